@@ -1,0 +1,26 @@
+"""The one exception for bad input, and the wording that its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+_LISTED = 12
+
+
+class InputError(ValueError):
+    """The data or the options cannot be used. The message names the cause and the remedy."""
+
+
+def quoted(names: Iterable[object]) -> str:
+    """Names for a message, cut short when there are many."""
+    texts = [f"'{name}'" for name in names]
+    more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
+    return ", ".join(texts[:_LISTED]) + more
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest as a suggestion."""
+    folded = {choice.casefold(): choice for choice in known}
+    wanted = str(name).casefold()
+    near = difflib.get_close_matches(wanted, folded, n=1) or [key for key in folded if wanted in key]
+    hint = f" Did you mean '{folded[near[0]]}'?" if near else ""
+    return InputError(f"There is no {what} '{name}'.{hint} Choose from {quoted(folded.values())}.")
