@@ -10,6 +10,12 @@ _HOMES = {
     "InputError": "errors",
     "read_table": "tables",
     "compete": "contest",
+    "Contest": "contest",
+    "Column": "sample",
+    "Model": "models.model",
+    "fit": "formulas.fitting",
+    "compare_degrees": "formulas.degrees",
+    "load": "saved",
     "Report": "report",
 }
 

@@ -1,0 +1,31 @@
+"""An analyst's own formulas, fitted on the contest's rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quasireport.contest.settings import Settings
+from quasireport.errors import InputError
+from quasireport.formulas.design import FormulaDesign
+from quasireport.formulas.fitting import formula_sample
+from quasireport.formulas.parsing import ParsedFormula, parse
+from quasireport.models.model import Model
+from quasireport.models.spelling import Speller
+from quasireport.sample import Sample, Table
+
+
+def read_challengers(formulas: Sequence[str], table: Table, namespace: Mapping[str, Any]) -> list[ParsedFormula]:
+    return [parse(formula, table, namespace) for formula in dict.fromkeys(formulas)]
+
+
+def fit_challenger(parsed: ParsedFormula, sample: Sample, settings: Settings) -> Model:
+    own = formula_sample(parsed, sample.table, weights=sample.weights_name, columns=sample.options, within=sample.rows)
+    if not np.allclose(own.y, sample.y, rtol=1e-12, atol=0):
+        raise InputError(
+            f"The challenger '{parsed.text}' explains another response than the contest, so their R² and AIC "
+            f"cannot be compared. Start it with '{Speller(sample).response} ~'."
+        )
+    own = replace(own, response=sample.response, observed=sample.observed, robustness=sample.robustness)
+    return Model.fitted_to(own, FormulaDesign(parsed, own), settings.covariance)

@@ -1,0 +1,252 @@
+"""A contest's results. Each search runs when its answer is first needed, and is then kept."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport import search
+from quasireport.arrays import Bools, Ints
+from quasireport.candidates import Candidates, admit
+from quasireport.contest import frames
+from quasireport.contest.one_standard_error import LeaveOneOut, leave_one_out
+from quasireport.contest.picking import Picks, picked_terms
+from quasireport.contest.reduction import full_layout, row_blocks
+from quasireport.contest.settings import Settings, parse_ceiling, parse_count, parse_criterion
+from quasireport.contest.two_terms import TwoTermTest, run_two_term_tests
+from quasireport.curves.nonlinearity import TIE
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import IDENTITY
+from quasireport.errors import InputError
+from quasireport.limits import MAX_BEST_MODELS, MAX_LISTED_MODELS
+from quasireport.models.choice import Choice, Criterion
+from quasireport.models.identification import require_independent, require_rows
+from quasireport.models.model import Model
+from quasireport.models.specification import Specification
+from quasireport.models.spelling import Speller
+from quasireport.progress import progress_bar
+from quasireport.sample import Factor, Sample
+
+INTERPRETABLE = 0.1
+"""The paper's ceiling, under which a slope can be read as if the term were a line."""
+
+
+class Contest:
+    """All specifications of one sample. Make one with `quasireport.compete`."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        candidates: Candidates,
+        problem: search.Problem,
+        settings: Settings,
+        challengers: Sequence[Model] = (),
+    ) -> None:
+        self.sample = sample
+        self.candidates = candidates
+        self.problem = problem
+        self.settings = settings
+        self.challengers = tuple(challengers)
+        self._speller = Speller(sample)
+        self._fits: dict[str, Model] = {}
+        self._rankings: dict[tuple[Any, ...], search.Ranking] = {}
+        self._tests: dict[str, list[TwoTermTest]] = {}
+        self._choices: dict[tuple[Any, ...], Model] = {}
+
+    def __repr__(self) -> str:
+        return f"<Contest of {self.models:,} models for {self.sample.response.name} on {len(self.sample):,} rows>"
+
+    def _repr_html_(self) -> str:
+        from quasireport.report.notebook import contest_html
+
+        return contest_html(self)
+
+    @property
+    def models(self) -> int:
+        """The number of specifications."""
+        return self.candidates.models
+
+    @cached_property
+    def front_ranking(self) -> search.Ranking:
+        return self._search("Searching the front", search.pareto_front)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the front is proven."""
+        return self.front_ranking.exact
+
+    @property
+    def r2_gap(self) -> float:
+        """A proven limit on the R² that a model could gain over the front. Zero when the front is exact."""
+        return self.front_ranking.r2_gap
+
+    @cached_property
+    def front_models(self) -> tuple[Model, ...]:
+        return self._models_of(self.front_ranking)
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """The Pareto front by rising nonlinearity. Akaike weights are shared among its models."""
+        return frames.front_frame(self.front_models)
+
+    @cached_property
+    def leave_one_out(self) -> LeaveOneOut:
+        """The front's leave-one-out errors, which the default rule compares."""
+        blocks = row_blocks(self.sample, full_layout(self.sample, self.candidates))
+        return leave_one_out(self.problem, self.front_ranking.choices, blocks)
+
+    @cached_property
+    def linear(self) -> Model:
+        """The model with every predictor as it is."""
+        terms = [admit(self.sample, column, IDENTITY) for column in self.sample.numeric]
+        return self._fit([term for term in terms if isinstance(term, Term)], self.sample.factors)
+
+    def choose(self, *, max_nonlinearity: float | None = None, criterion: str | None = None) -> Model:
+        """The model that a rule selects. An argument left out is taken from `compete`.
+
+        With neither, the one-standard-error rule. With a ceiling, the best R² under it. With 'aic', 'aicc', 'bic'
+        or 'adj-r2', the best value over all specifications and subsets of the predictors, under any ceiling.
+        """
+        ceiling = self._ceiling(max_nonlinearity)
+        named = parse_criterion(criterion, self.settings.robust) or self.settings.criterion
+        if (ceiling, named) not in self._choices:
+            if ceiling is None and named is None:
+                ranking, position = self.front_ranking, self.leave_one_out.chosen
+                choice = Choice("one_standard_error")
+            else:
+                ranking, position = self.ranking(named or "r2", ceiling), 0
+                choice = Choice("criterion" if named else "ceiling", named, ceiling)
+            model = self._model_at(ranking.choices[position], ranking.blocks[position])
+            choice = replace(choice, exact=ranking.exact, r2_gap=ranking.r2_gap)
+            if self.settings.two_terms:
+                model, choice = self._with_second_terms(model, choice)
+            self._choices[ceiling, named] = self._adopt(model, choice)
+        return self._choices[ceiling, named]
+
+    def pick(self, transforms: Picks) -> Model:
+        """The analyst's own specification, such as ``{"temperature": "ln", "age": "x + x^2", "sex": None}``.
+
+        A predictor that is not named keeps its least nonlinear term, and None drops one.
+        """
+        terms, factors = picked_terms(self.sample, self.candidates, transforms)
+        design = self._speller.specification(terms, factors)
+        require_rows(self.sample, design.width, spare=1)
+        factor = search.triangular_factor(row_blocks(self.sample, design))[:, :-1]
+        require_independent(factor, [None, *(column.name for column in design.coefficients[1:])], 1e-9)
+        return self._adopt(self._fit(terms, factors), Choice("analyst"))
+
+    def best(self, criterion: str = "aicc", count: int = 10, *, max_nonlinearity: float | None = None) -> pd.DataFrame:
+        """The `count` best models by a criterion, best first. `weight` is shared among the models listed."""
+        named = parse_criterion(criterion, self.settings.robust) or "aicc"
+        return frames.ranking_frame(self.best_models(named, count, max_nonlinearity=max_nonlinearity), named)
+
+    def best_models(
+        self, criterion: Criterion, count: int = 1, *, max_nonlinearity: float | None = None
+    ) -> tuple[Model, ...]:
+        count = parse_count("number of models", count, MAX_BEST_MODELS)
+        return self._models_of(self.ranking(criterion, self._ceiling(max_nonlinearity), count))
+
+    def ranking(self, criterion: Criterion, ceiling: float | None = None, count: int = 1) -> search.Ranking:
+        """The search behind a criterion, which also says whether its answer is proven."""
+        key = (criterion, ceiling, count)
+        if key not in self._rankings:
+            self._rankings[key] = self._search(
+                f"Searching by {criterion}",
+                search.best_models,
+                criterion=criterion,
+                count=count,
+                ceiling=ceiling,
+                keep=self.keep,
+            )
+        if len(self._rankings[key].rss) == 0:
+            cause = "too few rows for it" if ceiling is None else f"a term with nonlinearity above {ceiling:g}"
+            raise InputError(
+                f"No model can be chosen by {criterion}: every one has {cause}. "
+                "Raise the ceiling, allow 'x' for every predictor, or use another rule."
+            )
+        return self._rankings[key]
+
+    @property
+    def keep(self) -> Bools:
+        """Which predictors no criterion may drop, numeric ones first."""
+        return np.array([name in self.settings.keep for name in self.sample.predictors], dtype=bool)
+
+    def two_terms(self, model: Model | None = None) -> list[TwoTermTest]:
+        """For each predictor, whether two terms do clearly better than one. The default is `choose()`."""
+        model = model or self.choose()
+        if not isinstance(model.design, Specification):
+            raise InputError("The two-term test needs a model from this contest, not a formula.")
+        if model.formula not in self._tests:
+            base = self._fit(model.design.terms, model.design.factors)
+            self._tests[model.formula] = run_two_term_tests(base, self.candidates, self._speller)
+        return self._tests[model.formula]
+
+    @cached_property
+    def all_models(self) -> pd.DataFrame:
+        """Every specification of a small contest, by falling R²."""
+        if self.models > MAX_LISTED_MODELS:
+            raise InputError(
+                f"There are {self.models:,} models, and at most {MAX_LISTED_MODELS:,} can be listed. "
+                "Use `front`, or `best('r2', count)` for the top of the list."
+            )
+        choices = search.all_choices(self.problem)
+        rss = search.residual_sums(self.problem, choices)
+        return frames.all_models_frame(self.front_models[0], self.candidates, self._speller, choices, rss)
+
+    def cloud(self, limit: int = 2000, seed: int = 0) -> pd.DataFrame:
+        """The nonlinearity and R² of every model or, when there are more than `limit`, of a seeded sample."""
+        many = self.models > limit
+        choices = search.sample_choices(self.problem, limit, seed) if many else search.all_choices(self.problem)
+        r2 = 1 - search.residual_sums(self.problem, choices) / self.sample.y_variation
+        nonlinearity = self.problem.nonlinearity[choices].max(axis=1, initial=0)
+        return pd.DataFrame({"nonlinearity": nonlinearity, "r2": r2}).dropna()
+
+    def compare(self, model: Model | None = None) -> pd.DataFrame:
+        """The linear, chosen and most accurate models beside the challengers."""
+        named = {
+            "linear": self.linear,
+            "chosen": model or self.choose(),
+            "most accurate": self.front_models[-1],
+        }
+        named |= {f"challenger {number}": rival for number, rival in enumerate(self.challengers, 1)}
+        return frames.comparison_frame(named)
+
+    def _ceiling(self, requested: float | None) -> float | None:
+        return self.settings.max_nonlinearity if requested is None else parse_ceiling(requested)
+
+    def _search(self, description: str, run: Callable[..., search.Ranking], **options: Any) -> search.Ranking:
+        with progress_bar(f"{description}, nodes", self.settings.budget, show=self.settings.progress) as update:
+            return run(self.problem, budget=self.settings.budget, progress=update, **options)
+
+    def _models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:
+        return tuple(map(self._model_at, ranking.choices, ranking.blocks))
+
+    def _model_at(self, choice: Ints, blocks: Bools) -> Model:
+        terms = [self.candidates.terms[index] for index in choice.tolist() if index >= 0]
+        return self._fit(terms, [factor for factor, kept in zip(self.sample.factors, blocks, strict=True) if kept])
+
+    def _fit(self, terms: Sequence[Term], factors: Sequence[Factor]) -> Model:
+        design = self._speller.specification(terms, factors)
+        if design.formula not in self._fits:
+            self._fits[design.formula] = Model.fitted_to(self.sample, design, self.settings.covariance)
+        return self._fits[design.formula]
+
+    def _with_second_terms(self, model: Model, choice: Choice) -> tuple[Model, Choice]:
+        """Admit the most significant pair under the ceiling, and test again, until none is left."""
+        ceiling = 1.0 if choice.max_nonlinearity is None else choice.max_nonlinearity
+        while passed := next(
+            (test for test in self.two_terms(model) if test.significant and test.model.nonlinearity <= ceiling + TIE),
+            None,
+        ):
+            model, choice = (
+                passed.model,
+                replace(choice, second_terms=(*choice.second_terms, passed.variable)),
+            )
+        return model, choice
+
+    def _adopt(self, model: Model, choice: Choice) -> Model:
+        model = model.refitted_robustly(self.settings.robust) if self.settings.robust else model
+        return replace(model, choice=choice)

@@ -1,0 +1,115 @@
+"""Models side by side, as data frames with fixed columns."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats, Ints
+from quasireport.candidates import Candidates
+from quasireport.models.choice import Criterion
+from quasireport.models.model import Model
+from quasireport.models.specification import Specification
+from quasireport.models.spelling import Speller
+
+_FIGURES = (
+    "r2",
+    "adj_r2",
+    "aic",
+    "aicc",
+    "bic",
+    "nonlinearity",
+    "arc_nonlinearity",
+    "aic_search",
+    "bic_search",
+)
+
+
+def weights_from(criterion: Floats) -> tuple[Floats, Floats]:
+    """Each value's distance from the least, and the Akaike weights that follow, among these models only."""
+    if np.isnan(criterion).all():
+        return criterion, criterion
+    delta = criterion - np.nanmin(criterion)
+    support = np.exp(-delta / 2)
+    return delta, support / np.nansum(support)
+
+
+def _columns(models: Sequence[Model]) -> dict[str, Any]:
+    figures = np.array([[getattr(model, name) for name in _FIGURES] for model in models]).reshape(-1, len(_FIGURES))
+    return {"formula": [model.formula for model in models], **dict(zip(_FIGURES, figures.T, strict=True))}
+
+
+def _finish(columns: dict[str, Any], original_aic_offset: float | None) -> pd.DataFrame:
+    columns["delta_aic"], columns["akaike_weight"] = weights_from(columns["aic"])
+    if original_aic_offset is not None:
+        columns["aic_original"] = columns["aic"] + original_aic_offset
+    return pd.DataFrame(columns, copy=False)
+
+
+def _offset(model: Model) -> float | None:
+    return -2 * model.sample.log_jacobian if model.sample.response.transformed else None
+
+
+def front_frame(models: Sequence[Model]) -> pd.DataFrame:
+    columns = _columns(models)
+    designs = [model.design for model in models if isinstance(model.design, Specification)]
+    columns["transforms"] = [{term.variable: term.name for term in design.terms} for design in designs]
+    columns["change"] = [""] + [
+        "; ".join(f"{name}: {old[name]} → {new[name]}" for name in new if new[name] != old[name])
+        for old, new in zip(columns["transforms"], columns["transforms"][1:], strict=False)
+    ]
+    return _finish(columns, _offset(models[0]))
+
+
+def ranking_frame(models: Sequence[Model], criterion: Criterion) -> pd.DataFrame:
+    """`delta` and `weight` follow the criterion that ranks the models, or AIC when that is R²."""
+    columns = _columns(models)
+    columns["transforms"] = [model.transforms for model in models]
+    columns["delta"], columns["weight"] = weights_from(columns[criterion if criterion in ("aicc", "bic") else "aic"])
+    return pd.DataFrame(columns, copy=False)
+
+
+def comparison_frame(models: dict[str, Model]) -> pd.DataFrame:
+    """Named models of any form. R² is measured from the mean for all, with or without an intercept."""
+    columns = _columns(list(models.values()))
+    columns["r2"] = np.array([model.centred_r2 for model in models.values()])
+    columns["adj_r2"] = np.array([model.centred_adj_r2 for model in models.values()])
+    frame = _finish(columns, _offset(next(iter(models.values()))))
+    return frame.set_axis(pd.Index(list(models), name="model"))
+
+
+def all_models_frame(
+    anchor: Model, candidates: Candidates, speller: Speller, choices: Ints, rss: Floats
+) -> pd.DataFrame:
+    """Specifications that differ from `anchor` only in their transforms, and so only in their RSS."""
+    rows, terms = len(anchor.sample), candidates.terms
+    unexplained = rss / anchor.sample.y_variation
+    with np.errstate(divide="ignore", invalid="ignore"):
+        exact_fit = rss <= anchor.sample.rounding_rss
+        gain = np.where(exact_fit, np.nan, rows * np.log(rss / anchor.fit.rss))
+
+    def per_model(values: list[Any]) -> Any:
+        return np.array(values, dtype=None if terms else float)[choices]
+
+    curved = per_model([term.curved for term in terms]).sum(axis=1)
+    factors = [speller.factor(factor) for factor in anchor.sample.factors]
+    spelled, names = [speller.term(term) for term in terms], [term.name for term in terms]
+    variables = [column.name for column in anchor.sample.numeric]
+    listed = choices.tolist()
+    columns = {
+        "formula": [speller.formula(factors + [spelled[index] for index in choice]) for choice in listed],
+        "r2": 1 - unexplained,
+        "adj_r2": 1 - unexplained * (rows - 1) / anchor.fit.df_resid,
+        "aic": anchor.aic + gain,
+        "aicc": anchor.aicc + gain,
+        "bic": anchor.bic + gain,
+        "nonlinearity": per_model([term.nonlinearity for term in terms]).max(axis=1, initial=0),
+        "arc_nonlinearity": per_model([term.arc_nonlinearity for term in terms]).max(axis=1, initial=0),
+        "aic_search": anchor.aic + gain + 2 * curved,
+        "bic_search": anchor.bic + gain + math.log(rows) * curved,
+        "transforms": [dict(zip(variables, (names[index] for index in choice), strict=True)) for choice in listed],
+    }
+    frame = _finish(columns, _offset(anchor))
+    return frame.sort_values(["r2", "nonlinearity"], ascending=[False, True], kind="stable", ignore_index=True)

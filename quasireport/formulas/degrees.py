@@ -1,0 +1,120 @@
+"""Which polynomial degree suits one predictor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport.errors import InputError
+from quasireport.formulas.design import FormulaDesign
+from quasireport.formulas.parsing import parse
+from quasireport.limits import MAX_DEGREE
+from quasireport.models.fitting import Covariance
+from quasireport.models.model import Model
+from quasireport.models.spelling import Speller
+from quasireport.sample import Sample, SampleRequest, Table, build_sample
+
+# Powers of a column that sits further from zero than this many ranges are taken from its middle.
+_FAR_FROM_ZERO = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DegreeComparison:
+    """Polynomials of degree 1 upwards in one predictor, fitted on the same rows."""
+
+    variable: str
+    models: tuple[Model, ...]
+
+    def __repr__(self) -> str:
+        return self.table.drop(columns="formula").to_string()
+
+    def _repr_html_(self) -> str:
+        return self.table.drop(columns="formula").to_html()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By degree. `loo_error` is the mean squared leave-one-out error, NaN if a row cannot be left out."""
+        rows = [
+            (model.formula, model.r2, model.adj_r2, model.aic, model.aicc, model.bic, model.loo_error,
+             model.effects[self.variable].nonlinearity, len(model.effects[self.variable].turning_points))
+            for model in self.models
+        ]  # fmt: skip
+        names = [
+            "formula",
+            "r2",
+            "adj_r2",
+            "aic",
+            "aicc",
+            "bic",
+            "loo_error",
+            "nonlinearity",
+            "turning_points",
+        ]
+        return pd.DataFrame(rows, columns=names, index=pd.RangeIndex(1, len(rows) + 1, name="degree"))
+
+    @property
+    def best(self) -> dict[str, int]:
+        """The degree that each criterion prefers, where it is defined. A perfect fit wins them all."""
+        criteria = self.table[["aic", "aicc", "bic", "loo_error"]]
+        if self.models[-1].fit.perfect:
+            return dict.fromkeys(criteria, len(self.models))
+        return {name: int(values.idxmin()) for name, values in criteria.items() if values.notna().any()}
+
+    def figure(self, lang: str = "en") -> Any:
+        """The curves over the data beside the criteria, as a matplotlib figure."""
+        from quasireport.report.notebook import degrees_figure
+
+        return degrees_figure(self, lang)
+
+
+def compare_degrees(
+    data: Any,
+    response: str,
+    predictor: str,
+    *,
+    max_degree: int = 5,
+    others: Sequence[str] = (),
+    weights: str | None = None,
+) -> DegreeComparison:
+    """Compare polynomials in `predictor`, with the `others` entered as they are.
+
+    The degrees stop short of `max_degree` at a perfect fit, or when rows or distinct values run out.
+    """
+    table = Table(data)
+    name = table.find(predictor)
+    predictors = [name, *([others] if isinstance(others, str) else others)]
+    sample = build_sample(table, SampleRequest(response=response, predictors=predictors, weights=weights))
+    return degrees_of(sample, name, max_degree)
+
+
+def degrees_of(sample: Sample, variable: str, max_degree: int) -> DegreeComparison:
+    """The comparison on an existing sample, whose other predictors enter as they are."""
+    if not (isinstance(max_degree, int) and 1 <= max_degree <= MAX_DEGREE):
+        raise InputError(f"The highest degree must be a whole number from 1 to {MAX_DEGREE}, not {max_degree}.")
+    column = next((column for column in sample.numeric if column.name == variable), None)
+    if column is None:
+        raise InputError(f"'{variable}' is a factor and has no degree. Choose a numeric predictor.")
+    speller = Speller(sample)
+    x = speller.column(variable)
+    middle, width = (column.low + column.high) / 2, column.high - column.low
+    if abs(middle) > _FAR_FROM_ZERO * width:
+        origin = round(middle, 1 - int(np.floor(np.log10(width))))
+        x = f"({x} {'-' if origin > 0 else '+'} {abs(origin)!r})"
+    parts = [f"C({speller.column(factor.name)})" for factor in sample.factors]
+    parts += [speller.column(other.name) for other in sample.numeric]
+
+    models: list[Model] = []
+    for degree in range(1, min(max_degree, len(np.unique(sample.columns[variable])) - 1) + 1):
+        powers = [f"I({x} ** {power}.0)" for power in range(2, degree + 1)]
+        try:
+            design = FormulaDesign(parse(speller.formula(parts + powers), sample.table, {}), sample)
+        except InputError:
+            if not models:
+                raise
+            break
+        models.append(Model.fitted_to(sample, design, Covariance()))
+        if models[-1].fit.perfect:
+            break
+    return DegreeComparison(variable, tuple(models))

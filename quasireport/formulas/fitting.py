@@ -1,0 +1,101 @@
+"""Fitting one formula to a table."""
+
+import sys
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import patsy
+
+from quasireport.arrays import Ints
+from quasireport.curves.transforms import Power
+from quasireport.errors import InputError
+from quasireport.formulas.design import FormulaDesign, evaluate, require_finite
+from quasireport.formulas.parsing import ParsedFormula, parse
+from quasireport.models.fitting import Covariance
+from quasireport.models.model import Model
+from quasireport.models.robust import parse_robust
+from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample
+from quasireport.sample.options import Column, parse_column
+
+_INVERTIBLE = [Power(power) for power in (1.0, 0.0, 0.5, -1.0, 2.0, -0.5, -2.0, 3.0)]
+
+
+def fit(
+    formula: str,
+    data: Any,
+    *,
+    weights: str | None = None,
+    robust: str | None = None,
+    covariance: str = "nonrobust",
+    lags: int | None = None,
+    columns: ColumnsLike | None = None,
+    namespace: Mapping[str, Any] | None = None,
+) -> Model:
+    """Fit any patsy formula, such as ``"y ~ x + I(x**2)"``.
+
+    A formula is Python code and is evaluated, so take formulas only from sources that you trust.
+
+    Args:
+        formula: The model. It can use NumPy as `np`, patsy's helpers, and the caller's own functions.
+        data: A pandas or Polars DataFrame. Rows that lack a value in a column used are removed and counted.
+        weights: A column of weights for weighted least squares.
+        robust: "mm" or "huber" for a fit that resists outliers.
+        covariance: "nonrobust", "HC3" or "HAC" standard errors.
+        lags: For "HAC". The default grows with the number of rows.
+        columns: A label and a unit for any column.
+        namespace: Functions and constants for the formula, in place of the caller's.
+    """
+    table = Table(data)
+    parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
+    sample = formula_sample(parsed, table, weights=weights, columns=columns or {})
+    errors = Covariance.parse(covariance, lags, len(sample))
+    method = parse_robust(robust, errors)
+    model = Model.fitted_to(sample, FormulaDesign(parsed, sample), errors)
+    return model.refitted_robustly(method) if method else model
+
+
+def callers_namespace() -> Mapping[str, Any]:
+    """The variables of whoever called the function that calls this one, as patsy would see them."""
+    frame = sys._getframe(2)
+    return ChainMap(dict(frame.f_locals), frame.f_globals)
+
+
+def formula_sample(
+    parsed: ParsedFormula,
+    table: Table,
+    *,
+    weights: str | None,
+    columns: ColumnsLike,
+    within: Ints | None = None,
+) -> Sample:
+    """The complete rows of the formula's columns, with its left side as the response."""
+    response, *others = [name for name in parsed.aliases if name in parsed.response.variables]
+    # The formula itself says how each column is transformed and coded.
+    options = {name: parse_column(name, column) for name, column in columns.items()}
+    request = SampleRequest(
+        response=response,
+        predictors=parsed.predictors,
+        categorical=[name for name in parsed.only_categorical if name in parsed.predictors],
+        weights=weights,
+        columns={name: Column(label=column.label, unit=column.unit) for name, column in options.items()},
+        also_complete=others,
+        within=within,
+    )
+    sample = build_sample(table, request)
+    data = {parsed.aliases[name]: table.numbers(name)[0][sample.rows - 1] for name in (response, *others)}
+    matrix = evaluate(parsed, [patsy.Term([parsed.response])], pd.DataFrame(data))
+    if matrix.shape[1] != 1 or np.ptp(np.asarray(matrix)) == 0:
+        raise InputError(f"The left side of '{parsed.text}' must give one column of numbers that vary.")
+    require_finite(matrix, sample)
+    y = np.array(matrix)[:, 0]
+    for power in _INVERTIBLE:
+        # Only values of one sign can be taken back through a power.
+        if power.power == 1 or sample.observed.min() >= 0:
+            with np.errstate(all="ignore"):
+                if np.allclose(power(sample.observed), y, rtol=1e-13, atol=0):
+                    return replace(sample, response=Response(response, power), y=y)
+    return replace(sample, response=Response(parsed.response.written), observed=y, y=y)

@@ -1,0 +1,1 @@
+"""Designs, their statsmodels fits, and what a fitted model says: coefficients, slopes and predictions."""

@@ -1,0 +1,76 @@
+"""What every kind of design offers, whether it comes from the contest or from a formula."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.curves.term import Term
+from quasireport.sample.sample import Columns, Factor, Numeric
+
+if TYPE_CHECKING:
+    from quasireport.models.specification import Specification
+
+NoCurve = Literal["interaction", "categorical", "not_rowwise"]
+"""Why a formula gives a numeric variable no curve of its own: it shares a term with another variable, it is cut
+into categories, or its term depends on other rows."""
+
+
+class Coefficient(NamedTuple):
+    """What one coefficient multiplies. The intercept has only a name, as has a term that is not elementary."""
+
+    name: str
+    """As patsy and statsmodels call it."""
+    term: Term | None = None
+    factor: str | None = None
+    level: str | None = None
+
+
+class Sweep(NamedTuple):
+    """The columns of the basis that one variable moves, as a function of that variable alone."""
+
+    columns: Ints
+    basis: Callable[[Floats], Floats]
+    name: str
+    single: Term | None
+    """The variable's one monotone term, if it has just that."""
+
+
+class Design(Protocol):
+    """Models are fitted on a well-scaled basis that spans the same space as the formula's own columns."""
+
+    @property
+    def formula(self) -> str: ...
+
+    @property
+    def response_name(self) -> str:
+        """The formula's left side."""
+
+    @property
+    def coefficients(self) -> tuple[Coefficient, ...]: ...
+
+    @property
+    def numeric(self) -> tuple[Numeric, ...]: ...
+
+    @property
+    def factors(self) -> tuple[Factor, ...]: ...
+
+    @property
+    def has_intercept(self) -> bool:
+        """Whether the basis starts with a column of ones."""
+
+    @property
+    def to_terms(self) -> Floats:
+        """The matrix that takes coefficients on the basis to those of the formula."""
+
+    def basis(self, columns: Columns, rows: int) -> Floats: ...
+
+    def term_values(self, columns: Columns, rows: int) -> Floats:
+        """The formula's own design matrix."""
+
+    def as_specification(self) -> "Specification | None":
+        """A specification that spans the design, if there is one. Only that can be saved."""
+
+    def sweep(self, variable: str) -> Sweep | NoCurve: ...
+
+    def undefined(self, columns: Columns, rows: int) -> dict[str, Bools]:
+        """For each variable, the rows where it is outside the domain of a term."""

@@ -1,0 +1,115 @@
+"""A numeric predictor's fitted curve: its nonlinearity, its slope, and where it turns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature, turning_points
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import slope_range_by_differences
+from quasireport.models.design import Sweep
+from quasireport.models.fitting import Estimate, Fit
+
+
+class Piece(NamedTuple):
+    """A stretch of the range over which the curve keeps its direction."""
+
+    low: float
+    high: float
+    nonlinearity: float
+    slope: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """How the fitted response changes with one predictor over [low, high], on the model's scale."""
+
+    variable: str
+    low: float
+    high: float
+    sweep: Sweep
+    fit: Fit
+
+    @property
+    def single(self) -> Term | None:
+        """The curve's one monotone term, if it has just that. Its shape is then known exactly, before any fit."""
+        return self.sweep.single
+
+    @property
+    def transform(self) -> str:
+        """The transform's name, or several joined by ' + '."""
+        return self.sweep.name
+
+    def moved(self, x: Floats) -> Floats:
+        """How far the predictor's columns of the basis move from `low` to each x."""
+        return self.sweep.basis(x) - self._start
+
+    def contrasts(self, x: Floats) -> Floats:
+        """One row for each x: the linear function of the coefficients that gives the rise from `low` to x."""
+        rows = np.zeros((len(x), len(self.fit.params)))
+        rows[:, self.sweep.columns] = self.moved(x)
+        return rows
+
+    def rise(self, x: Floats) -> Floats:
+        """The curve, measured from its value at `low`."""
+        return self.moved(x) @ self.fit.params[self.sweep.columns]
+
+    def slope_between(self, start: float, end: float) -> Estimate:
+        """The average change in the response per unit of the predictor, from `start` to `end`."""
+        first, last = self.contrasts(np.array([start, end], dtype=np.float64))
+        return self.fit.estimate((last - first) / (end - start))
+
+    @cached_property
+    def _start(self) -> Floats:
+        return self.sweep.basis(np.array([self.low]))
+
+    @cached_property
+    def turning_points(self) -> tuple[float, ...]:
+        return () if self.single else turning_points(self.rise, self.low, self.high)
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...]:
+        edges = (self.low, *self.turning_points, self.high)
+        return tuple(Piece(a, b, self._area(a, b), self.slope_between(a, b)) for a, b in pairwise(edges))
+
+    def _area(self, start: float, end: float) -> float:
+        if self.single:
+            return self.single.nonlinearity
+        return 0.0 if self._flat else area_by_quadrature(self.rise, start, end).nonlinearity
+
+    @cached_property
+    def _flat(self) -> bool:
+        return not self.rise(np.linspace(self.low, self.high, 17)).any()
+
+    @property
+    def slope(self) -> Estimate | None:
+        """k, the chord's slope. A curve that turns has none: see `pieces`."""
+        return None if self.turning_points else self.pieces[0].slope
+
+    @property
+    def nonlinearity(self) -> float:
+        if self.single:
+            return self.single.nonlinearity
+        return 1.0 if self.turning_points else self.pieces[0].nonlinearity
+
+    @property
+    def arc_nonlinearity(self) -> float:
+        if self.single:
+            return self.single.arc_nonlinearity
+        if self.turning_points or self._flat:
+            return self.nonlinearity
+        return arc_nonlinearity(self.rise, self.low, self.high)
+
+    @cached_property
+    def local_slopes(self) -> tuple[float, float]:
+        """The least and the greatest slope of the tangent. √x at zero makes one of them infinite."""
+        if self.single is None:
+            return slope_range_by_differences(self.rise, self.low, self.high)
+        coefficient = self.rise(np.array([self.high]))[0] / self.single.scale
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ends = coefficient * np.array(self.single.transform.slope_range(*self.single.shifted_range))
+        return float(ends.min()), float(ends.max())

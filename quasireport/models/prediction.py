@@ -1,0 +1,141 @@
+"""Predictions for new rows: one row out for each row in, with a reason wherever there is no value."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.errors import InputError
+from quasireport.models.design import Design
+from quasireport.sample import Factor, Response, Table
+
+# Rows are taken in blocks that stay in the processor's cache.
+_BLOCK = 8192
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictor:
+    """All that prediction needs, and none of the data."""
+
+    design: Design
+    response: Response
+    params: Floats
+    covariance: Floats
+    variance: float
+    df_resid: float
+    weights_name: str | None = None
+    mean_weight: float = 1.0
+
+    @property
+    def formula(self) -> str:
+        return self.design.formula
+
+    def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
+        """`prediction`, its interval `lower` to `upper` in the response's own units, and a `flag`.
+
+        The flag is empty, or says why a row has no prediction, or names the predictors that are out of range.
+        """
+        if not 0 < level < 1:
+            raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+        table = Table(data)
+        flags = _Flags(len(table))
+        with np.errstate(all="ignore"):
+            columns = self._read(table, flags)
+            centre, spread = self._moments(columns, len(table))
+            margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(spread + self._noise(table))
+            if self.response.transformed and self.response.transform.power != 0:
+                flags.refuse((centre < 0) & ~flags.refused, "outside the domain of the response's transform")
+            ends = self.response.original(centre - margin), self.response.original(centre + margin)
+            values = np.array([self.response.original(centre), np.minimum(*ends), np.maximum(*ends)])
+        flags.refuse(~np.isfinite(values[0]) & ~flags.refused, "outside the domain of the model")
+        values[:, flags.refused] = np.nan
+        result = pd.DataFrame(values.T, columns=["prediction", "lower", "upper"], copy=False)
+        result["flag"] = flags.texts()
+        result.index = table.frame.index
+        return result
+
+    def _read(self, table: Table, flags: "_Flags") -> dict[str, Any]:
+        columns: dict[str, Any] = {}
+        for column in self.design.numeric:
+            values, strays = table.numbers(table.find(column.name))
+            if not (values.size and column.low <= values.min() and values.max() <= column.high):
+                words = np.zeros(len(values), dtype=bool) if strays is None else strays
+                flags.refuse(words, f"not a number: {column.name}")
+                flags.refuse(np.isnan(values) & ~words, f"missing value: {column.name}")
+                flags.refuse(np.isinf(values), f"infinite value: {column.name}")
+                values = np.where(np.isfinite(values), values, column.low)
+                flags.note((values < column.low) | (values > column.high), f"outside the fitted range: {column.name}")
+            columns[column.name] = values
+        for factor in self.design.factors:
+            columns[factor.name] = _codes(table, factor, flags)
+        if flags.any:
+            for name, rows in self.design.undefined(columns, len(table)).items():
+                flags.refuse(rows, f"outside the domain of the transform: {name}")
+        return columns
+
+    def _moments(self, columns: dict[str, Any], rows: int) -> tuple[Floats, Floats]:
+        """The fitted value of each row, and its variance."""
+        centre, spread = np.empty(rows), np.empty(rows)
+        for start in range(0, rows, _BLOCK):
+            block = slice(start, min(start + _BLOCK, rows))
+            basis = self.design.basis({name: x[block] for name, x in columns.items()}, block.stop - start).T
+            centre[block] = self.params @ basis
+            spread[block] = np.einsum("ij,ij->j", self.covariance @ basis, basis)
+        return centre, np.maximum(spread, 0)
+
+    def _noise(self, table: Table) -> Floats | float:
+        """The variance of each new row's own error. A row with no usable weight gets the mean weight."""
+        if self.weights_name is None or not table.has(self.weights_name):
+            return self.variance / self.mean_weight
+        weights, _ = table.numbers(table.find(self.weights_name))
+        return self.variance / np.where(np.isfinite(weights) & (weights > 0), weights, self.mean_weight)
+
+
+def _codes(table: Table, factor: Factor, flags: "_Flags") -> Ints:
+    found = table.levels(table.find(factor.name))
+    known = {level: code for code, level in enumerate(factor.levels)}
+    # A file may spell a level another way than the one that was fitted: 2.0 for 2, TRUE for True.
+    respelled = [_plainly(level) for level in factor.levels]
+    near = {text: code for code, text in enumerate(respelled) if respelled.count(text) == 1}
+    unseen, missing = -1, -2
+    codes = np.array([*(known.get(name, near.get(_plainly(name), unseen)) for name in found.names), missing])
+    codes = codes[found.codes]
+    flags.refuse(codes == missing, f"missing value: {factor.name}")
+    flags.refuse(codes == unseen, f"unseen level: {factor.name}")
+    return np.maximum(codes, 0)
+
+
+def _plainly(level: str) -> str | float:
+    try:
+        return float(level)
+    except ValueError:
+        return level.casefold()
+
+
+class _Flags:
+    """Each row's reasons, held as a code so that only distinct texts are ever built."""
+
+    def __init__(self, rows: int) -> None:
+        self.refused = np.zeros(rows, dtype=bool)
+        self._codes = np.zeros(rows, dtype=np.int64)
+        self._texts = [""]
+
+    @property
+    def any(self) -> bool:
+        return len(self._texts) > 1
+
+    def note(self, rows: Bools, reason: str) -> None:
+        positions = np.flatnonzero(rows)
+        inverse, earlier = pd.factorize(self._codes[positions])
+        self._codes[positions] = len(self._texts) + inverse
+        self._texts += [f"{self._texts[code]}; {reason}".removeprefix("; ") for code in earlier]
+
+    def refuse(self, rows: Bools, reason: str) -> None:
+        self.note(rows, reason)
+        self.refused |= rows
+
+    def texts(self) -> Any:
+        return pd.Series(self._texts).array.take(self._codes)

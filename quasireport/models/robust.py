@@ -1,0 +1,117 @@
+"""Fits that outliers cannot overturn, by statsmodels: MM (high breakdown) and Huber."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats
+from quasireport.errors import InputError, unknown
+from quasireport.models.fitting import Covariance, Fit
+
+RobustMethod = Literal["mm", "huber"]
+
+DOWN_WEIGHTED = 0.5
+"""A row counts as down-weighted when it keeps less than this share of its weight."""
+
+# The high-breakdown start needs only the bulk of the data, and its cost grows with the rows.
+_ROWS_FOR_START = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class RobustFit:
+    method: RobustMethod
+    fit: Fit
+    weights: Floats
+    """For each row, from 0 (ignored) to 1 (fully trusted)."""
+    result: Any
+    """The statsmodels result, on the design's basis."""
+
+    @property
+    def down_weighted(self) -> Bools:
+        return self.weights < DOWN_WEIGHTED
+
+
+def parse_robust(method: str | None, covariance: Covariance) -> RobustMethod | None:
+    if method is None:
+        return None
+    if str(method).lower() not in ("mm", "huber"):
+        raise unknown("robust method", method, ["mm", "huber"])
+    if covariance.kind != "nonrobust":
+        raise InputError(f"A robust fit has its own standard errors. Drop --covariance {covariance.kind}.")
+    return cast(RobustMethod, method.lower())
+
+
+def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: RobustMethod, *, centred: bool) -> RobustFit:
+    """`centred` says that the design has a constant, so that R² is measured from the mean."""
+    from statsmodels.robust import norms
+    from statsmodels.robust.robust_linear_model import RLM
+
+    prior = np.ones(len(y)) if weights is None else weights
+    # statsmodels' tolerances are absolute, so the response goes in without a unit or a level.
+    root = np.sqrt(prior)
+    constant = np.linalg.lstsq(basis, np.ones(len(y)), rcond=None)[0] if centred else np.zeros(basis.shape[1])
+    origin = float(np.median(y)) if centred else 0.0
+    unit = float(np.median(np.abs(y - origin) * root) or np.mean(np.abs(y - origin) * root))
+    endog, exog = (y - origin) * root / unit, basis * root[:, None]
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")  # trial subsets may be singular, and most rows may fit exactly
+        norm = norms.HuberT() if method == "huber" else norms.TukeyBiweight()
+        model = RLM(endog, exog, M=norm)
+        if method == "huber":
+            result = model.fit(maxiter=200)
+        else:
+            start, scale = _high_breakdown_start(endog, exog)
+            # A floor on the scale leaves the weights defined when most rows fit exactly.
+            result = model.fit(start_params=start, start_scale=max(scale, 1e-9), update_scale=False, maxiter=200)
+        scale = max(float(result.scale), 1e-9)
+        trust = np.asarray(norm.weights(result.resid / scale))
+        covariance = np.nan_to_num(result.bcov_scaled) * unit**2
+    kept = trust * prior
+    rss = float(kept @ (result.resid * unit / root) ** 2)
+    total = float(kept @ (y - (np.average(y, weights=kept) if centred else 0.0)) ** 2)
+    r2 = 1 - rss / total if total > 0 else np.nan
+    fit = Fit(
+        params=result.params * unit + constant * origin,
+        covariance=covariance,
+        df_resid=float(result.df_resid),
+        variance=(scale * unit) ** 2,
+        rss=rss,
+        r2=r2,
+        adj_r2=1 - (1 - r2) * (len(y) - centred) / float(result.df_resid),
+        centred=centred,
+        perfect=scale <= 1e-9,
+    )
+    return RobustFit(method, fit, trust, result)
+
+
+def _high_breakdown_start(y: Floats, basis: Floats) -> tuple[Floats, float]:
+    """An S-estimate and its scale, from deterministic starts."""
+    from statsmodels.robust.resistant_linear_model import RLMDetS
+
+    rows = np.arange(len(y))
+    if len(y) > max(_ROWS_FOR_START, 10 * basis.shape[1]):
+        rows = np.sort(np.random.default_rng(0).choice(rows, max(_ROWS_FOR_START, 10 * basis.shape[1]), replace=False))
+    endog, exog = y[rows], basis[rows]
+    half = max(len(rows) // 2 + 1, basis.shape[1] + 1)
+    # Trial subsets come from robust distances, which columns that are mostly one value do not have.
+    varied = np.flatnonzero(np.median(np.abs(exog - np.median(exog, axis=0)), axis=0) > 0)
+    estimator = RLMDetS(endog, exog, col_indices=varied, include_endog=True)
+    extra = [_trimmed_least_squares(endog, exog, half)]
+    try:
+        result = estimator.fit(half, start_params_extra=extra)
+    except (np.linalg.LinAlgError, ValueError, ZeroDivisionError):
+        result = None
+    if result is None or not np.isfinite(result.params).all():
+        return extra[0], float(np.median(np.abs(endog - exog @ extra[0])) / 0.6745)
+    return result.params, float(np.nan_to_num(result.scale))
+
+
+def _trimmed_least_squares(y: Floats, basis: Floats, half: int) -> Floats:
+    """Refit the better half of the rows until it settles: a start that needs no distances between rows."""
+    params = np.linalg.lstsq(basis, y, rcond=None)[0]
+    for _ in range(20):
+        rows = np.argsort(np.abs(y - basis @ params), kind="stable")[:half]
+        params = params + np.linalg.lstsq(basis[rows], y[rows] - basis[rows] @ params, rcond=None)[0]
+    return params

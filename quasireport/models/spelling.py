@@ -1,0 +1,98 @@
+"""Specifications as patsy formulas that work on the analyst's own data frame.
+
+A formula is Python, so a column name enters it only as a plain identifier or as a quoted string.
+"""
+
+import keyword
+import unicodedata
+from collections.abc import Sequence
+
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import IDENTITY, Transform
+from quasireport.models.design import Coefficient
+from quasireport.models.specification import Specification
+from quasireport.sample import Factor, Sample
+
+# A column hides a helper of the same name, even when the formula does not use the column.
+_WHEN_HIDDEN = {
+    "np": "__import__('numpy')",
+    "pd": "__import__('pandas')",
+    **{name: f"__import__('patsy').{name}" for name in ("C", "I", "Q", "Treatment")},
+}
+
+
+class Speller:
+    """Writes the specifications of one sample."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._table = sample.table
+        labels = set(self._table.labels)
+        self._helper = {name: spelled if name in labels else name for name, spelled in _WHEN_HIDDEN.items()}
+        self._terms: dict[tuple[str, str], str] = {}
+        self._numbers: dict[tuple[str, bool], str] = {}
+        response = sample.response
+        # The response of a formula such as I(a / b) ~ x is no column, and its name is already code.
+        is_column = self._table.has(response.name, exactly=True)
+        self.response = (
+            self._transformed(response.name, response.transform, response.shift) if is_column else response.name
+        )
+
+    def specification(self, terms: Sequence[Term], factors: Sequence[Factor]) -> Specification:
+        coefficients = [Coefficient("Intercept")]
+        for factor in factors:
+            coefficients += [
+                Coefficient(f"{self.factor(factor)}[T.{value}]", factor=factor.name, level=level)
+                for level, value in zip(factor.levels[1:], factor.values[1:], strict=True)
+            ]
+        coefficients += [Coefficient(self.term(term), term) for term in terms]
+        formula = self.formula([*map(self.factor, factors), *map(self.term, terms)])
+        return Specification(tuple(terms), tuple(factors), formula, self.response, tuple(coefficients))
+
+    def formula(self, parts: Sequence[str]) -> str:
+        return f"{self.response} ~ {' + '.join(parts) or '1'}"
+
+    def term(self, term: Term) -> str:
+        key = (term.variable, term.name)
+        if key not in self._terms:
+            self._terms[key] = self._transformed(term.variable, term.transform, term.shift)
+        return self._terms[key]
+
+    def factor(self, factor: Factor) -> str:
+        column, reference = self.column(factor.name), factor.values[0]
+        if not isinstance(reference, str | int | float):
+            column, reference = f"{column}.map(str)", str(reference)
+        return f"{self._helper['C']}({column}, {self._helper['Treatment']}({reference!r}))"
+
+    def column(self, name: str) -> str:
+        label = self._table.label(name)
+        bare = (
+            isinstance(label, str)
+            and label.isidentifier()
+            # Python would read µ as μ, and patsy would confuse a column called Intercept with its own.
+            and unicodedata.normalize("NFKC", label) == label
+            and not keyword.iskeyword(label)
+            and label != "Intercept"
+        )
+        return label if bare else f"{self._helper['Q']}({label!r})"
+
+    def _number(self, name: str, *, plain: bool) -> str:
+        """The column as 64-bit numbers: NumPy takes the logarithm of a small integer in half precision."""
+        if (name, plain) not in self._numbers:
+            text, dtype = self.column(name), self._table.series(name).dtype
+            if dtype.kind not in "fiub":
+                text = f"{self._helper['pd']}.to_numeric({text}, errors='coerce')"
+            if str(dtype) not in ("float64", "int64") and not (plain and str(dtype).startswith(("int", "uint"))):
+                text = text if str(dtype) in ("object", "str") else f"{text}.astype('float64')"
+            self._numbers[name, plain] = text
+        return self._numbers[name, plain]
+
+    def _transformed(self, name: str, transform: Transform, shift: float) -> str:
+        x = self._number(name, plain=transform == IDENTITY and not shift)
+        moved = f"({x} {'+' if shift > 0 else '-'} {abs(shift)!r})" if shift else x
+        code = transform.expression(moved, self._helper["np"])
+        if shift:
+            code = code.replace(f"({moved})", moved)
+        # Outside brackets, patsy reads arithmetic as its own operators.
+        if code == moved:
+            return self._helper["I"] + moved if shift else x
+        return f"{self._helper['I']}({code})" if transform.is_arithmetic else code

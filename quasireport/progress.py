@@ -1,0 +1,39 @@
+"""Progress on standard error, shown only once a job has turned out to be slow."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+_PATIENCE = 1.0
+_SECONDS_BETWEEN_LINES = 10.0
+
+
+@contextmanager
+def progress_bar(description: str, total: int, *, show: bool = True) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the amount done. A terminal gets a bar, and a log gets a few lines."""
+    due = time.monotonic() + _PATIENCE
+    draw: Callable[[int], None] | None = None
+
+    def update(done: int) -> None:
+        nonlocal due, draw
+        if not show or time.monotonic() < due:
+            return
+        if sys.stderr.isatty():
+            draw = draw or _open_bar(stack, description, total)
+            draw(done)
+        else:
+            print(f"{description}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    with ExitStack() as stack:
+        yield update
+
+
+def _open_bar(stack: ExitStack, description: str, total: int) -> Callable[[int], None]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+    task = bar.add_task(description, total=total)
+    return lambda done: bar.update(task, completed=done)

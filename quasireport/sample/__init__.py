@@ -1,0 +1,21 @@
+"""From a table to the rows and columns that every model is fitted on."""
+
+from quasireport.sample.building import SampleRequest, build_sample
+from quasireport.sample.options import Column, ColumnsLike
+from quasireport.sample.sample import Factor, LeftOut, Notice, Numeric, RemovedRows, Response, Sample
+from quasireport.sample.table import Table
+
+__all__ = [
+    "Column",
+    "ColumnsLike",
+    "Factor",
+    "LeftOut",
+    "Notice",
+    "Numeric",
+    "RemovedRows",
+    "Response",
+    "Sample",
+    "SampleRequest",
+    "Table",
+    "build_sample",
+]

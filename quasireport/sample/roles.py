@@ -1,0 +1,127 @@
+"""What a column is: numbers, a factor, or something that does not belong in a regression."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats
+from quasireport.errors import InputError
+from quasireport.sample.sample import LeftOut, Notice
+from quasireport.sample.table import Levels, Table
+
+_FEW_LEVELS = 30
+_IDENTIFIER = re.compile(
+    r"(unnamed.*|no\.?|nr\.?|n°|№|#|obs|case|index|row ?(names?|number)?|(.*[ _.])?id|номер|番号)",
+    re.IGNORECASE,
+)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = (
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}[-/]\d\d|\d\d/\d{4}|\d{4}年\d{1,2}月(\d{1,2}日)?"
+    rf"|(\d{{1,2}}[-/. ]+)?{_MONTH}[-/ ]+(\d{{1,2}},? +)?\d{{2,4}}"
+)
+_TIME = r"\d{1,2}[:.]\d\d([:.]\d\d(\.\d+)?)? ?([ap]m|z|[-+]\d\d:?\d\d)?"
+_DATE_OR_TIME = re.compile(rf"([a-z]+, )?({_DAY})([ t]{_TIME})?|{_TIME}", re.IGNORECASE)
+_MISSING_CODES = {-9.0, -99.0, -200.0, -999.0, -9999.0, -99999.0, -999.9, 999.0, 9999.0, 99999.0, 999.9}
+
+
+class Read(NamedTuple):
+    """A whole column, read as numbers or as levels."""
+
+    name: str
+    numbers: Floats | None = None
+    levels: Levels | None = None
+
+
+def read_numbers(table: Table, name: str, role: str) -> Floats:
+    """A column that has to be numeric, such as the response."""
+    values, strays = table.numbers(name)
+    if strays is None:
+        return values
+    if not _mostly_numbers(table, name, values, strays):
+        example = table.series(name).iloc[int(strays.argmax())]
+        raise InputError(
+            f"The {role} '{name}' is not numeric: it holds values such as '{example}'. "
+            "Choose a column of numbers, or code this one as numbers."
+        )
+    raise _stray_error(table, name, strays, "")
+
+
+def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) -> Read | LeftOut:
+    """A predictor in its natural role. One that the analyst has `chosen` is never left out in silence."""
+    column = table.series(name)
+    if categorical or column.dtype == "category" or column.dtype.kind == "b":
+        levels = table.levels(name)
+        return Read(name, levels=levels) if categorical or chosen else _as_factor(name, levels)
+    if column.dtype.kind in "Mm":
+        return _date(name, chosen)
+    values, strays = table.numbers(name)
+    if strays is None and pd.api.types.infer_dtype(column) != "boolean":
+        return Read(name, numbers=values)
+    if strays is not None and _mostly_numbers(table, name, values, strays):
+        raise _stray_error(table, name, strays, f" If the column is a category, pass --categorical '{name}'.")
+    levels = table.levels(name)
+    examples = levels.names[:: max(1, len(levels.names) // 50)]
+    if sum(_DATE_OR_TIME.fullmatch(text) is not None for text in examples) > 0.8 * len(examples):
+        return _date(name, chosen)
+    return Read(name, levels=levels) if chosen else _as_factor(name, levels)
+
+
+def _as_factor(name: str, levels: Levels) -> Read | LeftOut:
+    present = levels.codes[levels.codes >= 0]
+    count = len(np.unique(present))
+    if count > min(_FEW_LEVELS, max(2, len(present) // 3)):
+        return LeftOut(name, "names", count)
+    return Read(name, levels=levels)
+
+
+def _date(name: str, chosen: bool) -> LeftOut:
+    if chosen:
+        raise InputError(
+            f"'{name}' holds dates or times. Turn it into a number, such as days since the start, "
+            f"or pass --categorical '{name}'."
+        )
+    return LeftOut(name, "date")
+
+
+def _mostly_numbers(table: Table, name: str, values: Floats, strays: np.ndarray) -> bool:
+    """Whether the words in a column are the exception, by cells or (as with '<LOD') by distinct values."""
+    numbers = values[~np.isnan(values)]
+    if len(numbers) == 0:
+        return False
+    words = table.series(name)[strays].astype(str)
+    return len(numbers) >= len(words) or len(np.unique(numbers)) > max(2, words.nunique())
+
+
+def _stray_error(table: Table, name: str, strays: np.ndarray, other_remedy: str) -> InputError:
+    row = int(strays.argmax())
+    cell = table.series(name).iloc[row]
+    others = f" ({strays.sum() - 1:,} more cells are not numbers either)" if strays.sum() > 1 else ""
+    return InputError(
+        f"Column '{name}' holds numbers, but row {row + 1} has '{cell}'{others}. "
+        f"Correct the cell or, if it means a missing value, pass --na '{cell}'.{other_remedy}"
+    )
+
+
+def numbers_the_rows(read: Read) -> bool:
+    """Whether a column counts the rows, or is named as an identifier and never repeats."""
+    name, values = read.name, read.numbers
+    if values is None or len(values) < 3 or not values[0].is_integer():
+        return False
+    if _IDENTIFIER.fullmatch(name) or re.search(r"[a-z]I[dD]$", name):
+        present = values[np.isfinite(values)]
+        return bool((present % 1 == 0).all()) and len(np.unique(present)) == len(present)
+    # A column called x is a predictor, however regular its values.
+    counts = values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
+    return counts and not re.fullmatch(r"[xX]\d*", name) and bool((np.diff(values) == 1).all())
+
+
+def missing_code(name: str, values: Floats, low: float, high: float) -> Notice | None:
+    """A customary code for 'missing' that sits alone at one end of the column."""
+    for code in _MISSING_CODES & {low, high}:
+        others = values[values != code]
+        least, most = others.min(), others.max()
+        if most > least and (code < 0 <= least or max(least - code, code - most) > most - least):
+            return Notice(name, "missing_code", code, len(values) - len(others))
+    return None

@@ -1,0 +1,210 @@
+"""The sample: the rows and columns used, and an account of those that were not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats, Ints
+from quasireport.curves.transforms import IDENTITY, Power
+from quasireport.sample.options import Column
+from quasireport.sample.table import Table
+from quasireport.tables import Reading, reading_of
+
+LeftOutReason = Literal["row_number", "names", "date", "constant", "empty", "mostly_empty", "excluded"]
+RemovalReason = Literal["missing", "infinite", "zero_weight"]
+
+Columns = Mapping[str, Any]
+"""Rows of data by column name: floats for a numeric predictor, level codes for a factor."""
+
+
+@dataclass(frozen=True)
+class Response:
+    """The response column, and the scale that it is modelled on: transform(y + shift)."""
+
+    name: str
+    transform: Power = IDENTITY
+    shift: float = 0.0
+
+    @property
+    def transformed(self) -> bool:
+        return self.transform != IDENTITY
+
+    def original(self, values: Floats) -> Floats:
+        """Values on the model's scale, taken back to the column's own."""
+        return self.transform.inverse(values) - self.shift if self.transformed else values
+
+
+@dataclass(frozen=True)
+class Numeric:
+    name: str
+    low: float
+    high: float
+    two_valued: bool = False
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A categorical predictor. Its first level is the reference."""
+
+    name: str
+    levels: tuple[str, ...]
+    values: tuple[Any, ...] = field(default=(), compare=False)
+    """The levels as the analyst's data frame holds them."""
+
+    @property
+    def reference(self) -> str:
+        return self.levels[0]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A column that is not a predictor. `count` is its levels (names) or its empty cells (mostly_empty)."""
+
+    column: str
+    reason: LeftOutReason
+    count: int = 0
+
+    def describe(self) -> str:
+        return {
+            "row_number": "it numbers the rows",
+            "names": f"it is text with {self.count:,} different values",
+            "date": "it holds dates or times",
+            "constant": "it is constant",
+            "empty": "it is empty",
+            "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
+            "excluded": "it was excluded by request",
+        }[self.reason]
+
+
+@dataclass(frozen=True)
+class RemovedRows:
+    """Rows that one column costs. A row can be counted under several columns."""
+
+    column: str
+    reason: RemovalReason
+    count: int
+
+    def describe(self) -> str:
+        return f"{self.count:,} {self.reason.replace('zero_weight', 'zero')} in '{self.column}'"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something suspect about a column that was used all the same.
+
+    `restates_response`: alone, it explains the share `value` of the response's variance.
+    `missing_code`: `count` cells hold `value`, which looks like a code for a missing value.
+    """
+
+    column: str
+    kind: Literal["restates_response", "missing_code"]
+    value: float
+    count: int = 0
+
+    def describe(self) -> str:
+        if self.kind == "restates_response":
+            return (
+                f"'{self.column}' all but restates the response (R² {self.value:.4f} alone). "
+                "If it is derived from the response, leave it out with --exclude."
+            )
+        return (
+            f"'{self.column}' holds {self.value:g} in {self.count:,} of its cells, far from the other values. "
+            f"If that means missing, pass --na={self.value:g}."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample:
+    """Complete rows, as arrays of one length. Every model of a study is fitted on one sample."""
+
+    table: Table
+    rows: Ints
+    """Each row's number in the table, from 1."""
+    response: Response
+    observed: Floats
+    """The response in its own units."""
+    y: Floats
+    """The response on the model's scale."""
+    numeric: tuple[Numeric, ...]
+    factors: tuple[Factor, ...]
+    columns: Columns
+    options: Mapping[str, Column]
+    weights_name: str | None = None
+    weights: Floats | None = None
+    robustness: Floats | None = None
+    """In a robust contest, the weights from 0 to 1 that keep outliers from deciding the transforms."""
+    removed: tuple[RemovedRows, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Sample of {len(self):,} rows: {self.response.name} on {', '.join(self.predictors)}>"
+
+    @property
+    def rows_read(self) -> int:
+        return len(self.table)
+
+    @property
+    def predictors(self) -> list[str]:
+        """Numeric predictors, then factors."""
+        return [column.name for column in self.numeric] + [factor.name for factor in self.factors]
+
+    @property
+    def reading(self) -> Reading | None:
+        """How the file was read, if the data came from `read_table`."""
+        return reading_of(self.table.frame)
+
+    @cached_property
+    def fit_weights(self) -> Floats | None:
+        """The weights of every least-squares fit: the analyst's, times the robustness weights."""
+        if self.robustness is None:
+            return self.weights
+        return self.robustness if self.weights is None else self.weights * self.robustness
+
+    @cached_property
+    def y_mean(self) -> float:
+        return float(np.average(self.y, weights=self.fit_weights))
+
+    @cached_property
+    def y_variation(self) -> float:
+        """The total sum of squares about the mean."""
+        return self._sum_of_squares(self.y - self.y_mean)
+
+    @cached_property
+    def rounding_rss(self) -> float:
+        """A residual sum of squares this small is rounding: the fit is perfect."""
+        return 1e-29 * self._sum_of_squares(self.y) + 1e-24 * self.y_variation
+
+    def _sum_of_squares(self, values: Floats) -> float:
+        return float(values @ (values if self.fit_weights is None else values * self.fit_weights))
+
+    @cached_property
+    def log_jacobian(self) -> float:
+        """Added to a log-likelihood on the model's scale, this gives the one of the response as observed."""
+        if not self.response.transformed:
+            return 0.0
+        with np.errstate(divide="ignore"):
+            slopes = self.response.transform.derivative(self.observed + self.response.shift)
+            total = float(np.log(np.abs(slopes)).sum())
+        return total if np.isfinite(total) else np.nan
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The rows used, as they stand in the analyst's table."""
+        return self.table.frame.iloc[self.rows - 1]
+
+    def label(self, name: str) -> str:
+        return self.options.get(name, Column()).label or name
+
+    def unit(self, name: str) -> str | None:
+        return self.options.get(name, Column()).unit
+
+    def slice(self, rows: slice | Ints) -> Columns:
+        return {name: values[rows] for name, values in self.columns.items()}

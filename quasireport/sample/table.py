@@ -1,0 +1,131 @@
+"""A data frame of any kind, with its columns found by name and read as numbers or as levels."""
+
+import unicodedata
+from collections import Counter
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.errors import InputError, quoted, unknown
+from quasireport.tables import missing_cells, parse_numbers
+
+
+class Levels(NamedTuple):
+    """A column as categories: a code for each row (−1 if missing), and each level's text and own value."""
+
+    codes: Ints
+    names: list[str]
+    values: list[Any]
+
+
+def level_name(value: object) -> str:
+    """A level as text, the same whether a file gave 2, 2.0 or ' 2'."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Table:
+    """Read-only access to the analyst's data. Names are the column labels without surrounding spaces."""
+
+    def __init__(self, data: Any) -> None:
+        self.frame = _as_pandas(data)
+        self.labels = list(self.frame.columns)
+        self.names = [str(label).strip() for label in self.labels]
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
+        self._series: dict[str, pd.Series] = {}
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in self._positions:
+            groups.setdefault(_loosely(name), []).append(name)
+        return groups
+
+    def has(self, name: object, *, exactly: bool = False) -> bool:
+        text = str(name).strip()
+        return text in self._positions or (not exactly and _loosely(text) in self._by_loose_name)
+
+    def find(self, name: object) -> str:
+        """The column that the analyst means, whatever the letter case and spacing."""
+        text = str(name).strip()
+        matches = [text] if text in self._positions else self._by_loose_name.get(_loosely(text), [])
+        if not matches:
+            raise unknown("column", text, self.names)
+        if len(matches) > 1:
+            raise InputError(f"'{text}' could be any of the columns {quoted(matches)}. Spell it exactly.")
+        if matches[0] in self._repeated:
+            raise InputError(f"More than one column is called '{matches[0]}'. Rename or remove one.")
+        return matches[0]
+
+    def label(self, name: str) -> Any:
+        """The column's key in the analyst's own data frame."""
+        return self.labels[self._positions[name]]
+
+    def series(self, name: str) -> pd.Series:
+        if name not in self._series:
+            self._series[name] = self.frame[self.label(self.find(name))]
+        return self._series[name]
+
+    def numbers(self, name: str) -> tuple[Floats, Bools | None]:
+        """The column as floats, NaN where there is no number; and which cells hold something else, if any."""
+        column = self.series(name)
+        if column.dtype.kind in "fiub" and isinstance(column.dtype, np.dtype):
+            return column.to_numpy(dtype=np.float64), None
+        if column.dtype.kind in "fiub":
+            return column.to_numpy(dtype=np.float64, na_value=np.nan), None
+        if column.dtype.kind in "Mmc":
+            return np.full(len(column), np.nan), column.notna().to_numpy()
+        values, strays = parse_numbers(column.astype(object) if column.dtype == "category" else column)
+        return values, strays if strays.any() else None
+
+    def levels(self, name: str) -> Levels:
+        """The column as categories, in the order of a categorical dtype or else sorted."""
+        column = self.series(name)
+        if column.dtype == "category":
+            codes, uniques = column.cat.codes.to_numpy(), column.cat.categories
+        else:
+            try:
+                codes, uniques = pd.factorize(column)
+            except TypeError:  # lists and other unhashable cells
+                codes, uniques = pd.factorize(column.map(str, na_action="ignore"))
+        values = [value.item() if isinstance(value, np.generic) else value for value in uniques.tolist()]
+        present = np.flatnonzero(~missing_cells(pd.Series(values, dtype=object))).tolist()
+        if column.dtype != "category":
+            numeric = all(isinstance(values[index], int | float) for index in present)
+            present.sort(key=lambda index: values[index] if numeric else level_name(values[index]))
+        # Cells that differ only in surrounding spaces are one level. The last slot serves code −1.
+        recoded = np.full(len(values) + 1, -1)
+        first: dict[str, tuple[int, Any]] = {}
+        for index in present:
+            recoded[index] = first.setdefault(level_name(values[index]), (len(first), values[index]))[0]
+        return Levels(recoded[codes], list(first), [value for _, value in first.values()])
+
+
+def _as_pandas(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data.copy(deep=False)
+    if hasattr(data, "collect"):  # a Polars LazyFrame
+        data = data.collect()
+    if hasattr(data, "to_pandas"):  # Polars and Arrow
+        return data.to_pandas()
+    if isinstance(data, dict):
+        try:
+            return pd.DataFrame(data)
+        except ValueError as error:
+            raise InputError(f"The columns do not form a table: {error}. Give lists of one length.") from error
+    raise InputError(
+        f"The data must be a pandas or Polars DataFrame, not {type(data).__name__}. "
+        "To read a file, use quasireport.read_table."
+    )

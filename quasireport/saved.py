@@ -1,0 +1,220 @@
+"""Results as strict, versioned JSON, and prediction from such a file. Nothing in a file is ever evaluated."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from quasireport import __version__
+from quasireport.curves.catalogues import parse_transform
+from quasireport.curves.nonlinearity import Curve
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import Custom, Power
+from quasireport.errors import InputError
+from quasireport.models.prediction import Predictor
+from quasireport.models.specification import Specification
+from quasireport.sample import Factor, Response, Sample
+
+if TYPE_CHECKING:  # reading a file needs neither the search nor statsmodels
+    from quasireport.contest import Contest
+    from quasireport.models.model import Model
+
+FORMAT = 1
+
+_FIGURES = (
+    "r2",
+    "adj_r2",
+    "aic",
+    "aicc",
+    "bic",
+    "aic_search",
+    "bic_search",
+    "nonlinearity",
+    "arc_nonlinearity",
+)
+
+
+def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> str:
+    """A model, and the contest that it came from if any. `extra` adds top-level keys."""
+    sample = model.sample
+    record: dict[str, Any] = {"format": FORMAT, "version": __version__, "rows_used": len(sample)}
+    if contest is not None:
+        record |= {
+            "models": contest.models,
+            "exact": contest.exact,
+            "r2_gap": contest.r2_gap,
+            "candidates": contest.candidates.table.to_dict("records"),
+            "excluded": contest.candidates.excluded.to_dict("records"),
+            "front": [_model(member) for member in contest.front_models],
+            "challengers": [_model(rival) for rival in contest.challengers],
+        }
+    record |= {"chosen": _model(model), "choice": model.choice and vars(model.choice), "data": _data(sample)}
+    if model.robust:
+        record["robust"] = {
+            "method": model.robust.method,
+            "down_weighted_rows": sample.rows[model.robust.down_weighted],
+            "least_squares": _model(model.least_squares),
+        }
+    record |= {**extra, "prediction": _prediction(model)}
+    return json.dumps(_plain(record), allow_nan=False, ensure_ascii=False, indent=1) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """Python's own types, with None for a number that JSON cannot hold."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _model(model: "Model") -> dict[str, Any]:
+    record = {"formula": model.formula, **{name: getattr(model, name) for name in _FIGURES}}
+    if model.sample.response.transformed:
+        record["aic_original"] = model.aic_original
+    record["coefficients"] = [
+        {"term": coefficient.name, **estimate._asdict()}
+        for coefficient, estimate in zip(model.design.coefficients, model.estimates, strict=True)
+    ]
+    record["effects"] = [_effect(model, column.name) for column in model.design.numeric]
+    return record
+
+
+def _effect(model: "Model", variable: str) -> dict[str, Any]:
+    if variable in model.no_curve:
+        unknown = dict.fromkeys(["transform", "nonlinearity", "slope"])
+        return {"variable": variable, **unknown, "reason": model.no_curve[variable]}
+    effect = model.effects[variable]
+    record: dict[str, Any] = {
+        "variable": variable,
+        "transform": effect.transform,
+        "nonlinearity": effect.nonlinearity,
+    }
+    if slope := effect.slope:
+        return record | {
+            "slope": slope.estimate,
+            "std_error": slope.std_error,
+            "lower": slope.lower,
+            "upper": slope.upper,
+        }
+    pieces = [
+        {
+            "low": piece.low,
+            "high": piece.high,
+            "nonlinearity": piece.nonlinearity,
+            "slope": piece.slope.estimate,
+        }
+        for piece in effect.pieces
+    ]
+    return record | {"slope": None, "turning_points": effect.turning_points, "pieces": pieces}
+
+
+def _data(sample: Sample) -> dict[str, Any]:
+    reading = sample.reading
+    return {
+        "file": reading and {"name": reading.name, "sha256": reading.sha256, "read_as": reading.describe()},
+        "response": sample.response.name,
+        "predictors": sample.predictors,
+        "rows_read": sample.rows_read,
+        "rows_removed": [vars(entry) for entry in sample.removed],
+        "columns_left_out": [{"column": entry.column, "reason": entry.reason} for entry in sample.left_out],
+        "notices": [vars(notice) for notice in sample.notices],
+    }
+
+
+def _prediction(model: "Model") -> dict[str, Any] | None:
+    predictor, design = model.predictor, model.design.as_specification()
+    if design is None:
+        return None
+    params, covariance = predictor.params, predictor.covariance
+    if design is not model.design:
+        # The specification spans the formula's columns, so one exact linear map carries the fit over.
+        mapping = np.linalg.lstsq(design.basis(model.sample.columns, len(model.sample)), model.basis(), rcond=None)[0]
+        params, covariance = mapping @ params, mapping @ covariance @ mapping.T
+    response = predictor.response
+    return {
+        "response": {"name": response.name, "power": response.transform.power, "shift": response.shift},
+        "factors": [{"name": factor.name, "levels": factor.levels} for factor in design.factors],
+        "terms": [
+            {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
+            | {"low": term.low, "high": term.high, "shift": term.shift, "scale": term.scale}
+            for term in design.terms
+        ],
+        "params": params,
+        "covariance": covariance,
+        "variance": predictor.variance,
+        "df_resid": predictor.df_resid,
+        "weights": predictor.weights_name,
+        "mean_weight": predictor.mean_weight,
+    }
+
+
+def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None = None) -> Predictor:
+    """The chosen model of a saved result, ready to predict.
+
+    A file holds only the name of an analyst's own transform, so pass that in `functions`.
+    """
+    try:
+        record = json.loads(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and the folder.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"'{path}' is not JSON ({error}). Give a result saved with -o FILE.json.") from error
+    if not isinstance(record, dict) or "format" not in record or "prediction" not in record:
+        raise InputError(f"'{path}' is not a quasireport result. Save one with -o FILE.json.")
+    if record["format"] != FORMAT:
+        raise InputError(
+            f"'{path}' has format {record['format']!r}, and this release reads {FORMAT}. Upgrade quasireport."
+        )
+    if record["prediction"] is None:
+        raise InputError(
+            f"The formula in '{path}' has terms other than powers, logarithms and factors, and a saved formula is "
+            "never evaluated. Predict from Python, with quasireport.fit(formula, data).predict(new)."
+        )
+    try:
+        return _predictor(record["prediction"], str(record["chosen"]["formula"]), functions or {})
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"'{path}' is damaged ({type(error).__name__}: {error}). Save the result again.") from error
+
+
+def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
+    factors = [Factor(str(entry["name"]), tuple(map(str, entry["levels"]))) for entry in record["factors"]]
+    design = Specification(tuple(_term(entry, functions) for entry in record["terms"]), tuple(factors), formula)
+    response = record["response"]
+    predictor = Predictor(
+        design=design,
+        response=Response(str(response["name"]), Power(float(response["power"])), float(response["shift"])),
+        params=np.array(record["params"], dtype=np.float64).reshape(design.width),
+        covariance=np.array(record["covariance"], dtype=np.float64).reshape(design.width, design.width),
+        variance=float(record["variance"]),
+        df_resid=float(record["df_resid"]),
+        weights_name=None if record["weights"] is None else str(record["weights"]),
+        mean_weight=float(record["mean_weight"]),
+    )
+    sizes = np.array([predictor.df_resid, predictor.mean_weight, *(len(factor.levels) for factor in factors)])
+    finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()
+    if not (finite and predictor.variance >= 0 and (sizes > 0).all()):
+        raise ValueError("a figure of the fit is missing or impossible")
+    return predictor
+
+
+def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:
+    name = str(entry["transform"])
+    low, high, shift, scale = (float(entry[key]) for key in ("low", "high", "shift", "scale"))
+    if not (low < high and scale):
+        raise ValueError(f"the range of '{entry['variable']}' is empty")
+    if entry["custom"] and name not in functions:
+        raise InputError(
+            f"The model uses the Python function '{name}', which a file cannot hold. "
+            f"Load it with quasireport.load(path, functions={{'{name}': {name}}})."
+        )
+    transform = Custom(name, functions[name]) if entry["custom"] else parse_transform(name)
+    return Term(str(entry["variable"]), transform.on_range(low + shift, high + shift), low, high, shift, scale)
