@@ -1,0 +1,177 @@
+"""The results of the bootstrap and of cross-validation."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import pandas as pd
+
+from quasireport.arrays import Floats
+from quasireport.models.choice import Choice
+from quasireport.models.fitting import Estimate
+
+Unit = Literal["rows", "groups", "blocks"]
+"""What stays together: nothing, the rows of a group, or a block of consecutive times."""
+
+HeldFixed = Literal["pick", "second_terms", "robustness_weights", "screening"]
+"""A step that was not repeated.
+
+- `pick`: the analyst's judgement. The picked terms are refitted as they are, and shares are those of the contest's rule.
+- `second_terms`: which predictors have two terms, and which two.
+- `robustness_weights`: each row keeps its weight from the whole sample.
+- `screening`: terms above the ceiling stay out, so the interval does not allow for a truth that bends more.
+"""
+
+Bend = Literal["levels_off", "straight", "accelerates", "dropped"]
+Strategy = Literal["chosen", "linear", "most_accurate", "aic", "bic", "challenger"]
+
+Curvature = Literal["pays", "unclear", "does_not_pay"]
+"""Against the linear model on held-out rows: better by over a standard error, better by less, or no better."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How the rows were resampled, and where that fell short of repeating the whole analysis."""
+
+    seed: int
+    unit: Unit
+    units: int
+    column: str | None
+    """The column of groups or times. Blocks without one follow the order of the rows, because of HAC errors."""
+    held_fixed: tuple[HeldFixed, ...] = ()
+    budget: int | None = None
+    """The node budget of each search, or None if there was no search."""
+    unproven: int = 0
+    """Draws or folds in which a search used up that budget, and went on with the best models that it had found."""
+    bundles: int | None = None
+    """In a large sample, the units were first dealt into this many bundles, and whole bundles were drawn."""
+    panel_rows: int | None = None
+    """In a large sample, the default rule's leave-one-out correction and standard error came from about this many
+    rows. Every row still counted in every fit and search."""
+
+
+class Share(NamedTuple):
+    """How often a transform was chosen. A transform of None means that the predictor was dropped."""
+
+    transform: str | None
+    bend: Bend
+    share: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictorStability:
+    variable: str
+    transform: str | None
+    """In the model under review, which may have dropped the predictor."""
+    bend: Bend | None
+    """None when the predictor has two terms."""
+    transforms: tuple[Share, ...]
+    """Most frequent first, without those that were never chosen."""
+    bends: dict[Bend, float]
+    slope: Estimate | None
+    """k with its usual interval. None when the predictor was dropped or its curve turns."""
+    lower: float
+    upper: float
+    """The 95% interval for k that includes the uncertainty of selection. NaN when the curve turns."""
+    lost: int
+    """Draws that lacked the values needed to estimate this slope. They are left out of its shares and interval."""
+
+    @property
+    def share(self) -> float:
+        """How often the model's own transform was chosen."""
+        return sum(entry.share for entry in self.transforms if entry.transform == self.transform)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stability:
+    plan: Plan
+    rule: Choice
+    """The rule that each draw repeated."""
+    draws: int
+    failed: int
+    """Draws with too few distinct rows to choose a model. They are left out."""
+    incomplete: int
+    """Draws that lost a rare level or value, and went on without it."""
+    same_model: float
+    """The share of draws that chose every transform of the model under review."""
+    predictors: tuple[PredictorStability, ...]
+    factors: dict[str, float]
+    """How often each factor was kept."""
+    slope_draws: Floats
+    """k under the rule, one row a usable draw and one column a predictor: 0 where dropped, NaN where lost."""
+
+    @property
+    def transforms(self) -> pd.DataFrame:
+        """By variable and transform: the direction of bend, and the share of draws."""
+        rows = [(entry.variable, *share) for entry in self.predictors for share in entry.transforms]
+        return pd.DataFrame(rows, columns=["variable", *Share._fields])
+
+    @property
+    def bends(self) -> pd.DataFrame:
+        """By variable: the share of draws for each direction of bend."""
+        return pd.DataFrame([entry.bends for entry in self.predictors], index=self._variables)
+
+    @property
+    def slopes(self) -> pd.DataFrame:
+        """By variable: k, its usual 95% interval, and the one that includes selection."""
+        rows = [
+            (*((e.slope.estimate, e.slope.lower, e.slope.upper) if e.slope else [None] * 3), e.lower, e.upper)
+            for e in self.predictors
+        ]
+        columns = ["slope", "usual_lower", "usual_upper", "selection_lower", "selection_upper"]
+        return pd.DataFrame(rows, index=self._variables, columns=columns, dtype=float)
+
+    @property
+    def _variables(self) -> pd.Index:
+        return pd.Index([entry.variable for entry in self.predictors], name="variable")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """One way of getting a model, judged on held-out rows, on the model's scale of the response."""
+
+    strategy: Strategy
+    formula: str | None
+    """A challenger's. The other strategies may choose a different formula in each fold."""
+    error: float
+    error_std_error: float
+    r2: float
+    """1 − error / the error of predicting the training rows' mean (their median, under absolute loss)."""
+    r2_std_error: float
+    gain: float
+    """R² less that of 'chosen'."""
+    gain_std_error: float
+    """From the paired differences."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    plan: Plan
+    """With blocks, folds are ordered in time: the first half only trains, and each fold is predicted from its past."""
+    folds: int
+    loss: Literal["squared", "absolute"]
+    """Absolute for a robust fit, so that held-out outliers do not decide the comparison."""
+    rows: int
+    """Rows that were held out and scored."""
+    unscored: int
+    """Held-out rows with a level or value that their training rows lacked."""
+    scores: tuple[Score, ...]
+    """'chosen' comes first."""
+    curvature: Curvature | None
+    """The verdict on `curved`. None without a contest, or when it offers no curve."""
+    curved: Literal["chosen", "most_accurate"] | None
+    """What was set against the linear model: the rule or, if it chose a linear model, the most accurate one."""
+    curvature_gain: float
+    curvature_std_error: float
+
+    @property
+    def chosen(self) -> Score:
+        return self.scores[0]
+
+    @property
+    def predictive(self) -> bool:
+        """Whether the held-out R² is more than a standard error above zero."""
+        return self.chosen.r2 > self.chosen.r2_std_error
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(map(vars, self.scores)).set_index("strategy")
