@@ -1,0 +1,21 @@
+"""The exact search. Arrays go in and indices come out; docs/search.md explains the method."""
+
+from quasireport.search.factor import block_rows, triangular_factor
+from quasireport.search.listing import all_choices, residual_sums, sample_choices
+from quasireport.search.problem import Problem, Ranking
+from quasireport.search.queries import DEFAULT_BUDGET, best_models, pareto_front
+from quasireport.search.threads import one_blas_thread
+
+__all__ = [
+    "DEFAULT_BUDGET",
+    "Problem",
+    "Ranking",
+    "all_choices",
+    "best_models",
+    "block_rows",
+    "one_blas_thread",
+    "pareto_front",
+    "residual_sums",
+    "sample_choices",
+    "triangular_factor",
+]

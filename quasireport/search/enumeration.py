@@ -1,0 +1,111 @@
+"""Every model of a small space, in NumPy alone.
+
+Models that agree on the first groups share the work of projecting them out. So a model costs little more than one
+pass over a column, however many predictors it has.
+"""
+
+import math
+
+import numpy as np
+
+from quasireport.arrays import Floats, Ints
+from quasireport.search.goal import Goal
+from quasireport.search.problem import DEPENDENT, ROUNDING
+from quasireport.search.space import Outcome, Space, lengths
+
+_CELLS_AT_ONCE = 2**17
+
+
+def model_counts(space: Space) -> list[int]:
+    """The number of options in each group."""
+    return (np.where(space.joint, 1, np.diff(space.starts)) + space.optional).tolist()
+
+
+def every_misfit(space: Space) -> Floats:
+    """Of all models, with the last group's option changing fastest. NaN for a rank-deficient one."""
+    return _expand(space, space.columns[None], 0)
+
+
+def _expand(space: Space, residuals: Floats, group: int) -> Floats:
+    """`residuals` holds, for each way to settle the earlier groups, what is left of the later columns."""
+    if group == len(space.joint):
+        return lengths(residuals[:, 0])
+    count, options = int(space.starts[group + 1] - space.starts[group]), len(space.options(group))
+    if len(residuals) > 1 and residuals[:, count:].size * options > _CELLS_AT_ONCE:
+        return np.concatenate([_expand(space, half, group) for half in np.array_split(residuals, 2)])
+    later = residuals[:, None, count:]
+    if space.joint[group]:
+        children = project_out_leading(residuals, count)[:, None]
+    else:
+        children = _without(later, residuals[:, :count])
+    if space.optional[group]:
+        children = np.concatenate([later, children], axis=1)
+    return _expand(space, children.reshape(-1, *children.shape[2:]), group + 1)
+
+
+def project_out_leading(stacks: Floats, count: int) -> Floats:
+    """What the first `count` vectors of each stack leave of the others."""
+    for _ in range(count):
+        stacks = _without(stacks[:, 1:], stacks[:, 0])
+    return stacks
+
+
+def _without(vectors: Floats, direction: Floats) -> Floats:
+    """One step of modified Gram–Schmidt, which gives residuals as accurately as a Householder QR does."""
+    length = lengths(direction)
+    unit = direction / np.where(length > DEPENDENT, length, np.nan)[..., None]
+    along = (vectors @ unit[..., None]) * unit[..., None, :]
+    return np.subtract(vectors, along, out=along)
+
+
+def enumerate_models(space: Space, goal: Goal) -> Outcome:
+    misfit = every_misfit(space)
+    options = [np.array(space.options(group)) for group in range(len(space.joint))]
+    level = _combined(np.maximum, [np.append(space.level, 0)[picks] for picks in options])
+    bend = _combined(np.add, [np.append(space.nonlinearity, 0)[picks] for picks in options])
+    if goal.count:
+        size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
+        found = _best(misfit, goal.handicap[size], goal.count, (bend, level, size))
+    else:
+        found = _front(misfit, level, bend)
+    picks = np.empty((len(found), len(options)), dtype=np.int64)
+    stride = len(misfit)
+    for group, choices in enumerate(options):
+        stride //= len(choices)
+        picks[:, group] = choices[found // stride % len(choices)]
+    return Outcome(picks, misfit[found], nodes=len(misfit))
+
+
+def _combined(operation: np.ufunc, values: list[np.ndarray]) -> np.ndarray:
+    """A value for each model, from one for each option of each group."""
+    result = np.zeros(1, dtype=np.int64)
+    for part in values:
+        result = operation.outer(result, part).ravel()
+    return result
+
+
+def _front(misfit: Floats, level: Ints, bend: Floats) -> Ints:
+    misfit = np.where(np.isnan(misfit), np.inf, misfit)
+    least = np.full(level.max() + 1, np.inf)
+    np.minimum.at(least, level, misfit)
+    leaders = np.flatnonzero(misfit <= least[level] + ROUNDING)
+    leaders = leaders[np.lexsort((bend[leaders], level[leaders]))]
+    front, to_beat = [], math.inf
+    for model in leaders[np.unique(level[leaders], return_index=True)[1]].tolist():
+        if misfit[model] < to_beat:
+            front.append(model)
+            to_beat = misfit[model] - ROUNDING
+    return np.array(front, dtype=np.int64)
+
+
+def _best(misfit: Floats, handicap: Floats, count: int, tie_breaks: tuple[np.ndarray, ...]) -> Ints:
+    """The last of `tie_breaks` is tried first."""
+    models = np.flatnonzero(np.isfinite(misfit) & np.isfinite(handicap))
+    score = np.where(misfit[models] > ROUNDING, misfit[models], 0.0) * handicap[models]
+    order = np.argsort(score, kind="stable")
+    models, score = models[order], score[order]
+    place = np.cumsum(np.diff(score, prepend=0.0) > ROUNDING * handicap[models])
+    if len(models) > count:
+        contenders = place <= place[count - 1]
+        models, place = models[contenders], place[contenders]
+    return models[np.lexsort((models, *(key[models] for key in tie_breaks), place))[:count]]

@@ -1,0 +1,179 @@
+"""A problem reduced to its open decisions.
+
+Whatever is in every model (the intercept, kept factors, kept predictors with one candidate) is projected out. The
+remaining columns form *groups*, one for each predictor or factor. A model is a row of *picks*: for each group the
+column it uses, or -1. The columns of a *joint* group enter together, and its first column stands for them all.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, Problem, Ranking
+
+
+class Outcome(NamedTuple):
+    """What an engine found. Misfit is the length of the residual, with the centred response as the unit."""
+
+    picks: Ints
+    misfit: Floats
+    nodes: int
+    exact: bool = True
+    r2_gap: float = 0.0
+
+
+@dataclass(frozen=True)
+class Space:
+    problem: Problem
+    columns: Floats
+    """(K + 1, r) One column of the design in each row, and then the response."""
+    starts: Ints
+    """(G + 1,) Where each group's columns begin."""
+    joint: Bools
+    optional: Bools
+    nonlinearity: Floats
+    """(K,) Of each column."""
+    level: Ints
+    """(K,) The rank of the L that a column forces on a model, from 0. Equal values share a rank."""
+    owner: Ints
+    """(G,) The predictor that a group stands for, counting the factors after the numeric ones."""
+    origin: Ints
+    """(K,) The problem's candidate behind each column."""
+    settled: Ints
+    """(m + F,) The candidate of each predictor that is not a group, or -1 if it is in no model."""
+    fixed_size: int
+    """The number of coefficients that every model has."""
+    variation: float
+    """The response's sum of squares about its mean."""
+
+    @property
+    def widths(self) -> Ints:
+        """The number of coefficients that each group adds."""
+        return np.where(self.joint, np.diff(self.starts), 1)
+
+    def options(self, group: int) -> list[int]:
+        start, stop = self.starts[group : group + 2].tolist()
+        return [-1] * bool(self.optional[group]) + ([start] if self.joint[group] else list(range(start, stop)))
+
+    def ranking(self, outcome: Outcome) -> Ranking:
+        chosen = np.tile(self.settled, (len(outcome.picks), 1))
+        chosen[:, self.owner] = np.append(self.origin, -1)[outcome.picks]
+        numeric = len(self.settled) - len(self.problem.block_sizes)
+        choices = chosen[:, :numeric]
+        return Ranking(
+            choices=choices,
+            blocks=chosen[:, numeric:] >= 0,
+            rss=outcome.misfit**2 * self.variation,
+            nonlinearity=np.append(self.problem.nonlinearity, 0.0)[choices].max(axis=1, initial=0.0),
+            exact=outcome.exact,
+            r2_gap=outcome.r2_gap,
+            nodes=outcome.nodes,
+        )
+
+
+def candidate_ranges(problem: Problem) -> list[range]:
+    edges = [0, *np.cumsum(np.bincount(problem.variable)).tolist()]
+    return [range(start, stop) for start, stop in pairwise(edges)]
+
+
+def levels_of(nonlinearity: Floats) -> Ints:
+    """Ranks from 0, which is the level of a model without curved terms."""
+    order = np.argsort(nonlinearity, kind="stable")
+    rising = np.concatenate([[0.0], nonlinearity[order]])
+    levels = np.empty(len(order), dtype=np.int64)
+    levels[order] = np.cumsum(rising[1:] - rising[:-1] > EQUAL_NONLINEARITY)
+    return levels
+
+
+def lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def open_decisions(problem: Problem, keep: Bools | None = None, ceiling: float | None = None) -> Space | None:
+    """None when a kept predictor has no candidate under the ceiling. Without `keep`, everything is kept."""
+    dummies = int(problem.block_sizes.sum())
+    columns, variation = _standardised(problem.factor)
+    candidates = columns[dummies:-1]
+    nonlinearity = problem.nonlinearity.tolist()
+    limit = np.inf if ceiling is None else ceiling + EQUAL_NONLINEARITY
+    offers = [[c for c in indices if nonlinearity[c] <= limit] for indices in candidate_ranges(problem)]
+    blocks = [columns[start:stop] for start, stop in pairwise([0, *np.cumsum(problem.block_sizes).tolist()])]
+    numeric = len(offers)
+    kept = [True] * (numeric + len(blocks)) if keep is None else np.asarray(keep, dtype=bool).tolist()
+    if any(must and not offer for must, offer in zip(kept, offers, strict=False)):
+        return None
+
+    fixed = [block for block, must in zip(blocks, kept[numeric:], strict=True) if must]
+    fixed += [candidates[offer] for must, offer in zip(kept, offers, strict=False) if must and len(offer) == 1]
+    basis = _orthonormal(np.concatenate([columns[:0], *fixed]))
+    _project_out(columns, basis)
+
+    # A kept predictor that adds nothing, as a constant one in a resample, holds its straightest term.
+    useful = (lengths(candidates) > DEPENDENT).tolist()
+    settled = np.full(len(kept), -1, dtype=np.int64)
+    owner, parts, origin = [], [], []
+    for index, must in enumerate(kept):
+        if index < numeric:
+            members = [c for c in offers[index] if useful[c]]
+            part = candidates[members]
+            if must and not members:
+                settled[index] = min(offers[index], key=nonlinearity.__getitem__)
+        else:
+            part = columns[:0] if must else _orthonormal(blocks[index - numeric])
+            members = [len(nonlinearity)] * len(part)
+            settled[index] = len(nonlinearity) if must else -1
+        if members:
+            owner.append(index)
+            parts.append(part)
+            origin += members
+
+    owners, origins = np.array(owner, dtype=np.int64), np.array(origin, dtype=np.int64)
+    counts = np.array([len(part) for part in parts], dtype=np.int64)
+    # No model is straighter than the straightest term of each kept predictor.
+    floor = max((min(nonlinearity[c] for c in o) for must, o in zip(kept, offers, strict=False) if must), default=0.0)
+    bends = np.append(problem.nonlinearity, 0.0)[origins]
+    return Space(
+        problem=problem,
+        columns=np.concatenate([*parts, columns[-1:]]),
+        starts=np.concatenate([[0], np.cumsum(counts)]),
+        joint=(owners >= numeric) | (counts == 1),
+        optional=~np.array(kept, dtype=bool)[owners],
+        nonlinearity=bends,
+        level=levels_of(np.maximum(bends - floor, 0.0)),
+        owner=owners,
+        origin=origins,
+        settled=settled,
+        fixed_size=1 + len(basis),
+        variation=variation,
+    )
+
+
+def _standardised(factor: Floats) -> tuple[Floats, float]:
+    """The columns after the intercept as rows, centred and of length 1, and the response's sum of squares."""
+    columns = np.array(factor[:, 1:].T, dtype=np.float64, order="C")
+    before = lengths(columns)
+    _project_out(columns, factor[:, :1].T / lengths(factor[:, 0]))
+    after = lengths(columns)
+    varies = after > DEPENDENT * before
+    columns *= (varies / np.where(varies, after, 1.0))[:, None]
+    return columns, float(after[-1] ** 2 * varies[-1])
+
+
+def _project_out(vectors: Floats, basis: Floats) -> None:
+    # The second pass removes what rounding left of a vector that lay almost within the basis.
+    for _ in range(2 if len(basis) else 0):
+        vectors -= (vectors @ basis.T) @ basis
+
+
+def _orthonormal(vectors: Floats) -> Floats:
+    """A basis of the rows' span."""
+    basis, rank = vectors.copy(), 0
+    for vector in basis:
+        _project_out(vector, basis[:rank])
+        if (length := lengths(vector)) > DEPENDENT:
+            basis[rank] = vector / length
+            rank += 1
+    return basis[:rank]
