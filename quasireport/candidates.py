@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Ints
+from quasireport.arrays import Floats, Ints
 from quasireport.curves.catalogues import Catalogue, parse_catalogue
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.term import Term
@@ -57,6 +57,10 @@ class Candidates:
         order = {name: index for index, name in enumerate(dict.fromkeys(term.variable for term in self.terms))}
         return np.array([order[term.variable] for term in self.terms], dtype=np.int64)
 
+    @cached_property
+    def nonlinearity(self) -> Floats:
+        return np.array([term.nonlinearity for term in self.terms], dtype=np.float64)
+
     @property
     def models(self) -> int:
         return math.prod(np.bincount(self.variable).tolist())
@@ -67,7 +71,7 @@ class Candidates:
     @cached_property
     def straightest(self) -> Ints:
         """The least nonlinear term of each predictor."""
-        order = np.lexsort(([term.nonlinearity for term in self.terms], self.variable))
+        order = np.lexsort((self.nonlinearity, self.variable))
         return order[np.unique(self.variable, return_index=True)[1]]
 
     @property

@@ -166,13 +166,13 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
         raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and the folder.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"'{path}' is not JSON ({error}). Give a result saved with -o FILE.json.") from error
-    if not isinstance(record, dict) or "format" not in record or "prediction" not in record:
+    if not isinstance(record, dict) or "format" not in record:
         raise InputError(f"'{path}' is not a quasireport result. Save one with -o FILE.json.")
     if record["format"] != FORMAT:
         raise InputError(
             f"'{path}' has format {record['format']!r}, and this release reads {FORMAT}. Upgrade quasireport."
         )
-    if record["prediction"] is None:
+    if record.get("prediction", {}) is None:
         raise InputError(
             f"The formula in '{path}' has terms other than powers, logarithms and factors, and a saved formula is "
             "never evaluated. Predict from Python, with quasireport.fit(formula, data).predict(new)."

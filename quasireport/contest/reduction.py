@@ -34,7 +34,7 @@ def reduce_rows(sample: Sample, candidates: Candidates) -> Problem:
         factor=triangular_factor(row_blocks(sample, full_layout(sample, candidates))),
         block_sizes=np.array([len(factor.levels) - 1 for factor in sample.factors], dtype=np.int64),
         variable=candidates.variable,
-        nonlinearity=np.array([term.nonlinearity for term in candidates.terms], dtype=np.float64),
+        nonlinearity=candidates.nonlinearity,
         rows=len(sample),
     )
 

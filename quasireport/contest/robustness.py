@@ -25,7 +25,7 @@ _LEAST_WEIGHT = 1e-12
 def down_weight_outliers(sample: Sample, candidates: Candidates) -> Sample:
     """The sample with its robustness weights."""
     choice = tuple(candidates.straightest)
-    tried = set()
+    tried: set[tuple[int, ...]] = set()
     while choice not in tried and len(tried) < _ROUNDS:
         tried.add(choice)
         design = Specification(tuple(candidates.terms[index] for index in choice), sample.factors)

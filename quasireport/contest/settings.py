@@ -51,7 +51,7 @@ def parse_criterion(name: str | None, robust: RobustMethod | None) -> Criterion 
     return cast(Criterion, criterion)
 
 
-def parse_count(what: str, value: int, most: float = 2**62) -> int:
+def parse_count(what: str, value: float, most: float = 2**62) -> int:
     whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
     if not whole or not 1 <= value <= most:
         raise InputError(f"The {what} must be a whole number from 1 to {most:,}, not {value!r}.")

@@ -14,11 +14,11 @@ from itertools import combinations
 import numpy as np
 from scipy.special import fdtrc
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, r_factor
 from quasireport.candidates import Candidates, shift_of
 from quasireport.contest.reduction import row_blocks
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import IDENTITY, Power, RepeatedPower
+from quasireport.curves.transforms import IDENTITY, Power, RepeatedPower, Transform
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
@@ -144,9 +144,9 @@ def _pool(sample: Sample, column: Numeric, candidates: Candidates) -> tuple[list
     pool += [entry.term for entry in excluded if entry.term]
     singles = len(pool)
 
-    def add(transform: object) -> bool:
+    def add(transform: Transform) -> bool:
         with np.errstate(all="ignore"):
-            term = Term.of_any_shape(name, transform, column.low, column.high, shift)  # type: ignore[arg-type]
+            term = Term.of_any_shape(name, transform, column.low, column.high, shift)
         if 1e-290 < term.scale < 1e290:
             pool.append(term)
         return pool[-1] is term
@@ -168,7 +168,7 @@ def _residual_sums(factor: Floats, subsets: list[tuple[int, ...]]) -> Floats:
     """The RSS of the last column on each subset of the others, or infinity where they are not independent."""
     columns = np.array([(*subset, -1) for subset in subsets])
     stacked = factor.T[columns].transpose(0, 2, 1)
-    diagonal = np.abs(np.diagonal(np.linalg.qr(stacked, mode="r"), axis1=1, axis2=2))
+    diagonal = np.abs(np.diagonal(r_factor(stacked), axis1=1, axis2=2))
     lengths = np.linalg.norm(stacked[:, :, :-1], axis=1)
     independent = (diagonal[:, :-1] > np.maximum(_DISTINCT * lengths, 1e-9 * lengths.max())).all(axis=1)
     return np.where(independent, diagonal[:, -1] ** 2, np.inf)

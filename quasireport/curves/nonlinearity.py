@@ -115,5 +115,5 @@ def turning_points(curve: Curve, low: float, high: float) -> tuple[float, ...]:
                 options={"xatol": 1e-9},
             )
             point = float(left + found.x * width)
-            points.append(0.0 if abs(point) < 1e-7 * width else point)
+            points.append(0.0 if abs(point) < 1e-7 * (high - low) else point)
     return tuple(points)

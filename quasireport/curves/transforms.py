@@ -143,7 +143,7 @@ class Power(Transform):
         if self.power == 1:
             return x - low
         if high - low > _NARROW * abs(low):
-            return self(x) - self(np.float64(low))  # type: ignore[arg-type]
+            return super().increment(x, low, high)
         log_ratio = np.log1p((x - low) / low)
         if self.power == 0:
             return log_ratio

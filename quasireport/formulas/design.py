@@ -10,12 +10,12 @@ import pandas as pd
 import patsy
 from scipy.linalg import solve_triangular
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, r_factor
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Power, RepeatedPower
 from quasireport.errors import InputError
-from quasireport.formulas.parsing import AliasedFactor, ParsedFormula, parse
+from quasireport.formulas.parsing import HELPERS, AliasedFactor, ParsedFormula, parse
 from quasireport.models.design import Coefficient, NoCurve, Sweep
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.specification import Specification
@@ -67,7 +67,7 @@ class FormulaDesign:
         # Powers of two rescale without rounding, and a column that only rounding moves is constant.
         constant = spread <= 1e-15 * np.abs(self._centre)
         self._scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
-        triangle = np.linalg.qr((values - self._centre) / self._scale, mode="r")
+        triangle = r_factor((values - self._centre) / self._scale)
         owners = [None if name == "Intercept" else name for name in self._info.column_names]
         require_independent(triangle, owners, tolerance=1e-12)
         self._triangle = triangle * np.sign(np.diag(triangle))[:, None] / np.sqrt(len(sample))
@@ -77,7 +77,7 @@ class FormulaDesign:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # patsy's designs cannot be pickled, so the formula is read again.
-        functions = {name: value for name, value in self._parsed.namespace.items() if name not in ("np", "pd")}
+        functions = {name: value for name, value in self._parsed.namespace.items() if name not in HELPERS}
         return _rebuild, (self.formula, functions, self._sample)
 
     @cached_property
@@ -135,7 +135,7 @@ class FormulaDesign:
 
     def undefined(self, columns: Columns, rows: int) -> dict[str, Bools]:
         bad = ~np.isfinite(self.term_values(columns, rows))
-        return {term.name(): bad[:, span].any(axis=1) for term, span in self._info.term_slices.items()}
+        return {term.name(): np.asarray(bad[:, span].any(axis=1)) for term, span in self._info.term_slices.items()}
 
     def sweep(self, variable: str) -> Sweep | NoCurve:
         terms = [term for term in self._info.terms if variable in _variables(term)]

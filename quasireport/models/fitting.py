@@ -80,7 +80,7 @@ class Fit:
         # Rescaled, because the square of a contrast in extreme units could overflow.
         size = float(np.abs(contrast).max()) or 1.0
         value = float(contrast @ self.params)
-        error = size * math.sqrt(max((contrast / size) @ self.covariance @ (contrast / size), 0.0))
+        error = size * math.sqrt(max(float((contrast / size) @ self.covariance @ (contrast / size)), 0.0))
         t = value / error if error > 0 and not self.perfect else math.nan
         margin = self._critical * error
         return Estimate(value, error, t, float(2 * stdtr(self.df_resid, -abs(t))), value - margin, value + margin)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, r_factor
 from quasireport.errors import InputError, quoted
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample import Sample
@@ -31,7 +31,7 @@ def require_independent(factor: Floats, owners: Sequence[str | None], tolerance:
     `factor` has the design's Gram matrix, and `owners` names each column, with None for the intercept.
     """
     lengths = np.linalg.norm(factor, axis=0)
-    triangle = np.linalg.qr(factor / np.where(lengths > 0, lengths, 1), mode="r")
+    triangle = r_factor(factor / np.where(lengths > 0, lengths, 1))
     dependent = np.flatnonzero(np.abs(np.diag(triangle)) < tolerance)
     if len(dependent) == 0:
         return
@@ -40,6 +40,7 @@ def require_independent(factor: Floats, owners: Sequence[str | None], tolerance:
     name = owners[column]
     involved = [owner for owner, share in zip(owners, shares, strict=False) if abs(share) > 1e-6]
     others = list(dict.fromkeys(owner for owner in involved if owner not in (None, name)))
+    others = others or [name] * (name in involved)
     if not others:
         raise InputError(f"'{name}' is constant in the rows used, so its effect cannot be estimated. Remove it.")
     raise InputError(

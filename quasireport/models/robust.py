@@ -114,4 +114,4 @@ def _trimmed_least_squares(y: Floats, basis: Floats, half: int) -> Floats:
     for _ in range(20):
         rows = np.argsort(np.abs(y - basis @ params), kind="stable")[:half]
         params = params + np.linalg.lstsq(basis[rows], y[rows] - basis[rows] @ params, rcond=None)[0]
-    return params
+    return params.astype(np.float64)

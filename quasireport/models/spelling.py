@@ -17,7 +17,7 @@ from quasireport.sample import Factor, Sample
 _WHEN_HIDDEN = {
     "np": "__import__('numpy')",
     "pd": "__import__('pandas')",
-    **{name: f"__import__('patsy').{name}" for name in ("C", "I", "Q", "Treatment")},
+    **{name: f"__import__('patsy').builtins.{name}" for name in ("C", "I", "Q", "Treatment")},
 }
 
 

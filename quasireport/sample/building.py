@@ -166,7 +166,7 @@ def _predictors(
 
 
 def _present(read: Read) -> Bools:
-    return np.isfinite(read.numbers) if read.levels is None else read.levels.codes >= 0  # type: ignore[arg-type]
+    return read.levels.codes >= 0 if read.levels else np.isfinite(np.asarray(read.numbers))
 
 
 def _complete(reads: Iterable[Read]) -> Bools:
@@ -202,6 +202,7 @@ def _with_predictors(sample: Sample, reads: list[Read], left_out: list[LeftOut],
     positions = sample.rows - 1
     numeric, factors, columns = [], [], {}
     notices = [missing_code(sample.response.name, sample.observed, sample.observed.min(), sample.observed.max())]
+    values: np.ndarray
     for name, numbers, levels in reads:
         if levels is not None:
             factor, values = _factor(name, levels, positions, sample.options.get(name, Column()))

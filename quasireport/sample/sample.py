@@ -156,7 +156,7 @@ class Sample:
         """Numeric predictors, then factors."""
         return [column.name for column in self.numeric] + [factor.name for factor in self.factors]
 
-    @property
+    @cached_property
     def reading(self) -> Reading | None:
         """How the file was read, if the data came from `read_table`."""
         return reading_of(self.table.frame)
@@ -204,7 +204,8 @@ class Sample:
         return self.options.get(name, Column()).label or name
 
     def unit(self, name: str) -> str | None:
-        return self.options.get(name, Column()).unit
+        """The analyst's, or else the one that the file gave."""
+        return self.options.get(name, Column()).unit or (self.reading.units.get(name) if self.reading else None)
 
     def slice(self, rows: slice | Ints) -> Columns:
         return {name: values[rows] for name, values in self.columns.items()}

@@ -1,0 +1,3 @@
+from quasireport.cli import main
+
+main()

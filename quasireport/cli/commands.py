@@ -1,0 +1,267 @@
+"""The commands: their help, and the few steps that each takes."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from quasireport import __version__
+from quasireport.cli import options
+from quasireport.cli.options import study_options, with_flags
+from quasireport.cli.text import tell
+from quasireport.errors import InputError
+from quasireport.files import check_destination, write_atomically
+from quasireport.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from quasireport.report import Report
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, or - for standard input.")]
+DataOrStudy = Annotated[
+    str | None, typer.Argument(metavar="DATA", help="A table, - for standard input, or a .toml study file.")
+]
+StudyFile = Annotated[str | None, typer.Option("--study", metavar="FILE", help="A TOML study. Flags override it.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Open = Annotated[bool, typer.Option("--open", help="Open the first file written.")]
+
+
+def _examples(*lines: str) -> str:
+    return "Examples:\n\n" + "\n\n".join(f"quasireport {line}" for line in lines)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"quasireport {__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog=_examples("demo --open", "report plant.xlsx -y steam -o review.pdf"))
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Compare every regression that gives each predictor one transform, and write the review."""
+
+
+@app.command(epilog=_examples("demo --open", "demo --lang ru -o steam.pdf"))
+@with_flags(options.OUTPUT, options.LANGUAGE_AND_SEED, options.RESAMPLING, options.DOCUMENT)
+def demo(open_file: Open = False, **flags: Any) -> None:
+    """Write the review of the paper's steam study."""
+    from quasireport import datasets
+
+    study = Study(response="steam", transforms=["paper"], max_nonlinearity=0.1, output=["quasireport-demo.html"])
+    study = study.overridden(columns=datasets.steam_columns(flags["lang"] or "en")).overridden(**study_options(flags))
+    _check_outputs(study)
+    _review(study, datasets.steam(), open_file)
+
+
+@app.command(
+    epilog=_examples(
+        "report cars.csv -y mpg --open",
+        "report cars.csv -y mpg -x weight -x year -o cars.pdf -o cars.json",
+        "report study.toml --quick",
+    )
+)
+@with_flags(
+    options.OUTPUT,
+    options.VARIABLES,
+    options.CHOOSING,
+    options.FITTING,
+    options.READING,
+    options.RESAMPLING,
+    options.LANGUAGE_AND_SEED,
+    options.DOCUMENT,
+)
+def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Open = False, **flags: Any) -> None:
+    """Write the review document. Without -o, it is DATA-report.html in this folder."""
+    study = _study(data, study_file, flags)
+    if not study.output:
+        stem = Path(study.data).stem if study.data and study.data != "-" else "table"
+        study = study.overridden(output=[f"{stem}-report.html"])
+    _check_outputs(study)
+    _review(study, _read(study), open_file)
+
+
+@app.command(
+    epilog=_examples(
+        "compete cars.csv -y mpg",
+        "compete cars.csv -y mpg --max-nonlinearity 0.2",
+        "compete cars.csv -y mpg --criterion bic --json > cars.json",
+    )
+)
+@with_flags(options.VARIABLES, options.CHOOSING, options.FITTING, options.READING, options.LANGUAGE_AND_SEED)
+def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJson = False, **flags: Any) -> None:
+    """Show the Pareto front and the choice, with no resampling and no plots."""
+    study = _study(data, study_file, flags)
+    contest = study.compete(_read(study))
+    from quasireport import saved
+    from quasireport.cli import terminal
+
+    terminal.tell_about(contest.sample)
+    model = study.choose(contest)
+    terminal.warn_if_unproven(contest, model)
+    if as_json:
+        _print_bytes(saved.to_json(model, contest).encode())
+    else:
+        terminal.show_contest(contest, model)
+
+
+@app.command(
+    epilog=_examples(
+        'fit points.csv "y ~ x + I(x**2)" -o parabola.html', 'fit stars.csv "light ~ temperature" --robust mm'
+    )
+)
+@with_flags(
+    options.OUTPUT, options.FITTING, options.READING, options.RESAMPLING, options.LANGUAGE_AND_SEED, options.DOCUMENT
+)
+def fit(
+    data: Data,
+    formula: Annotated[str, typer.Argument(metavar="FORMULA", help="A patsy formula, in quotes.")],
+    as_json: AsJson = False,
+    open_file: Open = False,
+    **flags: Any,
+) -> None:
+    """Fit one patsy formula."""
+    study = Study(data=data).overridden(**study_options(flags))
+    if open_file and not study.output:
+        raise InputError("There is no file to open. Name one with -o, such as -o fit.html.")
+    _check_outputs(study)
+    model = study.fit(formula, _read(study))
+    from quasireport import saved
+    from quasireport.cli import terminal
+
+    terminal.tell_about(model.sample)
+    if study.output:
+        _save(study.report(model, command=_command()), study.output, open_file)
+    if as_json:
+        _print_bytes(saved.to_json(model).encode())
+    else:
+        terminal.show_model(model)
+
+
+@app.command(epilog=_examples("degrees cars.csv -y mpg -x horsepower --max-degree 4 -o degrees.png"))
+@with_flags(options.READING)
+def degrees(
+    data: Data,
+    response: Annotated[str, typer.Option("-y", "--response", metavar="COL", help="The column to explain.")],
+    predictors: Annotated[
+        list[str], typer.Option("-x", "--predictor", metavar="COL", help="The predictor. Any more enter as they are.")
+    ],
+    max_degree: Annotated[int, typer.Option(metavar="D", help="The highest degree.")] = 5,
+    weights: Annotated[str | None, typer.Option(metavar="COL", help="Weights for weighted least squares.")] = None,
+    plot: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="A .png, .svg or .pdf.")] = None,
+    **flags: Any,
+) -> None:
+    """Compare polynomials of degree 1 to D in one predictor."""
+    if plot and check_destination(plot, [data]).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"The plot cannot be written as '{plot}'. End the name in .png, .svg or .pdf.")
+    frame = _read(Study(data=data).overridden(**study_options(flags)))
+    from quasireport.cli import terminal
+    from quasireport.formulas.degrees import compare_degrees
+
+    comparison = compare_degrees(
+        frame, response, predictors[0], max_degree=max_degree, others=predictors[1:], weights=weights
+    )
+    terminal.tell_about(comparison.models[0].sample)
+    terminal.show_degrees(comparison)
+    if plot:
+        import io
+
+        image = io.BytesIO()
+        comparison.figure().savefig(image, format=Path(plot).suffix[1:].lower(), dpi=150)
+        tell(f"Wrote {write_atomically(plot, image.getvalue())}")
+
+
+@app.command(epilog=_examples("predict cars.json new-cars.xlsx -o predicted.csv"))
+@with_flags(options.READING)
+def predict(
+    result: Annotated[str, typer.Argument(metavar="RESULT.json", help="A result saved as JSON.")],
+    data: Data,
+    output: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="A .csv to write.")] = None,
+    level: Annotated[float, typer.Option(metavar="P", help="The coverage of the intervals.")] = 0.95,
+    **flags: Any,
+) -> None:
+    """Predict new rows: the input's columns, then prediction, lower, upper and flag, as CSV."""
+    if output and check_destination(output, [result, data]).suffix.lower() != ".csv":
+        raise InputError(f"Predictions are written as CSV, not as '{output}'. End the name in .csv.")
+    from quasireport import saved
+    from quasireport.cli.predictions import predictions_csv
+
+    predictor = saved.load(result)
+    study = Study(data=data).overridden(**study_options(flags))
+    frame = _read(study, text_columns=[factor.name for factor in predictor.design.factors])
+    content = predictions_csv(frame, predictor.predict(frame, level=level))
+    if output:
+        tell(f"Wrote {write_atomically(output, content)}")
+    else:
+        _print_bytes(content)
+
+
+def _study(data: str | None, study_file: str | None, flags: dict[str, Any]) -> Study:
+    if data and data.lower().endswith(".toml"):
+        if study_file:
+            raise InputError(f"Both '{data}' and '{study_file}' are study files. Give one.")
+        data, study_file = None, data
+    study = Study.load(study_file) if study_file else Study()
+    return study.overridden(data=data, **study_options(flags))
+
+
+def _read(study: Study, **more: Any) -> "pd.DataFrame":
+    from quasireport.tables import reading_of
+
+    frame = study.read(**more)
+    if reading := reading_of(frame):
+        tell(reading.describe())
+    return frame
+
+
+def _check_outputs(study: Study) -> None:
+    for name in study.output or []:
+        from quasireport.report.formats import check_format
+
+        check_destination(name, [study.data] if study.data else [])
+        check_format(name)
+
+
+def _review(study: Study, frame: "pd.DataFrame", open_file: bool) -> None:
+    from quasireport.cli import terminal
+
+    contest = study.compete(frame)
+    terminal.tell_about(contest.sample)
+    model = study.choose(contest)
+    terminal.warn_if_unproven(contest, model)
+    document = study.report(contest, command=_command())
+    _save(document, study.output or [], open_file)
+    terminal.show_decision(model, document.evidence)
+
+
+def _command() -> list[str]:
+    return ["quasireport", *sys.argv[1:]]
+
+
+def _save(document: "Report", names: list[str], open_file: bool) -> None:
+    written = []
+    for name in names:
+        written.append(document.save(name))
+        tell(f"Wrote {written[-1]}")
+    if open_file:
+        import webbrowser
+
+        if not webbrowser.open(written[0].resolve().as_uri()):
+            tell(f"No browser was found. Open {written[0]} yourself.")
+
+
+def _print_bytes(content: bytes) -> None:
+    """JSON and CSV are UTF-8 whatever the terminal's encoding."""
+    sys.stdout.buffer.write(content)
+    sys.stdout.flush()

@@ -1,0 +1,185 @@
+"""Results for a person at a terminal: at home in 80 columns, and plain when piped."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from quasireport.cli.text import fixed, printable, significant, tell
+from quasireport.contest import Contest
+from quasireport.models.model import Model
+from quasireport.sample import Sample
+
+if TYPE_CHECKING:
+    from quasireport.evidence import Evidence
+    from quasireport.formulas.degrees import DegreeComparison
+
+_NO_CURVE = {
+    "interaction": "it shares a term with another variable",
+    "categorical": "the formula cuts it into categories",
+    "not_rowwise": "a term depends on other rows",
+}
+_ROWS_NAMED = 20
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def _say(text: str = "", *, style: str = "", wrap: bool = True) -> None:
+    _console().print(Text(printable(text), style=style), soft_wrap=not wrap)
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, text: Sequence[int], bold: int = -1) -> None:
+    """Columns in `text` hold names and fold when space is short. The others hold numbers and never do."""
+    console = _console()
+    table = Table(box=box.SIMPLE_HEAD if console.is_terminal else None, pad_edge=False, show_edge=False)
+    for position, header in enumerate(headers):
+        folds = position in text
+        table.add_column(header, justify="left" if folds else "right", overflow="fold", no_wrap=not folds)
+    for position, row in enumerate(rows):
+        table.add_row(*(Text(printable(cell)) for cell in row), style="bold" if position == bold else None)
+    console.print()
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
+
+
+def tell_about(sample: Sample) -> None:
+    """Account for every row and column that is not used."""
+    for entry in sample.left_out:
+        tell(f"Left out '{entry.column}': {entry.describe()}.")
+    for factor in sample.factors:
+        tell(f"'{factor.name}' is a factor with {len(factor.levels)} levels, compared with '{factor.reference}'.")
+    if sample.removed:
+        causes = "; ".join(entry.describe() for entry in sample.removed)
+        tell(f"Removed {sample.rows_read - len(sample):,} of {sample.rows_read:,} rows: {causes}.")
+    for notice in sample.notices:
+        tell(f"Warning: {notice.describe()}")
+
+
+def warn_if_unproven(contest: Contest, model: Model) -> None:
+    remedy = f"Raise --budget above {contest.settings.budget:,} to search further."
+    if not contest.exact:
+        tell(f"Warning: the front is not proven. R² could be up to {contest.r2_gap:.2g} higher. {remedy}")
+    if model.choice and not model.choice.exact and model.choice.rule != "one_standard_error":
+        tell(f"Warning: the choice is not proven. R² could be up to {model.choice.r2_gap:.2g} higher. {remedy}")
+
+
+def show_contest(contest: Contest, model: Model) -> None:
+    count = f"{contest.models:,}" if contest.models < 1e15 else f"about 10^{len(str(contest.models)) - 1}"
+    proof = "proven" if contest.exact else "the best found, not proven"
+    _say(f"Pareto front of {count} models on {len(contest.sample):,} rows ({proof})", style="bold")
+    front = contest.front
+    formulas = list(front["formula"])
+    chosen = formulas.index(model.formula) if model.formula in formulas else -1
+    curved = "; ".join(f"{name}: {term}" for name, term in front["transforms"][0].items() if term != "x")
+    rows = [
+        ("*" * (index == chosen), *_figures(member), change or curved or "linear")
+        for index, (member, change) in enumerate(zip(contest.front_models, front["change"], strict=True))
+    ]
+    _table(["", "L", "R²", "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
+    if contest.challengers:
+        rivals = [(*_figures(rival), rival.formula) for rival in contest.challengers]
+        _table(["L", "R²", "AIC", "BIC", "challenger"], rivals, text=[4])
+    _say()
+    _show_choice(model, " (*)" * (chosen >= 0))
+    _show_estimates(model)
+    for test in contest.two_terms(model):
+        if test.significant:
+            turns = ", ".join(significant(point) for point in test.effect.turning_points)
+            _say()
+            _say(
+                f"Two terms of '{test.variable}' ({test.effect.transform}) do better than one: R² rises by "
+                f"{test.r2_gain:.2g}{f', and the curve turns at {turns}' if turns else ''}."
+                + " Allow them with --two-terms."
+                * (not contest.settings.two_terms)
+            )
+
+
+def _figures(model: Model) -> tuple[str, ...]:
+    return fixed(model.nonlinearity, 4), fixed(model.centred_r2, 5), fixed(model.aic, 2), fixed(model.bic, 2)
+
+
+def _show_choice(model: Model, mark: str = "") -> None:
+    if model.choice:
+        _say(f"Chosen{mark}: {model.choice.describe()}", style="bold")
+    _say(model.formula, wrap=False)
+    figures = {
+        "R²" if model.fit.centred else "R² from zero": fixed(model.r2, 5),
+        "L": fixed(model.nonlinearity, 4),
+        "AIC": fixed(model.aic, 2),
+        "AICc": fixed(model.aicc, 2),
+        "BIC": fixed(model.bic, 2),
+    }
+    summary = ", ".join(f"{name} {value}" for name, value in figures.items() if value != "–")
+    _say(("Weighted " if model.robust else "") + summary + " (a perfect fit)" * model.fit.perfect)
+
+
+def show_model(model: Model) -> None:
+    _show_choice(model)
+    _show_estimates(model)
+
+
+def show_decision(model: Model, evidence: "Evidence") -> None:
+    _show_choice(model)
+    for finding in evidence.findings:
+        _say(f"- {finding.describe()}")
+
+
+def _show_estimates(model: Model) -> None:
+    rows = [
+        [column.name, significant(value.estimate, 6), significant(value.std_error), significant(value.p, 2)]
+        for column, value in zip(model.design.coefficients, model.estimates, strict=True)
+    ]
+    headers = ["term", "estimate", "std error", "p"]
+    if model.robust:
+        headers.append("least squares")
+        for row, plain in zip(rows, model.least_squares.estimates, strict=True):
+            row.append(significant(plain.estimate, 6))
+    _table(headers, rows, text=[0])
+
+    slopes = [
+        (
+            name if len(effect.pieces) == 1 else f"{name}, {significant(piece.low)} to {significant(piece.high)}",
+            effect.transform,
+            fixed(piece.nonlinearity, 3),
+            significant(piece.slope.estimate),
+            f"{significant(piece.slope.lower)} to {significant(piece.slope.upper)}",
+        )
+        for name, effect in model.effects.items()
+        for piece in effect.pieces
+    ]
+    if slopes:
+        _table(["predictor", "transform", "NC", "mean slope", "95% interval"], slopes, text=[0, 1])
+    if slopes and model.sample.response.transformed:
+        _say(f"Slopes are those of {model.design.response_name}.")
+    for name, reason in model.no_curve.items():
+        _say(f"'{name}' has no slope of its own: {_NO_CURVE[reason]}.")
+    if model.robust:
+        named = model.sample.rows[model.robust.down_weighted].tolist()
+        more = f" and {len(named) - _ROWS_NAMED:,} more" if len(named) > _ROWS_NAMED else ""
+        _say()
+        _say(f"Down-weighted rows: {', '.join(map(str, named[:_ROWS_NAMED])) or 'none'}{more}.")
+
+
+def show_degrees(comparison: "DegreeComparison") -> None:
+    _say(f"Polynomials in '{comparison.variable}'", style="bold")
+    rows = [
+        (
+            str(row.Index),
+            fixed(row.r2, 5),
+            *(fixed(value, 2) for value in (row.aic, row.aicc, row.bic)),
+            significant(row.loo_error),
+            fixed(row.nonlinearity, 4),
+            str(row.turning_points),
+        )
+        for row in comparison.table.itertuples()
+    ]
+    _table(["degree", "R²", "AIC", "AICc", "BIC", "LOO error", "NC", "turns"], rows, text=[])
+    names = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "loo_error": "leave-one-out error"}
+    _say()
+    _say("Best degree: " + ", ".join(f"{degree} by {names[name]}" for name, degree in comparison.best.items()) + ".")

@@ -1,0 +1,173 @@
+"""The contest as a scikit-learn regressor."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats, r_factor
+from quasireport.contest import compete
+from quasireport.curves.catalogues import TransformsLike
+from quasireport.errors import InputError, quoted
+from quasireport.sample import ColumnsLike, Table
+from quasireport.search import DEFAULT_BUDGET
+
+try:
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils.validation import (
+        check_array,
+        check_consistent_length,
+        check_is_fitted,
+        column_or_1d,
+        validate_data,
+    )
+except ImportError as error:
+    raise ImportError("QuasilinearRegressor needs scikit-learn. Install it: pip install scikit-learn") from error
+
+
+class QuasilinearRegressor(RegressorMixin, BaseEstimator):
+    """Choose one transform for each feature, and fit the result by least squares.
+
+    The parameters are those of `quasireport.compete`. In a DataFrame, text and categorical columns are factors.
+    The columns of an array are called x0, x1 and so on.
+
+    A pipeline cannot stop to ask, so two cases that `compete` refuses give a warning here. A numeric feature that
+    earlier ones determine, such as the last column of a one-hot code, is left out. With more features than the rows
+    can determine, the first ones are fitted as straight lines.
+
+    Attributes:
+        contest_: The contest, for `quasireport.Report(regressor.contest_, regressor.model_)`.
+        model_: The chosen model.
+    """
+
+    def __init__(
+        self,
+        *,
+        transforms: TransformsLike = "standard",
+        max_nonlinearity: float | None = None,
+        criterion: str | None = None,
+        keep: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        columns: ColumnsLike | None = None,
+        response_transform: str | None = None,
+        two_terms: bool = False,
+        robust: str | None = None,
+        budget: int = DEFAULT_BUDGET,
+    ) -> None:
+        self.transforms = transforms
+        self.max_nonlinearity = max_nonlinearity
+        self.criterion = criterion
+        self.keep = keep
+        self.categorical = categorical
+        self.columns = columns
+        self.response_transform = response_transform
+        self.two_terms = two_terms
+        self.robust = robust
+        self.budget = budget
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        response = getattr(y, "name", None)
+        frame = self._frame(X, y, reset=True)
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
+        check_consistent_length(frame, y)
+        weights = _weights(sample_weight, len(y))
+        features = list(frame.columns)
+        options = self.get_params(deep=False)
+
+        factors = [Table(frame).find(name) for name in np.atleast_1d(self.categorical)]
+        numeric = frame.select_dtypes("number").drop(columns=factors, errors="ignore")
+        aliased, saturated = _aliased(numeric if weights is None else numeric[weights > 0])
+        aliased += [name for name in features if name not in numeric and frame[name].nunique() < 2]
+        if aliased:
+            cause = "There are too few rows for" if saturated else "Other features determine"
+            warnings.warn(f"{cause} {quoted(aliased)}, which are left out.", stacklevel=2)
+        if saturated:
+            options |= {"transforms": "x", "two_terms": False}
+
+        response = _unused(response.strip() if isinstance(response, str) and response.strip() else "y", features)
+        weights_name = None if weights is None else _unused("weight", [*features, response])
+        frame[response] = y
+        if weights_name:
+            frame[weights_name] = weights
+        self.contest_ = compete(
+            frame, response, features, exclude=aliased, weights=weights_name, progress=False, **options
+        )
+        if gaps := [entry for entry in self.contest_.sample.removed if entry.reason != "zero_weight"]:
+            raise InputError(f"X contains NaN or infinity ({gaps[0].describe()}). Impute or remove those rows first.")
+        self.model_ = self.contest_.choose()
+        self._features = features
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """A value outside its transform's domain, such as 0 for ln, is moved into the fitted range, with a warning."""
+        check_is_fitted(self, "model_")
+        frame = self._frame(X, "no_validation", reset=False).set_axis(self._features, axis=1)
+        result = self.model_.predict(frame)
+        predictions = result["prediction"].to_numpy(copy=True)
+        if (empty := np.isnan(predictions)).any():
+            moved = frame[empty].copy()
+            for column in self.model_.design.numeric:
+                values = pd.to_numeric(moved[column.name], errors="coerce").replace([np.inf, -np.inf], np.nan)
+                moved[column.name] = values.astype(float).clip(column.low, column.high)
+            second = self.model_.predict(moved)
+            if (failed := second["flag"][second["prediction"].isna()]).size:
+                raise InputError(f"Row {failed.index[0] + 1} of X cannot be predicted ({failed.iloc[0]}). Correct it.")
+            warnings.warn(f"{empty.sum()} rows were moved into the fitted range to be predicted.", stacklevel=2)
+            predictions[empty] = second["prediction"]
+        return predictions
+
+    def _frame(self, X: Any, y: Any, *, reset: bool) -> pd.DataFrame:
+        """X with text names and a plain index, after scikit-learn's own checks."""
+        if y is None:
+            validate_data(self, X, y, skip_check_array=True)  # raises scikit-learn's own message
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            frame = Table(X).frame.reset_index(drop=True).infer_objects()
+        else:
+            rows = 3 if reset else 1
+            frame = pd.DataFrame(
+                validate_data(self, X, reset=reset, dtype=np.float64, ensure_min_samples=rows), copy=False
+            )
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(frame.shape[1])])
+        return frame.set_axis([str(name).strip() for name in names], axis=1)
+
+
+def _weights(sample_weight: Any, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}. Give one weight for each of the {rows} rows.")
+    if not (weights > 0).any():
+        raise InputError("Every sample weight is zero or less. At least one weight must be non-zero and positive.")
+    return weights
+
+
+def _aliased(numeric: pd.DataFrame) -> tuple[list[str], bool]:
+    """The features that earlier ones determine, and whether that is for lack of distinct rows."""
+    values = numeric.to_numpy(dtype=np.float64, na_value=np.nan)
+    if not np.isfinite(values).all():
+        return [], False
+    # Only a short table can run out of rows, so a long one is spared the sort.
+    head = len(np.unique(values[: 4 * values.shape[1] + 8], axis=0))
+    distinct = head if head >= values.shape[1] + 3 else len(np.unique(values, axis=0))
+    spread = np.ptp(values, axis=0)
+    columns = r_factor((values - values.mean(axis=0)) / np.where(spread > 0, spread, np.inf))
+    kept: list[int] = []
+    for index in range(columns.shape[1]):
+        if len(kept) < len(columns):
+            left = abs(r_factor(columns[:, [*kept, index]])[-1, -1])
+            kept += [index] if left > 1e-8 * np.linalg.norm(columns[:, index]) else []
+    saturated = len(kept) + 3 > len(values) or (len(kept) + 1 >= distinct and len(kept) < np.count_nonzero(spread))
+    kept = kept[: max(distinct - 3, 0)] if saturated else kept
+    return [name for index, name in enumerate(numeric.columns) if index not in kept], bool(saturated)
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,134 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy.optimize import curve_fit
+
+import quasireport as qr
+
+POINTS = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
+NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley", *(f"Wampler{number}" for number in range(1, 6))]
+
+
+def test_the_four_point_parabola():
+    model = qr.fit("y ~ x + I(x**2)", POINTS[:4])
+    assert list(model.coefficients["estimate"]) == pytest.approx([-1.5, 0, 1.5], abs=1e-12)
+    assert model.fit.rss == pytest.approx(0.5)
+    iterated, covariance = curve_fit(lambda x, c, b, a: a * x**2 + b * x + c, POINTS.x[:4], POINTS.y[:4])
+    assert list(model.coefficients["estimate"]) == pytest.approx(iterated, abs=1e-6)
+    assert model.coefficients["std_error"].iloc[2] == pytest.approx(np.sqrt(covariance[2, 2]), rel=1e-4)
+    assert (model.nonlinearity, model.effects["x"].turning_points) == (1, (0,))
+    np.testing.assert_allclose(model.pieces[["nonlinearity", "slope"]], [[1 / 3, -1.5], [1 / 3, 1.5]])
+    assert np.isnan(model.slopes.loc["x", "slope"])
+    assert list(model.slopes.loc["x", ["local_min", "local_max"]]) == pytest.approx([-3, 3])
+
+
+def test_a_fifth_point_turns_the_parabola_over():
+    model = qr.fit("y ~ x + I(x**2)", POINTS)
+    assert list(model.coefficients["estimate"].round(6)) == [-0.523046, -0.260521, -0.519038]
+    influence = model.result.get_influence()
+    assert (round(influence.hat_matrix_diag[4], 3), round(influence.cooks_distance[0][4], 1)) == (0.996, 148.2)
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_nist_certified_values(reference_data, name):
+    certified = json.loads((reference_data / "nist" / "certified.json").read_text())[name]
+    terms = [f"I({term.replace('^', '**')})" if "^" in term else term for term in certified["terms"]]
+    formula = f"y ~ {' + '.join(terms)}{'' if certified['intercept'] else ' - 1'}"
+    table = qr.fit(formula, pd.read_csv(reference_data / "nist" / certified["csv"])).coefficients
+    for column, key in (("estimate", "coefficients"), ("std_error", "standard_deviations")):
+        digits = 5.5 if (name, column) == ("Wampler5", "estimate") else 7
+        expected = np.array(certified[key], dtype=float)
+        errors = np.abs(table[column] - expected) / np.where(expected == 0, 1, np.abs(expected))
+        assert errors.max() < 10**-digits
+
+
+def test_badly_scaled_terms(reference_data):
+    data = qr.read_table(reference_data / "tables" / "auto-mpg.csv").dropna()
+    assert round(qr.fit("mpg ~ I(weight**3) + I(displacement**-2.0)", data).r2, 4) == 0.6811
+
+
+def test_a_monotone_sum_of_terms_has_an_area_and_a_slope():
+    x = np.linspace(0, 1, 30)
+    effect = qr.fit("y ~ x + I(x**2)", pd.DataFrame({"x": x, "y": x + x**2})).effects["x"]
+    assert (effect.transform, effect.nonlinearity, effect.slope.estimate) == (
+        "x + x^2",
+        pytest.approx(1 / 6),
+        pytest.approx(2),
+    )
+
+
+def half(x):
+    return x / 2
+
+
+@pytest.mark.parametrize(
+    ("formula", "no_curve"),
+    [
+        ("crop ~ dose * rain + area", {"dose": "interaction", "rain": "interaction"}),
+        ("crop ~ dose:soil", {"dose": "interaction"}),
+        ("crop ~ I(dose > 10) + rain", {"dose": "categorical"}),
+        ("crop ~ I(dose - dose.mean())", {"dose": "not_rowwise"}),
+        ("crop ~ center(dose) + cr(rain, df=3, constraints='center') + half(area)", {}),
+        ("crop ~ 0 + soil + dose", {}),
+        ("crop ~ C(soil, Sum) + np.log1p(dose)", {}),
+        ("I(crop / area) ~ dose", {}),
+        ("crop ~ 1", {}),
+    ],
+)
+def test_any_formula_equals_statsmodels(plots, formula, no_curve):
+    model, result = qr.fit(formula, plots), smf.ols(formula, plots).fit()
+    assert list(model.coefficients.index) == list(result.params.index)
+    np.testing.assert_allclose(model.coefficients[["estimate", "std_error"]].T, [result.params, result.bse], rtol=1e-7)
+    assert (model.r2, model.aic) == pytest.approx((result.rsquared, result.aic), abs=1e-9)
+    assert model.no_curve == no_curve
+    assert len(model.slopes) + len(no_curve) == len(model.design.numeric)
+
+
+def test_names_in_backticks_and_another_case(plots):
+    model = qr.fit("CROP ~ `dose (g)` + Rain", plots.rename(columns={"dose": "dose (g)"}))
+    assert list(model.slopes.index) == ["dose (g)", "rain"]
+
+
+def test_a_term_that_depends_on_other_rows_never_predicts(plots):
+    with pytest.raises(qr.InputError, match="depends on other rows"):
+        qr.fit("crop ~ I(dose - dose.mean())", plots).predict(plots[:3])
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("crop ~ dose + dose**2", r"Write I\(dose\*\*2\)"),
+        ("crop ~ dose^2", r"Write I\(dose\*\*2\)"),
+        ("crop ~ I(dose^2)", "exclusive or"),
+        ("crop ~ doze", "Did you mean 'dose'"),
+        ("crop ~ lg(dose)", "no function 'lg'"),
+        ("crop ~ np.log(dose - 5)", r"undefined in row \d+"),
+        ("crop ~ dose + I(2 * dose)", "determined exactly by 'dose'"),
+        ("crop ~ dose + I(0 * rain + 0.1)", "constant"),
+        ("crop ~ np.log(soil)", "cannot be evaluated"),
+        ("soil ~ dose", "not numeric"),
+        ("dose + rain", "one response"),
+        ("crop ~ (dose", "cannot be read"),
+        ("crop ~ dose rain", "cannot be read"),
+        ("crop ~ .", "Name each one"),
+        ("crop ~ C(rain) + C(dose)", "too few rows"),
+    ],
+)
+def test_slips_are_explained(plots, formula, message):
+    with pytest.raises(qr.InputError, match=message):
+        qr.fit(formula, plots)
+
+
+@pytest.mark.parametrize("origin", [0, 1e6])
+def test_degrees_match_r_wherever_the_range_lies(plots, r_values, origin):
+    comparison = qr.compare_degrees(plots.assign(dose=plots.dose + origin), "crop", "dose", max_degree=4)
+    np.testing.assert_allclose(comparison.table["aic"] + 2, r_values["degree_aic"])
+    np.testing.assert_allclose(comparison.table["loo_error"], r_values["degree_loo"])
+    assert comparison.best["aic"] == np.argmin(r_values["degree_aic"]) + 1
+
+
+def test_degrees_stop_where_the_data_do():
+    assert list(qr.compare_degrees(POINTS[:4], "y", "x").table.index) == [1, 2]

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quasireport as qr
+from quasireport.saved import to_json
+
+FORMAT_1 = Path(__file__).parent / "frozen" / "format-1.json"
+
+
+def round_trip(model, folder, **options):
+    path = folder / "result.json"
+    path.write_text(to_json(model), encoding="utf-8")
+    return qr.load(path, **options)
+
+
+def test_the_documented_keys(steam_contest):
+    record = json.loads(to_json(steam_contest.choose(max_nonlinearity=0.1), steam_contest))
+    assert [record[key] for key in ("format", "rows_used", "models", "exact")] == [1, 25, 81, True]
+    assert (len(record["candidates"]), len(record["front"])) == (18, 7)
+    assert record["candidates"][0].keys() >= {"variable", "transform", "nonlinearity"}
+    chosen = record["chosen"]
+    assert chosen == record["front"][2]
+    assert chosen.keys() >= {"formula", "r2", "adj_r2", "aic", "aicc", "bic", "nonlinearity"}
+    assert [round(term["estimate"], 6) for term in chosen["coefficients"]] == [10.165667, -1.040727, 3.305233]
+    effects = [(effect["variable"], effect["transform"], round(effect["slope"], 6)) for effect in chosen["effects"]]
+    assert effects == [("temperature", "sqrt", -0.074027), ("working_days", "2^(0.05x)", 0.207969)]
+
+
+def test_a_file_of_format_1_still_predicts_what_r_does(r_values):
+    predicted = qr.load(FORMAT_1).predict(pd.DataFrame(r_values["new"]))
+    np.testing.assert_allclose(predicted[["prediction", "lower", "upper"]], r_values["weighted"]["prediction"])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda d: qr.compete(d, "crop", weights="area", response_transform="ln", covariance="HC3").choose(),
+        lambda d: qr.compete(d, "crop", columns={"dose": {"shift": -9}}).pick(
+            {"dose": "exp(-4u)", "rain": "2^(0.01x)"}
+        ),
+        lambda d: qr.compete(d, "crop").pick({"dose": "x^-0.5 + x^-0.5*ln", "rain": None}),
+        lambda d: qr.compete(d, "crop", robust="huber").choose(),
+        lambda d: qr.fit("np.sqrt(crop) ~ dose + I(dose**2) + I(dose**3) + log(rain) + C(soil, Sum)", d),
+        lambda d: qr.fit("crop ~ 0 + dose + I(1 / rain)", d),
+    ],
+)
+def test_a_saved_model_predicts_as_the_live_one(plots, tmp_path, make):
+    model = make(plots)
+    new = pd.concat([plots, plots[:3].assign(dose=[90, np.nan, 0.5], soil=["clay", "sand", "peat"])])
+    saved, live = round_trip(model, tmp_path).predict(new), model.predict(new)
+    np.testing.assert_allclose(saved.iloc[:, :3], live.iloc[:, :3], rtol=1e-9)
+    assert list(saved["flag"] != "") == list(live["flag"] != "")
+
+
+def test_a_perfect_fit_is_strict_json():
+    record = json.loads(to_json(qr.fit("y ~ x", {"x": [1, 2, 4], "y": [2, 4, 8]})), parse_constant=pytest.fail)
+    assert record["chosen"]["aic"] is None
+
+
+def test_what_a_file_cannot_hold_is_explained(plots, tmp_path):
+    model = qr.compete(plots, "crop", "dose", transforms=[np.log1p]).choose()
+    with pytest.raises(qr.InputError, match="functions="):
+        round_trip(model, tmp_path)
+    loaded = round_trip(model, tmp_path, functions={"log1p": np.log1p})
+    np.testing.assert_allclose(loaded.predict(plots)["prediction"], model.fitted)
+    with pytest.raises(qr.InputError, match="never evaluated"):
+        round_trip(qr.fit("crop ~ dose * rain", plots), tmp_path)
+
+
+def test_text_in_a_file_is_never_evaluated(plots, tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    record = json.loads(FORMAT_1.read_text(encoding="utf-8"))
+    record["chosen"]["formula"] = f"crop ~ {code}"
+    (tmp_path / "formula.json").write_text(json.dumps(record))
+    assert qr.load(tmp_path / "formula.json").predict(plots)["prediction"].notna().all()
+    record["prediction"]["terms"][0]["transform"] = code
+    (tmp_path / "transform.json").write_text(json.dumps(record))
+    with pytest.raises(qr.InputError, match="no transform"):
+        qr.load(tmp_path / "transform.json")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[:200], "not JSON"),
+        (lambda text: "[1]", "not a quasireport result"),
+        (lambda text: '{"format": 2}', "Upgrade"),
+        (lambda text: text.replace('"params"', '"parameters"'), "damaged"),
+        (lambda text: text.replace('"loam",', ""), "damaged"),
+    ],
+)
+def test_a_spoiled_file(tmp_path, spoil, message):
+    (tmp_path / "result.json").write_text(spoil(FORMAT_1.read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.raises(qr.InputError, match=message):
+        qr.load(tmp_path / "result.json")
