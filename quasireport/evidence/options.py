@@ -9,7 +9,7 @@ DEFAULT_SEED = 2021
 
 # With fewer draws, not even the most extreme one marks the end of a 95% interval.
 FEWEST_DRAWS = 40
-_LIMITS = {"draws": (FEWEST_DRAWS, 100_000), "folds": (2, 1_000), "budget": (1, 2**62), "workers": (1, 1_024)}
+_LIMITS = {"draws": (FEWEST_DRAWS, 100_000), "folds": (2, 100), "budget": (1, 2**62), "workers": (1, 1_024)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,7 @@ Kind = Literal[
     "rows_carry_curvature",  # rows, variables; source: DecisiveRows
     "rows_decide_choice",  # rows, variables; source: DecisiveRows
     "rows_move_coefficients",  # rows, variables; value: Cook's distance; source: DecisiveRows
+    "wild_predictions",  # rows; value: held-out R² without them
     "few_rows",  # value: residual degrees of freedom
     "rows_removed",  # variables: the costliest columns; value: the share of rows removed
     "curvature_does_not_pay",  # value: held-out R² of the rule less that of the linear model
@@ -54,6 +55,7 @@ _WORDS: dict[Kind, str] = {
     "rows_carry_curvature": "The evidence for curvature rests on {rows}.",
     "rows_decide_choice": "Without {rows}, the rule chooses differently for {variables}.",
     "rows_move_coefficients": "The coefficients depend heavily on {rows} (Cook's distance {value:.3g}).",
+    "wild_predictions": "Held-out predictions are wild for {rows}: do not extrapolate. Elsewhere R² is {value:.3f}.",
     "few_rows": "With residual degrees of freedom of only {value:g}, little can be checked.",
     "rows_removed": "{value:.0%} of the rows were removed, most of them because of {variables}.",
     "curvature_does_not_pay": "Curvature does not clearly pay on new data: {value:+.3f} in R² over the linear model.",

@@ -149,7 +149,8 @@ class Validation:
     """With blocks, folds are ordered in time: the first half only trains, and each fold is predicted from its past."""
     folds: int
     loss: Literal["squared", "absolute"]
-    """Absolute for a robust fit, so that held-out outliers do not decide the comparison."""
+    """For a robust fit, absolute errors, each capped at three times the response's median absolute deviation, so that
+    held-out outliers do not decide the comparison."""
     rows: int
     """Rows that were held out and scored."""
     unscored: int
@@ -162,6 +163,10 @@ class Validation:
     """What was set against the linear model: the rule or, if it chose a linear model, the most accurate one."""
     curvature_gain: float
     curvature_std_error: float
+    wild_rows: tuple[int, ...]
+    """The few rows, if any, whose held-out prediction left the response's range by over half that range."""
+    tame: Score | None
+    """'chosen' without those rows. They count in every other figure."""
 
     @property
     def chosen(self) -> Score:
@@ -169,8 +174,8 @@ class Validation:
 
     @property
     def predictive(self) -> bool:
-        """Whether the held-out R² is more than a standard error above zero."""
-        return self.chosen.r2 > self.chosen.r2_std_error
+        """Whether the held-out R² is more than a standard error above zero, wild predictions apart."""
+        return any(score.r2 > score.r2_std_error for score in (self.chosen, self.tame) if score)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -66,6 +66,10 @@ class Points:
     cooks_distance: Floats
     """Of least squares, as is the leverage."""
 
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(vars(self)).rename(columns={"rows": "row"}).set_index("row")
+
 
 class Trend(NamedTuple):
     """Means within bins of the fitted values, over all rows: guide lines for the plots. Empty for a few rows."""
@@ -96,7 +100,7 @@ class Influence:
     @property
     def table(self) -> pd.DataFrame:
         """By row number: the measures of `Points`."""
-        return pd.DataFrame(vars(self.points)).rename(columns={"rows": "row"}).set_index("row")
+        return self.points.table
 
     @property
     def decisive_table(self) -> pd.DataFrame:

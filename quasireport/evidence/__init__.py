@@ -1,0 +1,40 @@
+"""How far to trust a model: stability, validation, influence and diagnostics. docs/evidence.md has the methods."""
+
+from quasireport.evidence.assessment import Evidence, assess
+from quasireport.evidence.options import DEFAULT_SEED, Resampling
+from quasireport.evidence.results.checks import Diagnostic, Diagnostics, Inflation
+from quasireport.evidence.results.findings import Finding
+from quasireport.evidence.results.resampled import Plan, PredictorStability, Score, Share, Stability, Validation
+from quasireport.evidence.results.rivals import Difference, Part, SecondTerm, Winner
+from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Reversal, Trend
+from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.evidence.rivals import STEEP, slopes_by_part
+
+__all__ = [
+    "DEFAULT_SEED",
+    "STEEP",
+    "DecisiveRows",
+    "Diagnostic",
+    "Diagnostics",
+    "Difference",
+    "Evidence",
+    "Finding",
+    "Inflation",
+    "Influence",
+    "Part",
+    "Plan",
+    "Points",
+    "PredictorStability",
+    "Resampling",
+    "Reversal",
+    "Score",
+    "SecondTerm",
+    "Share",
+    "Stability",
+    "Trend",
+    "Unavailable",
+    "Validation",
+    "Winner",
+    "assess",
+    "slopes_by_part",
+]

@@ -1,0 +1,240 @@
+"""The rows that decide the model: single ones, and small groups that mask each other.
+
+Rows mask each other when they lie together, away from the rest, so that each holds the fit where the others want it.
+The groups tried are therefore the few lowest and highest rows of each predictor, and each row of high leverage with
+its nearest neighbours. They depend on the predictors alone: among groups picked for their residuals, some would
+always look decisive. Closed forms screen the groups, and a refit or a new search confirms each one that is reported.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import fdtrc
+
+from quasireport.arrays import Floats, Ints
+from quasireport.contest import Contest
+from quasireport.evidence.influence import COOKS_LIMIT, largest, outlier_limit
+from quasireport.evidence.projection import Projection
+from quasireport.evidence.refitting import apply_rule, is_picked, other_positions, refit, restudy
+from quasireport.evidence.results.rows import Decides, DecisiveRows, Points, Reversal
+from quasireport.models.effects import Effect
+from quasireport.models.model import Model
+from quasireport.models.specification import Specification
+
+LARGEST_GROUP = 5
+CLEAR_LEAD = 4.0
+"""In AIC. A smaller lead is no evidence of curvature to begin with."""
+LEAD_LEFT = 0.25
+
+_ROWS_PER_MEMBER = 10
+_LEVEL = 0.01
+_SEEDS = 8
+_SEARCHES = 4
+# Outliers that move the fit by less than this Cook's distance are not worth a new search.
+_NOTICEABLE = 0.1
+_OTHER_BEND = 0.1
+
+
+def find_decisive_rows(
+    model: Model, contest: Contest | None, plain: Projection, points: Points, budget: int
+) -> tuple[DecisiveRows, ...]:
+    inquiry = _Inquiry(model, contest, plain, points, budget)
+    found = [entry] if (entry := inquiry.carriers_of_curvature()) else []
+    for group in inquiry.suspects():
+        rows = set(model.sample.rows[group].tolist())
+        # Rows that are named already are named again only for turning a curve.
+        repeated = any(rows & set(earlier.rows) for earlier in found)
+        turned = any(earlier.decides == "direction" for earlier in found)
+        if not (repeated and turned) and (entry := inquiry.examine(group, direction_only=repeated)):
+            found.append(entry)
+    return tuple(found)
+
+
+class _Inquiry:
+    def __init__(self, model: Model, contest: Contest | None, plain: Projection, points: Points, budget: int) -> None:
+        self.model, self.contest, self.plain, self.points, self.budget = model, contest, plain, points, budget
+        self.sample = model.sample
+        self.most = max(1, min(LARGEST_GROUP, len(self.sample) // _ROWS_PER_MEMBER, plain.df_resid - 2))
+        self._contests: dict[bytes, Contest] = {}
+
+    @cached_property
+    def groups(self) -> list[Ints]:
+        """One array for each size from 2 upwards that has any, with a group in each row."""
+        found = {tuple(sorted(group.tolist())) for group in self._neighbours()}
+        by_size = [sorted(group for group in found if len(group) == size) for size in range(2, self.most + 1)]
+        return [np.array(groups) for groups in by_size if groups]
+
+    def _neighbours(self) -> Iterator[Ints]:
+        for column in self.sample.numeric:
+            for x in (self.sample.columns[column.name], -self.sample.columns[column.name]):
+                tail = largest(x, self.most + 1)
+                # Rows with equal values go together or not at all.
+                yield from (tail[:size] for size in range(2, len(tail)) if x[tail[size - 1]] > x[tail[size]])
+        basis = self.plain.orthonormal
+        for seed in largest(np.where(self.plain.sole, 0, self.plain.leverage), _SEEDS):
+            nearest = largest(2 * (basis @ basis[seed]) - self.plain.leverage, self.most)
+            yield from (nearest[:size] for size in range(2, len(nearest) + 1))
+
+    def carriers_of_curvature(self) -> DecisiveRows | None:
+        """The smallest group without which the most accurate model is hardly ahead of the linear one."""
+        contest = self.contest
+        # In a robust contest, AIC has no meaning and outliers no say.
+        if contest is None or contest.settings.robust:
+            return None
+        best = contest.front_models[-1]
+        lead = contest.linear.aic - best.aic
+        # Where the choice is linear, only curvature that survives the charge for choosing it needs explaining.
+        if not (lead if self.model.nonlinearity else contest.linear.aic - best.aic_search) >= CLEAR_LEAD:
+            return None
+        for group in self._lead_breakers(contest.linear, best, LEAD_LEFT * lead)[:_SEARCHES]:
+            again = self._restudy(contest, group)
+            left = again.linear.aic - again.best_models("r2", max_nonlinearity=1.0)[0].aic
+            if not left > LEAD_LEFT * lead:
+                entry = self._entry(group, "curvature", refit(self.model, other_positions(self.sample, group)))
+                variables = self._most_extreme(group, best)
+                return replace(
+                    entry,
+                    variables=variables,
+                    masked=len(group) > 1,
+                    choice_without=self._choice_without(group),
+                    lead=lead,
+                    lead_without=left if math.isfinite(left) else 0.0,
+                    shared_value=self._shared_value(group, variables),
+                )
+        return None
+
+    def _lead_breakers(self, linear: Model, best: Model, limit: float) -> list[Ints]:
+        """Groups that bring this model's lead under the limit, small ones first. Another model may still keep it."""
+        straight, curved = (Projection.of(self.sample, model.design) for model in (linear, best))
+        support = straight.residuals**2 / straight.freedom / straight.rss
+        support -= curved.residuals**2 / curved.freedom / curved.rss
+        breakers: list[Ints] = []
+        for groups in (largest(support, _SEEDS)[:, None], *self.groups):
+            if straight.df_resid - groups.shape[1] >= 2:
+                one, other = straight.without(groups), curved.without(groups)
+                left = (len(self.sample) - groups.shape[1]) * np.log(one.rss / other.rss)
+                usable = one.estimable & self.plain.without(groups).estimable & (left <= limit)
+                breakers += list(groups[usable][np.argsort(left[usable], kind="stable")][: _SEARCHES // 2])
+        return breakers
+
+    def suspects(self) -> Iterator[Ints]:
+        """The group that pulls hardest against the other rows, then the worst of the rows that stand out alone."""
+        cooks = self.points.cooks_distance
+        if self.plain.df_resid < 2:
+            return
+        worst = largest(cooks, 1)
+        pulling = self._pulling_group(worst)
+        if pulling is not None:
+            yield pulling
+        elif cooks[worst[0]] > COOKS_LIMIT:
+            yield worst
+        flagged = np.flatnonzero((cooks > COOKS_LIMIT) | (np.abs(self.points.studentised) > outlier_limit(self.plain)))
+        if len(flagged):
+            group = np.sort(flagged[largest(cooks[flagged], self.most)])
+            deleted = self.plain.without(group[None])
+            if deleted.estimable[0] and deleted.distance[0] > _NOTICEABLE:
+                yield group
+
+    def _pulling_group(self, worst: Ints) -> Ints | None:
+        """Of the groups with a Cook's distance above 1, the one that the other rows predict worst, if clearly badly."""
+        tried = len(self.sample) + sum(map(len, self.groups))
+        least, found = _LEVEL / tried, None
+        for groups in (worst[:, None], *self.groups):
+            size, deleted = groups.shape[1], self.plain.without(groups)
+            df = self.plain.df_resid - size
+            p = fdtrc(size, df, np.maximum(self.plain.rss / deleted.rss - 1, 0) * df / size)
+            p[~(deleted.estimable & (deleted.distance > COOKS_LIMIT))] = 1
+            # A row joins a smaller group only if it adds to the case against it.
+            if p.min() < least:
+                least, found = p.min() * _LEVEL, groups[p.argmin()]
+        return found
+
+    def examine(self, group: Ints, *, direction_only: bool) -> DecisiveRows | None:
+        entry = self._entry(group, "coefficients", refit(self.model, other_positions(self.sample, group)))
+        moves = entry.distance > COOKS_LIMIT
+        if moves and entry.reversals:
+            variables = tuple(reversal.variable for reversal in entry.reversals)
+            entry = replace(entry, decides="direction", variables=variables, choice_without=self._choice_without(group))
+        elif direction_only or (self.model.robust and not moves):
+            return None
+        else:
+            other = self._choice_without(group)
+            changed = _changed_predictors(self.model, other) if other else ()
+            if not (changed or moves):
+                return None
+            entry = replace(entry, choice_without=other)
+            entry = replace(entry, decides="choice", variables=changed) if changed else entry
+        return replace(entry, shared_value=self._shared_value(group, entry.variables))
+
+    def _entry(self, group: Ints, decides: Decides, without: Model) -> DecisiveRows:
+        shift = self.plain.triangle @ (without.fit.params - self.model.fit.params)
+        distance = float(shift @ shift) * self.plain.df_resid / (len(shift) * self.plain.rss)
+        pairs = [(effect, without.effects[name]) for name, effect in self.model.effects.items()]
+        change = {old.variable: float(np.ptp(old.rise(_grid(old)) - new.rise(_grid(old)))) for old, new in pairs}
+        return DecisiveRows(
+            rows=tuple(self.sample.rows[group].tolist()),
+            decides=decides,
+            variables=tuple(sorted(change, key=lambda name: -change[name])[:1]),
+            masked=len(group) > 1 and distance > COOKS_LIMIT >= self.points.cooks_distance[group].max(),
+            distance=distance,
+            without=without,
+            reversals=tuple(reversal for pair in pairs if (reversal := _reversal(*pair))),
+        )
+
+    def _restudy(self, contest: Contest, group: Ints) -> Contest:
+        if group.tobytes() not in self._contests:
+            self._contests[group.tobytes()] = restudy(contest, other_positions(self.sample, group), self.budget)
+        return self._contests[group.tobytes()]
+
+    def _choice_without(self, group: Ints) -> Model | None:
+        if self.contest is None or self.model.choice is None or is_picked(self.model):
+            return None
+        # A contest needs two spare rows, and AICc three.
+        if self.contest.linear.fit.df_resid - len(group) < 3:
+            return None
+        return apply_rule(self._restudy(self.contest, group), self.model.choice)
+
+    def _most_extreme(self, group: Ints, best: Model) -> tuple[str, ...]:
+        """Of the best model's curved predictors, the one in which the rows lie farthest out."""
+        assert isinstance(best.design, Specification)
+        shapes = {t.variable: t.shape(self.sample.columns[t.variable]) for t in best.design.terms if t.curved}
+        distance = {name: np.abs(x[group] - x.mean()).min() / x.std() for name, x in shapes.items()}
+        return tuple(sorted(distance, key=lambda name: -distance[name])[:1])
+
+    def _shared_value(self, group: Ints, variables: tuple[str, ...]) -> float | None:
+        if len(group) < 2 or not variables or variables[0] not in (column.name for column in self.sample.numeric):
+            return None
+        x = self.sample.columns[variables[0]]
+        return float(x[group[0]]) if np.array_equal(np.flatnonzero(x == x[group[0]]), group) else None
+
+
+def _grid(effect: Effect) -> Floats:
+    return np.linspace(effect.low, effect.high, 3)
+
+
+def _reversal(before: Effect, after: Effect) -> Reversal | None:
+    """A change of sign, in a bend or a slope that stands two standard errors from zero in either fit."""
+    low, middle, high = before.contrasts(_grid(before))
+    contrasts = {"bend": (low + high) / 2 - middle, "slope": (high - low) / (before.high - before.low)}
+    # One monotone term bends the other way only when its slope does.
+    for what in ("slope",) if before.single else ("bend", "slope"):
+        old, new = before.fit.estimate(contrasts[what]), after.fit.estimate(contrasts[what])
+        if old.estimate * new.estimate < 0 and not (abs(old.t) <= 2 and abs(new.t) <= 2):
+            return Reversal(before.variable, what, old.estimate, new.estimate)
+    return None
+
+
+def _changed_predictors(model: Model, other: Model) -> tuple[str, ...]:
+    """Those that one model has and the other lacks, or that bend markedly otherwise, the largest change first."""
+    old, new = _bends(model), _bends(other)
+    change = {name: abs(old[name] - new[name]) if name in old and name in new else 2.0 for name in old | new}
+    return tuple(sorted((name for name in change if change[name] >= _OTHER_BEND), key=lambda name: -change[name]))
+
+
+def _bends(model: Model) -> dict[str, float]:
+    # No one term has a bend of 1, so it stands for a pair.
+    bends = {name: effect.single.bend if effect.single else 1.0 for name, effect in model.effects.items()}
+    return bends | {factor.name: 0.0 for factor in model.design.factors}

@@ -1,0 +1,209 @@
+"""Tests of the model's assumptions, by statsmodels. A test fails only if its effect is both clear and large."""
+
+import math
+import re
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+from scipy.linalg import qr
+from scipy.special import ndtr
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.diagnostic import acorr_breusch_godfrey, het_breuschpagan
+from statsmodels.stats.stattools import durbin_watson, jarque_bera
+
+from quasireport.arrays import Floats, Ints
+from quasireport.evidence.projection import Projection, root_weights
+from quasireport.evidence.results.checks import Check, Diagnostic, Diagnostics, Inflation, Remedy
+from quasireport.evidence.results.unavailable import Reason, Unavailable
+from quasireport.evidence.units import Units
+from quasireport.models.model import Model
+from quasireport.models.specification import Specification
+
+LEVEL = 0.01
+THRESHOLDS: dict[Check, float] = {
+    "unequal_variance": 1.5,
+    "normality": 0.05,
+    "functional_form": 0.02,
+    "autocorrelation": 0.2,
+    "collinearity": 10.0,
+}
+FEWEST_DF = 8
+
+# From about here on, estimates are close to normal even if the errors are not.
+_MANY_DF = 50
+
+
+def diagnose(model: Model, plain: Projection, units: Units) -> Diagnostics:
+    """`plain` is the model's design under least squares."""
+    tested = np.arange(len(model.sample)) if units.order is None else units.order
+    if model.robust:
+        tested = tested[~model.robust.down_weighted[tested]]
+    inflation = _inflation(model, plain)
+    summary = Diagnostics(
+        checks=(),
+        inflation=() if isinstance(inflation, Unavailable) else inflation,
+        rows=len(tested),
+        time=units.column if units.kind == "blocks" else None,
+    )
+    if model.fit.perfect or len(tested) - len(plain.triangle) < FEWEST_DF:
+        reason: Reason = "perfect_fit" if model.fit.perfect else "too_few_rows"
+        skipped = [_skipped(check, reason) for check in get_args(Check) if check != "collinearity"]
+        return replace(summary, checks=(*skipped, _collinearity(inflation)))
+
+    tests = _Tests(model, plain, tested)
+    statistic, p, skewness, kurtosis = map(float, jarque_bera(tests.residuals))
+    checks = (
+        tests.unequal_variance(),
+        tests.normality(statistic, p),
+        tests.functional_form(),
+        tests.autocorrelation(units),
+        _collinearity(inflation),
+    )
+    watson = math.nan if checks[3].verdict == "not_applicable" else float(durbin_watson(tests.residuals))
+    return replace(summary, checks=checks, skewness=skewness, excess_kurtosis=kurtosis - 3, durbin_watson=watson)
+
+
+class _Tests:
+    """Tests of the weighted residuals, which are in units of their own spread so that no power of them overflows."""
+
+    def __init__(self, model: Model, plain: Projection, tested: Ints) -> None:
+        self.model, self.tested = model, tested
+        self.root = root_weights(model.least_squares.sample)[tested]
+        self.basis = plain.orthonormal[tested] * math.sqrt(len(tested))
+        unit = math.sqrt(plain.rss / len(plain.residuals))
+        self.fit: Any = OLS(plain.residuals[tested] / unit, self.basis, hasconst=True).fit()
+        self.residuals: Floats = self.fit.resid
+        self.fitted = model.sample.y[tested] - self.residuals * unit / self.root
+
+    def unequal_variance(self) -> Diagnostic:
+        ones = np.ones((len(self.root), 1))
+        columns = _new_directions(self.basis / self.root[:, None], ones / math.sqrt(len(ones)))
+        if columns.shape[1] == 0:
+            return _skipped("unequal_variance", "no_predictor")
+        statistic, p, *_ = het_breuschpagan(self.residuals, np.hstack([ones, columns]))
+        squares = self.residuals**2
+        expected = columns @ (squares @ columns)
+        # Rows that the test cannot tell apart stay together, whatever rounding says.
+        low, high = np.quantile(expected, [1 / 3, 2 / 3]) + np.array([1e-9, -1e-9]) * np.ptp(expected)
+        quiet, loud = (expected <= low, expected >= high) if low < high else (expected < high, expected > low)
+        quiet, loud = (quiet if quiet.any() else ~loud), (loud if loud.any() else ~quiet)
+        size = math.sqrt(squares[loud].mean() / max(squares[quiet].mean(), 1e-12 * squares.mean()))
+        sample = self.model.sample
+        grows = self.fitted[loud].mean() > self.fitted[quiet].mean()
+        loggable = grows and not sample.response.transformed and 0 < 3 * sample.y.min() < sample.y.max()
+        remedy: Remedy = "transform_response" if loggable else "use_hc3"
+        found = _judged("unequal_variance", statistic, (columns.shape[1],), p, size, remedy)
+        if self.model.covariance.kind == "nonrobust":
+            return found
+        return _allowed_for(found, "distrust_prediction_intervals")
+
+    def normality(self, statistic: float, p: float) -> Diagnostic:
+        count = len(self.residuals)
+        normal = ndtr(np.sort(self.residuals - self.residuals.mean()) / self.residuals.std())
+        size = float(np.abs(normal - (np.arange(count) + 0.5) / count).max()) + 0.5 / count
+        settled = self.model.robust is not None or self.fit.df_resid >= _MANY_DF
+        remedy: Remedy = "distrust_prediction_intervals" if settled else "use_robust_fit"
+        return _judged("normality", statistic, (2,), p, size, remedy)
+
+    def functional_form(self) -> Diagnostic:
+        # statsmodels' own RESET drops weights and cubes the fitted values unscaled, so the terms are added here.
+        fitted = self.fitted - (self.fitted.mean() if self.model.fit.centred else 0.0)
+        if not np.abs(fitted).max() > 1e-10 * np.ptp(self.model.sample.y):
+            return _skipped("functional_form", "no_predictor")
+        fitted /= np.abs(fitted).max()
+        powers = np.column_stack([fitted**2, fitted**2 * fitted]) * self.root[:, None]
+        powers -= self.basis @ (self.fit.model.pinv_wexog @ powers)
+        added = _new_directions(powers / math.sqrt(self.root @ self.root))
+        if added.shape[1] == 0:
+            return _skipped("functional_form", "few_fitted_values")
+        wider = OLS(self.residuals, np.hstack([self.basis, added]), hasconst=True).fit()
+        statistic, p, df = wider.compare_f_test(self.fit)
+        size = 1 - wider.ssr / self.fit.ssr
+        return _judged("functional_form", statistic, (round(df), round(wider.df_resid)), p, size, "add_terms")
+
+    def autocorrelation(self, units: Units) -> Diagnostic:
+        if units.kind == "groups":
+            return _skipped("autocorrelation", "grouped")
+        steps = np.diff(self.model.sample.y[self.tested])
+        if units.kind == "rows" and ((steps >= 0).all() or (steps <= 0).all()):
+            return _skipped("autocorrelation", "sorted_by_response")
+        # The residuals' R² is measured from zero, as in R, because weighted ones need not have a mean of zero.
+        test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
+        size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
+        remedy: Remedy = "use_hac" if units.kind == "blocks" else "check_row_order"
+        found = _judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
+        return _allowed_for(found, "none") if self.model.covariance.kind == "HAC" else found
+
+
+def _new_directions(columns: Floats, known: Floats | None = None) -> Floats:
+    """Orthonormal columns for what these add to the orthonormal `known`, or, without it, for columns of size 1."""
+    size = 1.0 if known is None else float(np.abs(columns).max()) * math.sqrt(len(columns))
+    rest = columns if known is None else columns - known @ (known.T @ columns)
+    directions, triangle, _ = qr(rest, mode="economic", pivoting=True, check_finite=False)
+    return directions[:, np.abs(np.diag(triangle)) > 1e-9 * size]
+
+
+def _skipped(check: Check, reason: Reason) -> Diagnostic:
+    return Diagnostic(check=check, verdict="not_applicable", unavailable=Unavailable(reason))
+
+
+def _judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size: float, remedy: Remedy) -> Diagnostic:
+    large = abs(size) >= THRESHOLDS[check]
+    return Diagnostic(
+        check=check,
+        verdict="passed" if not p < LEVEL else "failed" if large else "negligible",
+        remedy=remedy if p < LEVEL and large else "none",
+        statistic=float(statistic),
+        df=df,
+        p=float(p),
+        level=LEVEL,
+        size=float(size),
+        threshold=THRESHOLDS[check],
+    )
+
+
+def _allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
+    return replace(found, verdict="allowed_for", remedy=remedy) if found.verdict == "failed" else found
+
+
+def _inflation(model: Model, plain: Projection) -> tuple[Inflation, ...] | Unavailable:
+    """Fox and Monette's generalised VIF, which treats a factor's levels, or a predictor's powers, as one."""
+    design = model.design
+    if not design.has_intercept:
+        return Unavailable("no_intercept")
+    owners = np.array(
+        [
+            entry.term.variable if entry.term else entry.factor or re.sub(r"\[[^][]*\]", "", entry.name)
+            for entry in design.coefficients[1:]
+        ]
+    )
+    if len(set(owners)) < 2:
+        return Unavailable("one_predictor" if len(owners) else "no_predictor")
+    # Below its first row, a triangular factor holds the columns less their means.
+    centred = plain.triangle[1:, 1:]
+    if not isinstance(design, Specification):
+        centred = centred @ np.linalg.inv(design.to_terms[1:, 1:])
+    centred = centred / np.abs(centred).max(axis=0)
+    found = []
+    for name in dict.fromkeys(owners.tolist()):
+        own, others = centred[:, owners == name], centred[:, owners != name]
+        alone = np.diag(np.linalg.qr(own, mode="r"))
+        beside = np.diag(np.linalg.qr(np.hstack([others, own]), mode="r"))[others.shape[1] :]
+        found.append(Inflation(name, len(alone), float(np.exp(2 * np.log(np.abs(alone / beside)).mean()))))
+    return tuple(found)
+
+
+def _collinearity(inflation: tuple[Inflation, ...] | Unavailable) -> Diagnostic:
+    if isinstance(inflation, Unavailable):
+        return _skipped("collinearity", inflation.reason)
+    ranked, threshold = sorted(inflation, key=lambda entry: -entry.vif), THRESHOLDS["collinearity"]
+    inflated = tuple(entry.variable for entry in ranked if entry.vif >= threshold)
+    return Diagnostic(
+        check="collinearity",
+        verdict="failed" if inflated else "passed",
+        remedy="drop_or_combine" if inflated else "none",
+        size=ranked[0].vif,
+        threshold=threshold,
+        variables=inflated,
+    )

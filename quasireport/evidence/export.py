@@ -1,0 +1,92 @@
+"""The evidence as data frames, and as a record for JSON."""
+
+import math
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport.contest.two_terms import TwoTermTest
+from quasireport.evidence.results.resampled import Stability, Validation
+from quasireport.evidence.results.rivals import Part
+from quasireport.evidence.results.rows import Influence
+from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.models.fitting import Estimate
+from quasireport.models.model import Model
+
+if TYPE_CHECKING:
+    from quasireport.evidence.assessment import Evidence
+
+_PARTS = ("findings", "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms")
+_PARTS += ("winners", "parts")
+# Arrays that grow with the rows or the draws, and what the record holds elsewhere.
+_LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source")
+_TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")
+
+
+def record(evidence: "Evidence") -> dict[str, Any]:
+    parts = {name: _plainly(getattr(evidence, name)) for name in _PARTS}
+    for entry, finding in zip(parts["findings"], evidence.findings, strict=True):
+        entry["description"] = finding.describe()
+    return {"seed": evidence.seed, "quick": evidence.quick, **parts}
+
+
+def _plainly(value: Any) -> Any:
+    match value:
+        case Unavailable():
+            return {"unavailable": value.reason}
+        case Model():
+            return value.formula
+        case TwoTermTest():
+            return _plainly(_test_record(value))
+        case np.ndarray() | np.generic():
+            return _plainly(value.tolist())
+        case float():
+            return value if math.isfinite(value) else None
+        case dict():
+            return {key: _plainly(item) for key, item in value.items()}
+        case tuple() if hasattr(value, "_asdict"):
+            return _plainly(value._asdict())
+        case tuple() | list():
+            return [_plainly(item) for item in value]
+    if is_dataclass(value):
+        return {
+            field.name: _plainly(getattr(value, field.name)) for field in fields(value) if field.name not in _LEFT_OUT
+        }
+    return value
+
+
+def _test_record(test: TwoTermTest) -> dict[str, Any]:
+    terms = " + ".join(term.name for term in test.terms)
+    return {"variable": test.variable, "terms": terms} | {name: getattr(test, name) for name in _TEST_FIGURES}
+
+
+def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
+    findings = [(f.severity, f.kind, f.variables, f.value, f.describe()) for f in evidence.findings]
+    found = {"findings": pd.DataFrame(findings, columns=["severity", "kind", "variables", "value", "description"])}
+    if isinstance(stability := evidence.stability, Stability):
+        found |= {"transforms": stability.transforms, "bends": stability.bends, "slopes": stability.slopes}
+    if isinstance(evidence.validation, Validation):
+        found["validation"] = evidence.validation.table
+    if isinstance(evidence.influence, Influence):
+        found |= {"notable_rows": evidence.influence.notable.table, "decisive_rows": evidence.influence.decisive_table}
+    found |= {"diagnostics": evidence.diagnostics.table, "vif": evidence.diagnostics.vif}
+    if not isinstance(evidence.two_term_tests, Unavailable):
+        found["two_terms"] = _two_terms(evidence, evidence.two_term_tests)
+    if not isinstance(evidence.winners, Unavailable):
+        winners = [
+            (w.criterion, w.model.formula, w.exact, w.lead, w.search_adjusted_lead, w.reasons) for w in evidence.winners
+        ]
+        columns = ["criterion", "formula", "exact", "lead", "search_adjusted_lead", "reasons"]
+        found["winners"] = pd.DataFrame(winners, columns=columns).set_index("criterion")
+    parts = [(name, *part[:-1], *part.slope) for name, parts in evidence.parts.items() for part in parts]
+    found["parts"] = pd.DataFrame(parts, columns=["variable", *Part._fields, *Estimate._fields[1:]])
+    return found
+
+
+def _two_terms(evidence: "Evidence", tests: tuple[TwoTermTest, ...]) -> pd.DataFrame:
+    graded = ("grade", "share", "loo_gain", "shape", "turning_points")
+    grades = {second.variable: {name: getattr(second, name) for name in graded} for second in evidence.second_terms}
+    records = [_test_record(test) | grades.get(test.variable, {}) for test in tests]
+    return pd.DataFrame(records, columns=["variable", "terms", *_TEST_FIGURES, *graded]).set_index("variable")

@@ -1,0 +1,106 @@
+"""Each row's leverage, Cook's distance and studentised residual."""
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+from statsmodels.regression.linear_model import OLS
+
+from quasireport.arrays import Floats, Ints
+from quasireport.evidence.projection import Projection, root_weights
+from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Trend
+from quasireport.models.model import Model
+
+COOKS_LIMIT = 1.0
+
+_NOTABLE = 10
+_PLOTTED = 2_000
+_EXTREMES = 60
+_BINS = 20
+_ROWS_PER_BIN = 15
+
+
+def measure_rows(model: Model, plain: Projection) -> Points:
+    """`plain` is the model's design under least squares."""
+    # Residuals regressed on the basis are their own residuals, so this result has the model's influence measures.
+    measures = OLS(plain.residuals, plain.orthonormal, hasconst=False).fit().get_influence()
+    residual = model.residuals * root_weights(model.least_squares.sample) if model.robust else plain.residuals
+    with np.errstate(all="ignore"):
+        cooks = np.where(plain.sole, np.nan, measures.cooks_distance[0])
+        if model.robust:
+            studentised = residual / np.sqrt(model.fit.variance)
+        else:
+            # statsmodels refits once for each row to studentise externally. This is the closed form.
+            internal, df = measures.resid_studentized_internal, plain.df_resid
+            studentised = internal * np.sqrt((df - 1) / np.maximum(df - internal**2, 1e-15))
+            studentised[plain.sole | (df < 2)] = np.nan
+    return Points(
+        rows=model.sample.rows,
+        fitted=model.fitted,
+        residual=residual,
+        studentised=studentised,
+        quantile=_normal_quantiles(studentised),
+        spread=np.sqrt(np.abs(studentised)),
+        leverage=np.minimum(measures.hat_matrix_diag, 1.0),
+        cooks_distance=cooks,
+    )
+
+
+def outlier_limit(plain: Projection) -> float:
+    return float(-stdtrit(plain.df_resid - 1, 0.025 / len(plain.residuals)))
+
+
+def summarise_influence(points: Points, plain: Projection, decisive: tuple[DecisiveRows, ...], seed: int) -> Influence:
+    leverage_limit = min(3 * len(plain.triangle) / len(points.rows), 0.9)
+    outlying = np.abs(points.studentised) > outlier_limit(plain)
+    flagged = np.flatnonzero(outlying | (points.leverage > leverage_limit) | (points.cooks_distance > COOKS_LIMIT))
+    notable = flagged[largest(points.cooks_distance[flagged], _NOTABLE)]
+    outliers = np.flatnonzero(outlying)
+    named = np.flatnonzero(np.isin(points.rows, [row for entry in decisive for row in entry.rows]))
+    return Influence(
+        points=points,
+        plotted=_thinned(points, np.concatenate([notable, named]), seed),
+        trend=_trend(points),
+        notable=_at(points, notable),
+        leverage_limit=leverage_limit,
+        cooks_limit=COOKS_LIMIT,
+        outlier_limit=outlier_limit(plain),
+        outliers=tuple(points.rows[outliers[largest(np.abs(points.studentised[outliers]), len(outliers))]].tolist()),
+        sole_rows=tuple(points.rows[plain.sole].tolist()),
+        decisive=decisive,
+    )
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The positions of the largest values, largest first. NaN comes last."""
+    top = np.sort(np.argpartition(-values, count)[:count]) if count < len(values) else np.arange(len(values))
+    return top[np.argsort(-values[top], kind="stable")]
+
+
+def _normal_quantiles(values: Floats) -> Floats:
+    """At the plotting positions of R's `qqnorm`."""
+    count = int(np.count_nonzero(~np.isnan(values)))
+    offset = 3 / 8 if count <= 10 else 1 / 2
+    quantiles = np.full(len(values), np.nan)
+    quantiles[np.argsort(values)[:count]] = ndtri((np.arange(1, count + 1) - offset) / (count + 1 - 2 * offset))
+    return quantiles
+
+
+def _at(points: Points, positions: Ints) -> Points:
+    return Points(**{name: values[positions] for name, values in vars(points).items()})
+
+
+def _thinned(points: Points, required: Ints, seed: int) -> Points:
+    if len(points.rows) <= _PLOTTED:
+        return points
+    signed = [sign * values for values in (points.fitted, points.studentised) for sign in (1, -1)]
+    extremes = [largest(values, _EXTREMES) for values in (*signed, points.leverage, points.cooks_distance)]
+    # Even steps along the Q–Q line, which a random sample would leave with gaps in the tails.
+    along = np.unique(np.nan_to_num(points.quantile * 40).astype(np.int16), return_index=True)[1]
+    rest = np.random.default_rng(seed).choice(len(points.rows), _PLOTTED - 6 * _EXTREMES - len(along), replace=False)
+    return _at(points, np.unique(np.concatenate([required, *extremes, along, rest])))
+
+
+def _trend(points: Points) -> Trend:
+    usable = np.flatnonzero(np.isfinite(points.spread))
+    bins = min(_BINS, len(usable) // _ROWS_PER_BIN)
+    parts = np.array_split(usable[np.argsort(points.fitted[usable])], bins) if bins >= 3 else []
+    return Trend(*(np.array([getattr(points, name)[part].mean() for part in parts]) for name in Trend._fields))

@@ -1,0 +1,50 @@
+"""Running resamples through joblib. Each task carries its own seed, so the workers cannot change a result."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import numpy as np
+
+from quasireport.evidence.options import Resampling
+from quasireport.progress import progress_bar
+from quasireport.search import one_blas_thread
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_STREAMS = ("bundles", "panel", "draw", "folds", "fold panel")
+
+
+def generator(seed: int, stream: str, index: int = 0) -> np.random.Generator:
+    return np.random.default_rng([seed, _STREAMS.index(stream), index])
+
+
+def run_tasks(
+    job: Callable[[Task], list[Outcome]],
+    tasks: Iterable[Task],
+    *,
+    description: str,
+    total: int,
+    options: Resampling,
+    gains_from_threads: bool,
+) -> list[Outcome]:
+    """The outcomes in order. Threads are the default, because a process would first spend a second on imports."""
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    backend, configured = get_active_backend(prefer="threads")
+    workers = options.workers or configured
+    if workers is None and getattr(backend, "uses_threads", False):
+        workers = -1 if gains_from_threads else 1
+    parallel = Parallel(n_jobs=workers or -1, prefer="threads", return_as="generator", batch_size=1)
+    outcomes: list[Outcome] = []
+    with one_blas_thread(), progress_bar(description, total, show=options.progress) as update:
+        for batch in parallel(delayed(_on_one_thread)(job, task) for task in tasks):
+            outcomes += batch
+            update(len(outcomes))
+    return outcomes
+
+
+def _on_one_thread(job: Callable[[Task], list[Outcome]], task: Task) -> list[Outcome]:
+    with one_blas_thread():
+        return job(task)

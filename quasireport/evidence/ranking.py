@@ -1,0 +1,164 @@
+"""From every part of the evidence to one short ranked list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.contest import Contest
+from quasireport.evidence.projection import Projection, paired_loo_squares, root_weights
+from quasireport.evidence.results.checks import Check, Diagnostics
+from quasireport.evidence.results.findings import Finding, Kind, Severity
+from quasireport.evidence.results.resampled import Stability, Validation
+from quasireport.evidence.results.rivals import SecondTerm
+from quasireport.evidence.results.rows import Decides, Influence
+from quasireport.evidence.validation import FEWEST_DF, ratio
+from quasireport.models.model import Model
+from quasireport.sample import Sample
+
+if TYPE_CHECKING:
+    from quasireport.evidence.assessment import Evidence
+
+_DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
+    "direction": ("rows_decide_direction", "serious"),
+    "curvature": ("rows_carry_curvature", "caution"),
+    "choice": ("rows_decide_choice", "caution"),
+    "coefficients": ("rows_move_coefficients", "caution"),
+}
+# The size at which a failed check becomes serious.
+_SERIOUS: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5}
+_SERIOUS_SHARE = 0.1
+_REMOVED: tuple[tuple[float, Severity], ...] = ((0.3, "serious"), (0.1, "caution"), (0.02, "note"))
+# In held-out R², a gain that is worth a reviewer's time, if it is also two standard errors.
+_WORTHWHILE = 0.005
+_AGREEMENT = 0.5
+_TURNS_LISTED = 3
+
+
+def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
+    model, contest = evidence.model, evidence.contest
+    found = [*_of_sample(model.sample), *_of_fit(model, contest), *_of_diagnostics(evidence.diagnostics)]
+    found += _of_second_terms(evidence.second_terms)
+    if evidence.parts:
+        steepest = max(model.effects[name].nonlinearity for name in evidence.parts)
+        found.append(Finding("steep_curve", "caution", tuple(evidence.parts), value=steepest))
+    if isinstance(evidence.influence, Influence):
+        found += _of_influence(evidence.influence, model)
+    if isinstance(evidence.stability, Stability):
+        found += _of_stability(evidence.stability)
+    if isinstance(evidence.validation, Validation):
+        found += _of_validation(evidence.validation)
+    elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF:
+        found += _of_leave_one_out(model, contest)
+    severities, kinds = get_args(Severity), get_args(Kind)
+    return tuple(sorted(found, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind))))
+
+
+def _of_sample(sample: Sample) -> Iterator[Finding]:
+    for kind in ("restates_response", "missing_code"):
+        if notices := [notice for notice in sample.notices if notice.kind == kind]:
+            variables = tuple(notice.column for notice in notices)
+            yield Finding(notices[0].kind, "serious", variables, value=notices[0].value, source=notices[0])
+    share = 1 - len(sample) / sample.rows_read
+    if severity := next((severity for least, severity in _REMOVED if share >= least), None):
+        costliest = sorted(sample.removed, key=lambda entry: -entry.count)
+        variables = tuple(dict.fromkeys(entry.column for entry in costliest if 2 * entry.count >= costliest[0].count))
+        yield Finding("rows_removed", severity, variables[:3], value=share)
+
+
+def _of_fit(model: Model, contest: Contest | None) -> Iterator[Finding]:
+    if model.least_squares.fit.perfect:
+        yield Finding("perfect_fit", "caution")
+    if model.fit.df_resid < 2 * FEWEST_DF:
+        yield Finding("few_rows", "caution" if model.fit.df_resid < FEWEST_DF else "note", value=model.fit.df_resid)
+    if model.robust and (count := int(model.robust.down_weighted.sum())):
+        rows = model.sample.rows[np.argsort(model.robust.weights, kind="stable")[:count]]
+        share = count / len(model.sample)
+        yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=tuple(rows.tolist()), value=share)
+    searches = [search for search in (contest, model.choice) if search is not None and not search.exact]
+    if searches:
+        gap = max(search.r2_gap for search in searches)
+        yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
+
+
+def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:
+    for entry in diagnostics.checks:
+        if entry.verdict == "failed":
+            severity: Severity = "caution"
+            if entry.remedy == "distrust_prediction_intervals":
+                severity = "note"
+            # The order of a file's rows may mean nothing, so alone it makes nothing serious.
+            elif abs(entry.size) >= _SERIOUS.get(entry.check, np.inf) and entry.remedy != "check_row_order":
+                severity = "serious"
+            yield Finding(entry.check, severity, entry.variables, value=entry.size, source=entry)
+
+
+def _of_second_terms(seconds: Sequence[SecondTerm]) -> Iterator[Finding]:
+    seconds = sorted(seconds, key=lambda second: -second.share)
+    turns = [second for second in seconds if second.turning_points and second.grade == "strong"][:_TURNS_LISTED]
+    for second in turns:
+        severity: Severity = "serious" if second.share >= _SERIOUS_SHARE else "caution"
+        yield Finding("turning_point", severity, (second.variable,), value=second.turning_points[0], source=second)
+    if others := [second for second in seconds if second not in turns]:
+        severity = "caution" if any(second.grade == "strong" for second in others) else "note"
+        yield Finding("second_term", severity, tuple(second.variable for second in others), value=others[0].share)
+
+
+def _of_influence(influence: Influence, model: Model) -> Iterator[Finding]:
+    for entry in influence.decisive:
+        yield Finding(*_DECISIVE[entry.decides], entry.variables, entry.rows, entry.distance, source=entry)
+    named = {row for entry in influence.decisive for row in entry.rows}
+    if not model.robust and not named.issuperset(influence.outliers):
+        worst = float(np.nanmax(np.abs(influence.points.studentised)))
+        yield Finding("outliers", "note", rows=influence.outliers, value=worst)
+
+
+def _of_stability(stability: Stability) -> Iterator[Finding]:
+    sloped = [(entry, entry.slope) for entry in stability.predictors if entry.slope]
+    if unsure := [e.variable for e, slope in sloped if e.lower < 0 < e.upper and not slope.lower <= 0 <= slope.upper]:
+        yield Finding("sign_uncertain", "caution", tuple(unsure))
+    agreement = {e.variable: e.bends[e.bend] for e in stability.predictors if e.bend in ("levels_off", "accelerates")}
+    if shaky := sorted((name for name in agreement if agreement[name] < _AGREEMENT), key=agreement.__getitem__):
+        yield Finding("unstable_shape", "note", tuple(shaky), value=agreement[shaky[0]])
+
+
+def _of_validation(validation: Validation) -> Iterator[Finding]:
+    if not validation.predictive:
+        yield Finding("no_predictive_value", "serious", value=validation.chosen.r2, source=validation.chosen)
+        return
+    if validation.tame:
+        yield Finding("wild_predictions", "caution", rows=validation.wild_rows, value=validation.tame.r2)
+    if validation.curved == "chosen" and validation.curvature != "pays":
+        severity: Severity = "caution" if validation.curvature == "does_not_pay" else "note"
+        yield Finding("curvature_does_not_pay", severity, value=validation.curvature_gain)
+    better = [score for score in validation.scores if _worthwhile(score.gain, score.gain_std_error)]
+    for score in better:
+        if score.strategy == "most_accurate":
+            yield Finding("curvature_left_out", "note", value=score.gain, source=score)
+    if challengers := [score for score in better if score.strategy == "challenger"]:
+        best = max(challengers, key=lambda score: score.gain)
+        yield Finding("challenger_wins", "caution", value=best.gain, formula=best.formula, source=best)
+
+
+def _worthwhile(gain: float, std_error: float) -> bool:
+    return gain > max(_WORTHWHILE, 2 * std_error)
+
+
+def _of_leave_one_out(model: Model, contest: Contest | None) -> Iterator[Finding]:
+    """In place of cross-validation. It flatters a model that was searched for, so it errs towards silence."""
+    sample = contest.sample if contest else model.sample
+    if model.robust and contest is None:
+        sample = replace(sample, robustness=model.robust.weights.clip(min=1e-12))
+    own, root = Projection.of(sample, model.design), root_weights(sample)
+    null: Floats = (root * (sample.y - sample.y_mean) / (1 - root**2 / (root @ root)))[~own.sole] ** 2
+    r2, std_error = ratio(null - own.loo_squares[~own.sole], null)
+    if not r2 > std_error:
+        yield Finding("no_predictive_value", "serious", value=r2)
+    wins = []
+    for rival in contest.challengers if contest else ():
+        ours, theirs = paired_loo_squares(own, Projection.of(rival.sample, rival.design))
+        if np.isfinite(theirs).all() and _worthwhile(*(gain := ratio(ours - theirs, null))):
+            wins.append(Finding("challenger_wins", "caution", value=gain[0], formula=rival.formula))
+    yield from sorted(wins, key=lambda finding: -finding.value)[:1]
