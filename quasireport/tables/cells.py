@@ -1,19 +1,166 @@
-"""What a cell holds: a number, nothing, or text."""
+"""What the cells of a column hold: numbers, nothing, or text."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
+from quasireport.tables.numerals import Numerals, matches, read_numerals
 
-MARKERS = ["", "na", "?", "n/a", "nan", "#n/a", "#div/0!"]
+_ERRORS = (
+    "N/A|DIV/0!|VALUE!|REF!|NAME\\?|NUM!|NULL!|SPILL!|CALC!|NV|WERT!|ZAHL!|BEZUG!"
+    "|Н/Д|ДЕЛ/0!|ЗНАЧ!|ССЫЛКА!|ИМЯ\\?|ЧИСЛО!"
+)
+# Case counts, because Na is an element and Nan a name. Among numbers they can only mean "missing".
+MARKERS = rf"NA|<NA>|NaN|nan|NULL|[?.]|(?i:n/a|н/д|#({_ERRORS}))"
+_MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+class Cells:
+    """A column split into stored numbers and text. Each distinct word is examined once."""
+
+    def __init__(self, column: pd.Series, na: Sequence[str] = ()) -> None:
+        self.column, self.na = column, na
+        self.stored, text = _split(column)
+        self.has_text = text is not None
+        encoded = (pa.array([], pa.string()) if text is None else text).dictionary_encode()
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        self.words = pc.utf8_trim(encoded.dictionary.cast(pa.string()), PADDING)
+        self.codes = encoded.indices.fill_null(-1).to_numpy()
+
+    def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
+        """Spread a fact about each word over the rows, with `otherwise` where a cell is not text."""
+        if not self.has_text or (otherwise is False and not by_word.any()):
+            return np.full(len(self.column), otherwise)
+        return np.append(by_word, otherwise).take(self.codes)
+
+    def matching(self, pattern: str) -> Bools:
+        return self.by_row(matches(self.words, pattern)) if self.has_text else np.zeros(len(self.column), bool)
+
+    def word(self, row: int) -> str:
+        code = self.codes[row] if self.has_text else -1
+        return self.words[code].as_py() if code >= 0 else ""
+
+    @cached_property
+    def blank(self) -> Bools:
+        unstored = True if self.stored is None else np.isnan(self.stored)
+        return np.asarray(unstored & self.by_row(matches(self.words, ""), True) if self.has_text else unstored)
+
+    @cached_property
+    def markers(self) -> Bools:
+        """Which words stand for a missing value."""
+        named = pc.is_in(self.words, pa.array(self.na, pa.string())).to_numpy(zero_copy_only=False)
+        return named | matches(self.words, MARKERS)
+
+    @cached_property
+    def missing(self) -> Bools:
+        return self.blank | self.by_row(self.markers) if self.has_text else self.blank
+
+    @cached_property
+    def numerals(self) -> Numerals:
+        numerals = read_numerals(self.words)
+        numerals.point[self.markers] = numerals.comma[self.markers] = np.nan
+        return numerals
+
+    @cached_property
+    def is_number(self) -> Bools:
+        if not self.has_text:
+            return ~self.blank
+        written = self.by_row(~np.isnan(np.fmax(self.numerals.point, self.numerals.comma)))
+        return written if self.stored is None else written | ~np.isnan(self.stored)
+
+    @cached_property
+    def markers_among_numbers(self) -> Bools:
+        return self.markers | (self.is_number.any() and matches(self.words, _MARKERS_AMONG_NUMBERS))
+
+    @cached_property
+    def is_word(self) -> Bools:
+        """Which cells hold text that is neither a number nor a mark for a missing value."""
+        if not self.has_text:
+            return np.zeros(len(self.column), bool)
+        return ~(self.is_number | self.blank | self.by_row(self.markers_among_numbers))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether words are the exception, by cells or (as with many a '<LOD') by distinct values."""
+        numbers, words = np.count_nonzero(self.is_number), np.count_nonzero(self.is_word)
+        if numbers == 0 or numbers >= words:
+            return numbers > 0
+        distinct_words = len(np.unique(self.codes[self.is_word]))
+        return len(np.unique(self.numbers(".")[self.is_number])) > max(2, distinct_words)
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The decimal marks for which some cell is proof."""
+        if not self.has_text:
+            return set()
+        no_point, no_comma = np.isnan(self.numerals.point), np.isnan(self.numerals.comma)
+        return {mark for mark, proof in ((".", no_comma > no_point), (",", no_point > no_comma)) if proof.any()}
+
+    @cached_property
+    def two_ways(self) -> Bools:
+        """Which words are like 1,234: another number under each decimal mark."""
+        return (self.numerals.point < self.numerals.comma) | (self.numerals.point > self.numerals.comma)
+
+    def numbers(self, mark: str) -> Floats:
+        """The cells' values, NaN where there is none. `mark` settles the words that read two ways."""
+        if not self.has_text:
+            return np.asarray(self.stored, dtype=np.float64)
+        point, comma, signs = self.numerals
+        first, second = (point, comma) if mark == "." else (comma, point)
+        values = self.by_row(np.where(np.isnan(first), second, first), np.nan)
+        if self.stored is not None:
+            values = np.where(self.codes < 0, self.stored, values)
+        # Dollars beside euros, or 12% beside a bare 12, are not on one scale.
+        if len(signs) > 1 or ("%" in signs and (np.abs(values[~self.by_row(signs["%"])]) > 0).any()):
+            values[self.by_row(np.any(list(signs.values()), axis=0))] = np.nan
+        return values
+
+    def strays(self, values: Floats) -> Bools:
+        return self.is_word | (self.is_number & np.isnan(values))
+
+
+def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | pa.ChunkedArray | None]:
+    """The cells stored as numbers (NaN elsewhere) and the others as text (null elsewhere)."""
+    if column.dtype.kind in "fiub":
+        native = isinstance(column.dtype, np.dtype)
+        return column.to_numpy() if native else column.to_numpy(np.float64, na_value=np.nan), None
+    if pd.api.types.infer_dtype(column) == "string":
+        return None, pa.array(column, from_pandas=True)
+    cells = column.to_numpy(dtype=object)
+    numeric_types = {kind: issubclass(kind, Real | Decimal | np.bool_) for kind in set(map(type, cells))}
+    numeric = np.fromiter(map(numeric_types.get, map(type, cells)), bool, len(cells))
+    stored = np.full(len(cells), np.nan)
+    stored[numeric] = cells[numeric].astype(np.float64)
+    other = np.flatnonzero(~(numeric | pd.isna(cells)))
+    if len(other) == 0:
+        return stored, None
+    text = np.full(len(cells), None)
+    text[other] = np.fromiter(map(str, cells[other]), object, len(other))
+    return stored, pa.array(text, pa.string())
 
 
 def missing_cells(column: pd.Series) -> Bools:
-    if column.dtype.kind != "O":
-        return column.isna().to_numpy()
-    return (column.isna() | column.astype(str).str.strip().str.lower().isin(MARKERS)).to_numpy()
+    """Which cells are NaN, None, blank, or a standard mark for a missing value such as NA, ? or #DIV/0!."""
+    return Cells(column).missing if column.dtype.kind in "OU" else column.isna().to_numpy()
 
 
 def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    return values, np.isnan(values) & ~missing_cells(column)
+    """A column of any type as floats, NaN where there is no number; and which cells are stray text.
+
+    A cell like 1,234 is stray unless another cell of the column shows which mark is the decimal one.
+    """
+    cells = Cells(column)
+    values = cells.numbers("," if cells.decimal_marks == {","} else ".")
+    if cells.has_text and len(cells.decimal_marks) != 1:
+        values[cells.by_row(cells.two_ways) & cells.matching(".*[,，].*")] = np.nan
+    return values, cells.strays(values)

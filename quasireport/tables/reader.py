@@ -1,28 +1,159 @@
-"""From a file to a data frame."""
+"""From a file of any format to a data frame."""
 
 import hashlib
-import io
-import sys
-from pathlib import Path
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from quasireport.errors import InputError
+from quasireport.tables.cells import Cells
+from quasireport.tables.columns import Converter, decimal_mark, proven_marks, refuse_two_ways, unique_names
+from quasireport.tables.grid import Grid, Options, option
+from quasireport.tables.header import as_name
 from quasireport.tables.reading import Reading
+from quasireport.tables.rows import find_other_rows
+from quasireport.tables.source import Source, load
+from quasireport.tables.typed import read_parquet, read_statistical
+
+_SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-def read_table(source: Any, **options: Any) -> pd.DataFrame:
-    path = None if source == "-" or hasattr(source, "read") else Path(source).resolve()
-    data = path.read_bytes() if path else (sys.stdin.buffer if source == "-" else source).read()
-    separator = max(",;\t", key=lambda mark: data[:2000].count(mark.encode()))
-    frame = pd.read_csv(io.BytesIO(data), sep=separator, na_values=["?"]).rename(columns=str.strip)
-    Reading(
-        str(path) if path else None,
-        path.name if path else "standard input",
-        hashlib.sha256(data).hexdigest(),
-        "text",
-        *frame.shape,
-        encoding="utf-8",
-        separator=separator,
-    ).attach(frame)
+def read_table(
+    source: Source,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    na: Sequence[str | float] = (),
+    text_columns: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read a table as it was saved: text, a workbook, Parquet, Stata or SPSS. "-" is standard input.
+
+    Whatever is not given is found from the file, and `reading_of` tells what was found. A numeric column
+    with a stray word comes back as objects: floats, and the word as written.
+
+    Args:
+        sheet: A sheet's name, or its number from 1. By default, the first that holds a table.
+        encoding: Any that Python knows. UTF-8, UTF-16, cp1251, cp1252 and cp932 are recognised.
+        separator: One character, or "tab". A space stands for any run of spaces.
+        decimal: "." or ",". It settles cells such as 1,234.
+        header_row: The row of column names, from 1 at the top of the file; 0 if there is none.
+        na: More words or numbers that stand for a missing value.
+        text_columns: Columns to keep as written, such as codes like 007.
+    """
+    separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
+    row = int(header_row) if isinstance(header_row, Integral) else header_row
+    sheet = int(sheet) if isinstance(sheet, Integral) else sheet
+    options = Options(sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns))
+    _check(options)
+    data, name, path = load(source)
+    try:
+        grid = _read_grid(data, options)
+        frame = _interpret(grid, options)
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from error.__cause__
+    given = {keyword: value for keyword, value in asdict(options).items() if value not in (None, [])}
+    size = {"rows": len(frame), "columns": frame.shape[1]}
+    Reading(path, name, hashlib.sha256(data).hexdigest(), options=given, **size, **grid.facts).attach(frame)
     return frame
+
+
+def _texts(values: Any) -> list[str]:
+    return [as_name(value) for value in ([values] if np.isscalar(values) else () if values is None else values)]
+
+
+def _check(options: Options) -> None:
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is '.' or ',', not '{options.decimal}'.")
+    if options.separator is not None and not re.fullmatch(r"[\t -!#-~]", options.separator):
+        raise InputError(f"The separator is one ASCII character or 'tab', such as {option('separator', ';')}.")
+    if options.header_row is not None and not (isinstance(options.header_row, int) and options.header_row >= 0):
+        raise InputError(f"The header row counts from 1, or is 0 for none; not '{options.header_row}'.")
+
+
+def _read_grid(data: bytes, options: Options) -> Grid:
+    """The first bytes tell the format, since extensions lie and streams have none."""
+    if not data:
+        raise InputError("It is empty. Check that it was saved in full.")
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from quasireport.tables.workbooks import read_workbook
+
+        return read_workbook(data, options)
+    if data.startswith((b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")):
+        raise InputError("It is compressed. Give the table inside, or unpack it into standard input.")
+    if options.sheet is not None:
+        raise InputError("It is not a workbook, so it has no sheets. Leave out --sheet (sheet= in Python).")
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        return read_parquet(data, options)
+    if re.match(rb"\$FL[23]|<stata_dta>|[\x68-\x73][\x01\x02]\x01", data):
+        return read_statistical(data, options)
+    from quasireport.tables.text import read_text
+
+    return read_text(data, options)
+
+
+def _interpret(grid: Grid, options: Options) -> pd.DataFrame:
+    """The steps that all formats share. What they find is added to the grid's facts."""
+    facts, converter = grid.facts, Converter(options.na)
+    names = unique_names(grid.names, "unnamed" if facts.get("has_header", True) else "column")
+    if not grid.columns or grid.columns[0].empty:
+        raise InputError("It has column names but no rows of data. Check that it was saved in full.")
+    if grid.typed:
+        columns = {
+            name: _from_typed(name, column, converter, options)
+            for name, column in zip(names, grid.columns, strict=True)
+        }
+    else:
+        columns = _from_cells(grid, names, converter, options)
+    units = {name: unit for name, unit in zip(names, grid.units, strict=False) if unit and unit != name}
+    facts["units"] = converter.signs | units
+    facts["thousands"] = converter.thousands
+    facts["missing_markers"] = sorted({*facts.get("missing_markers", ()), *converter.markers})
+    return pd.DataFrame(columns, copy=False)
+
+
+def _from_typed(name: str, column: pd.Series, converter: Converter, options: Options) -> pd.Series:
+    if column.dtype == "category":
+        return converter.categories(column, options.na)
+    if column.dtype.kind in "Mmb":
+        return column
+    cells = Cells(column, options.na)
+    return (
+        converter.text(cells) if cells.has_text or name in options.text_columns else converter.convert(name, cells, ".")
+    )
+
+
+def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Options) -> dict[str, pd.Series]:
+    def marks_of(columns: list[Cells]) -> tuple[list[str | None], set[str]]:
+        in_file = proven_marks(columns) | ({grid.decimal} if grid.decimal else set())
+        return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
+
+    columns = [Cells(column, options.na) for column in grid.columns]
+    skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]])
+    grid.facts.update({kind: int(np.count_nonzero(rows)) for kind, rows in skipped.items()})
+    other = np.logical_or.reduce(list(skipped.values()))
+    if other.all():
+        raise InputError("It has column names but no rows of data. Check that it was saved in full.")
+    if other.any():
+        columns = [Cells(column[~other].reset_index(drop=True), options.na) for column in grid.columns]
+    marks, in_file = marks_of(columns)
+    converted = {}
+    for name, given, cells, mark in zip(names, grid.names, columns, marks, strict=True):
+        if not given and cells.blank.all():
+            continue
+        if name in options.text_columns:
+            converted[name] = converter.text(cells)
+            continue
+        if mark is None:
+            refuse_two_ways(name, cells, "," in in_file or grid.facts.get("separator") == ";")
+        converted[name] = converter.convert(name, cells, mark or ".")
+    grid.facts["empty_columns"] = len(names) - len(converted)
+    grid.facts["decimal"] = options.decimal or ("," if "," in in_file else "." if in_file else None)
+    return converted

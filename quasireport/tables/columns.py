@@ -1,0 +1,156 @@
+"""Giving each column its name and its type."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from quasireport.arrays import Floats
+from quasireport.errors import InputError
+from quasireport.tables.cells import Cells, parse_numbers
+from quasireport.tables.grid import option
+from quasireport.tables.header import as_name
+from quasireport.tables.numerals import matches
+
+_TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
+_LARGEST_EXACT = 2.0**53
+
+
+def unique_names(names: list[str], stem: str) -> list[str]:
+    """The names with gaps filled by position. A repeated name is an error, since -y could mean either."""
+    for name, count in Counter(filter(None, names)).items():
+        if count > 1:
+            first, second, *_ = (position for position, other in enumerate(names, 1) if other == name)
+            raise InputError(f"Columns {first} and {second} are both called '{name}'. Rename or remove one.")
+    filled = list(names)
+    for position, name in enumerate(names):
+        while not name and filled[position] in ("", *names):
+            filled[position] = filled[position] + "_" if filled[position] else f"{stem} {position + 1}"
+    return filled
+
+
+def proven_marks(columns: Sequence[Cells]) -> set[str]:
+    """The decimal marks that the numeric columns are seen to use."""
+    return {mark for cells in columns if cells.decimal_marks and cells.is_numeric for mark in cells.decimal_marks}
+
+
+def decimal_mark(cells: Cells, in_file: set[str]) -> str | None:
+    """A column's decimal mark, by its own cells or else by the rest of the file."""
+    marks = cells.decimal_marks or in_file
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def refuse_two_ways(name: str, cells: Cells, points_in_doubt: bool) -> None:
+    """Stop at a cell like 1,234 in a column whose decimal mark is unknown."""
+    if not cells.has_text or not cells.two_ways.any() or not cells.is_numeric:
+        return
+    # 1.234 is a fraction, unless the file hints at other customs: 980 beside 1.200 is such a hint.
+    written = cells.words.filter(cells.two_ways)
+    padded = matches(written, ".*0").any() and matches(cells.words, r"-?[1-9]\d\d").any()
+    if points_in_doubt or padded or matches(written, ".*[,，].*").any():
+        row = int(cells.by_row(cells.two_ways).argmax())
+        point, comma = (values[cells.codes[row]] for values in cells.numerals[:2])
+        raise InputError(
+            f"Column '{name}', row {row + 1}: '{cells.word(row)}' could be {point:g} or {comma:g}, and the rest "
+            f"of the file does not say which. Pass {option('decimal', '.')} for the first, "
+            "or --decimal ',' for the second."
+        )
+
+
+class Converter:
+    """Turns cells into typed columns, and remembers what it met on the way."""
+
+    def __init__(self, na: Sequence[str]) -> None:
+        values = (parse_numbers(pd.Series([marker]))[0][0] for marker in na)
+        self.codes = {marker: value for marker, value in zip(na, values, strict=True) if value == value}
+        self.markers: dict[str, None] = {}
+        self.thousands: str | None = None
+        self.signs: dict[str, str] = {}
+
+    def convert(self, name: str, cells: Cells, mark: str) -> pd.Series:
+        if cells.is_numeric and not _holds_long_codes(cells):
+            return self._numbers(name, cells, mark)
+        if cells.missing.all():
+            self._met(cells, cells.markers)
+            return pd.Series(np.full(len(cells.column), np.nan))
+        if cells.column.dtype == object:
+            present = cells.column.where(~cells.missing, None)
+            if pd.api.types.infer_dtype(present) in ("date", "datetime"):
+                self._met(cells, cells.markers)
+                return pd.Series(present.to_numpy().astype("datetime64[us]"))
+        if (cells.markers | matches(cells.words, f"|{_TRUE}|{_FALSE}")).all():
+            self._met(cells, cells.markers)
+            truth = pd.Series(cells.matching(_TRUE))
+            return truth.astype("boolean").mask(cells.missing) if cells.missing.any() else truth
+        return self.text(cells)
+
+    def text(self, cells: Cells) -> pd.Series:
+        if cells.stored is not None and not np.isnan(cells.stored).all():
+            cells = Cells(cells.column.map(as_name, na_action="ignore").astype(object), cells.na)
+        self._met(cells, cells.markers)
+        words, missing = cells.words, cells.missing
+        if self.codes:
+            missing = missing | self._coded(cells.numbers("."))
+        if missing.all():
+            return pd.Series(np.full(len(missing), np.nan), dtype=object)
+        if not pc.all(pc.string_is_ascii(words)).as_py():
+            # An accent typed as a separate character must not make a second level.
+            words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()])
+        codes = pa.array(cells.codes, mask=missing if missing.any() else None)
+        return words.cast(pa.large_string()).take(codes).to_pandas()
+
+    def categories(self, column: pd.Series, na: Sequence[str]) -> pd.Series:
+        """A categorical column without the levels that stand for missing values."""
+        levels = Cells(pd.Series(column.cat.categories, dtype=object), na)
+        self._met(levels, levels.markers)
+        missing = levels.missing | self._coded(levels.numbers("."))
+        return column.cat.set_categories(column.cat.categories[~missing])
+
+    def _numbers(self, name: str, cells: Cells, mark: str) -> pd.Series:
+        if not cells.has_text and not self.codes and cells.column.dtype in (np.int64, np.float64):
+            return cells.column
+        values = cells.numbers(mark)
+        strays = cells.strays(values)
+        if self.codes:
+            values = np.where(self._coded(values), np.nan, values)
+        if cells.has_text:
+            self._met(cells, cells.markers_among_numbers)
+            self._note_spelling(name, cells, mark)
+        if strays.any():
+            mixed = values.astype(object)
+            mixed[strays] = cells.words.take(cells.codes[strays]).to_pylist()
+            return pd.Series(mixed, dtype=object)
+        whole = (np.abs(values) < _LARGEST_EXACT).all() and (np.rint(values) == values).all()
+        fractional = cells.column.dtype.kind == "f" or matches(cells.words, rf".*[{mark}eE].*").any()
+        return pd.Series(values.astype(np.int64) if whole and not fractional else values, copy=False)
+
+    def _coded(self, values: Floats) -> np.ndarray:
+        """Which values are the analyst's codes for a missing one."""
+        coded = np.zeros(len(values), bool)
+        for marker, code in self.codes.items():
+            if (found := values == code).any():
+                coded |= found
+                self.markers[marker] = None
+        return coded
+
+    def _met(self, cells: Cells, markers: np.ndarray) -> None:
+        self.markers.update(dict.fromkeys(filter(None, cells.words.filter(markers).to_pylist())))
+
+    def _note_spelling(self, name: str, cells: Cells, mark: str) -> None:
+        point, comma, signs = cells.numerals
+        if len(signs) == 1 and "%" not in signs:
+            self.signs[name] = next(iter(signs))
+        if self.thousands is None:
+            large = cells.words.filter(np.abs(point if mark == "." else comma) >= 1000)
+            for word in large.filter(matches(large, rf".*\d[^\d{mark}eE]\d{{3}}.*"))[:1].to_pylist():
+                self.thousands = re.sub(r"\s", " ", re.findall(r"\d(\D)\d{3}", word)[0])
+
+
+def _holds_long_codes(cells: Cells) -> bool:
+    """Whether the column is of identifiers with more digits than a float keeps."""
+    return cells.has_text and bool(matches(cells.words, r"\d{16,}").any()) and not cells.decimal_marks

@@ -1,0 +1,197 @@
+"""Finding the header among title rows, group names and units."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport.errors import InputError
+from quasireport.tables.cells import PADDING, Cells
+from quasireport.tables.grid import Options, Row, check_size, option
+
+HEAD_ROWS = 300
+_BASE_UNIT = (
+    r"[kcmdnµμuMGh]?(m|g|s|l|L|t|W|Wh|J|Pa|N|V|A|Hz|K|mol|bar|cal|B)|h|hrs?|d|y|yrs?|min|sec|in|ft|mi|yd|oz|ha|[CF]"
+    r"|(?i:lbs?|gal|psi|atm|mmhg|mp[gh]|kph|rpm|hp|pp[mb]|btu|db|pcs|pct|usd|eur|gbp|jpy|rub|deg ?[cf]?|percent"
+    r"|(unit|day|week|month|year|hour|minute|second|pound|ton|tonne|degree|dollar|euro|count|met(er|re)|mile)s?)"
+    r"|[кмсМГ]?(м|г|с|л|т|Вт|Па|Дж|кал)|(ч|мин|сут|шт|чел|руб|дн|дни|дней|лет|год|тыс|млн|град)\.?"
+    r"|[千万]?[円人個件]|[日年月度分秒歳回台]|時間|°.?|º.?|[%‰℃℉㎡㎏㎜㎝$€£¥₽]"
+)
+_UNIT = re.compile(rf"[(\[].*[)\]]|[-–—]|(1/)?(({_BASE_UNIT})(\^?-?[1-4²³])?([/·*. ]+|$))+")
+_RULE = re.compile(r"[-=_:+| ]*[-=]{3}[-=_:+| ]*")
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    units: list[str]
+    row: int | None
+    start: int  # the first row of data
+    facts: dict[str, Any]
+
+
+class Head:
+    """The first rows of a table, with what each holds in the columns that are numeric further down."""
+
+    def __init__(self, rows: Sequence[Row], na: Sequence[str] = ()) -> None:
+        self.rows = rows
+        lengths = np.array([len(row) for row in rows], dtype=int)
+        inside = np.arange(lengths.max(initial=0)) < lengths[:, None]
+        cells = Cells(pd.Series([cell for row in rows for cell in row], dtype=object), na)
+        self.filled, self.is_number, is_word = np.zeros((3, *inside.shape), dtype=bool)
+        self.filled[inside], self.is_number[inside], is_word[inside] = ~cells.blank, cells.is_number, cells.is_word
+        self.occupied = np.flatnonzero(self.filled.any(axis=1))
+        # The last rows with numbers are the likeliest to be data, and show what data looks like.
+        body = np.flatnonzero(self.is_number.any(axis=1))
+        body = (body if len(body) else self.occupied)[-50:]
+        self.width = Counter(lengths[body].tolist()).most_common(1)[0][0] if len(body) else 0
+        self.regularity = np.mean(lengths[body] == self.width) if len(body) else 0.0
+        body = body[lengths[body] == self.width]
+        self.numeric = self.is_number[body].sum(axis=0) > is_word[body].sum(axis=0)
+        self.numbers = self.is_number[:, self.numeric].sum(axis=1)
+        self.words = is_word[:, self.numeric].sum(axis=1)
+        self.used = self.filled[body].any(axis=0)
+        self.span = self.filled[:, self.used].sum(axis=1)
+        usual = np.median(self.span[body]) if len(body) else 0
+        self.wide = (self.span >= min(2, max(usual, 1))) & (2 * self.span > usual)
+
+    def text(self, row: int) -> list[str]:
+        return [as_name(cell) for cell in self.rows[row]]
+
+    def find_names(self) -> int | None:
+        """The row of column names, or None if the table starts with data.
+
+        Going down, a row of words replaces the one held only while all above it can pass for a preamble.
+        """
+        wide = np.flatnonzero(self.wide).tolist()
+        if not wide or not self.numeric.any():
+            return next((row for row in wide if len(self.rows[row]) >= self.width), int(self.occupied[0]))
+        names, data = None, []
+        for row in wide:
+            if not (self.words[row] or (not data and self._counts_columns(row))):
+                data.append(row)
+            elif data:
+                if not self._are_details(data, names, row):
+                    break
+                names, data = row, []
+            elif names is None or self._is_caption(names, row):
+                names = row
+            elif self.could_be_units(row) and not self.is_units(row) and not self.is_rule(row):
+                raise InputError(
+                    f"Rows {names + 1} and {row + 1} both look like column names. "
+                    f"Say which one is, such as {option('header_row', names + 1)}."
+                )
+        if names is None and (above := wide[0] - 1) >= 0:
+            # Names over few of the columns are still names, unless they start at the left like a title.
+            return above if self.span[above] and not self.filled[above, self.used.argmax()] else None
+        return names
+
+    def _are_details(self, rows: list[int], names: int | None, lower: int) -> bool:
+        """Whether rows such as "Runs, 25" belong to a preamble: narrower than a lower header, or set apart."""
+        above = rows if names is None else [names, *rows]
+        labelled = not self.is_number[rows, 0].any() and len(rows) < np.count_nonzero(self.numbers) / 2
+        apart = not self.span[rows[-1] : lower].all() and self.text(lower) not in map(self.text, above)
+        return labelled and (apart or self.span[above].max() < self.span[lower]) and self._is_unlike_data(lower)
+
+    def _is_caption(self, upper: int, lower: int) -> bool:
+        """Whether the upper of two rows with words is a title, a comment or the names of groups of columns."""
+        cells = [cell for cell in self.text(upper) if cell]
+        if not self._is_unlike_data(lower) or self.is_rule(lower):
+            named = self.words[lower] or self._counts_columns(lower)
+            return bool(named and self.span[upper] + 1 < self.span[lower] and not self.is_rule(lower))
+        if (self.filled[lower] & self.numeric)[1:].sum() > (self.filled[upper] & self.numeric)[1:].sum():
+            return True
+        remark = cells[0].startswith("#") or cells[0].endswith(":") or len(self.rows[upper]) > self.width + 1
+        if self.span[lower] >= self.span[upper] and not self.span[upper:lower].all():
+            return True
+        partial = self.span[upper] < self.span[lower] or len(set(cells)) < len(cells) or self.numbers[upper] > 0
+        merged = any(cell and cell == under for cell, under in zip(self.text(upper), self.text(lower), strict=False))
+        return (remark or partial or merged) and not self.is_units(lower)
+
+    def _counts_columns(self, row: int) -> bool:
+        """Whether a row of numbers names the columns: years, or 0, 1, 2 as pandas writes them."""
+        if row + 1 >= len(self.rows):
+            return False
+        names, under = (
+            [cell for cell, numeric in zip(self.text(index), self.numeric, strict=False) if numeric and cell]
+            for index in (row, row + 1)
+        )
+        years, years_under = (all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells) for cells in (names, under))
+        if years and not years_under:
+            return len(names) > 1 and all(a < b for a, b in pairwise(names))
+        return len(names) > 2 and names == [str(index) for index in range(len(names))]
+
+    def _is_unlike_data(self, row: int) -> bool:
+        """Whether a row has no number, and no word that the data repeats in the same column."""
+        cells = self.text(row)
+        below = [self.rows[other] for other in np.flatnonzero(self.numbers) if other > row]
+        repeated = (a and a != "-" and a == b for other in below for a, b in zip(cells, other, strict=False))
+        return self.numbers[row] == 0 and not any(repeated)
+
+    def is_units(self, row: int) -> bool:
+        cells = [cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric]
+        known = [cell for cell in cells if len(cell) < 40 and _UNIT.fullmatch(cell)]
+        dashes_only = not set(known) - set("-–—")
+        return 2 * len(known) > len(cells) and not dashes_only and self._is_unlike_data(row)
+
+    def could_be_units(self, row: int) -> bool:
+        """Whether every numeric column has a word of its own in this row, as a stray entry would not."""
+        cells = {cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric}
+        return len(cells) > 1 and self.words[row] > 1 and self._is_unlike_data(row)
+
+    def is_rule(self, row: int) -> bool:
+        return _RULE.fullmatch(" ".join(self.text(row))) is not None
+
+
+def find_header(rows: Sequence[Row], options: Options) -> Header:
+    """The names and units in the first rows of a table, and where the data starts."""
+    head = Head(rows, options.na)
+    if len(head.occupied) == 0:
+        raise InputError("There is no table in it, only empty cells. Check that it was saved in full.")
+    check_size(0, head.width)
+    if options.header_row and options.header_row - 1 not in head.occupied:
+        raise InputError(
+            f"Row {options.header_row} is empty or past the end, so it cannot be the header. "
+            "Count rows from 1 at the top of the file, empty ones included."
+        )
+    row = head.find_names() if options.header_row is None else options.header_row - 1
+    if row is None or row < 0:
+        start = int(head.wide.argmax()) if row is None else 0
+        titles = int((head.occupied < start).sum())
+        return Header([""] * head.width, [], None, start, {"has_header": False, "title_rows": titles})
+    names, units, start = _with_groups(head, row), [], row + 1
+    for below in head.occupied[head.occupied > row][:2].tolist():
+        if head.is_rule(below):
+            start = below + 1
+        elif not units and (head.is_units(below) or (options.header_row and head.could_be_units(below))):
+            units, start = [re.sub(r"^[(\[](.*)[)\]]$|^[-–—]$", r"\1", unit) for unit in head.text(below)], below + 1
+        else:
+            break
+    facts = {"title_rows": int((head.occupied < row).sum()), "units_rows": int(bool(units))}
+    return Header(names, units, row, start, facts)
+
+
+def _with_groups(head: Head, row: int) -> list[str]:
+    """The names, completed from a row of group names above where they are missing or repeated."""
+    names = head.text(row)
+    if row == 0 or head.span[row - 1] < 2:
+        return names
+    above = head.text(row - 1)[: len(names)]
+    groups = accumulate(above, lambda left, cell: cell or left)
+    counts = Counter(names)
+    return [
+        f"{group} {name}".strip() if name and counts[name] > 1 else name or over
+        for name, over, group in zip_longest(names, above, groups, fillvalue="")
+    ]
+
+
+def as_name(cell: object) -> str:
+    """A cell as one line of text."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return re.sub(r" *[\r\n]+ *", " ", str(cell).strip(PADDING))

@@ -1,0 +1,58 @@
+"""Getting the bytes of a file or a stream."""
+
+import difflib
+import os
+import re
+import sys
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from quasireport.errors import InputError
+from quasireport.tables.grid import MAX_BYTES, check_bytes
+
+Source = str | os.PathLike[str] | BinaryIO
+
+
+class Loaded(NamedTuple):
+    data: bytes
+    name: str
+    path: str | None
+
+
+def load(source: Source) -> Loaded:
+    if isinstance(source, str) and source == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Pipe a table in, or give a file's name.")
+        return Loaded(_drain(getattr(sys.stdin, "buffer", sys.stdin)), "standard input", None)  # type: ignore[arg-type]
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "read"):
+            raise InputError(f"Give the name of a file or an open file to read, not {type(source).__name__}.")
+        return Loaded(_drain(source), "the stream", None)
+    if re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", str(source)):
+        raise InputError(f"'{source}' is an address, and only local files are read. Download it first.")
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser fails on Excel's '~$book.xlsx')
+    try:
+        if path.is_dir():
+            raise InputError(f"'{path}' is a folder. Give the name of a file in it.")
+        check_bytes(path.stat().st_size)
+        with path.open("rb") as stream:
+            data = stream.read() if path.is_file() else _drain(stream)
+        return Loaded(data, path.name, str(path.absolute()))
+    except FileNotFoundError:
+        raise InputError(f"There is no file '{path}'. {_nearest(path)}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and who may read it.") from error
+
+
+def _drain(stream: BinaryIO) -> bytes:
+    pieces, size = [], 0
+    while piece := stream.read(min(MAX_BYTES, 1 << 24)):
+        pieces.append(piece.encode() if isinstance(piece, str) else piece)
+        check_bytes(size := size + len(piece))
+    return b"".join(pieces)
+
+
+def _nearest(path: Path) -> str:
+    names = {other.name.casefold(): other for other in path.parent.glob("*")}
+    near = difflib.get_close_matches(path.name.casefold(), names, n=1, cutoff=0.7)
+    return f"Did you mean '{names[near[0]]}'?" if near else "Check the name and the folder."

@@ -1,0 +1,189 @@
+"""Text files: from bytes to a grid."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+
+import chardet
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from quasireport.errors import InputError
+from quasireport.tables.cells import Cells
+from quasireport.tables.columns import proven_marks
+from quasireport.tables.grid import Grid, Options, check_size, columns_of, option
+from quasireport.tables.header import HEAD_ROWS, Header, find_header
+from quasireport.tables.numerals import matches, plain
+from quasireport.tables.splitting import find_splitter
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
+_SAMPLE_BYTES = 200_000
+_LONGEST_LINE = 1_000_000
+_UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata or SPSS."
+
+
+def read_text(data: bytes, options: Options) -> Grid:
+    data, encoding = _as_utf8(data, options.encoding)
+    count = HEAD_ROWS + (options.header_row or 0)
+    first_lines = list(islice(_lines(data), count))
+    if re.match(r'\s*(<[?!]|<(html|table)|(\[\s*)?\{\s*")', "".join(first_lines[:3]), re.IGNORECASE):
+        raise InputError("It holds HTML, XML or JSON, not a table. Save it as CSV or xlsx.")
+    splitter = find_splitter(first_lines, options)
+    head = list(islice(splitter.records(_lines(data)), count))
+    header = find_header([row for _, row in head], options)
+    names, units = _aligned_names(header, [row for _, row in head[header.start :]], splitter.separator)
+    facts = {"format": "text", "encoding": encoding, "separator": splitter.separator, **header.facts}
+    grid = Grid(names, [], facts, units)
+    if len(head) == count and splitter.separator != " " and header.start < count:
+        skipped = sum(len(line.encode()) for line in islice(_lines(data), head[header.start][0] - 1))
+        if _read_regular(grid, data, skipped, [row for _, row in head[header.start :]], options):
+            return grid
+    _read_any(grid, islice(splitter.records(_lines(data)), header.start, None))
+    return grid
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is None:
+        encoding = chardet.detect(_telling(data), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if encoding is None:
+        raise InputError(_UNKNOWN_FORMAT)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding.lower().removesuffix("-sig")
+    except LookupError:
+        raise InputError(f"There is no encoding '{encoding}'. Try {option('encoding', 'cp1252')}.") from None
+    except UnicodeError as error:
+        if b"\0" in data and not encoding.lower().startswith(("utf-16", "utf-32")):
+            raise InputError(_UNKNOWN_FORMAT) from None
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"Line {line:,} is not {encoding} text. Save the file as UTF-8, "
+            f"or name its encoding, such as {option('encoding', 'cp1252')}."
+        ) from None
+
+
+def _telling(data: bytes) -> bytes:
+    """The part of a file that tells its encoding. Columns of digits would drown the few accented words."""
+    if b"\0" in data[:32]:  # UTF-16, or not text
+        return data
+    if data.isascii():
+        return b""
+    start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 50)
+    words = re.split(rb"[\t-?]+", data[start : start + _SAMPLE_BYTES])
+    whole = words if start + _SAMPLE_BYTES >= len(data) else words[:-1]
+    return b" %b " % b" ".join(word for word in dict.fromkeys(whole) if not word.isascii())
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    while line := stream.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(f"A line is over the limit of {_LONGEST_LINE:,} characters. Put each row on a line.")
+        yield line
+
+
+def _aligned_names(header: Header, rows: list[list[str]], separator: str) -> tuple[list[str], list[str]]:
+    """Names and units over the right columns, where the header is a comment or leaves out the row names."""
+    names, units = list(header.names), header.units
+    rows = [row for row in rows if row and not row[0].startswith("#")]
+    if names[0].startswith("# "):
+        names[0] = names[0][2:].strip()
+    elif names[0] == "#" and separator == " " and rows and len(rows[0]) == len(names) - 1:
+        del names[0]
+    if rows and all(len(row) == len(names) + 1 for row in rows) and any(row[-1].strip() for row in rows):
+        labels = [row[0] for row in rows]
+        counted = all(map(str.isdecimal, labels)) and all(int(a) < int(b) for a, b in pairwise(labels))
+        named = len(set(labels)) == len(labels) and Cells(pd.Series(labels)).is_word.all()
+        # With commas, the extra field is as likely the second half of a decimal number.
+        halved = separator == "," and counted and all(row[1].isdecimal() for row in rows)
+        if (counted or named) and not halved:
+            return ["", *names], units and ["", *units]
+    return names, units
+
+
+def _read_any(grid: Grid, records: Iterable[tuple[int, list[str]]]) -> None:
+    """Fill the grid row by row, noting the lines whose length is wrong."""
+    width = len(grid.names)
+    needed = max((position for position, name in enumerate(grid.names, 1) if name), default=width)
+    rows: list[Sequence[str]] = []
+    for line, row in records:
+        if len(row) != width and (len(row) < needed or "".join(row[width:]).strip()):
+            grid.ragged[len(rows)] = line, len(row)
+            # What is cut off must not leave the row looking empty.
+            row = row if "".join(row[:width]).strip() else ["".join(row)]
+        rows.append(tuple(row))
+        if len(rows) % 10_000 == 0:
+            check_size(len(rows), width)
+    grid.columns = columns_of(rows, width)
+
+
+def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], options: Options) -> bool:
+    """Fill the grid with Arrow's parser, which is ten times as fast but takes only regular rows."""
+    width = len(head[0])
+    if width < len(grid.names) or any(row[len(grid.names) :] not in ([], [""]) for row in head):
+        return False
+    samples = [Cells(column, options.na) for column in columns_of(head, width)]
+    marks = {options.decimal} if options.decimal else proven_marks(samples)
+    # With no mark proven, a character that no number has leaves every fraction as text.
+    mark = next(iter(marks)) if len(marks) == 1 else "\x01"
+    names = [*grid.names, ""][:width]
+    numeric = {
+        str(position): cells
+        for position, (name, cells) in enumerate(zip(names, samples, strict=True))
+        if name not in options.text_columns
+        and cells.is_numeric
+        and (cells.markers | matches(cells.words, "|" + plain(mark))).all()
+        and not matches(cells.words, r"\d{16,}").any()
+    }
+    keys = [str(position) for position in range(width)]
+    markers = [word for cells in numeric.values() for word in cells.words.filter(cells.markers).to_pylist()]
+    # Arrow makes markers null like empty cells, so a row that is null throughout needs a second look.
+    for nulls in (markers, []):
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(pa.py_buffer(data)[start:]),
+                pyarrow.csv.ReadOptions(column_names=keys),
+                pyarrow.csv.ParseOptions(
+                    delimiter=grid.facts["separator"], newlines_in_values=b'"' in data, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types={key: pa.string() for key in keys if key not in numeric},
+                    null_values=["", *nulls],
+                    true_values=[],
+                    false_values=[],
+                    decimal_point=mark,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return False
+        if not nulls or not _has_empty_row(table):
+            break
+    check_size(len(table), width)
+    texts = [column for column in table.columns if column.type == pa.string()]
+    # Quotes that span lines or follow a space are for the careful parser, as is anything past the last name.
+    if b'"' in data and any(matches(column.unique(), r'(?s).*[\r\n].*| +".*').any() for column in texts):
+        return False
+    if width > len(grid.names) and table.columns[-1].unique().to_pylist() != [""]:
+        return False
+    grid.columns = [_as_series(column) for column in table.columns[: len(grid.names)]]
+    grid.facts["missing_markers"] = nulls
+    grid.decimal = mark if pa.float64() in table.schema.types and len(marks) == 1 else None
+    return True
+
+
+def _as_series(column: pa.ChunkedArray) -> pd.Series:
+    if column.type == pa.string() or (column.type == pa.int64() and column.null_count):
+        return pd.Series(pd.arrays.ArrowExtensionArray(column))
+    return pd.Series(np.require(column.to_numpy(), requirements="W"), copy=False)
+
+
+def _has_empty_row(table: pa.Table) -> bool:
+    empty = np.ones(len(table), bool)
+    for column in table.columns:
+        empty &= matches(column, "") if column.type == pa.string() else column.is_null().to_numpy()
+        if not empty.any():
+            return False
+    return True

@@ -1,0 +1,129 @@
+"""Workbooks (xlsx, xlsb, xls, ods): from bytes to a grid."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from quasireport.errors import InputError, quoted, unknown
+from quasireport.tables.grid import MAX_CELLS, Grid, Options, check_bytes, check_size, columns_of
+from quasireport.tables.header import HEAD_ROWS, Head, find_header
+
+_MARKS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+
+
+def read_workbook(data: bytes, options: Options) -> Grid:
+    try:
+        kind = _check_archive(data) if data.startswith(b"PK") else "xls"
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        visible = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
+        names = [about.name for about in sheets]
+        fetch = partial(book.get_sheet_by_name, load_merged_cells=kind != "ods")
+        if options.sheet is None:
+            sheet = _first_with_table(map(fetch, visible or names))
+        else:
+            sheet = fetch(_named(options.sheet, names, visible))
+        rows = _rows(sheet)
+    except PasswordError:
+        raise InputError("The workbook has a password. Save a copy without one.") from None
+    except (CalamineError, zipfile.BadZipFile, EOFError, OSError, RuntimeError, zlib.error) as error:
+        raise InputError(
+            f"It is damaged, has a password or is not a workbook ({error}). Open it and save it again as xlsx."
+        ) from error
+    if kind != "ods":
+        _fill_merged(sheet, rows)
+    header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options)
+    others = [name for name in visible if name != sheet.name]
+    facts = {"format": kind, "sheet": sheet.name, "other_sheets": others, **header.facts}
+    return Grid(header.names, columns_of(rows[header.start :], len(header.names)), facts, header.units)
+
+
+def _check_archive(data: bytes) -> str:
+    """The kind of workbook, after refusing one that would not fit in memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        kind = next((kind for member, kind in _MARKS.items() if member in archive.namelist()), None)
+        if kind is None:
+            raise InputError("It is a ZIP archive, not a workbook. Unpack it and give the table inside.")
+        check_bytes(sum(member.file_size for member in archive.infolist()))
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                _check_extent(archive, member)
+    return kind
+
+
+def _check_extent(archive: zipfile.ZipFile, member: str) -> None:
+    """Calamine holds the whole rectangle in memory, so one far cell in a tiny file can take gigabytes."""
+    with archive.open(member) as stream:
+        declared = re.findall(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
+    rows, columns = _extent(declared)
+    if not declared or rows * columns > MAX_CELLS:
+        # The declared extent also counts cells that have a format and no value.
+        rows, columns = _extent(re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]*><[^/]', archive.read(member)))
+        if rows * columns > MAX_CELLS:
+            check_size(rows, columns)
+
+
+def _extent(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:
+    letters = max((letters for letters, _ in references), key=lambda text: (len(text), text), default=b"")
+    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+    return max((int(row) for _, row in references), default=0), columns
+
+
+def _named(wanted: str | int, names: list[str], visible: list[str]) -> str:
+    if isinstance(wanted, str):
+        for name in (wanted, *names):
+            if name in names and name.strip().casefold() == wanted.strip().casefold():
+                return name
+        if not wanted.isdecimal():
+            raise unknown("sheet", wanted, names)
+    if not 1 <= int(wanted) <= len(visible):
+        raise InputError(f"There is no sheet {wanted}. Count from 1, or choose from {quoted(names)}.")
+    return visible[int(wanted) - 1]
+
+
+def _first_with_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet:
+    """The first sheet with two columns of numbers, or else the one with most numbers: not a page of notes."""
+    best, most = None, (-1, -1)
+    for sheet in sheets:
+        head = Head(_rows(sheet, HEAD_ROWS))
+        if (head.numbers > 1).sum() > 2:
+            return sheet
+        if (score := (int(head.is_number.sum()), int(head.filled.sum()))) > most:
+            best, most = sheet, score
+    if best is None:
+        raise InputError("The workbook has no sheet of cells. Give the one that holds the table.")
+    return best
+
+
+def _rows(sheet: CalamineSheet, count: int | None = None) -> list[list[Any]]:
+    """The cells from A1 on, with errors and truth values as the text that a CSV of the sheet would have."""
+    if sheet.end is None:
+        return []
+    check_size(sheet.end[0] + 1, sheet.end[1] + 1)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
+    for row in rows:
+        if not {bool, CellError}.isdisjoint(map(type, row)):
+            row[:] = [c.value if type(c) is CellError else str(c) if type(c) is bool else c for c in row]
+    return rows
+
+
+def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
+    """A cell merged down a column belongs to each of its rows."""
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from quasireport.errors import InputError
+from quasireport.tables import parse_numbers, reading_of
+
+
+def test_types(read):
+    frame = read("i,f,b,t,d,e\n1,1.0,TRUE,a,2024-01-31,\n2,2.0,false,b,2024-02-01,\n")
+    assert [dtype.kind for dtype in frame.dtypes] == list("ifbOOf")
+    assert frame["b"].tolist() == [True, False]
+    assert read("b,y\ntrue,1\nNA,2\n")["b"].dtype == "boolean"
+
+
+@pytest.mark.parametrize("marker", ["NA", "?", "n/a", "#N/A", "#DIV/0!", "NaN", "null", ".", "#Н/Д"])
+def test_standard_markers_are_missing_and_reported(read, values, marker):
+    frame = read(f"x,y\n1.5,1\n{marker},2\n3,3\n")
+    assert values(frame)["x"] == [1.5, None, 3]
+    assert reading_of(frame).missing_markers == [marker]
+
+
+def test_levels_that_resemble_markers_stay(read, values):
+    frame = read("g,y\nNone,1\nNa,2\nnull,3\nNan,4\nNA,5\n")
+    assert values(frame)["g"] == ["None", "Na", "null", "Nan", None]
+
+
+@pytest.mark.parametrize("repeats", [1, 200])
+@pytest.mark.parametrize("code", [-200, -200.0, "-200", "−200", "-200,0"])
+def test_a_numeric_code_matches_however_it_is_written(read, values, code, repeats):
+    frame = read("x;y;g\n" + "-200,0;-200;lost\n1,5;7;a\n" * repeats, na=[code, "lost"])
+    assert values(frame[:2]) == {"x": [None, 1.5], "y": [None, 7], "g": [None, "a"]}
+
+
+def test_a_stray_word_is_kept_for_the_error_that_names_it(read):
+    column = read("x;y\n1,5;1\nabout 3;2\nNA;3\n1.234,5;4\n")["x"]
+    assert column[[0, 1, 3]].tolist() == [1.5, "about 3", 1234.5]
+    values, strays = parse_numbers(column)
+    assert strays.tolist() == [False, True, False, False]
+    assert np.isnan(values[2])
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "first"),
+    [
+        ("x;y\n1,234;2,5\n", {}, 1.234),
+        ("x;y\n1,234;2.5\n", {}, 1234),
+        ("x;y\n1.234;2,5\n", {}, 1234),
+        ("x;y\n1,234;1\n0,5;2.5\n", {}, 1.234),
+        ("x,y\n1.234,2\n", {}, 1.234),
+        ("x;y\n1,234;2\n", {"decimal": ","}, 1.234),
+        ("x;y\n1,234;2\n", {"decimal": "."}, 1234),
+    ],
+)
+def test_the_rest_of_the_file_settles_a_cell_that_reads_two_ways(read, content, options, first):
+    assert read(content, **options)["x"][0] == first
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['x,y\n5,1\n"1,200",2\n', "x;y\n5;1\n1.200;2\n", "x\ty\n980\t1\n1.200\t2\n", "x;y;z\n5;1.5;1,5\n1,200;2;3\n"],
+)
+def test_without_evidence_it_is_refused(read, content):
+    with pytest.raises(InputError, match=r"'x', row 2: '1.200' could be .*--decimal"):
+        read(content)
+
+
+def test_codes_stay_as_written(read):
+    content = "code,id,y\n" + "007,12345678901234567891,1\n1.50,12345678901234567892,2\n" * 200
+    frame = read(content, text_columns=["code", "absent"])
+    assert frame.iloc[:2, :2].to_numpy().tolist() == [["007", "12345678901234567891"], ["1.50", "12345678901234567892"]]
+
+
+def test_one_level_however_it_is_spaced_or_composed(read):
+    assert set(read("g,y\nZürich,1\n Zu\u0308rich\xa0,2\n")["g"]) == {"Zürich"}
+
+
+def test_spelling_is_reported(read):
+    reading = reading_of(read("x;y\n1.234,5 €;1\n2,5 €;2\n"))
+    assert (reading.decimal, reading.thousands, reading.units) == (",", ".", {"x": "€"})

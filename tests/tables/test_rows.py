@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from quasireport.errors import InputError
+from quasireport.tables import reading_of
+
+CLEAN = "firm,x,y\nA,1.5,10\nB,2.5,20\nC,4.25,70\nD,3,40\n"
+
+
+@pytest.mark.parametrize(
+    ("below", "skipped"),
+    [
+        ("Total,11.25,140\n", {"totals_rows": 1}),
+        ("TOTAL:,11.3,\n", {"totals_rows": 1}),
+        ("\nИтого,11.25,140\n", {"totals_rows": 1, "empty_rows": 1}),
+        ("合計,2.81,140\n", {"totals_rows": 1}),
+        (",11.25,140\n", {"totals_rows": 1}),
+        (",,140\n", {"totals_rows": 1}),
+        ("Mean,2.81,35\nSD,1.14,26.46\n", {"totals_rows": 2}),
+        ("Sum,11.25,140\nAverage,2.8125,35\nSource: logs\n", {"totals_rows": 2, "note_rows": 1}),
+        ("Source: plant logs, 2024\n", {"note_rows": 1}),
+        ("* provisional,,\n", {"note_rows": 1}),
+        (",,\nProvisional,,\n", {"note_rows": 1, "empty_rows": 1}),
+        ("All values were measured at noon,,\n", {"note_rows": 1}),
+        ("# end, of, the, file\n", {"note_rows": 1}),
+        ("firm,x,y\n", {"repeated_headers": 1}),
+    ],
+)
+def test_rows_that_are_not_data_are_skipped_and_counted(read, values, below, skipped):
+    frame = read(CLEAN + below)
+    assert values(frame) == values(read(CLEAN))
+    assert reading_of(frame).skipped == skipped
+
+
+@pytest.mark.parametrize(
+    "row", ["Total,2,30", "Max,2,70", "Average,1,35", "E,,", "E,NA,NA", "#7,1,2", "*E,1,2", ",2,30"]
+)
+@pytest.mark.parametrize("after", ["", "F,5,6\n"])
+def test_data_that_resembles_them_is_kept(read, row, after):
+    frame = read(f"{CLEAN}{row}\n{after}")
+    assert len(frame) == 5 + bool(after)
+    assert reading_of(frame).skipped == {}
+
+
+@pytest.mark.parametrize("row", ["Total,99,999", "Mean,2,"])
+def test_a_summary_that_does_not_add_up_is_refused(read, row):
+    with pytest.raises(InputError, match=r"Row 5 .* looks like a summary"):
+        read(f"{CLEAN}{row}\n")
+
+
+def test_a_label_may_sit_in_a_numeric_column(read):
+    frame = read("year,y\n2020,1.5\n2021,2\n2022,4\nTotal,7.5\n")
+    assert frame.to_dict("list") == {"year": [2020, 2021, 2022], "y": [1.5, 2, 4]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "g,y\nN,1\nN,2\nN Total,3\nS,4\nS,8\nS Total,12\nGrand Total,15\n",
+        "g,y\nTotal,15\nN,1\nN,2\nS,4\nS,8\n",
+        "g,y\nN,1\n# recalibrated\nN,2\ng,y\nS,4\nS,8\n",
+    ],
+)
+def test_rows_among_the_data(read, content):
+    assert read(content)["y"].tolist() == [1, 2, 4, 8]
+
+
+def test_a_level_may_be_called_average_or_total(read):
+    assert len(read("loss,y\nTotal,5\nPart,1\nPart,2\nTotal,3\nPart,7\nTotal,4\nTotal,9\n")) == 7
+    assert len(read("grade,y\nAverage,5\nGood,1\nPoor,3\nAverage,2\n")) == 4
+
+
+def test_random_tables_lose_no_row_and_keep_no_total(read):
+    random = np.random.default_rng(0)
+    for _ in range(60):
+        numbers = random.integers(-2, 9, (random.integers(8, 14), 3)) + random.integers(0, 2) * 0.25
+        content = "g,a,b,c\n" + "".join(f"r,{a},{b},{c}\n" for a, b, c in numbers)
+        assert len(read(content)) == len(numbers)
+        assert len(read(content + "Total,{},{},{}\n".format(*numbers.sum(axis=0)))) == len(numbers)
