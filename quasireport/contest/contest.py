@@ -1,15 +1,16 @@
 """A contest's results. Each search runs when its answer is first needed, and is then kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from quasireport import search
-from quasireport.arrays import Bools, Ints
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.candidates import Candidates, admit
 from quasireport.contest import frames
 from quasireport.contest.one_standard_error import LeaveOneOut, leave_one_out
@@ -28,7 +29,7 @@ from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 from quasireport.models.spelling import Speller
 from quasireport.progress import progress_bar
-from quasireport.sample import Factor, Sample
+from quasireport.sample import Sample
 
 INTERPRETABLE = 0.1
 """The paper's ceiling, under which a slope can be read as if the term were a line."""
@@ -102,7 +103,7 @@ class Contest:
     def linear(self) -> Model:
         """The model with every predictor as it is."""
         terms = [admit(self.sample, column, IDENTITY) for column in self.sample.numeric]
-        return self._fit([term for term in terms if isinstance(term, Term)], self.sample.factors)
+        return self._fit(self._speller.specification([t for t in terms if isinstance(t, Term)], self.sample.factors))
 
     def choose(self, *, max_nonlinearity: float | None = None, criterion: str | None = None) -> Model:
         """The model that a rule selects. An argument left out is taken from `compete`.
@@ -119,7 +120,7 @@ class Contest:
             else:
                 ranking, position = self.ranking(named or "r2", ceiling), 0
                 choice = Choice("criterion" if named else "ceiling", named, ceiling)
-            model = self._model_at(ranking.choices[position], ranking.blocks[position])
+            model = self._fit(self._design_at(ranking.choices[position], ranking.blocks[position]))
             choice = replace(choice, exact=ranking.exact, r2_gap=ranking.r2_gap)
             if self.settings.two_terms:
                 model, choice = self._with_second_terms(model, choice)
@@ -136,7 +137,7 @@ class Contest:
         require_rows(self.sample, design.width, spare=1)
         factor = search.triangular_factor(row_blocks(self.sample, design))[:, :-1]
         require_independent(factor, [None, *(column.name for column in design.coefficients[1:])], 1e-9)
-        return self._adopt(self._fit(terms, factors), Choice("analyst"))
+        return self._adopt(self._fit(design), Choice("analyst"))
 
     def best(self, criterion: str = "aicc", count: int = 10, *, max_nonlinearity: float | None = None) -> pd.DataFrame:
         """The `count` best models by a criterion, best first. `weight` is shared among the models listed."""
@@ -180,7 +181,7 @@ class Contest:
         if not isinstance(model.design, Specification):
             raise InputError("The two-term test needs a model from this contest, not a formula.")
         if model.formula not in self._tests:
-            base = self._fit(model.design.terms, model.design.factors)
+            base = self._fit(model.design)
             self._tests[model.formula] = run_two_term_tests(base, self.candidates, self._speller)
         return self._tests[model.formula]
 
@@ -222,17 +223,26 @@ class Contest:
             return run(self.problem, budget=self.settings.budget, progress=update, **options)
 
     def _models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:
-        return tuple(map(self._model_at, ranking.choices, ranking.blocks))
+        return self._fit_all(map(self._design_at, ranking.choices, ranking.blocks))
 
-    def _model_at(self, choice: Ints, blocks: Bools) -> Model:
+    def _design_at(self, choice: Ints, blocks: Bools) -> Specification:
         terms = [self.candidates.terms[index] for index in choice.tolist() if index >= 0]
-        return self._fit(terms, [factor for factor, kept in zip(self.sample.factors, blocks, strict=True) if kept])
+        return self._speller.specification(terms, list(compress(self.sample.factors, blocks)))
 
-    def _fit(self, terms: Sequence[Term], factors: Sequence[Factor]) -> Model:
-        design = self._speller.specification(terms, factors)
-        if design.formula not in self._fits:
-            self._fits[design.formula] = Model.fitted_to(self.sample, design, self.settings.covariance)
-        return self._fits[design.formula]
+    def _fit(self, design: Specification) -> Model:
+        return self._fit_all([design])[0]
+
+    def _fit_all(self, designs: Iterable[Specification]) -> tuple[Model, ...]:
+        models, columns = [], self.sample.columns
+        last: tuple[Specification, Floats] | None = None
+        with search.one_blas_thread():
+            for design in designs:
+                if design.formula not in self._fits:
+                    basis = design.basis_from(*last, columns) if last else design.basis(columns, len(self.sample))
+                    self._fits[design.formula] = Model.fitted_to(self.sample, design, self.settings.covariance, basis)
+                    last = design, basis
+                models.append(self._fits[design.formula])
+        return tuple(models)
 
     def _with_second_terms(self, model: Model, choice: Choice) -> tuple[Model, Choice]:
         """Admit the most significant pair under the ceiling, and test again, until none is left."""

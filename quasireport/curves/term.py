@@ -32,11 +32,11 @@ class Term:
         spread = np.ptp(transform(fine_grid(low + shift, high + shift)))
         return cls(variable, transform, low, high, shift, float(spread))
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.transform.name
 
-    @property
+    @cached_property
     def curved(self) -> bool:
         return self.transform != IDENTITY
 

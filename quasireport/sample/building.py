@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -200,9 +201,10 @@ def _removals(reads: list[Read], weights_name: str | None) -> tuple[RemovedRows,
 
 def _with_predictors(sample: Sample, reads: list[Read], left_out: list[LeftOut], *, chosen: bool) -> Sample:
     positions = sample.rows - 1
-    numeric, factors, columns = [], [], {}
+    numeric, factors = [], []
+    columns: dict[str, Any] = {}
     notices = [missing_code(sample.response.name, sample.observed, sample.observed.min(), sample.observed.max())]
-    values: np.ndarray
+    values: Any
     for name, numbers, levels in reads:
         if levels is not None:
             factor, values = _factor(name, levels, positions, sample.options.get(name, Column()))
@@ -220,7 +222,7 @@ def _with_predictors(sample: Sample, reads: list[Read], left_out: list[LeftOut],
             factors.append(factor)
         else:
             numeric.append(Numeric(name, low, high, not ((values > low) & (values < high)).any()))
-            notices.append(missing_code(name, values, low, high))
+            notices.append(missing_code(name, columns[name], low, high))
     if not columns and not chosen:
         reasons = "".join(f" '{entry.column}' is left out because {entry.describe()}." for entry in left_out[:8])
         raise InputError(f"No column can serve as a predictor.{reasons} Name the predictors with -x.")
