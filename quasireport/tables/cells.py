@@ -15,32 +15,42 @@ from quasireport.arrays import Bools, Floats
 from quasireport.tables.numerals import Numerals, matches, read_numerals
 
 _ERRORS = (
-    "N/A|DIV/0!|VALUE!|REF!|NAME\\?|NUM!|NULL!|SPILL!|CALC!|NV|WERT!|ZAHL!|BEZUG!"
-    "|Н/Д|ДЕЛ/0!|ЗНАЧ!|ССЫЛКА!|ИМЯ\\?|ЧИСЛО!"
+    "N/A DIV/0! VALUE! REF! NAME? NUM! NULL! SPILL! CALC! NV WERT! ZAHL! BEZUG! Н/Д ДЕЛ/0! ЗНАЧ! ССЫЛКА! ИМЯ? ЧИСЛО!"
 )
 # Case counts, because Na is an element and Nan a name. Among numbers they can only mean "missing".
-MARKERS = rf"NA|<NA>|NaN|nan|NULL|[?.]|(?i:n/a|н/д|#({_ERRORS}))"
+MARKERS = ["NA", "<NA>", "NaN", "nan", "NULL", "?", ".", "N/A", "n/a", "N/a", "н/д", "Н/Д", "#n/a"]
+MARKERS += ["#" + error for error in _ERRORS.split()]
 _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
+ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_LONG_COLUMN = 20_000
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 class Cells:
     """A column split into stored numbers and text. Each distinct word is examined once."""
 
-    def __init__(self, column: pd.Series, na: Sequence[str] = ()) -> None:
+    def __init__(self, column: pd.Series, na: Sequence[str] = (), *, skim: bool = False) -> None:
+        """With `skim`, a long column of names is judged by a sample, and no number in it is looked for."""
         self.column, self.na = column, na
         self.stored, text = _split(column)
         self.has_text = text is not None
-        encoded = (pa.array([], pa.string()) if text is None else text).dictionary_encode()
-        if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        self.words = pc.utf8_trim(encoded.dictionary.cast(pa.string()), PADDING)
-        self.codes = encoded.indices.fill_null(-1).to_numpy()
+        self.is_prose = skim and text is not None and _is_prose(text)
+        if text is None:
+            words, self.codes = pa.array([], pa.string()), np.empty(0, int)
+        elif self.is_prose:
+            words, self.codes = text.fill_null(""), np.arange(len(text))
+        else:
+            encoded = text.dictionary_encode()
+            words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+        self.words = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
+        self._all_text = text is not None and text.null_count == 0
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
         """Spread a fact about each word over the rows, with `otherwise` where a cell is not text."""
-        if not self.has_text or (otherwise is False and not by_word.any()):
+        if not self.has_text:
             return np.full(len(self.column), otherwise)
+        if by_word.dtype == bool and not by_word.any() and (self._all_text or not otherwise):
+            return np.zeros(len(self.column), bool)
         return np.append(by_word, otherwise).take(self.codes)
 
     def matching(self, pattern: str) -> Bools:
@@ -52,14 +62,15 @@ class Cells:
 
     @cached_property
     def blank(self) -> Bools:
-        unstored = True if self.stored is None else np.isnan(self.stored)
-        return np.asarray(unstored & self.by_row(matches(self.words, ""), True) if self.has_text else unstored)
+        if not self.has_text:
+            return np.isnan(np.asarray(self.stored))
+        blank = self.by_row(pc.binary_length(self.words).to_numpy() == 0, True)
+        return blank if self.stored is None else blank & np.isnan(self.stored)
 
     @cached_property
     def markers(self) -> Bools:
         """Which words stand for a missing value."""
-        named = pc.is_in(self.words, pa.array(self.na, pa.string())).to_numpy(zero_copy_only=False)
-        return named | matches(self.words, MARKERS)
+        return pc.is_in(self.words, pa.array([*MARKERS, *self.na], self.words.type)).to_numpy(zero_copy_only=False)
 
     @cached_property
     def missing(self) -> Bools:
@@ -67,6 +78,9 @@ class Cells:
 
     @cached_property
     def numerals(self) -> Numerals:
+        if self.is_prose:
+            nothing = np.broadcast_to(np.nan, len(self.words))
+            return Numerals(nothing, nothing, {})
         numerals = read_numerals(self.words)
         numerals.point[self.markers] = numerals.comma[self.markers] = np.nan
         return numerals
@@ -75,6 +89,8 @@ class Cells:
     def is_number(self) -> Bools:
         if not self.has_text:
             return ~self.blank
+        if self.is_prose:
+            return np.zeros(len(self.column), bool)
         written = self.by_row(~np.isnan(np.fmax(self.numerals.point, self.numerals.comma)))
         return written if self.stored is None else written | ~np.isnan(self.stored)
 
@@ -92,8 +108,10 @@ class Cells:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether words are the exception, by cells or (as with many a '<LOD') by distinct values."""
-        numbers, words = np.count_nonzero(self.is_number), np.count_nonzero(self.is_word)
-        if numbers == 0 or numbers >= words:
+        if not self.has_text:
+            return not self.blank.all()
+        numbers = np.count_nonzero(self.is_number)
+        if numbers == 0 or numbers >= np.count_nonzero(self.is_word):
             return numbers > 0
         distinct_words = len(np.unique(self.codes[self.is_word]))
         return len(np.unique(self.numbers(".")[self.is_number])) > max(2, distinct_words)
@@ -101,7 +119,7 @@ class Cells:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks for which some cell is proof."""
-        if not self.has_text:
+        if not self.has_text or self.is_prose:
             return set()
         no_point, no_comma = np.isnan(self.numerals.point), np.isnan(self.numerals.comma)
         return {mark for mark, proof in ((".", no_comma > no_point), (",", no_point > no_comma)) if proof.any()}
@@ -129,13 +147,14 @@ class Cells:
         return self.is_word | (self.is_number & np.isnan(values))
 
 
-def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | pa.ChunkedArray | None]:
+def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
     """The cells stored as numbers (NaN elsewhere) and the others as text (null elsewhere)."""
     if column.dtype.kind in "fiub":
         native = isinstance(column.dtype, np.dtype)
         return column.to_numpy() if native else column.to_numpy(np.float64, na_value=np.nan), None
-    if pd.api.types.infer_dtype(column) == "string":
-        return None, pa.array(column, from_pandas=True)
+    if _is_encoded_text(column.dtype) or pd.api.types.infer_dtype(column) == "string":
+        text = pa.array(column, from_pandas=True)
+        return None, text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     cells = column.to_numpy(dtype=object)
     numeric_types = {kind: issubclass(kind, Real | Decimal | np.bool_) for kind in set(map(type, cells))}
     numeric = np.fromiter(map(numeric_types.get, map(type, cells)), bool, len(cells))
@@ -144,9 +163,21 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | pa.ChunkedA
     other = np.flatnonzero(~(numeric | pd.isna(cells)))
     if len(other) == 0:
         return stored, None
-    text = np.full(len(cells), None)
-    text[other] = np.fromiter(map(str, cells[other]), object, len(other))
-    return stored, pa.array(text, pa.string())
+    words = np.full(len(cells), None)
+    words[other] = np.fromiter(map(str, cells[other]), object, len(other))
+    return stored, pa.array(words, pa.string())
+
+
+def _is_encoded_text(dtype: object) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype == ENCODED_TEXT
+
+
+def _is_prose(text: pa.Array) -> bool:
+    """Whether a long column is of names or time stamps, which are too many to try one by one as numbers."""
+    if len(text) < _LONG_COLUMN or text.type == ENCODED_TEXT:
+        return False
+    sample = Cells(pd.Series(pd.arrays.ArrowExtensionArray(text[:: len(text) // 2000])))
+    return len(sample.words) > 1000 and not sample.is_number.any()
 
 
 def missing_cells(column: pd.Series) -> Bools:

@@ -47,7 +47,7 @@ def decimal_mark(cells: Cells, in_file: set[str]) -> str | None:
 
 def refuse_two_ways(name: str, cells: Cells, points_in_doubt: bool) -> None:
     """Stop at a cell like 1,234 in a column whose decimal mark is unknown."""
-    if not cells.has_text or not cells.two_ways.any() or not cells.is_numeric:
+    if not (cells.has_text and cells.is_numeric and cells.two_ways.any()):
         return
     # 1.234 is a fraction, unless the file hints at other customs: 980 beside 1.200 is such a hint.
     written = cells.words.filter(cells.two_ways)
@@ -83,7 +83,7 @@ class Converter:
             if pd.api.types.infer_dtype(present) in ("date", "datetime"):
                 self._met(cells, cells.markers)
                 return pd.Series(present.to_numpy().astype("datetime64[us]"))
-        if (cells.markers | matches(cells.words, f"|{_TRUE}|{_FALSE}")).all():
+        if len(cells.words) < 100 and (cells.markers | matches(cells.words, f"|{_TRUE}|{_FALSE}")).all():
             self._met(cells, cells.markers)
             truth = pd.Series(cells.matching(_TRUE))
             return truth.astype("boolean").mask(cells.missing) if cells.missing.any() else truth
@@ -101,8 +101,9 @@ class Converter:
         if not pc.all(pc.string_is_ascii(words)).as_py():
             # An accent typed as a separate character must not make a second level.
             words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()])
-        codes = pa.array(cells.codes, mask=missing if missing.any() else None)
-        return words.cast(pa.large_string()).take(codes).to_pandas()
+        if not cells.is_prose or missing.any():
+            words = words.take(pa.array(cells.codes, mask=missing if missing.any() else None))
+        return words.to_pandas()
 
     def categories(self, column: pd.Series, na: Sequence[str]) -> pd.Series:
         """A categorical column without the levels that stand for missing values."""

@@ -72,7 +72,7 @@ def _sizes(digits: pa.Array, mark: str, group: str, percent: Bools) -> Floats:
     valid &= ~(percent & matches(digits, ".*[eE].*"))
     bare = pc.replace_substring(pc.replace_substring_regex(digits.filter(valid), f"[{group} '’]", ""), ",", ".")
     # Moving the point in the text gives the very float that a workbook stores for a percentage.
-    scaled = pc.binary_join_element_wise(bare, pc.if_else(percent[valid], "e-2", ""), "")
+    scaled = pc.binary_join_element_wise(bare.cast(pa.string()), pc.if_else(percent[valid], "e-2", ""), "")
     sizes = np.full(len(digits), np.nan)
     sizes[valid] = _floats(scaled)
     return sizes

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from numbers import Integral
 from typing import Any
@@ -55,13 +56,15 @@ def read_table(
     _check(options)
     data, name, path = load(source)
     try:
-        grid = _read_grid(data, options)
-        frame = _interpret(grid, options)
+        with ThreadPoolExecutor(1) as beside:
+            digest = beside.submit(hashlib.sha256, data)
+            grid = _read_grid(data, options)
+            frame = _interpret(grid, options)
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error.__cause__
     given = {keyword: value for keyword, value in asdict(options).items() if value not in (None, [])}
     size = {"rows": len(frame), "columns": frame.shape[1]}
-    Reading(path, name, hashlib.sha256(data).hexdigest(), options=given, **size, **grid.facts).attach(frame)
+    Reading(path, name, digest.result().hexdigest(), options=given, **size, **grid.facts).attach(frame)
     return frame
 
 
@@ -135,14 +138,14 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Opt
         in_file = proven_marks(columns) | ({grid.decimal} if grid.decimal else set())
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
 
-    columns = [Cells(column, options.na) for column in grid.columns]
+    columns = [Cells(column, options.na, skim=True) for column in grid.columns]
     skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]])
     grid.facts.update({kind: int(np.count_nonzero(rows)) for kind, rows in skipped.items()})
     other = np.logical_or.reduce(list(skipped.values()))
     if other.all():
         raise InputError("It has column names but no rows of data. Check that it was saved in full.")
     if other.any():
-        columns = [Cells(column[~other].reset_index(drop=True), options.na) for column in grid.columns]
+        columns = [Cells(column[~other].reset_index(drop=True), options.na, skim=True) for column in grid.columns]
     marks, in_file = marks_of(columns)
     converted = {}
     for name, given, cells, mark in zip(names, grid.names, columns, marks, strict=True):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
@@ -64,7 +65,9 @@ def _notes(grid: Grid, columns: list[Cells], empty: Bools) -> Bools:
     """Comment lines anywhere, and the remarks under the table."""
     ragged = np.zeros(len(empty), bool)
     ragged[list(grid.ragged)] = True
-    notes = columns[0].matching("(?s)#.*") & columns[0].is_word
+    notes = columns[0].by_row(
+        pc.starts_with(columns[0].words, "#").to_numpy(zero_copy_only=False) & ~columns[0].markers
+    )
     if notes.any() and len(columns) > 1:
         alone = np.logical_and.reduce([cells.blank for cells in columns[1:]])
         wordy = columns[0].is_numeric & ~np.logical_or.reduce([cells.is_number for cells in columns])
@@ -103,12 +106,12 @@ def _totals(columns: list[Cells], marks: list[str], data: Bools) -> Bools:
     if not numeric or np.count_nonzero(data) < 3:
         return totals
     values = [cells.numbers(mark) for cells, mark in numeric]
-    sums = np.flatnonzero(data & _labelled(columns, _SUM))
+    any_label = (data & _labelled(columns, "|".join([_SUM, *_STATISTICS]))).any()
+    sums = np.flatnonzero(any_label and data & _labelled(columns, _SUM))
     plain = data.copy()
     plain[sums] = False
     # Other summaries come once each and at the end. Anywhere else, Average or N is a level.
-    any_statistic = (data & _labelled(columns, "|".join(_STATISTICS))).any()
-    found = {pattern: np.flatnonzero(plain & _labelled(columns, pattern)) for pattern in _STATISTICS if any_statistic}
+    found = {pattern: np.flatnonzero(plain & _labelled(columns, pattern)) for pattern in _STATISTICS if any_label}
     statistics = {int(rows[0]): _STATISTICS[pattern] for pattern, rows in found.items() if len(rows) == 1}
     last = len(plain) - 1
     while last >= 0 and (last in statistics or not plain[last]):
@@ -129,7 +132,11 @@ def _totals(columns: list[Cells], marks: list[str], data: Bools) -> Bools:
 
 
 def _labelled(columns: list[Cells], pattern: str) -> Bools:
-    return np.logical_or.reduce([cells.matching(f"(?i:({pattern})[:：.]?)") for cells in columns])
+    found = np.zeros(len(columns[0].column), bool)
+    for cells in columns:
+        if cells.has_text:
+            found |= cells.matching(f"(?i:({pattern})[:：.]?)")
+    return found
 
 
 def _shows(cells: Floats | float, exact: Floats | float) -> Bools:
@@ -177,6 +184,9 @@ def _refuse_unproven(
 def _is_bare_sum(row: int, columns: list[Cells], values: list[Floats], plain: Bools) -> bool:
     """Whether the last row adds up the others so well that it needs no label."""
     gaps = any(cells.blank[row] or (cells.is_numeric and cells.is_word[row]) for cells in columns)
+    recent = slice(max(0, row - 1000), row)
+    if not gaps and not any(abs(column[row]) > np.fmax.reduce(np.abs(column[recent]), initial=0) for column in values):
+        return False
     agreeing = filled = 0
     for column in values:
         if abs(column[row]) > 0:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
@@ -95,10 +96,8 @@ def find_splitter(lines: list[str], options: Options) -> Splitter:
 
 def _head(splitter: Splitter, lines: list[str]) -> Head:
     rows: list[list[str]] = []
-    try:
+    with suppress(InputError):  # The sample may end inside a quote. If the whole file does, reading it will say so.
         rows.extend(row for _, row in splitter.records(lines))
-    except InputError:
-        pass  # The sample may end inside a quote. If the whole file does, reading it will say so.
     if rows and splitter.separator != " " and min(map(len, rows[-3:])) > MAX_COLUMNS:
         check_size(0, len(rows[-1]))
     return Head(rows)

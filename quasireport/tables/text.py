@@ -9,10 +9,11 @@ import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from quasireport.errors import InputError
-from quasireport.tables.cells import Cells
+from quasireport.tables.cells import ENCODED_TEXT, Cells
 from quasireport.tables.columns import proven_marks
 from quasireport.tables.grid import Grid, Options, check_size, columns_of, option
 from quasireport.tables.header import HEAD_ROWS, Header, find_header
@@ -20,6 +21,7 @@ from quasireport.tables.numerals import matches, plain
 from quasireport.tables.splitting import find_splitter
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
+_TEXT_TYPES = (pa.string(), ENCODED_TEXT)
 _SAMPLE_BYTES = 200_000
 _LONGEST_LINE = 1_000_000
 _UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata or SPSS."
@@ -46,10 +48,15 @@ def read_text(data: bytes, options: Options) -> Grid:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    is_ascii = b"\0" not in data[:32] and data.isascii()
     if encoding is None:
-        encoding = chardet.detect(_telling(data), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        encoding = chardet.detect(
+            b"" if is_ascii else _telling(data), include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
     if encoding is None:
         raise InputError(_UNKNOWN_FORMAT)
+    if is_ascii and encoding == "utf-8":
+        return data, encoding  # as it is, without two copies of a large file
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode(), encoding.lower().removesuffix("-sig")
     except LookupError:
@@ -68,8 +75,6 @@ def _telling(data: bytes) -> bytes:
     """The part of a file that tells its encoding. Columns of digits would drown the few accented words."""
     if b"\0" in data[:32]:  # UTF-16, or not text
         return data
-    if data.isascii():
-        return b""
     start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 50)
     words = re.split(rb"[\t-?]+", data[start : start + _SAMPLE_BYTES])
     whole = words if start + _SAMPLE_BYTES >= len(data) else words[:-1]
@@ -138,6 +143,11 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
         and not matches(cells.words, r"\d{16,}").any()
     }
     keys = [str(position) for position in range(width)]
+    text_types = {
+        key: ENCODED_TEXT if len(cells.words) < len(head) / 2 else pa.string()
+        for key, cells in zip(keys, samples, strict=True)
+        if key not in numeric
+    }
     markers = [word for cells in numeric.values() for word in cells.words.filter(cells.markers).to_pylist()]
     # Arrow makes markers null like empty cells, so a row that is null throughout needs a second look.
     for nulls in (markers, []):
@@ -150,7 +160,7 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
                 ),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
-                    column_types={key: pa.string() for key in keys if key not in numeric},
+                    column_types=text_types,
                     null_values=["", *nulls],
                     true_values=[],
                     false_values=[],
@@ -162,11 +172,11 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
         if not nulls or not _has_empty_row(table):
             break
     check_size(len(table), width)
-    texts = [column for column in table.columns if column.type == pa.string()]
+    texts = [column for column in table.columns if column.type in _TEXT_TYPES]
     # Quotes that span lines or follow a space are for the careful parser, as is anything past the last name.
-    if b'"' in data and any(matches(column.unique(), r'(?s).*[\r\n].*| +".*').any() for column in texts):
+    if b'"' in data and any(matches(_words(column), r'(?s).*[\r\n].*| +".*').any() for column in texts):
         return False
-    if width > len(grid.names) and table.columns[-1].unique().to_pylist() != [""]:
+    if width > len(grid.names) and not matches(_words(table.columns[-1]), "").all():
         return False
     grid.columns = [_as_series(column) for column in table.columns[: len(grid.names)]]
     grid.facts["missing_markers"] = nulls
@@ -174,8 +184,12 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
     return True
 
 
+def _words(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pa.chunked_array([getattr(chunk, "dictionary", chunk) for chunk in column.chunks]).cast(pa.string())
+
+
 def _as_series(column: pa.ChunkedArray) -> pd.Series:
-    if column.type == pa.string() or (column.type == pa.int64() and column.null_count):
+    if column.type in _TEXT_TYPES or (column.type == pa.int64() and column.null_count):
         return pd.Series(pd.arrays.ArrowExtensionArray(column))
     return pd.Series(np.require(column.to_numpy(), requirements="W"), copy=False)
 
@@ -183,7 +197,7 @@ def _as_series(column: pa.ChunkedArray) -> pd.Series:
 def _has_empty_row(table: pa.Table) -> bool:
     empty = np.ones(len(table), bool)
     for column in table.columns:
-        empty &= matches(column, "") if column.type == pa.string() else column.is_null().to_numpy()
+        empty &= pc.equal(column, "").to_numpy() if column.type in _TEXT_TYPES else column.is_null().to_numpy()
         if not empty.any():
             return False
     return True

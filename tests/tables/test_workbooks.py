@@ -97,10 +97,11 @@ def test_ods(read, values):
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in DATA)
+    sheet = f'<table:table table:name="S">{rows}</table:table>'
     members = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<office:document-content><table:table table:name="S">{rows}</table:table></office:document-content>',
+        "content.xml": f"<office:document-content>{sheet}</office:document-content>",
     }
     frame = read(archive(members))
     assert (values(frame), reading_of(frame).format) == (TABLE, "ods")
