@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search import Problem, one_blas_thread
+from quasireport.search import Problem, one_blas_thread, triangular_factor
 
 # Models are judged in batches whose rows stay in the processor's cache.
 _CELLS_AT_ONCE = 2**16
@@ -88,13 +88,14 @@ class _Front:
         factor = problem.factor[:, self.columns]
         trace = np.diag(_TRACE * np.maximum(np.abs(factor).max(axis=0), abs(factor[0, 0])))
         trace[-1] = 0
-        factor = np.linalg.qr(np.vstack([factor, trace]), mode="r")
+        factor = triangular_factor([np.vstack([factor, trace])])
         self._shared = np.linalg.inv(factor[:fixed, :fixed]).T
         self._shares = factor[:fixed, fixed:].T
 
         # For each model, its terms and then the response.
         self._members = np.column_stack([np.searchsorted(used, choices), np.full(len(choices), -1)])
-        triangles = np.linalg.qr(factor[fixed:, fixed:].T[self._members].transpose(0, 2, 1), mode="r")
+        stacked = factor[fixed:, fixed:].T[self._members].transpose(0, 2, 1)
+        triangles = np.asarray(np.linalg.qr(stacked, mode="r"))
         self.rss = triangles[:, -1, -1] ** 2
         # With a 1 in this corner, the inverse takes a row to its orthonormal coordinates and then its residual.
         triangles[:, -1, -1] = 1

@@ -90,7 +90,7 @@ class _Bootstrap:
 
     def _slopes(self, trial: Trial, columns: Ints) -> Floats:
         rises = least_squares(trial.factor, columns) * self.chord[columns]
-        return np.bincount(self.owner[columns], rises, minlength=len(self.paired))
+        return np.bincount(self.owner[columns], rises, minlength=len(self.paired)).astype(np.float64)
 
 
 def _bootstrap(study: Study) -> _Bootstrap:

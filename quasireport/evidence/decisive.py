@@ -21,6 +21,7 @@ from quasireport.evidence.projection import Projection
 from quasireport.evidence.refitting import apply_rule, is_picked, other_positions, refit, restudy
 from quasireport.evidence.results.rows import Decides, DecisiveRows, Points, Reversal
 from quasireport.models.effects import Effect
+from quasireport.models.fitting import Estimate
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 
@@ -218,13 +219,19 @@ def _grid(effect: Effect) -> Floats:
 def _reversal(before: Effect, after: Effect) -> Reversal | None:
     """A change of sign, in a bend or a slope that stands two standard errors from zero in either fit."""
     low, middle, high = before.contrasts(_grid(before))
-    contrasts = {"bend": (low + high) / 2 - middle, "slope": (high - low) / (before.high - before.low)}
-    # One monotone term bends the other way only when its slope does.
-    for what in ("slope",) if before.single else ("bend", "slope"):
-        old, new = before.fit.estimate(contrasts[what]), after.fit.estimate(contrasts[what])
-        if old.estimate * new.estimate < 0 and not (abs(old.t) <= 2 and abs(new.t) <= 2):
-            return Reversal(before.variable, what, old.estimate, new.estimate)
-    return None
+    bends, slopes = (
+        [effect.fit.estimate(contrast) for effect in (before, after)]
+        for contrast in ((low + high) / 2 - middle, (high - low) / (before.high - before.low))
+    )
+    # One monotone term bends the other way only when its slope does. A peak that becomes a trough needs no test.
+    if not before.single and _changes_sign(bends, clear=bool(before.turning_points and after.turning_points)):
+        return Reversal(before.variable, "bend", bends[0].estimate, bends[1].estimate)
+    return Reversal(before.variable, "slope", slopes[0].estimate, slopes[1].estimate) if _changes_sign(slopes) else None
+
+
+def _changes_sign(estimates: list[Estimate], *, clear: bool = False) -> bool:
+    old, new = estimates
+    return old.estimate * new.estimate < 0 and (clear or not (abs(old.t) <= 2 and abs(new.t) <= 2))
 
 
 def _changed_predictors(model: Model, other: Model) -> tuple[str, ...]:

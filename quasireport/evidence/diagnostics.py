@@ -128,7 +128,6 @@ class _Tests:
         steps = np.diff(self.model.sample.y[self.tested])
         if units.kind == "rows" and ((steps >= 0).all() or (steps <= 0).all()):
             return _skipped("autocorrelation", "sorted_by_response")
-        # The residuals' R² is measured from zero, as in R, because weighted ones need not have a mean of zero.
         test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
         size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
         remedy: Remedy = "use_hac" if units.kind == "blocks" else "check_row_order"

@@ -18,8 +18,10 @@ from quasireport.models.model import Model
 if TYPE_CHECKING:
     from quasireport.evidence.assessment import Evidence
 
-_PARTS = ("findings", "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms")
-_PARTS += ("winners", "parts")
+_PARTS = (
+    "findings", "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
+    "parts",
+)  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
 _LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source")
 _TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")

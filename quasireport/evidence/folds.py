@@ -1,11 +1,13 @@
 """Predictions for held-out rows, from models that were searched for, chosen and fitted without them."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from statsmodels.tools.sm_exceptions import SingularMatrixWarning
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.contest import Contest
@@ -121,14 +123,16 @@ def _search_fold(
 def predict_by_refitting(study: Study, splits: list[tuple[Ints, Ints]]) -> list[Predicted]:
     """For robust fits and two-term contests, whose extra steps need the rows: the whole analysis, in each fold."""
     rule = study.rule if study.contest else None
-    return run_tasks(
-        _Refit(study.model, study.contest, rule, BUDGET_MULTIPLE * study.options.budget).fold,
-        splits,
-        description="Cross-validation folds",
-        total=len(splits),
-        options=study.options,
-        gains_from_threads=False,
-    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SingularMatrixWarning)  # the rows of a level that a fold lost are not scored
+        return run_tasks(
+            _Refit(study.model, study.contest, rule, BUDGET_MULTIPLE * study.options.budget).fold,
+            splits,
+            description="Cross-validation folds",
+            total=len(splits),
+            options=study.options,
+            gains_from_threads=False,
+        )
 
 
 @dataclass(frozen=True, eq=False)

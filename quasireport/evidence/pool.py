@@ -52,23 +52,22 @@ class Pool:
     triangle: Floats
     sizes: Ints
     """The rows in each cell."""
-    orthonormal: Floats | None = None
+    contents: Floats
+    """In a small sample, Q. In a large one, each cell's QᵀQ, flattened."""
     cells: Ints | None = None
-    """In a small sample, Q and the cell of each of its rows."""
-    grams: Floats | None = None
-    """In a large one, each cell's QᵀQ, flattened."""
+    """In a small sample, the cell of each row."""
 
     def factor(self, counts: Floats) -> Floats:
         """Of the resample that takes each cell this many times."""
         width = len(self.triangle)
-        if self.orthonormal is not None:
+        if self.cells is not None:
             copies = counts[self.cells]
             present = np.flatnonzero(copies)
-            rows = self.orthonormal.take(present, axis=0)
+            rows = self.contents.take(present, axis=0)
             rows *= np.sqrt(copies[present])[:, None]
             gram = rows.T @ rows
         else:
-            gram = (counts @ self.grams).reshape(width, width)
+            gram = (counts @ self.contents).reshape(width, width)
         # Just above rounding, so that a resample which lost a level still has a factor.
         gram.flat[:: width + 1] += 1e-15 * (width + 100)
         return np.linalg.cholesky(gram).T @ self.triangle
@@ -84,10 +83,10 @@ class Stock:
         self._cells, self._straightest = cells, contest.candidates.straightest
         factor = triangular_factor(row_blocks(sample, self.layout)) if extra else contest.problem.factor
         lengths = np.linalg.norm(factor, axis=0)
-        triangle = np.linalg.qr(np.vstack([factor, np.diag(_TRACE * lengths)]), mode="r")
+        triangle = triangular_factor([np.vstack([factor, np.diag(_TRACE * lengths)])])
         if self.large:
             grams, self._leverage = self._bundle(triangle)
-            self.pool = Pool(triangle, cells.sizes, grams=grams)
+            self.pool = Pool(triangle, cells.sizes, grams)
         else:
             self._everyone = Panel(self._values(sample), cells.of_row)
             orthonormal = np.ascontiguousarray(_whitened(self._everyone.values, triangle))
@@ -143,5 +142,5 @@ def _whitened(rows: Floats, triangle: Floats) -> Floats:
 
 def least_squares(factor: Floats, columns: Ints) -> Floats:
     """The coefficients of the factor's last column on these."""
-    triangle = np.linalg.qr(factor[:, np.append(columns, -1)], mode="r")
-    return np.linalg.solve(triangle[:-1, :-1], triangle[:-1, -1])
+    triangle = triangular_factor([factor[:, np.append(columns, -1)]])
+    return solve_triangular(triangle[:-1, :-1], triangle[:-1, -1], check_finite=False)

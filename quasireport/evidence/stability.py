@@ -69,15 +69,15 @@ def _predictor(study: Study, index: int, draws: Sequence[Draw]) -> PredictorStab
     votes = Counter(terms[draw.selection.choice[index]] for draw in usable)
     shares = tuple(Share(term and term.name, _bend(term), count / len(usable)) for term, count in votes.most_common())
     effect = study.model.effects.get(name)
-    slope = effect and effect.slope
+    slope = effect.slope if effect else None
     ends = [math.nan]
     if len(usable) >= FEWEST_DRAWS // 2 and not (effect and effect.turning_points):
         slopes = np.array([(draw.slopes[index], draw.accurate_slopes[index]) for draw in usable])
         ends = [*_percentile_ends(slopes, _widening(study)).ravel(), *((slope.lower, slope.upper) if slope else (0,))]
     return PredictorStability(
         variable=name,
-        transform=effect and effect.transform,
-        bend=None if effect and effect.single is None else _bend(effect and effect.single),
+        transform=effect.transform if effect else None,
+        bend="dropped" if effect is None else None if effect.single is None else _bend(effect.single),
         transforms=shares,
         bends={bend: math.fsum(entry.share for entry in shares if entry.bend == bend) for bend in get_args(Bend)},
         slope=slope,

@@ -91,7 +91,7 @@ class Trial:
             factor=self.factor[:, np.append(model_columns(course.problem, self._offered), -1)],
             variable=course.problem.variable[self._offered],
             nonlinearity=course.problem.nonlinearity[self._offered],
-            rows=round(counts @ course.pool.sizes),
+            rows=int(counts @ course.pool.sizes),
         )
 
     @property

@@ -89,12 +89,16 @@ def _times(sample: Sample, name: str) -> Floats | Ints:
 
 def _date_ranks(name: str, texts: pd.Series) -> Ints:
     """The order of distinct dates in text. Day and month are told apart by the values, never by a guess."""
-    attempts = [{"format": "ISO8601"}, {"dayfirst": True}, {"dayfirst": False}]
+    # pandas infers no format from a Japanese date or a two-digit year. Years from 69 are in the 1900s, as in POSIX.
+    plain = texts.str.replace("[年月]", "-", regex=True).str.replace("日", "")
+    for century, years in (("19", r"69|[7-9]\d"), ("20", r"\d\d")):
+        plain = plain.str.replace(rf"^(\d\d?[-/.]\d\d?[-/.])({years})\b", rf"\g<1>{century}\2", regex=True)
+    attempts: list[dict[str, object]] = [{"format": "ISO8601"}, {"dayfirst": True}, {"dayfirst": False}]
     readings = []
     for attempt in attempts:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # pandas remarks on every format that it has to infer
-            dates = pd.to_datetime(texts, errors="coerce", utc=True, **attempt)
+            dates = pd.to_datetime(plain, errors="coerce", utc=True, **attempt)
         if dates.notna().all():
             readings.append(pd.factorize(dates, sort=True)[0])
             if "format" in attempt:

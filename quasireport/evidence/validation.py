@@ -162,5 +162,5 @@ class _Judge:
         return wild & (wild.sum() <= max(1, len(wild) // 20))
 
     def without(self, rows: Bools) -> "_Judge":
-        predictions = {"chosen": self._predictions["chosen"][~rows]}
+        predictions: dict[Key, Floats] = {"chosen": self._predictions["chosen"][~rows]}
         return _Judge(self._study, self._positions[~rows], self._baseline[~rows], predictions, self._robust)

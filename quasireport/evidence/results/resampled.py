@@ -15,7 +15,7 @@ Unit = Literal["rows", "groups", "blocks"]
 HeldFixed = Literal["pick", "second_terms", "robustness_weights", "screening"]
 """A step that was not repeated.
 
-- `pick`: the analyst's judgement. The picked terms are refitted as they are, and shares are those of the contest's rule.
+- `pick`: the analyst's judgement. Its terms are refitted as they are, and shares are those of the contest's rule.
 - `second_terms`: which predictors have two terms, and which two.
 - `robustness_weights`: each row keeps its weight from the whole sample.
 - `screening`: terms above the ceiling stay out, so the interval does not allow for a truth that bends more.

@@ -1,0 +1,33 @@
+import joblib
+import numpy as np
+import pytest
+
+import quasireport as qr
+from quasireport.evidence import Resampling, assess
+
+
+def resampled(contest, seed=3, **options):
+    evidence = assess(contest, seed=seed, resampling=Resampling(draws=40, folds=3, **options))
+    return evidence.stability.slope_draws.tolist(), evidence.stability.predictors, evidence.validation.table.to_json()
+
+
+@pytest.mark.parametrize("rows", [80, 11_000])
+def test_workers_change_nothing_and_the_seed_does(generated, rows):
+    contest = qr.compete(generated(rows), "y")
+    assert resampled(contest, workers=1) == resampled(contest, workers=3) != resampled(contest, seed=4)
+
+
+def test_a_dask_cluster_runs_the_draws_and_gives_the_same_results(generated):
+    distributed = pytest.importorskip("distributed")
+    contests = [qr.compete(generated(80), "y"), qr.compete(generated(80), "y", two_terms=True)]
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        remote = [resampled(contest) for contest in contests]
+        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert remote == [resampled(contest) for contest in contests]
+    assert np.sum(list(executed.values())) >= 2 * (40 + 3)
