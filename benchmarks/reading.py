@@ -29,6 +29,7 @@ def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "two decimals", short, {}
     yield "integers", floats.astype(int), {}
     yield "numbers and a factor", mixed, {}
+    yield "Cyrillic levels", mixed.replace({"site": {"north": "север", "south": "юг"}}), {}
     yield "a tenth missing", short.mask(random.random(short.shape) < 0.1), {}
     yield (
         "names and times",

@@ -112,7 +112,7 @@ class Cells:
             return not self.blank.all()
         numbers = np.count_nonzero(self.is_number)
         if numbers == 0 or numbers >= np.count_nonzero(self.is_word):
-            return numbers > 0
+            return bool(numbers)
         distinct_words = len(np.unique(self.codes[self.is_word]))
         return len(np.unique(self.numbers(".")[self.is_number])) > max(2, distinct_words)
 

@@ -54,7 +54,8 @@ def columns_of(rows: Sequence[Row], width: int) -> list[pd.Series]:
 def check_size(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep the columns you need."
+            f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep the columns you need, and clear any cell far outside the table."
         )
     if rows * columns > MAX_CELLS:
         raise InputError(

@@ -23,6 +23,7 @@ _BASE_UNIT = (
     r"|[千万]?[円人個件]|[日年月度分秒歳回台]|時間|°.?|º.?|[%‰℃℉㎡㎏㎜㎝$€£¥₽]"
 )
 _UNIT = re.compile(rf"[(\[].*[)\]]|[-–—]|(1/)?(({_BASE_UNIT})(\^?-?[1-4²³])?([/·*. ]+|$))+")
+_DASHES = {"-", "–", "—"}
 _RULE = re.compile(r"[-=_:+| ]*[-=]{3}[-=_:+| ]*")
 
 
@@ -30,7 +31,6 @@ _RULE = re.compile(r"[-=_:+| ]*[-=]{3}[-=_:+| ]*")
 class Header:
     names: list[str]
     units: list[str]
-    row: int | None
     start: int  # the first row of data
     facts: dict[str, Any]
 
@@ -71,7 +71,8 @@ class Head:
         wide = np.flatnonzero(self.wide).tolist()
         if not wide or not self.numeric.any():
             return next((row for row in wide if len(self.rows[row]) >= self.width), int(self.occupied[0]))
-        names, data = None, []
+        names = None
+        data: list[int] = []
         for row in wide:
             if not (self.words[row] or (not data and self._counts_columns(row))):
                 data.append(row)
@@ -88,30 +89,30 @@ class Head:
                 )
         if names is None and (above := wide[0] - 1) >= 0:
             # Names over few of the columns are still names, unless they start at the left like a title.
-            return above if self.span[above] and not self.filled[above, self.used.argmax()] else None
+            return above if self.words[above] and not self.filled[above, self.used.argmax()] else None
         return names
 
     def _are_details(self, rows: list[int], names: int | None, lower: int) -> bool:
         """Whether rows such as "Runs, 25" belong to a preamble: narrower than a lower header, or set apart."""
         above = rows if names is None else [names, *rows]
-        labelled = not self.is_number[rows, 0].any() and len(rows) < np.count_nonzero(self.numbers) / 2
+        labelled = not self.is_number[rows, 0].any() and len(rows) < int(np.count_nonzero(self.numbers)) / 2
         apart = not self.span[rows[-1] : lower].all() and self.text(lower) not in map(self.text, above)
         return labelled and (apart or self.span[above].max() < self.span[lower]) and self._is_unlike_data(lower)
 
     def _is_caption(self, upper: int, lower: int) -> bool:
         """Whether the upper of two rows with words is a title, a comment or the names of groups of columns."""
         cells = [cell for cell in self.text(upper) if cell]
-        if not self._is_unlike_data(lower) or self.is_rule(lower):
-            named = self.words[lower] or self._counts_columns(lower)
-            return bool(named and self.span[upper] + 1 < self.span[lower] and not self.is_rule(lower))
-        if (self.filled[lower] & self.numeric)[1:].sum() > (self.filled[upper] & self.numeric)[1:].sum():
-            return True
+        if self.is_rule(lower):
+            return False
+        if not self._is_unlike_data(lower):
+            return bool(self.span[upper] + 1 < self.span[lower])
+        # The first column does not count, since that of row names often has no name.
+        covered = (self.filled[[upper, lower]] & self.numeric)[:, 1:].sum(axis=1)
         remark = cells[0].startswith("#") or cells[0].endswith(":") or len(self.rows[upper]) > self.width + 1
-        if self.span[lower] >= self.span[upper] and not self.span[upper:lower].all():
-            return True
+        apart = self.span[lower] >= self.span[upper] and not self.span[upper:lower].all()
         partial = self.span[upper] < self.span[lower] or len(set(cells)) < len(cells) or self.numbers[upper] > 0
         merged = any(cell and cell == under for cell, under in zip(self.text(upper), self.text(lower), strict=False))
-        return (remark or partial or merged) and not self.is_units(lower)
+        return covered[0] < covered[1] or ((remark or apart or partial or merged) and not self.is_units(lower))
 
     def _counts_columns(self, row: int) -> bool:
         """Whether a row of numbers names the columns: years, or 0, 1, 2 as pandas writes them."""
@@ -129,15 +130,16 @@ class Head:
     def _is_unlike_data(self, row: int) -> bool:
         """Whether a row has no number, and no word that the data repeats in the same column."""
         cells = self.text(row)
-        below = [self.rows[other] for other in np.flatnonzero(self.numbers) if other > row]
+        below = [self.rows[other] for other in np.flatnonzero(self.numbers).tolist() if other > row]
         repeated = (a and a != "-" and a == b for other in below for a, b in zip(cells, other, strict=False))
         return self.numbers[row] == 0 and not any(repeated)
 
     def is_units(self, row: int) -> bool:
         cells = [cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric]
         known = [cell for cell in cells if len(cell) < 40 and _UNIT.fullmatch(cell)]
-        dashes_only = not set(known) - set("-–—")
-        return 2 * len(known) > len(cells) and not dashes_only and self._is_unlike_data(row)
+        if not set(known) - _DASHES:  # "no unit" throughout, unless the row names a case whose values are missing
+            return bool(known) and set(self.text(row)) <= {"", *_DASHES}
+        return 2 * len(known) > len(cells) and self._is_unlike_data(row)
 
     def could_be_units(self, row: int) -> bool:
         """Whether every numeric column has a word of its own in this row, as a stray entry would not."""
@@ -162,18 +164,20 @@ def find_header(rows: Sequence[Row], options: Options) -> Header:
     row = head.find_names() if options.header_row is None else options.header_row - 1
     if row is None or row < 0:
         start = int(head.wide.argmax()) if row is None else 0
+        while start and head.numbers[start - 1] and len(rows[start - 1]) == head.width:
+            start -= 1  # data with many gaps
         titles = int((head.occupied < start).sum())
-        return Header([""] * head.width, [], None, start, {"has_header": False, "title_rows": titles})
-    names, units, start = _with_groups(head, row), [], row + 1
+        return Header([""] * head.width, [], start, {"has_header": False, "title_rows": titles})
+    units: list[str] = []
+    start = row + 1
     for below in head.occupied[head.occupied > row][:2].tolist():
-        if head.is_rule(below):
-            start = below + 1
-        elif not units and (head.is_units(below) or (options.header_row and head.could_be_units(below))):
-            units, start = [re.sub(r"^[(\[](.*)[)\]]$|^[-–—]$", r"\1", unit) for unit in head.text(below)], below + 1
-        else:
-            break
-    facts = {"title_rows": int((head.occupied < row).sum()), "units_rows": int(bool(units))}
-    return Header(names, units, row, start, facts)
+        if not head.is_rule(below):
+            if units or not (head.is_units(below) or (options.header_row and head.could_be_units(below))):
+                break
+            units = [re.sub(r"^[(\[](.*)[)\]]$|^[-–—]$", r"\1", unit) for unit in head.text(below)]
+        start = below + 1
+    titles = int((head.occupied < start).sum()) - 1 - bool(units)
+    return Header(_with_groups(head, row), units, start, {"title_rows": titles, "units_rows": int(bool(units))})
 
 
 def _with_groups(head: Head, row: int) -> list[str]:
@@ -182,7 +186,7 @@ def _with_groups(head: Head, row: int) -> list[str]:
     if row == 0 or head.span[row - 1] < 2:
         return names
     above = head.text(row - 1)[: len(names)]
-    groups = accumulate(above, lambda left, cell: cell or left)
+    groups: list[str] = list(accumulate(above, lambda left, cell: cell or left))
     counts = Counter(names)
     return [
         f"{group} {name}".strip() if name and counts[name] > 1 else name or over

@@ -59,7 +59,7 @@ class Reading:
         if self.sheet is not None:
             others = f" of {len(self.other_sheets) + 1}" if self.other_sheets else ""
             how.append(f"sheet '{self.sheet}'{others}")
-        if self.separator:
+        if self.separator and self.columns + self.empty_columns > 1:
             how.append("separated by " + _SEPARATORS.get(self.separator, f"'{self.separator}'"))
         if self.decimal == ",":
             how.append("decimal comma")

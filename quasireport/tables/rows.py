@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,7 +21,7 @@ _SUM = (
     r"(.* )?(sub-?)?totals?( .*)?|sum|summe|gesamt|totale|suma|somme|overall|all"
     r"|(итого?|всего)( .*)?|.* итог|сумма|.*[合総小集]計|計|σ"
 )
-_STATISTICS: dict[str, Callable[[Floats], float]] = {
+_STATISTICS: dict[str, Callable[[Floats], Any]] = {
     r"mean|average|avg|mittelwert|moyenne|среднее( .*)?|平均値?": np.mean,
     r"median|медиана|中央値": np.median,
     r"s\.?d|st(d|andard)?\.? ?dev(iation)?|std|標準偏差": lambda values: np.std(values, ddof=1),
@@ -197,5 +198,6 @@ def _is_bare_sum(row: int, columns: list[Cells], values: list[Floats], plain: Bo
                 # Terms of both signs, or just a few, can add up to the next by chance.
                 exact = np.isclose(column[row], addends.sum(), rtol=1e-9, atol=0)
                 beyond = abs(column[row]) > np.abs(addends).max(initial=0)
-                agreeing += (beyond or (exact and column[row] % 1 != 0)) and np.count_nonzero(addends) > 4 - 2 * gaps
+                enough = np.count_nonzero(addends) >= (3 if gaps else 5)
+                agreeing += bool(enough and (beyond or (exact and column[row] % 1 != 0)))
     return 2 * agreeing >= filled and agreeing >= (1 if gaps and agreeing == filled else 2)

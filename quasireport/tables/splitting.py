@@ -87,11 +87,12 @@ def find_splitter(lines: list[str], options: Options) -> Splitter:
     scores = {splitter: _score(splitter, lines) for splitter in candidates}
     best = max(scores, key=lambda splitter: scores[splitter], default=Splitter(","))
     score = scores.get(best, _Score())
-    if not separator and (not score.named and _is_one_column(lines)):
+    if not separator and not score.named and _is_one_column(lines):
         return Splitter(next((mark for mark in ";|\t," if mark not in sample), ";"))
-    if not score.regular or (best.separator == " " and not score.even):
-        return _fixed_widths(lines) or (best if score.regular or separator or best.separator != " " else Splitter(","))
-    return best
+    if score.regular and (score.even or best.separator != " "):
+        return best
+    only_words = best.separator == " " and not (score.regular or separator)
+    return _fixed_widths(lines) or (Splitter(",") if only_words else best)
 
 
 def _head(splitter: Splitter, lines: list[str]) -> Head:
@@ -108,11 +109,13 @@ def _score(splitter: Splitter, lines: list[str]) -> _Score:
     spaced, numbers = splitter.separator == " ", int(head.is_number.sum())
     if head.width < 2 or (spaced and not numbers):
         return _Score()
-    tops = np.flatnonzero(head.wide & (head.words > head.numbers // 2 * spaced)) if numbers else head.occupied[:1]
+    wordy = 2 * head.words > (head.numbers if spaced else 0)
+    tops = np.flatnonzero(head.wide & wordy) if numbers else head.occupied[:1]
     lengths = {len(head.rows[row]) - (spaced and head.rows[row][0] == "#") for row in tops}
     # R leaves out the name of the column of row names, and a header may lack or add a trailing separator.
     named = not lengths.isdisjoint(range(head.width - 1, head.width + 2 - spaced))
     even = head.regularity == 1 and (head.width in lengths or not lengths or not spaced)
+    # Commas that stand between digits even in the would-be header are decimal marks.
     halved = all(re.search(r"\d,\d", splitter.separator.join(head.rows[row])) for row in tops)
     delimited = named and numbers > 0 and not spaced and not (halved and splitter.separator == ",")
     return _Score(bool(head.regularity >= 0.5), delimited, named, bool(even), numbers)
@@ -133,7 +136,7 @@ def _fixed_widths(lines: list[str]) -> Splitter | None:
     width = max(map(len, lines))
     ink = np.array([line.ljust(width) for line in lines]).view(np.uint32).reshape(len(lines), width) != ord(" ")
     edges = np.flatnonzero(np.diff(ink.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
-    starts, open_name = [0], False
+    starts = [0]
     for (_, previous), (start, end) in pairwise(edges):
         # Without a name or without data, a stretch is the rest of its neighbour.
         open_name = not ink[1:, starts[-1] : previous].any()

@@ -1,5 +1,6 @@
 """Text files: from bytes to a grid."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -55,10 +56,11 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         )["encoding"]
     if encoding is None:
         raise InputError(_UNKNOWN_FORMAT)
-    if is_ascii and encoding == "utf-8":
-        return data, encoding  # as it is, without two copies of a large file
     try:
-        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding.lower().removesuffix("-sig")
+        # UTF-8 is only checked, and ASCII not even that: each copy of a large file costs a third of parsing it.
+        text = "" if is_ascii and encoding == "utf-8" else data.decode(encoding)
+        data = data if encoding == "utf-8" else text.encode()
+        return data.removeprefix(codecs.BOM_UTF8), encoding.lower().removesuffix("-sig")
     except LookupError:
         raise InputError(f"There is no encoding '{encoding}'. Try {option('encoding', 'cp1252')}.") from None
     except UnicodeError as error:

@@ -1,6 +1,7 @@
 """Parquet, Stata and SPSS, whose columns come with names and types: from bytes to a grid."""
 
 import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def read_statistical(data: bytes, options: Options) -> Grid:
     return Grid(list(frame), columns, {"format": kind, "labels": labels}, typed=True)
 
 
-def _labelled(column: pd.Series, labels: dict[object, str]) -> pd.Series:
+def _labelled(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
     """A factor if every value has a label. A scale with labels only at its ends stays numeric."""
     if column.dtype == object and pd.api.types.infer_dtype(column) in ("integer", "integer-na", "empty"):
         column = column.astype(np.float64)

@@ -77,3 +77,11 @@ def test_one_level_however_it_is_spaced_or_composed(read):
 def test_spelling_is_reported(read):
     reading = reading_of(read("x;y\n1.234,5 €;1\n2,5 €;2\n"))
     assert (reading.decimal, reading.thousands, reading.units) == (",", ".", {"x": "€"})
+
+
+def test_a_long_column_of_names(read):
+    names = [f"case {row}" for row in range(30_000)]
+    names[7], names[25_001] = " padded ", "n/a"
+    frame = read("name,y\n" + "".join(f"{name},2\n" for name in names) + "Total,60000\n")
+    assert frame["name"].isna().to_numpy().nonzero()[0].tolist() == [25_001]
+    assert (frame["name"][7], frame["name"].iloc[-1], reading_of(frame).totals_rows) == ("padded", "case 29999", 1)

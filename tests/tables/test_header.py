@@ -43,6 +43,8 @@ def test_details_as_wide_as_the_table(read, values, above):
     [
         (",°C,kg/m³", {"x": "°C", "y": "kg/m³"}),
         ("-,[widgets],(bushels)", {"x": "widgets", "y": "bushels"}),
+        (",-,-", {}),
+        ("\n,kg,m", {"x": "kg", "y": "m"}),
         (",,%", {"y": "%"}),
         (",тыс. руб.,万円", {"x": "тыс. руб.", "y": "万円"}),
     ],
@@ -78,6 +80,7 @@ def test_a_row_of_words_further_down_is_not_the_header(read):
     [
         ("1.5,2\n3,4\n", ["column 1", "column 2"], 2),
         ("Study\n\n1,2,3\n3,4,5\n", ["column 1", "column 2", "column 3"], 2),
+        (",5,\n1,2,3\n3,4,5\n", ["column 1", "column 2", "column 3"], 3),
         (ROWS, ["column 1", "column 2", "column 3"], 3),
         ("land,2019,2020\nFR,1.5,2\nDE,3,4\n", ["land", "2019", "2020"], 2),
         ("Yields\nland,2019,2020\nFR,1.5,2\nDE,3,4\n", ["land", "2019", "2020"], 2),
