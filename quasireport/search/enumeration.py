@@ -4,13 +4,11 @@ Models that agree on the first groups share the work of projecting them out. So 
 pass over a column, however many predictors it has.
 """
 
-import math
-
 import numpy as np
 
-from quasireport.arrays import Floats, Ints
-from quasireport.search.goal import Goal
-from quasireport.search.problem import DEPENDENT, ROUNDING
+from quasireport.arrays import Floats
+from quasireport.search.goal import Goal, select
+from quasireport.search.problem import DEPENDENT
 from quasireport.search.space import Outcome, Space, lengths
 
 _CELLS_AT_ONCE = 2**17
@@ -63,11 +61,8 @@ def enumerate_models(space: Space, goal: Goal) -> Outcome:
     options = [np.array(space.options(group)) for group in range(len(space.joint))]
     level = _combined(np.maximum, [np.append(space.level, 0)[picks] for picks in options])
     bend = _combined(np.add, [np.append(space.nonlinearity, 0)[picks] for picks in options])
-    if goal.count:
-        size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
-        found = _best(misfit, goal.handicap[size], goal.count, (bend, level, size))
-    else:
-        found = _front(misfit, level, bend)
+    size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
+    found = select(goal, misfit, size, level, bend)
     picks = np.empty((len(found), len(options)), dtype=np.int64)
     stride = len(misfit)
     for group, choices in enumerate(options):
@@ -82,30 +77,3 @@ def _combined(operation: np.ufunc, values: list[np.ndarray]) -> np.ndarray:
     for part in values:
         result = operation.outer(result, part).ravel()
     return result
-
-
-def _front(misfit: Floats, level: Ints, bend: Floats) -> Ints:
-    misfit = np.where(np.isnan(misfit), np.inf, misfit)
-    least = np.full(level.max() + 1, np.inf)
-    np.minimum.at(least, level, misfit)
-    leaders = np.flatnonzero(misfit <= least[level] + ROUNDING)
-    leaders = leaders[np.lexsort((bend[leaders], level[leaders]))]
-    front, to_beat = [], math.inf
-    for model in leaders[np.unique(level[leaders], return_index=True)[1]].tolist():
-        if misfit[model] < to_beat:
-            front.append(model)
-            to_beat = misfit[model] - ROUNDING
-    return np.array(front, dtype=np.int64)
-
-
-def _best(misfit: Floats, handicap: Floats, count: int, tie_breaks: tuple[np.ndarray, ...]) -> Ints:
-    """The last of `tie_breaks` is tried first."""
-    models = np.flatnonzero(np.isfinite(misfit) & np.isfinite(handicap))
-    score = np.where(misfit[models] > ROUNDING, misfit[models], 0.0) * handicap[models]
-    order = np.argsort(score, kind="stable")
-    models, score = models[order], score[order]
-    place = np.cumsum(np.diff(score, prepend=0.0) > ROUNDING * handicap[models])
-    if len(models) > count:
-        contenders = place <= place[count - 1]
-        models, place = models[contenders], place[contenders]
-    return models[np.lexsort((models, *(key[models] for key in tie_breaks), place))[:count]]

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
+from quasireport.search.problem import ROUNDING
 from quasireport.search.space import Space
 
 Criterion = Literal["r2", "adj-r2", "aic", "aicc", "bic"]
@@ -46,3 +47,37 @@ def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
             raise ValueError(f"Unknown criterion {criterion!r}.")
     handicap = np.exp(np.minimum((penalty - penalty[0]) / (2 * rows), 300))
     return Goal(count, np.where(spare > 0, handicap, np.inf))
+
+
+def select(goal: Goal, misfit: Floats, size: Ints, level: Ints, bend: Floats) -> Ints:
+    """The models that answer the goal, in order. `bend`, the terms' nonlinearities summed, settles the last ties."""
+    if goal.count:
+        return _best(misfit, goal.handicap[size], goal.count, (bend, level, size))
+    return _front(misfit, level, bend)
+
+
+def _front(misfit: Floats, level: Ints, bend: Floats) -> Ints:
+    misfit = np.where(np.isnan(misfit), np.inf, misfit)
+    least = np.full(level.max(initial=0) + 1, np.inf)
+    np.minimum.at(least, level, misfit)
+    leaders = np.flatnonzero(misfit <= least[level] + ROUNDING)
+    leaders = leaders[np.lexsort((bend[leaders], level[leaders]))]
+    front, to_beat = [], math.inf
+    for model in leaders[np.unique(level[leaders], return_index=True)[1]].tolist():
+        if misfit[model] < to_beat:
+            front.append(model)
+            to_beat = misfit[model] - ROUNDING
+    return np.array(front, dtype=np.int64)
+
+
+def _best(misfit: Floats, handicap: Floats, count: int, tie_breaks: tuple[np.ndarray, ...]) -> Ints:
+    """The last of `tie_breaks` is tried first."""
+    models = np.flatnonzero(np.isfinite(misfit) & np.isfinite(handicap))
+    score = np.where(misfit[models] > ROUNDING, misfit[models], 0.0) * handicap[models]
+    order = np.argsort(score, kind="stable")
+    models, score = models[order], score[order]
+    place = np.cumsum(np.diff(score, prepend=0.0) > ROUNDING * handicap[models])
+    if len(models) > count:
+        contenders = place <= place[count - 1]
+        models, place = models[contenders], place[contenders]
+    return models[np.lexsort((models, *(key[models] for key in tie_breaks), place))[:count]]

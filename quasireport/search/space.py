@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, Problem, Ranking
+from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, ROUNDING, Problem, Ranking
 
 
 class Outcome(NamedTuple):
@@ -92,14 +92,20 @@ def lengths(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
-def open_decisions(problem: Problem, keep: Bools | None = None, ceiling: float | None = None) -> Space | None:
-    """None when a kept predictor has no candidate under the ceiling. Without `keep`, everything is kept."""
+def open_decisions(
+    problem: Problem, keep: Bools | None = None, ceiling: float | None = None, *, distinct: bool = False
+) -> Space | None:
+    """None when a kept predictor has no candidate under the ceiling. Without `keep`, everything is kept.
+
+    With `distinct`, candidates of one predictor that agree on every row are reduced to the straightest.
+    """
     dummies = int(problem.block_sizes.sum())
     columns, variation = _standardised(problem.factor)
     candidates = columns[dummies:-1]
     nonlinearity = problem.nonlinearity.tolist()
     limit = np.inf if ceiling is None else ceiling + EQUAL_NONLINEARITY
-    offers = [[c for c in indices if nonlinearity[c] <= limit] for indices in candidate_ranges(problem)]
+    repeats = _repeats(problem, candidates) if distinct else set()
+    offers = [[c for c in each if nonlinearity[c] <= limit and c not in repeats] for each in candidate_ranges(problem)]
     blocks = [columns[start:stop] for start, stop in pairwise([0, *np.cumsum(problem.block_sizes).tolist()])]
     numeric = len(offers)
     kept = [True] * (numeric + len(blocks)) if keep is None else np.asarray(keep, dtype=bool).tolist()
@@ -160,6 +166,16 @@ def _standardised(factor: Floats) -> tuple[Floats, float]:
     varies = after > DEPENDENT * before
     columns *= (varies / np.where(varies, after, 1.0))[:, None]
     return columns, float(after[-1] ** 2 * varies[-1])
+
+
+def _repeats(problem: Problem, candidates: Floats) -> set[int]:
+    """The candidates that equal a straighter one of the same predictor."""
+    alike = (candidates @ candidates.T > 1 - 1e-14) & (problem.variable[:, None] == problem.variable)
+    return {
+        max(one, other, key=lambda c: (problem.nonlinearity[c], c))
+        for one, other in np.argwhere(alike).tolist()
+        if one < other and lengths(candidates[one] - candidates[other]) < ROUNDING / 10
+    }
 
 
 def _project_out(vectors: Floats, basis: Floats) -> None:

@@ -1,0 +1,39 @@
+"""How the kernel is compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The kernel allocates nothing, so it does without reference counts, which are slow both to compile and to run.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_rewrites": True}
+
+
+def compiled(function: Function) -> Function:
+    """A function that only other compiled functions call."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def entry_point(function: Function) -> Function:
+    """A function that Python calls. It releases the GIL, and its machine code is cached where that can be written."""
+    # numba names the cache after the function and watches only that function's file, not those of its callees.
+    function.__qualname__ += f"_{_source_digest()}"
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+@cache
+def _source_digest() -> str:
+    """Of everything that is compiled into the kernel."""
+    folder = Path(__file__).parent
+    sources = [*sorted(folder.glob("*.py")), folder.parent / "problem.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
