@@ -1,6 +1,6 @@
 """How often each kind of 95% interval for a slope k covers the truth, after the default choice.
 
-    python benchmarks/coverage.py [--runs 200] [--workers 1]
+    python benchmarks/interval_coverage.py [--runs 200] [--workers 1]
 
 Two correlated predictors run from about 1 to 10, evenly in half of the runs and crowded at the low end in the others.
 The first has the curve under study, and the second a straight line. The truth for k is the true curve's chord across
