@@ -13,7 +13,6 @@ from quasireport.errors import InputError
 from quasireport.evidence import export
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
-from quasireport.evidence.folds import BUDGET_MULTIPLE
 from quasireport.evidence.influence import measure_rows, summarise_influence
 from quasireport.evidence.options import DEFAULT_SEED, Resampling, whole_number
 from quasireport.evidence.projection import Projection
@@ -111,8 +110,7 @@ class Evidence:
         if self.model.least_squares.fit.perfect:
             return Unavailable("perfect_fit")
         points = measure_rows(self.model, self._plain)
-        budget = BUDGET_MULTIPLE * self.resampling.budget
-        decisive = find_decisive_rows(self.model, self.contest, self._plain, points, budget)
+        decisive = find_decisive_rows(self.model, self.contest, self._plain, points, self._study.fold_budget)
         return summarise_influence(points, self._plain, decisive, self.seed)
 
     @cached_property

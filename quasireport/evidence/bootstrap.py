@@ -96,7 +96,7 @@ class _Bootstrap:
 def _bootstrap(study: Study) -> _Bootstrap:
     contest, design, stock = study.contest, study.model.design, study.stock
     assert contest is not None and isinstance(design, Specification)
-    course = Course.of(contest, stock.pool, study.options.budget)
+    course = Course.of(contest, stock.pool, study.draw_budget)
     position = {column.name: index for index, column in enumerate(contest.sample.numeric)}
     terms = stock.layout.terms
     owner = np.array([position[term.variable] for term in terms])

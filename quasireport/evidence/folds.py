@@ -25,8 +25,6 @@ from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 from quasireport.sample import Sample
 
-BUDGET_MULTIPLE = 10
-
 _CRITERIA: tuple[Criterion, ...] = ("aic", "bic")
 _TRACE = 1e-13
 
@@ -85,7 +83,7 @@ def predict_by_search(study: Study, folds: list[Fold], splits: list[tuple[Ints, 
     """The rule, the most accurate model and the winners by AIC and BIC, on the pool."""
     assert study.contest is not None
     sample, stock = study.contest.sample, study.stock
-    course = Course.of(study.contest, stock.pool, BUDGET_MULTIPLE * study.options.budget)
+    course = Course.of(study.contest, stock.pool, study.fold_budget)
     outcomes = run_tasks(
         partial(_search_fold, course, study.rule),
         ((f.trains, stock.panel(f.trains, generator(study.seed, "fold panel", i))) for i, f in enumerate(folds)),
@@ -126,7 +124,7 @@ def predict_by_refitting(study: Study, splits: list[tuple[Ints, Ints]]) -> list[
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SingularMatrixWarning)  # the rows of a level that a fold lost are not scored
         return run_tasks(
-            _Refit(study.model, study.contest, rule, BUDGET_MULTIPLE * study.options.budget).fold,
+            _Refit(study.model, study.contest, rule, study.fold_budget).fold,
             splits,
             description="Cross-validation folds",
             total=len(splits),

@@ -22,15 +22,18 @@ class Resampling:
     """A column whose equal values mark rows that belong together. They are drawn, and held out, together."""
     time: str | None = None
     """A column of numbers or dates. Draws take blocks of time, and each fold is predicted from the past alone."""
-    budget: int = 300
-    """The most nodes that one search may visit in a draw. A fold, of which there are fewer, gets ten times as many."""
+    budget: int | None = None
+    """The most nodes that one search may visit in a draw. A fold, of which there are fewer, gets five times as many.
+
+    The default falls from 10,000 to 300 as the candidates grow in number, and each node with them in cost.
+    """
     workers: int | None = None
     """The default is what `joblib.parallel_config` sets, or else every core once the job is large enough."""
     progress: bool = True
 
     def __post_init__(self) -> None:
         for name, (least, most) in _LIMITS.items():
-            if name != "workers" or self.workers is not None:
+            if name in ("draws", "folds") or getattr(self, name) is not None:
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least, most))
         if self.groups is not None and self.time is not None:
             raise InputError("Rows can be resampled by groups or by time, not by both. Keep one of the two.")

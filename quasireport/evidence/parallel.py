@@ -32,9 +32,9 @@ def run_tasks(
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
-    backend, configured = get_active_backend(prefer="threads")
-    workers = options.workers or configured
-    if workers is None and getattr(backend, "uses_threads", False):
+    # Asked with a preference for threads, joblib reports one worker whatever was configured.
+    workers = options.workers or get_active_backend()[1]
+    if workers is None and getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
         workers = -1 if gains_from_threads else 1
     parallel = Parallel(n_jobs=workers or -1, prefer="threads", return_as="generator", batch_size=1)
     outcomes: list[Outcome] = []

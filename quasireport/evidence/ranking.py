@@ -86,24 +86,28 @@ def _of_fit(model: Model, contest: Contest | None) -> Iterator[Finding]:
 def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:
     for entry in diagnostics.checks:
         if entry.verdict == "failed":
-            severity: Severity = "caution"
-            if entry.remedy == "distrust_prediction_intervals":
-                severity = "note"
-            # The order of a file's rows may mean nothing, so alone it makes nothing serious.
-            elif abs(entry.size) >= _SERIOUS.get(entry.check, np.inf) and entry.remedy != "check_row_order":
-                severity = "serious"
+            large = abs(entry.size) >= _SERIOUS.get(entry.check, np.inf)
+            severity: Severity = "serious" if large else "caution"
+            # The order of a file's rows may mean nothing, and prediction intervals are not the model's main claim.
+            if entry.remedy in ("check_row_order", "distrust_prediction_intervals"):
+                severity = "caution" if large else "note"
             yield Finding(entry.check, severity, entry.variables, value=entry.size, source=entry)
 
 
 def _of_second_terms(seconds: Sequence[SecondTerm]) -> Iterator[Finding]:
     seconds = sorted(seconds, key=lambda second: -second.share)
-    turns = [second for second in seconds if second.turning_points and second.grade == "strong"][:_TURNS_LISTED]
+    turns = [second for second in seconds if second.grade == "strong" and _clearly_turns(second)][:_TURNS_LISTED]
     for second in turns:
         severity: Severity = "serious" if second.share >= _SERIOUS_SHARE else "caution"
         yield Finding("turning_point", severity, (second.variable,), value=second.turning_points[0], source=second)
     if others := [second for second in seconds if second not in turns]:
         severity = "caution" if any(second.grade == "strong" for second in others) else "note"
         yield Finding("second_term", severity, tuple(second.variable for second in others), value=others[0].share)
+
+
+def _clearly_turns(second: SecondTerm) -> bool:
+    """A curve that only levels off is often fitted with a slight turn at its end."""
+    return bool(second.turning_points) and not any(abs(side.slope.t) <= 2 for side in second.sides)
 
 
 def _of_influence(influence: Influence, model: Model) -> Iterator[Finding]:

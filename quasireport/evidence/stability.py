@@ -50,7 +50,7 @@ def measure_stability(study: Study) -> Stability | Unavailable:
     }
     unproven = sum(not draw.exact for draw in draws)
     return Stability(
-        plan=study.plan(tuple(step for step in held if held[step]), study.options.budget, unproven, pooled=True),
+        plan=study.plan(tuple(step for step in held if held[step]), study.draw_budget, unproven, pooled=True),
         rule=study.rule,
         draws=len(attempts),
         failed=len(attempts) - len(draws),

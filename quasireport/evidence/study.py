@@ -17,6 +17,10 @@ from quasireport.models.specification import Specification
 
 FEWEST_UNITS = 5
 
+_WORK_PER_DRAW = 40_000_000
+_DRAW_BUDGETS = (300, 10_000)
+_FOLD_BUDGET_MULTIPLE = 5
+
 # A trial with less work than either of these spends its time in Python, where threads only wait for each other.
 _MODELS_FOR_THREADS = 10_000
 _CELLS_FOR_THREADS = 100_000
@@ -48,6 +52,16 @@ class Study:
     @cached_property
     def _width(self) -> int:
         return 0 if self.contest is None else self.contest.problem.factor.shape[1] + len(self._extra)
+
+    @property
+    def draw_budget(self) -> int:
+        """A node's cost grows about as the square of the number of columns."""
+        least, most = _DRAW_BUDGETS
+        return self.options.budget or min(max(round(_WORK_PER_DRAW // max(self._width, 1) ** 2, -2), least), most)
+
+    @property
+    def fold_budget(self) -> int:
+        return _FOLD_BUDGET_MULTIPLE * self.draw_budget
 
     @cached_property
     def cells(self) -> Cells:

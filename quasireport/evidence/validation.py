@@ -8,7 +8,6 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.evidence.folds import (
-    BUDGET_MULTIPLE,
     Key,
     Predicted,
     make_folds,
@@ -77,7 +76,7 @@ def cross_validate(study: Study) -> Validation | Unavailable:
     return Validation(
         plan=study.plan(
             ("pick",) if contest and is_picked(model) else (),
-            BUDGET_MULTIPLE * study.options.budget if contest else None,
+            study.fold_budget if contest else None,
             sum(not outcome.exact for outcome in outcomes),
             pooled=contest is not None and not by_rows,
         ),

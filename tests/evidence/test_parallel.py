@@ -1,9 +1,12 @@
+import threading
+
 import joblib
 import numpy as np
 import pytest
 
 import quasireport as qr
 from quasireport.evidence import Resampling, assess
+from quasireport.evidence.parallel import run_tasks
 
 
 def resampled(contest, seed=3, **options):
@@ -31,3 +34,17 @@ def test_a_dask_cluster_runs_the_draws_and_gives_the_same_results(generated):
         executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert remote == [resampled(contest) for contest in contests]
     assert np.sum(list(executed.values())) >= 2 * (40 + 3)
+
+
+@pytest.mark.parametrize(("configured", "large", "threads"), [({}, False, 1), ({}, True, 2), ({"n_jobs": 1}, True, 1)])
+def test_large_jobs_use_threads_unless_joblib_is_told_otherwise(configured, large, threads, monkeypatch):
+    monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 2)
+    together = threading.Barrier(threads, timeout=10)
+
+    def job(_):
+        together.wait()
+        return [threading.get_ident()]
+
+    with joblib.parallel_config(**configured):
+        seen = run_tasks(job, range(4), description="", total=4, options=Resampling(), gains_from_threads=large)
+    assert len(set(seen)) == threads
