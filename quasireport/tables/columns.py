@@ -42,17 +42,24 @@ def proven_marks(columns: Sequence[Cells]) -> set[str]:
 def decimal_mark(cells: Cells, in_file: set[str]) -> str | None:
     """A column's decimal mark, by its own cells or else by the rest of the file."""
     marks = cells.decimal_marks or in_file
-    return next(iter(marks)) if len(marks) == 1 else None
+    mark = next(iter(marks)) if len(marks) == 1 else None
+    return None if mark and not cells.decimal_marks and _looks_grouped(cells, mark) else mark
+
+
+def _looks_grouped(cells: Cells, mark: str) -> bool:
+    """Whether a column has cells like 1.200 beside 980, which three fixed decimals would write as 980.000."""
+    if not (cells.has_text and cells.is_numeric):
+        return False
+    return bool(
+        matches(cells.words, rf"-?[1-9]\d?\d?[{mark}]\d\d0").any() and matches(cells.words, r"-?[1-9]\d\d").any()
+    )
 
 
 def refuse_two_ways(name: str, cells: Cells, points_in_doubt: bool) -> None:
-    """Stop at a cell like 1,234 in a column whose decimal mark is unknown."""
+    """Stop at a cell like 1,234 in a column whose decimal mark is unknown. 1.234 passes unless there is a doubt."""
     if not (cells.has_text and cells.is_numeric and cells.two_ways.any()):
         return
-    # 1.234 is a fraction, unless the file hints at other customs: 980 beside 1.200 is such a hint.
-    written = cells.words.filter(cells.two_ways)
-    padded = matches(written, ".*0").any() and matches(cells.words, r"-?[1-9]\d\d").any()
-    if points_in_doubt or padded or matches(written, ".*[,，].*").any():
+    if points_in_doubt or _looks_grouped(cells, ".") or matches(cells.words.filter(cells.two_ways), ".*[,，].*").any():
         row = int(cells.by_row(cells.two_ways).argmax())
         point, comma = (values[cells.codes[row]] for values in cells.numerals[:2])
         raise InputError(

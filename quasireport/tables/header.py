@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -186,7 +186,7 @@ def _with_groups(head: Head, row: int) -> list[str]:
     if row == 0 or head.span[row - 1] < 2:
         return names
     above = head.text(row - 1)[: len(names)]
-    groups: list[str] = list(accumulate(above, lambda left, cell: cell or left))
+    groups = pd.Series(above, dtype="string").replace("", pd.NA).ffill().fillna("")
     counts = Counter(names)
     return [
         f"{group} {name}".strip() if name and counts[name] > 1 else name or over

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from quasireport.errors import InputError
 from quasireport.tables.cells import ENCODED_TEXT, Cells
-from quasireport.tables.columns import proven_marks
+from quasireport.tables.columns import decimal_mark, proven_marks
 from quasireport.tables.grid import Grid, Options, check_size, columns_of, option
 from quasireport.tables.header import HEAD_ROWS, Header, find_header
 from quasireport.tables.numerals import matches, plain
@@ -141,6 +141,7 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
         for position, (name, cells) in enumerate(zip(names, samples, strict=True))
         if name not in options.text_columns
         and cells.is_numeric
+        and (options.decimal or decimal_mark(cells, marks) or not cells.two_ways.any())
         and (cells.markers | matches(cells.words, "|" + plain(mark))).all()
         and not matches(cells.words, r"\d{16,}").any()
     }

@@ -64,6 +64,13 @@ def test_without_evidence_it_is_refused(read, content):
         read(content)
 
 
+@pytest.mark.parametrize("repeats", [1, 200])
+@pytest.mark.parametrize("mark", ".,")
+def test_a_column_that_contradicts_the_rest_of_the_file_is_refused(read, mark, repeats):
+    with pytest.raises(InputError, match="could be"):
+        read("x;y\n" + f"980;1{mark}5\n1{mark}200;2\n" * repeats)
+
+
 def test_codes_stay_as_written(read):
     content = "code,id,y\n" + "007,12345678901234567891,1\n1.50,12345678901234567892,2\n" * 200
     frame = read(content, text_columns=["code", "absent"])
