@@ -1,0 +1,157 @@
+"""Each predictor's coefficient, slope and curve."""
+
+from functools import cached_property
+
+from quasireport.models.fitting import Estimate
+from quasireport.report.content.blocks import Cell, Figure, Table
+from quasireport.report.content.equation import coefficient_digits
+from quasireport.report.content.findings import Findings
+from quasireport.report.content.slopes import Slopes
+from quasireport.report.content.study import Section
+from quasireport.report.language import Interval, Text, estimates, fixed, join, p_value, significant
+from quasireport.report.plots import curves
+
+_NAMED_ROWS = 40
+
+
+class Effects(Section):
+    def _estimate(self, estimate: Estimate, digits: int = 3) -> list[Cell]:
+        """The estimate, its standard error and its interval. A perfect fit has only the first."""
+        value, lower, upper = estimates(estimate.estimate, estimate.lower, estimate.upper)
+        value = value._replace(digits=max(value.digits, digits))
+        if self.model.fit.perfect:
+            return [value, None, None]
+        return [value, significant(estimate.std_error), Interval(lower, upper)]
+
+    @property
+    def introduction(self) -> Text | None:
+        return self.t("effects.introduction", response=self.study.response) if self.model.effects else None
+
+    @cached_property
+    def figure(self) -> Figure | None:
+        # A lone predictor's curve is already on the first page of a formula's document.
+        alone = self.contest is None and len(self.study.sample.predictors) == 1
+        return None if alone and "decision" in self.study.options.sections else curves.effects_figure(self.study)
+
+    @property
+    def slopes(self) -> Table:
+        t, transformed = self.t, self.study.sample.response.transformed
+        rows: list[list[Cell]] = []
+        for name, effect in self.model.effects.items():
+            original = effect.slope and transformed and self.model.original_slope(name, effect.low, effect.high)
+            rows.append([
+                self.names.entry(name), self.study.typeset.transform(effect.transform), fixed(effect.nonlinearity, 3),
+                fixed(effect.arc_nonlinearity, 3), *(self._estimate(effect.slope) if effect.slope else [None] * 3),
+                Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
+                *([significant(original) if original else None] if transformed else []),
+            ])  # fmt: skip
+        header = self.headers("predictor", "transform", "nc", "arc", "slope", "std_error", "usual_interval", "local")
+        response = self.names.brief(self.study.sample.response.name)
+        note = t.sentences(
+            t("effects.slopes_note"),
+            t("effects.steep_note") if self.evidence.parts else None,
+            t("effects.original_note", response=response) if transformed else None,
+        )
+        return Table("slopes", t("effects.slopes"), header + self.headers("original") * transformed, rows, note)
+
+    @property
+    def no_curve(self) -> list[Text]:
+        slopes = Slopes(self.study)
+        return [join([self.names(name), slopes.numeric(name)], ": ") for name in self.model.no_curve]
+
+    @property
+    def parts(self) -> Table:
+        rows: list[list[Cell]] = [
+            [self.names.brief(name), self.study.span(part.low, part.high), part.rows, *self._estimate(part.slope)]
+            for name, parts in self.evidence.parts.items()
+            for part in parts
+        ]
+        header = self.headers("predictor", "part", "rows", "average_slope", "std_error", "usual_interval")
+        return Table("parts", self.t("effects.parts"), header, rows)
+
+    @property
+    def pieces(self) -> Table:
+        rows: list[list[Cell]] = [
+            [self.names.brief(name), self.study.span(piece.low, piece.high), fixed(piece.nonlinearity, 3),
+             *self._estimate(piece.slope)]
+            for name, effect in self.model.effects.items() if effect.turning_points
+            for piece in effect.pieces
+        ]  # fmt: skip
+        header = self.headers("predictor", "part", "nc", "average_slope", "std_error", "usual_interval")
+        return Table("pieces", self.t("effects.pieces"), header, rows)
+
+    @property
+    def coefficients(self) -> Table:
+        t, model, slopes = self.t, self.model, Slopes(self.study)
+        rows: list[list[Cell]] = [
+            [self.study.typeset.coefficient(c), *self._estimate(e, coefficient_digits(model, c, e.estimate)),
+             fixed(e.t, 2), p_value(e.p)]
+            for c, e in zip(model.design.coefficients, model.estimates, strict=True)
+        ]  # fmt: skip
+        references = [
+            t("effects.level", factor=self.names.brief(factor.name), level=contrasts[0])
+            for factor in model.design.factors
+            if (contrasts := slopes.contrasts(factor))
+        ]
+        kind = "robust" if model.robust else model.covariance.kind.lower()
+        note = t.sentences(
+            t("effects.references", levels=join(references, str(t("common.semicolon")))) if references else None,
+            None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
+            t("effects.after_search") if self.contest and not model.fit.perfect else None,
+        )
+        header = self.headers("term", "estimate", "std_error", "usual_interval", "t", "p")
+        return Table("coefficients", t("effects.coefficients"), header, rows, note)
+
+    @property
+    def robust(self) -> Text | None:
+        if (robust := self.model.robust) is None:
+            return None
+        rows = self.model.sample.rows[robust.down_weighted]
+        named = self.t("robust.rows", **self.study.rows(rows, _NAMED_ROWS)) if len(rows) else self.t("robust.no_rows")
+        return self.t.sentences(named, self.contest and self.t("robust.contest"))
+
+    @property
+    def robust_slopes(self) -> Table | None:
+        if self.model.robust is None:
+            return None
+        plain = self.model.least_squares
+        pairs: list[tuple[Text, Estimate | None, Estimate | None]] = [
+            (self.names.entry(name), plain.effects[name].slope, effect.slope)
+            for name, effect in self.model.effects.items()
+        ]
+        kind = "slopes"
+        if self.model.no_curve or not pairs or any(None in pair for pair in pairs):
+            terms = map(self.study.typeset.coefficient, self.model.design.coefficients)
+            kind, pairs = "coefficients", list(zip(terms, plain.estimates, self.model.estimates, strict=True))
+        rows: list[list[Cell]] = []
+        for name, *fits in pairs:
+            numbers = [estimates(fit.estimate, fit.lower, fit.upper) for fit in fits if fit]
+            rows.append([name, *(cell for value, *ends in numbers for cell in (value, Interval(*ends)))])
+        first = "predictor" if kind == "slopes" else "term"
+        header = self.headers(first, "least_squares", "usual_interval", "robust", "usual_interval")
+        return Table("robust", self.t(f"robust.{kind}"), header, rows)
+
+    @property
+    def second_terms(self) -> Text | None:
+        if not self.evidence.two_term_tests:
+            return None
+        found = self.evidence.second_terms
+        return self.t.sentences(self.t("second_term.method"), None if found else self.t("second_term.none"))
+
+    @property
+    def second_term_findings(self) -> list[Text]:
+        return [self.t.sentences(*Findings(self.study).second_term(found)) for found in self.evidence.second_terms]
+
+    @property
+    def two_term_tests(self) -> Table | None:
+        if not (tests := self.evidence.two_term_tests):
+            return None
+        t = self.t
+        rows: list[list[Cell]] = [
+            [self.names.brief(test.variable), self.study.typeset.transform(" + ".join(a.name for a in test.terms)),
+             test.pairs, significant(test.r2_gain, 2), p_value(test.p), t("common.yes" if test.significant else "common.no")]
+            for test in tests
+        ]  # fmt: skip
+        header = self.headers("predictor", "best_pair", "pairs", "r2_gain", "p", "significant")
+        note = t("second_term.note", level=significant(tests[0].level, 2, trim=True))
+        return Table("two-terms", t("second_term.title"), header, rows, note)

@@ -1,0 +1,81 @@
+"""Findings in words: a title that says what was found, and a body that says what it means."""
+
+from quasireport.evidence.results.checks import Diagnostic
+from quasireport.evidence.results.findings import Finding
+from quasireport.evidence.results.rivals import SecondTerm
+from quasireport.evidence.results.rows import DecisiveRows
+from quasireport.report.content.blocks import Callout
+from quasireport.report.content.slopes import Slopes
+from quasireport.report.content.study import Section
+from quasireport.report.language import Text, code, fixed, percent, significant
+
+_SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
+
+
+class Findings(Section):
+    def worded(self, finding: Finding) -> Callout:
+        kind, source = finding.kind, finding.source
+        if isinstance(source, DecisiveRows):
+            return Callout(finding.severity, *self.decisive(source))
+        if isinstance(source, SecondTerm) and kind == "turning_point":
+            return Callout(finding.severity, *self.second_term(source))
+        value = percent(finding.value) if kind in _SHARES else significant(finding.value, 2)
+        values = {
+            "names": self.names.list(finding.variables),
+            "value": value,
+            "r2": fixed(finding.value, 3),
+            "exact": significant(finding.value, 6, trim=True),
+            "formula": code(finding.formula or ""),
+            "count": len(finding.rows),
+            **self.study.rows(finding.rows, 5),
+        }
+        if kind == "curvature_does_not_pay" and (validation := self.evidence.validation):
+            body = self.t(f"finding.{kind}.body", value=value._replace(signed=True),
+                          error=significant(validation.curvature_std_error, 2))  # fmt: skip
+        else:
+            body = self.t(f"finding.{kind}.body", **values)
+        remedy = self.remedy(source) if isinstance(source, Diagnostic) else None
+        return Callout(finding.severity, self.t(f"finding.{kind}.title", **values), self.t.sentences(body, remedy))
+
+    def remedy(self, diagnostic: Diagnostic) -> Text | None:
+        return None if diagnostic.remedy == "none" else self.t(f"remedy.{diagnostic.remedy}")
+
+    def decisive(self, found: DecisiveRows) -> tuple[Text, Text]:
+        t, rows = self.t, self.study.rows(found.rows)
+        title = t(f"decisive.title.{found.decides}", names=self.names.list(found.variables), **rows)
+        sentences = []
+        if found.shared_value is not None:
+            value = self.study.at(found.variables[0], found.shared_value)
+            sentences.append(t("decisive.shared", name=self.names.brief(found.variables[0]), value=value, **rows))
+        for reversal in found.reversals[:2]:
+            before, after = (significant(value, signed=True) for value in (reversal.before, reversal.after))
+            key = "slope" if reversal.what == "slope" else "opens_up" if reversal.after > 0 else "opens_down"
+            name = self.names.brief(reversal.variable)
+            sentences.append(t(f"decisive.{key}", name=name, before=before, after=after, **rows))
+        if found.lead is not None and found.lead_without is not None:
+            sentences.append(
+                t("decisive.lead", before=fixed(found.lead, 2), after=fixed(found.lead_without, 2), **rows)
+            )
+        if found.decides == "coefficients":
+            sentences.append(t("decisive.distance", value=found.distance, **rows))
+        if found.decides == "choice":
+            sentences.append(self.choice_without(found))
+        return title, t.sentences(*sentences)
+
+    def choice_without(self, found: DecisiveRows) -> Text:
+        if found.choice_without is None:
+            return Text()
+        changes = self.study.changes(self.model, found.choice_without, 3)
+        key = "other_choice" if changes else "same_choice"
+        return self.t(f"decisive.{key}", changes=changes, **self.study.rows(found.rows))
+
+    def second_term(self, found: SecondTerm) -> tuple[Text, Text]:
+        variable = found.variable
+        at = self.study.at(variable, found.turning_points[0], 3) if found.turning_points else None
+        title = self.t(f"second_term.{found.shape}", name=self.names.brief(variable), at=at)
+        pair = self.study.typeset.transform(" + ".join(term.name for term in found.test.terms))
+        return title, self.t.sentences(
+            self.t("second_term.gain", pair=pair, share=percent(found.share)),
+            Slopes(self.study).by_parts(variable, found.sides) if found.turning_points else None,
+            None if found.grade == "strong" else self.t(f"second_term.{found.grade}"),
+        )

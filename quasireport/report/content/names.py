@@ -1,0 +1,74 @@
+"""How columns are named in sentences, tables, equations and plots."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from quasireport.report.content.mathematics import Atom, Group, Math, as_text
+from quasireport.report.language import Language, Text, join, name, printable
+from quasireport.sample import Sample
+
+# An equation cannot break inside a name, so a longer one is shortened or replaced by a symbol.
+_LONGEST = 22
+_LISTED = 4
+
+
+class Names:
+    def __init__(self, sample: Sample, t: Language) -> None:
+        self._sample, self._t = sample, t
+        self.columns = [sample.response.name, *sample.predictors]
+        heads = {column: _head(self.label(column)) for column in self.columns}
+        counts = Counter(heads.values())
+        self._short = {column: head for column, head in heads.items() if counts[head] == 1}
+
+    def label(self, column: str) -> str:
+        return printable(self._sample.label(column))
+
+    def unit(self, column: str) -> str | None:
+        return self._sample.unit(column)
+
+    def __call__(self, column: str) -> Text:
+        """For a sentence: the label, less a long tail in brackets."""
+        return name(self._short.get(column) or self.label(column))
+
+    def list(self, columns: Iterable[str]) -> Text:
+        return self._t.list(map(self.brief, columns), _LISTED)
+
+    def _lettered(self, column: str) -> bool:
+        return column in self.columns and not 0 < len(self._short.get(column, "")) <= _LONGEST
+
+    def symbol(self, column: str) -> Math:
+        if not self._lettered(column):
+            return Atom("name", str(self(column)))
+        if position := self.columns.index(column):
+            return Group("index", (Atom("letter", "x"), Atom("number", str(position))))
+        return Atom("letter", "Y" if "y" in self._short.values() else "y")
+
+    def brief(self, column: str) -> Text:
+        """Where space is short: the name if it is of moderate length, and otherwise the symbol."""
+        distinct = column in self._short or column not in self.columns
+        return self(column) if distinct and len(str(self(column))) <= 2 * _LONGEST else as_text(self.symbol(column))
+
+    def entry(self, column: str) -> Text:
+        """For the head of a table's row: the name, after the symbol if the equation uses one."""
+        return join([as_text(self.symbol(column)) if self._lettered(column) else "", self(column)], ": ")
+
+    def with_unit(self, column: str, text: Text) -> Text:
+        unit = self.unit(column)
+        return self._t("common.with_unit", name=text, unit=unit) if unit else text
+
+    def legend(self, columns: Iterable[str]) -> Text:
+        """What an equation's symbols stand for, and their units."""
+        entries = []
+        for column in columns:
+            symbol, label, unit = as_text(self.symbol(column)), self.label(column), self.unit(column)
+            parts = ["symbol"] * (str(symbol) != label) + ["unit"] * bool(unit)
+            if parts:
+                entries.append(self._t(f"legend.{'_'.join(parts)}", symbol=symbol, label=label, unit=unit))
+        return join(entries, str(self._t("common.semicolon")))
+
+
+def _head(label: str) -> str:
+    """'Cement' for 'Cement (component 1)(kg in a m^3 mixture)'."""
+    head = re.split(r"[(\[（]", label, maxsplit=1)[0].strip()
+    return head if len(label) > _LONGEST and len(head) > 2 else label

@@ -1,0 +1,137 @@
+"""The data that were used and left out, and what was searched."""
+
+from quasireport.report.content.blocks import Cell, Fact, Table
+from quasireport.report.content.study import Section
+from quasireport.report.language import Text, code, fixed, join, name, significant
+from quasireport.tables import Reading
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
+_TRANSFORMS_A_TABLE = 9
+
+
+class Protocol(Section):
+    @property
+    def facts(self) -> list[Fact]:
+        t, sample = self.t, self.study.sample
+        facts = self._file(sample.reading) if sample.reading else []
+        facts += [Fact(t("data.rows_read"), sample.rows_read), Fact(t("data.rows_used"), len(sample))]
+        if sample.weights_name is not None:
+            facts.append(Fact(t("data.weights"), name(sample.weights_name)))
+        return facts
+
+    def _file(self, reading: Reading) -> list[Fact]:
+        t, between = self.t, str(self.t("common.semicolon"))
+        separator = _SEPARATORS.get(reading.separator or "", "other")
+        how: list[Text | str] = [t("reading.text", encoding=reading.encoding) if reading.encoding else reading.format]
+        for key, applies in {
+            "sheet": reading.sheet is not None,
+            f"separator.{separator}": reading.separator,
+            "decimal_comma": reading.decimal == ",",
+            "thousands": reading.thousands,
+            "no_header": not reading.has_header,
+        }.items():
+            if applies:
+                how.append(t(f"reading.{key}", sheet=reading.sheet, mark=reading.separator, group=reading.thousands))
+        facts = [Fact(t("data.file"), reading.name), Fact(t("data.read_as"), join(how, between))]
+        if reading.skipped:
+            skipped = [t(f"reading.skipped.{key}", count=count) for key, count in reading.skipped.items()]
+            facts.append(Fact(t("data.skipped"), join(skipped, between)))
+        if reading.missing_markers:
+            facts.append(Fact(t("data.missing"), t.list(map(code, reading.missing_markers))))
+        return facts
+
+    @property
+    def columns(self) -> Table:
+        t, names, sample = self.t, self.names, self.study.sample
+        response = sample.response.name
+        low, high = float(sample.observed.min()), float(sample.observed.max())
+        values: dict[str, tuple[str, Text]] = {response: ("response", t.show(self.study.span(low, high)))}
+        values |= {c.name: ("numeric", t.show(self.study.span(c.low, c.high))) for c in sample.numeric}
+        values |= {factor.name: ("factor", t.list(factor.levels, 12)) for factor in sample.factors}
+        rows: list[list[Cell]] = [
+            [column, names.entry(column), names.unit(column), t(f"data.role.{role}"), span]
+            for column, (role, span) in values.items()
+        ]
+        header = self.headers("column", "shown_as", "unit", "role", "values")
+        needed = [True, any(str(row[1]) != row[0] for row in rows), any(row[2] for row in rows), True, True]
+        rows = [[cell for cell, keep in zip(row, needed, strict=True) if keep] for row in rows]
+        header = [text for text, keep in zip(header, needed, strict=True) if keep]
+        return Table("columns", t("data.columns"), header, rows, sortable=False)
+
+    @property
+    def left_out(self) -> Table:
+        rows = [[e.column, self.t(f"left_out.{e.reason}", count=e.count)] for e in self.study.sample.left_out]
+        return Table("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)  # type: ignore[arg-type]
+
+    @property
+    def removed(self) -> Table:
+        rows: list[list[Cell]] = [[e.column, self.t(f"removed.{e.reason}"), e.count] for e in self.study.sample.removed]
+        header = self.headers("column", "reason", "rows")
+        return Table("removed", self.t("data.removed"), header, rows, self.t("data.removed_note"))
+
+    @property
+    def search(self) -> Text | None:
+        if (contest := self.contest) is None:
+            return None
+        t, settings, choice = self.t, contest.settings, self.model.choice
+        ceiling = significant(settings.max_nonlinearity or 0, 6, trim=True)
+        own_search = choice is not None and choice.rule in ("ceiling", "criterion") and not choice.exact
+        return t.sentences(
+            t("search.size", catalogue=code(settings.catalogue.name), terms=len(contest.candidates.terms),
+              models=contest.models),
+            t("search.screened", ceiling=ceiling) if settings.screen else None,
+            t("search.kept", names=self.names.list(settings.keep)) if settings.keep else None,
+            t("search.proven" if contest.exact else "search.unproven", budget=settings.budget,
+              gap=significant(contest.r2_gap, 2)),
+            t("search.choice_unproven", gap=significant(choice.r2_gap, 2)) if choice and own_search else None,
+            t("search.second_terms") if choice and choice.second_terms else None,
+        )  # fmt: skip
+
+    @property
+    def candidates(self) -> list[Table]:
+        """The nonlinearity of every admissible term, in as many tables as keep the columns readable."""
+        if self.contest is None:
+            return []
+        t, found = self.t, self.contest.candidates
+        terms = [*found.terms, *(entry.term for entry in found.exclusions if entry.term)]
+        values = {(term.variable, term.name): term.nonlinearity for term in terms if term.curved}
+        catalogue = [transform.name for transform in self.contest.settings.catalogue.transforms]
+        offered = dict.fromkeys([*catalogue, *(transform for _, transform in values)])
+        transforms = [transform for transform in offered if any(key[1] == transform for key in values)]
+        scaled = sorted((name for name in transforms if name.endswith("u)")), key=lambda name: float(name[4:-2]))
+        tables = []
+        for family in ([name for name in transforms if name not in scaled], scaled):
+            for start in range(0, len(family), _TRANSFORMS_A_TABLE):
+                chunk = family[start : start + _TRANSFORMS_A_TABLE]
+                rows: list[list[Cell]] = [
+                    [self.names.brief(v), *(fixed(values[v, f], 3) if (v, f) in values else None for f in chunk)]
+                    for v in self.study.sample.predictors
+                    if any((v, transform) in values for transform in chunk)
+                ]
+                header = [t("column.predictor"), *map(self.study.typeset.transform, chunk)]
+                title = t("search.more_candidates" if tables else "search.candidates")
+                note = t.sentences(
+                    None if tables else t("search.candidates_note"), t("common.u") if family is scaled else None
+                )
+                tables.append(Table(f"candidates-{len(tables) + 1}", title, header, rows, note))
+        return tables
+
+    @property
+    def exclusions(self) -> Table | None:
+        """Predictors that lose the same transforms for the same reason share a row."""
+        if self.contest is None:
+            return None
+        lost: dict[tuple[str, str], list[str]] = {}
+        for entry in self.contest.candidates.exclusions:
+            lost.setdefault((entry.variable, entry.reason), []).append(entry.transform.name)
+        shared: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        for (variable, reason), transforms in lost.items():
+            shared.setdefault((reason, tuple(transforms)), []).append(variable)
+        t = self.t
+        rows: list[list[Cell]] = [
+            [t.list(map(self.names.brief, variables)),
+             t("search.all_curves") if reason == "two_values" else t.list(map(self.study.typeset.transform, transforms)),
+             t(f"exclusion.{reason}")]
+            for (reason, transforms), variables in shared.items()
+        ]  # fmt: skip
+        return Table("exclusions", t("search.exclusions"), self.headers("predictor", "transform", "reason"), rows)

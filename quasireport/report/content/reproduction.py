@@ -1,0 +1,75 @@
+"""What is needed to repeat the study, and the place to sign it."""
+
+import hashlib
+import platform
+
+import numpy as np
+import pandas as pd
+import patsy
+import scipy
+import statsmodels
+
+from quasireport import __version__
+from quasireport.report.content.blocks import Fact
+from quasireport.report.content.script import command_line, loading, refit_script
+from quasireport.report.content.study import Section
+from quasireport.report.language import Text, code, join
+from quasireport.sample import Sample
+
+
+class Reproduction(Section):
+    @property
+    def facts(self) -> list[Fact]:
+        t, sample = self.t, self.study.sample
+        versions = [f"quasireport {__version__}", f"Python {platform.python_version()}"]
+        versions += [f"{module.__name__} {module.__version__}" for module in (np, scipy, pd, statsmodels, patsy)]
+        return [
+            *([Fact(t("reproduction.file_hash"), code(sample.reading.sha256))] if sample.reading else []),
+            Fact(t("reproduction.values_hash"), code(_fingerprint(sample))),
+            Fact(t("reproduction.versions"), ", ".join(versions)),
+            Fact(t("reproduction.seed"), str(self.evidence.seed)),
+            Fact(t("reproduction.formula"), code(self.model.formula)),
+        ]
+
+    @property
+    def command(self) -> str | None:
+        command = self.study.options.command
+        return command_line(command) if command else None
+
+    @property
+    def script_introduction(self) -> Text:
+        return self.t("reproduction.python" if loading(self.study.sample) else "reproduction.python_own_data")
+
+    @property
+    def script(self) -> str:
+        return refit_script(self.model, self.contest)
+
+    @property
+    def method(self) -> list[Text]:
+        keys = ["contest", "nonlinearity", "source"] if self.contest else ["formula", "nonlinearity", "source"]
+        return [self.t(f"method.{key}") for key in keys]
+
+    @property
+    def notes(self) -> list[Text]:
+        return [join([line]) for note in self.study.options.notes for line in note.split("\n\n") if line.strip()]
+
+    @property
+    def signatories(self) -> list[Fact]:
+        options = self.study.options
+        return [
+            Fact(self.t("sign.author"), options.author or ""),
+            Fact(self.t("sign.reviewer"), options.reviewer or ""),
+        ]
+
+    @property
+    def blanks(self) -> list[Text]:
+        return [self.t(f"sign.{key}") for key in ("name", "signature", "date")]
+
+
+def _fingerprint(sample: Sample) -> str:
+    """Of the values that were fitted, so it is the same for every file format that holds them."""
+    digest = hashlib.sha256()
+    weights = [] if sample.weights is None else [sample.weights]
+    for values in (sample.observed, *(sample.columns[name] for name in sample.predictors), *weights):
+        digest.update(np.ascontiguousarray(values, dtype="<f8").data)
+    return digest.hexdigest()

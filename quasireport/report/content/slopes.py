@@ -1,0 +1,121 @@
+"""Slopes as sentences. They speak of association, on the response's own scale wherever that is possible."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from quasireport.evidence.results.rivals import Part
+from quasireport.models.effects import Effect
+from quasireport.models.fitting import Estimate
+from quasireport.report.content.study import Section
+from quasireport.report.language import Interval, Number, Text, estimates, join
+from quasireport.sample import Factor
+
+
+class Slopes(Section):
+    @property
+    def _in_percent(self) -> bool:
+        response = self.study.sample.response
+        return response.transform.power == 0 and not response.shift
+
+    @property
+    def _subject(self) -> Text:
+        return self.names.brief(self.study.sample.response.name) if self._in_percent else self.study.response
+
+    def _numbers(self, *values: float) -> list[Number]:
+        with np.errstate(over="ignore"):
+            return estimates(*(100 * np.expm1(values) if self._in_percent else values))
+
+    def _amount(self, number: Number) -> Text:
+        text, response = self.t.number(number), self.study.sample.response
+        if self._in_percent:
+            return join([self.t.number.with_percent_sign(text)])
+        return join([text, "" if response.transformed else self.names.unit(response.name) or ""], "\xa0")
+
+    def _per(self, variable: str) -> Text:
+        unit = self.names.unit(variable)
+        return self.t("slope.per", unit=unit) if unit else self.t("slope.per_unit")
+
+    def _difference(self, value: float, lower: float, upper: float, basis: Text) -> Text:
+        """`basis` says what is compared: one more unit, or one level with another."""
+        centre, *ends = self._numbers(value, lower, upper)
+        if self.model.fit.perfect or math.isnan(lower):
+            direction, interval = "higher" if value >= 0 else "lower", Text()
+        else:
+            direction = "higher" if lower > 0 and value > 0 else "lower" if upper < 0 and value < 0 else "unclear"
+            if direction == "lower":
+                ends = [end._replace(value=-end.value) for end in reversed(ends)]
+            interval = self.t("slope.interval", interval=Interval(*ends))
+        centre = centre._replace(signed=True) if direction == "unclear" else centre._replace(value=abs(centre.value))
+        values = {"response": self._subject, "amount": self._amount(centre), "basis": basis, "interval": interval}
+        return self.t(f"slope.{direction}", **values)
+
+    def numeric(self, variable: str) -> Text:
+        if variable in self.model.no_curve:
+            return self.t(f"slope.no_curve.{self.model.no_curve[variable]}")
+        effect = self.model.effects[variable]
+        if any(column.two_valued and column.name == variable for column in self.study.sample.numeric):
+            width = effect.high - effect.low
+            basis = self.t("slope.between_values", high=self.study.at(variable, effect.high),
+                           low=self.study.at(variable, effect.low))  # fmt: skip
+            value, lower, upper = (width * number for number in self._slope(effect))
+            return self._difference(value, lower, upper, basis)
+        if parts := self.evidence.parts.get(variable):
+            return self.t.sentences(self._shape(effect), self.by_parts(variable, parts))
+        return self.t.sentences(self._difference(*self._slope(effect), self._per(variable)), self._original(effect))
+
+    def _slope(self, effect: Effect) -> tuple[float, float, float]:
+        """k, with the interval that includes selection if there is one."""
+        slope, stability = effect.pieces[0].slope, self.evidence.stability
+        drawn = (entry for entry in stability.predictors if entry.variable == effect.variable) if stability else ()
+        wide = next((entry for entry in drawn if not math.isnan(entry.lower)), slope)
+        return slope.estimate, wide.lower, wide.upper
+
+    def _shape(self, effect: Effect) -> Text:
+        points = [self.study.at(effect.variable, point, 3) for point in effect.turning_points]
+        if len(points) == 1:
+            return self.t("slope.peak" if effect.pieces[0].slope.estimate > 0 else "slope.trough", at=points[0])
+        return self.t("slope.turns", at=self.t.list(points, 4)) if points else self.t("slope.steep")
+
+    def by_parts(self, variable: str, parts: Sequence[Part]) -> Text:
+        stretches = [
+            self.t(
+                "slope.part",
+                amount=self._amount(self._numbers(part.slope.estimate)[0]._replace(signed=True)),
+                low=self.study.at(variable, part.low, 3),
+                high=self.study.at(variable, part.high, 3),
+            )
+            for part in parts
+        ]
+        return self.t("slope.parts", response=self._subject, basis=self._per(variable), parts=self.t.list(stretches, 4))
+
+    def _original(self, effect: Effect) -> Text | None:
+        response = self.study.sample.response
+        if not response.transformed or self._in_percent:
+            return None
+        (slope,) = estimates(self.model.original_slope(effect.variable, effect.low, effect.high))
+        if not math.isfinite(slope.value):
+            return None
+        amount = join([self.t.number(slope._replace(signed=True)), self.names.unit(response.name) or ""], "\xa0")
+        return self.t("slope.original", amount=amount, response=self.names.brief(response.name))
+
+    def contrasts(self, factor: Factor) -> tuple[str, dict[str, Estimate]] | None:
+        """The reference level and each other level's difference from it, if the coefficients mean that."""
+        pairs = list(zip(self.model.design.coefficients, self.model.estimates, strict=True))
+        own = {c.level: estimate for c, estimate in pairs if c.factor == factor.name and "[T." in c.name and c.level}
+        interacts = any(":" in c.name and factor.name in c.name for c, _ in pairs if not (c.factor or c.term))
+        others = [level for level in factor.levels if level not in own]
+        return (others[0], own) if len(others) == 1 and not interacts else None
+
+    def factor(self, factor: Factor) -> Text:
+        if not (found := self.contrasts(factor)):
+            return self.t("slope.see_coefficients")
+        reference, levels = found
+        least, *_, most = sorted([*levels, *levels], key=lambda level: levels[level].estimate)
+        if len(levels) == 1:
+            basis = self.t("slope.between_levels", level=most, reference=reference)
+            return self._difference(levels[most].estimate, levels[most].lower, levels[most].upper, basis)
+        low, high = (self._amount(self._numbers(levels[k].estimate)[0]._replace(signed=True)) for k in (least, most))
+        return self.t("slope.levels", response=self._subject, reference=reference, low=low, least=least, high=high,
+                      most=most)  # fmt: skip

@@ -1,0 +1,112 @@
+"""The results that a document is about, with what every section needs to word them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from quasireport.contest import Contest
+from quasireport.evidence import Evidence
+from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.models.model import Model
+from quasireport.report.content.equation import Typesetter
+from quasireport.report.content.mathematics import as_text
+from quasireport.report.content.names import Names
+from quasireport.report.language import Interval, Language, Number, Text, join, within
+from quasireport.report.options import Options
+
+_LISTED_ROWS = 8
+
+
+class Study:
+    def __init__(self, evidence: Evidence, options: Options) -> None:
+        self.evidence, self.options = evidence, options
+        self.model: Model = evidence.model
+        self.contest: Contest | None = evidence.contest
+        self.sample = self.contest.sample if self.contest else self.model.sample
+        self.t = Language(options.lang, options.templates)
+        self.names = Names(self.sample, self.t)
+        self.typeset = Typesetter(self.names, self.t)
+
+    @cached_property
+    def contestant(self) -> Model:
+        """The model as the contest scores it. A robust refit has weights of its own, and so another R²."""
+        if self.contest is None or self.model.robust is None:
+            return self.model
+        return Model.fitted_to(self.contest.sample, self.model.design, self.model.covariance)
+
+    @cached_property
+    def recommended(self) -> Model | None:
+        """What the contest's own rule chooses, if that is not the model under review."""
+        if self.contest is None or self.contest.choose().formula == self.model.formula:
+            return None
+        default = self.contest.choose()
+        return next((model for model in self.contest.front_models if model.formula == default.formula), default)
+
+    @property
+    def ceiling(self) -> float | None:
+        return self.model.choice.max_nonlinearity if self.model.choice else None
+
+    @property
+    def role(self) -> Text:
+        """What the model under review is called in tables and plots."""
+        return self.t(
+            "role.fitted" if self.contest is None else "role.chosen" if self.recommended else "role.recommended"
+        )
+
+    @cached_property
+    def response(self) -> Text:
+        """On the model's scale."""
+        name = self.sample.response.name
+        return (
+            as_text(self.typeset.response(self.model)) if self.sample.response.transformed else self.names.brief(name)
+        )
+
+    @property
+    def response_axis(self) -> Text:
+        response = self.sample.response
+        return self.response if response.transformed else self.names.with_unit(response.name, self.response)
+
+    def at(self, variable: str, value: float, digits: int = 4) -> Number:
+        column = next(column for column in self.sample.numeric if column.name == variable)
+        return within(value, column.low, column.high, digits)
+
+    def span(self, low: float, high: float) -> Interval:
+        return Interval(within(low, low, high), within(high, low, high))
+
+    def rows(self, rows: Iterable[int], limit: int = _LISTED_ROWS) -> dict[str, object]:
+        """The values for a sentence about rows. Their numbers are labels, so the digits are not grouped."""
+        numbers = [str(row) for row in rows]
+        # Russian would take 21 rows for a singular, which suits a count but not a list.
+        return {"rows": self.t.list(numbers, limit), "n": min(len(numbers), 2)}
+
+    def reason(self, unavailable: Unavailable) -> Text:
+        return self.t(f"unavailable.{unavailable.reason}")
+
+    def criterion(self, name: str) -> Text:
+        return self.t(f"criterion.{name.replace('-', '_')}")
+
+    def term_of(self, model: Model, variable: str) -> Text:
+        """How a predictor enters a model."""
+        terms = [c.term.name for c in model.design.coefficients if c.term and c.term.variable == variable]
+        if terms:
+            return self.typeset.transform(" + ".join(terms))
+        kept = any(factor.name == variable for factor in model.design.factors)
+        return self.t("common.factor" if kept else "common.dropped")
+
+    def changes(self, before: Model, after: Model, limit: int = 6) -> Text:
+        """What turns one model of the contest into another."""
+        pairs = ((v, self.term_of(before, v), self.term_of(after, v)) for v in self.sample.predictors)
+        steps = [self.t("common.change", name=self.names.brief(v), old=a, new=b) for v, a, b in pairs if a != b]
+        if len(steps) > limit + 1:
+            steps[limit:] = [self.t("common.more", n=len(steps) - limit)]
+        return join(steps, str(self.t("common.semicolon")))
+
+
+class Section:
+    """Properties give a block, or None where it does not apply."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.t, self.names = study, study.t, study.names
+        self.model, self.contest, self.evidence = study.model, study.contest, study.evidence
+
+    def headers(self, *keys: str) -> list[Text]:
+        return [self.t(f"column.{key}") for key in keys]

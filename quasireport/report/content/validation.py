@@ -1,0 +1,146 @@
+"""What resampling says: whether the choice is stable, and whether it predicts new rows."""
+
+import math
+from functools import cached_property
+
+from quasireport.evidence.results.resampled import Plan, Score
+from quasireport.report.content.blocks import Cell, Figure, Table
+from quasireport.report.content.study import Section
+from quasireport.report.language import Interval, Text, estimates, join, name, percent, r_squared, significant
+from quasireport.report.plots import resampling
+
+
+class Validation(Section):
+    @property
+    def skipped(self) -> Text | None:
+        return self.t("validation.quick") if self.evidence.quick else None
+
+    def _limits(self, plan: Plan, kind: str) -> list[Text | None]:
+        """Where the resampling fell short of repeating the whole analysis."""
+        t = self.t
+        return [
+            *(t(f"plan.held_fixed.{step}") for step in plan.held_fixed if kind == "draws" or step != "screening"),
+            t(f"plan.unproven_{kind}", n=plan.unproven, budget=plan.budget) if plan.unproven else None,
+            t("plan.bundles", n=plan.bundles) if plan.bundles else None,
+            t("plan.panel", n=plan.panel_rows) if plan.panel_rows else None,
+        ]
+
+    def _unit(self, plan: Plan, kind: str) -> Text | None:
+        if plan.unit == "rows":
+            return None
+        key = plan.unit if plan.column else "row_order"
+        return self.t(f"plan.{kind}.{key}", column=name(plan.column or ""), n=plan.units)
+
+    @property
+    def stability(self) -> Text:
+        t, found = self.t, self.evidence.stability
+        if not found:
+            return t("stability.unavailable", reason=self.study.reason(found))
+        return t.sentences(
+            t("stability.method" if self.contest else "stability.method_formula", n=found.draws),
+            self._unit(found.plan, "draws"),
+            self.contest and t("stability.same_model", share=percent(found.same_model)),
+            t("stability.incomplete", n=found.incomplete) if found.incomplete else None,
+            t("stability.failed", n=found.failed) if found.failed else None,
+            *self._limits(found.plan, "draws"),
+        )
+
+    @cached_property
+    def bends_figure(self) -> Figure | None:
+        found = self.evidence.stability
+        return resampling.bends_figure(self.study, found) if found and found.predictors and self.contest else None
+
+    @property
+    def transforms(self) -> Table | None:
+        if not (self.contest and (found := self.evidence.stability)):
+            return None
+        t = self.t
+
+        def shown(transform: str | None) -> Text:
+            return t("common.dropped") if transform is None else self.study.typeset.transform(transform)
+
+        rows: list[list[Cell]] = []
+        for entry in found.predictors:
+            others = [share for share in entry.transforms if share.transform != entry.transform]
+            listed = [t("stability.share", transform=shown(s.transform), share=percent(s.share)) for s in others]
+            rows.append([
+                self.names.brief(entry.variable), shown(entry.transform), percent(entry.share),
+                percent(entry.bends.get(entry.bend, 0)) if entry.bend else None,
+                join(listed, str(t("common.semicolon"))) or None,
+            ])  # fmt: skip
+        for factor, share in found.factors.items():
+            if share < 1:
+                term = self.study.term_of(self.model, factor)
+                kept = term != t("common.dropped")
+                rows.append([self.names.brief(factor), term, percent(share if kept else 1 - share), None, None])
+        header = self.headers("predictor", "transform", "same_transform", "same_bend", "other_transforms")
+        return Table("stability", t("stability.transforms"), header, rows)
+
+    @property
+    def intervals(self) -> Table | None:
+        if not (found := self.evidence.stability):
+            return None
+        rows: list[list[Cell]] = []
+        for entry in found.predictors:
+            if entry.slope and not math.isnan(entry.lower):
+                k, lower, upper = estimates(entry.slope.estimate, entry.slope.lower, entry.slope.upper)
+                wide = Interval(significant(entry.lower, k.digits), significant(entry.upper, k.digits))
+                rows.append([self.names.brief(entry.variable), k, Interval(lower, upper), wide])
+        last = "selection_interval" if self.contest else "bootstrap_interval"
+        note = self.contest and self.t("stability.intervals_note")
+        header = self.headers("predictor", "slope", "usual_interval", last)
+        return Table("intervals", self.t("stability.intervals"), header, rows, note)
+
+    @property
+    def validation(self) -> Text:
+        t, found = self.t, self.evidence.validation
+        if not found:
+            return t("validation.unavailable", reason=self.study.reason(found))
+        return t.sentences(
+            t("validation.method" if self.contest else "validation.method_formula", n=found.folds),
+            self._unit(found.plan, "folds"),
+            t("validation.absolute") if found.loss == "absolute" else None,
+            t("validation.unscored", n=found.unscored) if found.unscored else None,
+            *self._limits(found.plan, "folds"),
+        )
+
+    @property
+    def verdict(self) -> Text | None:
+        if not (found := self.evidence.validation):
+            return None
+        t, chosen = self.t, found.chosen
+        key = "predictive" if found.predictive else "not_predictive"
+        overall = t(f"validation.{key}", r2=r_squared(chosen.r2), error=significant(chosen.r2_std_error, 2))
+        wild = found.tame and t("validation.wild", r2=r_squared(found.tame.r2), **self.study.rows(found.wild_rows))
+        if found.curvature is None:
+            return t.sentences(overall, wild)
+        gain, error = significant(found.curvature_gain, 2, signed=True), significant(found.curvature_std_error, 2)
+        compared = t(f"validation.curved_{found.curved}", gain=gain, error=error)
+        return t.sentences(overall, compared, t(f"validation.{found.curvature}"), wild)
+
+    def _strategy(self, score: Score) -> Text:
+        if score.strategy == "challenger" and self.contest:
+            number = [rival.formula for rival in self.contest.challengers].index(score.formula or "") + 1
+            return self.t("role.challenger", number=number)
+        if score.strategy in ("aic", "bic"):
+            return self.t("role.best", criterion=self.study.criterion(score.strategy))
+        if score.strategy == "chosen":
+            return self.t("role.rule") if self.model.choice and self.model.choice.rule != "analyst" else self.study.role
+        return self.t(f"role.{score.strategy}")
+
+    @property
+    def scores(self) -> Table | None:
+        if not (found := self.evidence.validation):
+            return None
+        compared = len(found.scores) > 1
+        rows: list[list[Cell]] = []
+        for score in found.scores:
+            gain: list[Cell] = [significant(score.gain, 2, signed=True), significant(score.gain_std_error, 2)]
+            rows.append([
+                self._strategy(score), significant(score.error, 4), significant(score.error_std_error, 2),
+                r_squared(score.r2), significant(score.r2_std_error, 2),
+                *([None, None] if score is found.chosen else gain)[: 2 * compared],
+            ])  # fmt: skip
+        header = self.headers("model", f"{found.loss}_error", "std_error", "held_out_r2", "std_error")
+        header += self.headers("against_first", "std_error") * compared
+        return Table("validation", self.t("validation.scores"), header, rows, marked_row=0 if compared else None)

@@ -1,0 +1,147 @@
+"""The report: a study's results, worded once and written in any format."""
+
+import datetime
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from quasireport.contest import Contest
+from quasireport.evidence import DEFAULT_SEED, Evidence, Resampling, assess
+from quasireport.files import check_destination, write_atomically
+from quasireport.models.model import Model
+from quasireport.report.formats import check_format
+from quasireport.report.options import parse_options
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from quasireport.report.plots.canvas import Plot
+
+
+class Report:
+    """The review document for a contest and a model from it, or for one fitted formula.
+
+    Nothing is computed until it is needed, and then only once, however many files are saved.
+
+    Args:
+        subject: A contest, or a model from `quasireport.fit`.
+        model: The contest's model to review. The default is `contest.choose()`.
+        lang: "en", "ru" or "ja".
+        seed: For resampling.
+        quick: Skip the bootstrap and cross-validation. The document says so.
+        resampling: The draws, folds, groups, time order and workers.
+        title: In place of the default one.
+        purpose: A few sentences under the title.
+        notes: Paragraphs for the last section.
+        override_reason: Why `model` is not the recommended one.
+        author: For the byline and the sign-off.
+        reviewer: For the sign-off.
+        date: The default is the day in SOURCE_DATE_EPOCH if that is set, and otherwise today.
+        paper: "a4" or "letter".
+        sections: Which sections to write, in order.
+        templates: A folder whose files take the place of the built-in templates.
+        command: The command line to print, as words or as one string. Folders are left out of its paths.
+    """
+
+    def __init__(
+        self,
+        subject: Contest | Model,
+        model: Model | None = None,
+        *,
+        lang: str = "en",
+        seed: int = DEFAULT_SEED,
+        quick: bool = False,
+        resampling: Resampling | None = None,
+        title: str | None = None,
+        purpose: str | None = None,
+        notes: str | Iterable[str] | None = None,
+        override_reason: str | None = None,
+        author: str | None = None,
+        reviewer: str | None = None,
+        date: datetime.date | str | None = None,
+        paper: str = "a4",
+        sections: str | Iterable[str] | None = None,
+        templates: str | os.PathLike[str] | None = None,
+        command: str | Sequence[str] | None = None,
+    ) -> None:
+        self.options = parse_options(
+            lang=lang, paper=paper, date=date, sections=sections, templates=templates, notes=notes, command=command,
+            title=title, purpose=purpose, override_reason=override_reason, author=author, reviewer=reviewer,
+        )  # fmt: skip
+        self.evidence: Evidence = assess(subject, model, seed=seed, quick=quick, resampling=resampling)
+
+    def __repr__(self) -> str:
+        return f"<Report on {self.evidence.model.formula}>"
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the notebook's styles and the document's leave each other alone.
+        title = escape(str(self._content["cover"].title))
+        style = "width:100%;height:48rem;border:1px solid #dde2e7;background:#fff"
+        # A frame's links resolve against the notebook's address unless it is given its own.
+        page = self.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe title="{title}" style="{style}" sandbox="allow-scripts" srcdoc="{escape(page)}"></iframe>'
+
+    @cached_property
+    def _content(self) -> dict[str, Any]:
+        from quasireport.report.content.sections import sections_of
+
+        return sections_of(self.evidence, self.options)
+
+    @cached_property
+    def figures(self) -> Mapping[str, "Figure"]:
+        """Each plot as a matplotlib figure, by name. They are copies: changing one leaves the document as it is."""
+        from quasireport.report.content.sections import plots_of
+
+        return _Figures(plots_of(self._content))
+
+    def html(self) -> str:
+        from quasireport.report.writers.html import write_html
+
+        return write_html(self._content, self.options.templates)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the format that the extension names: .html, .pdf, .xlsx or .json."""
+        kind, reading = check_format(path), self.evidence.model.sample.reading
+        inputs = [reading.path] if reading and reading.path else []
+        check_destination(path, inputs)
+        return write_atomically(path, self._encoded(kind), inputs)
+
+    def _encoded(self, kind: str) -> bytes:
+        if kind == "pdf":
+            from quasireport.report.writers.pdf import write_pdf
+
+            return write_pdf(self._content, self.options.templates)
+        if kind == "xlsx":
+            from quasireport.report.writers.xlsx import write_xlsx
+
+            return write_xlsx(self._content, self.options.templates)
+        if kind == "json":
+            from quasireport.saved import to_json
+
+            return to_json(self.evidence.model, self.evidence.contest, evidence=self.evidence.to_dict()).encode()
+        return self.html().encode()
+
+
+class _Figures(Mapping[str, "Figure"]):
+    """Draws a figure when it is first asked for."""
+
+    def __init__(self, plots: Iterable["Plot"]) -> None:
+        self._plots = {plot.key: plot for plot in plots}
+        self._drawn: dict[str, Figure] = {}
+
+    def __getitem__(self, key: str) -> "Figure":
+        if key not in self._drawn:
+            self._drawn[key] = self._plots[key].new_figure()
+        return self._drawn[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._plots)
+
+    def __len__(self) -> int:
+        return len(self._plots)
+
+    def __repr__(self) -> str:
+        return f"<Figures: {', '.join(self._plots)}>"

@@ -1,0 +1,57 @@
+"""Styled text. It holds no markup, so each format escapes it in one place and users' words stay words."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_BREAKS = re.compile("[\t\n\v\f\r\u2028\u2029]+")
+_RAISED = str.maketrans("0123456789−-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+
+
+class Span(NamedTuple):
+    text: str
+    style: Literal["plain", "name", "code", "raised"] = "plain"
+
+
+@dataclass(frozen=True)
+class Text:
+    spans: tuple[Span, ...] = ()
+
+    def __str__(self) -> str:
+        return "".join(superscript(text) if style == "raised" else text for text, style in self.spans)
+
+    def __bool__(self) -> bool:
+        return any(span.text for span in self.spans)
+
+
+def printable(text: str) -> str:
+    """One line, without the control characters that XML forbids and fonts lack."""
+    return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", text))
+
+
+def superscript(text: str) -> str:
+    """An exponent where only plain text will do."""
+    if re.fullmatch(r"[−-]?[0-9]+", text):
+        return text.translate(_RAISED)
+    return f"^{text}" if re.fullmatch(r"[−0-9.,]+", text) else f"^({text})"
+
+
+def name(text: str) -> Text:
+    """A column's name or label, set apart from the sentence around it."""
+    return Text((Span(printable(text), "name"),))
+
+
+def code(text: str) -> Text:
+    return Text((Span(printable(text), "code"),))
+
+
+def join(parts: Iterable[Text | str], separator: str = "") -> Text:
+    """The parts that are not empty, one after another."""
+    spans: list[Span] = []
+    for part in filter(None, parts):
+        if spans and separator:
+            spans.append(Span(separator))
+        spans += part.spans if isinstance(part, Text) else [Span(printable(part))]
+    return Text(tuple(spans))

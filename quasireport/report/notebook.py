@@ -1,0 +1,35 @@
+"""How contests, models and degree comparisons show themselves in a notebook. Nothing here resamples."""
+
+from typing import TYPE_CHECKING
+
+from quasireport.contest import Contest
+from quasireport.evidence import assess
+from quasireport.formulas.degrees import DegreeComparison
+from quasireport.models.model import Model
+from quasireport.report.content.sections import sections_of
+from quasireport.report.language import Language
+from quasireport.report.options import parse_options
+from quasireport.report.plots import degrees
+from quasireport.report.plots.canvas import side_by_side
+from quasireport.report.writers.html import write_html
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def contest_html(contest: Contest) -> str:
+    """The recommended model, the Pareto plot and the front."""
+    return _summary(contest)
+
+
+def model_html(model: Model) -> str:
+    """The equation, the slopes and the coefficients."""
+    return _summary(model)
+
+
+def _summary(subject: Contest | Model) -> str:
+    return write_html(sections_of(assess(subject, quick=True), parse_options()), None, "notebook.html.j2")
+
+
+def degrees_figure(comparison: DegreeComparison, lang: str = "en") -> "Figure":
+    return side_by_side(degrees.degrees_figure(comparison, Language(parse_options(lang=lang).lang)).plots)

@@ -1,0 +1,100 @@
+"""What an analyst can say about the document itself."""
+
+import datetime
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from quasireport.errors import InputError, unknown
+
+LANGUAGES = ("en", "ru", "ja")
+PAPERS = ("a4", "letter")
+SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "data", "reproduction")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    lang: str
+    paper: str
+    date: datetime.date
+    sections: tuple[str, ...]
+    templates: Path | None
+    title: str | None = None
+    purpose: str | None = None
+    notes: tuple[str, ...] = ()
+    override_reason: str | None = None
+    author: str | None = None
+    reviewer: str | None = None
+    command: str | Sequence[str] | None = None
+
+
+def parse_options(
+    *,
+    lang: str = "en",
+    paper: str = "a4",
+    date: datetime.date | str | None = None,
+    sections: str | Iterable[str] | None = None,
+    templates: str | os.PathLike[str] | None = None,
+    notes: str | Iterable[str] | None = None,
+    command: str | Sequence[str] | None = None,
+    **texts: str | None,
+) -> Options:
+    """Check the document's options. This needs no data, so it can run before slow work."""
+    folder = _folder(templates)
+    notes = tuple(notes) if isinstance(notes, list | tuple) else (notes,)  # type: ignore[assignment]
+    for name, text in (*texts.items(), *(("notes", note) for note in notes or ())):
+        if not (text is None or isinstance(text, str)):
+            raise InputError(f"The option '{name}' must be text, not {text!r}. Put it in quotes.")
+    return Options(
+        lang=_one_of("language", lang, LANGUAGES),
+        paper=_one_of("paper size", paper, PAPERS),
+        date=_date(date),
+        sections=_sections(sections, folder),
+        templates=folder,
+        notes=tuple(note for note in notes or () if note),
+        command=command,
+        **texts,
+    )
+
+
+def _one_of(what: str, value: object, known: Sequence[str]) -> str:
+    if str(value).lower() not in known:
+        raise unknown(what, value, known)
+    return str(value).lower()
+
+
+def _date(date: datetime.date | str | None) -> datetime.date:
+    if isinstance(date, datetime.date):
+        return datetime.date(date.year, date.month, date.day)
+    if date is not None:
+        try:
+            return datetime.date.fromisoformat(str(date))
+        except ValueError as error:
+            raise InputError(f"'{date}' is not a date. Write year, month and day, as in 2030-01-31.") from error
+    if epoch := os.environ.get("SOURCE_DATE_EPOCH"):
+        try:
+            return datetime.datetime.fromtimestamp(int(epoch), datetime.UTC).date()
+        except (ValueError, OverflowError, OSError) as error:
+            raise InputError(f"SOURCE_DATE_EPOCH is '{epoch}'. Set it to seconds since 1970.") from error
+    return datetime.date.today()
+
+
+def _folder(templates: str | os.PathLike[str] | None) -> Path | None:
+    if templates is None:
+        return None
+    folder = Path(templates).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"The templates folder '{templates}' does not exist. Give a folder with your own files.")
+    return folder.resolve()
+
+
+def _sections(request: str | Iterable[str] | None, folder: Path | None) -> tuple[str, ...]:
+    if request is None:
+        return SECTIONS
+    own = sorted(path.stem for path in folder.glob("sections/*.j2")) if folder else []
+    parts = [request] if isinstance(request, str) else request
+    names = [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
+    if not names:
+        raise InputError(f"The list of sections is empty. Choose from {', '.join(SECTIONS)}.")
+    return tuple(dict.fromkeys(n if n in own else _one_of("section", n, [*SECTIONS, *own]) for n in names))

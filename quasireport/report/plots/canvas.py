@@ -1,0 +1,244 @@
+"""What all plots share: size, style, colours, labels and repeatable SVG."""
+
+import io
+import re
+import textwrap
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import fontManager
+from matplotlib.text import Text as Label
+from matplotlib.ticker import FixedLocator, MaxNLocator
+
+from quasireport.arrays import Floats, Ints
+from quasireport.report import fonts
+from quasireport.report.language import Language, Text, fixed, significant
+
+# Okabe and Ito's colours, which stay distinct under every common colour blindness.
+BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
+INK, GREY, PALE = "#1f2933", "#7b8794", "#c5ccd3"
+
+MOST_POINTS = 2000
+"""A scatter of more rows than this is thinned."""
+_MOST_VECTOR_POINTS = 300
+_TYPE_SIZE = 7.5
+_CHARACTER = 0.6 * _TYPE_SIZE / 72
+_LINE = 1.3 * _TYPE_SIZE / 72
+
+_STYLE: dict[str, Any] = {
+    "font.family": fonts.BUNDLED_FAMILY,
+    "font.size": _TYPE_SIZE,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 1.4,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "legend.handlelength": 1.5,
+    "legend.labelspacing": 0.35,
+    "legend.borderaxespad": 0.2,
+    "svg.fonttype": "none",
+}
+_TICKS: dict[str, Any] = {"color": GREY, "labelcolor": INK, "labelsize": 7, "length": 2.5, "width": 0.6, "pad": 2}
+
+
+@contextmanager
+def _styled(**more: Any) -> Iterator[None]:
+    """The analyst's own matplotlib settings must not change the document, nor ours theirs."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE | more)  # type: ignore[arg-type]
+        # The text stays text, so the glyphs are the reader's. The PDF writer checks for them itself.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+class Canvas:
+    """A figure being drawn. Margins are worked out from the labels, which is far quicker than a layout pass."""
+
+    def __init__(self, t: Language, size: tuple[float, float], figure: Figure | SubFigure) -> None:
+        self.t, self._size = t, size
+        self.axes: Axes = figure.add_axes((0, 0, 1, 1))
+        self.axes.tick_params(**_TICKS)
+        self._keys: list[tuple[Any, str]] = []
+
+    def scatter(self, x: Floats, y: Floats, color: str = GREY) -> Any:
+        count = len(x)
+        size, alpha = (3.6, 0.8) if count <= 100 else (2.6, 0.5) if count <= 600 else (2.0, 0.35)
+        raster = count > _MOST_VECTOR_POINTS
+        return self.axes.plot(x, y, "o", ms=size, mew=0, color=color, alpha=alpha, zorder=1, rasterized=raster)[0]
+
+    def name_rows(self, x: Floats, y: Floats, rows: Sequence[int]) -> None:
+        """Mark a few rows and write their numbers beside them. Rows that nearly coincide share a label."""
+        self.axes.plot(x, y, "D", ms=4, mew=0, color=ORANGE, zorder=4)
+        (left, right), (bottom, top) = self.axes.get_xlim(), self.axes.get_ylim()
+        labels: dict[tuple[float, float], list[str]] = {}
+        for a, b, row in zip(x, y, rows, strict=True):
+            near = (p for p in labels if abs(p[0] - a) < (right - left) / 7 and abs(p[1] - b) < (top - bottom) / 16)
+            labels.setdefault(next(near, (a, b)), []).append(str(row))
+        for point, numbers in labels.items():
+            side = -1 if point[0] > (left + right) / 2 else 1
+            text = ", ".join(numbers[:3]) + ("…" if len(numbers) > 3 else "")
+            self.note(text, point, (5 * side, 0), color=ORANGE, ha="left" if side > 0 else "right")
+
+    def note(self, text: Text | str, at: tuple[float, float], offset: tuple[float, float], **style: Any) -> None:
+        style = {"va": "center", "fontsize": 7, "zorder": 6} | style
+        self.axes.annotate(str(text), at, offset, textcoords="offset points", annotation_clip=False, **style)
+
+    def key(self, artist: Any, label: Text | str) -> None:
+        self._keys.append((artist, str(label)))
+
+    def finish(
+        self,
+        x_label: Text | str,
+        y_label: Text | str = "",
+        *,
+        categories: Sequence[Text | str] = (),
+        whole_x: bool = False,
+    ) -> None:
+        """Label the axes and fix the margins. `categories` name the positions 0, 1, … from the top."""
+        (width, height), axes = self._size, self.axes
+        if categories:
+            y_ticks = [_wrapped(label, 0.36 * width, lines=2) for label in categories]
+            axes.set_ylim(len(categories) - 0.4, -0.6)
+            axes.set_yticks(range(len(categories)), y_ticks)
+            axes.tick_params(axis="y", length=0, pad=4)
+        else:
+            y_ticks = self._ticks(axes.yaxis, 5, whole=False)
+        x_ticks = self._ticks(axes.xaxis, int(width * 1.7), whole=whole_x)
+        if sum(map(_width, x_ticks)) > 0.5 * width:
+            x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
+        x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
+        tick_room = max(map(_width, y_ticks), default=0) + 0.1
+        left = tick_room + _height(y_text) + 0.05
+        bottom, top, right = 0.25 + _height(x_text), 0.08, max(0.08, _width(x_ticks[-1]) / 2)
+        if self._keys:
+            top += self._legend(left)
+        wide, high = width - left - right, height - bottom - top
+        axes.set_position((left / width, bottom / height, wide / width, high / height))
+        axes.set_xlabel(x_text)
+        axes.set_ylabel(y_text)
+        axes.xaxis.set_label_coords(0.5, -0.21 / high)
+        axes.yaxis.set_label_coords(-tick_room / wide, 0.5)
+        axes.set_title("", y=1)  # a fixed place, or matplotlib measures every tick to find one
+
+    def _legend(self, left: float) -> float:
+        """Returns the room that the legend takes above the axes."""
+        artists, labels = zip(*self._keys, strict=True)
+        columns = max(1, min(len(labels), int((self._size[0] - left) / (max(map(_width, labels)) * 0.9 + 0.28))))
+        self.axes.legend(artists, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0,
+                         columnspacing=1, handletextpad=0.5)  # fmt: skip
+        return -(-len(labels) // columns) * 0.135
+
+    def _ticks(self, axis: Any, most: int, *, whole: bool) -> list[str]:
+        low, high = self.axes.get_xlim() if axis is self.axes.xaxis else self.axes.get_ylim()
+        values = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
+        step = values[1] - values[0]
+        values = np.where(np.abs(values) < 1e-6 * step, 0, values)[(values >= low) & (values <= high)]
+        place = int(np.floor(np.log10(step) + 1e-9))
+        digits = int(np.log10(max(abs(low), abs(high), step) / 10.0**place)) + 1
+        plain = -6 < place < 7
+        numbers = [fixed(v, max(-place, 0)) if plain else significant(v, digits, trim=True) for v in values]
+        labels = [self.t.number(number) for number in numbers]
+        axis.set_major_locator(FixedLocator(values.tolist()))
+        axis.set_ticklabels(labels)
+        return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """A figure that is drawn when first needed, and only once for all formats."""
+
+    key: str
+    t: Language
+    draw: Callable[[Canvas], None]
+    size: tuple[float, float]
+    """In inches."""
+    description: Text
+    """What the plot shows, for a reader who cannot see it."""
+
+    def new_figure(self) -> Figure:
+        with _styled():
+            figure = Figure(figsize=self.size)
+            self.draw(Canvas(self.t, self.size, figure))
+        return _with_fonts(figure)
+
+    @cached_property
+    def _figure(self) -> Figure:
+        return self.new_figure()
+
+    @cached_property
+    def svg(self) -> str:
+        """Safe to place in a page beside others: the ids that remain are salted with the key."""
+        out = io.StringIO()
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        with _styled(**{"svg.hashsalt": self.key, "svg.image_inline": True}):
+            self._figure.savefig(out, format="svg", dpi=170, metadata=no_metadata, transparent=True)
+        svg = out.getvalue()
+        svg = re.sub(r"<defs>\s*<style.*?</defs>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
+        svg = re.sub(r'<g id="[^"]*"', "<g", svg)
+        return re.sub(r">\s+<", "><", svg.replace("<svg ", '<svg stroke-linejoin="round" ', 1))
+
+    def position(self, x: float, y: float) -> tuple[float, float]:
+        """Where a point of the data lies, in per cent of the figure from its left and its top."""
+        figure = self._figure
+        across, up = figure.transFigure.inverted().transform(figure.axes[0].transData.transform((x, y)))
+        return round(100 * float(across), 2), round(100 * (1 - float(up)), 2)
+
+
+def thinned(count: int, most: int) -> Ints:
+    """The positions to draw: all of them, or a repeatable random choice."""
+    return np.arange(count) if count <= most else np.random.default_rng(0).choice(count, most, replace=False)
+
+
+def side_by_side(plots: Sequence[Plot]) -> Figure:
+    """Plots of one size as a single figure."""
+    width, height = plots[0].size
+    with _styled():
+        figure = Figure(figsize=(width * len(plots), height))
+        for plot, part in zip(plots, figure.subfigures(1, len(plots), squeeze=False)[0], strict=True):
+            plot.draw(Canvas(plot.t, plot.size, part))
+    return _with_fonts(figure)
+
+
+def _with_fonts(figure: Figure) -> Figure:
+    labels = figure.findobj(Label)
+    if others := fonts.coverage("".join(label.get_text() for label in labels)).fonts:
+        for font in others:
+            if font.family not in fontManager.get_font_names():
+                fontManager.addfont(font.path)
+        for label in labels:
+            label.set_fontfamily([fonts.BUNDLED_FAMILY, *(font.family for font in others)])
+    return figure
+
+
+def _width(text: str) -> float:
+    """Roughly, in inches."""
+    lines = text.split("\n")
+    return _CHARACTER * max(sum(1.7 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line) for line in lines)
+
+
+def _height(text: str) -> float:
+    return _LINE * (text.count("\n") + 1) if text else 0.0
+
+
+def _wrapped(label: Text | str, inches: float, *, lines: int) -> str:
+    text = str(label)
+    if _width(text) <= inches:
+        return text
+    return "\n".join(
+        textwrap.wrap(text, max(int(len(text) * inches / _width(text)), 4), max_lines=lines, placeholder="…")
+    )

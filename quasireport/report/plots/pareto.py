@@ -1,0 +1,64 @@
+"""Accuracy against nonlinearity: every model, the front, and the choice."""
+
+import math
+
+import numpy as np
+
+from quasireport.report.content.blocks import Figure
+from quasireport.report.content.study import Study
+from quasireport.report.language import fixed, r_squared, significant
+from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas, Plot
+
+# Poor models are cut off where they would squeeze the front into less than this share of the height.
+_FRONT_SHARE = 0.25
+
+
+def pareto_figure(study: Study) -> Figure:
+    t, contest, chosen = study.t, study.contest, study.contestant
+    assert contest is not None
+    front = np.array([(model.nonlinearity, model.r2) for model in contest.front_models]).T
+    cloud = contest.cloud(MOST_POINTS, study.evidence.seed)
+    rivals = {n: m for n, m in enumerate(contest.challengers, 1) if not math.isnan(m.nonlinearity)}
+    marked = [*front[1], chosen.centred_r2, *(model.centred_r2 for model in rivals.values())]
+    floor = max(marked) - np.ptp(marked) / _FRONT_SHARE if np.ptp(marked) > 1e-9 else -math.inf
+    shown = cloud[cloud["r2"] >= floor]
+    sampled = contest.models > MOST_POINTS
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.axes
+        others = canvas.scatter(shown["nonlinearity"].to_numpy(), shown["r2"].to_numpy())
+        axes.step(*front, where="post", color=BLUE, lw=1, zorder=2)
+        (points,) = axes.plot(*front, "o", color=BLUE, ms=4.5 if front.shape[1] < 25 else 3, mew=0, zorder=3)
+        (star,) = axes.plot(chosen.nonlinearity, chosen.centred_r2, "*", color=ORANGE, ms=13, mec="white", mew=0.6,
+                            zorder=5)  # fmt: skip
+        canvas.key(star, study.role)
+        canvas.key(points, t("plot.front"))
+        canvas.key(others, t("plot.sampled_models" if sampled else "plot.other_models"))
+        for position, (number, model) in enumerate(rivals.items()):
+            (mark,) = axes.plot(model.nonlinearity, model.centred_r2, "s", color=GREEN, ms=5, mew=0, zorder=4)
+            canvas.note(str(number), (model.nonlinearity, model.centred_r2), (-5, 0), ha="right")
+            if position == 0:
+                canvas.key(mark, t("plot.challengers"))
+        if contest.linear.formula == contest.front_models[0].formula:
+            canvas.note(t("role.linear"), (0, contest.linear.r2), (0, -11), color=INK)
+        if study.ceiling is not None:
+            line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
+            canvas.key(line, t("plot.ceiling", ceiling=significant(study.ceiling, 6, trim=True)))
+        axes.margins(0.05, 0.1)
+        canvas.finish(t("plot.nonlinearity"), t("criterion.r2"))
+
+    description = t(
+        "plot.pareto_description",
+        first=r_squared(front[1][0]),
+        last=r_squared(front[1][-1]),
+        most=fixed(front[0][-1], 3),
+        r2=r_squared(chosen.centred_r2),
+        nonlinearity=fixed(chosen.nonlinearity, 3),
+    )
+    caption = t.sentences(
+        t("plot.pareto_caption" if contest.exact else "plot.pareto_unproven"),
+        t("plot.pareto_sampled", n=len(cloud)) if sampled else None,
+        t("plot.pareto_cut", n=len(cloud) - len(shown)) if len(shown) < len(cloud) else None,
+        t("plot.pareto_no_curve") if len(rivals) < len(contest.challengers) else None,
+    )
+    return Figure([Plot("pareto", t, draw, (3.7, 2.75), description)], caption)

@@ -1,0 +1,1 @@
+"""One writer a format. Each renders the same section templates with its own macros and its own escaping."""

@@ -1,0 +1,87 @@
+"""The document as PDF, typeset by Typst."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import typst
+from markupsafe import Markup
+
+from quasireport.errors import InputError
+from quasireport.report import fonts
+from quasireport.report.content.mathematics import Atom, Math
+from quasireport.report.language import Span
+from quasireport.report.writers.templating import render
+
+# Text enters only as string literals, in which Typst sees no markup.
+_SPANS = {"plain": "#{};", "name": "#name({});", "code": "#code({});", "raised": "#super({});"}
+_MATH = {
+    "number": "#numeral({});",
+    "name": "#symbol-name({});",
+    "letter": "italic(#{};)",
+    "function": "#numeral({}); #h(0.17em)",
+    "operator": "#operator({}, 0.25em);",
+    "times": "#operator({}, 0.1em);",
+    "code": "#box(code({}));",
+    "text": "#numeral({});",
+    "brackets": "lr(( {} ))",
+    "square_brackets": "lr([ {} ])",
+    "root": "sqrt({})",
+    "power": "attach({}, tr: {})",
+    "index": "attach({}, br: {})",
+    "fraction": "frac({}, {})",
+}
+_FALLBACK_FONTS = "/* fallback fonts */"
+
+
+def write_pdf(context: Mapping[str, Any], folder: Path | None) -> bytes:
+    context = {**context, "quoted": lambda text: Markup(_quoted(text)), "fallback_fonts": Markup(_FALLBACK_FONTS)}
+    source = render("document.typ.j2", context, folder=folder, span=_span, math=typst_math)
+    found = fonts.coverage(source)
+    if found.missing:
+        raise _no_font_error(found.missing)
+    families = "".join(f"{_quoted(font.family)}, " for font in found.fonts)
+    # Only these folders are searched, so that other installed fonts cannot change the file.
+    folders = [fonts.BUNDLED_FOLDER, *dict.fromkeys(font.path.parent for font in found.fonts)]
+    if folder:
+        folders.append(folder)
+    midnight = datetime.datetime.combine(context["options"].date, datetime.time(), datetime.UTC)
+    try:
+        return typst.compile(
+            source.replace(_FALLBACK_FONTS, families, 1).encode(),
+            root=str(folder or fonts.BUNDLED_FOLDER),
+            font_paths=[str(path) for path in folders],  # type: ignore[misc]
+            ignore_system_fonts=True,
+            timestamp=midnight,
+        )
+    except typst.TypstError as error:
+        if folder is None:
+            raise
+        raise InputError(f"Typst cannot set the templates in '{folder}': {error.message}. Correct them.") from error
+
+
+def _no_font_error(missing: str) -> InputError:
+    examples = ", ".join(f"'{character}' (U+{ord(character):04X})" for character in missing[:3])
+    cjk = re.search("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]", missing)
+    remedy = "Noto Sans CJK (Debian and Ubuntu: fonts-noto-cjk)" if cjk else "the Noto font for that script"
+    return InputError(
+        f"No installed font has the characters {examples}, so the PDF would show boxes. "
+        f"Install {remedy}, or write HTML instead."
+    )
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def _span(span: Span) -> str:
+    return _SPANS[span.style].format(_quoted(span.text))
+
+
+def typst_math(node: Math) -> str:
+    if isinstance(node, Atom):
+        return _MATH[node.kind].format(_quoted(node.text))
+    parts = [typst_math(part) for part in node.parts]
+    return " ".join(parts) if node.kind == "row" else _MATH[node.kind].format(*parts)

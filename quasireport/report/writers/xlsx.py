@@ -1,0 +1,119 @@
+"""The document as a workbook: its text on the first sheet, and each table on a sheet of its own."""
+
+import datetime
+import io
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from quasireport.report.content.blocks import Cell, Table
+from quasireport.report.language import Interval, Language, Number, Text
+from quasireport.report.writers.templating import render
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 16},
+    "section": {"bold": True, "font_size": 13, "font_color": "#0B4F7C"},
+    "heading": {"bold": True},
+    "text": {"text_wrap": True, "valign": "top"},
+    "header": {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"},
+}
+_HEADER_ROW = 2
+
+
+def write_xlsx(context: Mapping[str, Any], folder: Path | None) -> bytes:
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"in_memory": True}) as workbook:
+        created = datetime.datetime.combine(context["options"].date, datetime.time())
+        workbook.set_properties({"title": str(context["cover"].title), "created": created})
+        render("document.xlsx.j2", {**context, "book": Book(workbook, context["t"])}, folder=folder, span=str)
+    return out.getvalue()
+
+
+class Book:
+    """What the workbook's macros write to. Cells are written by type, so text is never taken for a formula."""
+
+    def __init__(self, workbook: Any, t: Language) -> None:
+        self._workbook, self._t = workbook, t
+        self._formats: dict[tuple[str, str, bool], Any] = {}
+        self._text = workbook.add_worksheet(str(t("workbook.text")))
+        self._text.hide_gridlines(2)
+        self._text.set_column(0, 0, 100)
+        self._text.set_column(1, 1, 66)
+        self._row = 0
+
+    def line(self, text: Cell, style: str = "text", value: Cell = None) -> str:
+        self._row += style in ("section", "heading")
+        self._cell(self._text, self._row, 0, text, style)
+        self._cell(self._text, self._row, 1, value, style)
+        self._row += 1
+        return ""
+
+    def table(self, table: Table, number: int) -> str:
+        # Excel's limits on a sheet's name.
+        name = re.sub(r"[\[\]:*?/\\']", " ", f"{number} {table.title}")
+        name = name if len(name) <= 31 else name[:30].rstrip() + "…"
+        sheet = self._workbook.add_worksheet(name.strip())
+        caption = self._t("common.table", number=number, title=table.title)
+        self._text.write_url(self._row, 0, f"internal:'{sheet.name}'!A1", string=str(caption))
+        self._row += 1
+        self._cell(sheet, 0, 0, caption, "heading")
+        columns = self._split_intervals(table)
+        for column, (header, cells) in enumerate(columns):
+            self._cell(sheet, _HEADER_ROW, column, header, "header")
+            for row, cell in enumerate(cells):
+                self._cell(sheet, _HEADER_ROW + 1 + row, column, cell, "text", marked=row == table.marked_row)
+            longest = max((len(str(cell)) for cell in cells if isinstance(cell, Text | str)), default=0)
+            sheet.set_column(column, column, min(max(longest + 2, 14), 70))
+        sheet.freeze_panes(_HEADER_ROW + 1, 0)
+        if table.note:
+            sheet.write_string(_HEADER_ROW + len(table.rows) + 2, 0, str(table.note))
+        return ""
+
+    def _split_intervals(self, table: Table) -> list[tuple[Cell, list[Cell]]]:
+        columns: list[tuple[Cell, list[Cell]]] = []
+        for header, cells in zip(table.header, table.columns, strict=True):
+            if not any(isinstance(cell, Interval) for cell in cells):
+                columns.append((header, [*cells]))
+                continue
+            ends = [cell if isinstance(cell, Interval) else (cell, None) for cell in cells]
+            for key, values in zip(("workbook.low", "workbook.high"), zip(*ends, strict=True), strict=True):
+                columns.append((self._t(key, header=header), [*values]))
+        return columns
+
+    def _cell(self, sheet: Any, row: int, column: int, cell: Cell, style: str, *, marked: bool = False) -> None:
+        if cell is None or (isinstance(cell, Number) and math.isnan(cell.value)):
+            return
+        if isinstance(cell, Number) and math.isfinite(cell.value):
+            sheet.write_number(row, column, cell.value, self._format(style, _number_format(cell), marked))
+        elif isinstance(cell, int) and abs(cell) < 10**300:
+            sheet.write_number(row, column, float(cell), self._format(style, "General", marked))
+        elif text := str(self._t.show(cell)):
+            cell_format = self._format(style, "General", marked)
+            if text.startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter would pass such a string through as its own rich-text XML.
+                sheet.write_rich_string(row, column, text[0], text[1], text[2:], cell_format)
+            else:
+                sheet.write_string(row, column, text, cell_format)
+
+    def _format(self, style: str, number_format: str, marked: bool) -> Any:
+        key = (style, number_format, marked)
+        if key not in self._formats:
+            highlight = {"bg_color": "#E8F2F9"} if marked else {}
+            self._formats[key] = self._workbook.add_format(_STYLES[style] | {"num_format": number_format} | highlight)
+        return self._formats[key]
+
+
+def _number_format(number: Number) -> str:
+    """Shows the digits that the document does. The cell keeps them all."""
+    size, decimals = abs(number.value), number.digits
+    if number.style == "trimmed" or size == 0:
+        return "General"
+    if number.style in ("significant", "p"):
+        if not 1e-4 <= size < 1e9:
+            return f"0.{'0' * max(number.digits - 1, 1)}E+00"
+        decimals = max(number.digits - 1 - math.floor(math.log10(size)), 0)
+    return f"#,##0.{'0' * decimals}".removesuffix(".") + ("%" if number.style == "percent" else "")

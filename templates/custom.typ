@@ -1,0 +1,1 @@
+// Rules in your own custom.typ are added after the built-in PDF style.

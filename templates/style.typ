@@ -1,0 +1,135 @@
+// The look of the PDF. The macros in macros/typst.j2 call these functions.
+
+#let ink = rgb("#1f2933")
+#let muted = rgb("#56616d")
+#let accent = rgb("#0b4f7c")
+#let tint = rgb("#eef5fa")
+#let hairline = 0.4pt + rgb("#d3d9df")
+#let tones = (serious: rgb("#b3380a"), caution: rgb("#8a6100"), note: muted, good: rgb("#006b4e"))
+#let body-font = ("Libertinus Serif", ..fallback-fonts)
+
+#set text(font: body-font, size: 10.5pt, fill: ink, hyphenate: false)
+#set par(leading: 0.55em, spacing: 0.85em)
+#set list(indent: 0.2em, spacing: 0.65em)
+#set page(
+  margin: (x: 18mm, top: 16mm, bottom: 19mm),
+  footer: context text(8.5pt, fill: muted)[#short-title #h(1fr) #counter(page).display("1 / 1", both: true)],
+)
+#set heading(numbering: (..levels) => if levels.pos().len() == 1 { str(levels.pos().first()) })
+#show heading.where(level: 1): it => block(
+  width: 100%, above: 1.3em, below: 0.65em, inset: (bottom: 0.3em), stroke: (bottom: 0.7pt + accent), sticky: true,
+  text(0.98em, fill: accent)[#counter(heading).display(it.numbering)#h(0.6em)#it.body],
+)
+#show heading.where(level: 2): it => block(above: 1.15em, below: 0.6em, sticky: true, text(0.93em, it.body))
+#show math.equation: set text(font: ("New Computer Modern Math", ..body-font))
+
+// A long name with no spaces may break anywhere, or it would run out of its cell.
+#let breakable(body) = {
+  show regex("[!-~\u{a1}-\u{2e7f}]{22,}"): it => it.text.clusters().join(box())
+  body
+}
+#let name(body) = breakable(text(style: "italic", body))
+#let code(body) = breakable(text(font: ("DejaVu Sans Mono", ..fallback-fonts), size: 0.78em, body))
+#let symbol-name(body) = box(text(font: body-font, style: "italic", top-edge: "bounds", bottom-edge: "bounds", body))
+#let numeral(body) = math.class("normal", math.upright(body))
+#let operator(sign, space) = h(space) + math.class("normal", sign) + h(space)
+
+#let cover(title, byline) = {
+  block(below: 0.75em, text(1.9em, weight: "bold", breakable(title)))
+  block(text(0.92em, fill: muted, breakable(byline)))
+}
+
+#let small-print(body) = block(above: 0.65em, text(0.87em, fill: muted, breakable(body)))
+
+// The type shrinks a little until the content fits the page, and if that is not enough it runs on.
+#let one-page(body) = {
+  pagebreak(weak: true)
+  layout(area => {
+    let fits(size) = measure(block(width: area.width, text(size, body))).height <= area.height - 2pt
+    let size = (10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).find(fits)
+    text(if size == none { 8.5pt } else { size }, body)
+  })
+  pagebreak(weak: true)
+}
+
+#let model-equation(pieces, legend) = block(width: 100%, fill: tint, inset: (x: 1em, y: 0.85em), radius: 3pt, layout(area => {
+  let fitted(piece) = {
+    let width = measure(piece).width
+    box(if width > area.width { scale(area.width / width * 98%, reflow: true, piece) } else { piece })
+  }
+  set align(center)
+  set text(if pieces.len() <= 6 { 1.2em } else { 1em })
+  context par(leading: 0.9em, pieces.map(fitted).join(h(0pt) + sym.zws))
+  if legend != none { text(if pieces.len() <= 6 { 1em / 1.2 } else { 1em }, small-print(legend)) }
+}))
+
+#let headline(items) = block(above: 1em, below: 1em, grid(
+  columns: (1fr,) * items.len(), row-gutter: 0.45em, column-gutter: 0.8em, align: center,
+  ..items.map(item => text(1.4em, weight: "bold", fill: accent, item.at(1))),
+  ..items.map(item => text(0.87em, fill: muted, item.at(0))),
+))
+
+#let facts(items) = grid(
+  columns: (auto, 1fr), column-gutter: 1.5em, row-gutter: 0.7em,
+  ..items.map(item => (text(fill: muted, item.at(0)), breakable(item.at(1)))).flatten(),
+)
+
+#let callout(tone, label, title, body) = block(
+  width: 100%, spacing: 0.7em, inset: (left: 0.7em, y: 0.2em), stroke: (left: 2pt + tones.at(tone)), breakable: false,
+  [#text(0.72em, weight: "bold", tracking: 0.04em, fill: tones.at(tone), upper(label))#h(0.4em) #strong(title) #body],
+)
+
+#let listing(source) = block(width: 100%, fill: rgb("#f5f6f8"), inset: 0.8em, radius: 3pt, {
+  set text(font: ("DejaVu Sans Mono", ..fallback-fonts), size: 0.72em)
+  show regex("\S{70,}"): it => it.text.clusters().join(box())
+  source.split("\n").map(line => line + " ").join(linebreak())
+})
+
+#let data-table(numeric, header, rows, caption: none, note: none, marked-row: none, marked-column: none) = block(
+  above: if caption == none { 0.6em } else { 1.2em }, below: 1.2em, breakable: rows.len() > 12, width: 100%,
+  {
+    if caption != none { block(below: 0.55em, sticky: true, text(0.92em, weight: "bold", breakable(caption))) }
+    let grid-with(padding) = text(if header.len() > 8 { 0.84em } else { 0.9em }, number-width: "tabular", table(
+      columns: header.len(),
+      align: (x, y) => (if x > 0 and numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
+      inset: (x, _) => (
+        left: if x == 0 { 3pt } else { 4pt + padding }, right: if x == header.len() - 1 { 3pt } else { 4pt + padding },
+        y: 0.42em,
+      ),
+      stroke: (_, y) => (top: if y == 1 { 0.6pt + ink } else if y > 1 { hairline }, bottom: hairline),
+      fill: (x, y) => if y - 1 == marked-row or x == marked-column { tint },
+      table.header(..header.map(cell => text(fill: muted, breakable(cell)))),
+      ..rows.flatten().map(cell => table.cell(breakable: false, breakable(cell))),
+    ))
+    // Spare width is shared among the gaps, so that every table spans the page.
+    layout(area => {
+      let spare = area.width - measure(grid-with(0pt)).width - 0.1pt
+      grid-with(calc.max(spare, 0pt) / (2 * calc.max(header.len() - 1, 1)))
+    })
+    if note != none { small-print(note) }
+  },
+)
+
+#let plots(pictures, caption) = block(above: 1em, below: 1.2em, breakable: pictures.len() > 6, width: 100%, {
+  let shown((svg, width, alt)) = layout(area => image(
+    bytes(svg), format: "svg", alt: alt, width: calc.min(area.width, width * 1.05),
+  ))
+  let columns = if pictures.len() == 1 { 1 } else if pictures.first().at(1) > 2.6in { 2 } else { 3 }
+  block(below: 0pt, sticky: true, grid(columns: (1fr,) * columns, gutter: 0.6em, align: center, ..pictures.map(shown)))
+  small-print(caption)
+})
+
+#let beside(words, picture) = block(above: 1.2em, grid(columns: (1fr, 3.3in), column-gutter: 1.5em, words, picture))
+
+#let signatures(people, blanks) = block(breakable: false, above: 1.5em, grid(
+  columns: (auto, 2fr, 2fr, 1fr), column-gutter: 1.5em, row-gutter: 1.6em,
+  ..people.map(((role, person)) => (
+    pad(top: 0.9em, strong(role)),
+    ..blanks.enumerate().map(((index, blank)) => stack(
+      spacing: 0.35em,
+      pad(top: 0.9em, if index == 0 { breakable(person) + hide[x] } else { hide[x] }),
+      line(length: 100%, stroke: 0.5pt + ink),
+      text(0.8em, fill: muted, blank),
+    )),
+  )).flatten(),
+))
