@@ -10,6 +10,7 @@ from rich.text import Text
 
 from quasireport.cli.text import fixed, printable, significant, tell
 from quasireport.contest import Contest
+from quasireport.models.design import Coefficient
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 
@@ -130,9 +131,13 @@ def show_decision(model: Model, evidence: "Evidence") -> None:
         _say(f"- {finding.describe()}")
 
 
+def _term(column: Coefficient) -> str:
+    return f"{column.factor} = {column.level}" if column.factor else column.name
+
+
 def _show_estimates(model: Model) -> None:
     rows = [
-        [column.name, significant(value.estimate, 6), significant(value.std_error), significant(value.p, 2)]
+        [_term(column), significant(value.estimate, 6), significant(value.std_error), significant(value.p, 2)]
         for column, value in zip(model.design.coefficients, model.estimates, strict=True)
     ]
     headers = ["term", "estimate", "std error", "p"]

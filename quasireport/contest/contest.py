@@ -13,12 +13,12 @@ from quasireport import search
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.candidates import Candidates, admit
 from quasireport.contest import frames
+from quasireport.contest.admission import admit_pairs
 from quasireport.contest.one_standard_error import LeaveOneOut, leave_one_out
 from quasireport.contest.picking import Picks, picked_terms
 from quasireport.contest.reduction import full_layout, row_blocks
 from quasireport.contest.settings import Settings, parse_ceiling, parse_count, parse_criterion
 from quasireport.contest.two_terms import TwoTermTest, run_two_term_tests
-from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
@@ -29,7 +29,7 @@ from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 from quasireport.models.spelling import Speller
 from quasireport.progress import progress_bar
-from quasireport.sample import Sample
+from quasireport.sample import Factor, Sample
 
 INTERPRETABLE = 0.1
 """The paper's ceiling, under which a slope can be read as if the term were a line."""
@@ -103,7 +103,7 @@ class Contest:
     def linear(self) -> Model:
         """The model with every predictor as it is."""
         terms = [admit(self.sample, column, IDENTITY) for column in self.sample.numeric]
-        return self._fit(self._speller.specification([t for t in terms if isinstance(t, Term)], self.sample.factors))
+        return self.model_of([term for term in terms if isinstance(term, Term)], self.sample.factors)
 
     def choose(self, *, max_nonlinearity: float | None = None, criterion: str | None = None) -> Model:
         """The model that a rule selects. An argument left out is taken from `compete`.
@@ -123,7 +123,7 @@ class Contest:
             model = self._fit(self._design_at(ranking.choices[position], ranking.blocks[position]))
             choice = replace(choice, exact=ranking.exact, r2_gap=ranking.r2_gap)
             if self.settings.two_terms:
-                model, choice = self._with_second_terms(model, choice)
+                model, choice = admit_pairs(self, model, choice)
             self._choices[ceiling, named] = self._adopt(model, choice)
         return self._choices[ceiling, named]
 
@@ -207,13 +207,13 @@ class Contest:
 
     def compare(self, model: Model | None = None) -> pd.DataFrame:
         """The linear, chosen and most accurate models beside the challengers."""
-        named = {
-            "linear": self.linear,
-            "chosen": model or self.choose(),
-            "most accurate": self.front_models[-1],
-        }
+        named = {"linear": self.linear, "chosen": model or self.choose(), "most accurate": self.front_models[-1]}
         named |= {f"challenger {number}": rival for number, rival in enumerate(self.challengers, 1)}
         return frames.comparison_frame(named)
+
+    def model_of(self, terms: Iterable[Term], factors: Sequence[Factor]) -> Model:
+        """The fit of these terms on the contest's rows and weights."""
+        return self._fit(self._speller.specification(list(terms), factors))
 
     def _ceiling(self, requested: float | None) -> float | None:
         return self.settings.max_nonlinearity if requested is None else parse_ceiling(requested)
@@ -243,19 +243,6 @@ class Contest:
                     last = design, basis
                 models.append(self._fits[design.formula])
         return tuple(models)
-
-    def _with_second_terms(self, model: Model, choice: Choice) -> tuple[Model, Choice]:
-        """Admit the most significant pair under the ceiling, and test again, until none is left."""
-        ceiling = 1.0 if choice.max_nonlinearity is None else choice.max_nonlinearity
-        while passed := next(
-            (test for test in self.two_terms(model) if test.significant and test.model.nonlinearity <= ceiling + TIE),
-            None,
-        ):
-            model, choice = (
-                passed.model,
-                replace(choice, second_terms=(*choice.second_terms, passed.variable)),
-            )
-        return model, choice
 
     def _adopt(self, model: Model, choice: Choice) -> Model:
         model = model.refitted_robustly(self.settings.robust) if self.settings.robust else model

@@ -6,6 +6,7 @@ import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.candidates import Candidates
+from quasireport.curves.term import Term
 from quasireport.models.specification import Specification
 from quasireport.sample import Sample
 from quasireport.search import Problem, block_rows, triangular_factor
@@ -24,15 +25,17 @@ def row_blocks(sample: Sample, layout: Specification) -> Iterator[Floats]:
         yield block
 
 
-def full_layout(sample: Sample, candidates: Candidates) -> Specification:
+def full_layout(sample: Sample, candidates: Candidates, held: tuple[Term, ...] = ()) -> Specification:
     """Every column that some specification uses."""
-    return Specification(candidates.terms, sample.factors)
+    return Specification((*held, *candidates.terms), sample.factors)
 
 
-def reduce_rows(sample: Sample, candidates: Candidates) -> Problem:
+def reduce_rows(sample: Sample, candidates: Candidates, held: tuple[Term, ...] = ()) -> Problem:
+    """`held` terms are not searched. They enter as one more block, after the factors."""
+    blocks = [len(factor.levels) - 1 for factor in sample.factors] + ([len(held)] if held else [])
     return Problem(
-        factor=triangular_factor(row_blocks(sample, full_layout(sample, candidates))),
-        block_sizes=np.array([len(factor.levels) - 1 for factor in sample.factors], dtype=np.int64),
+        factor=triangular_factor(row_blocks(sample, full_layout(sample, candidates, held))),
+        block_sizes=np.array(blocks, dtype=np.int64),
         variable=candidates.variable,
         nonlinearity=candidates.nonlinearity,
         rows=len(sample),

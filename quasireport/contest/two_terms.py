@@ -82,7 +82,6 @@ def run_two_term_tests(model: Model, candidates: Candidates, speller: Speller) -
     sample, design = model.sample, model.design
     assert isinstance(design, Specification)
     testable = [column for column in sample.numeric if _is_testable(sample, column)]
-    order = {column.name: position for position, column in enumerate(sample.numeric)}
     tests = []
     for column in testable:
         others = tuple(term for term in design.terms if term.variable != column.name)
@@ -110,7 +109,6 @@ def run_two_term_tests(model: Model, candidates: Candidates, speller: Speller) -
             for r, df in rivals
         ]
         first, second = (pool[index] for index in pairs[best])
-        terms = sorted((*others, first, second), key=lambda term: order[term.variable])
         gain = float(one.min() - rss[best]) / sample.y_variation
         tests.append(
             TwoTermTest(
@@ -123,7 +121,7 @@ def run_two_term_tests(model: Model, candidates: Candidates, speller: Speller) -
                 level=LEVEL / len(testable),
                 r2_gain=gain,
                 base=model,
-                design=speller.specification(terms, design.factors),
+                design=speller.specification((*others, first, second), design.factors),
             )
         )
     return sorted(tests, key=lambda test: (test.p, -test.r2_gain))

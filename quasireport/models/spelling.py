@@ -26,6 +26,7 @@ class Speller:
 
     def __init__(self, sample: Sample) -> None:
         self._table = sample.table
+        self._order = {column.name: position for position, column in enumerate(sample.numeric)}
         labels = set(self._table.labels)
         self._helper = {name: spelled if name in labels else name for name, spelled in _WHEN_HIDDEN.items()}
         self._terms: dict[tuple[str, str], str] = {}
@@ -38,6 +39,7 @@ class Speller:
         )
 
     def specification(self, terms: Sequence[Term], factors: Sequence[Factor]) -> Specification:
+        terms = sorted(terms, key=lambda term: self._order[term.variable])
         coefficients = [Coefficient("Intercept")]
         for factor in factors:
             coefficients += [

@@ -23,7 +23,7 @@ def test_demo_writes_the_steam_study(run, monkeypatch):
 def test_report_writes_every_format_and_accounts_for_the_data(run, plots):
     plots.assign(id=range(60), dose=plots.dose.mask(plots.index == 3)).to_csv("raw.csv", index=False)
     outputs = [f"-oout.{suffix}" for suffix in ("html", "pdf", "xlsx", "json")]
-    result = run("report", "raw.csv", "-y", "CROP", "--draws", 20, *outputs)
+    result = run("report", "raw.csv", "-y", "CROP", "--draws", 50, *outputs)
     assert result.status == 0
     assert "Left out 'id'" in result.err
     assert "Removed 1 of 60 rows: 1 missing in 'dose'" in result.err
@@ -169,7 +169,7 @@ def test_every_public_table_gives_a_report(run, reference_data):
     fronts = {}
     for name, response in responses.items():
         table = reference_data / "tables" / name
-        result = run("report", table, "-y", response, "--na=-200", "--draws", 20, "-o", "out.html", "-o", "out.json")
+        result = run("report", table, "-y", response, "--na=-200", "--draws", 50, "-o", "out.html", "-o", "out.json")
         assert result.status == 0, result.err
         record = json.loads(Path("out.json").read_bytes())
         assert record["rows_used"] > record["data"]["rows_read"] / 2

@@ -35,7 +35,7 @@ def test_a_study_reruns_with_paths_beside_it(run, study, plots):
     expected = qr.compete(plots, "crop", ["dose", "rain"], columns={"dose": {"transforms": "x,sqrt,ln"}})
     assert record["models"] == 24
     assert record["chosen"]["formula"] == expected.choose(max_nonlinearity=0.2).formula
-    assert qr.Study.load(study).report().model.formula == record["chosen"]["formula"]
+    assert qr.Study.load(study).report().evidence.model.formula == record["chosen"]["formula"]
 
 
 def test_flags_override_it(run, study):

@@ -57,3 +57,13 @@ def test_the_option_lets_the_pair_into_the_model_even_if_a_criterion_dropped_it(
 
 def test_a_ceiling_keeps_a_turning_curve_out():
     assert qr.compete(peaked(), "y", two_terms=True).choose(max_nonlinearity=0.3).nonlinearity <= 0.3
+
+
+@pytest.mark.parametrize("rule", [{}, {"criterion": "bic"}])
+def test_a_predictor_that_stood_in_for_the_peak_is_straightened_again(rule):
+    rng = np.random.default_rng(0)
+    a = rng.uniform(1, 9, 300)
+    b = a + rng.uniform(0, 5, 300)
+    data = pd.DataFrame({"a": a, "b": b, "y": b - (a - 5) ** 2 + rng.normal(0, 0.3, 300)})
+    assert qr.compete(data, "y").choose(**rule).transforms["b"] != "x"
+    assert qr.compete(data, "y", two_terms=True).choose(**rule).transforms == {"a": "x + x^2", "b": "x"}
