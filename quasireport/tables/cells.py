@@ -21,7 +21,6 @@ _ERRORS = (
 MARKERS = ["NA", "<NA>", "NaN", "nan", "NULL", "?", ".", "N/A", "n/a", "N/a", "н/д", "Н/Д", "#n/a"]
 MARKERS += ["#" + error for error in _ERRORS.split()]
 _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
-ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _LONG_COLUMN = 20_000
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
@@ -42,8 +41,10 @@ class Cells:
         else:
             encoded = text.dictionary_encode()
             words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
-        self.words = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
+        words = words.cast(pa.large_string())
+        self.words = pc.utf8_trim(words, PADDING)
         self._all_text = text is not None and text.null_count == 0
+        self.unpadded = text if self._all_text and self.words.equals(words) else None  # spares a copy of clean text
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
         """Spread a fact about each word over the rows, with `otherwise` where a cell is not text."""
@@ -152,7 +153,7 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
     if column.dtype.kind in "fiub":
         native = isinstance(column.dtype, np.dtype)
         return column.to_numpy() if native else column.to_numpy(np.float64, na_value=np.nan), None
-    if _is_encoded_text(column.dtype) or pd.api.types.infer_dtype(column) == "string":
+    if pd.api.types.infer_dtype(column) == "string":
         text = pa.array(column, from_pandas=True)
         return None, text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     cells = column.to_numpy(dtype=object)
@@ -168,13 +169,9 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
     return stored, pa.array(words, pa.string())
 
 
-def _is_encoded_text(dtype: object) -> bool:
-    return isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype == ENCODED_TEXT
-
-
 def _is_prose(text: pa.Array) -> bool:
     """Whether a long column is of names or time stamps, which are too many to try one by one as numbers."""
-    if len(text) < _LONG_COLUMN or text.type == ENCODED_TEXT:
+    if len(text) < _LONG_COLUMN:
         return False
     sample = Cells(pd.Series(pd.arrays.ArrowExtensionArray(text[:: len(text) // 2000])))
     return len(sample.words) > 1000 and not sample.is_number.any()

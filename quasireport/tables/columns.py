@@ -107,10 +107,10 @@ class Converter:
             return pd.Series(np.full(len(missing), np.nan), dtype=object)
         if not pc.all(pc.string_is_ascii(words)).as_py():
             # An accent typed as a separate character must not make a second level.
-            words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()])
-        if not cells.is_prose or missing.any():
-            words = words.take(pa.array(cells.codes, mask=missing if missing.any() else None))
-        return words.to_pandas()
+            words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
+        if cells.unpadded is not None and words.equals(cells.words) and not missing.any():
+            return cells.unpadded.to_pandas()
+        return words.take(pa.array(cells.codes, mask=missing)).to_pandas()
 
     def categories(self, column: pd.Series, na: Sequence[str]) -> pd.Series:
         """A categorical column without the levels that stand for missing values."""

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from quasireport.errors import InputError
-from quasireport.tables.cells import ENCODED_TEXT, Cells
+from quasireport.tables.cells import Cells
 from quasireport.tables.columns import decimal_mark, proven_marks
 from quasireport.tables.grid import Grid, Options, check_size, columns_of, option
 from quasireport.tables.header import HEAD_ROWS, Header, find_header
@@ -22,8 +22,8 @@ from quasireport.tables.numerals import matches, plain
 from quasireport.tables.splitting import find_splitter
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
-_TEXT_TYPES = (pa.string(), ENCODED_TEXT)
-_SAMPLE_BYTES = 200_000
+_TEXT_TYPES = (pa.string(), pa.large_string())
+_SAMPLE_BYTES = 65_536
 _LONGEST_LINE = 1_000_000
 _UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata or SPSS."
 
@@ -49,18 +49,17 @@ def read_text(data: bytes, options: Options) -> Grid:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    is_ascii = b"\0" not in data[:32] and data.isascii()
-    if encoding is None:
-        encoding = chardet.detect(
-            b"" if is_ascii else _telling(data), include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
+    encoding = encoding or chardet.detect(_telling(data), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if encoding is None:
         raise InputError(_UNKNOWN_FORMAT)
+    name = encoding.lower().removesuffix("-sig")
+    # The parsers check UTF-8 as they go, which spares two copies of a large file.
+    return (data if name == "utf-8" else _decoded(data, encoding).encode()).removeprefix(codecs.BOM_UTF8), name
+
+
+def _decoded(data: bytes, encoding: str) -> str:
     try:
-        # UTF-8 is only checked, and ASCII not even that: each copy of a large file costs a third of parsing it.
-        text = "" if is_ascii and encoding == "utf-8" else data.decode(encoding)
-        data = data if encoding == "utf-8" else text.encode()
-        return data.removeprefix(codecs.BOM_UTF8), encoding.lower().removesuffix("-sig")
+        return data.decode(encoding)
     except LookupError:
         raise InputError(f"There is no encoding '{encoding}'. Try {option('encoding', 'cp1252')}.") from None
     except UnicodeError as error:
@@ -77,7 +76,11 @@ def _telling(data: bytes) -> bytes:
     """The part of a file that tells its encoding. Columns of digits would drown the few accented words."""
     if b"\0" in data[:32]:  # UTF-16, or not text
         return data
-    start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 50)
+    starts = range(0, len(data), _SAMPLE_BYTES)
+    block = next((start for start in starts if not data[start : start + _SAMPLE_BYTES].isascii()), None)
+    if block is None:
+        return b""
+    start = max(0, block + int(np.argmax(np.frombuffer(data, np.uint8, offset=block)[:_SAMPLE_BYTES] > 127)) - 50)
     words = re.split(rb"[\t-?]+", data[start : start + _SAMPLE_BYTES])
     whole = words if start + _SAMPLE_BYTES >= len(data) else words[:-1]
     return b" %b " % b" ".join(word for word in dict.fromkeys(whole) if not word.isascii())
@@ -85,10 +88,14 @@ def _telling(data: bytes) -> bytes:
 
 def _lines(data: bytes) -> Iterator[str]:
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    while line := stream.readline(_LONGEST_LINE):
-        if len(line) == _LONGEST_LINE:
-            raise InputError(f"A line is over the limit of {_LONGEST_LINE:,} characters. Put each row on a line.")
-        yield line
+    try:
+        while line := stream.readline(_LONGEST_LINE):
+            if len(line) == _LONGEST_LINE:
+                raise InputError(f"A line is over the limit of {_LONGEST_LINE:,} characters. Put each row on a line.")
+            yield line
+    except UnicodeDecodeError:
+        _decoded(data, "utf-8")  # for the error that gives the line
+        raise
 
 
 def _aligned_names(header: Header, rows: list[list[str]], separator: str) -> tuple[list[str], list[str]]:
@@ -146,11 +153,6 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
         and not matches(cells.words, r"\d{16,}").any()
     }
     keys = [str(position) for position in range(width)]
-    text_types = {
-        key: ENCODED_TEXT if len(cells.words) < len(head) / 2 else pa.string()
-        for key, cells in zip(keys, samples, strict=True)
-        if key not in numeric
-    }
     markers = [word for cells in numeric.values() for word in cells.words.filter(cells.markers).to_pylist()]
     # Arrow makes markers null like empty cells, so a row that is null throughout needs a second look.
     for nulls in (markers, []):
@@ -162,8 +164,7 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
                     delimiter=grid.facts["separator"], newlines_in_values=b'"' in data, ignore_empty_lines=False
                 ),
                 pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=text_types,
+                    column_types={key: pa.large_string() for key in keys if key not in numeric},
                     null_values=["", *nulls],
                     true_values=[],
                     false_values=[],
@@ -175,20 +176,18 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
         if not nulls or not _has_empty_row(table):
             break
     check_size(len(table), width)
+    if pa.binary() in table.schema.types:  # not UTF-8 after all
+        return False
     texts = [column for column in table.columns if column.type in _TEXT_TYPES]
     # Quotes that span lines or follow a space are for the careful parser, as is anything past the last name.
-    if b'"' in data and any(matches(_words(column), r'(?s).*[\r\n].*| +".*').any() for column in texts):
+    if b'"' in data and any(matches(column.unique(), r'(?s).*[\r\n].*| +".*').any() for column in texts):
         return False
-    if width > len(grid.names) and not matches(_words(table.columns[-1]), "").all():
+    if width > len(grid.names) and not matches(table.columns[-1].unique(), "").all():
         return False
     grid.columns = [_as_series(column) for column in table.columns[: len(grid.names)]]
     grid.facts["missing_markers"] = nulls
     grid.decimal = mark if pa.float64() in table.schema.types and len(marks) == 1 else None
     return True
-
-
-def _words(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pa.chunked_array([getattr(chunk, "dictionary", chunk) for chunk in column.chunks]).cast(pa.string())
 
 
 def _as_series(column: pa.ChunkedArray) -> pd.Series:

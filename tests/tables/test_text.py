@@ -70,6 +70,12 @@ def test_the_only_accent_may_come_late(read):
     assert frame["site"].iloc[-1] == "Zürich"
 
 
+@pytest.mark.parametrize("line", [b"\xff,1\n", b"a,\xff\n"])
+def test_a_late_byte_that_is_not_utf8_is_refused(read, line):
+    with pytest.raises(InputError, match="Line 50,002 is not utf-8"):
+        read("größe,y\n".encode() + b"a,1\n" * 50_000 + line)
+
+
 def test_a_named_encoding_is_used_or_refused(read):
     assert list(read("Łódź,y\n1,2\n".encode("cp1250"), encoding="cp1250")) == ["Łódź", "y"]
     with pytest.raises(InputError, match=r"Line 2 is not utf-8.*--encoding"):
