@@ -16,7 +16,7 @@ import pandas as pd
 
 from quasireport import read_table
 
-REPEATS = 5
+REPEATS = 9
 
 
 def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:

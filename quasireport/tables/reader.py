@@ -81,22 +81,23 @@ def _check(options: Options) -> None:
         raise InputError(f"The header row counts from 1, or is 0 for none; not '{options.header_row}'.")
 
 
-def _read_grid(data: bytes, options: Options) -> Grid:
+def _read_grid(data: memoryview, options: Options) -> Grid:
     """The first bytes tell the format, since extensions lie and streams have none."""
-    if not data:
+    start = bytes(data[:16])
+    if not start:
         raise InputError("It is empty. Check that it was saved in full.")
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from quasireport.tables.workbooks import read_workbook
 
-        return read_workbook(data, options)
-    if data.startswith((b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")):
+        return read_workbook(bytes(data), options)
+    if start.startswith((b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")):
         raise InputError("It is compressed. Give the table inside, or unpack it into standard input.")
     if options.sheet is not None:
         raise InputError("It is not a workbook, so it has no sheets. Leave out --sheet (sheet= in Python).")
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        return read_parquet(data, options)
-    if re.match(rb"\$FL[23]|<stata_dta>|[\x68-\x73][\x01\x02]\x01", data):
-        return read_statistical(data, options)
+    if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and data[-4:] == b"PAR1"):
+        return read_parquet(bytes(data), options)
+    if re.match(rb"\$FL[23]|<stata_dta>|[\x68-\x73][\x01\x02]\x01", start):
+        return read_statistical(bytes(data), options)
     from quasireport.tables.text import read_text
 
     return read_text(data, options)

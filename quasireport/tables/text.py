@@ -28,7 +28,7 @@ _LONGEST_LINE = 1_000_000
 _UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata or SPSS."
 
 
-def read_text(data: bytes, options: Options) -> Grid:
+def read_text(data: memoryview, options: Options) -> Grid:
     data, encoding = _as_utf8(data, options.encoding)
     count = HEAD_ROWS + (options.header_row or 0)
     first_lines = list(islice(_lines(data), count))
@@ -48,46 +48,48 @@ def read_text(data: bytes, options: Options) -> Grid:
     return grid
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def _as_utf8(data: memoryview, encoding: str | None) -> tuple[memoryview, str]:
     encoding = encoding or chardet.detect(_telling(data), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if encoding is None:
         raise InputError(_UNKNOWN_FORMAT)
     name = encoding.lower().removesuffix("-sig")
     # The parsers check UTF-8 as they go, which spares two copies of a large file.
-    return (data if name == "utf-8" else _decoded(data, encoding).encode()).removeprefix(codecs.BOM_UTF8), name
+    data = data if name == "utf-8" else memoryview(_decoded(data, encoding).encode())
+    return data[3:] if data[:3] == codecs.BOM_UTF8 else data, name
 
 
-def _decoded(data: bytes, encoding: str) -> str:
+def _decoded(data: memoryview, encoding: str) -> str:
     try:
-        return data.decode(encoding)
+        return str(data, encoding)
     except LookupError:
         raise InputError(f"There is no encoding '{encoding}'. Try {option('encoding', 'cp1252')}.") from None
     except UnicodeError as error:
-        if b"\0" in data and not encoding.lower().startswith(("utf-16", "utf-32")):
+        if b"\0" in bytes(data) and not encoding.lower().startswith(("utf-16", "utf-32")):
             raise InputError(_UNKNOWN_FORMAT) from None
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = bytes(data[: getattr(error, "start", 0)]).count(b"\n") + 1
         raise InputError(
             f"Line {line:,} is not {encoding} text. Save the file as UTF-8, "
             f"or name its encoding, such as {option('encoding', 'cp1252')}."
         ) from None
 
 
-def _telling(data: bytes) -> bytes:
+def _telling(data: memoryview) -> bytes:
     """The part of a file that tells its encoding. Columns of digits would drown the few accented words."""
-    if b"\0" in data[:32]:  # UTF-16, or not text
-        return data
-    starts = range(0, len(data), _SAMPLE_BYTES)
-    block = next((start for start in starts if not data[start : start + _SAMPLE_BYTES].isascii()), None)
+    if 0 in data[:32]:  # UTF-16, or not text
+        return bytes(data[:_SAMPLE_BYTES])
+    codes = np.frombuffer(data, np.uint8)
+    blocks = range(0, len(data), _SAMPLE_BYTES)
+    block = next((start for start in blocks if codes[start : start + _SAMPLE_BYTES].max() > 127), None)
     if block is None:
         return b""
-    start = max(0, block + int(np.argmax(np.frombuffer(data, np.uint8, offset=block)[:_SAMPLE_BYTES] > 127)) - 50)
-    words = re.split(rb"[\t-?]+", data[start : start + _SAMPLE_BYTES])
+    start = max(0, block + int(np.argmax(codes[block : block + _SAMPLE_BYTES] > 127)) - 50)
+    words = re.split(rb"[\t-?]+", bytes(data[start : start + _SAMPLE_BYTES]))
     whole = words if start + _SAMPLE_BYTES >= len(data) else words[:-1]
     return b" %b " % b" ".join(word for word in dict.fromkeys(whole) if not word.isascii())
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+def _lines(data: memoryview) -> Iterator[str]:
+    stream = io.TextIOWrapper(pa.BufferReader(data), "utf-8", newline="")
     try:
         while line := stream.readline(_LONGEST_LINE):
             if len(line) == _LONGEST_LINE:
@@ -133,7 +135,7 @@ def _read_any(grid: Grid, records: Iterable[tuple[int, list[str]]]) -> None:
     grid.columns = columns_of(rows, width)
 
 
-def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], options: Options) -> bool:
+def _read_regular(grid: Grid, data: memoryview, start: int, head: list[list[str]], options: Options) -> bool:
     """Fill the grid with Arrow's parser, which is ten times as fast but takes only regular rows."""
     width = len(head[0])
     if width < len(grid.names) or any(row[len(grid.names) :] not in ([], [""]) for row in head):
@@ -158,11 +160,9 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
     for nulls in (markers, []):
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(pa.py_buffer(data)[start:]),
+                pa.BufferReader(data[start:]),
                 pyarrow.csv.ReadOptions(column_names=keys),
-                pyarrow.csv.ParseOptions(
-                    delimiter=grid.facts["separator"], newlines_in_values=b'"' in data, ignore_empty_lines=False
-                ),
+                pyarrow.csv.ParseOptions(delimiter=grid.facts["separator"], ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     column_types={key: pa.large_string() for key in keys if key not in numeric},
                     null_values=["", *nulls],
@@ -178,9 +178,7 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
     check_size(len(table), width)
     if pa.binary() in table.schema.types:  # not UTF-8 after all
         return False
-    texts = [column for column in table.columns if column.type in _TEXT_TYPES]
-    # Quotes that span lines or follow a space are for the careful parser, as is anything past the last name.
-    if b'"' in data and any(matches(column.unique(), r'(?s).*[\r\n].*| +".*').any() for column in texts):
+    if any(_has_awkward_quotes(column) for column in table.columns if column.type in _TEXT_TYPES):
         return False
     if width > len(grid.names) and not matches(table.columns[-1].unique(), "").all():
         return False
@@ -188,6 +186,12 @@ def _read_regular(grid: Grid, data: bytes, start: int, head: list[list[str]], op
     grid.facts["missing_markers"] = nulls
     grid.decimal = mark if pa.float64() in table.schema.types and len(marks) == 1 else None
     return True
+
+
+def _has_awkward_quotes(column: pa.ChunkedArray) -> bool:
+    """Whether quotes span lines or follow a space, which only the careful parser reads rightly."""
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
+    return any(b"\n" in text or b"\r" in text or (b'"' in text and b' "' in text) for text in texts)
 
 
 def _as_series(column: pa.ChunkedArray) -> pd.Series:

@@ -170,6 +170,11 @@ def test_both_parsers_agree(read, monkeypatch, seed):
     assert fast == outcome()
 
 
+def test_line_breaks_in_quotes_survive_the_blocks_of_a_large_file(read):
+    frame = read("y,note\n" + "1,a\n" * 400 + '2,"b\n3,c\n4,d"\n' * 150_000)
+    assert frame["y"].value_counts().to_dict() == {1: 400, 2: 150_000}
+
+
 @pytest.mark.parametrize("rows", [20, 2000])
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), (" ", ".")])
 def test_floats_come_back_bit_for_bit(read, rows, separator, decimal):
