@@ -129,7 +129,8 @@ class Study:
             raise unknown("study option", key, [entry.name for entry in fields(self)])
         return replace(self, columns=columns, **{key: value for key, value in options.items() if value is not None})
 
-    def _given(self, *keys: str) -> dict[str, Any]:
+    def given(self, *keys: str) -> dict[str, Any]:
+        """Those of these options that are set."""
         return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
 
     def read(self, **more: Any) -> "pd.DataFrame":
@@ -137,7 +138,7 @@ class Study:
 
         if self.data is None:
             raise InputError("No table was given. Name a file, or put data = 'FILE' in the study.")
-        return read_table(self.data, **self._given(*_READING), **more)
+        return read_table(self.data, **self.given(*_READING), **more)
 
     def compete(self, data: Any = None) -> "Contest":
         """The contest, on the study's own file unless a data frame is given."""
@@ -149,9 +150,9 @@ class Study:
         from quasireport.contest import compete
 
         # The columns that shape the folds are predictors only when the analyst names them as such.
-        folding = [] if self.predictors else list(self._given("groups", "time").values())
+        folding = [] if self.predictors else list(self.given("groups", "time").values())
         exclude = [*(self.exclude or []), *folding]
-        return compete(data, self.response, self.predictors, exclude=exclude, **self._given(*_CONTEST, *_FITTING))
+        return compete(data, self.response, self.predictors, exclude=exclude, **self.given(*_CONTEST, *_FITTING))
 
     def choose(self, contest: "Contest") -> "Model":
         return contest.pick(self.pick) if self.pick else contest.choose()
@@ -159,7 +160,7 @@ class Study:
     def fit(self, formula: str, data: Any = None) -> "Model":
         from quasireport.formulas.fitting import fit
 
-        return fit(formula, self.read() if data is None else data, namespace={}, **self._given(*_FITTING))
+        return fit(formula, self.read() if data is None else data, namespace={}, **self.given(*_FITTING))
 
     def report(self, subject: "Contest | Model | None" = None, *, command: list[str] | None = None) -> "Report":
         """The document for a contest or a formula's model. The default is the study's own contest."""
@@ -169,8 +170,8 @@ class Study:
 
         subject = self.compete() if subject is None else subject
         model = self.choose(subject) if isinstance(subject, Contest) else None
-        resampling = Resampling(**self._given(*_RESAMPLING))
-        return Report(subject, model, resampling=resampling, command=command, **self._given(*_DOCUMENT))
+        resampling = Resampling(**self.given(*_RESAMPLING))
+        return Report(subject, model, resampling=resampling, command=command, **self.given(*_DOCUMENT))
 
 
 def _checked(key: str, value: Any, hint: Any) -> Any:

@@ -226,9 +226,14 @@ def _read(study: Study, **more: Any) -> "pd.DataFrame":
 
 
 def _check_outputs(study: Study) -> None:
-    for name in study.output or []:
-        from quasireport.report.formats import check_format
+    """Fail on a slip in the document's options before any slow work."""
+    if not study.output:
+        return
+    from quasireport.report.formats import check_format
+    from quasireport.report.options import parse_options
 
+    parse_options(**study.given("lang", "paper", "date", "sections", "templates"))
+    for name in study.output:
         check_destination(name, [study.data] if study.data else [])
         check_format(name)
 

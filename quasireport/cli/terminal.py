@@ -1,5 +1,7 @@
 """Results for a person at a terminal: at home in 80 columns, and plain when piped."""
 
+import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -31,7 +33,12 @@ def _console() -> Console:
 
 
 def _say(text: str = "", *, style: str = "", wrap: bool = True) -> None:
-    _console().print(Text(printable(text), style=style), soft_wrap=not wrap)
+    console, text = _console(), printable(text)
+    if wrap:
+        text = textwrap.fill(
+            text, console.width, subsequent_indent="  " * text.startswith("- "), break_on_hyphens=False
+        )
+    console.print(Text(text, style=style), soft_wrap=True)
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, text: Sequence[int], bold: int = -1) -> None:
@@ -92,6 +99,8 @@ def show_contest(contest: Contest, model: Model) -> None:
     for test in contest.two_terms(model):
         if test.significant:
             turns = ", ".join(significant(point) for point in test.effect.turning_points)
+            if turns:
+                turns += f" (rows in each piece: {', '.join(map(str, test.rows_per_piece))})"
             _say()
             _say(
                 f"Two terms of '{test.variable}' ({test.effect.transform}) do better than one: R² rises by "
@@ -118,6 +127,8 @@ def _show_choice(model: Model, mark: str = "") -> None:
     }
     summary = ", ".join(f"{name} {value}" for name, value in figures.items() if value != "–")
     _say(("Weighted " if model.robust else "") + summary + " (a perfect fit)" * model.fit.perfect)
+    if model.sample.response.transformed and not math.isnan(model.aic_original):
+        _say(f"To compare with another scale of the response, use AIC {model.aic_original:.2f} (with the Jacobian).")
 
 
 def show_model(model: Model) -> None:
