@@ -1,36 +1,27 @@
 """The tree of one band of levels: its arrays, and the calls that work through it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.search.kernel.archive import Archive, Design
 from quasireport.search.kernel.cone import empty_solver
-from quasireport.search.kernel.staircase import empty_staircase, triangulate
+from quasireport.search.kernel.staircase import Ridges, empty_staircase, triangulate
 from quasireport.search.kernel.tree import SIZE, WORK_PER_NODE, Branching, empty_stack, explore
+from quasireport.search.survey import Survey
 
 # What a group's ridge takes off the bound, in error variances. A higher price buys a stronger ridge.
 _PRICE_OF_RIDGE = 0.25
-
-
-class Survey(NamedTuple):
-    """What is known before any tree is grown."""
-
-    merit: Floats
-    """(levels, G) As `Tableau.merit` defines it."""
-    floor: Floats
-    """(levels,) A misfit that no model up to each level can beat."""
-    variance: Floats
-    """(levels,) Of the error, judged by the best model found up to each level."""
-    limits: Floats
-    """(G,) On the coefficients of any model worth finding."""
+# Beyond what the criterion's charge covers, the bound weakens fast, so the price stays a little short of that.
+_COVERED_SHARE = 0.9
 
 
 class Band:
-    """The search for better models at the levels from `lowest` to `highest`."""
+    """The search for models at the levels from `lowest` to `highest` whose misfit is below a share of the bar."""
 
-    def __init__(self, design: Design, archive: Archive, survey: Survey, lowest: int, highest: int) -> None:
+    def __init__(
+        self, design: Design, archive: Archive, survey: Survey, lowest: int, highest: int, share: float
+    ) -> None:
+        self._share = share
         self._design, self._archive, self.lowest, self.highest = design, archive, lowest, highest
         merit, floor = survey.merit[highest], survey.floor[highest]
         # The groups that matter most come first, since their wrong branches end at once.
@@ -42,8 +33,7 @@ class Band:
             vectors=design.columns[source, : design.height[highest]],
             unexplained=floor,
             group=depth[source[1:]],
-            limits=np.where(design.joint, np.inf, survey.limits)[order],
-            price=_PRICE_OF_RIDGE * survey.variance[highest],
+            ridges=_ridges(design, archive, survey, highest, order),
         )
         leader = archive.picks[archive.score.argmin()]
         lean = np.where(design.optional & (leader < 0), 0.0, np.copysign(1.0, merit))
@@ -65,9 +55,25 @@ class Band:
             work += triangulate(stairs, self._untriangulated)
         spent = work // WORK_PER_NODE
         arrays = self._design, self._archive, stairs, self._plan, self._solver, self._stack
-        self.open_nodes, explored = explore(*arrays, self.open_nodes, self.lowest, allowance - spent)
+        self.open_nodes, explored = explore(*arrays, self.open_nodes, self.lowest, self._share, allowance - spent)
         return spent + explored
 
     def open_bounds(self) -> tuple[Floats, Ints]:
         """For each open node, the least misfit and the least size of its models."""
         return self._stack.bound[: self.open_nodes], self._stack.header[: self.open_nodes, SIZE]
+
+
+def _ridges(design: Design, archive: Archive, survey: Survey, highest: int, order: Ints) -> Ridges:
+    """A ridge pays only where a group has more columns than the line and its first bend."""
+    counts = np.add.reduceat(design.level <= highest, design.starts[:-1], dtype=np.int64)
+    useful = (counts > 2) & ~design.joint & np.isfinite(survey.limits)
+    price = np.where(useful, _PRICE_OF_RIDGE * survey.variance[highest], 0.0)
+    growth = np.ones(len(order))
+    possible = archive.handicap[np.isfinite(archive.handicap)]
+    if (staked := useful & design.optional).any() and len(possible) > 1:
+        # A group that may be dropped is charged by the criterion if it is used, and that charge covers its ridge.
+        step, count = float((possible[1:] / possible[:-1]).min()) ** 2, int(staked.sum())
+        step = min(step, 1e3 ** (1 / count))
+        growth[staked] = step
+        price[staked] = np.maximum(price[staked], _COVERED_SHARE * survey.rss[highest] * (1 - step**-count) / count)
+    return Ridges((price / survey.limits**2)[order], price[order], growth[order])

@@ -8,48 +8,78 @@ from itertools import pairwise
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.band import Band, Survey
-from quasireport.search.coefficients import coefficient_limits
+from quasireport.search.band import Band
+from quasireport.search.gap import bars, least_unseen, r2_gap
 from quasireport.search.goal import Goal, select
-from quasireport.search.kernel.archive import Archive, Design, empty_archive
+from quasireport.search.kernel.archive import Design, empty_archive
 from quasireport.search.local_search import search_locally
 from quasireport.search.problem import DEPENDENT, ROUNDING, Progress
 from quasireport.search.space import Outcome, Space
+from quasireport.search.survey import take_survey
 
 _NODES_PER_CALL = 20_000
-TH = 10
-Q = 0.25
-QM = 1
+
+# A budget of at least this many nodes keeps a fifth for narrowing the gap, in case the rest does not finish the proof.
+_LARGE_BUDGET = 50_000
+_MOST_HALVINGS = 12
 
 
 def branch_and_bound(space: Space, goal: Goal, budget: int, progress: Progress | None) -> Outcome:
-    design = _design(space)
-    levels = len(design.height)
-    archive = empty_archive(goal.count, goal.handicap, len(space.joint), levels)
-    merit = search_locally(design, archive, front=not goal.count, budget=budget)
-    survey = _survey(space, goal, design, archive, merit)
+    search = _Search(space, goal, budget, progress)
+    unfinished = search.grow_trees(0, 1.0, budget - budget // 5 * (budget >= _LARGE_BUDGET))
+    gap = search.narrow_gap(unfinished) if unfinished else 0.0
 
-    nodes, gap = 0, None
-    for lowest, highest in [(0, levels - 1)] if goal.count else _bands(archive, survey):
-        if survey.floor[highest] >= archive.bar[lowest]:
-            continue
-        band = Band(design, archive, survey, lowest, highest)
-        while band.open_nodes and nodes < budget:
-            nodes += band.advance(min(_NODES_PER_CALL, budget - nodes))
-            if progress and band.open_nodes:
-                progress(min(nodes, budget))
-        if band.open_nodes:
-            gap = _ranking_gap(archive, band) if goal.count else _front_gap(archive, band, survey)
-            break
-
+    archive = search.archive
     filled = np.flatnonzero(np.isfinite(archive.misfit))
     picks, misfit = archive.picks[filled], archive.misfit[filled]
     if goal.count <= 1:
         for index in np.flatnonzero(misfit <= ROUNDING):
             picks[index] = _straightened(space, picks[index])
-    size, level = np.divmod(archive.rank[filled], levels)
+    size, level = np.divmod(archive.rank[filled], len(archive.bar))
     found = select(goal, misfit, size, level, np.append(space.nonlinearity, 0)[picks].sum(axis=1))
-    return Outcome(picks[found], misfit[found], min(nodes, budget), exact=gap is None, r2_gap=gap or 0.0)
+    return Outcome(picks[found], misfit[found], min(search.nodes, budget), exact=unfinished is None, r2_gap=gap)
+
+
+class _Search:
+    def __init__(self, space: Space, goal: Goal, budget: int, progress: Progress | None) -> None:
+        self._front, self._budget, self._progress = not goal.count, budget, progress
+        self._design = _design(space)
+        self.archive = empty_archive(goal.count, goal.handicap, len(space.joint), len(self._design.height))
+        merit = search_locally(self._design, self.archive, front=self._front, budget=budget)
+        self._survey = take_survey(space, goal, self._design, self.archive, merit)
+        self.nodes = 0
+
+    def grow_trees(self, start: int, share: float, until: int) -> Band | None:
+        """Look for models, from level `start` up, whose misfit is below a share of the bar.
+
+        Returns the band at which the count of nodes reached `until`, or None if there is nothing left to find.
+        """
+        for lowest, highest in self._survey.bands:
+            if lowest < start or self._survey.floor[highest] >= share * self.archive.bar[lowest]:
+                continue
+            band = Band(self._design, self.archive, self._survey, lowest, highest, share)
+            while band.open_nodes:
+                if self.nodes >= until:
+                    return band
+                before = self.nodes
+                self.nodes += band.advance(min(_NODES_PER_CALL, until - self.nodes))
+                if self._progress and self.nodes // _NODES_PER_CALL > before // _NODES_PER_CALL:
+                    self._progress(min(self.nodes, self._budget))
+        return None
+
+    def narrow_gap(self, unfinished: Band) -> float:
+        """Proving that no model is much better takes far fewer nodes than proving that none is better at all."""
+        least = least_unseen(self.archive, self._survey, unfinished, front=self._front)
+        for _ in range(_MOST_HALVINGS):
+            bar = bars(self.archive, front=self._front)
+            behind = np.isfinite(bar) & (least < bar)
+            if self.nodes >= self._budget or not behind.any():
+                break
+            share = (1 + float((least[behind] / bar[behind]).min())) / 2
+            if self.grow_trees(unfinished.lowest, share, self._budget):
+                break
+            least = np.maximum(least, share * bars(self.archive, front=self._front))
+        return r2_gap(self.archive, least, front=self._front)
 
 
 def _design(space: Space) -> Design:
@@ -61,54 +91,6 @@ def _design(space: Space) -> Design:
     height = np.minimum(np.cumsum(np.bincount(space.level)), len(triangle))
     scratch = np.empty((space.widths.sum() + 1, len(triangle)))
     return Design(columns, space.starts, space.joint, space.optional, space.level, height, scratch)
-
-
-def _survey(space: Space, goal: Goal, design: Design, archive: Archive, merit: Floats) -> Survey:
-    # The floor of a level is the misfit of all the columns up to it at once.
-    tails = np.append(np.cumsum(design.columns[-1, ::-1] ** 2)[::-1], 0.0)
-    best = np.full(len(design.height), archive.misfit.min()) if goal.count else np.minimum.accumulate(archive.misfit)
-    spare_rows = max(space.problem.rows - space.fixed_size - len(space.joint), 1)
-    # No model is worth finding unless it beats this: the first level's bar, or the bar for the smallest size.
-    worst = archive.score.max() if goal.count else archive.bar[0]
-    return Survey(
-        merit=merit,
-        floor=np.sqrt(tails[design.height]),
-        variance=np.minimum(best, 1.0) ** 2 / spare_rows,
-        limits=coefficient_limits(design, min(worst + 2 * ROUNDING, 1.0) ** 2),
-    )
-
-
-def _bands(archive: Archive, survey: Survey) -> list[tuple[int, int]]:
-    """A band's levels share one tree, in which an undecided group has the columns of the highest.
-
-    That flatters the lower levels by as much as the front improves across the band. So a band ends before that
-    outweighs what a wrong sign costs a weak group, which is what has to end the branches.
-    """
-    rss = (np.minimum(archive.bar, 1.0) ** 2).tolist()
-    weak = np.sort(np.abs(survey.merit), axis=1)[:, int(survey.merit.shape[1] * Q)]
-    tolerated = np.maximum(QM * weak, TH * survey.variance).tolist()
-    edges = [0]
-    for level in range(1, len(rss)):
-        if rss[edges[-1]] - rss[level] > tolerated[level]:
-            edges.append(level)
-    return [(start, stop - 1) for start, stop in pairwise([*edges, len(rss)])]
-
-
-def _front_gap(archive: Archive, band: Band, survey: Survey) -> float:
-    """The most R² that could be gained at any level. Those below the unfinished band are proven."""
-    least = survey.floor.copy()
-    least[: band.highest + 1] = np.maximum(least[: band.highest + 1], band.open_bounds()[0].min())
-    found = np.minimum(np.minimum.accumulate(archive.misfit), 1.0)
-    return float((found**2 - least**2)[band.lowest :].max(initial=0.0))
-
-
-def _ranking_gap(archive: Archive, band: Band) -> float:
-    """The most R² that a listed model would have to gain to equal a model that the search has not seen."""
-    bound, size = band.open_bounds()
-    possible = np.isfinite(archive.handicap[size])
-    least_score = (bound[possible] * archive.handicap[size[possible]]).min(initial=np.inf)
-    least = least_score / archive.handicap[archive.rank // len(archive.bar)]
-    return float((np.minimum(archive.misfit, 1.0) ** 2 - least**2).max(initial=0.0))
 
 
 def _straightened(space: Space, picks: Ints) -> Ints:

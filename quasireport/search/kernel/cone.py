@@ -58,13 +58,13 @@ def solve(
 ) -> tuple[int, float, float]:
     """Improve the coefficients `beta` in place, and stop short if the RSS falls below `enough`.
 
-    Returns how it ended, the RSS, and a limit on that figure's error.
+    Returns how it ended; a bound on the RSS, with any further group charged for; and a limit on that figure's error.
     """
     active, factor, vectors, state = solver.active, solver.factor, solver.vectors, solver.state
     columns = stairs.columns if depth + 1 < len(stairs.skip) else stairs.plain
     width, first, height = stairs.starts[depth], stairs.skip[depth], columns.shape[1]
     # Only Gram rows can shed the ridges of the decided groups, so the careful gear pays for them all.
-    rebate = stairs.rebate[0 if careful and depth + 1 < len(stairs.skip) else depth]
+    rebate = stairs.price[0] - stairs.price[depth] if careful and depth + 1 < len(stairs.skip) else 0.0
     if stairs.used[0] + width > len(stairs.pool):
         stairs.used[0] = 1
         for level in range(len(stairs.slot)):
@@ -127,7 +127,11 @@ def solve(
         else:
             noise = _ROUNDING * scale
             error = 0.4 * noise * scale
+        # Each optional group that a model uses takes its price off and multiplies by its growth. The least result
+        # comes with none of them or with all.
         rss -= rebate
+        rss = min(rss - stairs.fixed_price[depth], (rss - stairs.price[depth]) * stairs.growth[depth])
+        error *= stairs.growth[depth]
         if rss + error < enough or (careful and rss <= error):
             return CUT_SHORT, rss, error
         if not careful:

@@ -28,10 +28,14 @@ class Staircase(NamedTuple):
     """The same with an entry added for each ridge, and then reflected. The last row is one to work in."""
     ridge: Floats
     """(K + 1,) What each column's added entry adds to its squared length."""
-    rebate: Floats
-    """(G + 1,) By depth: the most that the undecided groups' ridges can add to the RSS of a real model."""
+    price: Floats
+    """(G + 1,) By depth: the prices of the undecided groups' ridges, summed."""
+    fixed_price: Floats
+    """The part of that for groups that must be kept."""
+    growth: Floats
+    """(G + 1,) By depth: the undecided groups' growths, multiplied."""
     reach: Ints
-    """(G,) How many entries are in use when each group is triangulated."""
+    """By group: how many entries are in use when each group is triangulated."""
     starts: Ints
     """(G + 1,) Where each group's columns begin. The first is 1."""
     skip: Ints
@@ -48,18 +52,31 @@ class Staircase(NamedTuple):
     """The number of rows taken from the pool, as an array of one."""
 
 
-def empty_staircase(vectors: Floats, unexplained: float, group: Ints, limits: Floats, price: float) -> Staircase:
-    """From the response and the columns, the length of the response outside their entries, and each column's group.
+class Ridges(NamedTuple):
+    """By depth."""
 
-    `limits` bound the groups' coefficients, and `price` is what each ridge may add to the RSS of a real model.
-    """
-    width, height, groups = len(vectors), vectors.shape[1] + 1, len(limits)
+    strength: Floats
+    price: Floats
+    """The most that the ridge can add to the RSS of a real model."""
+    growth: Floats
+    """The least factor by which using the group raises a model's squared score. 1 for a group that must be kept."""
+
+
+def empty_staircase(vectors: Floats, unexplained: float, group: Ints, ridges: Ridges) -> Staircase:
+    """From the response and the columns, the length of the response outside their entries, and each column's group."""
+    width, height, groups = len(vectors), vectors.shape[1] + 1, len(ridges.price)
     plain = np.zeros((width, height))
     plain[:, :-1] = vectors
     plain[0, -1] = unexplained
-    counts = np.bincount(group, minlength=groups)
-    has_ridge = (counts > 2) & (price / limits**2 > 0)
-    ridge = np.append(0.0, np.where(has_ridge, price / limits**2, 0.0)[group])
+    ridge = np.append(0.0, ridges.strength[group])
+    undecided = np.zeros((4, groups + 1))
+    undecided[:, :-1] = (
+        ridges.price,
+        ridges.price * (ridges.growth == 1),
+        np.log(ridges.growth),
+        np.bincount(group, minlength=groups) * (ridges.strength > 0),
+    )
+    price, fixed_price, log_growth, added = np.cumsum(undecided[:, ::-1], axis=1)[:, ::-1].copy()
     extended = np.flatnonzero(ridge)[::-1]
     columns = np.zeros((width + 1, height + len(extended)))
     columns[:-1, :height] = plain
@@ -70,8 +87,10 @@ def empty_staircase(vectors: Floats, unexplained: float, group: Ints, limits: Fl
         plain=plain,
         columns=columns,
         ridge=ridge,
-        rebate=np.append(price * np.cumsum(has_ridge[::-1])[::-1], 0.0),
-        reach=height + np.cumsum((counts * has_ridge)[::-1])[::-1],
+        price=price,
+        fixed_price=fixed_price,
+        growth=np.exp(log_growth),
+        reach=height + added.astype(np.int64),
         starts=np.searchsorted(group, np.arange(groups + 1)),
         skip=np.zeros(groups + 1, dtype=np.int64),
         group=group,

@@ -42,7 +42,7 @@ class Stack(NamedTuple):
     header: Ints
     """The depth, the number of coefficients so far, and the ceiling."""
     bound: Floats
-    """On the misfit."""
+    """On the misfit, with the criterion's charge for any group that is not yet counted in the size."""
     sign: Floats
     beta: Floats
     picks: Ints
@@ -70,6 +70,7 @@ def explore(
     stack: Stack,
     open_nodes: int,
     lowest: int,
+    share: float,
     allowance: int,
 ) -> tuple[int, int]:
     """Work until no node is open or the allowance is spent. Returns the nodes still open, and those spent."""
@@ -77,10 +78,10 @@ def explore(
     while open_nodes > 0 and (spent < allowance or careful):
         node = open_nodes - 1
         depth, size = stack.header[node, DEPTH], stack.header[node, SIZE]
-        if not _lower_ceiling(archive, stairs.starts, plan.level, stack, node, lowest):
+        if not _lower_ceiling(archive, stairs.starts, plan.level, stack, node, lowest, share):
             open_nodes, careful = node, False
             continue
-        bar = to_beat(archive, size, stack.header[node, CEILING])
+        bar = share * to_beat(archive, size, stack.header[node, CEILING])
         # Above the leaves, a fit that beats the bar shows that the node must branch, so it need not be finished.
         enough = bar * bar if depth < groups else -1.0
         ending, rss, error = solve(stairs, solver, stack.sign[node], stack.beta[node], depth, enough, careful)
@@ -95,7 +96,7 @@ def explore(
         if careful:
             continue
         if depth < groups:
-            open_nodes = _branch(design, stairs.starts, plan, stack, node)
+            open_nodes = _branch(design, stairs.starts, stairs.growth, plan, stack, node)
             continue
 
         group, cut, mixed = _choose_cut(stairs, plan, stack, node)
@@ -116,12 +117,14 @@ def explore(
 
 
 @compiled
-def _lower_ceiling(archive: Archive, starts: Ints, level: Ints, stack: Stack, node: int, lowest: int) -> bool:
+def _lower_ceiling(
+    archive: Archive, starts: Ints, level: Ints, stack: Stack, node: int, lowest: int, share: float
+) -> bool:
     """Give up the levels at which the node's bound is no improvement. False if no model is left."""
     size, ceiling, bound = stack.header[node, SIZE], stack.header[node, CEILING], stack.bound[node]
-    if bound >= to_beat(archive, size, lowest):
+    if bound >= share * to_beat(archive, size, lowest):
         return False
-    while bound >= to_beat(archive, size, ceiling):
+    while bound >= share * to_beat(archive, size, ceiling):
         ceiling -= 1
     if ceiling == stack.header[node, CEILING]:
         return True
@@ -139,11 +142,11 @@ def _lower_ceiling(archive: Archive, starts: Ints, level: Ints, stack: Stack, no
 
 
 @compiled
-def _branch(design: Design, starts: Ints, plan: Branching, stack: Stack, node: int) -> int:
+def _branch(design: Design, starts: Ints, growth: Floats, plan: Branching, stack: Stack, node: int) -> int:
     """Replace a node by one for each sign of the next group, and one without it. Returns the nodes now open."""
     depth, size, ceiling = stack.header[node, DEPTH], stack.header[node, SIZE], stack.header[node, CEILING]
     group, start, stop, lean = plan.order[depth], starts[depth], starts[depth + 1], plan.lean[depth]
-    child, allowed = node, 0
+    child, allowed, bound = node, 0, stack.bound[node]
     for column in range(start, stop):
         allowed += plan.level[column] <= ceiling
     # Signs only serve to stop a group's columns from being played off against each other.
@@ -156,6 +159,8 @@ def _branch(design: Design, starts: Ints, plan: Branching, stack: Stack, node: i
         sign = 0.0 if dropped else EITHER_SIGN if unsigned else math.copysign(1.0, -lean if turn == 0 else lean)
         if child > node:
             _copy(stack, node, child, start)
+        # The parent's bound may already include the charge for this group, which is now part of the size.
+        stack.bound[child] = bound if dropped else bound * math.sqrt(growth[depth + 1] / growth[depth])
         stack.header[child, DEPTH] = depth + 1
         stack.header[child, SIZE] = size + (0 if dropped else stop - start if design.joint[group] else 1)
         for column in range(start, stop):
