@@ -24,6 +24,7 @@ _NO_CURVE = {
     "interaction": "it shares a term with another variable",
     "categorical": "the formula cuts it into categories",
     "not_rowwise": "a term depends on other rows",
+    "broken": "its curve has a pole, a jump or a gap within the range",
 }
 _ROWS_NAMED = 20
 

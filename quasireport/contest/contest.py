@@ -245,5 +245,6 @@ class Contest:
         return tuple(models)
 
     def _adopt(self, model: Model, choice: Choice) -> Model:
+        model.fit.require_standard_errors()
         model = model.refitted_robustly(self.settings.robust) if self.settings.robust else model
         return replace(model, choice=choice)

@@ -111,7 +111,8 @@ def compete(
         *(f.name for f in sample.factors for _ in f.levels[1:]),
         *(c.name for c in sample.numeric),
     ]
-    require_rows(sample, len(owners), spare=2)
+    # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
+    require_rows(sample, len(owners), spare=3 * len(owners) if method else 2)
     candidates = find_candidates(sample, catalogue, settings.max_nonlinearity if settings.screen else None)
     problem = reduce_rows(sample, candidates)
     require_independent(problem.factor[:, model_columns(problem, candidates.straightest)], owners, 1e-9)

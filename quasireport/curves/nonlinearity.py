@@ -5,7 +5,6 @@ Both measures first rescale the curve to run from (0, 0) to (1, 1), so neither d
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -64,8 +63,6 @@ def bend_from_curvature(second_derivative: Callable[[float], float]) -> float:
 
 def area_by_quadrature(curve: Curve, low: float, high: float) -> Area:
     """The area measure of any monotone curve, which may cross its chord."""
-    from scipy.optimize import brentq
-
     start, end = curve(np.array([low, high]))
 
     def below_chord(x: Floats) -> Floats:
@@ -73,12 +70,9 @@ def area_by_quadrature(curve: Curve, low: float, high: float) -> Area:
 
     edges = fine_grid(low, high)
     gaps = below_chord(edges)
-    clear = np.flatnonzero(np.abs(gaps) > 1e-13)
-    crossings = [
-        brentq(lambda x: below_chord(np.array([x]))[0], edges[left], edges[right], xtol=1e-13 * (high - low))
-        for left, right in pairwise(clear)
-        if gaps[left] * gaps[right] < 0
-    ]
+    # The gap vanishes at a crossing, so placing one by interpolation costs only the fourth power of the step.
+    before = np.flatnonzero(gaps[:-1] * gaps[1:] < 0)
+    crossings = edges[before] + np.diff(edges)[before] * gaps[before] / (gaps[before] - gaps[before + 1])
     edges = np.union1d(edges, crossings)
     widths = np.diff(edges)
     points = edges[:-1, None] + widths[:, None] * _NODES
@@ -94,26 +88,3 @@ def arc_nonlinearity(curve: Curve, low: float, high: float) -> float:
     # A polyline falls short of the curve by the square of its step, so two step sizes give the limit.
     length = (4 * np.abs(steps).sum() - np.abs(steps[::2] + steps[1::2]).sum()) / 3
     return max(float(length) - _ROOT2, 0.0) / (2 - _ROOT2)
-
-
-def turning_points(curve: Curve, low: float, high: float) -> tuple[float, ...]:
-    """Where the curve changes direction, strictly inside the range."""
-    from scipy.optimize import minimize_scalar
-
-    grid = fine_grid(low, high)
-    values = curve(grid)
-    steps = np.diff(values)
-    # Steps at the level of rounding have no direction.
-    moving = np.flatnonzero(np.abs(steps) > 1e-9 * np.ptp(values))
-    points = []
-    for before, after in pairwise(moving):
-        if steps[before] * steps[after] < 0:
-            left, width, sign = grid[before], grid[after + 1] - grid[before], np.sign(steps[after])
-            found = minimize_scalar(
-                lambda t, left=left, width=width, sign=sign: sign * curve(np.array([left + t * width]))[0],
-                bounds=(0, 1),
-                options={"xatol": 1e-9},
-            )
-            point = float(left + found.x * width)
-            points.append(0.0 if abs(point) < 1e-7 * (high - low) else point)
-    return tuple(points)

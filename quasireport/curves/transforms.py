@@ -8,13 +8,8 @@ from typing import Literal
 import numpy as np
 
 from quasireport.arrays import Bools, Floats
-from quasireport.curves.nonlinearity import (
-    Area,
-    Curve,
-    area_by_quadrature,
-    bend_from_curvature,
-    fine_grid,
-)
+from quasireport.curves.nonlinearity import Area, Curve, area_by_quadrature, bend_from_curvature
+from quasireport.curves.shape import discontinuity, slope_range_by_differences
 
 Obstacle = Literal["needs_positive", "needs_non_negative", "pole", "not_finite", "not_monotone", "jump"]
 
@@ -70,32 +65,11 @@ class Transform(ABC):
 
     def obstacle(self, low: float, high: float) -> Obstacle | None:
         """Why the transform is not finite, continuous and strictly monotone on the range, if it is not."""
-        grid = fine_grid(low, high)
-        values = self(grid)
-        if not np.isfinite(values).all():
-            return "not_finite"
-        if self._jumps(grid, values):
-            return "jump"
+        if broken := discontinuity(self, low, high):
+            return broken
         # Even steps, because the finest ones may be lost in rounding.
         steps = np.diff(self(np.linspace(low, high, 1025)))
         return None if (steps > 0).all() or (steps < 0).all() else "not_monotone"
-
-    def _jumps(self, grid: Floats, values: Floats) -> bool:
-        """Halve every step again and again, following the larger change. Only a jump keeps its size."""
-        left, right = grid[:-1], grid[1:]
-        for _ in range(40):
-            middle = (left + right) / 2
-            centre = self(middle)
-            first_half = np.abs(centre - self(left)) > np.abs(self(right) - centre)
-            left, right = np.where(first_half, left, middle), np.where(first_half, middle, right)
-        remaining = np.abs(self(right) - self(left))
-        return bool(((remaining > 1e-6 * np.ptp(values)) & (remaining > 0.1 * np.abs(np.diff(values)))).any())
-
-
-def slope_range_by_differences(curve: Curve, low: float, high: float) -> tuple[float, float]:
-    grid = np.linspace(low, high, 20001)
-    slopes = np.gradient(curve(grid), (high - low) / 20000, edge_order=2)
-    return float(slopes.min()), float(slopes.max())
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from scipy.linalg import solve_triangular
 
 from quasireport.arrays import Bools, Floats, r_factor
 from quasireport.curves.catalogues import parse_transform
+from quasireport.curves.shape import discontinuity
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Power, RepeatedPower
 from quasireport.errors import InputError
@@ -146,11 +147,23 @@ class FormulaDesign:
         if not self._rowwise:
             return "not_rowwise"
         known = [self._elementary(term) for term in terms]
+        if self._is_broken(variable, known):
+            return "broken"
         name = " + ".join(found.name if found else term.name() for found, term in zip(known, terms, strict=True))
         only = known[0] if len(known) == 1 else None
         monotone = only and isinstance(only.transform, Power) and not only.transform.obstacle(only.low, only.high)
         single = Term.monotone(variable, only.transform, only.low, only.high, 0.0) if only and monotone else None
         return Sweep(np.arange(len(self._scale)), partial(self._along, variable), name, single)
+
+    def _is_broken(self, variable: str, known: list[Term | None]) -> bool:
+        column = next(column for column in self.numeric if column.name == variable)
+        powers = [term.transform for term in known if term and isinstance(term.transform, Power)]
+        if len(powers) == len(known):
+            return any(power.obstacle(column.low, column.high) == "pole" for power in powers)
+        # A break in any column is a break in a mixture of them whose weights are unrelated.
+        mixture = np.sqrt(np.arange(2, len(self._scale) + 2))
+        with np.errstate(all="ignore"):
+            return discontinuity(lambda x: self._along(variable, x) @ mixture, column.low, column.high) is not None
 
     def _along(self, variable: str, x: Floats) -> Floats:
         columns = self._sample.slice(np.zeros(len(x), dtype=np.int64))

@@ -55,6 +55,7 @@ def fit(
     errors = Covariance.parse(covariance, lags, len(sample))
     method = parse_robust(robust, errors)
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), errors)
+    model.fit.require_standard_errors()
     return model.refitted_robustly(method) if method else model
 
 

@@ -10,9 +10,9 @@ from quasireport.sample.sample import Columns, Factor, Numeric
 if TYPE_CHECKING:
     from quasireport.models.specification import Specification
 
-NoCurve = Literal["interaction", "categorical", "not_rowwise"]
+NoCurve = Literal["interaction", "categorical", "not_rowwise", "broken"]
 """Why a formula gives a numeric variable no curve of its own: it shares a term with another variable, it is cut
-into categories, or its term depends on other rows."""
+into categories, its term depends on other rows, or its curve has a pole, a jump or a gap within the range."""
 
 
 class Coefficient(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature, turning_points
+from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
+from quasireport.curves.shape import slope_range_by_differences, turning_points
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import slope_range_by_differences
 from quasireport.models.design import Sweep
 from quasireport.models.fitting import Estimate, Fit
 

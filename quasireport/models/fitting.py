@@ -71,6 +71,16 @@ class Fit:
     centred: bool = True
     """False when the model has no constant, so that R² is measured from zero."""
     perfect: bool = False
+    lone_row: int | None = None
+    """A row that alone decides a coefficient, if that leaves the HC3 covariance undefined."""
+
+    def require_standard_errors(self) -> None:
+        if self.lone_row:
+            raise InputError(
+                f"HC3 standard errors do not exist for this model, because row {self.lone_row} alone decides a "
+                "coefficient (a level with one row, or an extreme value). Merge or remove that row, or use the "
+                "usual standard errors."
+            )
 
     @cached_property
     def _critical(self) -> float:
@@ -98,8 +108,7 @@ def fit_least_squares(sample: Sample, basis: Floats, covariance: Covariance, *, 
     model = least_squares_model(sample.y - origin, basis, sample.fit_weights, intercept or None)
     with np.errstate(divide="ignore", invalid="ignore"):
         result = model.fit(**covariance.arguments)._results  # the wrapper only slows every look-up
-        if covariance.kind == "HC3":
-            _refuse_full_leverage(sample, model)
+        lone_row = _row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
         perfect = bool(result.ssr <= sample.rounding_rss)
         # On a perfect fit the likelihood is rounding noise, and under robustness weights there is none.
         likelihood = not perfect and sample.robustness is None
@@ -107,11 +116,12 @@ def fit_least_squares(sample: Sample, basis: Floats, covariance: Covariance, *, 
         params[0] += origin
         return Fit(
             params=params,
-            covariance=result.cov_params(),
+            covariance=result.cov_params() * (math.nan if lone_row else 1),
+            lone_row=lone_row,
             df_resid=float(result.df_resid),
             variance=float(result.scale),
             rss=float(result.ssr),
-            r2=float(result.rsquared),
+            r2=max(float(result.rsquared), 0.0),
             adj_r2=float(result.rsquared_adj),
             aic=float(result.aic) if likelihood else math.nan,
             bic=float(result.bic) if likelihood else math.nan,
@@ -120,14 +130,9 @@ def fit_least_squares(sample: Sample, basis: Floats, covariance: Covariance, *, 
         )
 
 
-def _refuse_full_leverage(sample: Sample, model: Any) -> None:
+def _row_with_full_leverage(sample: Sample, model: Any) -> int | None:
     leverage = np.einsum("ij,ji->i", model.wexog, model.pinv_wexog)
-    if leverage.max() > 1 - 1e-13:
-        raise InputError(
-            f"HC3 standard errors do not exist here, because row {sample.rows[leverage.argmax()]} alone decides "
-            "a coefficient (a level with one row, or an extreme value). Merge or remove that row, or use the "
-            "usual standard errors."
-        )
+    return int(sample.rows[leverage.argmax()]) if leverage.max() > 1 - 1e-13 else None
 
 
 def small_sample_penalty(coefficients: int, rows: int) -> float:

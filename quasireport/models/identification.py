@@ -21,7 +21,7 @@ def require_rows(sample: Sample, coefficients: int, spare: int) -> None:
         raise InputError(
             f"There are too few rows to model '{sample.response.name}': {coefficients} coefficients need at "
             f"least {coefficients + spare} rows, and {len(sample)} are complete{f' ({gaps})' if gaps else ''}. "
-            f"Add rows, or use fewer predictors than {quoted(sample.predictors)}."
+            f"Add rows, or use fewer terms. The predictors are {quoted(sample.predictors)}."
         )
 
 

@@ -71,7 +71,11 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: Robus
     kept = trust * prior
     rss = float(kept @ (result.resid * unit / root) ** 2)
     total = float(kept @ (y - (np.average(y, weights=kept) if centred else 0.0)) ** 2)
-    r2 = 1 - rss / total if total > 0 else np.nan
+    if total <= 1e-12 * unit**2:
+        raise InputError(
+            "Most rows have the same response, so a robust fit takes all the others for outliers. Drop --robust."
+        )
+    r2 = 1 - rss / total
     fit = Fit(
         params=result.params * unit + constant * origin,
         covariance=covariance,
@@ -89,6 +93,7 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: Robus
 def _high_breakdown_start(y: Floats, basis: Floats) -> tuple[Floats, float]:
     """An S-estimate and its scale, from deterministic starts."""
     from statsmodels.robust.resistant_linear_model import RLMDetS
+    from statsmodels.robust.scale import MScale
 
     rows = np.arange(len(y))
     if len(y) > max(_ROWS_FOR_START, 10 * basis.shape[1]):
@@ -103,9 +108,10 @@ def _high_breakdown_start(y: Floats, basis: Floats) -> tuple[Floats, float]:
         result = estimator.fit(half, start_params_extra=extra)
     except (np.linalg.LinAlgError, ValueError, ZeroDivisionError):
         result = None
-    if result is None or not np.isfinite(result.params).all():
-        return extra[0], float(np.median(np.abs(endog - exog @ extra[0])) / 0.6745)
-    return result.params, float(np.nan_to_num(result.scale))
+    params = result.params if result is not None and np.isfinite(result.params).all() else extra[0]
+    # As in R's lmrob, the scale counts the coefficients' degrees of freedom, or few rows would look too precise.
+    bias = estimator.mscale.scale_bias * (1 - basis.shape[1] / len(rows))
+    return params, float(np.nan_to_num(MScale(estimator.norm, bias)(endog - exog @ params)))
 
 
 def _trimmed_least_squares(y: Floats, basis: Floats, half: int) -> Floats:

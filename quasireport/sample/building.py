@@ -98,7 +98,7 @@ def _response(name: str, transform: str | None, options: dict[str, Column]) -> R
 
 
 def _modelled(response: Response, observed: Floats, positions: Ints) -> Floats:
-    if observed.min() == observed.max():
+    if _is_constant(float(observed.min()), float(observed.max())):
         raise InputError(
             f"The response '{response.name}' is constant ({observed[0]:g} in every row used), "
             "so there is nothing to explain. Choose a response that varies."
@@ -118,6 +118,11 @@ def _modelled(response: Response, observed: Floats, positions: Ints) -> Floats:
     if not 1e-70 < np.ptp(y) < 1e70:
         raise InputError(f"The response '{response.name}' is too large or small to square. Change its unit.")
     return y
+
+
+def _is_constant(low: float, high: float) -> bool:
+    """Values that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one value."""
+    return high - low <= 1e-15 * max(abs(low), abs(high))
 
 
 def _weights(table: Table, name: str) -> Floats:
@@ -212,11 +217,13 @@ def _with_predictors(sample: Sample, reads: list[Read], left_out: list[LeftOut],
             assert numbers is not None
             values = numbers.copy() if len(positions) == len(numbers) else numbers[positions]
         low, high = float(values.min()), float(values.max())
-        if low == high and chosen:
+        if _is_constant(low, high) and chosen:
             raise InputError(f"The predictor '{name}' is constant in the rows used. Leave it out.")
-        if low == high:
+        if _is_constant(low, high):
             left_out.append(LeftOut(name, "constant"))
             continue
+        if not 1e-250 < high - low < 1e250:
+            raise InputError(f"The values of '{name}' are too large or small to compute with. Change its unit.")
         columns[name] = values
         if levels is not None:
             factors.append(factor)

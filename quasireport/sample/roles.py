@@ -65,7 +65,21 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
     examples = levels.names[:: max(1, len(levels.names) // 50)]
     if sum(_DATE_OR_TIME.fullmatch(text) is not None for text in examples) > 0.8 * len(examples):
         return _date(name, chosen)
-    return Read(name, levels=levels) if chosen else _as_factor(name, levels)
+    outcome = Read(name, levels=levels) if chosen else _as_factor(name, levels)
+    if isinstance(outcome, Read):
+        _refuse_two_spellings(name, levels)
+    return outcome
+
+
+def _refuse_two_spellings(name: str, levels: Levels) -> None:
+    """'Yes' and 'yes' are one level, but the genotypes 'AA' and 'aa' are two, and only the analyst knows which."""
+    spellings: dict[str, str] = {}
+    for code, level in enumerate(levels.names):
+        if (other := spellings.setdefault(level.casefold(), level)) != level:
+            raise InputError(
+                f"Column '{name}' has both '{other}' and '{level}' (row {(levels.codes == code).argmax() + 1}). "
+                f"Spell them alike or, if they are different levels, pass --categorical '{name}'."
+            )
 
 
 def _as_factor(name: str, levels: Levels) -> Read | LeftOut:

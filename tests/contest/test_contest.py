@@ -202,3 +202,11 @@ def test_akaike_weights_equal_rs(reference_data):
     best = contest.best("aicc", 16)
     assert list(best["formula"][:2]) == ["y ~ x1 + x2", "y ~ x1 + x2 + x4"]
     assert list(best["weight"][:2].round(4)) == [0.5657, 0.1186]
+
+
+def test_hc3_is_refused_only_for_a_model_that_has_none(plots):
+    plots.loc[4, "dose"] = 1e-7
+    contest = qr.compete(plots, "crop", ["dose", "rain"], covariance="HC3")
+    assert contest.choose().coefficients.notna().all(axis=None)
+    with pytest.raises(qr.InputError, match="row 5 alone decides"):
+        contest.pick({"dose": "x^-2"})

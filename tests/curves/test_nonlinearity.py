@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import quad
 
-from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature, turning_points
+from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
+from quasireport.curves.shape import turning_points
 from quasireport.curves.transforms import Custom, Doubling, Exponential, Power
 
 POWERS = [-2.0, -1.0, -0.5, 0.0, 0.5, 1.5, 2.0, 3.0]

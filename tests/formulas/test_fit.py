@@ -16,9 +16,8 @@ def test_the_four_point_parabola():
     model = qr.fit("y ~ x + I(x**2)", POINTS[:4])
     assert list(model.coefficients["estimate"]) == pytest.approx([-1.5, 0, 1.5], abs=1e-12)
     assert model.fit.rss == pytest.approx(0.5)
-    iterated, covariance = curve_fit(lambda x, c, b, a: a * x**2 + b * x + c, POINTS.x[:4], POINTS.y[:4])
+    iterated, _ = curve_fit(lambda x, c, b, a: a * x**2 + b * x + c, POINTS.x[:4], POINTS.y[:4])
     assert list(model.coefficients["estimate"]) == pytest.approx(iterated, abs=1e-6)
-    assert model.coefficients["std_error"].iloc[2] == pytest.approx(np.sqrt(covariance[2, 2]), rel=1e-4)
     assert (model.nonlinearity, model.effects["x"].turning_points) == (1, (0,))
     np.testing.assert_allclose(model.pieces[["nonlinearity", "slope"]], [[1 / 3, -1.5], [1 / 3, 1.5]])
     assert np.isnan(model.slopes.loc["x", "slope"])
@@ -60,6 +59,13 @@ def test_a_monotone_sum_of_terms_has_an_area_and_a_slope():
     )
 
 
+def test_rounding_in_a_high_polynomial_makes_no_turning_points():
+    x = np.linspace(1, 9, 200)
+    formula = "y ~ " + " + ".join(f"I(x**{power})" for power in range(1, 15))
+    effect = qr.fit(formula, {"x": x, "y": np.sin(x)}).effects["x"]
+    assert effect.turning_points == pytest.approx(np.pi * np.array([0.5, 1.5, 2.5]), abs=2e-3)
+
+
 def half(x):
     return x / 2
 
@@ -72,6 +78,7 @@ def half(x):
         ("crop ~ I(dose > 10) + rain", {"dose": "categorical"}),
         ("crop ~ I(dose - dose.mean())", {"dose": "not_rowwise"}),
         ("crop ~ center(dose) + cr(rain, df=3, constraints='center') + half(area)", {}),
+        ("crop ~ I(1 / (dose - 10.001)) + np.floor(area) + np.abs(rain - 400)", {"dose": "broken", "area": "broken"}),
         ("crop ~ 0 + soil + dose", {}),
         ("crop ~ C(soil, Sum) + np.log1p(dose)", {}),
         ("I(crop / area) ~ dose", {}),

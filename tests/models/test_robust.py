@@ -16,7 +16,7 @@ def test_huber_on_stack_loss_matches_r():
 def test_only_mm_survives_the_giant_stars(reference_data):
     stars = qr.read_table(reference_data / "tables" / "stars.csv")
     mm, huber = (qr.fit("log.light ~ log.Te", stars, robust=method) for method in ("mm", "huber"))
-    assert mm.slopes["slope"].item() == pytest.approx(2.253, abs=0.03)
+    assert mm.slopes["slope"].item() == pytest.approx(2.253, abs=0.003)
     assert round(mm.least_squares.slopes["slope"].item(), 3) == -0.413
     assert round(huber.slopes["slope"].item(), 3) == -0.429
     assert {11, 20, 30, 34} <= set(mm.sample.rows[mm.robust.down_weighted])
@@ -27,7 +27,7 @@ def test_mm_with_a_factor_matches_lmrob_in_any_unit(plots, r_values, unit):
     data = plots.assign(crop=unit * (plots.crop + 30 * (plots.index < 6)))
     model = qr.fit("crop ~ soil + np.log(dose) + rain", data, robust="mm")
     gaps = (model.coefficients["estimate"] - unit * np.array(r_values["lmrob"])) / model.coefficients["std_error"]
-    assert gaps.abs().max() < 0.2
+    assert gaps.abs().max() < 0.02
     assert set(range(1, 7)) <= set(model.sample.rows[model.robust.down_weighted])
 
 
@@ -56,3 +56,10 @@ def test_an_exact_line_with_one_outlier(method):
     model = qr.fit("y ~ x", data, robust=method)
     np.testing.assert_allclose(model.coefficients["estimate"], [1, 2], atol=1e-5)
     assert list(model.sample.rows[model.robust.down_weighted]) == [8]
+
+
+def test_what_cannot_be_fitted_robustly_is_refused(plots):
+    with pytest.raises(qr.InputError, match="at least 12 rows"):
+        qr.compete(plots[:8], "crop", ["dose", "rain"], robust="mm")
+    with pytest.raises(qr.InputError, match="same response"):
+        qr.fit("crop ~ dose", plots.assign(crop=plots.crop.where(plots.index < 15, 0)), robust="mm")
