@@ -10,6 +10,7 @@ from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.sample.sample import LeftOut, Notice
 from quasireport.sample.table import Levels, Table
+from quasireport.tables import mostly_numbers
 
 _FEW_LEVELS = 30
 _IDENTIFIER = re.compile(
@@ -39,7 +40,7 @@ def read_numbers(table: Table, name: str, role: str) -> Floats:
     values, strays = table.numbers(name)
     if strays is None:
         return values
-    if not _mostly_numbers(table, name, values, strays):
+    if np.isnan(values).all() or not mostly_numbers(table.series(name)):
         example = table.series(name).iloc[int(strays.argmax())]
         raise InputError(
             f"The {role} '{name}' is not numeric: it holds values such as '{example}'. "
@@ -59,7 +60,7 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
     values, strays = table.numbers(name)
     if strays is None and pd.api.types.infer_dtype(column) != "boolean":
         return Read(name, numbers=values)
-    if strays is not None and _mostly_numbers(table, name, values, strays):
+    if strays is not None and not np.isnan(values).all() and mostly_numbers(column):
         raise _stray_error(table, name, strays, f" If the column is a category, pass --categorical '{name}'.")
     levels = table.levels(name)
     examples = levels.names[:: max(1, len(levels.names) // 50)]
@@ -97,15 +98,6 @@ def _date(name: str, chosen: bool) -> LeftOut:
             f"or pass --categorical '{name}'."
         )
     return LeftOut(name, "date")
-
-
-def _mostly_numbers(table: Table, name: str, values: Floats, strays: np.ndarray) -> bool:
-    """Whether the words in a column are the exception, by cells or (as with '<LOD') by distinct values."""
-    numbers = values[~np.isnan(values)]
-    if len(numbers) == 0:
-        return False
-    words = table.series(name)[strays].astype(str)
-    return len(numbers) >= len(words) or len(np.unique(numbers)) > max(2, words.nunique())
 
 
 def _stray_error(table: Table, name: str, strays: np.ndarray, other_remedy: str) -> InputError:

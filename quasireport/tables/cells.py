@@ -182,6 +182,11 @@ def missing_cells(column: pd.Series) -> Bools:
     return Cells(column).missing if column.dtype.kind in "OU" else column.isna().to_numpy()
 
 
+def mostly_numbers(column: pd.Series) -> bool:
+    """Whether any words in the column are strays among numbers, and not the other way round."""
+    return Cells(column).is_numeric
+
+
 def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
     """A column of any type as floats, NaN where there is no number; and which cells are stray text.
 
