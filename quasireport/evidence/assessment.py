@@ -136,7 +136,9 @@ class Evidence:
     @cached_property
     def winners(self) -> tuple[Winner, ...] | Unavailable:
         """The best model by each criterion, and how it differs from this one."""
-        return Unavailable("no_contest") if self.contest is None else find_winners(self.contest, self.model)
+        if self.contest is None:
+            return Unavailable("no_contest")
+        return find_winners(self.contest, self.model, self._study.winner_budget)
 
     @cached_property
     def parts(self) -> dict[str, tuple[Part, ...]]:

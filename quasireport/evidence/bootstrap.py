@@ -1,6 +1,6 @@
 """The whole choice, repeated on bootstrap draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +54,6 @@ class _Bootstrap:
     owner: Ints
     chord: Floats
     """For each of the pool's columns but the last, its predictor and its slope across that predictor's range."""
-    paired: Bools
-    pairs: Ints
-    """Which predictors have two terms, and those terms, which take the place of whatever a draw chooses for them."""
     pick: Ints | None
     """The columns of the analyst's own model."""
 
@@ -67,7 +64,7 @@ class _Bootstrap:
         course, units = self.course, int(self.unit.max()) + 1
         taken = np.bincount(generator(self.seed, "draw", index).integers(units, size=units), minlength=units)
         counts = taken[self.unit].astype(np.float64)
-        if course.pool.sizes @ (counts > 0) < len(course.linear) + len(self.pairs) // 2 + 2:
+        if course.pool.sizes @ (counts > 0) < len(course.linear) + course.paired.sum() + 2:
             return None
         trial = Trial(course, counts)
         try:
@@ -86,11 +83,11 @@ class _Bootstrap:
         )
 
     def _columns(self, selection: Selection) -> Ints:
-        return self.course.columns(np.concatenate([selection.choice[~self.paired], self.pairs]), selection.blocks)
+        return self.course.columns(np.concatenate([selection.choice, self.course.pairs]), selection.blocks)
 
     def _slopes(self, trial: Trial, columns: Ints) -> Floats:
         rises = least_squares(trial.factor, columns) * self.chord[columns]
-        return np.bincount(self.owner[columns], rises, minlength=len(self.paired)).astype(np.float64)
+        return np.bincount(self.owner[columns], rises, minlength=len(self.course.paired)).astype(np.float64)
 
 
 def _bootstrap(study: Study) -> _Bootstrap:
@@ -105,14 +102,12 @@ def _bootstrap(study: Study) -> _Bootstrap:
     paired = np.bincount(owner[own], minlength=len(position)) > 1
     kept = np.array([factor in design.factors for factor in contest.sample.factors], dtype=bool)
     return _Bootstrap(
-        course=course,
+        course=replace(course, paired=paired, pairs=own[paired[owner[own]]]),
         panel=stock.panel(np.ones(study.cells.count, dtype=bool), generator(study.seed, "panel")),
         rule=study.rule,
         seed=study.seed,
         unit=study.cells.unit,
         owner=np.pad(owner, (course.fixed, 0)),
         chord=np.pad(chord, (course.fixed, 0)),
-        paired=paired,
-        pairs=own[paired[owner[own]]],
         pick=course.columns(own, kept) if is_picked(study.model) else None,
     )

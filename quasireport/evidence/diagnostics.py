@@ -92,7 +92,7 @@ class _Tests:
         sample = self.model.sample
         grows = self.fitted[loud].mean() > self.fitted[quiet].mean()
         loggable = grows and not sample.response.transformed and 0 < 3 * sample.y.min() < sample.y.max()
-        remedy: Remedy = "transform_response" if loggable else "use_hc3"
+        remedy = self._unless_robust("transform_response" if loggable else "use_hc3")
         found = _judged("unequal_variance", statistic, (columns.shape[1],), p, size, remedy)
         if self.model.covariance.kind == "nonrobust":
             return found
@@ -130,9 +130,13 @@ class _Tests:
             return _skipped("autocorrelation", "sorted_by_response")
         test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
         size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
-        remedy: Remedy = "use_hac" if units.kind == "blocks" else "check_row_order"
+        remedy = self._unless_robust("use_hac" if units.kind == "blocks" else "check_row_order")
         found = _judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
         return _allowed_for(found, "none") if self.model.covariance.kind == "HAC" else found
+
+    def _unless_robust(self, remedy: Remedy) -> Remedy:
+        """A robust fit takes no other kind of standard error."""
+        return "distrust_standard_errors" if self.model.robust else remedy
 
 
 def _new_directions(columns: Floats, known: Floats | None = None) -> Floats:

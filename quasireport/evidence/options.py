@@ -23,7 +23,7 @@ class Resampling:
     time: str | None = None
     """A column of numbers or dates. Draws take blocks of time, and each fold is predicted from the past alone."""
     budget: int | None = None
-    """The most nodes that one search may visit in a draw. A fold, of which there are fewer, gets five times as many.
+    """The most nodes that one search may visit in a draw. A fold gets 3 times as many, a criterion's winner 15 times.
 
     The default falls from 10,000 to 300 as the candidates grow in number, and each node with them in cost.
     """

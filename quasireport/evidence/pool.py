@@ -6,6 +6,7 @@ is close to the identity. A large sample keeps only that Gram matrix for each bu
 cost no longer depends on their number.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,7 +21,6 @@ from quasireport.evidence.projection import root_weights
 from quasireport.evidence.refitting import keep_rows
 from quasireport.evidence.units import Cells
 from quasireport.models.specification import Specification
-from quasireport.sample import Sample
 from quasireport.search import triangular_factor
 
 LARGE = 10_000
@@ -88,25 +88,27 @@ class Stock:
             grams, self._leverage = self._bundle(triangle)
             self.pool = Pool(triangle, cells.sizes, grams)
         else:
-            self._everyone = Panel(self._values(sample), cells.of_row)
+            self._everyone = Panel(self._values(np.arange(len(sample))), cells.of_row)
             orthonormal = np.ascontiguousarray(_whitened(self._everyone.values, triangle))
             self.pool = Pool(triangle, cells.sizes, orthonormal, cells.of_row)
 
-    def _values(self, sample: Sample) -> Floats:
-        return np.asfortranarray(np.concatenate(list(row_blocks(sample, self.layout))))
+    def _values(self, positions: Ints) -> Floats:
+        return np.asfortranarray(np.concatenate(list(self._blocks(positions))))
 
-    def _rows_at(self, positions: Ints) -> Sample:
+    def _blocks(self, positions: Ints) -> Iterator[Floats]:
         """Some rows, with the weights and the origin of the response that they have in the whole sample."""
         part = replace(keep_rows(self._sample, positions), weights=root_weights(self._sample)[positions] ** 2)
-        vars(part)["y_mean"] = self._sample.y_mean
-        return part
+        part = replace(part, y=part.y - self._sample.y_mean)
+        for block in row_blocks(part, self.layout):
+            block[:, -1] += part.y_mean * block[:, 0]
+            yield block
 
     def _bundle(self, triangle: Floats) -> tuple[Floats, Floats]:
         """Each cell's Gram matrix, and each row's leverage among all the candidates."""
         order = np.argsort(self._cells.of_row, kind="stable")
         sorted_cells = self._cells.of_row[order]
         grams, leverage, start = np.zeros((self._cells.count, triangle.size)), np.empty(len(order)), 0
-        for block in row_blocks(self._rows_at(order), self.layout):
+        for block in self._blocks(order):
             span, start = slice(start, start + len(block)), start + len(block)
             rows = _whitened(block, triangle)
             leverage[order[span]] = np.einsum("ij,ij->i", rows[:, :-1], rows[:, :-1])
@@ -133,7 +135,7 @@ class Stock:
         chance = np.minimum(sum(claim * (PANEL_ROWS / len(claims) / claim.sum()) for claim in claims), 1)
         taken = rng.random(len(positions)) < chance
         positions = positions[taken]
-        return Panel(self._values(self._rows_at(positions)), self._cells.of_row[positions], 1 / chance[taken])
+        return Panel(self._values(positions), self._cells.of_row[positions], 1 / chance[taken])
 
 
 def _whitened(rows: Floats, triangle: Floats) -> Floats:

@@ -89,7 +89,8 @@ def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:
             large = abs(entry.size) >= _SERIOUS.get(entry.check, np.inf)
             severity: Severity = "serious" if large else "caution"
             # The order of a file's rows may mean nothing, and prediction intervals are not the model's main claim.
-            if entry.remedy in ("check_row_order", "distrust_prediction_intervals"):
+            unordered = entry.check == "autocorrelation" and diagnostics.time is None
+            if unordered or entry.remedy == "distrust_prediction_intervals":
                 severity = "caution" if large else "note"
             yield Finding(entry.check, severity, entry.variables, value=entry.size, source=entry)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from quasireport.arrays import Floats
 from quasireport.contest import Contest
 from quasireport.contest.two_terms import TwoTermTest
 from quasireport.curves.nonlinearity import TIE
-from quasireport.errors import InputError
 from quasireport.evidence.projection import Projection, paired_loo_squares
 from quasireport.evidence.results.rivals import Difference, Disagreement, Grade, Part, SecondTerm, Winner
 from quasireport.models.choice import Criterion
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
+from quasireport.search import best_models
 
 STEEP = 0.3
 """Above this nonlinearity, one slope is no fair summary of a curve."""
@@ -91,8 +91,8 @@ def _graded(test: TwoTermTest, base: Projection) -> SecondTerm:
     )
 
 
-def find_winners(contest: Contest, model: Model) -> tuple[Winner, ...]:
-    """One for each criterion that has a meaning here."""
+def find_winners(contest: Contest, model: Model, budget: int) -> tuple[Winner, ...]:
+    """One for each criterion that has a meaning here. `budget` limits the searches that the choice did not need."""
     ceiling = model.choice.max_nonlinearity if model.choice else None
     ceiling = contest.settings.max_nonlinearity if ceiling is None else ceiling
     # A robust fit's R² is on other weights than the contest's, so the model is judged as the contest would fit it.
@@ -101,10 +101,9 @@ def find_winners(contest: Contest, model: Model) -> tuple[Winner, ...]:
     for criterion, (figure, sign) in _FIGURES.items():
         if criterion != "r2" and (contest.settings.robust or contest.front_models[-1].fit.perfect):
             break
-        try:
-            (best,) = contest.best_models(criterion, max_nonlinearity=ceiling)
-        except InputError:  # too few rows for this criterion, or no model under the ceiling
+        if (found := _search(contest, model, criterion, ceiling, budget)) is None:
             continue
+        best, exact = found
         lead = sign * (getattr(best, figure) - getattr(own, figure))
         charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
         cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(contest.sample))}.get(criterion, math.nan)
@@ -113,7 +112,7 @@ def find_winners(contest: Contest, model: Model) -> tuple[Winner, ...]:
             Winner(
                 criterion=criterion,
                 model=best,
-                exact=contest.ranking(criterion, ceiling).exact,
+                exact=exact,
                 lead=lead,
                 search_adjusted_lead=lead - cost * charge,
                 differences=differences,
@@ -121,6 +120,23 @@ def find_winners(contest: Contest, model: Model) -> tuple[Winner, ...]:
             )
         )
     return tuple(winners)
+
+
+def _search(
+    contest: Contest, model: Model, criterion: Criterion, ceiling: float | None, budget: int
+) -> tuple[Model, bool] | None:
+    """The winner and whether it is proven. None with too few rows for the criterion, or no model under the ceiling."""
+    if criterion == "r2" and ceiling is None:
+        return contest.front_models[-1], contest.exact
+    if model.choice and model.choice.rule in ("ceiling", "criterion") and criterion == (model.choice.criterion or "r2"):
+        ranking = contest.ranking(criterion, ceiling)
+    else:
+        budget = min(budget, contest.settings.budget)
+        ranking = best_models(contest.problem, criterion, ceiling=ceiling, keep=contest.keep, budget=budget)
+    if len(ranking.rss) == 0:
+        return None
+    terms = [contest.candidates.terms[index] for index in ranking.choices[0] if index >= 0]
+    return contest.model_of(terms, list(compress(contest.sample.factors, ranking.blocks[0]))), ranking.exact
 
 
 def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:

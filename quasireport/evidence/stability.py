@@ -66,9 +66,10 @@ def _predictor(study: Study, index: int, draws: Sequence[Draw]) -> PredictorStab
     assert study.contest is not None
     name, terms = study.contest.sample.numeric[index].name, (*study.contest.candidates.terms, None)
     usable = [draw for draw in draws if not draw.lost[index]]
-    votes = Counter(terms[draw.selection.choice[index]] for draw in usable)
-    shares = tuple(Share(term and term.name, _bend(term), count / len(usable)) for term, count in votes.most_common())
     effect = study.model.effects.get(name)
+    paired = effect is not None and len(effect.sweep.columns) > 1
+    votes = Counter(terms[draw.selection.choice[index]] for draw in usable if not paired)
+    shares = tuple(Share(term and term.name, _bend(term), count / len(usable)) for term, count in votes.most_common())
     slope = effect.slope if effect else None
     ends = [math.nan]
     if len(usable) >= FEWEST_DRAWS // 2 and not (effect and effect.turning_points):

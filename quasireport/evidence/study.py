@@ -19,7 +19,8 @@ FEWEST_UNITS = 5
 
 _WORK_PER_DRAW = 40_000_000
 _DRAW_BUDGETS = (300, 10_000)
-_FOLD_BUDGET_MULTIPLE = 5
+_FOLD_BUDGET_MULTIPLE = 3
+_WINNER_BUDGET_MULTIPLE = 15
 
 # A trial with less work than either of these spends its time in Python, where threads only wait for each other.
 _MODELS_FOR_THREADS = 10_000
@@ -62,6 +63,10 @@ class Study:
     @property
     def fold_budget(self) -> int:
         return _FOLD_BUDGET_MULTIPLE * self.draw_budget
+
+    @property
+    def winner_budget(self) -> int:
+        return _WINNER_BUDGET_MULTIPLE * self.draw_budget
 
     @cached_property
     def cells(self) -> Cells:

@@ -20,7 +20,7 @@ _LOST = 1e-10
 
 class Selection(NamedTuple):
     choice: Ints
-    """The candidate of each numeric predictor, or -1 where it is dropped."""
+    """The candidate of each numeric predictor, or -1 where it is dropped or has a pair."""
     blocks: Bools
     """Whether each factor is kept."""
 
@@ -38,10 +38,14 @@ class Course:
     straightest: Ints
     keep: Bools
     budget: int
+    paired: Bools
+    pairs: Ints
+    """Which numeric predictors have two terms in every model, and the pool's terms that those are."""
 
     @classmethod
     def of(cls, contest: Contest, pool: Pool, budget: int) -> "Course":
-        return cls(contest.problem, pool, contest.candidates.straightest, contest.keep, budget)
+        paired, pairs = np.zeros(len(contest.sample.numeric), dtype=bool), np.empty(0, dtype=np.int64)
+        return cls(contest.problem, pool, contest.candidates.straightest, contest.keep, budget, paired, pairs)
 
     @cached_property
     def fixed(self) -> int:
@@ -84,13 +88,20 @@ class Trial:
         self.course, self.counts = course, counts
         self.factor = course.pool.factor(counts)
         self.exact = True
+        self._most_accurate: Selection | None = None
         # Where only two of a predictor's values are left, every transform fits alike, so the straightest stands.
-        self._offered = np.flatnonzero(course.curvature(self.factor) > course.least_curvature)
-        self._problem = replace(
-            course.problem,
-            factor=self.factor[:, np.append(model_columns(course.problem, self._offered), -1)],
-            variable=course.problem.variable[self._offered],
-            nonlinearity=course.problem.nonlinearity[self._offered],
+        distinct = course.curvature(self.factor) > course.least_curvature
+        self.incomplete = not distinct.all()
+        whole, open_ = course.problem, ~course.paired
+        self._offered = np.flatnonzero(distinct & open_[whole.variable])
+        # As in the contest, pairs are one more block that every model keeps.
+        block = [len(course.pairs)] if len(course.pairs) else []
+        self._keep = np.concatenate([course.keep[: len(open_)][open_], course.keep[len(open_) :], block]).astype(bool)
+        self._problem = search.Problem(
+            factor=self.factor[:, np.append(model_columns(whole, np.concatenate([course.pairs, self._offered])), -1)],
+            block_sizes=np.array([*whole.block_sizes, *block], dtype=np.int64),
+            variable=(np.cumsum(open_) - 1)[whole.variable[self._offered]],
+            nonlinearity=whole.nonlinearity[self._offered],
             rows=int(counts @ course.pool.sizes),
         )
 
@@ -99,39 +110,33 @@ class Trial:
         """Which coefficients of the straightest model the resample cannot determine."""
         return self.course.precision(self.factor) < self.course.least_precision
 
-    @property
-    def incomplete(self) -> bool:
-        return len(self._offered) < len(self.course.problem.variable)
-
     def by_rule(self, rule: Choice, panel: Panel) -> Selection:
         if rule.rule != "one_standard_error":
             return self.best(rule.criterion or "r2", rule.max_nonlinearity)
-        front = self._front
+        front = self._noted(search.pareto_front(self._problem, budget=self.course.budget))
+        self._most_accurate = Selection(front.choices[-1], front.blocks[-1])
         if len(front.rss) == 1:
-            return Selection(front.choices[0], front.blocks[0])
+            return self._most_accurate
         problem = replace(self.course.problem, factor=self.factor)
-        errors = leave_one_out(problem, front.choices, [panel.values], self.counts[panel.cells], panel.stands_for)
+        terms = np.hstack([front.choices[:, ~self.course.paired], np.tile(self.course.pairs, (len(front.rss), 1))])
+        errors = leave_one_out(problem, terms, [panel.values], self.counts[panel.cells], panel.stands_for)
         return Selection(front.choices[errors.chosen], front.blocks[errors.chosen])
 
     def most_accurate(self) -> Selection:
-        if "_front" not in vars(self):
-            return self.best("r2", None)
-        return Selection(self._front.choices[-1], self._front.blocks[-1])
+        """The end of the front, if the rule has searched that already."""
+        return self._most_accurate or self.best("r2", None)
 
     def best(self, criterion: Criterion, ceiling: float | None) -> Selection:
-        course = self.course
         ranking = self._noted(
-            search.best_models(self._problem, criterion, ceiling=ceiling, keep=course.keep, budget=course.budget)
+            search.best_models(self._problem, criterion, ceiling=ceiling, keep=self._keep, budget=self.course.budget)
         )
         return Selection(ranking.choices[0], ranking.blocks[0])
 
-    @cached_property
-    def _front(self) -> search.Ranking:
-        return self._noted(search.pareto_front(self._problem, budget=self.course.budget))
-
     def _noted(self, ranking: search.Ranking) -> search.Ranking:
-        """The ranking in the contest's numbering of candidates."""
+        """The ranking in the contest's numbering of candidates, predictors and factors."""
         if len(ranking.rss) == 0:
             raise NoModelError
         self.exact &= ranking.exact
-        return replace(ranking, choices=np.append(self._offered, -1)[ranking.choices])
+        choices = np.full((len(ranking.rss), len(self.course.paired)), -1)
+        choices[:, ~self.course.paired] = np.append(self._offered, -1)[ranking.choices]
+        return replace(ranking, choices=choices, blocks=ranking.blocks[:, : len(self.course.problem.block_sizes)])

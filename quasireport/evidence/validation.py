@@ -46,7 +46,7 @@ def cross_validate(study: Study) -> Validation | Unavailable:
 
     robust = model.robust is not None or model.sample.robustness is not None
     by_rows = robust or bool(contest and contest.settings.two_terms)
-    fixed: dict[Key, Design] = {"chosen": model.design} if is_picked(model) else {}
+    fixed: dict[Key, Design] = {"chosen": model.design} if contest is None or is_picked(model) else {}
     if contest:
         fixed |= {"linear": contest.linear.design} | dict(enumerate(rival.design for rival in contest.challengers))
     plain = {key: np.concatenate(list(predict_fixed(sample, design, splits))) for key, design in fixed.items()}
@@ -73,9 +73,11 @@ def cross_validate(study: Study) -> Validation | Unavailable:
     gain, gain_error = judge.gain(curved, "linear") if curved else (math.nan, math.nan)
     verdict: Curvature = "pays" if gain > gain_error else "unclear" if gain > 0 else "does_not_pay"
     wild = judge.wild()
+    # A model that comes without its contest cannot be chosen again either.
+    unrepeated = is_picked(model) if contest else model.choice is not None
     return Validation(
         plan=study.plan(
-            ("pick",) if contest and is_picked(model) else (),
+            ("pick",) if unrepeated else (),
             study.fold_budget if contest else None,
             sum(not outcome.exact for outcome in outcomes),
             pooled=contest is not None and not by_rows,

@@ -64,6 +64,7 @@ def test_unequal_variance_has_a_size_and_a_remedy(generated):
     assert found.size == pytest.approx(3, rel=0.1)
     assert "HC3" in found.describe()
     assert check(table, "unequal_variance", covariance="HC3").verdict == "allowed_for"
+    assert check(table, "unequal_variance", "y ~ a + b + loud", robust="huber").remedy == "distrust_standard_errors"
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.9])

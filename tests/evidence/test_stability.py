@@ -141,5 +141,14 @@ def test_a_curve_that_turns_gets_no_interval(generated):
     a, b = stability.predictors
     assert stability.plan.held_fixed == ("second_terms",)
     assert a.bend is None and np.isnan(a.lower)
-    assert b.lower < 1 < b.upper
-    assert np.median(stability.slope_draws[:, 1]) == pytest.approx(1, abs=0.1)
+    assert not a.transforms and b.share == stability.same_model > 0.9
+    assert 0.9 < b.lower < 1 < b.upper < 1.1
+
+
+@pytest.mark.parametrize(("predictors", "criterion"), [(["a"], None), (["a", "b", "side"], "bic")])
+def test_a_monotone_pair_is_refitted_in_each_draw(generated, predictors, criterion):
+    table = generated(300, lambda t: t.a**3 / 100 - 10 / t.a).assign(side=["left", "right"] * 150)
+    stability = assess(qr.compete(table, "y", predictors, two_terms=True, criterion=criterion)).stability
+    a = stability.predictors[0]
+    assert a.bend is None and a.lower <= a.slope.lower
+    assert stability.slope_draws[:, 0].std() == pytest.approx(a.slope.std_error, rel=0.3)

@@ -112,6 +112,10 @@ def test_curvature_pays_only_where_it_is_real(generated):
     assert (forced.curvature, forced.plan.held_fixed) == ("does_not_pay", ("pick",))
 
 
+def test_a_chosen_model_without_its_contest_is_marked_as_held_fixed(steam_contest):
+    assert assess(steam_contest.choose()).validation.plan.held_fixed == ("pick",)
+
+
 def test_one_wild_prediction_does_not_condemn_a_model(generated, kinds):
     table = generated(100, lambda t: t.a**2)
     table.loc[3, ["a", "y"]] = 60, 70

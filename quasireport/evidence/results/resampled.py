@@ -63,7 +63,7 @@ class PredictorStability:
     transform: str | None
     """In the model under review, which may have dropped the predictor."""
     bend: Bend | None
-    """None when the predictor has two terms."""
+    """None when the predictor has two terms. They are held fixed, so it then has no shares."""
     transforms: tuple[Share, ...]
     """Most frequent first, without those that were never chosen."""
     bends: dict[Bend, float]
