@@ -10,6 +10,7 @@
 
 #set text(font: body-font, size: 10.5pt, fill: ink, hyphenate: false)
 #set par(leading: 0.55em, spacing: 0.85em)
+#set super(typographic: false, size: 0.74em)
 #set list(indent: 0.2em, spacing: 0.65em)
 #set page(
   margin: (x: 18mm, top: 16mm, bottom: 19mm),
@@ -23,15 +24,18 @@
 #show heading.where(level: 2): it => block(above: 1.15em, below: 0.6em, sticky: true, text(0.93em, it.body))
 #show math.equation: set text(font: ("New Computer Modern Math", ..body-font))
 
-// A long name with no spaces may break anywhere, or it would run out of its cell.
+// A long name with no spaces may break after an underscore or else anywhere, or it would run out of its cell.
 #let breakable(body) = {
-  show regex("[!-~\u{a1}-\u{2e7f}]{22,}"): it => it.text.clusters().join(box())
+  show regex("[!-~\u{a1}-\u{2e7f}]{22,}"): it => {
+    let parts = it.text.matches(regex("[^_]+_*|_+")).map(found => found.text.clusters())
+    parts.map(letters => letters.join(if letters.len() < 22 { "" } else { box() })).join(box())
+  }
   body
 }
 #let name(body) = breakable(text(style: "italic", body))
 #let code(body) = breakable(text(font: ("DejaVu Sans Mono", ..fallback-fonts), size: 0.78em, body))
 #let symbol-name(body) = box(text(font: body-font, style: "italic", top-edge: "bounds", bottom-edge: "bounds", body))
-#let numeral(body) = math.class("normal", math.upright(body))
+#let numeral(body) = box(text(font: ("New Computer Modern", ..body-font), body))
 #let operator(sign, space) = h(space) + math.class("normal", sign) + h(space)
 
 #let cover(title, byline) = {
@@ -41,13 +45,14 @@
 
 #let small-print(body) = block(above: 0.65em, text(0.87em, fill: muted, breakable(body)))
 
-// The type shrinks a little until the content fits the page, and if that is not enough it runs on.
+// Tries a roomy layout, then a compact one in smaller and smaller type. If none fits the page, the content runs on.
+#let roomy = true
 #let one-page(body) = {
   pagebreak(weak: true)
   layout(area => {
-    let fits(size) = measure(block(width: area.width, text(size, body))).height <= area.height - 2pt
-    let size = (10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).find(fits)
-    text(if size == none { 8.5pt } else { size }, body)
+    let trials = (text(10.5pt, body(true)), ..(10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).map(size => text(size, body(false))))
+    let fitting = trials.find(trial => measure(block(width: area.width, trial)).height <= area.height - 2pt)
+    if fitting == none { trials.last() } else { fitting }
   })
   pagebreak(weak: true)
 }
@@ -69,10 +74,10 @@
   ..items.map(item => text(0.87em, fill: muted, item.at(0))),
 ))
 
-#let facts(items) = grid(
+#let facts(items) = block(breakable: false, grid(
   columns: (auto, 1fr), column-gutter: 1.5em, row-gutter: 0.7em,
   ..items.map(item => (text(fill: muted, item.at(0)), breakable(item.at(1)))).flatten(),
-)
+))
 
 #let callout(tone, label, title, body) = block(
   width: 100%, spacing: 0.7em, inset: (left: 0.7em, y: 0.2em), stroke: (left: 2pt + tones.at(tone)), breakable: false,
@@ -89,37 +94,56 @@
   above: if caption == none { 0.6em } else { 1.2em }, below: 1.2em, breakable: rows.len() > 12, width: 100%,
   {
     if caption != none { block(below: 0.55em, sticky: true, text(0.92em, weight: "bold", breakable(caption))) }
-    let grid-with(padding) = text(if header.len() > 8 { 0.84em } else { 0.9em }, number-width: "tabular", table(
+    // In a crowded table the heading of a column of numbers wraps, to leave room for the columns of words.
+    let wrapped((cell, plain)) = context {
+      let longest = calc.max(..plain.split(" ").map(word => measure(word).width), if header.len() > 6 { 5em } else { 8em }.to-absolute())
+      let limit = calc.min(longest, 9.5em.to-absolute()) + 1pt
+      if measure(cell).width > limit { box(width: limit, cell) } else { cell }
+    }
+    let last = header.len() - 1
+    let grid-with(padding, crowded) = text(if last > 7 { 0.84em } else { 0.9em }, number-width: "tabular", table(
       columns: header.len(),
       align: (x, y) => (if x > 0 and numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
       inset: (x, _) => (
-        left: if x == 0 { 3pt } else { 4pt + padding }, right: if x == header.len() - 1 { 3pt } else { 4pt + padding },
+        left: if x == 0 { 3pt } else if numeric.at(x) { 4pt + padding } else { 8pt + padding },
+        right: if x == last { 3pt } else { 4pt + padding },
         y: 0.42em,
       ),
       stroke: (_, y) => (top: if y == 1 { 0.6pt + ink } else if y > 1 { hairline }, bottom: hairline),
       fill: (x, y) => if y - 1 == marked-row or x == marked-column { tint },
-      table.header(..header.map(cell => text(fill: muted, breakable(cell)))),
+      table.header(..header.zip(numeric).map(((cell, numbers)) => text(
+        fill: muted, breakable(if crowded and numbers { wrapped(cell) } else { cell.first() }),
+      ))),
       ..rows.flatten().map(cell => table.cell(breakable: false, breakable(cell))),
     ))
-    // Spare width is shared among the gaps, so that every table spans the page.
+    // Spare width is shared among the gaps, so that a table spans the page unless it has few columns.
     layout(area => {
-      let spare = area.width - measure(grid-with(0pt)).width - 0.1pt
-      grid-with(calc.max(spare, 0pt) / (2 * calc.max(header.len() - 1, 1)))
+      let spare(crowded) = area.width - measure(grid-with(0pt, crowded)).width - 0.1pt
+      let room = spare(false)
+      let crowded = room < 0pt
+      grid-with(calc.min(calc.max(if crowded { spare(true) } else { room }, 0pt) / (2 * calc.max(last, 1)), 45pt), crowded)
     })
     if note != none { small-print(note) }
   },
 )
 
-#let plots(pictures, caption) = block(above: 1em, below: 1.2em, breakable: pictures.len() > 6, width: 100%, {
-  let shown((svg, width, alt)) = layout(area => image(
-    bytes(svg), format: "svg", alt: alt, width: calc.min(area.width, width * 1.05),
-  ))
+#let plots(pictures, caption) = {
+  let shown((svg, width, alt)) = layout(area => image(bytes(svg), format: "svg", alt: alt, width: calc.min(area.width, width)))
   let columns = if pictures.len() == 1 { 1 } else if pictures.first().at(1) > 2.6in { 2 } else { 3 }
-  block(below: 0pt, sticky: true, grid(columns: (1fr,) * columns, gutter: 0.6em, align: center, ..pictures.map(shown)))
-  small-print(caption)
-})
+  // A long gallery may break between its rows, but the last one keeps the caption.
+  let groups = pictures.chunks(if pictures.len() > 4 { columns } else { 4 })
+  for (index, group) in groups.enumerate() {
+    block(above: 0.9em, below: 0.9em, breakable: false, width: 100%, {
+      grid(columns: (1fr,) * columns, gutter: 0.6em, align: center, ..group.map(shown))
+      if index == groups.len() - 1 { small-print(caption) }
+    })
+  }
+}
 
-#let beside(words, picture) = block(above: 1.2em, grid(columns: (1fr, 3.3in), column-gutter: 1.5em, words, picture))
+#let beside(roomy, words, picture) = block(
+  above: 1.3em,
+  if roomy { words + picture } else { grid(columns: (1fr, 3in), column-gutter: 1.5em, words, picture) },
+)
 
 #let signatures(people, blanks) = block(breakable: false, above: 1.5em, grid(
   columns: (auto, 2fr, 2fr, 1fr), column-gutter: 1.5em, row-gutter: 1.6em,

@@ -1,5 +1,6 @@
 """Finding fonts for the characters that the bundled font lacks, such as Japanese."""
 
+import unicodedata
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -29,8 +30,9 @@ class Coverage(NamedTuple):
 
 
 def coverage(text: str) -> Coverage:
-    # Format characters, such as joiners and variation selectors, need no glyph.
-    wanted = {c for c in set(text) if not c.isascii() and c.isprintable() and not "\ufe00" <= c <= "\ufe0f"}
+    # Spaces, joiners and variation selectors need no glyph.
+    wanted = {c for c in set(text) if not c.isascii() and unicodedata.category(c) not in ("Zs", "Cf")}
+    wanted = {c for c in wanted if not unicodedata.name(c, "").startswith("VARIATION SELECTOR")}
     wanted -= _glyphs(BUNDLED_FOLDER / "DejaVuSans.ttf", wanted)[1]
     fonts = []
     for path in installed_fonts() if wanted else ():

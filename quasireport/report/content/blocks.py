@@ -31,7 +31,10 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers."""
-        return [any(isinstance(cell, Number | Interval | int) for cell in column) for column in self.columns]
+        return [
+            all(cell is None for cell in column) or any(isinstance(cell, Number | Interval | int) for cell in column)
+            for column in self.columns
+        ]
 
     @property
     def columns(self) -> list[tuple[Cell, ...]]:

@@ -3,30 +3,44 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
-from quasireport.contest.contest import INTERPRETABLE
+from quasireport.contest.contest import INTERPRETABLE, Contest
+from quasireport.contest.frames import ranking_frame
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
-from quasireport.evidence.results.rivals import Winner
+from quasireport.evidence import Winner
 from quasireport.formulas.degrees import DegreeComparison, degrees_of
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 from quasireport.report.content.blocks import Cell, Figure, Table
-from quasireport.report.content.study import Section
-from quasireport.report.language import Number, Text, code, fixed, join, percent, r_squared, significant
+from quasireport.report.content.study import Section, available
+from quasireport.report.language import Number, Text, code, fixed, lines, percent, r_squared, significant
 from quasireport.report.plots import degrees
+from quasireport.search import best_models
 
 _NEAR_TIES = 8
+_FARTHEST_TIE = 10
+# The list is background, and must not hold up the document.
+_TIE_BUDGET = 50_000
 _LIKELIHOOD = ("aic", "aicc", "bic")
 
 
 class Comparison(Section):
     @property
     def _winners(self) -> Sequence[Winner]:
-        return self.evidence.winners or ()
+        return available(self.evidence.winners) or ()
+
+    @property
+    def _agreeing(self) -> list[list[Winner]]:
+        """The winners, grouped by model."""
+        groups: dict[str, list[Winner]] = {}
+        for winner in self._winners:
+            groups.setdefault(winner.model.formula, []).append(winner)
+        return [*groups.values()]
 
     def _roles(self) -> list[tuple[Text, Model]]:
         t, study, contest = self.t, self.study, self.contest
@@ -40,9 +54,12 @@ class Comparison(Section):
             (study.role, study.contestant),
             *([(t("role.recommended"), study.recommended)] if study.recommended else []),
             (t("role.most_accurate"), contest.front_models[-1]),
-            *((t("role.best", criterion=study.criterion(w.criterion)), w.model) for w in self._winners
-              if w.criterion != "r2"),
-        ]  # fmt: skip
+            *(
+                (t("role.best", criterion=t.list(map(study.criterion, criteria))), group[0].model)
+                for group in self._agreeing
+                if (criteria := [winner.criterion for winner in group if winner.criterion != "r2"])
+            ),
+        ]
 
     def _figure(self, key: str, model: Model) -> Number:
         if key in ("r2", "adj_r2"):
@@ -55,7 +72,8 @@ class Comparison(Section):
         t, study = self.t, self.study
         columns: dict[str, tuple[Model, list[Text]]] = {}
         for role, model in self._roles():
-            columns.setdefault(model.formula, (model, []))[1].append(role)
+            roles = columns.setdefault(model.formula, (model, []))[1]
+            roles.insert(0 if role == study.role else len(roles), role)
         models = [model for model, _ in columns.values()]
         keys = ["r2", "adj_r2", "nonlinearity", "arc_nonlinearity", *_LIKELIHOOD]
         keys += ["aic_search", "bic_search"] * bool(self.contest) + ["aic_original"] * study.sample.response.transformed
@@ -74,36 +92,33 @@ class Comparison(Section):
             if "aic" in keys
             else t("comparison.no_aic_robust" if self.model.robust else "comparison.no_aic_perfect"),
             None if self.model.fit.centred else t("comparison.centred"),
-            self._u_note(models) if self.contest else None,
+            self.study.u_note(models) if self.contest else None,
         )
-        header = [t("column.model"), *(join(roles, str(t("common.semicolon"))) for _, roles in columns.values())]
+        header = [t("column.criterion"), *(lines(roles, str(t("common.semicolon"))) for _, roles in columns.values())]
         marked = [*columns].index(self.model.formula) + 1 if self.contest else None
         title = t("comparison.side_by_side" if self.contest else "comparison.criteria")
         return Table("side-by-side", title, header, rows, note, marked_column=marked, sortable=False)
 
-    def _u_note(self, models: Sequence[Model]) -> Text | None:
-        names = (c.term.name for model in models for c in model.design.coefficients if c.term)
-        return self.t("common.u") if any(name.endswith("u)") for name in names) else None
-
     @property
     def disagreements(self) -> list[Text]:
         """Where and why each criterion's winner is not the model under review. Those that agree share an entry."""
-        groups: dict[str, list[Winner]] = {}
-        for winner in self._winners:
-            groups.setdefault(winner.model.formula, []).append(winner)
-        return [self._disagreement(group) for group in groups.values()]
+        return [self._disagreement(group) for group in self._agreeing]
 
     def _disagreement(self, group: list[Winner]) -> Text:
         t, first = self.t, group[0]
         criteria = t.list(self.study.criterion(winner.criterion) for winner in group)
         unproven = None if all(winner.exact for winner in group) else t("winner.unproven")
-        if not first.differences:
-            return t.sentences(t("winner.agrees", criteria=criteria), unproven)
+        scope = "" if self.study.ceiling is None else "_ceiling"
+        # A search that was cut short may end on a model that is no better.
+        if not first.differences or all(winner.lead <= 0 for winner in group):
+            return t.sentences(t(f"winner.agrees{scope}", criteria=criteria), unproven)
         dropped = self.names.list(d.variable for d in first.differences if d.winner is None)
         kept = self.names.list(d.variable for d in first.differences if d.chosen is None)
         bent = self.names.list(d.variable for d in first.differences if None not in (d.chosen, d.winner))
         subjects = {"drops_predictors": dropped, "keeps_predictors": kept}
-        sentences = [t("winner.differs", criteria=criteria)]
+        sentences = [
+            t(f"winner.differs{scope}", criteria=criteria, changes=self.study.changes(self.model, first.model, 3))
+        ]
         sentences += [t(f"winner.{reason}", names=subjects.get(reason, bent)) for reason in first.reasons]
         if scored := next((w for w in group if not math.isnan(w.search_adjusted_lead)), None):
             leads = {"lead": fixed(scored.lead, 1), "adjusted": fixed(scored.search_adjusted_lead, 1)}
@@ -118,7 +133,7 @@ class Comparison(Section):
         named = [(self.study.role, self.study.contestant)]
         named += [(self.t("role.challenger", number=n), m) for n, m in enumerate(self.contest.challengers, 1)]
         keys = ["r2", "nonlinearity", *(() if math.isnan(self.study.contestant.aic) else ("aic", "bic"))]
-        rows = [[role, code(m.formula), *(self._figure(key, m) for key in keys)] for role, m in named]
+        rows: list[list[Cell]] = [[role, code(m.formula), *(self._figure(key, m) for key in keys)] for role, m in named]
         header = [*self.headers("model", "formula"), *(self.t(f"criterion.{key}") for key in keys)]
         return Table("challengers", self.t("comparison.challengers"), header, rows, marked_row=0)
 
@@ -132,64 +147,65 @@ class Comparison(Section):
         for index, model in enumerate(models):
             change = self.study.changes(models[index - 1] if index else self.contest.linear, model)
             aic = [fixed(model.aic, 1), fixed(frame["delta_aic"][index], 1), percent(frame["akaike_weight"][index], 1)]
-            rows.append([
-                index + 1, fixed(model.nonlinearity, 3), r_squared(model.r2, 4), *(aic if scored else ()),
-                significant(errors.mean[index], 4), change or t("comparison.all_linear"),
-            ])  # fmt: skip
+            rows.append(
+                [
+                    index + 1,
+                    fixed(model.nonlinearity, 3),
+                    r_squared(model.r2, 4),
+                    *(aic if scored else ()),
+                    significant(errors.mean[index], 4),
+                    change or t("comparison.all_linear"),
+                ]
+            )
         header = [*self.headers("number", "l"), t("criterion.r2")]
         header += [t("criterion.aic"), *self.headers("delta_aic", "weight")] * scored + self.headers("loo", "change")
         formulas = [model.formula for model in models]
         marked = formulas.index(self.model.formula) if self.model.formula in formulas else None
-        rule = t("comparison.one_standard_error", best=errors.best + 1, limit=significant(errors.threshold, 4),
-                 first=errors.chosen + 1)  # fmt: skip
+        rule = t(
+            "comparison.one_standard_error",
+            best=errors.best + 1,
+            limit=significant(errors.threshold, 4),
+            first=errors.chosen + 1,
+        )
         note = t.sentences(
             t("comparison.off_front" if marked is None else "comparison.marked"),
             rule if len(models) > 1 and math.isfinite(errors.threshold) else None,
-            self._u_note(models),
+            self.study.u_note(models),
         )
         title = t("comparison.front" if self.contest.exact else "comparison.front_unproven")
         return Table("front", title, header, rows, note, marked_row=marked)
 
     @property
     def near_ties(self) -> Table | None:
-        t, contest, choice = self.t, self.contest, self.model.choice
-        if contest is None or not isinstance(self.model.design, Specification) or self.model.fit.perfect:
+        t, choice = self.t, self.model.choice
+        if self.contest is None or not isinstance(self.model.design, Specification) or self.model.fit.perfect:
             return None
         criterion: Criterion = (choice and choice.criterion) or "r2"
-        try:
-            models = contest.best_models(criterion, _NEAR_TIES, max_nonlinearity=self._tie_ceiling)
-        except InputError:  # nothing lies under the ceiling
-            return None
+        # Near-ties play by the rule that chose the model or, if that has no ceiling, bend no more than it does.
+        ceiling = self.study.ceiling if choice and choice.rule in ("ceiling", "criterion") else self.model.nonlinearity
+        models, exact = _leading_models(self.contest, criterion, ceiling)
         if len(models) < 2:
             return None
-        frame = contest.best(criterion, _NEAR_TIES, max_nonlinearity=self._tie_ceiling)
+        frame = ranking_frame(models, criterion)
         scored = bool(frame["delta"].notna().any())
-        rows: list[list[Cell]] = [
-            [index + 1, fixed(model.nonlinearity, 3), r_squared(model.r2, 4),
-             *((fixed(frame["delta"][index], 1), percent(frame["weight"][index], 1)) if scored else ()),
-             self.study.changes(self.model, model) or self.study.role]
-            for index, model in enumerate(models)
-        ]  # fmt: skip
+        rows: list[list[Cell]] = []
+        for rank, (model, delta, weight) in enumerate(zip(models, frame["delta"], frame["weight"], strict=True), 1):
+            figures = [
+                fixed(model.nonlinearity, 3),
+                r_squared(model.r2, 4),
+                *[fixed(delta, 1), percent(weight, 1)] * scored,
+            ]
+            rows.append([rank, *figures, self.study.changes(self.model, model) or self.study.role])
         delta = t("column.delta", criterion=self.study.criterion(criterion if criterion in _LIKELIHOOD else "aic"))
         header = [*self.headers("rank", "l"), t("criterion.r2"), *[delta, t("column.weight")] * scored]
-        exact = contest.ranking(criterion, self._tie_ceiling, _NEAR_TIES).exact
-        values = {
-            "criterion": self.study.criterion(criterion),
-            "ceiling": significant(self._tie_ceiling or 0, trim=True),
-        }
+        scope, limit = "all" if ceiling is None else "ceiling", significant(ceiling or 0, trim=True)
         note = t.sentences(
-            t("comparison.ties_all" if self._tie_ceiling is None else "comparison.ties_ceiling", **values),
+            t(f"comparison.ties_{scope}", criterion=self.study.criterion(criterion), ceiling=limit),
             t("comparison.ties_weights") if scored else None,
             None if exact else t("winner.unproven"),
         )
         marked = next((index for index, model in enumerate(models) if model.formula == self.model.formula), None)
         return Table("near-ties", t("comparison.near_ties"), [*header, t("column.difference")], rows, note, marked)
-
-    @property
-    def _tie_ceiling(self) -> float | None:
-        """Near-ties play by the rule that chose the model or, if that has no ceiling, bend no more than it does."""
-        choice = self.model.choice
-        return self.study.ceiling if choice and choice.rule in ("ceiling", "criterion") else self.model.nonlinearity
 
     @cached_property
     def _degrees(self) -> DegreeComparison | None:
@@ -211,10 +227,14 @@ class Comparison(Section):
             return None
         t = self.t
         rows: list[list[Cell]] = [
-            [degree, *(self._figure(key, model) for key in ("r2", *_LIKELIHOOD)), significant(model.loo_error, 4),
-             fixed(model.nonlinearity, 3)]
+            [
+                degree,
+                *(self._figure(key, model) for key in ("r2", *_LIKELIHOOD)),
+                significant(model.loo_error, 4),
+                fixed(model.nonlinearity, 3),
+            ]
             for degree, model in enumerate(found.models, 1)
-        ]  # fmt: skip
+        ]
         header = [
             t("column.degree"),
             *(t(f"criterion.{key}") for key in ("r2", *_LIKELIHOOD)),
@@ -228,4 +248,18 @@ class Comparison(Section):
 
     @cached_property
     def degrees_figure(self) -> Figure | None:
-        return self._degrees and degrees.degrees_figure(self._degrees, self.t)
+        return degrees.degrees_figure(self._degrees, self.t) if self._degrees else None
+
+
+def _leading_models(contest: Contest, criterion: Criterion, ceiling: float | None) -> tuple[list[Model], bool]:
+    """The best model, its runner-up and any others close to it, and whether that list is proven."""
+    budget = min(_TIE_BUDGET, contest.settings.budget)
+    found = best_models(contest.problem, criterion, count=_NEAR_TIES, ceiling=ceiling, keep=contest.keep, budget=budget)
+    models = [
+        contest.model_of(
+            [contest.candidates.terms[i] for i in choice if i >= 0], [*compress(contest.sample.factors, kept)]
+        )
+        for choice, kept in zip(found.choices, found.blocks, strict=True)
+    ]
+    far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
+    return models[: max(int((~far).sum()), 2)], found.exact

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from quasireport.evidence import Unavailable
 from quasireport.report.content.blocks import Callout, Cell, Fact, Figure, Table
 from quasireport.report.content.explorer import Explorer, explorer
 from quasireport.report.content.findings import Findings
@@ -16,6 +17,7 @@ from quasireport.report.plots import curves, pareto, residuals
 
 # What one page has room for. Later sections give the rest.
 _CHARACTERS_OF_SLOPES = 1150
+_LONGEST_LEGEND = 750
 _FINDINGS_IN_FULL = 4
 
 
@@ -27,19 +29,27 @@ class Decision(Section):
     @property
     def legend(self) -> Text:
         design = self.model.design
-        used = [self.study.sample.response.name, *(column.name for column in (*design.numeric, *design.factors))]
-        blocks = self.t("legend.levels") if self.study.typeset.blocks(self.model) else ""
-        return join([self.names.legend(used), blocks], str(self.t("common.semicolon")))
+        used = [self.study.sample.response.name, *(c.name for c in design.numeric), *(f.name for f in design.factors)]
+        entries = [self.names.legend(used)]
+        if len(str(entries[0])) > _LONGEST_LEGEND and "data" in self.study.options.sections:
+            entries = [self.names.legend(used[:1]), self.t("legend.elsewhere")]
+        blocks = self.study.typeset.blocks(self.model)
+        if any(coefficient.factor not in (None, *blocks) for coefficient in design.coefficients):
+            entries.append(self.t("legend.indicator"))
+        if blocks:
+            entries.append(self.t("legend.levels"))
+        return join(entries, str(self.t("common.semicolon")))
 
     @property
     def headline(self) -> list[Fact]:
         t, model = self.t, self.study.contestant
-        kind = "r2_robust" if self.model.robust else "r2" if model.fit.centred else "r2_uncentred"
+        kind = "r2_robust" if self.model.robust else "r2" if model.fit.centred or self.contest else "r2_uncentred"
+        r2 = model.r2 if kind == "r2_uncentred" else model.centred_r2
         linear = self.contest.linear.r2 if self.contest else 1.0
-        facts = [Fact(t(f"headline.{kind}"), r_squared(model.r2, unlike=linear))]
-        if self.contest:
-            facts.append(Fact(t("headline.linear"), r_squared(linear, unlike=model.r2)))
-        if validation := self.evidence.validation:
+        facts = [Fact(t(f"headline.{kind}"), r_squared(r2, unlike=linear))]
+        if self.contest and self.contest.linear.formula != model.formula:
+            facts.append(Fact(t("headline.linear"), r_squared(linear, unlike=r2)))
+        if validation := self.study.validation:
             facts.append(Fact(t(f"headline.held_out_{validation.loss}"), r_squared(validation.chosen.r2)))
         if not math.isnan(model.nonlinearity):
             facts.append(Fact(t("headline.nonlinearity"), fixed(model.nonlinearity, 3)))
@@ -48,17 +58,18 @@ class Decision(Section):
     @property
     def rule(self) -> Text:
         t, contest, choice = self.t, self.contest, self.model.choice
-        robust = self.model.robust and t(f"rule.robust_{self.model.robust.method}")
+        robust = t(f"rule.robust_{self.model.robust.method}") if self.model.robust else None
         if choice is None:
             given = t("rule.formula") if contest is None else t("rule.given")
             return t.sentences(given, robust or t("rule.least_squares"), self._gain)
         criterion = self.study.criterion(choice.criterion or "r2")
-        key = choice.rule if choice.rule in ("analyst", "one_standard_error") else "r2"
+        key: str = choice.rule if choice.rule in ("analyst", "one_standard_error") else "r2"
         key = "criterion" if choice.criterion not in (None, "r2") else key
         ceiling = None if choice.max_nonlinearity is None else significant(choice.max_nonlinearity, 6, trim=True)
+        rule = t(f"rule.{key}{'' if ceiling is None else '_ceiling'}", criterion=criterion, ceiling=ceiling)
         return t.sentences(
-            contest and t("rule.contest", n=contest.models),
-            t(f"rule.{key}{'' if ceiling is None else '_ceiling'}", criterion=criterion, ceiling=ceiling),
+            t("rule.contest" if contest.models > 1 else "rule.no_rivals", n=contest.models) if contest else None,
+            rule if self.study.searched or key == "analyst" else None,
             t("rule.second_terms", names=self.names.list(choice.second_terms)) if choice.second_terms else None,
             robust,
             self._gain,
@@ -71,13 +82,13 @@ class Decision(Section):
         t, model, linear, best = self.t, self.study.contestant, self.contest.linear, self.contest.front_models[-1]
         if model.formula == linear.formula:
             gain = t("gain.is_linear")
-        elif model.r2 > linear.r2 and not linear.fit.perfect:
+        elif model.centred_r2 > linear.r2 and not linear.fit.perfect:
             gain = t("gain.better", share=percent(1 - model.fit.rss / linear.fit.rss))
         else:
             gain = t("gain.no_better")
-        if best.r2 <= model.r2 + 1e-12:
+        if best.r2 <= model.centred_r2 + 1e-12 or best is linear:
             return gain
-        figures = {"r2": r_squared(best.r2, unlike=model.r2), "nonlinearity": fixed(best.nonlinearity, 3)}
+        figures = {"r2": r_squared(best.r2, unlike=model.centred_r2), "nonlinearity": fixed(best.nonlinearity, 3)}
         return t.sentences(gain, t("gain.most_accurate", **figures))
 
     @property
@@ -85,7 +96,7 @@ class Decision(Section):
         t, other, reason = self.t, self.study.recommended, self.study.options.override_reason
         picked = other is not None and self.model.choice is not None and self.model.choice.rule == "analyst"
         return t.sentences(
-            other and t("override.other", r2=r_squared(other.r2), nonlinearity=fixed(other.nonlinearity, 3)),
+            t("override.other", r2=r_squared(other.r2), nonlinearity=fixed(other.nonlinearity, 3)) if other else None,
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
         )
 
@@ -94,20 +105,20 @@ class Decision(Section):
         """A row for each predictor, and those that do not fit: the ones that move the response least."""
         study, slopes, design = self.study, Slopes(self.study), self.model.design
         rows: dict[str, list[Cell]] = {}
-        reach = dict.fromkeys((column.name for column in (*design.numeric, *design.factors)), 0.0)
+        reach: dict[str, float] = {}
         for column in design.numeric:
             span = self.t.show(study.span(column.low, column.high))
-            name = self.names.with_unit(column.name, self.names.brief(column.name))
+            name = self.names.with_unit(column.name, self.names.entry(column.name))
             rows[column.name] = [name, span, slopes.numeric(column.name)]
             if effect := self.model.effects.get(column.name):
                 reach[column.name] = float(np.ptp(effect.rise(np.linspace(column.low, column.high, 9))))
         for factor in design.factors:
             levels = self.t("slope.level_count", n=len(factor.levels))
-            rows[factor.name] = [self.names.brief(factor.name), levels, slopes.factor(factor)]
+            rows[factor.name] = [self.names.entry(factor.name), levels, slopes.factor(factor)]
             if contrasts := slopes.contrasts(factor):
                 reach[factor.name] = float(np.ptp([0, *(level.estimate for level in contrasts[1].values())]))
-        ranked = sorted(rows, key=lambda name: -reach[name])
-        lengths = np.cumsum([max(len(str(rows[name][2])), 90) for name in ranked])
+        ranked = sorted(rows, key=lambda name: -reach.get(name, 0))
+        lengths = np.cumsum([max(len(str(rows[name][2])), 2 * len(str(rows[name][0])), 90) for name in ranked])
         room = _CHARACTERS_OF_SLOPES - len(str(self.legend)) // 3 - 15 * len(rows)
         rest = ranked[max(int(np.searchsorted(lengths, room)), 3) :]
         return rows, rest if len(rest) > 1 else []
@@ -116,12 +127,12 @@ class Decision(Section):
     def slopes(self) -> Table:
         rows, rest = self._slope_rows
         shown = [row for name, row in rows.items() if name not in rest]
-        others = [join([self.names.brief(name), self.t.show(rows[name][1])], " ") for name in rows if name in rest]
-        searched = self.contest is not None and bool(self.model.effects) and not self.model.fit.perfect
+        others = [self.t("slope.range", name=self.names.brief(v), range=rows[v][1]) for v in rows if v in rest]
+        searched = self.study.searched and bool(self.model.effects) and not self.model.fit.perfect
         note = self.t.sentences(
             self.t("slope.others", ranges=self.t.list(others, 24)) if others else None,
             self.t("slope.note" if len(rows) > 1 else "slope.note_alone"),
-            self.t("slope.with_selection" if self.evidence.stability else "slope.usual") if searched else None,
+            self.t("slope.with_selection" if self.study.stability else "slope.usual") if searched else None,
         )
         header = self.headers("predictor", "holds_for", "association")
         return Table("in-words", self.t("decision.slopes"), header, shown, note, sortable=False)
@@ -140,22 +151,19 @@ class Decision(Section):
     def unchecked(self) -> Text | None:
         """Silence about held-out rows must not be taken for a pass."""
         validation = self.evidence.validation
-        if validation:
+        if not isinstance(validation, Unavailable):
             return None
         if validation.reason == "quick":
             return self.t("decision.quick")
         return self.t("validation.unavailable", reason=self.study.reason(validation))
 
     @cached_property
-    def figure(self) -> Figure | None:
-        if self.contest and len(self.contest.front_models[0].design.numeric):
-            return pareto.pareto_figure(self.study)
-        if len(self.study.sample.predictors) == 1 and self.model.effects:
-            return curves.data_figure(self.study)
-        return residuals.fit_figure(self.study)
+    def figure(self) -> Figure:
+        draw = {"pareto": pareto.pareto_figure, "curve": curves.data_figure, "fit": residuals.fit_figure}
+        return draw[self.study.opens_with](self.study)
 
     @cached_property
     def explorer(self) -> Explorer | None:
-        if self.contest is None or self.figure is None or len(self.contest.front_models) < 2:
+        if self.contest is None or len(self.contest.front_models) < 2:
             return None
         return explorer(self.study, self.contest, self.figure.plots[0])

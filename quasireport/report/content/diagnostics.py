@@ -3,8 +3,7 @@
 import math
 from functools import cached_property
 
-from quasireport.evidence.results.checks import Diagnostic
-from quasireport.evidence.results.rows import DecisiveRows
+from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
 from quasireport.report.content.blocks import Cell, Figure, Table
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
@@ -17,10 +16,15 @@ class Diagnostics(Section):
     def checks(self) -> Table:
         t, found = self.t, self.evidence.diagnostics
         rows: list[list[Cell]] = [
-            [t(f"check.{entry.check}.name"), significant(entry.statistic), p_value(entry.p), self._size(entry),
-             self._verdict(entry)]
+            [
+                t(f"check.{entry.check}.name"),
+                significant(entry.statistic),
+                p_value(entry.p),
+                self._size(entry),
+                self._verdict(entry),
+            ]
             for entry in found.checks
-        ]  # fmt: skip
+        ]
         level = next((entry.level for entry in found.checks if not math.isnan(entry.level)), None)
         note = t.sentences(
             None if level is None else t("diagnostics.note", level=significant(level, 2, trim=True)),
@@ -45,13 +49,13 @@ class Diagnostics(Section):
 
     @cached_property
     def figure(self) -> Figure | None:
-        influence = self.evidence.influence
+        influence = self.study.influence
         return residuals.residuals_figure(self.study, influence) if influence else None
 
     @property
     def inflation(self) -> Table | None:
         found = self.evidence.diagnostics.inflation
-        if len(found) < 2:
+        if len(found) < 3:  # two predictors share one value, which the checks give
             return None
         rows: list[list[Cell]] = [[self.names.entry(e.variable), e.columns, significant(e.vif)] for e in found]
         header = self.headers("predictor", "coefficients", "vif")
@@ -63,17 +67,18 @@ class Diagnostics(Section):
     @property
     def influence(self) -> Text:
         t, found = self.t, self.evidence.influence
-        if not found:
+        if isinstance(found, Unavailable):
             return t("influence.unavailable", reason=self.study.reason(found))
         return t.sentences(
             t("influence.method"),
             None if found.decisive else t("influence.none"),
+            t("influence.numbering"),
             t("influence.sole", **self.study.rows(found.sole_rows)) if found.sole_rows else None,
         )
 
     @property
     def decisive(self) -> list[Text]:
-        influence = self.evidence.influence
+        influence = self.study.influence
         return [self._decisive(found) for found in influence.decisive] if influence else []
 
     def _decisive(self, found: DecisiveRows) -> Text:
@@ -86,23 +91,33 @@ class Diagnostics(Section):
 
     @cached_property
     def decisive_figure(self) -> Figure | None:
-        alone = self.contest is None and len(self.study.sample.predictors) == 1
-        return None if alone and "decision" in self.study.options.sections else curves.decisive_figure(self.study)
+        return None if self.study.curve_shown else curves.decisive_figure(self.study)
 
     @property
     def notable(self) -> Table | None:
-        if not (found := self.evidence.influence):
+        if not (found := self.study.influence):
             return None
         points, sample = found.notable, self.model.sample
         observed = sample.y[sample.rows.searchsorted(points.rows)]
         rows: list[list[Cell]] = [
-            [significant(row, 12, trim=True), significant(y, 4), significant(fitted, 4), fixed(studentised, 2),
-             significant(leverage), significant(distance, 4 if distance > 100 else 3)]
+            [
+                significant(row, 12, trim=True),
+                significant(y, 4),
+                significant(fitted, 4),
+                fixed(studentised, 2),
+                significant(leverage),
+                significant(distance, 4 if distance > 100 else 3),
+            ]
             for row, y, fitted, studentised, leverage, distance in zip(
-                points.rows, observed, points.fitted, points.studentised, points.leverage, points.cooks_distance,
+                points.rows,
+                observed,
+                points.fitted,
+                points.studentised,
+                points.leverage,
+                points.cooks_distance,
                 strict=True,
             )
-        ]  # fmt: skip
+        ]
         limits = {"residual": found.outlier_limit, "leverage": found.leverage_limit, "distance": found.cooks_limit}
         header = self.headers("row", "observed", "fitted", "studentised", "leverage", "cook")
         return Table("influence", self.t("influence.notable"), header, rows, self.t("influence.limits", **limits))

@@ -4,21 +4,21 @@ from functools import cached_property
 
 from quasireport.models.fitting import Estimate
 from quasireport.report.content.blocks import Cell, Figure, Table
-from quasireport.report.content.equation import coefficient_digits
+from quasireport.report.content.equation import coefficient_number
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.slopes import Slopes
-from quasireport.report.content.study import Section
-from quasireport.report.language import Interval, Text, estimates, fixed, join, p_value, significant
+from quasireport.report.content.study import Section, available
+from quasireport.report.language import Interval, Number, Text, estimates, fixed, join, p_value, significant
 from quasireport.report.plots import curves
 
 _NAMED_ROWS = 40
 
 
 class Effects(Section):
-    def _estimate(self, estimate: Estimate, digits: int = 3) -> list[Cell]:
+    def _estimate(self, estimate: Estimate, shown: Number | None = None) -> list[Cell]:
         """The estimate, its standard error and its interval. A perfect fit has only the first."""
         value, lower, upper = estimates(estimate.estimate, estimate.lower, estimate.upper)
-        value = value._replace(digits=max(value.digits, digits))
+        value = shown or value
         if self.model.fit.perfect:
             return [value, None, None]
         return [value, significant(estimate.std_error), Interval(lower, upper)]
@@ -29,9 +29,7 @@ class Effects(Section):
 
     @cached_property
     def figure(self) -> Figure | None:
-        # A lone predictor's curve is already on the first page of a formula's document.
-        alone = self.contest is None and len(self.study.sample.predictors) == 1
-        return None if alone and "decision" in self.study.options.sections else curves.effects_figure(self.study)
+        return None if self.study.curve_shown else curves.effects_figure(self.study)
 
     @property
     def slopes(self) -> Table:
@@ -39,16 +37,22 @@ class Effects(Section):
         rows: list[list[Cell]] = []
         for name, effect in self.model.effects.items():
             original = effect.slope and transformed and self.model.original_slope(name, effect.low, effect.high)
-            rows.append([
-                self.names.entry(name), self.study.typeset.transform(effect.transform), fixed(effect.nonlinearity, 3),
-                fixed(effect.arc_nonlinearity, 3), *(self._estimate(effect.slope) if effect.slope else [None] * 3),
-                Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
-                *([significant(original) if original else None] if transformed else []),
-            ])  # fmt: skip
+            rows.append(
+                [
+                    self.names.entry(name),
+                    self.study.typeset.transform(effect.transform),
+                    fixed(effect.nonlinearity, 3),
+                    fixed(effect.arc_nonlinearity, 3),
+                    *(self._estimate(effect.slope) if effect.slope else [None] * 3),
+                    Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
+                    *([significant(original) if original else None] if transformed else []),
+                ]
+            )
         header = self.headers("predictor", "transform", "nc", "arc", "slope", "std_error", "usual_interval", "local")
         response = self.names.brief(self.study.sample.response.name)
         note = t.sentences(
             t("effects.slopes_note"),
+            self.study.u_note([self.model]),
             t("effects.steep_note") if self.evidence.parts else None,
             t("effects.original_note", response=response) if transformed else None,
         )
@@ -61,33 +65,30 @@ class Effects(Section):
 
     @property
     def parts(self) -> Table:
-        rows: list[list[Cell]] = [
-            [self.names.brief(name), self.study.span(part.low, part.high), part.rows, *self._estimate(part.slope)]
-            for name, parts in self.evidence.parts.items()
-            for part in parts
-        ]
-        header = self.headers("predictor", "part", "rows", "average_slope", "std_error", "usual_interval")
-        return Table("parts", self.t("effects.parts"), header, rows)
-
-    @property
-    def pieces(self) -> Table:
-        rows: list[list[Cell]] = [
-            [self.names.brief(name), self.study.span(piece.low, piece.high), fixed(piece.nonlinearity, 3),
-             *self._estimate(piece.slope)]
-            for name, effect in self.model.effects.items() if effect.turning_points
-            for piece in effect.pieces
-        ]  # fmt: skip
-        header = self.headers("predictor", "part", "nc", "average_slope", "std_error", "usual_interval")
-        return Table("pieces", self.t("effects.pieces"), header, rows)
+        """The parts of a curve that turns are its monotone pieces, each with a nonlinearity of its own."""
+        effects = self.model.effects
+        turning = any(effects[name].turning_points for name in self.evidence.parts)
+        rows: list[list[Cell]] = []
+        for name, parts in self.evidence.parts.items():
+            pieces = {piece[:2]: fixed(piece.nonlinearity, 3) for piece in effects[name].pieces}
+            for part in parts:
+                head: list[Cell] = [self.names.brief(name), self.study.span(part.low, part.high), part.rows]
+                rows.append(head + [pieces.get(part[:2])] * turning + self._estimate(part.slope))
+        keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error", "usual_interval"]
+        return Table("parts", self.t("effects.parts"), self.headers(*keys), rows)
 
     @property
     def coefficients(self) -> Table:
         t, model, slopes = self.t, self.model, Slopes(self.study)
         rows: list[list[Cell]] = [
-            [self.study.typeset.coefficient(c), *self._estimate(e, coefficient_digits(model, c, e.estimate)),
-             fixed(e.t, 2), p_value(e.p)]
+            [
+                self.study.typeset.coefficient(c),
+                *self._estimate(e, coefficient_number(model, c, e.estimate)),
+                fixed(e.t, 2),
+                p_value(e.p),
+            ]
             for c, e in zip(model.design.coefficients, model.estimates, strict=True)
-        ]  # fmt: skip
+        ]
         references = [
             t("effects.level", factor=self.names.brief(factor.name), level=contrasts[0])
             for factor in model.design.factors
@@ -97,7 +98,7 @@ class Effects(Section):
         note = t.sentences(
             t("effects.references", levels=join(references, str(t("common.semicolon")))) if references else None,
             None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
-            t("effects.after_search") if self.contest and not model.fit.perfect else None,
+            t("effects.after_search") if self.study.searched and not model.fit.perfect else None,
         )
         header = self.headers("term", "estimate", "std_error", "usual_interval", "t", "p")
         return Table("coefficients", t("effects.coefficients"), header, rows, note)
@@ -108,7 +109,7 @@ class Effects(Section):
             return None
         rows = self.model.sample.rows[robust.down_weighted]
         named = self.t("robust.rows", **self.study.rows(rows, _NAMED_ROWS)) if len(rows) else self.t("robust.no_rows")
-        return self.t.sentences(named, self.contest and self.t("robust.contest"))
+        return self.t.sentences(named, self.t("robust.contest") if self.contest else None)
 
     @property
     def robust_slopes(self) -> Table | None:
@@ -144,14 +145,20 @@ class Effects(Section):
 
     @property
     def two_term_tests(self) -> Table | None:
-        if not (tests := self.evidence.two_term_tests):
+        if not (tests := available(self.evidence.two_term_tests)):
             return None
         t = self.t
         rows: list[list[Cell]] = [
-            [self.names.brief(test.variable), self.study.typeset.transform(" + ".join(a.name for a in test.terms)),
-             test.pairs, significant(test.r2_gain, 2), p_value(test.p), t("common.yes" if test.significant else "common.no")]
+            [
+                self.names.brief(test.variable),
+                self.study.typeset.transform(" + ".join(a.name for a in test.terms)),
+                test.pairs,
+                significant(test.r2_gain, 2),
+                p_value(test.p),
+                t("common.yes" if test.significant else "common.no"),
+            ]
             for test in tests
-        ]  # fmt: skip
+        ]
         header = self.headers("predictor", "best_pair", "pairs", "r2_gain", "p", "significant")
         note = t("second_term.note", level=significant(tests[0].level, 2, trim=True))
         return Table("two-terms", t("second_term.title"), header, rows, note)

@@ -13,7 +13,7 @@ from quasireport.models.design import Coefficient
 from quasireport.models.model import Model
 from quasireport.report.content.mathematics import Atom, Equation, Group, Math, as_text, bracketed, brackets, power, row
 from quasireport.report.content.names import Names
-from quasireport.report.language import Language, Text, code, join, printable, significant
+from quasireport.report.language import Language, Number, Text, code, join, printable, significant
 
 _X, _TIMES = Atom("letter", "x"), Atom("times", "·")
 _MOST_SUMMANDS = 40
@@ -63,9 +63,9 @@ class Typesetter:
         plain = [(c, estimate.estimate) for c, estimate in pairs if c.factor not in blocks]
         plain.sort(key=lambda pair: pair[0].factor is not None)
         for position, (coefficient, value) in enumerate(plain):
-            sign = Atom("operator", "−" if value < 0 else "+")
-            lead = [sign] if position else [Atom("text", "−")] * bool(value < 0)
-            size = self._number(abs(value), coefficient_digits(model, coefficient, value))
+            number = coefficient_number(model, coefficient, value)
+            lead = [Atom("operator", "−" if number.value < 0 else "+")] if position else []
+            size = Atom("number", self._t.number(number._replace(value=abs(number.value)) if position else number))
             multiplied = [] if coefficient.name == "Intercept" else [_TIMES, self._multiplied(coefficient)]
             yield row(*lead, size, *multiplied)
         for position, factor in enumerate(blocks, len(plain)):
@@ -84,9 +84,13 @@ class Typesetter:
         x = self._names.symbol(term.variable)
         if not isinstance(term.transform, Exponential):
             return self._applied(term.transform, self._shifted(x, term.shift))
-        moved = bracketed(self._shifted(x, -term.low)) if term.low else x
+        # To a millionth of the range, which is as near as the coefficients' own digits need.
+        low, width = (
+            round(end, 6 - math.ceil(math.log10(term.high - term.low))) for end in (term.low, term.high - term.low)
+        )
+        moved = _factor(self._shifted(x, -low))
         rate = self._number(term.transform.rate)
-        return _call("exp", row(rate, _TIMES, moved, Atom("times", "/"), self._number(term.high - term.low)))
+        return _call("exp", row(rate, _TIMES, moved, Atom("times", "/"), self._number(width)))
 
     def _applied(self, transform: Transform, x: Math) -> Math:
         match transform:
@@ -101,10 +105,13 @@ class Typesetter:
             case RepeatedPower(0):
                 return power(self._applied(Power(0), x), self._number(2))
             case RepeatedPower(exponent):
-                return row(self._applied(Power(exponent), brackets(x) if exponent == 1 and x != bracketed(x) else x),
-                           _TIMES, self._applied(Power(0), x))  # fmt: skip
+                return row(
+                    _factor(x) if exponent == 1 else self._applied(Power(exponent), x),
+                    _TIMES,
+                    self._applied(Power(0), x),
+                )
             case Doubling(rate):
-                return power(self._number(2), row(self._number(rate), *[_TIMES] * (x != _X), bracketed(x)))
+                return power(self._number(2), row(self._number(rate), *[_TIMES] * (x != _X), _factor(x)))
             case Exponential(rate):
                 return _call("exp", row(self._number(rate), Atom("letter", "u")))
         return _call(transform.name, x)
@@ -112,12 +119,11 @@ class Typesetter:
     def _shifted(self, x: Math, shift: float) -> Math:
         return row(x, Atom("operator", "+" if shift > 0 else "−"), self._number(abs(shift))) if shift else x
 
-    def _number(self, value: float, digits: int | None = None) -> Math:
-        """A constant is shown in full, and a coefficient to its `digits`."""
-        return Atom("number", self._t.number(significant(value, digits or 12, trim=digits is None)))
+    def _number(self, value: float) -> Math:
+        return Atom("number", self._t.number(significant(value, 12, trim=True)))
 
 
-def coefficient_digits(model: Model, coefficient: Coefficient, value: float) -> int:
+def coefficient_number(model: Model, coefficient: Coefficient, value: float) -> Number:
     """Four digits, or as many as keep the rounding of this term under 1% of the residual standard deviation.
 
     Large terms that nearly cancel would otherwise make the printed equation useless for prediction.
@@ -126,8 +132,21 @@ def coefficient_digits(model: Model, coefficient: Coefficient, value: float) -> 
     if term := coefficient.term:
         with np.errstate(all="ignore"):
             size *= float(np.abs(term.transform(np.array(term.shifted_range))).max())
+    known_size = term or coefficient.factor or coefficient.name == "Intercept"
+    if known_size and is_rounding(model, size):
+        return significant(0)
     ratio = size / math.sqrt(model.fit.variance) if model.fit.variance > 0 and not model.fit.perfect else 1
-    return min(max(math.ceil(math.log10(ratio) + 2.7), 4), 12) if 1 < ratio < math.inf else 4
+    return significant(value, min(max(math.ceil(math.log10(ratio) + 2.7), 4), 15) if 1 < ratio < math.inf else 4)
+
+
+def is_rounding(model: Model, change: float) -> bool:
+    """Whether a change in the response is too small to be anything but the rounding of an exact zero."""
+    return change * change * len(model.sample) <= model.sample.rounding_rss
+
+
+def _factor(x: Math) -> Math:
+    """Ready to be multiplied: a shifted variable needs brackets."""
+    return x if isinstance(x, Atom) else bracketed(x)
 
 
 def _call(function: str, argument: Math) -> Math:

@@ -1,9 +1,6 @@
 """Findings in words: a title that says what was found, and a body that says what it means."""
 
-from quasireport.evidence.results.checks import Diagnostic
-from quasireport.evidence.results.findings import Finding
-from quasireport.evidence.results.rivals import SecondTerm
-from quasireport.evidence.results.rows import DecisiveRows
+from quasireport.evidence import DecisiveRows, Diagnostic, Finding, SecondTerm
 from quasireport.report.content.blocks import Callout
 from quasireport.report.content.slopes import Slopes
 from quasireport.report.content.study import Section
@@ -29,9 +26,12 @@ class Findings(Section):
             "count": len(finding.rows),
             **self.study.rows(finding.rows, 5),
         }
-        if kind == "curvature_does_not_pay" and (validation := self.evidence.validation):
-            body = self.t(f"finding.{kind}.body", value=value._replace(signed=True),
-                          error=significant(validation.curvature_std_error, 2))  # fmt: skip
+        if kind == "curvature_does_not_pay" and (validation := self.study.validation):
+            body = self.t(
+                f"finding.{kind}.body",
+                value=value._replace(signed=True),
+                error=significant(validation.curvature_std_error, 2),
+            )
         else:
             body = self.t(f"finding.{kind}.body", **values)
         remedy = self.remedy(source) if isinstance(source, Diagnostic) else None
@@ -66,13 +66,14 @@ class Findings(Section):
         if found.choice_without is None:
             return Text()
         changes = self.study.changes(self.model, found.choice_without, 3)
-        key = "other_choice" if changes else "same_choice"
+        key = "same_choice" if not changes else "other_choice" if found.decides == "choice" else "then_choice"
         return self.t(f"decisive.{key}", changes=changes, **self.study.rows(found.rows))
 
     def second_term(self, found: SecondTerm) -> tuple[Text, Text]:
         variable = found.variable
         at = self.study.at(variable, found.turning_points[0], 3) if found.turning_points else None
-        title = self.t(f"second_term.{found.shape}", name=self.names.brief(variable), at=at)
+        shape = "slight_turn" if found.turning_points and found.grade != "strong" else found.shape
+        title = self.t(f"second_term.{shape}", name=self.names.brief(variable), at=at)
         pair = self.study.typeset.transform(" + ".join(term.name for term in found.test.terms))
         return title, self.t.sentences(
             self.t("second_term.gain", pair=pair, share=percent(found.share)),

@@ -34,11 +34,12 @@ class Names:
     def list(self, columns: Iterable[str]) -> Text:
         return self._t.list(map(self.brief, columns), _LISTED)
 
-    def _lettered(self, column: str) -> bool:
+    def lettered(self, column: str) -> bool:
+        """Whether an equation shows the column as y or as x with an index."""
         return column in self.columns and not 0 < len(self._short.get(column, "")) <= _LONGEST
 
     def symbol(self, column: str) -> Math:
-        if not self._lettered(column):
+        if not self.lettered(column):
             return Atom("name", str(self(column)))
         if position := self.columns.index(column):
             return Group("index", (Atom("letter", "x"), Atom("number", str(position))))
@@ -51,7 +52,7 @@ class Names:
 
     def entry(self, column: str) -> Text:
         """For the head of a table's row: the name, after the symbol if the equation uses one."""
-        return join([as_text(self.symbol(column)) if self._lettered(column) else "", self(column)], ": ")
+        return join([as_text(self.symbol(column)) if self.lettered(column) else "", self(column)], ": ")
 
     def with_unit(self, column: str, text: Text) -> Text:
         unit = self.unit(column)
@@ -59,13 +60,16 @@ class Names:
 
     def legend(self, columns: Iterable[str]) -> Text:
         """What an equation's symbols stand for, and their units."""
-        entries = []
+        entries, defined = [], False
         for column in columns:
             symbol, label, unit = as_text(self.symbol(column)), self.label(column), self.unit(column)
-            parts = ["symbol"] * (str(symbol) != label) + ["unit"] * bool(unit)
-            if parts:
-                entries.append(self._t(f"legend.{'_'.join(parts)}", symbol=symbol, label=label, unit=unit))
-        return join(entries, str(self._t("common.semicolon")))
+            defined |= str(symbol) != label
+            if self.lettered(column):
+                entries.append(self.with_unit(column, join([symbol, label], ": ")))
+            elif unit or str(symbol) != label:  # a shortened name is the start of its label
+                entries.append(self.with_unit(column, join([symbol, label.removeprefix(str(symbol))])))
+        listed = join(entries, str(self._t("common.semicolon")))
+        return self._t("legend.units", units=listed) if entries and not defined else listed
 
 
 def _head(label: str) -> str:

@@ -1,5 +1,6 @@
 """The data that were used and left out, and what was searched."""
 
+from quasireport.curves.transforms import Exponential
 from quasireport.report.content.blocks import Cell, Fact, Table
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, code, fixed, join, name, significant
@@ -25,7 +26,7 @@ class Protocol(Section):
         how: list[Text | str] = [t("reading.text", encoding=reading.encoding) if reading.encoding else reading.format]
         for key, applies in {
             "sheet": reading.sheet is not None,
-            f"separator.{separator}": reading.separator,
+            f"separator.{separator}": reading.separator and reading.columns > 1,
             "decimal_comma": reading.decimal == ",",
             "thousands": reading.thousands,
             "no_header": not reading.has_header,
@@ -60,8 +61,10 @@ class Protocol(Section):
 
     @property
     def left_out(self) -> Table:
-        rows = [[e.column, self.t(f"left_out.{e.reason}", count=e.count)] for e in self.study.sample.left_out]
-        return Table("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)  # type: ignore[arg-type]
+        rows: list[list[Cell]] = [
+            [e.column, self.t(f"left_out.{e.reason}", count=e.count)] for e in self.study.sample.left_out
+        ]
+        return Table("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)
 
     @property
     def removed(self) -> Table:
@@ -77,15 +80,22 @@ class Protocol(Section):
         ceiling = significant(settings.max_nonlinearity or 0, 6, trim=True)
         own_search = choice is not None and choice.rule in ("ceiling", "criterion") and not choice.exact
         return t.sentences(
-            t("search.size", catalogue=code(settings.catalogue.name), terms=len(contest.candidates.terms),
-              models=contest.models),
+            t(
+                "search.size",
+                catalogue=settings.catalogue.name,
+                terms=len(contest.candidates.terms),
+                models=contest.models,
+            ),
             t("search.screened", ceiling=ceiling) if settings.screen else None,
             t("search.kept", names=self.names.list(settings.keep)) if settings.keep else None,
-            t("search.proven" if contest.exact else "search.unproven", budget=settings.budget,
-              gap=significant(contest.r2_gap, 2)),
+            t(
+                "search.proven" if contest.exact else "search.unproven",
+                budget=settings.budget,
+                gap=significant(contest.r2_gap, 2),
+            ),
             t("search.choice_unproven", gap=significant(choice.r2_gap, 2)) if choice and own_search else None,
             t("search.second_terms") if choice and choice.second_terms else None,
-        )  # fmt: skip
+        )
 
     @property
     def candidates(self) -> list[Table]:
@@ -95,12 +105,13 @@ class Protocol(Section):
         t, found = self.t, self.contest.candidates
         terms = [*found.terms, *(entry.term for entry in found.exclusions if entry.term)]
         values = {(term.variable, term.name): term.nonlinearity for term in terms if term.curved}
+        rates = {term.name: term.transform.rate for term in terms if isinstance(term.transform, Exponential)}
         catalogue = [transform.name for transform in self.contest.settings.catalogue.transforms]
         offered = dict.fromkeys([*catalogue, *(transform for _, transform in values)])
         transforms = [transform for transform in offered if any(key[1] == transform for key in values)]
-        scaled = sorted((name for name in transforms if name.endswith("u)")), key=lambda name: float(name[4:-2]))
-        tables = []
-        for family in ([name for name in transforms if name not in scaled], scaled):
+        scaled = sorted((f for f in transforms if f in rates), key=rates.__getitem__)
+        tables: list[Table] = []
+        for family in ([f for f in transforms if f not in scaled], scaled):
             for start in range(0, len(family), _TRANSFORMS_A_TABLE):
                 chunk = family[start : start + _TRANSFORMS_A_TABLE]
                 rows: list[list[Cell]] = [
@@ -129,9 +140,13 @@ class Protocol(Section):
             shared.setdefault((reason, tuple(transforms)), []).append(variable)
         t = self.t
         rows: list[list[Cell]] = [
-            [t.list(map(self.names.brief, variables)),
-             t("search.all_curves") if reason == "two_values" else t.list(map(self.study.typeset.transform, transforms)),
-             t(f"exclusion.{reason}")]
+            [
+                t.list(map(self.names.brief, variables)),
+                t("search.all_curves")
+                if reason == "two_values"
+                else t.list(map(self.study.typeset.transform, transforms)),
+                t(f"exclusion.{reason}"),
+            ]
             for (reason, transforms), variables in shared.items()
-        ]  # fmt: skip
+        ]
         return Table("exclusions", t("search.exclusions"), self.headers("predictor", "transform", "reason"), rows)

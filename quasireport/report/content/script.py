@@ -12,6 +12,7 @@ from quasireport import datasets
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Custom, Transform
 from quasireport.models.model import Model
+from quasireport.report.language import printable
 from quasireport.sample import Column, Sample
 from quasireport.search import DEFAULT_BUDGET
 
@@ -19,12 +20,11 @@ _WIDTH = 96
 
 
 def command_line(command: str | Sequence[str]) -> str:
-    if isinstance(command, str):
-        try:
-            command = shlex.split(command)
-        except ValueError:  # an unclosed quote
-            command = command.split()
-    return shlex.join(_without_folders(str(word)) for word in command)
+    try:
+        words = shlex.split(command) if isinstance(command, str) else command
+    except ValueError:  # an unclosed quote
+        words = str(command).split()
+    return shlex.join(printable(_without_folders(str(word))) for word in words)
 
 
 def _without_folders(word: str) -> str:

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quasireport.evidence.results.rivals import Part
+from quasireport.evidence import Part
 from quasireport.models.effects import Effect
 from quasireport.models.fitting import Estimate
+from quasireport.report.content.equation import is_rounding
 from quasireport.report.content.study import Section
-from quasireport.report.language import Interval, Number, Text, estimates, join
+from quasireport.report.language import Number, Text, estimates, join, significant
 from quasireport.sample import Factor
+
+_LARGEST_LOG_CHANGE = 0.7
 
 
 class Slopes(Section):
@@ -33,8 +36,19 @@ class Slopes(Section):
             return join([self.t.number.with_percent_sign(text)])
         return join([text, "" if response.transformed else self.names.unit(response.name) or ""], "\xa0")
 
-    def _per(self, variable: str) -> Text:
+    def _signed(self, value: float) -> Text:
+        return self._amount(self._numbers(value)[0]._replace(signed=True))
+
+    def _step(self, slopes: Sequence[float], width: float) -> float:
+        """One unit, or less where a change in per cent would compound over a unit that the data never span."""
+        if not self._in_percent:
+            return 1.0
+        return 10.0 ** math.floor(math.log10(min(1, width, *(_LARGEST_LOG_CHANGE / abs(k) for k in slopes if k))))
+
+    def _per(self, variable: str, step: float) -> Text:
         unit = self.names.unit(variable)
+        if step != 1:
+            return self.t("slope.per_step", step=join([self.t.number(significant(step, 1)), unit or ""], "\xa0"))
         return self.t("slope.per", unit=unit) if unit else self.t("slope.per_unit")
 
     def _difference(self, value: float, lower: float, upper: float, basis: Text) -> Text:
@@ -46,7 +60,8 @@ class Slopes(Section):
             direction = "higher" if lower > 0 and value > 0 else "lower" if upper < 0 and value < 0 else "unclear"
             if direction == "lower":
                 ends = [end._replace(value=-end.value) for end in reversed(ends)]
-            interval = self.t("slope.interval", interval=Interval(*ends))
+            low, high = map(self._amount, ends) if self._in_percent else ends
+            interval = self.t("slope.interval", low=low, high=high)
         centre = centre._replace(signed=True) if direction == "unclear" else centre._replace(value=abs(centre.value))
         values = {"response": self._subject, "amount": self._amount(centre), "basis": basis, "interval": interval}
         return self.t(f"slope.{direction}", **values)
@@ -57,20 +72,23 @@ class Slopes(Section):
         effect = self.model.effects[variable]
         if any(column.two_valued and column.name == variable for column in self.study.sample.numeric):
             width = effect.high - effect.low
-            basis = self.t("slope.between_values", high=self.study.at(variable, effect.high),
-                           low=self.study.at(variable, effect.low))  # fmt: skip
+            basis = self.t("slope.between_values", **self.study.span(effect.low, effect.high)._asdict())
             value, lower, upper = (width * number for number in self._slope(effect))
             return self._difference(value, lower, upper, basis)
         if parts := self.evidence.parts.get(variable):
             return self.t.sentences(self._shape(effect), self.by_parts(variable, parts))
-        return self.t.sentences(self._difference(*self._slope(effect), self._per(variable)), self._original(effect))
+        value, lower, upper = self._slope(effect)
+        step = self._step([value], effect.high - effect.low)
+        sentence = self._difference(step * value, step * lower, step * upper, self._per(variable, step))
+        return self.t.sentences(sentence, self._original(effect))
 
     def _slope(self, effect: Effect) -> tuple[float, float, float]:
         """k, with the interval that includes selection if there is one."""
-        slope, stability = effect.pieces[0].slope, self.evidence.stability
+        slope, stability = effect.pieces[0].slope, self.study.stability
         drawn = (entry for entry in stability.predictors if entry.variable == effect.variable) if stability else ()
         wide = next((entry for entry in drawn if not math.isnan(entry.lower)), slope)
-        return slope.estimate, wide.lower, wide.upper
+        flat = is_rounding(self.model, slope.estimate * (effect.high - effect.low))
+        return 0.0 if flat else slope.estimate, wide.lower, wide.upper
 
     def _shape(self, effect: Effect) -> Text:
         points = [self.study.at(effect.variable, point, 3) for point in effect.turning_points]
@@ -79,16 +97,12 @@ class Slopes(Section):
         return self.t("slope.turns", at=self.t.list(points, 4)) if points else self.t("slope.steep")
 
     def by_parts(self, variable: str, parts: Sequence[Part]) -> Text:
-        stretches = [
-            self.t(
-                "slope.part",
-                amount=self._amount(self._numbers(part.slope.estimate)[0]._replace(signed=True)),
-                low=self.study.at(variable, part.low, 3),
-                high=self.study.at(variable, part.high, 3),
-            )
-            for part in parts
-        ]
-        return self.t("slope.parts", response=self._subject, basis=self._per(variable), parts=self.t.list(stretches, 4))
+        step = self._step([part.slope.estimate for part in parts], parts[-1].high - parts[0].low)
+        amounts = [self._signed(step * part.slope.estimate) for part in parts]
+        rest = amounts[-1]
+        for part, amount in zip(parts[-2::-1], amounts[-2::-1], strict=True):
+            rest = self.t("slope.part", amount=amount, high=self.study.at(variable, part.high, 3), rest=rest)
+        return self.t("slope.parts", response=self._subject, basis=self._per(variable, step), parts=rest)
 
     def _original(self, effect: Effect) -> Text | None:
         response = self.study.sample.response
@@ -112,10 +126,9 @@ class Slopes(Section):
         if not (found := self.contrasts(factor)):
             return self.t("slope.see_coefficients")
         reference, levels = found
-        least, *_, most = sorted([*levels, *levels], key=lambda level: levels[level].estimate)
+        least, most = (extreme(levels, key=lambda level: levels[level].estimate) for extreme in (min, max))
         if len(levels) == 1:
             basis = self.t("slope.between_levels", level=most, reference=reference)
             return self._difference(levels[most].estimate, levels[most].lower, levels[most].upper, basis)
-        low, high = (self._amount(self._numbers(levels[k].estimate)[0]._replace(signed=True)) for k in (least, most))
-        return self.t("slope.levels", response=self._subject, reference=reference, low=low, least=least, high=high,
-                      most=most)  # fmt: skip
+        ends = {"low": self._signed(levels[least].estimate), "high": self._signed(levels[most].estimate)}
+        return self.t("slope.levels", response=self._subject, reference=reference, least=least, most=most, **ends)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Literal, TypeVar
 
 from quasireport.contest import Contest
-from quasireport.evidence import Evidence
-from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.curves.transforms import Exponential
+from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
 from quasireport.models.model import Model
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
@@ -14,6 +15,11 @@ from quasireport.report.language import Interval, Language, Number, Text, join, 
 from quasireport.report.options import Options
 
 _LISTED_ROWS = 8
+_Part = TypeVar("_Part")
+
+
+def available(part: _Part | Unavailable) -> _Part | None:
+    return None if isinstance(part, Unavailable) else part
 
 
 class Study:
@@ -25,6 +31,18 @@ class Study:
         self.t = Language(options.lang, options.templates)
         self.names = Names(self.sample, self.t)
         self.typeset = Typesetter(self.names, self.t)
+
+    @property
+    def stability(self) -> Stability | None:
+        return available(self.evidence.stability)
+
+    @property
+    def validation(self) -> Validation | None:
+        return available(self.evidence.validation)
+
+    @property
+    def influence(self) -> Influence | None:
+        return available(self.evidence.influence)
 
     @cached_property
     def contestant(self) -> Model:
@@ -43,7 +61,27 @@ class Study:
 
     @property
     def ceiling(self) -> float | None:
-        return self.model.choice.max_nonlinearity if self.model.choice else None
+        """The δ of the rule that chose the model, or else of the contest."""
+        rules = [self.model.choice, self.contest and self.contest.settings]
+        return next((rule.max_nonlinearity for rule in rules if rule and rule.max_nonlinearity is not None), None)
+
+    @property
+    def searched(self) -> bool:
+        """Whether the model was one of several, so that its usual intervals are too narrow."""
+        choice = self.model.choice
+        return self.contest.models > 1 or bool(choice and choice.criterion) if self.contest else choice is not None
+
+    @property
+    def opens_with(self) -> Literal["pareto", "curve", "fit"]:
+        """The first page's figure."""
+        if self.contest and (self.contest.models > 1 or self.contest.challengers):
+            return "pareto"
+        return "curve" if len(self.model.sample.predictors) == 1 and self.model.effects else "fit"
+
+    @property
+    def curve_shown(self) -> bool:
+        """Whether the first page has already drawn the only curve."""
+        return self.opens_with == "curve" and "decision" in self.options.sections
 
     @property
     def role(self) -> Text:
@@ -66,7 +104,9 @@ class Study:
         return self.response if response.transformed else self.names.with_unit(response.name, self.response)
 
     def at(self, variable: str, value: float, digits: int = 4) -> Number:
-        column = next(column for column in self.sample.numeric if column.name == variable)
+        column = next(
+            column for column in (*self.sample.numeric, *self.model.design.numeric) if column.name == variable
+        )
         return within(value, column.low, column.high, digits)
 
     def span(self, low: float, high: float) -> Interval:
@@ -82,7 +122,13 @@ class Study:
         return self.t(f"unavailable.{unavailable.reason}")
 
     def criterion(self, name: str) -> Text:
-        return self.t(f"criterion.{name.replace('-', '_')}")
+        """As it is called within a sentence."""
+        return self.t("criterion.adjusted" if name == "adj-r2" else f"criterion.{name}")
+
+    def u_note(self, models: Iterable[Model]) -> Text | None:
+        """Explains the u of an exponential transform, if any of the models has one."""
+        terms = (c.term for model in models for c in model.design.coefficients if c.term)
+        return self.t("common.u") if any(isinstance(term.transform, Exponential) for term in terms) else None
 
     def term_of(self, model: Model, variable: str) -> Text:
         """How a predictor enters a model."""

@@ -3,10 +3,10 @@
 import math
 from functools import cached_property
 
-from quasireport.evidence.results.resampled import Plan, Score
+from quasireport.evidence import Plan, Score, Unavailable
 from quasireport.report.content.blocks import Cell, Figure, Table
 from quasireport.report.content.study import Section
-from quasireport.report.language import Interval, Text, estimates, join, name, percent, r_squared, significant
+from quasireport.report.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
 from quasireport.report.plots import resampling
 
 
@@ -19,7 +19,7 @@ class Validation(Section):
         """Where the resampling fell short of repeating the whole analysis."""
         t = self.t
         return [
-            *(t(f"plan.held_fixed.{step}") for step in plan.held_fixed if kind == "draws" or step != "screening"),
+            *(t(key) for step in plan.held_fixed if (key := f"plan.{kind}.{step}") in t),
             t(f"plan.unproven_{kind}", n=plan.unproven, budget=plan.budget) if plan.unproven else None,
             t("plan.bundles", n=plan.bundles) if plan.bundles else None,
             t("plan.panel", n=plan.panel_rows) if plan.panel_rows else None,
@@ -34,12 +34,12 @@ class Validation(Section):
     @property
     def stability(self) -> Text:
         t, found = self.t, self.evidence.stability
-        if not found:
+        if isinstance(found, Unavailable):
             return t("stability.unavailable", reason=self.study.reason(found))
         return t.sentences(
-            t("stability.method" if self.contest else "stability.method_formula", n=found.draws),
+            t("stability.method", n=found.draws),
             self._unit(found.plan, "draws"),
-            self.contest and t("stability.same_model", share=percent(found.same_model)),
+            t("stability.same_model", share=percent(found.same_model)),
             t("stability.incomplete", n=found.incomplete) if found.incomplete else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
@@ -47,12 +47,13 @@ class Validation(Section):
 
     @cached_property
     def bends_figure(self) -> Figure | None:
-        found = self.evidence.stability
-        return resampling.bends_figure(self.study, found) if found and found.predictors and self.contest else None
+        found = self.study.stability
+        entries = [entry for entry in found.predictors if entry.transforms] if found else []
+        return resampling.bends_figure(self.study, entries) if entries else None
 
     @property
     def transforms(self) -> Table | None:
-        if not (self.contest and (found := self.evidence.stability)):
+        if not (found := self.study.stability):
             return None
         t = self.t
 
@@ -60,25 +61,29 @@ class Validation(Section):
             return t("common.dropped") if transform is None else self.study.typeset.transform(transform)
 
         rows: list[list[Cell]] = []
-        for entry in found.predictors:
+        for entry in filter(lambda entry: entry.transforms, found.predictors):
             others = [share for share in entry.transforms if share.transform != entry.transform]
             listed = [t("stability.share", transform=shown(s.transform), share=percent(s.share)) for s in others]
-            rows.append([
-                self.names.brief(entry.variable), shown(entry.transform), percent(entry.share),
-                percent(entry.bends.get(entry.bend, 0)) if entry.bend else None,
-                join(listed, str(t("common.semicolon"))) or None,
-            ])  # fmt: skip
+            rows.append(
+                [
+                    self.names.brief(entry.variable),
+                    shown(entry.transform),
+                    percent(entry.share),
+                    percent(entry.bends.get(entry.bend, 0)) if entry.bend else None,
+                    join(listed, str(t("common.semicolon"))),
+                ]
+            )
         for factor, share in found.factors.items():
             if share < 1:
                 term = self.study.term_of(self.model, factor)
                 kept = term != t("common.dropped")
-                rows.append([self.names.brief(factor), term, percent(share if kept else 1 - share), None, None])
+                rows.append([self.names.brief(factor), term, percent(share if kept else 1 - share), None, ""])
         header = self.headers("predictor", "transform", "same_transform", "same_bend", "other_transforms")
         return Table("stability", t("stability.transforms"), header, rows)
 
     @property
     def intervals(self) -> Table | None:
-        if not (found := self.evidence.stability):
+        if not (found := self.study.stability):
             return None
         rows: list[list[Cell]] = []
         for entry in found.predictors:
@@ -86,15 +91,13 @@ class Validation(Section):
                 k, lower, upper = estimates(entry.slope.estimate, entry.slope.lower, entry.slope.upper)
                 wide = Interval(significant(entry.lower, k.digits), significant(entry.upper, k.digits))
                 rows.append([self.names.brief(entry.variable), k, Interval(lower, upper), wide])
-        last = "selection_interval" if self.contest else "bootstrap_interval"
-        note = self.contest and self.t("stability.intervals_note")
-        header = self.headers("predictor", "slope", "usual_interval", last)
-        return Table("intervals", self.t("stability.intervals"), header, rows, note)
+        header = self.headers("predictor", "slope", "usual_interval", "selection_interval")
+        return Table("intervals", self.t("stability.intervals"), header, rows, self.t("stability.intervals_note"))
 
     @property
     def validation(self) -> Text:
         t, found = self.t, self.evidence.validation
-        if not found:
+        if isinstance(found, Unavailable):
             return t("validation.unavailable", reason=self.study.reason(found))
         return t.sentences(
             t("validation.method" if self.contest else "validation.method_formula", n=found.folds),
@@ -106,15 +109,16 @@ class Validation(Section):
 
     @property
     def verdict(self) -> Text | None:
-        if not (found := self.evidence.validation):
+        if not (found := self.study.validation):
             return None
         t, chosen = self.t, found.chosen
         key = "predictive" if found.predictive else "not_predictive"
         overall = t(f"validation.{key}", r2=r_squared(chosen.r2), error=significant(chosen.r2_std_error, 2))
-        wild = found.tame and t("validation.wild", r2=r_squared(found.tame.r2), **self.study.rows(found.wild_rows))
+        rows = self.study.rows(found.wild_rows)
+        wild = t("validation.wild", r2=r_squared(found.tame.r2), **rows) if found.tame else None
         if found.curvature is None:
             return t.sentences(overall, wild)
-        gain, error = significant(found.curvature_gain, 2, signed=True), significant(found.curvature_std_error, 2)
+        gain, error = _gain(found.curvature_gain, found.curvature_std_error)
         compared = t(f"validation.curved_{found.curved}", gain=gain, error=error)
         return t.sentences(overall, compared, t(f"validation.{found.curvature}"), wild)
 
@@ -130,17 +134,27 @@ class Validation(Section):
 
     @property
     def scores(self) -> Table | None:
-        if not (found := self.evidence.validation):
+        if not (found := self.study.validation):
             return None
         compared = len(found.scores) > 1
         rows: list[list[Cell]] = []
         for score in found.scores:
-            gain: list[Cell] = [significant(score.gain, 2, signed=True), significant(score.gain_std_error, 2)]
-            rows.append([
-                self._strategy(score), significant(score.error, 4), significant(score.error_std_error, 2),
-                r_squared(score.r2), significant(score.r2_std_error, 2),
-                *([None, None] if score is found.chosen else gain)[: 2 * compared],
-            ])  # fmt: skip
+            gain: list[Cell] = [*_gain(score.gain, score.gain_std_error)]
+            rows.append(
+                [
+                    self._strategy(score),
+                    significant(score.error, 4),
+                    significant(score.error_std_error, 2),
+                    r_squared(score.r2),
+                    significant(score.r2_std_error, 2),
+                    *([None, None] if score is found.chosen else gain)[: 2 * compared],
+                ]
+            )
         header = self.headers("model", f"{found.loss}_error", "std_error", "held_out_r2", "std_error")
         header += self.headers("against_first", "std_error") * compared
         return Table("validation", self.t("validation.scores"), header, rows, marked_row=0 if compared else None)
+
+
+def _gain(gain: float, std_error: float) -> tuple[Number, Number]:
+    """Rounded first, because one model fitted in two ways differs from itself by rounding."""
+    return significant(round(gain, 9), 2, signed=True), significant(round(std_error, 9), 2)

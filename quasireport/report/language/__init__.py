@@ -12,7 +12,7 @@ from quasireport.report.language.numbers import (
     significant,
     within,
 )
-from quasireport.report.language.text import Span, Text, code, join, name, printable
+from quasireport.report.language.text import Span, Text, code, join, lines, name, printable
 
 __all__ = [
     "Interval",
@@ -24,6 +24,7 @@ __all__ = [
     "estimates",
     "fixed",
     "join",
+    "lines",
     "name",
     "p_value",
     "percent",

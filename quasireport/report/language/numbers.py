@@ -92,9 +92,11 @@ class NumberFormat:
         return ("−" if value < 0 else "+" if signed and value > 0 else "") + size
 
     def _percent(self, share: float, decimals: int) -> str:
-        # A small share keeps a digit, so that it never reads as none.
-        if 1e-7 < share < 0.01:
-            decimals = max(decimals, -math.floor(math.log10(100 * share)))
+        # Few must not read as none, nor most as all.
+        if 0 < share < 0.001:
+            return "<\xa0" + self._percent(0.001, 1)
+        if 0 < share < 0.01 or 0.99 < share < 0.9995:
+            decimals = max(decimals, 1)
         return self.with_percent_sign(f"{100 * share:,.{decimals}f}".translate(self.symbols))
 
     def with_percent_sign(self, number: str) -> str:

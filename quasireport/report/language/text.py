@@ -12,7 +12,7 @@ _RAISED = str.maketrans("0123456789−-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 class Span(NamedTuple):
     text: str
-    style: Literal["plain", "name", "code", "raised"] = "plain"
+    style: Literal["plain", "name", "code", "raised", "break"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ def name(text: str) -> Text:
 
 def code(text: str) -> Text:
     return Text((Span(printable(text), "code"),))
+
+
+def lines(parts: Iterable[Text], separator: str) -> Text:
+    """Each part on a line of its own, or after the separator where there can be only one line."""
+    return Text(tuple(span for part in parts for span in (Span(separator, "break"), *part.spans))[1:])
 
 
 def join(parts: Iterable[Text | str], separator: str = "") -> Text:

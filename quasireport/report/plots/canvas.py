@@ -75,11 +75,11 @@ class Canvas:
         self.axes.tick_params(**_TICKS)
         self._keys: list[tuple[Any, str]] = []
 
-    def scatter(self, x: Floats, y: Floats, color: str = GREY) -> Any:
+    def scatter(self, x: Floats, y: Floats, color: str = GREY) -> None:
         count = len(x)
         size, alpha = (3.6, 0.8) if count <= 100 else (2.6, 0.5) if count <= 600 else (2.0, 0.35)
         raster = count > _MOST_VECTOR_POINTS
-        return self.axes.plot(x, y, "o", ms=size, mew=0, color=color, alpha=alpha, zorder=1, rasterized=raster)[0]
+        self.axes.plot(x, y, "o", ms=size, mew=0, color=color, alpha=alpha, zorder=1, rasterized=raster)
 
     def name_rows(self, x: Floats, y: Floats, rows: Sequence[int]) -> None:
         """Mark a few rows and write their numbers beside them. Rows that nearly coincide share a label."""
@@ -92,10 +92,10 @@ class Canvas:
         for point, numbers in labels.items():
             side = -1 if point[0] > (left + right) / 2 else 1
             text = ", ".join(numbers[:3]) + ("…" if len(numbers) > 3 else "")
-            self.note(text, point, (5 * side, 0), color=ORANGE, ha="left" if side > 0 else "right")
+            self.note(text, point, (5 * side, 5), color=ORANGE, ha="left" if side > 0 else "right")
 
     def note(self, text: Text | str, at: tuple[float, float], offset: tuple[float, float], **style: Any) -> None:
-        style = {"va": "center", "fontsize": 7, "zorder": 6} | style
+        style = {"va": "center", "fontsize": 7, "zorder": 6, **style}
         self.axes.annotate(str(text), at, offset, textcoords="offset points", annotation_clip=False, **style)
 
     def key(self, artist: Any, label: Text | str) -> None:
@@ -117,9 +117,9 @@ class Canvas:
             axes.set_yticks(range(len(categories)), y_ticks)
             axes.tick_params(axis="y", length=0, pad=4)
         else:
-            y_ticks = self._ticks(axes.yaxis, 5, whole=False)
-        x_ticks = self._ticks(axes.xaxis, int(width * 1.7), whole=whole_x)
-        if sum(map(_width, x_ticks)) > 0.5 * width:
+            y_ticks = self._ticks(axes.yaxis, 6, whole=False)
+        x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
+        if sum(map(_width, x_ticks)) > 0.55 * width:
             x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
         tick_room = max(map(_width, y_ticks), default=0) + 0.1
@@ -139,13 +139,24 @@ class Canvas:
         """Returns the room that the legend takes above the axes."""
         artists, labels = zip(*self._keys, strict=True)
         columns = max(1, min(len(labels), int((self._size[0] - left) / (max(map(_width, labels)) * 0.9 + 0.28))))
-        self.axes.legend(artists, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0,
-                         columnspacing=1, handletextpad=0.5)  # fmt: skip
+        self.axes.legend(
+            artists,
+            labels,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=columns,
+            borderpad=0,
+            columnspacing=1,
+            handletextpad=0.5,
+        )
         return -(-len(labels) // columns) * 0.135
 
     def _ticks(self, axis: Any, most: int, *, whole: bool) -> list[str]:
-        low, high = self.axes.get_xlim() if axis is self.axes.xaxis else self.axes.get_ylim()
-        values = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
+        limit = self.axes.set_xlim if axis is self.axes.xaxis else self.axes.set_ylim
+        low, high = limit(auto=None)
+        if high - low < 1e-12 * abs(high):  # values that differ only by rounding
+            low, high = limit(low - 0.1 * abs(high), high + 0.1 * abs(high))
+        values = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3).tick_values(low, high))
         step = values[1] - values[0]
         values = np.where(np.abs(values) < 1e-6 * step, 0, values)[(values >= low) & (values <= high)]
         place = int(np.floor(np.log10(step) + 1e-9))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.evidence.results.rows import DecisiveRows
+from quasireport.evidence import DecisiveRows
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
@@ -33,10 +33,17 @@ def effects_figure(study: Study) -> Figure | None:
     size = _MAIN if len(variables) == 1 else _HALF if len(variables) in (2, 4) else _THIRD
     most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // len(variables))
     plots = [
-        _curve(study, f"effect:{v}", v, size, [Rival(t("plot.two_terms"), pairs[v], GREEN)] if v in pairs else [],
-               most=most, keyed=False)
+        _curve(
+            study,
+            f"effect:{v}",
+            v,
+            size,
+            [Rival(t("plot.two_terms"), pairs[v], GREEN)] if v in pairs else [],
+            most=most,
+            keyed=False,
+        )
         for v in variables
-    ]  # fmt: skip
+    ]
     caption = t.sentences(
         t("plot.effects_caption"),
         t("plot.two_terms_caption") if pairs.keys() & variables else None,
@@ -73,7 +80,7 @@ def decisive_figure(study: Study) -> Figure | None:
 
 
 def _decisive(study: Study) -> list[DecisiveRows]:
-    influence = study.evidence.influence
+    influence = study.influence
     return [d for d in influence.decisive if study.model.effects.keys() & d.variables] if influence else []
 
 
@@ -104,10 +111,11 @@ def _curve(
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.axes
+        axes.margins(0.04, 0.08)
         canvas.scatter(*partial(thinned(len(values), most)))
         (line,) = axes.plot(x, profile["fit"], color=BLUE, zorder=3)
         keys = [(line, study.role)]
-        if effect.nonlinearity > 0 and not effect.turning_points:
+        if effect.nonlinearity > 0 and not effect.turning_points and not rows:
             (chord,) = axes.plot(x[[0, -1]], profile["chord"][[0, -1]], color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)
             keys.append((chord, t("plot.chord")))
         # The band and a rival's extrapolation may leave the plot, but must not flatten the data.
@@ -124,7 +132,7 @@ def _curve(
             canvas.name_rows(*partial(model.sample.rows.searchsorted(rows)), rows)
         for artist, label in keys if keyed else ():
             canvas.key(artist, label)
-        canvas.finish(study.names.with_unit(variable, study.names.brief(variable)), study.response_axis)
+        canvas.finish(study.names.with_unit(variable, study.names.entry(variable)), study.response_axis)
 
     description = t(
         "plot.curve_description",

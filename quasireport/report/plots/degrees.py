@@ -34,8 +34,9 @@ def degrees_figure(comparison: DegreeComparison, t: Language) -> Figure:
         table = comparison.table
         for key, marker, (color, dashes) in zip(("aic", "aicc", "bic"), "os^", _STYLES[1:], strict=False):
             if np.isfinite(values := table[key].to_numpy()).any():
-                (line,) = canvas.axes.plot(degrees, values - np.nanmin(values), marker=marker, ms=3.5, color=color,
-                                           ls=dashes, lw=1)  # fmt: skip
+                (line,) = canvas.axes.plot(
+                    degrees, values - np.nanmin(values), marker=marker, ms=3.5, color=color, ls=dashes, lw=1
+                )
                 canvas.key(line, t(f"criterion.{key}"))
         canvas.finish(t("column.degree"), t("degrees.above_best"), whole_x=True)
 

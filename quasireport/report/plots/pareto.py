@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.lines import Line2D
 
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
@@ -26,25 +27,29 @@ def pareto_figure(study: Study) -> Figure:
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.axes
-        others = canvas.scatter(shown["nonlinearity"].to_numpy(), shown["r2"].to_numpy())
+        canvas.scatter(shown["nonlinearity"].to_numpy(), shown["r2"].to_numpy())
         axes.step(*front, where="post", color=BLUE, lw=1, zorder=2)
         (points,) = axes.plot(*front, "o", color=BLUE, ms=4.5 if front.shape[1] < 25 else 3, mew=0, zorder=3)
-        (star,) = axes.plot(chosen.nonlinearity, chosen.centred_r2, "*", color=ORANGE, ms=13, mec="white", mew=0.6,
-                            zorder=5)  # fmt: skip
+        (star,) = axes.plot(
+            chosen.nonlinearity, chosen.centred_r2, "*", color=ORANGE, ms=13, mec="white", mew=0.6, zorder=5
+        )
         canvas.key(star, study.role)
         canvas.key(points, t("plot.front"))
-        canvas.key(others, t("plot.sampled_models" if sampled else "plot.other_models"))
+        canvas.key(
+            Line2D([], [], ls="", marker="o", ms=3.5, mew=0, color=GREY),
+            t("plot.sampled_models" if sampled else "plot.other_models"),
+        )
         for position, (number, model) in enumerate(rivals.items()):
             (mark,) = axes.plot(model.nonlinearity, model.centred_r2, "s", color=GREEN, ms=5, mew=0, zorder=4)
             canvas.note(str(number), (model.nonlinearity, model.centred_r2), (-5, 0), ha="right")
             if position == 0:
                 canvas.key(mark, t("plot.challengers"))
         if contest.linear.formula == contest.front_models[0].formula:
-            canvas.note(t("role.linear"), (0, contest.linear.r2), (0, -11), color=INK)
+            canvas.note(t("role.linear"), (0, contest.linear.r2), (0, -10), color=INK)
         if study.ceiling is not None:
             line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
             canvas.key(line, t("plot.ceiling", ceiling=significant(study.ceiling, 6, trim=True)))
-        axes.margins(0.05, 0.1)
+        axes.margins(0.05, 0.13)
         canvas.finish(t("plot.nonlinearity"), t("criterion.r2"))
 
     description = t(

@@ -1,10 +1,12 @@
 """How often each direction of bend was chosen."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from quasireport.evidence.results.resampled import Bend, Stability
+from quasireport.evidence.results.resampled import Bend, PredictorStability
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
 from quasireport.report.language import join, percent
@@ -13,8 +15,8 @@ from quasireport.report.plots.canvas import BLUE, INK, PALE, YELLOW, Canvas, Plo
 _COLORS: dict[Bend, str] = {"levels_off": BLUE, "straight": PALE, "accelerates": YELLOW, "dropped": INK}
 
 
-def bends_figure(study: Study, stability: Stability) -> Figure:
-    t, entries = study.t, stability.predictors
+def bends_figure(study: Study, entries: Sequence[PredictorStability]) -> Figure:
+    t = study.t
     labels = [study.names.brief(entry.variable) for entry in entries]
 
     def draw(canvas: Canvas) -> None:

@@ -1,17 +1,18 @@
 """The plots of residuals and influence."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from quasireport.evidence.results.rows import Influence
+from quasireport.evidence import Influence
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
 from quasireport.report.language import r_squared
 from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, Canvas, Plot, thinned
 
 _NAMED = 3
-_GUIDE = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}
+_GUIDE: dict[str, Any] = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}
 
 # Each plot's key, with the measures on its two axes.
 _PANELS = {
@@ -38,6 +39,7 @@ def residuals_figure(study: Study, influence: Influence) -> Figure:
                 axes.axhline(0, **_GUIDE)
             if across == "fitted":
                 axes.plot(influence.trend.fitted, getattr(influence.trend, up), color=BLUE, zorder=3)
+            axes.margins(0.05, 0.09)
             x, y = getattr(notable, across), getattr(notable, up)
             named = np.flatnonzero(np.isfinite(x) & np.isfinite(y))[:_NAMED]
             canvas.name_rows(x[named], y[named], notable.rows[named].tolist())

@@ -9,7 +9,7 @@ from quasireport.report.content.mathematics import Atom, Math
 from quasireport.report.language import Span
 from quasireport.report.writers.templating import render
 
-_SPANS = {"plain": "{}", "name": "<var>{}</var>", "code": "<code>{}</code>", "raised": "<sup>{}</sup>"}
+_SPANS = {"plain": "{}", "name": "<var>{}</var>", "code": "<code>{}</code>", "raised": "<sup>{}</sup>", "break": "<br>"}
 _MATHML = {
     "number": "<mn>{}</mn>",
     "name": '<mtext class="name">{}</mtext>',

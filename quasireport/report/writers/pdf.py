@@ -16,7 +16,13 @@ from quasireport.report.language import Span
 from quasireport.report.writers.templating import render
 
 # Text enters only as string literals, in which Typst sees no markup.
-_SPANS = {"plain": "#{};", "name": "#name({});", "code": "#code({});", "raised": "#super({});"}
+_SPANS = {
+    "plain": "#{};",
+    "name": "#name({});",
+    "code": "#code({});",
+    "raised": "#super({});",
+    "break": "#linebreak();",
+}
 _MATH = {
     "number": "#numeral({});",
     "name": "#symbol-name({});",
