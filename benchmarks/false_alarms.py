@@ -1,6 +1,6 @@
 """What the default analysis says about pure noise, and about clean linear data.
 
-    python benchmarks/false_alarms.py [--runs 100] [--workers 1]
+    python benchmarks/false_alarms.py [--runs 200] [--workers 1]
 
 Three correlated predictors run from 1 to 10, and errors are normal. The exit status is 1 if a cell misses a target:
 on noise, a mean held-out R² of at most zero; on linear data, the linear model in at least 90% of runs and a serious
@@ -45,7 +45,7 @@ def one_run(rows: int, r2: float, seed: list[int]) -> dict[str, object]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=100, help="for each cell")
+    parser.add_argument("--runs", type=int, default=200, help="for each cell")
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     met, kinds = [], Counter()

@@ -82,8 +82,8 @@ class _Inquiry:
     def carriers_of_curvature(self) -> DecisiveRows | None:
         """The smallest group without which the most accurate model is hardly ahead of the linear one."""
         contest = self.contest
-        # In a robust contest, AIC has no meaning and outliers no say.
-        if contest is None or contest.settings.robust:
+        # In a robust contest, AIC has no meaning and outliers no say. A challenger's curves were not searched for.
+        if contest is None or contest.settings.robust or not isinstance(self.model.design, Specification):
             return None
         best = contest.front_models[-1]
         lead = contest.linear.aic - best.aic
@@ -109,7 +109,7 @@ class _Inquiry:
 
     def _lead_breakers(self, linear: Model, best: Model, limit: float) -> list[Ints]:
         """Groups that bring this model's lead under the limit, small ones first. Another model may still keep it."""
-        straight, curved = (Projection.of(self.sample, model.design) for model in (linear, best))
+        straight, curved = (Projection.of(model.sample, model.design) for model in (linear, best))
         support = straight.residuals**2 / straight.freedom / straight.rss
         support -= curved.residuals**2 / curved.freedom / curved.rss
         breakers: list[Ints] = []
@@ -201,7 +201,7 @@ class _Inquiry:
     def _most_extreme(self, group: Ints, best: Model) -> tuple[str, ...]:
         """Of the best model's curved predictors, the one in which the rows lie farthest out."""
         assert isinstance(best.design, Specification)
-        shapes = {t.variable: t.shape(self.sample.columns[t.variable]) for t in best.design.terms if t.curved}
+        shapes = {t.variable: t.shape(best.sample.columns[t.variable]) for t in best.design.terms if t.curved}
         distance = {name: np.abs(x[group] - x.mean()).min() / x.std() for name, x in shapes.items()}
         return tuple(sorted(distance, key=lambda name: -distance[name])[:1])
 

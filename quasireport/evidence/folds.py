@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -19,11 +19,9 @@ from quasireport.evidence.refitting import apply_rule, is_picked, refit, restudy
 from quasireport.evidence.study import Study
 from quasireport.evidence.trial import Course, NoModelError, Selection, Trial
 from quasireport.models.choice import Choice, Criterion
-from quasireport.models.design import Design
-from quasireport.models.fitting import Covariance
+from quasireport.models.fitting import Covariance, fit_least_squares
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
-from quasireport.sample import Sample
 
 _CRITERIA: tuple[Criterion, ...] = ("aic", "bic")
 _TRACE = 1e-13
@@ -65,8 +63,9 @@ def make_folds(study: Study) -> list[Fold]:
     return [Fold(fold != index, fold == index) for index in range(min(wanted, cells.count))]
 
 
-def predict_fixed(sample: Sample, design: Design, splits: list[tuple[Ints, Ints]]) -> Iterator[Floats]:
+def predict_fixed(model: Model, splits: list[tuple[Ints, Ints]]) -> Iterator[Floats]:
     """One design by least squares in each fold. NaN for a row with a level or value that its training rows lack."""
+    sample, design = replace(model.sample, robustness=None), model.design
     basis, root = Projection.of(sample, design).orthonormal, root_weights(sample)
     origin = sample.y_mean if design.has_intercept else 0.0
     basis, y = np.ascontiguousarray(basis), (sample.y - origin) * root
@@ -160,6 +159,6 @@ class _Refit:
         values |= {key: model.design.basis(columns, len(held)) @ model.fit.params for key, model in models.items()}
         for index, rival in enumerate(self.contest.challengers):
             basis = rival.basis()
-            fit = Model.fitted_to(again.sample, rival.design, Covariance(), basis[trains]).fit
+            fit = fit_least_squares(again.sample, basis[trains], Covariance(), intercept=rival.design.has_intercept)
             values[index] = basis[held] @ fit.params
         return [Predicted(values, again.exact)]

@@ -153,7 +153,7 @@ def _worthwhile(gain: float, std_error: float) -> bool:
 
 def _of_leave_one_out(model: Model, contest: Contest | None) -> Iterator[Finding]:
     """In place of cross-validation. It flatters a model that was searched for, so it errs towards silence."""
-    sample = contest.sample if contest else model.sample
+    sample = replace(model.sample, robustness=contest.sample.robustness) if contest else model.sample
     if model.robust and contest is None:
         sample = replace(sample, robustness=model.robust.weights.clip(min=1e-12))
     own, root = Projection.of(sample, model.design), root_weights(sample)

@@ -11,9 +11,8 @@ from quasireport.arrays import Ints
 from quasireport.contest import Contest
 from quasireport.contest.reduction import reduce_rows
 from quasireport.contest.robustness import down_weight_outliers
-from quasireport.errors import InputError
 from quasireport.models.choice import Choice
-from quasireport.models.fitting import Covariance
+from quasireport.models.fitting import Covariance, fit_least_squares
 from quasireport.models.model import Model
 from quasireport.models.robust import fit_robustly
 from quasireport.sample import Sample
@@ -38,10 +37,12 @@ def refit(model: Model, positions: Ints) -> Model:
     if model.robust:
         robust = fit_robustly(sample.y, basis, sample.weights, model.robust.method, centred=model.fit.centred)
         return Model(sample, model.design, model.covariance, robust.fit, robust)
-    try:
-        return Model.fitted_to(sample, model.design, model.covariance, basis)
-    except InputError:  # HC3 errors do not exist once a remaining row decides a coefficient alone
-        return Model.fitted_to(sample, model.design, Covariance(), basis)
+    for covariance in (model.covariance, Covariance()):
+        fit = fit_least_squares(sample, basis, covariance, intercept=model.design.has_intercept)
+        # HC3 errors do not exist once a remaining row decides a coefficient alone.
+        if not fit.lone_row:
+            break
+    return Model(sample, model.design, covariance, fit)
 
 
 def restudy(contest: Contest, positions: Ints, budget: int) -> Contest:

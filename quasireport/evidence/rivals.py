@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import compress, pairwise
 
 import numpy as np
@@ -69,7 +70,7 @@ def grade_second_terms(tests: Iterable[TwoTermTest]) -> tuple[SecondTerm, ...]:
 
 def _graded(test: TwoTermTest, base: Projection) -> SecondTerm:
     sample, effect = test.base.sample, test.effect
-    pair = Projection.of(sample, test.design)
+    pair = Projection.of(sample, test.model.design)
     before, after = paired_loo_squares(base, pair)
     loo_gain = float(1 - after.sum() / before.sum())
     explained = test.r2_gain * sample.y_variation
@@ -96,7 +97,8 @@ def find_winners(contest: Contest, model: Model, budget: int) -> tuple[Winner, .
     ceiling = model.choice.max_nonlinearity if model.choice else None
     ceiling = contest.settings.max_nonlinearity if ceiling is None else ceiling
     # A robust fit's R² is on other weights than the contest's, so the model is judged as the contest would fit it.
-    own = Model.fitted_to(contest.sample, model.design, model.covariance) if model.robust else model
+    weighted = replace(model.sample, robustness=contest.sample.robustness)
+    own = Model.fitted_to(weighted, model.design, model.covariance) if model.robust else model
     winners = []
     for criterion, (figure, sign) in _FIGURES.items():
         if criterion != "r2" and (contest.settings.robust or contest.front_models[-1].fit.perfect):

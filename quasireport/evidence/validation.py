@@ -1,7 +1,6 @@
 """Cross-validation: each way of getting a model, scored on the rows that it did not see."""
 
 import math
-from dataclasses import replace
 from typing import Literal, cast, get_args
 
 import numpy as np
@@ -19,7 +18,7 @@ from quasireport.evidence.refitting import is_picked
 from quasireport.evidence.results.resampled import Curvature, Score, Strategy, Validation
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.study import Study
-from quasireport.models.design import Design
+from quasireport.models.model import Model
 from quasireport.sample import Sample
 
 FEWEST_DF = 5
@@ -33,7 +32,7 @@ _CAP = 3.0
 
 def cross_validate(study: Study) -> Validation | Unavailable:
     model, contest = study.model, study.contest
-    sample = replace(model.sample, robustness=None)
+    sample = model.sample
     if model.fit.perfect:
         return Unavailable("perfect_fit")
     if model.fit.df_resid < FEWEST_DF:
@@ -46,10 +45,10 @@ def cross_validate(study: Study) -> Validation | Unavailable:
 
     robust = model.robust is not None or model.sample.robustness is not None
     by_rows = robust or bool(contest and contest.settings.two_terms)
-    fixed: dict[Key, Design] = {"chosen": model.design} if contest is None or is_picked(model) else {}
+    fixed: dict[Key, Model] = {"chosen": model} if contest is None or is_picked(model) else {}
     if contest:
-        fixed |= {"linear": contest.linear.design} | dict(enumerate(rival.design for rival in contest.challengers))
-    plain = {key: np.concatenate(list(predict_fixed(sample, design, splits))) for key, design in fixed.items()}
+        fixed |= {"linear": contest.linear} | dict(enumerate(contest.challengers))
+    plain = {key: np.concatenate(list(predict_fixed(each, splits))) for key, each in fixed.items()}
     scored = ~np.any([np.isnan(values) for values in plain.values()], axis=0)
     if scored.mean() < 0.5:
         return Unavailable("unseen_levels")

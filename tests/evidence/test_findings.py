@@ -66,6 +66,16 @@ def test_a_challenger_that_wins_is_named(generated, skip):
     assert found.formula == "y ~ a * b" and found.value > 0.05
 
 
+@pytest.mark.parametrize("options", [{}, {"two_terms": True}, {"robust": "huber"}])
+def test_a_challenger_may_use_other_columns_and_be_assessed_itself(generated, kinds, options):
+    contest = qr.compete(generated(80).assign(c=np.arange(80) % 7), "y", ["a", "c"], challengers="y ~ a + b", **options)
+    few = Resampling(draws=40, folds=3)
+    assert "challenger_wins" in kinds(assess(contest, resampling=few))
+    for skip in (False, True):
+        evidence = assess(contest, contest.challengers[0], quick=skip, resampling=few)
+        assert evidence.winners[0].lead < 0 and "challenger_wins" not in kinds(evidence)
+
+
 def test_what_the_sample_knows_is_reported(generated, kinds):
     table = generated(100)
     table["copy"] = table.y * 2 + np.sin(np.arange(100)) / 10

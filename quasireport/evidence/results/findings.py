@@ -46,7 +46,7 @@ Kind = Literal[
 """In order of rank within a severity. Only `turning_point` and the kinds that start with `rows_` can recur."""
 
 _WORDS: dict[Kind, str] = {
-    "no_predictive_value": "The model has no predictive value: its R² on held-out rows is {value:.3f}.",
+    "no_predictive_value": "The model shows no predictive value: its held-out R², {value:.3f}, is not clearly above 0.",
     "restates_response": "The response is all but restated by {variables}. Leave out what is derived from it.",
     "missing_code": "{value:g} in {variables} looks like a code for a missing value. If it is, pass --na={value:g}.",
     "perfect_fit": "The fit is perfect, so standard errors and tests have no meaning.",
