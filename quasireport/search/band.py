@@ -37,7 +37,7 @@ class Band:
         )
         leader = archive.picks[archive.score.argmin()]
         lean = np.where(design.optional & (leader < 0), 0.0, np.copysign(1.0, merit))
-        self._plan = Branching(order, lean[order], source, design.level[source])
+        self._plan = Branching(order, lean[order], source, design.level[source], float(survey.heavy_mixing[highest]))
         self._solver = empty_solver(len(source), self._stairs.columns.shape[1])
         self._stack = empty_stack(len(source), len(order))
         self._stack.header[0] = 0, 0, highest
@@ -66,7 +66,7 @@ class Band:
 def _ridges(design: Design, archive: Archive, survey: Survey, highest: int, order: Ints) -> Ridges:
     """A ridge pays only where a group has more columns than the line and its first bend."""
     counts = np.add.reduceat(design.level <= highest, design.starts[:-1], dtype=np.int64)
-    useful = (counts > 2) & ~design.joint & np.isfinite(survey.limits)
+    useful = (counts > 2) & np.isfinite(survey.limits)
     price = np.where(useful, _PRICE_OF_RIDGE * survey.variance[highest], 0.0)
     growth = np.ones(len(order))
     possible = archive.handicap[np.isfinite(archive.handicap)]

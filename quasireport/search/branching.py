@@ -14,6 +14,7 @@ from quasireport.search.goal import Goal, select
 from quasireport.search.kernel.archive import Design, empty_archive
 from quasireport.search.local_search import search_locally
 from quasireport.search.problem import DEPENDENT, ROUNDING, Progress
+from quasireport.search.sizes import least_size
 from quasireport.search.space import Outcome, Space
 from quasireport.search.survey import take_survey
 
@@ -46,6 +47,9 @@ class _Search:
         self._design = _design(space)
         self.archive = empty_archive(goal.count, goal.handicap, len(space.joint), len(self._design.height))
         merit = search_locally(self._design, self.archive, front=self._front, budget=budget)
+        # Smaller models are out of the running, so the trees may charge them as if they had this size.
+        size = least_size(self._design, self.archive)
+        self.archive.handicap[:size] = self.archive.handicap[size]
         self._survey = take_survey(space, goal, self._design, self.archive, merit)
         self.nodes = 0
 
@@ -85,7 +89,7 @@ class _Search:
 def _design(space: Space) -> Design:
     """Triangulated in order of level, so that the columns of low levels are short."""
     order = np.append(np.argsort(space.level, kind="stable"), len(space.level))
-    triangle = np.linalg.qr(space.columns[order].T, mode="r")
+    triangle = np.asarray(np.linalg.qr(space.columns[order].T, mode="r"))
     columns = np.empty((len(order), len(triangle)))
     columns[order] = triangle.T
     height = np.minimum(np.cumsum(np.bincount(space.level)), len(triangle))

@@ -1,7 +1,8 @@
 """What a search looks for: the whole front, or the best few models by a criterion."""
 
 import math
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from quasireport.search.space import Space
 Criterion = Literal["r2", "adj-r2", "aic", "aicc", "bic"]
 
 
-class Goal(NamedTuple):
+@dataclass(frozen=True)
+class Goal:
     count: int
     """How many models to rank, or 0 for the front."""
     handicap: Floats

@@ -10,6 +10,8 @@ from quasireport.search.problem import Problem
 from quasireport.search.space import Space, candidate_ranges, lengths, levels_of, open_decisions
 from quasireport.search.threads import one_blas_thread
 
+_WIDE = 12
+
 
 def all_choices(problem: Problem) -> Ints:
     """(N, m) Every specification that has all the predictors."""
@@ -83,20 +85,34 @@ def residual_sums(problem: Problem, choices: Ints) -> Floats:
         picks = column[np.asarray(choices, dtype=np.int64)[:, space.owner]]
         usable = (picks >= 0).all(axis=1)
         misfit = np.full(len(picks), np.nan)
-        misfit[usable] = misfit_of(space, picks[usable])
+        misfit[usable] = _misfits(space, picks[usable])
     return misfit**2 * space.variation
 
 
-def misfit_of(space: Space, picks: Ints) -> Floats:
+def _misfits(space: Space, picks: Ints) -> Floats:
     """Of models that use one column of every group."""
     counts = model_counts(space)
     if math.prod(counts) <= 4 * len(picks):
         strides = np.array([math.prod(counts[group + 1 :]) for group in range(len(counts))], dtype=np.int64)
         return every_misfit(space)[(picks - space.starts[:-1]) @ strides]
     with_response = np.column_stack([picks, np.full(len(picks), -1)])
+    misfit = _by_cholesky(space, with_response) if picks.shape[1] > _WIDE else np.full(len(picks), np.nan)
+    left = np.flatnonzero(np.isnan(misfit))
     step = max(1, 2**16 // (with_response.shape[1] * space.columns.shape[1]))
-    misfit = np.empty(len(picks))
-    for start in range(0, len(picks), step):
-        stacks = space.columns[with_response[start : start + step]]
-        misfit[start : start + step] = lengths(project_out_leading(stacks, picks.shape[1])[:, 0])
+    for start in range(0, len(left), step):
+        models = left[start : start + step]
+        misfit[models] = lengths(project_out_leading(space.columns[with_response[models]], picks.shape[1])[:, 0])
+    return misfit
+
+
+def _by_cholesky(space: Space, models: Ints) -> Floats:
+    """Many times faster on wide models, at twice the loss of digits. NaN where that loss could show."""
+    from scipy.linalg.lapack import dpotrf
+
+    gram = space.columns @ space.columns.T
+    misfit = np.full(len(models), np.nan)
+    for index, columns in enumerate(models):
+        triangle, failed = dpotrf(gram[columns[:, None], columns].T, overwrite_a=True, clean=False)
+        if not failed and triangle.diagonal().min() > 1e-4:
+            misfit[index] = triangle[-1, -1]
     return misfit

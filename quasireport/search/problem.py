@@ -13,6 +13,9 @@ ROUNDING = 1e-12
 DEPENDENT = 1e-10
 """A column is redundant when the others leave less than this share of its length."""
 
+NOISE = 1e-13
+"""A direction this short, among columns of length 1, is rounding, and must not be allowed to explain the response."""
+
 Progress = Callable[[int], None]
 
 

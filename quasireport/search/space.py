@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, ROUNDING, Problem, Ranking
+from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, NOISE, Problem, Ranking
 
 
 class Outcome(NamedTuple):
@@ -174,7 +174,7 @@ def _repeats(problem: Problem, candidates: Floats) -> set[int]:
     return {
         max(one, other, key=lambda c: (problem.nonlinearity[c], c))
         for one, other in np.argwhere(alike).tolist()
-        if one < other and lengths(candidates[one] - candidates[other]) < ROUNDING / 10
+        if one < other and lengths(candidates[one] - candidates[other]) < NOISE
     }
 
 

@@ -25,6 +25,8 @@ class Survey(NamedTuple):
     """(levels,) Of the best model found up to each level."""
     variance: Floats
     """(levels,) Of the error, judged by that model."""
+    heavy_mixing: Floats
+    """(levels,) As `Branching` defines it."""
     limits: Floats
     """(G,) On the coefficients of any model worth finding."""
     bands: list[tuple[int, int]]
@@ -36,7 +38,8 @@ def take_survey(space: Space, goal: Goal, design: Design, archive: Archive, meri
     tails = np.append(np.cumsum(design.columns[-1, ::-1] ** 2)[::-1], 0.0)
     best = np.full(levels, archive.misfit.min()) if goal.count else np.minimum.accumulate(archive.misfit)
     rss = np.minimum(best, 1.0) ** 2
-    variance = rss / max(space.problem.rows - space.fixed_size - len(space.joint), 1)
+    spare_rows = max(space.problem.rows - space.fixed_size - len(space.joint), 1)
+    variance = rss / spare_rows
     # No model is worth finding unless it beats the bar of the first level, or of the smallest size.
     worst = archive.score.max() if goal.count else archive.bar[0]
     return Survey(
@@ -44,6 +47,8 @@ def take_survey(space: Space, goal: Goal, design: Design, archive: Archive, meri
         floor=np.sqrt(tails[design.height]),
         rss=rss,
         variance=variance,
+        # Early cuts multiply the tree, so they are kept for data with so little noise that mixing hides all else.
+        heavy_mixing=np.where(spare_rows > len(space.level), np.maximum(rss / 4, 100 * variance), np.inf),
         limits=coefficient_limits(design, min(worst + 2 * ROUNDING, 1.0) ** 2),
         bands=[(0, levels - 1)] if goal.count else _bands(rss.tolist(), variance, merit),
     )

@@ -127,3 +127,23 @@ def test_the_answer_key_is_matched_and_proven(reference_data, name):
     assert front.exact
     assert front.nonlinearity == pytest.approx([model["nonlinearity"] for model in key["front"]], abs=1e-8)
     assert 1 - front.rss / contest.sample.y_variation == pytest.approx([m["r2"] for m in key["front"]], abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_best_subsets_of_straight_terms_equal_enumeration(table, kind, seed, engines):
+    data = table(seed, kind, predictors=11, rows=14 if kind == "few rows" else 120)
+    data.terms = [[min(options, key=lambda term: abs(term[1]))] for options in data.terms]
+    keep = np.arange(11 + len(data.dummies)) % 5 == 4
+    criterion, count = ("bic", "aic", "aicc", "adj-r2")[seed], (1, 6)[seed % 2]
+    listed, *searched = [best_models(data.problem, criterion, count=count, keep=keep) for _ in engines()]
+    for found in searched:
+        assert found.exact
+        assert np.sqrt(found.rss / data.variation) == pytest.approx(np.sqrt(listed.rss / data.variation), abs=1e-7)
+
+
+def test_many_real_effects_do_not_swell_the_tree(table):
+    data = table(0, predictors=60, rows=1000)
+    data.terms = [[term for term in options if term[1] == 0] for options in data.terms]
+    data.y = sum(0.4 * column / column.std() for column in data.columns[:30])
+    data.y += np.random.default_rng(0).normal(size=1000)
+    assert best_models(data.problem, "bic", budget=40_000).exact

@@ -51,7 +51,7 @@ def empty_archive(count: int, handicap: Floats, groups: int, levels: int) -> Arc
         rank=np.zeros(slots, dtype=np.int64),
         key=np.full(slots, -1, dtype=np.int64),
         bar=np.full(levels, np.inf),
-        handicap=handicap,
+        handicap=handicap.copy(),
         last=np.array([0 if count else -1], dtype=np.int64),
     )
 

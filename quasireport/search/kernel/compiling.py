@@ -13,7 +13,13 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The kernel allocates nothing, so it does without reference counts, which are slow both to compile and to run.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_rewrites": True}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "no_rewrites": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def compiled(function: Function) -> Function:
@@ -25,7 +31,7 @@ def entry_point(function: Function) -> Function:
     """A function that Python calls. It releases the GIL, and its machine code is cached where that can be written."""
     # numba names the cache after the function and watches only that function's file, not those of its callees.
     function.__qualname__ += f"_{_source_digest()}"
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
         dispatcher.enable_caching()
     return dispatcher

@@ -1,7 +1,7 @@
 """The bound of a node: least squares in which each allowed column has a sign to keep.
 
 This is Lawson and Hanson's active-set method, started from the parent's solution. It has two gears. The *quick* one
-works on Gram rows and a Cholesky factor, and so loses twice as many digits as it need. Whenever those digits could
+works on Gram rows and a Cholesky factor, and so loses twice as many digits as it has to. Whenever those digits could
 matter it gives way to the *careful* one, which orthogonalises the columns themselves.
 """
 
@@ -12,7 +12,15 @@ import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.search.kernel.compiling import compiled
-from quasireport.search.kernel.staircase import Staircase, fill_gram_row
+from quasireport.search.kernel.staircase import (
+    GROWTH,
+    KEPT_PRICE,
+    POOL_ROWS,
+    PRICE,
+    Staircase,
+    fill_gram_row,
+    reflect_plain,
+)
 from quasireport.search.kernel.vectors import add_multiple, dot, set_multiple
 
 EITHER_SIGN = 2.0
@@ -25,7 +33,7 @@ _SMALLEST_QUICK_PIVOT = 1e-10
 
 # Rows of `Solver.vectors`, and entries of `Solver.state`.
 _GRADIENT, _TARGET, _RESIDUAL, _LINKS = range(4)
-_COUNT, DEPTH, WORK = range(3)
+_COUNT, _DEPTH, WORK = range(3)
 
 
 class Solver(NamedTuple):
@@ -61,22 +69,22 @@ def solve(
     Returns how it ended; a bound on the RSS, with any further group charged for; and a limit on that figure's error.
     """
     active, factor, vectors, state = solver.active, solver.factor, solver.vectors, solver.state
-    columns = stairs.columns if depth + 1 < len(stairs.skip) else stairs.plain
+    columns, charges = stairs.plain, stairs.charges
     width, first, height = stairs.starts[depth], stairs.skip[depth], columns.shape[1]
-    # Only Gram rows can shed the ridges of the decided groups, so the careful gear pays for them all.
-    rebate = stairs.price[0] - stairs.price[depth] if careful and depth + 1 < len(stairs.skip) else 0.0
-    if stairs.used[0] + width > len(stairs.pool):
-        stairs.used[0] = 1
+    if careful:
+        state[WORK] += reflect_plain(stairs, width)
+    if stairs.used[POOL_ROWS] + width > len(stairs.pool):
+        stairs.used[POOL_ROWS] = 1
         for level in range(len(stairs.slot)):
             for column in range(stairs.slot.shape[1]):
                 stairs.slot[level, column] = 0
-        state[DEPTH] = -1
+        state[_DEPTH] = -1
     if stairs.slot[depth, 0] == 0:
         state[WORK] += fill_gram_row(stairs, depth, 0)
     response = stairs.slot[depth, 0]
 
     # The last node's factor serves again if it was made at this depth.
-    reuse = state[DEPTH] == depth and not careful
+    reuse = state[_DEPTH] == depth and not careful
     for position in range(state[_COUNT] - 1, -1, -1):
         if not reuse or beta[active[position]] == 0:
             if reuse:
@@ -84,7 +92,7 @@ def solve(
             else:
                 solver.is_active[active[position]] = 0
                 state[_COUNT] -= 1
-    state[DEPTH] = -1 if careful else depth
+    state[_DEPTH] = -1 if careful else depth
     for column in range(1, width):
         if beta[column] != 0 and not solver.is_active[column] and not _append(stairs, solver, depth, column, careful):
             if not careful:
@@ -129,9 +137,8 @@ def solve(
             error = 0.4 * noise * scale
         # Each optional group that a model uses takes its price off and multiplies by its growth. The least result
         # comes with none of them or with all.
-        rss -= rebate
-        rss = min(rss - stairs.fixed_price[depth], (rss - stairs.price[depth]) * stairs.growth[depth])
-        error *= stairs.growth[depth]
+        rss = min(rss - charges[KEPT_PRICE, depth], (rss - charges[PRICE, depth]) * charges[GROWTH, depth])
+        error *= charges[GROWTH, depth]
         if rss + error < enough or (careful and rss <= error):
             return CUT_SHORT, rss, error
         if not careful:
@@ -158,8 +165,7 @@ def _append(stairs: Staircase, solver: Solver, depth: int, column: int, careful:
     """Extend the factor by a column, unless too little of it is left to tell from rounding."""
     factor, vectors, count = solver.factor, solver.vectors, solver.state[_COUNT]
     if careful:
-        columns = stairs.columns if depth + 1 < len(stairs.skip) else stairs.plain
-        first, height = stairs.skip[depth], columns.shape[1]
+        columns, first, height = stairs.plain, stairs.skip[depth], stairs.plain.shape[1]
         set_multiple(solver.basis, count, 1.0, columns, column, first, height)
         square = _orthogonalise(solver, count, first, height)
         product = dot(solver.basis, count, columns, 0, first, height)

@@ -14,7 +14,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.search.kernel.archive import Archive, Design, offer, to_beat
 from quasireport.search.kernel.compiling import compiled, entry_point
 from quasireport.search.kernel.cone import CUT_SHORT, EITHER_SIGN, IN_DOUBT, SOLVED, WORK, Solver, solve
-from quasireport.search.kernel.staircase import Staircase
+from quasireport.search.kernel.staircase import GROWTH, Staircase
 from quasireport.search.kernel.vectors import set_multiple
 
 WORK_PER_NODE = 40_000
@@ -34,6 +34,8 @@ class Branching(NamedTuple):
     """(K + 1,) The design's column behind each of the staircase's."""
     level: Ints
     """(K + 1,)"""
+    heavy_mixing: float
+    """A group that gains this much RSS by mixing its columns is cut before the next group is decided."""
 
 
 class Stack(NamedTuple):
@@ -95,12 +97,12 @@ def explore(
         careful = not careful and (ending == IN_DOUBT or (ending != CUT_SHORT and rss + error >= bar * bar))
         if careful:
             continue
-        if depth < groups:
-            open_nodes = _branch(design, stairs.starts, stairs.growth, plan, stack, node)
-            continue
 
-        group, cut, mixed = _choose_cut(stairs, plan, stack, node)
-        if not mixed:
+        group, cut, mixing = _choose_cut(stairs, plan, stack, node)
+        if depth < groups and mixing <= plan.heavy_mixing:
+            open_nodes = _branch(design, stairs.starts, stairs.charges[GROWTH], plan, stack, node)
+            continue
+        if mixing < 0:
             work = offer(design, archive, stack.picks)
             solver.state[WORK] += abs(work)
             if work < 0:
@@ -171,13 +173,14 @@ def _branch(design: Design, starts: Ints, growth: Floats, plan: Branching, stack
 
 
 @compiled
-def _choose_cut(stairs: Staircase, plan: Branching, stack: Stack, node: int) -> tuple[int, int, bool]:
-    """The group to split, the column to split it after, and whether the fit mixes some group's columns.
+def _choose_cut(stairs: Staircase, plan: Branching, stack: Stack, node: int) -> tuple[int, int, float]:
+    """The group to split, the column to split it after, and about how much RSS it gains by mixing columns.
 
-    The group is -1 when the node holds one model. If nothing is mixed, `stack.picks` is the model that the fit uses.
+    The group is -1 when the node holds one model. If nothing is mixed the gain is -1, and `stack.picks` is the
+    model that the fit uses.
     """
     chosen, cut, most = -1, -1, -1.0
-    for group in range(len(plan.order)):
+    for group in range(stack.header[node, DEPTH]):
         pick = first = last = lowest = highest = -1
         total = moment = 0.0
         for column in range(stairs.starts[group], stairs.starts[group + 1]):
@@ -197,15 +200,15 @@ def _choose_cut(stairs: Staircase, plan: Branching, stack: Stack, node: int) -> 
         stack.picks[plan.order[group]] = plan.source[pick] if pick >= 0 else -1
         if first < last:
             mixing = 0.0
-            for row in range(stairs.plain.shape[1]):
-                difference = stairs.plain[first, row] - stairs.plain[last, row]
+            for row in range(stairs.skip[group]):
+                difference = stairs.columns[first, row] - stairs.columns[last, row]
                 mixing += difference * difference
             mixing *= stack.beta[node, first] * stack.beta[node, last]
             if mixing > most:
                 chosen, cut, most = group, min(max(int(moment / total), first), last - 1), mixing
         elif lowest < highest and chosen < 0:
             chosen, cut = group, min(pick, highest - 1)
-    return chosen, cut, most >= 0
+    return chosen, cut, most
 
 
 @compiled
