@@ -135,7 +135,10 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
     params, covariance = predictor.params, predictor.covariance
     if design is not model.design:
         # The specification spans the formula's columns, so one exact linear map carries the fit over.
-        mapping = np.linalg.lstsq(design.basis(model.sample.columns, len(model.sample)), model.basis(), rcond=None)[0]
+        spanning, basis = design.basis(model.sample.columns, len(model.sample)), model.basis()
+        mapping = np.linalg.lstsq(spanning, basis, rcond=None)[0]
+        if np.abs(mapping).max() > 1e5 or not np.allclose(spanning @ mapping, basis, atol=1e-8):
+            return None  # its terms are too nearly dependent to predict from without the formula
         params, covariance = mapping @ params, mapping @ covariance @ mapping.T
     response = predictor.response
     return {
@@ -174,7 +177,7 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
         )
     if record.get("prediction", {}) is None:
         raise InputError(
-            f"The formula in '{path}' has terms other than powers, logarithms and factors, and a saved formula is "
+            f"The formula in '{path}' cannot be rebuilt from powers, logarithms and factors, and a saved formula is "
             "never evaluated. Predict from Python, with quasireport.fit(formula, data).predict(new)."
         )
     try:

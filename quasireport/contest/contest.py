@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from quasireport import search
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Bools
 from quasireport.candidates import Candidates, admit
 from quasireport.contest import frames
 from quasireport.contest.admission import admit_pairs
 from quasireport.contest.one_standard_error import LeaveOneOut, leave_one_out
 from quasireport.contest.picking import Picks, picked_terms
 from quasireport.contest.reduction import full_layout, row_blocks
+from quasireport.contest.refitting import Fitter
 from quasireport.contest.settings import Settings, parse_ceiling, parse_count, parse_criterion
 from quasireport.contest.two_terms import TwoTermTest, run_two_term_tests
 from quasireport.curves.term import Term
@@ -27,7 +28,6 @@ from quasireport.models.choice import Choice, Criterion
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
-from quasireport.models.spelling import Speller
 from quasireport.progress import progress_bar
 from quasireport.sample import Factor, Sample
 
@@ -51,8 +51,7 @@ class Contest:
         self.problem = problem
         self.settings = settings
         self.challengers = tuple(challengers)
-        self._speller = Speller(sample)
-        self._fits: dict[str, Model] = {}
+        self._fitter = Fitter(sample, candidates, problem, settings.covariance)
         self._rankings: dict[tuple[Any, ...], search.Ranking] = {}
         self._tests: dict[str, list[TwoTermTest]] = {}
         self._choices: dict[tuple[Any, ...], Model] = {}
@@ -120,7 +119,7 @@ class Contest:
             else:
                 ranking, position = self.ranking(named or "r2", ceiling), 0
                 choice = Choice("criterion" if named else "ceiling", named, ceiling)
-            model = self._fit(self._design_at(ranking.choices[position], ranking.blocks[position]))
+            model = self._model_at(ranking, position)
             choice = replace(choice, exact=ranking.exact, r2_gap=ranking.r2_gap)
             if self.settings.two_terms:
                 model, choice = admit_pairs(self, model, choice)
@@ -133,11 +132,11 @@ class Contest:
         A predictor that is not named keeps its least nonlinear term, and None drops one.
         """
         terms, factors = picked_terms(self.sample, self.candidates, transforms)
-        design = self._speller.specification(terms, factors)
+        design = self._fitter.speller.specification(terms, factors)
         require_rows(self.sample, design.width, spare=1)
-        factor = search.triangular_factor(row_blocks(self.sample, design))[:, :-1]
+        factor = self._fitter.rotated(design)[:, :-1]
         require_independent(factor, [None, *(column.name for column in design.coefficients[1:])], 1e-9)
-        return self._adopt(self._fit(design), Choice("analyst"))
+        return self._adopt(self.model_of(terms, factors), Choice("analyst"))
 
     def best(self, criterion: str = "aicc", count: int = 10, *, max_nonlinearity: float | None = None) -> pd.DataFrame:
         """The `count` best models by a criterion, best first. `weight` is shared among the models listed."""
@@ -181,8 +180,8 @@ class Contest:
         if not isinstance(model.design, Specification):
             raise InputError("The two-term test needs a model from this contest, not a formula.")
         if model.formula not in self._tests:
-            base = self._fit(model.design)
-            self._tests[model.formula] = run_two_term_tests(base, self.candidates, self._speller)
+            base = self.model_of(model.design.terms, model.design.factors)
+            self._tests[model.formula] = run_two_term_tests(base, self.candidates, self._fitter)
         return self._tests[model.formula]
 
     @cached_property
@@ -195,7 +194,7 @@ class Contest:
             )
         choices = search.all_choices(self.problem)
         rss = search.residual_sums(self.problem, choices)
-        return frames.all_models_frame(self.front_models[0], self.candidates, self._speller, choices, rss)
+        return frames.all_models_frame(self.front_models[0], self.candidates, self._fitter.speller, choices, rss)
 
     def cloud(self, limit: int = 2000, seed: int = 0) -> pd.DataFrame:
         """The nonlinearity and R² of every model or, when there are more than `limit`, of a seeded sample."""
@@ -213,7 +212,7 @@ class Contest:
 
     def model_of(self, terms: Iterable[Term], factors: Sequence[Factor]) -> Model:
         """The fit of these terms on the contest's rows and weights."""
-        return self._fit(self._speller.specification(list(terms), factors))
+        return self._fitter.model(terms, factors)
 
     def _ceiling(self, requested: float | None) -> float | None:
         return self.settings.max_nonlinearity if requested is None else parse_ceiling(requested)
@@ -223,26 +222,11 @@ class Contest:
             return run(self.problem, budget=self.settings.budget, progress=update, **options)
 
     def _models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:
-        return self._fit_all(map(self._design_at, ranking.choices, ranking.blocks))
+        return tuple(self._model_at(ranking, position) for position in range(len(ranking.rss)))
 
-    def _design_at(self, choice: Ints, blocks: Bools) -> Specification:
-        terms = [self.candidates.terms[index] for index in choice.tolist() if index >= 0]
-        return self._speller.specification(terms, list(compress(self.sample.factors, blocks)))
-
-    def _fit(self, design: Specification) -> Model:
-        return self._fit_all([design])[0]
-
-    def _fit_all(self, designs: Iterable[Specification]) -> tuple[Model, ...]:
-        models, columns = [], self.sample.columns
-        last: tuple[Specification, Floats] | None = None
-        with search.one_blas_thread():
-            for design in designs:
-                if design.formula not in self._fits:
-                    basis = design.basis_from(*last, columns) if last else design.basis(columns, len(self.sample))
-                    self._fits[design.formula] = Model.fitted_to(self.sample, design, self.settings.covariance, basis)
-                    last = design, basis
-                models.append(self._fits[design.formula])
-        return tuple(models)
+    def _model_at(self, ranking: search.Ranking, position: int) -> Model:
+        terms = [self.candidates.terms[index] for index in ranking.choices[position].tolist() if index >= 0]
+        return self.model_of(terms, list(compress(self.sample.factors, ranking.blocks[position])))
 
     def _adopt(self, model: Model, choice: Choice) -> Model:
         model.fit.require_standard_errors()

@@ -17,12 +17,13 @@ from scipy.special import fdtrc
 from quasireport.arrays import Floats, r_factor
 from quasireport.candidates import Candidates, shift_of
 from quasireport.contest.reduction import row_blocks
+from quasireport.contest.refitting import Fitter
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Power, RepeatedPower, Transform
+from quasireport.models.design import Design
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
-from quasireport.models.spelling import Speller
 from quasireport.sample import Column, Numeric, Sample
 from quasireport.search import triangular_factor
 
@@ -47,7 +48,7 @@ class TwoTermTest:
     r2_gain: float
     """Over the best single term."""
     base: Model
-    design: Specification
+    _fitter: Fitter
 
     @property
     def p(self) -> float:
@@ -60,7 +61,14 @@ class TwoTermTest:
     @cached_property
     def model(self) -> Model:
         """The tested model with the pair in place of this predictor's term."""
-        return Model.fitted_to(self.base.sample, self.design, self.base.covariance)
+        design = self.base.design
+        assert isinstance(design, Specification)
+        others = [term for term in design.terms if term.variable != self.variable]
+        return self._fitter.model([*others, *self.terms], design.factors)
+
+    @property
+    def design(self) -> Design:
+        return self.model.design
 
     @property
     def effect(self) -> Effect:
@@ -74,7 +82,7 @@ class TwoTermTest:
         return np.histogram(x, [self.effect.low, *self.effect.turning_points, self.effect.high])[0].tolist()
 
 
-def run_two_term_tests(model: Model, candidates: Candidates, speller: Speller) -> list[TwoTermTest]:
+def run_two_term_tests(model: Model, candidates: Candidates, fitter: Fitter) -> list[TwoTermTest]:
     """Test each numeric predictor that has four values or more and no forced transform, most significant first.
 
     One that the model dropped is tested too, since no single term can see a symmetric peak.
@@ -121,7 +129,7 @@ def run_two_term_tests(model: Model, candidates: Candidates, speller: Speller) -
                 level=LEVEL / len(testable),
                 r2_gain=gain,
                 base=model,
-                design=speller.specification((*others, first, second), design.factors),
+                _fitter=fitter,
             )
         )
     return sorted(tests, key=lambda test: (test.p, -test.r2_gain))

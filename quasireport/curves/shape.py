@@ -37,7 +37,8 @@ def turning_points(curve: Curve, low: float, high: float) -> tuple[float, ...]:
     values = curve(grid)
     # A high polynomial is computed with visible rounding. Steps far too small to matter show how much.
     inner = np.linspace(low, high, 66)[1:-1]
-    noise = np.abs(curve(inner + 1e-12 * (high - low)) - curve(inner)).max()
+    step = np.maximum(1e-12 * (high - low), np.spacing(np.abs(inner)))
+    noise = np.abs(curve(inner + step) - curve(inner)).max()
     least = max(1e-9 * np.ptp(values), 8 * noise)
 
     points, heights = [], values.tolist()

@@ -16,9 +16,6 @@ from quasireport.models.model import Model
 from quasireport.models.spelling import Speller
 from quasireport.sample import Sample, SampleRequest, Table, build_sample
 
-# Powers of a column that sits further from zero than this many ranges are taken from its middle.
-_FAR_FROM_ZERO = 3
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DegreeComparison:
@@ -93,15 +90,10 @@ def degrees_of(sample: Sample, variable: str, max_degree: int) -> DegreeComparis
     """The comparison on an existing sample, whose other predictors enter as they are."""
     if not (isinstance(max_degree, int) and 1 <= max_degree <= MAX_DEGREE):
         raise InputError(f"The highest degree must be a whole number from 1 to {MAX_DEGREE}, not {max_degree}.")
-    column = next((column for column in sample.numeric if column.name == variable), None)
-    if column is None:
+    if variable not in [column.name for column in sample.numeric]:
         raise InputError(f"'{variable}' is a factor and has no degree. Choose a numeric predictor.")
     speller = Speller(sample)
     x = speller.column(variable)
-    middle, width = (column.low + column.high) / 2, column.high - column.low
-    if abs(middle) > _FAR_FROM_ZERO * width:
-        origin = round(middle, 1 - int(np.floor(np.log10(width))))
-        x = f"({x} {'-' if origin > 0 else '+'} {abs(origin)!r})"
     parts = [f"C({speller.column(factor.name)})" for factor in sample.factors]
     parts += [speller.column(other.name) for other in sample.numeric]
 

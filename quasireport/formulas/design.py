@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import patsy
-from scipy.linalg import solve_triangular
 
-from quasireport.arrays import Bools, Floats, r_factor
+from quasireport.arrays import Bools, Floats
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.shape import discontinuity
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import Power, RepeatedPower
+from quasireport.curves.transforms import Power, RepeatedPower, Transform
 from quasireport.errors import InputError
+from quasireport.formulas.conditioning import Conditioner, Polynomial
 from quasireport.formulas.parsing import HELPERS, AliasedFactor, ParsedFormula, parse
 from quasireport.models.design import Coefficient, NoCurve, Sweep
-from quasireport.models.identification import require_independent, require_rows
+from quasireport.models.identification import require_rows
 from quasireport.models.specification import Specification
 from quasireport.sample.sample import Columns, Sample
 
@@ -49,8 +49,6 @@ def require_finite(matrix: patsy.DesignMatrix, sample: Sample) -> None:
 
 
 class FormulaDesign:
-    """The basis is the formula's columns, centred, scaled and orthonormalised on the sample."""
-
     def __init__(self, parsed: ParsedFormula, sample: Sample) -> None:
         self._parsed, self._sample = parsed, sample
         self.formula, self.response_name = parsed.text, parsed.response.written
@@ -62,18 +60,7 @@ class FormulaDesign:
         require_finite(matrix, sample)
 
         values = np.asarray(matrix)
-        self._centre = values.mean(axis=0) if self.has_intercept else np.zeros(values.shape[1])
-        self._centre[0] = 0
-        spread = np.abs(values - self._centre).max(axis=0)
-        # Powers of two rescale without rounding, and a column that only rounding moves is constant.
-        constant = spread <= 1e-15 * np.abs(self._centre)
-        self._scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
-        triangle = r_factor((values - self._centre) / self._scale)
-        owners = [None if name == "Intercept" else name for name in self._info.column_names]
-        require_independent(triangle, owners, tolerance=1e-12)
-        self._triangle = triangle * np.sign(np.diag(triangle))[:, None] / np.sqrt(len(sample))
-        if self.has_intercept:
-            self._triangle[0] = np.eye(len(triangle))[0]
+        self._conditioner = Conditioner(values, sample.columns, self._info.column_names, self._polynomials())
         self._rowwise = self._is_rowwise(values)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,11 +68,21 @@ class FormulaDesign:
         functions = {name: value for name, value in self._parsed.namespace.items() if name not in HELPERS}
         return _rebuild, (self.formula, functions, self._sample)
 
-    @cached_property
+    @property
     def to_terms(self) -> Floats:
-        mapping = solve_triangular(self._triangle, np.eye(len(self._triangle))) / self._scale[:, None]
-        mapping[0] -= self._centre @ mapping
-        return mapping
+        return self._conditioner.to_terms
+
+    def _polynomials(self) -> list[Polynomial]:
+        places = {
+            (found.variable, found.transform): span.start
+            for term, span in self._info.term_slices.items()
+            if self.has_intercept and (found := self._elementary(term))
+        }
+        polynomials = [Polynomial(column, []) for column in self.numeric]
+        for column, powers in polynomials:
+            while (key := (column.name, Power(len(powers) + 1.0))) in places:
+                powers.append(places[key])
+        return [polynomial for polynomial in polynomials if polynomial.columns]
 
     def _aliased(self, columns: Columns, rows: int) -> Any:
         data = {self._parsed.aliases[column.name]: columns[column.name] for column in self.numeric}
@@ -124,15 +121,14 @@ class FormulaDesign:
             beyond = np.logical_or.reduce(
                 [(columns[c.name] < c.low) | (columns[c.name] > c.high) for c in self.numeric]
             )
-            values = np.full((rows, len(self._scale)), np.nan)
+            values = np.full((rows, len(self._info.column_names)), np.nan)
             with suppress(patsy.PatsyError):
                 inside = np.flatnonzero(~beyond)
                 values[inside] = self._build({name: x[inside] for name, x in columns.items()}, len(inside))
             return values
 
     def basis(self, columns: Columns, rows: int) -> Floats:
-        scaled = (self.term_values(columns, rows) - self._centre) / self._scale
-        return solve_triangular(self._triangle, scaled.T, trans="T", check_finite=False).T
+        return self._conditioner.basis(self.term_values(columns, rows), columns)
 
     def undefined(self, columns: Columns, rows: int) -> dict[str, Bools]:
         bad = ~np.isfinite(self.term_values(columns, rows))
@@ -153,7 +149,7 @@ class FormulaDesign:
         only = known[0] if len(known) == 1 else None
         monotone = only and isinstance(only.transform, Power) and not only.transform.obstacle(only.low, only.high)
         single = Term.monotone(variable, only.transform, only.low, only.high, 0.0) if only and monotone else None
-        return Sweep(np.arange(len(self._scale)), partial(self._along, variable), name, single)
+        return Sweep(np.arange(len(self._info.column_names)), partial(self._along, variable), name, single)
 
     def _is_broken(self, variable: str, known: list[Term | None]) -> bool:
         column = next(column for column in self.numeric if column.name == variable)
@@ -161,7 +157,7 @@ class FormulaDesign:
         if len(powers) == len(known):
             return any(power.obstacle(column.low, column.high) == "pole" for power in powers)
         # A break in any column is a break in a mixture of them whose weights are unrelated.
-        mixture = np.sqrt(np.arange(2, len(self._scale) + 2))
+        mixture = np.sqrt(np.arange(2, len(self._info.column_names) + 2))
         with np.errstate(all="ignore"):
             return discontinuity(lambda x: self._along(variable, x) @ mixture, column.low, column.high) is not None
 
@@ -210,6 +206,16 @@ class FormulaDesign:
         known = [found for term in terms if (found := self._elementary(term))]
         if len(known) < len(terms) or not self._rowwise:
             return None
+        # Polynomials are saved as they are fitted, from the middle of their range.
+        shifts: dict[tuple[str, Transform], float] = {
+            (polynomial.variable.name, Power(power + 1.0)): -polynomial.middle
+            for polynomial in self._polynomials()
+            for power in range(len(polynomial.columns))
+        }
+        known = [
+            Term.of_any_shape(t.variable, t.transform, t.low, t.high, shifts.get((t.variable, t.transform), 0.0))
+            for t in known
+        ]
         return Specification(tuple(known), self.factors, self.formula, self.response_name)
 
 

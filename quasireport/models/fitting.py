@@ -1,13 +1,13 @@
 """Least squares by statsmodels, on a design's well-scaled basis."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
-from statsmodels.regression.linear_model import OLS, WLS
+from statsmodels.regression.linear_model import OLS, WLS, OLSResults
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError, unknown
@@ -107,27 +107,63 @@ def fit_least_squares(sample: Sample, basis: Floats, covariance: Covariance, *, 
     origin = sample.y_mean if intercept else 0.0
     model = least_squares_model(sample.y - origin, basis, sample.fit_weights, intercept or None)
     with np.errstate(divide="ignore", invalid="ignore"):
-        result = model.fit(**covariance.arguments)._results  # the wrapper only slows every look-up
-        lone_row = _row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
-        perfect = bool(result.ssr <= sample.rounding_rss)
-        # On a perfect fit the likelihood is rounding noise, and under robustness weights there is none.
-        likelihood = not perfect and sample.robustness is None
-        params = result.params.copy()
-        params[0] += origin
-        return Fit(
-            params=params,
-            covariance=result.cov_params() * (math.nan if lone_row else 1),
-            lone_row=lone_row,
-            df_resid=float(result.df_resid),
-            variance=float(result.scale),
-            rss=float(result.ssr),
-            r2=max(float(result.rsquared), 0.0),
-            adj_r2=float(result.rsquared_adj),
-            aic=float(result.aic) if likelihood else math.nan,
-            bic=float(result.bic) if likelihood else math.nan,
-            centred=bool(model.k_constant),
-            perfect=perfect,
-        )
+        fit = _kept(sample, model.fit(**covariance.arguments), origin)
+    lone_row = _row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
+    return replace(fit, covariance=fit.covariance * math.nan, lone_row=lone_row) if lone_row else fit
+
+
+def fit_rotated(sample: Sample, rotated: Floats) -> Fit:
+    """The same fit, with the usual standard errors, at a cost that does not depend on the number of rows.
+
+    `rotated` is Qᵀ times the weighted basis and centred response, without the rows that this makes zero. Rotating
+    the rows changes no coefficient and no sum of squares, so statsmodels needs only to be told how many there were.
+    """
+    model = OLS(rotated[:, -1], rotated[:, :-1], hasconst=True)
+    model.nobs, model.df_resid = float(len(sample)), float(len(sample) - model.exog.shape[1])
+    params = model.fit().params
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return _kept(sample, _RotatedResults(model, params, sample), sample.y_mean)
+
+
+class _RotatedResults(OLSResults):
+    """The three figures that statsmodels would take from the rows themselves."""
+
+    def __init__(self, model: OLS, params: Floats, sample: Sample) -> None:
+        self._sample = sample
+        super().__init__(model, params, model.normalized_cov_params)
+
+    @property
+    def nobs(self) -> float:
+        return self.model.nobs
+
+    @property
+    def centered_tss(self) -> float:
+        return self._sample.y_variation
+
+    @cached_property
+    def llf(self) -> float:
+        return self.model.loglike(self.params) + self._sample.log_weights / 2
+
+
+def _kept(sample: Sample, result: Any, origin: float) -> Fit:
+    perfect = bool(result.ssr <= sample.rounding_rss)
+    # On a perfect fit the likelihood is rounding noise, and under robustness weights there is none.
+    likelihood = not perfect and sample.robustness is None
+    params = result.params.copy()
+    params[0] += origin
+    return Fit(
+        params=params,
+        covariance=result.cov_params(),
+        df_resid=float(result.df_resid),
+        variance=float(result.scale),
+        rss=float(result.ssr),
+        r2=max(float(result.rsquared), 0.0),
+        adj_r2=float(result.rsquared_adj),
+        aic=float(result.aic) if likelihood else math.nan,
+        bic=float(result.bic) if likelihood else math.nan,
+        centred=bool(result.model.k_constant),
+        perfect=perfect,
+    )
 
 
 def _row_with_full_leverage(sample: Sample, model: Any) -> int | None:

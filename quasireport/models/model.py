@@ -14,7 +14,14 @@ from quasireport.errors import InputError
 from quasireport.models.choice import Choice
 from quasireport.models.design import Design, NoCurve, Sweep
 from quasireport.models.effects import Effect
-from quasireport.models.fitting import Covariance, Estimate, Fit, fit_least_squares, small_sample_penalty
+from quasireport.models.fitting import (
+    Covariance,
+    Estimate,
+    Fit,
+    fit_least_squares,
+    least_squares_model,
+    small_sample_penalty,
+)
 from quasireport.models.prediction import Predictor
 from quasireport.models.results import statsmodels_result
 from quasireport.models.robust import RobustFit, RobustMethod, fit_robustly
@@ -226,11 +233,11 @@ class Model:
     @cached_property
     def loo_error(self) -> float:
         """The mean squared leave-one-out error of least squares. NaN if some row alone decides a coefficient."""
-        plain = self.least_squares
-        influence = plain.result.get_influence()
+        weighted = least_squares_model(self.sample.y, self.basis(), self.sample.weights, False)
+        influence = least_squares_model(weighted.wendog, weighted.wexog, None, False).fit().get_influence()
         if influence.hat_matrix_diag.max() > 1 - 1e-9:
             return math.nan
-        return float(np.mean(influence.resid_press**2)) / plain.predictor.mean_weight
+        return float(np.mean(influence.resid_press**2)) / self.predictor.mean_weight
 
     def _effect(self, variable: str) -> Effect:
         name = self.sample.table.find(variable)

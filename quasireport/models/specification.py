@@ -59,15 +59,6 @@ class Specification:
             term.shape(columns[term.variable], out=basis[:, column])
         return basis
 
-    def basis_from(self, other: "Specification", basis: Floats, columns: Columns) -> Floats:
-        """This basis, written over another's where they have one layout. Neighbours on a front share most columns."""
-        if (other.factors, other.width) != (self.factors, self.width):
-            return self.basis(columns, len(basis))
-        for column, (term, old) in enumerate(zip(self.terms, other.terms, strict=True), self.first_term):
-            if term is not old:
-                term.shape(columns[term.variable], out=basis[:, column])
-        return basis
-
     def term_values(self, columns: Columns, rows: int) -> Floats:
         values = self.basis(columns, rows)
         for column, term in enumerate(self.terms, self.first_term):

@@ -5,7 +5,7 @@ A formula is Python, so a column name enters it only as a plain identifier or as
 
 import keyword
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Transform
@@ -38,7 +38,7 @@ class Speller:
             self._transformed(response.name, response.transform, response.shift) if is_column else response.name
         )
 
-    def specification(self, terms: Sequence[Term], factors: Sequence[Factor]) -> Specification:
+    def specification(self, terms: Iterable[Term], factors: Sequence[Factor]) -> Specification:
         terms = sorted(terms, key=lambda term: self._order[term.variable])
         coefficients = [Coefficient("Intercept")]
         for factor in factors:

@@ -186,6 +186,11 @@ class Sample:
         return float(values @ (values if self.fit_weights is None else values * self.fit_weights))
 
     @cached_property
+    def log_weights(self) -> float:
+        """The sum of their logarithms, which a weighted likelihood includes."""
+        return 0.0 if self.weights is None else float(np.log(self.weights).sum())
+
+    @cached_property
     def log_jacobian(self) -> float:
         """Added to a log-likelihood on the model's scale, this gives the one of the response as observed."""
         if not self.response.transformed:

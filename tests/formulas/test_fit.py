@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from scipy.optimize import curve_fit
 
 import quasireport as qr
+from quasireport.saved import to_json
 
 POINTS = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
 NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley", *(f"Wampler{number}" for number in range(1, 6))]
@@ -64,6 +65,26 @@ def test_rounding_in_a_high_polynomial_makes_no_turning_points():
     formula = "y ~ " + " + ".join(f"I(x**{power})" for power in range(1, 15))
     effect = qr.fit(formula, {"x": x, "y": np.sin(x)}).effects["x"]
     assert effect.turning_points == pytest.approx(np.pi * np.array([0.5, 1.5, 2.5]), abs=2e-3)
+
+
+@pytest.mark.parametrize("origin", [2000, 1e6, 1.7e9])
+def test_a_polynomial_in_time_stamps_equals_one_near_zero(origin, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 64, 50) / 64
+    y = (x - 0.4) ** 2 + rng.normal(0, 0.01, 50)
+    near = smf.ols("y ~ x + I(x**2) + I(x**3)", pd.DataFrame({"x": x, "y": y})).fit()
+    far = qr.fit("y ~ x + I(x**2) + I(x**3)", {"x": x + origin, "y": y})
+    (tmp_path / "far.json").write_text(to_json(far))
+    for model in (far, qr.load(tmp_path / "far.json")):
+        np.testing.assert_allclose(model.predict({"x": x + origin})["prediction"], near.fittedvalues, atol=1e-10)
+    assert far.coefficients["std_error"].iloc[3] == pytest.approx(near.bse.iloc[3])
+    assert np.array(far.effects["x"].turning_points) - origin == pytest.approx([0.4], abs=0.02)
+
+
+def test_a_term_that_rounding_has_emptied_is_refused():
+    x = np.linspace(0, 1, 30)
+    with pytest.raises(qr.InputError, match="lost in rounding"):
+        qr.fit("y ~ x + I(x * x)", {"x": x + 1.7e9, "y": np.sin(3 * x)})
 
 
 def half(x):

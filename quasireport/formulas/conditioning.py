@@ -1,0 +1,88 @@
+"""A well-conditioned basis for a formula's columns, and the way back to the formula's own coefficients."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from quasireport.arrays import Floats, r_factor
+from quasireport.errors import InputError
+from quasireport.models.identification import require_independent
+from quasireport.sample.sample import Columns, Numeric
+
+# What is new in a column must be this share of its size, or fewer than five of its digits survive rounding.
+_PRECISE = 1e-11
+
+
+class Polynomial(NamedTuple):
+    """A predictor whose powers from 1 upwards are all in a model with an intercept."""
+
+    variable: Numeric
+    columns: list[int]
+    """Where each power is in the design, the first power first."""
+
+    @property
+    def middle(self) -> float:
+        return (self.variable.low + self.variable.high) / 2
+
+
+class Conditioner:
+    """Takes polynomials from the middle of their range, then centres, scales and orthonormalises every column.
+
+    The square of a time stamp has lost its curvature to rounding before any fit begins, hence the first step.
+    """
+
+    def __init__(
+        self, values: Floats, columns: Columns, names: Sequence[str], polynomials: Sequence[Polynomial]
+    ) -> None:
+        self._polynomials = polynomials
+        owners = [None if name == "Intercept" else name for name in names]
+        intercept = owners[0] is None
+        values = self._recentred(values, columns)
+        self._centre = values.mean(axis=0) if intercept else np.zeros(len(names))
+        self._centre[0] = 0
+        spread = np.abs(values - self._centre).max(axis=0)
+        # Powers of two rescale without rounding, and a column that only rounding moves is constant.
+        constant = spread <= 1e-15 * np.abs(self._centre)
+        self._scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
+        triangle = r_factor((values - self._centre) / self._scale)
+        require_independent(triangle, owners, tolerance=1e-12)
+        self._triangle = triangle * np.sign(np.diag(triangle))[:, None] / math.sqrt(len(values))
+        if intercept:
+            self._triangle[0] = np.eye(len(names))[0]
+
+        drowned = np.diag(self._triangle) * self._scale < _PRECISE * np.abs(values).mean(axis=0)
+        if drowned.any():
+            raise InputError(
+                f"What '{names[drowned.argmax()]}' adds to the other terms is lost in rounding. Subtract a typical "
+                "value from its variable first, as in I((x - 2000)**2), or leave the term out."
+            )
+
+    def _recentred(self, values: Floats, columns: Columns) -> Floats:
+        values = values.copy(order="F")
+        for polynomial in self._polynomials:
+            power = offset = columns[polynomial.variable.name] - polynomial.middle
+            for column in polynomial.columns:
+                values[:, column], power = power, power * offset
+        return values
+
+    def basis(self, values: Floats, columns: Columns) -> Floats:
+        """From the formula's own columns for these rows."""
+        scaled = (self._recentred(values, columns) - self._centre) / self._scale
+        return solve_triangular(self._triangle, scaled.T, trans="T", overwrite_b=True, check_finite=False).T
+
+    @cached_property
+    def to_terms(self) -> Floats:
+        mapping = solve_triangular(self._triangle, np.eye(len(self._triangle))) / self._scale[:, None]
+        mapping[0] -= self._centre @ mapping
+        expansion = np.eye(len(mapping))
+        for polynomial in self._polynomials:
+            places = [0, *polynomial.columns]
+            for power in range(1, len(places)):
+                for lower in range(power):
+                    share = math.comb(power, lower) * (-polynomial.middle) ** (power - lower)
+                    expansion[places[lower], places[power]] = share
+        return expansion @ mapping
