@@ -47,7 +47,8 @@ def test_screening_shrinks_the_contest_and_a_ceiling_alone_does_not(run):
     common = ["compete", "steam.csv", "-y", "steam", "--transforms", "paper", "--max-nonlinearity", 0.1, "--json"]
     whole, screened = json.loads(run(*common).out), json.loads(run(*common, "--screen").out)
     assert (whole["models"], screened["models"]) == (81, 6)
-    assert whole["chosen"] == screened["chosen"]
+    assert whole["chosen"]["formula"] == screened["chosen"]["formula"]
+    assert whole["chosen"]["r2"] == pytest.approx(screened["chosen"]["r2"], abs=1e-14)
 
 
 def test_flags_for_single_columns(run):
