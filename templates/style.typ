@@ -142,7 +142,7 @@
 
 #let beside(roomy, words, picture) = block(
   above: 1.3em,
-  if roomy { words + picture } else { grid(columns: (1fr, 3in), column-gutter: 1.5em, words, picture) },
+  if roomy { words + picture } else { grid(columns: (1fr, 3.15in), column-gutter: 1.5em, words, picture) },
 )
 
 #let signatures(people, blanks) = block(breakable: false, above: 1.5em, grid(

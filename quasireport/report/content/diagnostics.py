@@ -7,7 +7,7 @@ from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
 from quasireport.report.content.blocks import Cell, Figure, Table
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
-from quasireport.report.language import Number, Text, fixed, p_value, percent, significant
+from quasireport.report.language import Number, Text, fixed, lines, p_value, percent, significant
 from quasireport.report.plots import curves, residuals
 
 
@@ -17,7 +17,7 @@ class Diagnostics(Section):
         t, found = self.t, self.evidence.diagnostics
         rows: list[list[Cell]] = [
             [
-                t(f"check.{entry.check}.name"),
+                lines([t(f"check.{entry.check}.name"), t(f"check.{entry.check}.test")], ": "),
                 significant(entry.statistic),
                 p_value(entry.p),
                 self._size(entry),
@@ -41,7 +41,8 @@ class Diagnostics(Section):
         def shown(value: float) -> Number:
             return percent(value, 1) if entry.check == "functional_form" else significant(value, 2)
 
-        return self.t(f"check.{entry.check}.size", size=shown(entry.size), limit=shown(entry.threshold))
+        size = self.t(f"check.{entry.check}.size", size=shown(entry.size))
+        return lines([size, self.t("check.limit", limit=shown(entry.threshold))], " ")
 
     def _verdict(self, entry: Diagnostic) -> Text:
         reason = None if entry.unavailable is None else self.study.reason(entry.unavailable)

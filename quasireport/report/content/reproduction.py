@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,13 +37,17 @@ class Reproduction(Section):
         command = self.study.options.command
         return command_line(command) if command else None
 
+    @cached_property
+    def _loading(self) -> str | None:
+        return loading(self.study.sample, as_read=self.study.options.command is not None)
+
     @property
     def script_introduction(self) -> Text:
-        return self.t("reproduction.python" if loading(self.study.sample) else "reproduction.python_own_data")
+        return self.t("reproduction.python" if self._loading else "reproduction.python_own_data")
 
     @property
     def script(self) -> str:
-        return refit_script(self.model, self.contest)
+        return refit_script(self.model, self.contest, self._loading)
 
     @property
     def method(self) -> list[Text]:

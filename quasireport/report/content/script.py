@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from quasireport import datasets
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Custom, Transform
+from quasireport.errors import InputError
 from quasireport.models.model import Model
 from quasireport.report.language import printable
 from quasireport.sample import Column, Sample
 from quasireport.search import DEFAULT_BUDGET
+from quasireport.tables import Reading, read_table
 
 _WIDTH = 96
 
@@ -33,15 +36,25 @@ def _without_folders(word: str) -> str:
     return option + path.name if path.is_absolute() and len(path.parts) > 2 else word
 
 
-def loading(sample: Sample) -> str | None:
-    """The call that gives the data, unless only the analyst has them."""
+def loading(sample: Sample, *, as_read: bool) -> str | None:
+    """The call that gives the data, unless only the analyst has them. `as_read` vouches that nobody changed them."""
     reading, frame = sample.reading, sample.table.frame
-    if reading and reading.path and (reading.rows, reading.columns) == frame.shape:
+    if reading and reading.path and (as_read or _reads_the_same(reading, frame)):
         return _call("data = qr.read_table", [reading.name], reading.options)
     return "data = qr.datasets.steam()" if frame.shape == (25, 3) and frame.equals(datasets.steam()) else None
 
 
-def refit_script(model: Model, contest: Contest | None) -> str:
+def _reads_the_same(reading: Reading, frame: pd.DataFrame) -> bool:
+    """The record of a file stays with a data frame through filters and edits, so only reading it again can tell."""
+    if (reading.rows, reading.columns) != frame.shape or not Path(reading.path or "").is_file():
+        return False
+    try:
+        return frame.equals(read_table(reading.path, **reading.options))
+    except InputError:  # the file has changed since
+        return False
+
+
+def refit_script(model: Model, contest: Contest | None, load: str | None) -> str:
     """It leaves the refitted model in `model`."""
     if contest and model.choice:
         steps = [_compete(contest), _choose(model, contest)]
@@ -49,7 +62,7 @@ def refit_script(model: Model, contest: Contest | None) -> str:
         options = {"weights": model.sample.weights_name, **_errors(model)}
         steps = [_call("model = qr.fit", [model.formula, _Code("data")], options)]
     imports = ["import numpy as np"] * any("np." in step for step in steps if contest) + ["import quasireport as qr"]
-    return "\n".join([*imports, "", *filter(None, [loading(model.sample)]), *steps, "print(model.coefficients)"])
+    return "\n".join([*imports, "", *filter(None, [load]), *steps, "print(model.coefficients)"])
 
 
 def _errors(model: Model) -> dict[str, Any]:

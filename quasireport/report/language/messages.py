@@ -42,9 +42,19 @@ def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, M
 
 def _own_messages(path: Path) -> dict[str, Message]:
     try:
-        return dict(_flatten(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
+        messages = dict(_flatten(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
     except ValueError as error:
         raise InputError(f"'{path}' is not valid TOML in UTF-8: {error}. Correct that line.") from error
+    for key, message in messages.items():
+        try:
+            for form in [message["other"], *message.values()] if isinstance(message, dict) else [message]:
+                list(string.Formatter().parse(form))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"'{key}' in '{path}' is not a message. Write text in quotes with its braces in pairs, "
+                "and give plural forms an 'other'."
+            ) from error
+    return messages
 
 
 class Language:
@@ -66,7 +76,7 @@ class Language:
             raise unknown("message", key, self._messages)
         message = self._messages[key]
         if isinstance(message, dict):
-            count = int(values["n"])  # type: ignore[call-overload]
+            count = int(values.get("n", 0))  # type: ignore[call-overload]
             # A count that is written as a power of ten takes the form of a round number.
             message = message.get(self._locale.plural_form(min(count, _HUGE)), message["other"])
         return self._fill(message, values)

@@ -87,7 +87,7 @@ class Canvas:
         (left, right), (bottom, top) = self.axes.get_xlim(), self.axes.get_ylim()
         labels: dict[tuple[float, float], list[str]] = {}
         for a, b, row in zip(x, y, rows, strict=True):
-            near = (p for p in labels if abs(p[0] - a) < (right - left) / 7 and abs(p[1] - b) < (top - bottom) / 16)
+            near = (p for p in labels if abs(p[0] - a) < (right - left) / 7 and abs(p[1] - b) < (top - bottom) / 11)
             labels.setdefault(next(near, (a, b)), []).append(str(row))
         for point, numbers in labels.items():
             side = -1 if point[0] > (left + right) / 2 else 1
@@ -161,8 +161,8 @@ class Canvas:
         values = np.where(np.abs(values) < 1e-6 * step, 0, values)[(values >= low) & (values <= high)]
         place = int(np.floor(np.log10(step) + 1e-9))
         digits = int(np.log10(max(abs(low), abs(high), step) / 10.0**place)) + 1
-        plain = -6 < place < 7
-        numbers = [fixed(v, max(-place, 0)) if plain else significant(v, digits, trim=True) for v in values]
+        plain = -6 < place < 0
+        numbers = [fixed(v, -place) if plain else significant(v, digits, trim=True) for v in values]
         labels = [self.t.number(number) for number in numbers]
         axis.set_major_locator(FixedLocator(values.tolist()))
         axis.set_ticklabels(labels)

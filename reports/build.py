@@ -1,0 +1,104 @@
+"""Rebuild the example documents in this folder: python reports/build.py
+
+With pdftoppm installed, it also retakes the README's picture.
+"""
+
+import io
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image, ImageOps
+from statsmodels.datasets import grunfeld
+
+import quasireport as qr
+
+HERE = Path(__file__).parent
+# Fixed, so that a rebuild changes a file only when its content changes.
+DATE = "2027-01-02"
+
+STEAM_PURPOSE = {
+    "en": "Monthly steam use of a plant against air temperature and working days: the worked example of Bazilevsky "
+    "and Karaulova (2021, CC BY), on data from Draper and Smith.",
+    "ru": "Месячный расход пара на предприятии в зависимости от температуры воздуха и числа рабочих дней: пример из "
+    "статьи Базилевского и Карауловой (2021, CC BY) на данных Дрейпера и Смита.",
+}
+
+
+def steam(lang: str) -> qr.Report:
+    contest = qr.compete(
+        qr.datasets.steam(),
+        response="steam",
+        transforms="paper",
+        max_nonlinearity=0.1,
+        screen=False,
+        columns=qr.datasets.steam_columns(lang),
+    )
+    return qr.Report(contest, lang=lang, purpose=STEAM_PURPOSE[lang], date=DATE)
+
+
+def parabola() -> qr.Report:
+    points = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
+    return qr.Report(
+        qr.fit("y ~ x + I(x**2)", points),
+        title="One row turns a parabola upside down",
+        purpose="Least squares fits y = 1.5x² − 1.5 to the four points (−1, 0), (0, −2), (0, −1) and (1, 0). "
+        "This study adds a fifth, (4, −10).",
+        notes=[
+            "The four points are example 4.5 of K. Kanatani’s textbook on optimisation (2005).",
+            "A robust fit cannot repair this. Deleting (−1, 0), (1, 0) or (4, −10) each leaves a residual sum of "
+            "squares of 0.5, so the data alone cannot say which row is wrong.",
+        ],
+        date=DATE,
+    )
+
+
+def investment() -> qr.Report:
+    contest = qr.compete(
+        grunfeld.load_pandas().data,
+        response="invest",
+        covariance="HC3",
+        columns={
+            "invest": {"label": "investment"},
+            "value": {"label": "market value"},
+            "capital": {"label": "capital stock"},
+        },
+    )
+    return qr.Report(
+        contest,
+        title="Gross investment of eleven US firms, 1935–1954",
+        purpose="How does a firm’s investment go with its market value and its stock of plant and equipment? "
+        "All three are in 1947 dollars.",
+        notes="The data are Grunfeld’s, as recreated by Kleiber and Zeileis (2008). They are in the public domain, "
+        "and statsmodels.datasets.grunfeld.load_pandas().data gives them.",
+        date=DATE,
+    )
+
+
+def take_picture(pdf: Path, picture: Path) -> None:
+    """The decision and the effects, side by side."""
+    if not shutil.which("pdftoppm"):
+        print(f"Kept {picture.name}: retaking it needs pdftoppm.")
+        return
+    pages = []
+    for number in "13":
+        command = ["pdftoppm", "-r", "110", "-f", number, "-l", number, str(pdf)]
+        page = Image.open(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
+        pages.append(ImageOps.expand(page, 8, "#dde2e7"))
+    both = Image.new("RGB", (2 * pages[0].width, pages[0].height))
+    for position, page in enumerate(pages):
+        both.paste(page, (position * page.width, 0))
+    both.quantize(128).save(picture, optimize=True)
+
+
+def main() -> None:
+    studies = {"steam": steam("en"), "steam.ru": steam("ru"), "parabola": parabola(), "investment": investment()}
+    for name, report in studies.items():
+        for extension in ("html", "pdf"):
+            print("Wrote", report.save(HERE / f"{name}.{extension}").name)
+    take_picture(HERE / "steam.pdf", HERE.parent / "docs" / "report.png")
+
+
+if __name__ == "__main__":
+    main()

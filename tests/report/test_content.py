@@ -1,0 +1,132 @@
+"""What the document says, against the paper's figures and data whose truth is known."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quasireport as qr
+
+
+def test_the_first_page_gives_the_papers_decision(steam_report, words):
+    page = words(steam_report(), "decision")
+    assert "steam use = 10.17 − 1.041·√temperature + 3.305·2^(0.05·working days)" in steam_report().html()
+    for said in [
+        "gives 81 models",
+        "highest R² among those with L at most δ = 0.1",
+        "R² of this model 0.873 R² of the linear model 0.850",
+        "28.1 to 76.7 On average, steam use is 0.0740 lb lower per extra °F",
+        "11 to 23 On average, steam use is 0.208 lb higher per extra day",
+        "Rows 7 and 19 together carry the curvature",
+        "from 9.55 to 0.82 AIC",
+        "not causes",
+    ]:
+        assert said in page
+
+
+def test_later_sections_give_the_papers_tables(steam_report, words):
+    front = re.findall(r"\d (0\.\d{3}) (0\.\d{4}) \d\d\.\d ", words(steam_report(), "comparison"))
+    assert [r2 for _, r2 in front] == ["0.8505", "0.8608", "0.8731", "0.8788", "0.8863", "0.8970", "0.8979"]
+    assert "−0.0982 to −0.0594" in words(steam_report(), "effects")
+    assert "temperature 0.464 0.324 0.246 0.082 0.155 0.288 0.165 0.268" in words(steam_report(), "data")
+    assert "The Pareto front is proven" in words(steam_report(), "data")
+
+
+def test_the_parabola_names_its_row_and_draws_both_curves(review, words):
+    points = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
+    report = review(qr.fit("y ~ x + I(x**2)", points))
+    assert "Without row 5, the curve of x changes direction" in words(report, "decision")
+    assert "0.996 148.2" in words(report, "diagnostics")
+    assert "robust" not in words(report)
+    curves = [np.polyfit(*line.get_data(), 2) for line in report.figures["effect:x"].axes[0].lines[1:3]]
+    np.testing.assert_allclose(curves, [[-0.519038, -0.260521, -0.523046], [1.5, 0, -1.5]], atol=1e-6)
+    assert "Polynomials by degree" in words(report, "comparison")
+
+
+def test_an_exact_zero_is_not_shown_as_rounding(review):
+    points = pd.DataFrame({"x": [-1, 0, 0, 1], "y": [0, -2, -1, 0]})
+    assert "y = −1.500 + 0·x + 1.500·x²" in review(qr.fit("y ~ x + I(x**2)", points)).html()
+
+
+def test_the_printed_equation_predicts_even_when_its_terms_cancel(review, trial):
+    data = trial.assign(x=trial.x + 1000)
+    model = qr.fit("y ~ x + I(x**2)", data)
+    right = re.search(r'role="math" aria-label="y = ([^"]*)', review(model, quick=True).html())[1]
+    python = right.translate(str.maketrans({"−": "-", "·": "*", ",": "", "²": "**2"}))
+    assert np.abs(eval(python, {"x": data.x}) - model.fitted).max() < 0.03 * model.residuals.std()
+
+
+def test_noise_has_no_predictive_value(review, words):
+    noise = pd.DataFrame(np.random.default_rng(3).uniform(1, 9, (60, 3)), columns=list("yab"))
+    assert "The model has no predictive value" in words(review(qr.compete(noise, "y")), "decision")
+
+
+def test_a_steep_curve_gets_no_plain_slope_and_a_turn_is_pointed_out(review, words, trial):
+    contest = qr.compete(trial, "y", ["x", "z", "g"], transforms="powers")
+    page = words(review(contest, contest.pick({"x": "ln"}), quick=True), "decision")
+    assert re.search(r"x [\d.]+ to [\d.]+ Strongly curved\. The change in y per extra unit is \+1\.\d+ up to", page)
+    assert abs(float(re.search(r"z is lowest near (−?[\d.]+)", page)[1].replace("−", "-"))) < 0.2
+    assert "Compared with “a”" in page
+    assert "Resampling was skipped" in page
+
+
+def test_a_logged_response_is_explained_in_per_cent(review, words):
+    x = np.linspace(0, 10, 50)
+    data = pd.DataFrame({"x": x, "u": x / 100, "y": 1.1**x * np.exp(np.resize([1e-4, -1e-4], 50))})
+    page = words(review(qr.fit("np.log(y) ~ x", data), quick=True), "decision")
+    assert float(re.search(r"y is ([\d.]+)% higher per extra unit", page)[1]) == pytest.approx(10, abs=0.01)
+    # A whole unit of u is ten times its range.
+    assert "% higher per extra 0.01 " in words(review(qr.fit("np.log(y) ~ u", data), quick=True), "decision")
+
+
+def test_an_override_is_stated_with_or_without_its_reason(review, words, steam_contest):
+    pick = steam_contest.pick({"temperature": "ln"})
+    silent, reasoned = (
+        words(review(steam_contest, pick, quick=True, sections="decision", override_reason=reason))
+        for reason in (None, "Heat loss is logarithmic.")
+    )
+    assert "recommends another model, with R² 0.879 and L = 0.118. No reason was given" in silent
+    assert "reason for this choice: Heat loss is logarithmic." in reasoned
+
+
+def test_an_unproven_front_is_never_called_proven(review, words):
+    random = np.random.default_rng(4)
+    data = pd.DataFrame(random.uniform(1, 9, (60, 10)), columns=list("yabcdefghi"))
+    contest = qr.compete(data, "y", budget=5)
+    assert not contest.exact
+    text = words(review(contest, quick=True, sections="decision,comparison,data"))
+    assert "The search is not proven" in text and "The Pareto front is not proven" in text
+    assert "front is proven" not in text
+
+
+def test_a_robust_fit_stands_beside_least_squares_without_aic(review, words):
+    x = np.arange(1.0, 31)
+    y = np.where(x > 27, -40, 2 * x + np.resize([0.3, -0.2, -0.1], 30))
+    report = review(qr.fit("y ~ x", pd.DataFrame({"x": x, "y": y}), robust="mm"), quick=True)
+    assert "Rows 28, 29 and 30 keep less than half" in words(report, "effects")
+    assert re.search(rf"x {np.polyfit(x, y, 1)[0]:.3f} \S+ to \S+ 2\.00", words(report, "effects").replace("−", "-"))
+    assert not re.search(r"AIC [\d−]", words(report))
+
+
+def test_rows_and_columns_left_out_are_accounted_for(review, words, trial, tmp_path):
+    data = trial.assign(site="north", x=trial.x.mask(trial.index < 3))
+    data.to_csv(tmp_path / "trial.csv", sep=";", decimal=",", index=False)
+    text = words(review(qr.compete(qr.read_table(tmp_path / "trial.csv"), "y"), quick=True, sections="data"))
+    for said in ["semicolons; decimal comma", "Rows read 80 Rows used 77", "site It is constant", "x Missing value 3"]:
+        assert said in text
+    assert "Needs values above zero" in text
+
+
+@pytest.mark.parametrize("formula", ["y ~ 1", "y ~ x * g - 1", "y ~ bs(x, df=4) + C(g, Sum)", "I(y / w) ~ I(1 / z)"])
+@pytest.mark.filterwarnings("error")
+def test_any_formula_gives_a_whole_document(review, words, trial, formula):
+    text = words(review(qr.fit(formula, trial), quick=True))
+    assert formula in text
+    assert not re.search(r"\b(nan|inf)\b", text)
+
+
+def test_an_interaction_gets_a_reason_in_place_of_a_slope(review, words, trial):
+    page = words(review(qr.fit("y ~ x * g", trial), quick=True, sections="decision"))
+    assert "shares a term with another variable" in page and "No single difference describes this factor" in page
+    assert "On average" not in page and "Compared with" not in page

@@ -1,0 +1,81 @@
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pypdf
+import pytest
+
+import quasireport as qr
+from quasireport.report import fonts
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def pages(path):
+    return [squeezed(page.extract_text()) for page in pypdf.PdfReader(path).pages]
+
+
+@pytest.mark.parametrize(
+    ("lang", "first_page", "second_section"),
+    [
+        ("en", ["steam use = 10.17 − 1.041", "0.0740 lb lower", "Rows 7 and 19", "Pareto front"], "2 Comparison"),
+        ("ru", ["расход пара = 10,17 − 1,041", "ниже на 0,0740", "строках 7 и 19", "81 модель"], "2 Сравнение"),
+        ("ja", ["蒸気使用量 = 10.17 − 1.041", "0.0740ポンド低い", "行7、19", "パレートフロント"], "2 比較"),
+    ],
+)
+def test_the_text_reads_back_and_the_decision_is_one_page(steam_report, tmp_path, lang, first_page, second_section):
+    if lang == "ja" and fonts.coverage("結論").missing:
+        pytest.skip("needs a Japanese font")
+    path = steam_report(lang).save(tmp_path / "steam.pdf")
+    text = pages(path)
+    assert [said for said in first_page if squeezed(said) not in text[0]] == []
+    assert text[1].startswith(squeezed(second_section))
+    assert all(page.endswith(f"{number}/{len(text)}") for number, page in enumerate(text, 1))
+    assert "\0" not in "".join(text)  # how a box for a missing glyph reads back
+    reader = pypdf.PdfReader(path)
+    assert sum(not isinstance(entry, list) for entry in reader.outline) == 7
+    assert not any(page.images for page in reader.pages)
+
+
+def test_without_a_font_it_stops_and_says_which_to_install(review, steam_contest, tmp_path, monkeypatch):
+    monkeypatch.setattr(fonts, "installed_fonts", tuple)
+    report = review(steam_contest, lang="ja", quick=True, sections="decision")
+    with pytest.raises(qr.InputError, match="Install Noto Sans CJK"):
+        report.save(tmp_path / "a.pdf")
+    assert not (tmp_path / "a.pdf").exists()
+    assert "パレートフロント" in report.html()
+
+
+@pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("Letter", (612, 792))])
+def test_paper(review, steam_contest, tmp_path, paper, size):
+    path = review(steam_contest, quick=True, paper=paper, sections="data").save(tmp_path / "a.pdf")
+    box = pypdf.PdfReader(path).pages[0].mediabox
+    assert (round(box.width), round(box.height)) == size
+
+
+def test_users_text_stays_text(awkward_report, awkward_names, tmp_path):
+    text = pages(awkward_report.save(tmp_path / "a.pdf"))
+    assert [name for name in awkward_names if squeezed(name) not in text[0]] == []
+    assert text[0].startswith('<i>"A"#title</i>')
+
+
+@pytest.fixture(scope="module")
+def wide_pdf(wide_report, tmp_path_factory):
+    return wide_report.save(tmp_path_factory.mktemp("pdf") / "wide.pdf")
+
+
+def test_twenty_long_names_keep_the_decision_to_one_page_and_headers_repeat(wide_report, wide_pdf):
+    text = pages(wide_pdf)
+    assert text[1].startswith("2Comparison")
+    assert all(name in "".join(text) for name in wide_report.evidence.model.sample.predictors)
+    assert sum("ColumnShownasRoleValues" in page for page in text) > 1
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")
+def test_no_word_leaves_the_margins(wide_pdf):
+    boxes = subprocess.run(["pdftotext", "-bbox", wide_pdf, "-"], capture_output=True, check=True).stdout
+    words = [*ElementTree.fromstring(boxes).iterfind(".//{*}word")]
+    assert len(words) > 1000
+    assert [word.text for word in words if float(word.get("xMin")) < 48 or float(word.get("xMax")) > 548] == []

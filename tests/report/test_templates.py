@@ -1,0 +1,62 @@
+"""An analyst's own templates, style and sections."""
+
+import openpyxl
+import pypdf
+import pytest
+
+import quasireport as qr
+
+
+@pytest.fixture
+def styled(review, steam_contest, tmp_path):
+    def make(files, **options):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        return review(steam_contest, quick=True, templates=tmp_path, **{"sections": "data", **options})
+
+    return make
+
+
+def test_sections_are_written_in_the_order_given(review, steam_contest):
+    page = review(steam_contest, quick=True, sections=["data", "comparison"]).html()
+    assert page.index('<section id="data"') < page.index('<section id="comparison"')
+    assert page.count("<section") == 2
+
+
+def test_the_style_sheet_is_replaced_or_added_to(styled):
+    added = styled({"custom.css": "h1 > a { color: teal }"}).html()
+    assert "h1 > a { color: teal }" in added and "--accent" in added
+    assert "--accent" not in styled({"style.css": "p { margin: 0 }"}).html()
+
+
+def test_a_section_can_extend_the_built_in_one_in_every_format(styled, words, tmp_path):
+    section = '{{ m.paragraph("Metered <daily>, #" ~ contest.models) }}{% include "built-in/sections/data.j2" %}'
+    report = styled({"sections/data.j2": section})
+    cells = openpyxl.load_workbook(report.save(tmp_path / "a.xlsx")).worksheets[0].values
+    pdf = pypdf.PdfReader(report.save(tmp_path / "a.pdf")).pages[0].extract_text()
+    for text in (words(report), pdf, str([*cells])):
+        assert "Metered <daily>, #81" in text and "Rows used" in text
+
+
+def test_a_new_section_and_new_words(styled, words):
+    files = {"sections/site_notes.j2": "{{ m.paragraph(t('site.text')) }}", "locales/en.toml": "site.text = 'Ours.'"}
+    assert "Site notes Ours." in words(styled(files, sections="site_notes"))
+
+
+@pytest.mark.parametrize(
+    ("files", "output", "message"),
+    [
+        ({"sections/data.j2": "\n{% if %}"}, "a.html", r"sections/data\.j2, line 2"),
+        ({"sections/data.j2": "{{ data.colums }}"}, "a.xlsx", "colums"),
+        ({"locales/en.toml": "section.data = "}, "a.html", "not valid TOML"),
+        ({"locales/en.toml": "data.rows_read = '{rows}'"}, "a.html", "placeholder"),
+        ({"locales/en.toml": "data.rows_read = 'Rows {'"}, "a.html", "data.rows_read"),
+        ({"locales/en.toml": "data.rows_read = 5"}, "a.html", "data.rows_read"),
+        ({"custom.typ": "#set txet(red)"}, "a.pdf", "txet"),
+    ],
+)
+def test_a_broken_template_is_named_and_nothing_is_written(styled, tmp_path, files, output, message):
+    with pytest.raises(qr.InputError, match=message):
+        styled(files).save(tmp_path / output)
+    assert not (tmp_path / output).exists()

@@ -1,0 +1,26 @@
+import re
+
+import openpyxl
+import pytest
+
+
+def test_every_table_has_a_sheet_with_numbers_as_numbers(steam_report, tmp_path):
+    book = openpyxl.load_workbook(steam_report().save(tmp_path / "steam.xlsx"))
+    captions = re.findall(r"<figcaption>(Table \d+\.)", steam_report().html())
+    assert [sheet["A1"].value[: len(c)] for sheet, c in zip(book.worksheets[1:], captions, strict=True)] == captions
+    header, first, second = [*book["4 Slopes"].values][2:5]
+    assert header[4:8] == ("Slope k", "Std. error", "Usual 95% interval: from", "Usual 95% interval: to")
+    assert [*first[4:6], *second[4:6]] == pytest.approx([-0.074027, 0.007292, 0.207969, 0.041887], abs=1e-6)
+
+
+def test_text_is_never_a_formula(awkward_report, awkward_names, tmp_path):
+    book = openpyxl.load_workbook(awkward_report.save(tmp_path / "a.xlsx"))
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert {cell.data_type for cell in cells} == {"s", "n"}
+    assert {*awkward_names, "=SUM(A1) <script>alert(1)</script>"} <= {cell.value for cell in cells}
+
+
+@pytest.mark.parametrize("lang", ["ru", "ja"])
+def test_other_languages_keep_numbers_as_numbers(steam_report, tmp_path, lang):
+    book = openpyxl.load_workbook(steam_report(lang).save(tmp_path / "steam.xlsx"))
+    assert book.worksheets[2]["C4"].value == pytest.approx(0.85046, abs=1e-5)
