@@ -20,6 +20,13 @@ def test_workers_change_nothing_and_the_seed_does(generated, rows):
     assert resampled(contest, workers=1) == resampled(contest, workers=3) != resampled(contest, seed=4)
 
 
+def test_workers_change_nothing_when_searches_run_out_of_budget(generated):
+    table = generated(80).assign(**{f"x{seed}": generated(80, seed=seed).a for seed in range(1, 9)})
+    contest = qr.compete(table, "y")
+    assert assess(contest, resampling=Resampling(draws=40, budget=20)).stability.plan.unproven > 0
+    assert resampled(contest, workers=1, budget=20) == resampled(contest, workers=3, budget=20)
+
+
 def test_a_dask_cluster_runs_the_draws_and_gives_the_same_results(generated):
     distributed = pytest.importorskip("distributed")
     contests = [qr.compete(generated(80), "y"), qr.compete(generated(80), "y", two_terms=True)]
