@@ -3,8 +3,8 @@
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
+from quasireport.search.kernel.active_set import empty_solver
 from quasireport.search.kernel.archive import Archive, Design
-from quasireport.search.kernel.cone import empty_solver
 from quasireport.search.kernel.staircase import Ridges, empty_staircase, triangulate
 from quasireport.search.kernel.tree import SIZE, WORK_PER_NODE, Branching, empty_stack, explore
 from quasireport.search.survey import Survey

@@ -22,6 +22,7 @@ class Design(NamedTuple):
     height: Ints
     """By level: how many entries the columns up to that level use."""
     scratch: Floats
+    """Room for the columns of the largest model and the response."""
 
 
 class Archive(NamedTuple):
@@ -31,12 +32,13 @@ class Archive(NamedTuple):
     misfit: Floats
     """Infinite in an empty slot."""
     score: Floats
+    """The misfit times the handicap, and 0 for a perfect fit."""
     rank: Ints
     """Settles ties: size × the number of levels + level."""
     key: Ints
     """A hash of the picks."""
     bar: Floats
-    """By level: the misfit or, in a ranking, the score that a model has to beat."""
+    """For a front, the misfit that a model of each level has to beat."""
     handicap: Floats
     last: Ints
     """The slot of a ranking's worst model, as an array of one. It is -1 for a front."""

@@ -88,7 +88,7 @@ def climb(design: Design, archive: Archive, tableau: Tableau, kicks: Ints, ceili
 @compiled
 def _descend(design: Design, handicap: Floats, tableau: Tableau, ceiling: int, pinned: int) -> int:
     """Give each group in turn its best option, until none changes. Returns the size, or -1 if a group has none."""
-    rows, picks, y = tableau.rows, tableau.picks, len(tableau.gram) - 1
+    picks, y = tableau.picks, len(tableau.gram) - 1
     groups, size, unchanged, complete = picks.shape[1], 0, 0, True
     for group in range(groups):
         if picks[0, group] >= 0:
@@ -103,33 +103,13 @@ def _descend(design: Design, handicap: Floats, tableau: Tableau, ceiling: int, p
         start, stop, current = design.starts[group], design.starts[group + 1], picks[0, group]
         width = stop - start if design.joint[group] else 1
         others = size - width if current >= 0 else size
-        without = within = tableau.diagonal[y]
-        choice, sign, slack = -1, 1.0, 0.0
         if width > 1:
             # A factor's worth is found by trying the other way.
-            choice = start
+            choice, sign, slack, before = start, 1.0, 0.0, tableau.diagonal[y]
             _move(design, tableau, group, start if current < 0 else -1)
-            without, within = max(without, tableau.diagonal[y]), min(within, tableau.diagonal[y])
+            without, within = max(before, tableau.diagonal[y]), min(before, tableau.diagonal[y])
         else:
-            present = current >= 0 and tableau.swept[current]
-            source = current if present else y
-            inverse = -1 / rows[current, current] if present else 0.0
-            without += rows[source, y] * rows[source, y] * inverse
-            gain = -1.0
-            for column in range(start, stop):
-                if design.level[column] > ceiling:
-                    continue
-                weight, own = rows[source, column] * inverse, column == source
-                square = inverse if own else tableau.diagonal[column] + weight * rows[source, column]
-                product = rows[source, y] * inverse if own else rows[y, column] + weight * rows[source, y]
-                saved = product * product / square if square > _SMALLEST_PIVOT else -0.5
-                if tableau.diagonal[column] > _SMALLEST_PIVOT:
-                    slack = max(slack, rows[y, column] * rows[y, column] / tableau.diagonal[column])
-                # Near-ties go to the straighter column.
-                straighter = choice >= 0 and design.level[column] < design.level[choice]
-                if saved > gain + (-_SMALLEST_GAIN if straighter else _SMALLEST_GAIN):
-                    gain, choice, sign = saved, column, product
-            within = without - max(gain, 0.0)
+            choice, without, within, sign, slack = _best_column(design, tableau, group, ceiling)
         if pinned < 0:
             tableau.merit[ceiling, group] = math.copysign(without - within + _WEIGHT_OF_SLACK * slack, sign)
         if design.optional[group]:
@@ -143,6 +123,35 @@ def _descend(design: Design, handicap: Floats, tableau: Tableau, ceiling: int, p
         if choice != current:
             unchanged = 1
     return size if complete else -1
+
+
+@compiled
+def _best_column(design: Design, tableau: Tableau, group: int, ceiling: int) -> tuple[int, float, float, float, float]:
+    """The group's best column under the ceiling, or -1, with the other groups as they are.
+
+    Also the RSS without the group and with that column, the column's sign, and what a second column would save.
+    """
+    rows, current, y = tableau.rows, tableau.picks[0, group], len(tableau.gram) - 1
+    present = current >= 0 and tableau.swept[current]
+    # Taking the current column out adds a multiple of its row to every other. If there is none, that multiple is 0.
+    source = current if present else y
+    inverse = -1 / rows[current, current] if present else 0.0
+    choice, gain, sign, slack = -1, -1.0, 1.0, 0.0
+    for column in range(design.starts[group], design.starts[group + 1]):
+        if design.level[column] > ceiling:
+            continue
+        weight, own = rows[source, column] * inverse, column == source
+        square = inverse if own else tableau.diagonal[column] + weight * rows[source, column]
+        product = rows[source, y] * inverse if own else rows[y, column] + weight * rows[source, y]
+        # A redundant column is chosen only for want of another.
+        saved = product * product / square if square > _SMALLEST_PIVOT else -0.5
+        if tableau.diagonal[column] > _SMALLEST_PIVOT:
+            slack = max(slack, rows[y, column] * rows[y, column] / tableau.diagonal[column])
+        straighter = choice >= 0 and design.level[column] < design.level[choice]
+        if saved > gain + (-_SMALLEST_GAIN if straighter else _SMALLEST_GAIN):
+            choice, gain, sign = column, saved, product
+    without = tableau.diagonal[y] + rows[source, y] * rows[source, y] * inverse
+    return choice, without, without - max(gain, 0.0), sign, slack
 
 
 @compiled

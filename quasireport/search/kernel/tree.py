@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
+from quasireport.search.kernel.active_set import WORK, Solver
 from quasireport.search.kernel.archive import Archive, Design, offer, to_beat
 from quasireport.search.kernel.compiling import compiled, entry_point
-from quasireport.search.kernel.cone import CUT_SHORT, EITHER_SIGN, IN_DOUBT, SOLVED, WORK, Solver, solve
+from quasireport.search.kernel.cone import CUT_SHORT, EITHER_SIGN, IN_DOUBT, SOLVED, solve
 from quasireport.search.kernel.staircase import GROWTH, Staircase
 from quasireport.search.kernel.vectors import set_multiple
 
@@ -94,6 +95,7 @@ def explore(
         if stack.bound[node] >= bar:
             careful = False
             continue
+        # The node is solved once more, carefully, if rounding may be all that keeps it open.
         careful = not careful and (ending == IN_DOUBT or (ending != CUT_SHORT and rss + error >= bar * bar))
         if careful:
             continue
@@ -103,6 +105,7 @@ def explore(
             open_nodes = _branch(design, stairs.starts, stairs.charges[GROWTH], plan, stack, node)
             continue
         if mixing < 0:
+            # The fit is a real model. If the archive takes it, the bar moves, and the node is judged again.
             work = offer(design, archive, stack.picks)
             solver.state[WORK] += abs(work)
             if work < 0:
