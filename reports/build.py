@@ -89,7 +89,7 @@ def take_picture(pdf: Path, picture: Path) -> None:
     both = Image.new("RGB", (2 * pages[0].width, pages[0].height))
     for position, page in enumerate(pages):
         both.paste(page, (position * page.width, 0))
-    both.quantize(128).save(picture, optimize=True)
+    both.save(picture, optimize=True)
 
 
 def main() -> None:

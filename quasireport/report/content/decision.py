@@ -17,6 +17,7 @@ from quasireport.report.plots import curves, pareto, residuals
 
 # What one page has room for. Later sections give the rest.
 _CHARACTERS_OF_SLOPES = 1150
+_BESIDE_THE_PLOT = 900
 _LONGEST_LEGEND = 750
 _FINDINGS_IN_FULL = 4
 
@@ -70,6 +71,7 @@ class Decision(Section):
         return t.sentences(
             t("rule.contest" if contest.models > 1 else "rule.no_rivals", n=contest.models) if contest else None,
             rule if self.study.searched or key == "analyst" else None,
+            None if choice.exact else t("winner.unproven"),
             t("rule.second_terms", names=self.names.list(choice.second_terms)) if choice.second_terms else None,
             robust,
             self._gain,
@@ -100,9 +102,17 @@ class Decision(Section):
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
         )
 
+    @property
+    def _crowding(self) -> int:
+        """The room that long text elsewhere on the page takes from the slopes, in characters."""
+        options = self.study.options
+        prose = sum(len(text or "") for text in (options.title, options.purpose, options.override_reason))
+        findings = sum(len(str(title)) + len(str(body)) for _, title, body in self.findings)
+        return prose + len(str(self.legend)) // 3 + max(findings - _BESIDE_THE_PLOT, 0)
+
     @cached_property
     def _slope_rows(self) -> tuple[dict[str, list[Cell]], list[str]]:
-        """A row for each predictor, and those that do not fit: the ones that move the response least."""
+        """A row for each predictor, and those that do not fit: the ones with which the response varies least."""
         study, slopes, design = self.study, Slopes(self.study), self.model.design
         rows: dict[str, list[Cell]] = {}
         reach: dict[str, float] = {}
@@ -119,7 +129,7 @@ class Decision(Section):
                 reach[factor.name] = float(np.ptp([0, *(level.estimate for level in contrasts[1].values())]))
         ranked = sorted(rows, key=lambda name: -reach.get(name, 0))
         lengths = np.cumsum([max(len(str(rows[name][2])), 2 * len(str(rows[name][0])), 90) for name in ranked])
-        room = _CHARACTERS_OF_SLOPES - len(str(self.legend)) // 3 - 15 * len(rows)
+        room = _CHARACTERS_OF_SLOPES - self._crowding - 15 * len(rows)
         rest = ranked[max(int(np.searchsorted(lengths, room)), 3) :]
         return rows, rest if len(rest) > 1 else []
 
@@ -137,12 +147,11 @@ class Decision(Section):
         header = self.headers("predictor", "holds_for", "association")
         return Table("in-words", self.t("decision.slopes"), header, shown, note, sortable=False)
 
-    @property
+    @cached_property
     def findings(self) -> list[Callout]:
         found = [Findings(self.study).worded(finding) for finding in self.evidence.findings]
-        full = max(_FINDINGS_IN_FULL, sum(callout.tone == "serious" for callout in found))
-        shown, rest = found[:full], found[full:]
-        for tone in ("caution", "note"):
+        shown, rest = found[:_FINDINGS_IN_FULL], found[_FINDINGS_IN_FULL:]
+        for tone in ("serious", "caution", "note"):
             if titles := [callout.title for callout in rest if callout.tone == tone]:
                 shown.append(Callout(tone, Text(), self.t.sentences(*titles)))
         return shown or [Callout("good", self.t("finding.none.title"), self.t("finding.none.body"))]

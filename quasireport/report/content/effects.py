@@ -39,7 +39,7 @@ class Effects(Section):
             original = effect.slope and transformed and self.model.original_slope(name, effect.low, effect.high)
             rows.append(
                 [
-                    self.names.entry(name),
+                    self.names.brief(name),
                     self.study.typeset.transform(effect.transform),
                     fixed(effect.nonlinearity, 3),
                     fixed(effect.arc_nonlinearity, 3),

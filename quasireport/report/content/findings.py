@@ -47,7 +47,7 @@ class Findings(Section):
         if found.shared_value is not None:
             value = self.study.at(found.variables[0], found.shared_value)
             sentences.append(t("decisive.shared", name=self.names.brief(found.variables[0]), value=value, **rows))
-        for reversal in found.reversals[:2]:
+        for reversal in found.reversals[:2] if found.decides == "direction" else ():
             before, after = (significant(value, signed=True) for value in (reversal.before, reversal.after))
             key = "slope" if reversal.what == "slope" else "opens_up" if reversal.after > 0 else "opens_down"
             name = self.names.brief(reversal.variable)

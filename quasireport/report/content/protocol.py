@@ -2,6 +2,7 @@
 
 from quasireport.curves.transforms import Exponential
 from quasireport.report.content.blocks import Cell, Fact, Table
+from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, code, fixed, join, name, significant
 from quasireport.tables import Reading
@@ -50,7 +51,7 @@ class Protocol(Section):
         values |= {c.name: ("numeric", t.show(self.study.span(c.low, c.high))) for c in sample.numeric}
         values |= {factor.name: ("factor", t.list(factor.levels, 12)) for factor in sample.factors}
         rows: list[list[Cell]] = [
-            [column, names.entry(column), names.unit(column), t(f"data.role.{role}"), span]
+            [column, self._shown_as(column), names.unit(column), t(f"data.role.{role}"), span]
             for column, (role, span) in values.items()
         ]
         header = self.headers("column", "shown_as", "unit", "role", "values")
@@ -58,6 +59,10 @@ class Protocol(Section):
         rows = [[cell for cell, keep in zip(row, needed, strict=True) if keep] for row in rows]
         header = [text for text, keep in zip(header, needed, strict=True) if keep]
         return Table("columns", t("data.columns"), header, rows, sortable=False)
+
+    def _shown_as(self, column: str) -> Text:
+        """The column's own name stands beside it, and is not repeated."""
+        return as_text(self.names.symbol(column)) if str(self.names(column)) == column else self.names.entry(column)
 
     @property
     def left_out(self) -> Table:

@@ -46,7 +46,7 @@ def loading(sample: Sample, *, as_read: bool) -> str | None:
 
 def _reads_the_same(reading: Reading, frame: pd.DataFrame) -> bool:
     """The record of a file stays with a data frame through filters and edits, so only reading it again can tell."""
-    if (reading.rows, reading.columns) != frame.shape or not Path(reading.path or "").is_file():
+    if not (reading.path and Path(reading.path).is_file() and (reading.rows, reading.columns) == frame.shape):
         return False
     try:
         return frame.equals(read_table(reading.path, **reading.options))

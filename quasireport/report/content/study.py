@@ -8,6 +8,7 @@ from quasireport.contest import Contest
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
 from quasireport.models.model import Model
+from quasireport.models.specification import Specification
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names
@@ -47,9 +48,10 @@ class Study:
     @cached_property
     def contestant(self) -> Model:
         """The model as the contest scores it. A robust refit has weights of its own, and so another R²."""
-        if self.contest is None or self.model.robust is None:
+        design = self.model.design
+        if self.contest is None or self.model.robust is None or not isinstance(design, Specification):
             return self.model
-        return Model.fitted_to(self.contest.sample, self.model.design, self.model.covariance)
+        return self.contest.model_of(design.terms, design.factors)
 
     @cached_property
     def recommended(self) -> Model | None:

@@ -9,6 +9,9 @@ from quasireport.report.content.study import Section
 from quasireport.report.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
 from quasireport.report.plots import resampling
 
+# More would not fit a page. The table has them all.
+_MOST_BARS = 30
+
 
 class Validation(Section):
     @property
@@ -49,7 +52,7 @@ class Validation(Section):
     def bends_figure(self) -> Figure | None:
         found = self.study.stability
         entries = [entry for entry in found.predictors if entry.transforms] if found else []
-        return resampling.bends_figure(self.study, entries) if entries else None
+        return resampling.bends_figure(self.study, entries) if 0 < len(entries) <= _MOST_BARS else None
 
     @property
     def transforms(self) -> Table | None:

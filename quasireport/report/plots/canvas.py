@@ -81,7 +81,7 @@ class Canvas:
         raster = count > _MOST_VECTOR_POINTS
         self.axes.plot(x, y, "o", ms=size, mew=0, color=color, alpha=alpha, zorder=1, rasterized=raster)
 
-    def name_rows(self, x: Floats, y: Floats, rows: Sequence[int]) -> None:
+    def name_rows(self, x: Floats, y: Floats, rows: Sequence[int], *, leftwards: bool = False) -> None:
         """Mark a few rows and write their numbers beside them. Rows that nearly coincide share a label."""
         self.axes.plot(x, y, "D", ms=4, mew=0, color=ORANGE, zorder=4)
         (left, right), (bottom, top) = self.axes.get_xlim(), self.axes.get_ylim()
@@ -90,7 +90,7 @@ class Canvas:
             near = (p for p in labels if abs(p[0] - a) < (right - left) / 7 and abs(p[1] - b) < (top - bottom) / 11)
             labels.setdefault(next(near, (a, b)), []).append(str(row))
         for point, numbers in labels.items():
-            side = -1 if point[0] > (left + right) / 2 else 1
+            side = -1 if leftwards or point[0] > (left + right) / 2 else 1
             text = ", ".join(numbers[:3]) + ("…" if len(numbers) > 3 else "")
             self.note(text, point, (5 * side, 5), color=ORANGE, ha="left" if side > 0 else "right")
 

@@ -39,10 +39,10 @@ def residuals_figure(study: Study, influence: Influence) -> Figure:
                 axes.axhline(0, **_GUIDE)
             if across == "fitted":
                 axes.plot(influence.trend.fitted, getattr(influence.trend, up), color=BLUE, zorder=3)
-            axes.margins(0.05, 0.09)
+            axes.margins(0.09)
             x, y = getattr(notable, across), getattr(notable, up)
             named = np.flatnonzero(np.isfinite(x) & np.isfinite(y))[:_NAMED]
-            canvas.name_rows(x[named], y[named], notable.rows[named].tolist())
+            canvas.name_rows(x[named], y[named], notable.rows[named].tolist(), leftwards=across == "quantile")
             canvas.finish(t(f"plot.axis.{across}"), t(f"plot.axis.{up}"))
 
         return draw
