@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.kernel.compiling import compiled
+from quasireport.search.kernel.compiling import compiled, subroutine
 from quasireport.search.kernel.staircase import Staircase, fill_gram_row
 from quasireport.search.kernel.vectors import add_multiple, dot, set_multiple
 
@@ -46,7 +46,7 @@ def empty_solver(width: int, height: int) -> Solver:
     )
 
 
-@compiled
+@subroutine
 def append(stairs: Staircase, solver: Solver, depth: int, column: int, careful: bool) -> bool:
     """Extend the factor by a column, unless too little of it is left to tell from rounding."""
     factor, vectors, count = solver.factor, solver.vectors, solver.state[COUNT]
@@ -84,7 +84,7 @@ def append(stairs: Staircase, solver: Solver, depth: int, column: int, careful: 
     return True
 
 
-@compiled
+@subroutine
 def orthogonalise(solver: Solver, count: int, first: int, height: int) -> float:
     """Take the first `count` rows of the basis out of the next one, twice over, and return its squared length."""
     basis = solver.basis
@@ -96,7 +96,7 @@ def orthogonalise(solver: Solver, count: int, first: int, height: int) -> float:
     return dot(basis, count, basis, count, first, height)
 
 
-@compiled
+@subroutine
 def remove(solver: Solver, position: int, first: int, height: int) -> None:
     """Delete an active column, and restore the triangle by Givens rotations."""
     factor, basis = solver.factor, solver.basis

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.search.kernel.compiling import compiled
+from quasireport.search.kernel.compiling import compiled, subroutine
 from quasireport.search.kernel.vectors import add_multiple, dot, set_multiple
 from quasireport.search.problem import DEPENDENT, ROUNDING
 
@@ -71,7 +71,7 @@ def to_beat(archive: Archive, size: int, level: int) -> float:
     return archive.score[last] / handicap + (ROUNDING if wins_a_tie else -ROUNDING)
 
 
-@compiled
+@subroutine
 def offer(design: Design, archive: Archive, picks: Ints) -> int:
     """Keep the model if it is new and good enough. Returns the work done, negated when the model is kept."""
     size = level = key = 0

@@ -23,8 +23,13 @@ _OPTIONS: dict[str, Any] = {
 
 
 def compiled(function: Function) -> Function:
-    """A function that only other compiled functions call."""
-    return register_jitable(**_OPTIONS)(function)
+    """A function that only other compiled functions call. It is inlined, as a tuple of arrays is slow to pass."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def subroutine(function: Function) -> Function:
+    """The same for a function whose copies would cost more to compile than they save."""
+    return register_jitable(forceinline=False, **_OPTIONS)(function)  # or it would follow its caller
 
 
 def entry_point(function: Function) -> Function:

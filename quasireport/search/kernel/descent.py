@@ -12,7 +12,7 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.search.kernel.archive import Archive, Design, offer, to_beat
-from quasireport.search.kernel.compiling import compiled, entry_point
+from quasireport.search.kernel.compiling import compiled, entry_point, subroutine
 from quasireport.search.kernel.vectors import add_multiple, set_multiple
 
 _SMALLEST_PIVOT = 1e-11
@@ -169,7 +169,7 @@ def _move(design: Design, tableau: Tableau, group: int, pick: int) -> None:
                     _sweep(tableau, column)
 
 
-@compiled
+@subroutine
 def _sweep(tableau: Tableau, pivot: int) -> None:
     """Put a column into the regression, or take it out."""
     rows, swept, count = tableau.rows, tableau.swept, len(tableau.gram)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.kernel.compiling import compiled, entry_point
+from quasireport.search.kernel.compiling import entry_point, subroutine
 from quasireport.search.kernel.vectors import add_multiple, dot, set_multiple
 from quasireport.search.problem import NOISE
 
@@ -126,7 +126,7 @@ def triangulate(stairs: Staircase, group: int) -> int:
     return 2 * (row - stairs.skip[group + 1]) * stop * (height - row + 32)
 
 
-@compiled
+@subroutine
 def reflect_plain(stairs: Staircase, width: int) -> int:
     """Bring the first `width` plain columns into the staircase's coordinates. Returns the work done."""
     plain, mirrors, height, done = stairs.plain, stairs.mirrors, stairs.plain.shape[1], stairs.used[REFLECTED]
@@ -137,7 +137,7 @@ def reflect_plain(stairs: Staircase, width: int) -> int:
     return max(width - done, 0) * stairs.skip[0] * 2 * height
 
 
-@compiled
+@subroutine
 def fill_gram_row(stairs: Staircase, depth: int, column: int) -> int:
     """Put in the pool a column's products with the response and the decided columns. Returns the work done."""
     slot = stairs.slot[depth, column] = stairs.used[POOL_ROWS]
