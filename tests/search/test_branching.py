@@ -141,9 +141,13 @@ def test_best_subsets_of_straight_terms_equal_enumeration(table, kind, seed, eng
         assert np.sqrt(found.rss / data.variation) == pytest.approx(np.sqrt(listed.rss / data.variation), abs=1e-7)
 
 
-def test_many_real_effects_do_not_swell_the_tree(table):
+def test_a_floor_on_the_size_shortens_the_proof(table, monkeypatch):
     data = table(0, predictors=60, rows=1000)
     data.terms = [[term for term in options if term[1] == 0] for options in data.terms]
-    data.y = sum(0.4 * column / column.std() for column in data.columns[:30])
+    data.y = sum(0.25 * column / column.std() for column in data.columns[:30])
     data.y += np.random.default_rng(0).normal(size=1000)
-    assert best_models(data.problem, "bic", budget=40_000).exact
+    with_floor = best_models(data.problem, "bic")
+    monkeypatch.setattr(branching, "least_size", lambda *_: 0)
+    without = best_models(data.problem, "bic")
+    assert with_floor.choices.tolist() == without.choices.tolist()
+    assert with_floor.nodes < without.nodes / 2
