@@ -2,9 +2,13 @@
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from quasireport.cli.text import tell
+
+# What a spreadsheet would run. Negative numbers, and levels such as + or -ve, are left as they are.
+_FORMULA = r"^(?s:[=@].|[-+].*[(|!=])"
 
 
 def predictions_csv(data: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
@@ -30,4 +34,10 @@ def predictions_csv(data: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
 
 
 def _arrow(column: pd.Series) -> pa.Array:
-    return pa.array(column if column.dtype.kind in "fiu" else column.astype("string"), from_pandas=True)
+    if column.dtype.kind in "fiu":
+        return pa.array(column, from_pandas=True)
+    text = pa.array(column.astype("string"), from_pandas=True)
+    if count := pc.sum(pc.match_substring_regex(text, _FORMULA)).as_py():
+        tell(f"In '{column.name}', {count:,} cells start with an added ' so that a spreadsheet keeps them as text.")
+        return pc.replace_substring_regex(text, _FORMULA, "'\\0", max_replacements=1)
+    return text

@@ -177,3 +177,14 @@ def test_every_public_table_gives_a_report(run, reference_data):
         fronts[name] = [(model["nonlinearity"], model["r2"]) for model in record["front"]]
     for text, workbook in [("concrete.csv", "Concrete_Data.xls"), ("real-estate.csv", "real-estate.xlsx")]:
         np.testing.assert_allclose(fronts[text], fronts[workbook], atol=1e-8)
+
+
+def test_predict_keeps_text_from_becoming_a_formula(run):
+    Path("model.json").write_text(run("fit", "plots.csv", "crop ~ dose", "--json").out, encoding="utf-8")
+    notes = ["=1+1", "@SUM(A1)", "-2+cmd|x", "-ve", "+", "a=b"]
+    pd.DataFrame({"dose": [-5, 2, 3, 4, 5, 6], "note": notes}).to_csv("new.csv", index=False)
+    result = run("predict", "model.json", "new.csv")
+    table = pd.read_csv(io.StringIO(result.out))
+    assert list(table["note"]) == ["'=1+1", "'@SUM(A1)", "'-2+cmd|x", "-ve", "+", "a=b"]
+    assert table["dose"][0] == -5
+    assert "3 cells" in result.err

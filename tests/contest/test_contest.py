@@ -186,7 +186,10 @@ def test_fronts_equal_an_independent_search(reference_data, name):
     np.testing.assert_allclose(contest.front[["nonlinearity", "r2"]], expected, atol=1e-8, rtol=0)
     if name == "auto-mpg.csv":
         assert (round(contest.choose().nonlinearity, 3), round(contest.choose().r2, 4)) == (0.247, 0.8522)
-        assert contest.pick({"weight": "x^3"}).r2 < contest.linear.r2
+        for criterion in ("aic", "bic"):
+            best, model = key[f"best_{criterion}"], contest.choose(criterion=criterion)
+            assert model.transforms == dict(zip(best["variables"], best["transforms"], strict=True))
+            assert model.r2 == pytest.approx(best["r2"], abs=1e-8)
     if name == "diabetes.csv":
         assert contest.choose().nonlinearity == 0
 
