@@ -142,7 +142,8 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
         params, covariance = mapping @ params, mapping @ covariance @ mapping.T
     response = predictor.response
     return {
-        "response": {"name": response.name, "power": response.transform.power, "shift": response.shift},
+        "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
+        | {"derived": response.derived},
         "factors": [{"name": factor.name, "levels": factor.levels} for factor in design.factors],
         "terms": [
             {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
@@ -155,6 +156,7 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
         "df_resid": predictor.df_resid,
         "weights": predictor.weights_name,
         "mean_weight": predictor.mean_weight,
+        "missing_codes": predictor.missing_codes,
     }
 
 
@@ -169,7 +171,7 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
         raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and the folder.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"'{path}' is not JSON ({error}). Give a result saved with -o FILE.json.") from error
-    if not isinstance(record, dict) or "format" not in record:
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         raise InputError(f"'{path}' is not a quasireport result. Save one with -o FILE.json.")
     if record["format"] != FORMAT:
         raise InputError(
@@ -194,13 +196,16 @@ def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Cur
     response = record["response"]
     predictor = Predictor(
         design=design,
-        response=Response(str(response["name"]), Power(float(response["power"])), float(response["shift"])),
+        response=Response(
+            str(response["name"]), Power(float(response["power"])), float(response["shift"]), bool(response["derived"])
+        ),
         params=np.array(record["params"], dtype=np.float64).reshape(design.width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(design.width, design.width),
         variance=float(record["variance"]),
         df_resid=float(record["df_resid"]),
         weights_name=None if record["weights"] is None else str(record["weights"]),
         mean_weight=float(record["mean_weight"]),
+        missing_codes=tuple(map(float, record["missing_codes"])),
     )
     sizes = np.array([predictor.df_resid, predictor.mean_weight, *(len(factor.levels) for factor in factors)])
     finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()

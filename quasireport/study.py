@@ -138,7 +138,11 @@ class Study:
 
         if self.data is None:
             raise InputError("No table was given. Name a file, or put data = 'FILE' in the study.")
-        return read_table(self.data, **self.given(*_READING), **more)
+        factors = more.pop("text_columns", self.categorical or [])
+        frame = read_table(self.data, text_columns=factors, **self.given(*_READING), **more)
+        for name in set(factors) & set(frame):
+            frame[name] = _as_numbers_if_harmless(frame[name])
+        return frame
 
     def compete(self, data: Any = None) -> "Contest":
         """The contest, on the study's own file unless a data frame is given."""
@@ -172,6 +176,19 @@ class Study:
         model = self.choose(subject) if isinstance(subject, Contest) else None
         resampling = Resampling(**self.given(*_RESAMPLING))
         return Report(subject, model, resampling=resampling, command=command, **self.given(*_DOCUMENT))
+
+
+def _as_numbers_if_harmless(levels: "pd.Series") -> "pd.Series":
+    """Levels 4, 6 and 8 become numbers, as any other reader would give them. 01, or 1.1 beside 1.10, stay text."""
+    import pandas as pd
+
+    if levels.dtype.kind != "O" or levels.dtype == "category":
+        return levels
+    written = levels.dropna().drop_duplicates()
+    numbers = pd.to_numeric(written, errors="coerce")
+    if numbers.isna().any() or written.astype(str).str.match(r"0\d").any():
+        return levels
+    return pd.to_numeric(levels) if numbers.is_unique or (numbers % 1 == 0).all() else levels
 
 
 def _checked(key: str, value: Any, hint: Any) -> Any:

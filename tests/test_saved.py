@@ -45,6 +45,10 @@ def test_a_file_of_format_1_still_predicts_what_r_does(r_values):
         lambda d: qr.compete(d, "crop").pick({"dose": "x^-0.5 + x^-0.5*ln", "rain": None}),
         lambda d: qr.compete(d, "crop", robust="huber").choose(),
         lambda d: qr.fit("np.sqrt(crop) ~ dose + I(dose**2) + I(dose**3) + log(rain) + C(soil, Sum)", d),
+        lambda d: qr.fit(
+            "np.log1p(crop) ~ np.log10(dose) + I(rain / 10) + I((rain - 500)**2) + I(2 / np.sqrt(area))", d
+        ),
+        lambda d: qr.fit("crop ~ log(dose) + I(log(dose)**2) + I(rain**(1/3) * log(rain)) + sqrt(3 * (area + 1))", d),
         lambda d: qr.fit("crop ~ 0 + dose + I(1 / rain)", d),
     ],
 )

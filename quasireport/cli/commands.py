@@ -199,7 +199,9 @@ def predict(
 
     predictor = saved.load(result)
     study = Study(data=data).overridden(**study_options(flags))
-    frame = _read(study, text_columns=[factor.name for factor in predictor.design.factors])
+    frame = _read(study, text_columns=[factor.name for factor in predictor.design.factors], keep_summaries=True)
+    if predictor.response.derived:
+        tell(f"The predictions are of {predictor.response.name}, the formula's left side as it is written.")
     content = predictions_csv(frame, predictor.predict(frame, level=level))
     if output:
         tell(f"Wrote {write_atomically(output, content)}")

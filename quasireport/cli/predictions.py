@@ -20,7 +20,8 @@ def predictions_csv(data: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
         if names[position] != name:
             tell(f"The input's column '{name}' is written as '{names[position]}'.")
     empty = int(predictions["prediction"].isna().sum())
-    beyond = int((predictions["flag"] != "").sum()) - empty
+    outside = predictions["flag"].str.contains("outside the fitted range", regex=False)
+    beyond = int((outside & predictions["prediction"].notna()).sum())
     if empty or beyond:
         tell(f"Of {len(data):,} rows, {empty:,} have no prediction and {beyond:,} lie outside the fitted range.")
 

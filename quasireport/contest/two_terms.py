@@ -162,7 +162,8 @@ def _pool(sample: Sample, column: Numeric, candidates: Candidates) -> tuple[list
         if entry.reason == "not_monotone":
             add(entry.transform)
     pairs: list[tuple[int, ...]] = list(combinations(range(len(pool)), 2))
-    if column.low + shift > 0:
+    # An analyst's list for one column is all that it may take.
+    if column.low + shift > 0 and sample.options.get(name, Column()).transforms is None:
         for index, term in enumerate(pool[:singles]):
             # x is never shifted, and with an intercept x + shift spans the same line.
             if isinstance(term.transform, Power) and add(RepeatedPower(term.transform.power)):

@@ -10,13 +10,13 @@ import pandas as pd
 import patsy
 
 from quasireport.arrays import Bools, Floats
-from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.shape import discontinuity
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import Power, RepeatedPower, Transform
+from quasireport.curves.transforms import Power, Transform
 from quasireport.errors import InputError
 from quasireport.formulas.conditioning import Conditioner, Polynomial
 from quasireport.formulas.parsing import HELPERS, AliasedFactor, ParsedFormula, parse
+from quasireport.formulas.recognition import recognise
 from quasireport.models.design import Coefficient, NoCurve, Sweep
 from quasireport.models.identification import require_rows
 from quasireport.models.specification import Specification
@@ -74,13 +74,13 @@ class FormulaDesign:
 
     def _polynomials(self) -> list[Polynomial]:
         places = {
-            (found.variable, found.transform): span.start
+            (found.variable, found.transform, found.shift): span.start
             for term, span in self._info.term_slices.items()
             if self.has_intercept and (found := self._elementary(term))
         }
         polynomials = [Polynomial(column, []) for column in self.numeric]
         for column, powers in polynomials:
-            while (key := (column.name, Power(len(powers) + 1.0))) in places:
+            while (key := (column.name, Power(len(powers) + 1.0), 0.0)) in places:
                 powers.append(places[key])
         return [polynomial for polynomial in polynomials if polynomial.columns]
 
@@ -147,15 +147,15 @@ class FormulaDesign:
             return "broken"
         name = " + ".join(found.name if found else term.name() for found, term in zip(known, terms, strict=True))
         only = known[0] if len(known) == 1 else None
-        monotone = only and isinstance(only.transform, Power) and not only.transform.obstacle(only.low, only.high)
-        single = Term.monotone(variable, only.transform, only.low, only.high, 0.0) if only and monotone else None
+        monotone = only and isinstance(only.transform, Power) and not only.transform.obstacle(*only.shifted_range)
+        single = Term.monotone(variable, only.transform, only.low, only.high, only.shift) if only and monotone else None
         return Sweep(np.arange(len(self._info.column_names)), partial(self._along, variable), name, single)
 
     def _is_broken(self, variable: str, known: list[Term | None]) -> bool:
         column = next(column for column in self.numeric if column.name == variable)
-        powers = [term.transform for term in known if term and isinstance(term.transform, Power)]
+        powers = [term for term in known if term and isinstance(term.transform, Power)]
         if len(powers) == len(known):
-            return any(power.obstacle(column.low, column.high) == "pole" for power in powers)
+            return any(term.transform.obstacle(*term.shifted_range) == "pole" for term in powers)
         # A break in any column is a break in a mixture of them whose weights are unrelated.
         mixture = np.sqrt(np.arange(2, len(self._info.column_names) + 2))
         with np.errstate(all="ignore"):
@@ -165,20 +165,16 @@ class FormulaDesign:
         columns = self._sample.slice(np.zeros(len(x), dtype=np.int64))
         return self.basis({**columns, variable: x}, len(x))
 
-    def _elementary(self, term: patsy.Term) -> Term | None:
-        """The term as a power or logarithm of one column, if it is written as one."""
+    def _elementary(self, term: patsy.Term, *, exactly: bool = True) -> Term | None:
+        """The term as a power or logarithm of one column, if it is written as one or as a multiple of one."""
         column = next((column for column in self.numeric if _variables(term) == {column.name}), None)
         if column is None or len(term.factors) != 1:
             return None
-        code = term.factors[0].code.replace(self._parsed.aliases[column.name], "x").replace("np.", "")
-        try:
-            transform = parse_transform(re.sub(r"^I\((.*)\)$", r"\1", code).replace("* log(x)", "*ln"))
-        except InputError:
-            return None
-        if not isinstance(transform, Power | RepeatedPower):
+        form = recognise(term.factors[0].code, self._parsed.aliases[column.name])
+        if form is None or (exactly and not form.exact):
             return None
         with np.errstate(all="ignore"):
-            found = Term.of_any_shape(column.name, transform, column.low, column.high, 0.0)
+            found = Term.of_any_shape(column.name, form.transform, column.low, column.high, form.shift)
         return found if np.isfinite(found.scale) else None
 
     def _factor_of(self, term: patsy.Term) -> str | None:
@@ -203,17 +199,19 @@ class FormulaDesign:
 
     def as_specification(self) -> Specification | None:
         terms = [term for term in self._info.terms if term.factors and not self._factor_of(term)]
-        known = [found for term in terms if (found := self._elementary(term))]
+        known = [found for term in terms if (found := self._elementary(term, exactly=False))]
         if len(known) < len(terms) or not self._rowwise:
             return None
         # Polynomials are saved as they are fitted, from the middle of their range.
-        shifts: dict[tuple[str, Transform], float] = {
-            (polynomial.variable.name, Power(power + 1.0)): -polynomial.middle
+        shifts: dict[tuple[str, Transform, float], float] = {
+            (polynomial.variable.name, Power(power + 1.0), 0.0): -polynomial.middle
             for polynomial in self._polynomials()
             for power in range(len(polynomial.columns))
         }
         known = [
-            Term.of_any_shape(t.variable, t.transform, t.low, t.high, shifts.get((t.variable, t.transform), 0.0))
+            Term.of_any_shape(
+                t.variable, t.transform, t.low, t.high, shifts.get((t.variable, t.transform, t.shift), t.shift)
+            )
             for t in known
         ]
         return Specification(tuple(known), self.factors, self.formula, self.response_name)

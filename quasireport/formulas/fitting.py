@@ -11,17 +11,16 @@ import pandas as pd
 import patsy
 
 from quasireport.arrays import Ints
-from quasireport.curves.transforms import Power
+from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import InputError
 from quasireport.formulas.design import FormulaDesign, evaluate, require_finite
 from quasireport.formulas.parsing import ParsedFormula, parse
+from quasireport.formulas.recognition import recognise
 from quasireport.models.fitting import Covariance
 from quasireport.models.model import Model
 from quasireport.models.robust import parse_robust
 from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample
 from quasireport.sample.options import Column, parse_column
-
-_INVERTIBLE = [Power(power) for power in (1.0, 0.0, 0.5, -1.0, 2.0, -0.5, -2.0, 3.0)]
 
 
 def fit(
@@ -93,10 +92,11 @@ def formula_sample(
         raise InputError(f"The left side of '{parsed.text}' must give one column of numbers that vary.")
     require_finite(matrix, sample)
     y = np.array(matrix)[:, 0]
-    for power in _INVERTIBLE:
-        # Only values of one sign can be taken back through a power.
-        if power.power == 1 or sample.observed.min() >= 0:
-            with np.errstate(all="ignore"):
-                if np.allclose(power(sample.observed), y, rtol=1e-13, atol=0):
-                    return replace(sample, response=Response(response, power), y=y)
-    return replace(sample, response=Response(parsed.response.written), observed=y, y=y)
+    form = None if others else recognise(parsed.response.code, parsed.aliases[response])
+    if np.array_equal(y, sample.observed):
+        return sample
+    # Only values of one sign can be taken back through a power.
+    curved = form and form.exact and form.transform != IDENTITY and sample.observed.min() + form.shift >= 0
+    if form and curved and isinstance(form.transform, Power):
+        return replace(sample, response=Response(response, form.transform, form.shift), y=y)
+    return replace(sample, response=Response(parsed.response.written, derived=True), observed=y, y=y)

@@ -282,7 +282,7 @@ class Model:
     def result(self) -> Any:
         """The statsmodels least-squares result, in the analyst's own units and names."""
         plain = self.least_squares
-        return statsmodels_result(plain.sample, plain.design, plain.covariance, plain.fit)
+        return statsmodels_result(plain.sample, plain.predictor, plain.covariance, plain.fit)
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -296,6 +296,7 @@ class Model:
             df_resid=self.fit.df_resid,
             weights_name=self.sample.weights_name,
             mean_weight=1.0 if weights is None else float(weights.mean()),
+            missing_codes=self.sample.missing_codes,
         )
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Predictions for new rows: one row out for each row in, with a reason wherever there is no value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.models.design import Design
 from quasireport.sample import Factor, Response, Table
+from quasireport.tables import parse_numbers
 
 # Rows are taken in blocks that stay in the processor's cache.
 _BLOCK = 8192
@@ -28,6 +30,8 @@ class Predictor:
     df_resid: float
     weights_name: str | None = None
     mean_weight: float = 1.0
+    missing_codes: tuple[float, ...] = ()
+    """Numbers such as −999 that stood for a missing value in the fitted file."""
 
     @property
     def formula(self) -> str:
@@ -45,7 +49,7 @@ class Predictor:
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)
             centre, spread = self._moments(columns, len(table))
-            margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(spread + self._noise(table))
+            margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(spread + self._noise(table, flags))
             if self.response.transformed and self.response.transform.power != 0:
                 flags.refuse((centre < 0) & ~flags.refused, "outside the domain of the response's transform")
             ends = self.response.original(centre - margin), self.response.original(centre + margin)
@@ -57,10 +61,21 @@ class Predictor:
         result.index = table.frame.index
         return result
 
+    def term_values(self, data: Any) -> pd.DataFrame:
+        """The formula's own columns for these rows, NaN in a row that cannot be predicted."""
+        table = Table(data)
+        flags = _Flags(len(table))
+        with np.errstate(all="ignore"):
+            values = self.design.term_values(self._read(table, flags), len(table))
+        names = [coefficient.name for coefficient in self.design.coefficients]
+        return pd.DataFrame(np.where(flags.refused[:, None], np.nan, values), table.frame.index, names)
+
     def _read(self, table: Table, flags: "_Flags") -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for column in self.design.numeric:
             values, strays = table.numbers(table.find(column.name))
+            if self.missing_codes:
+                values = np.where(np.isin(values, self.missing_codes), np.nan, values)
             if not (values.size and column.low <= values.min() and values.max() <= column.high):
                 words = np.zeros(len(values), dtype=bool) if strays is None else strays
                 flags.refuse(words, f"not a number: {column.name}")
@@ -86,33 +101,35 @@ class Predictor:
             spread[block] = np.einsum("ij,ij->j", self.covariance @ basis, basis)
         return centre, np.maximum(spread, 0)
 
-    def _noise(self, table: Table) -> Floats | float:
+    def _noise(self, table: Table, flags: "_Flags") -> Floats | float:
         """The variance of each new row's own error. A row with no usable weight gets the mean weight."""
         if self.weights_name is None or not table.has(self.weights_name):
             return self.variance / self.mean_weight
         weights, _ = table.numbers(table.find(self.weights_name))
-        return self.variance / np.where(np.isfinite(weights) & (weights > 0), weights, self.mean_weight)
+        usable = np.isfinite(weights) & (weights > 0)
+        flags.note(~usable, f"interval for the mean weight: {self.weights_name}")
+        return self.variance / np.where(usable, weights, self.mean_weight)
 
 
 def _codes(table: Table, factor: Factor, flags: "_Flags") -> Ints:
     found = table.levels(table.find(factor.name))
     known = {level: code for code, level in enumerate(factor.levels)}
-    # A file may spell a level another way than the one that was fitted: 2.0 for 2, TRUE for True.
-    respelled = [_plainly(level) for level in factor.levels]
+    # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
+    respelled = _plainly(factor.levels)
     near = {text: code for code, text in enumerate(respelled) if respelled.count(text) == 1}
     unseen, missing = -1, -2
-    codes = np.array([*(known.get(name, near.get(_plainly(name), unseen)) for name in found.names), missing])
+    pairs = zip(found.names, _plainly(found.names), strict=True)
+    codes = np.array([*(known.get(name, near.get(plain, unseen)) for name, plain in pairs), missing])
     codes = codes[found.codes]
     flags.refuse(codes == missing, f"missing value: {factor.name}")
     flags.refuse(codes == unseen, f"unseen level: {factor.name}")
     return np.maximum(codes, 0)
 
 
-def _plainly(level: str) -> str | float:
-    try:
-        return float(level)
-    except ValueError:
-        return level.casefold()
+def _plainly(levels: Sequence[str]) -> list[str | float]:
+    numbers, _ = parse_numbers(pd.Series(levels, dtype=object))
+    texts = [level.casefold().removesuffix(" 00:00:00") for level in levels]
+    return [text if np.isnan(number) else number for text, number in zip(texts, numbers.tolist(), strict=True)]
 
 
 class _Flags:

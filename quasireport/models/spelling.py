@@ -7,6 +7,8 @@ import keyword
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+import pandas as pd
+
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Transform
 from quasireport.models.design import Coefficient
@@ -32,10 +34,8 @@ class Speller:
         self._terms: dict[tuple[str, str], str] = {}
         self._numbers: dict[tuple[str, bool], str] = {}
         response = sample.response
-        # The response of a formula such as I(a / b) ~ x is no column, and its name is already code.
-        is_column = self._table.has(response.name, exactly=True)
         self.response = (
-            self._transformed(response.name, response.transform, response.shift) if is_column else response.name
+            response.name if response.derived else self._transformed(response.name, response.transform, response.shift)
         )
 
     def specification(self, terms: Iterable[Term], factors: Sequence[Factor]) -> Specification:
@@ -63,6 +63,8 @@ class Speller:
         column, reference = self.column(factor.name), factor.values[0]
         if not isinstance(reference, str | int | float):
             column, reference = f"{column}.map(str)", str(reference)
+        elif getattr(self._table.series(factor.name).dtype, "na_value", None) is pd.NA:
+            column = f"{column}.to_numpy('object', na_value=None)"  # patsy knows no nullable or Arrow types
         return f"{self._helper['C']}({column}, {self._helper['Treatment']}({reference!r}))"
 
     def column(self, name: str) -> str:

@@ -17,6 +17,7 @@ _IDENTIFIER = re.compile(
     r"(unnamed.*|no\.?|nr\.?|n°|№|#|obs|case|index|row ?(names?|number)?|(.*[ _.])?id|номер|番号)",
     re.IGNORECASE,
 )
+_SERIAL = re.compile(r"\b(no|nr|num|number|serial|sample|record|observation)\.?$", re.IGNORECASE)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
     r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}[-/]\d\d|\d\d/\d{4}|\d{4}年\d{1,2}月(\d{1,2}日)?"
@@ -61,7 +62,9 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
     if strays is None and pd.api.types.infer_dtype(column) != "boolean":
         return Read(name, numbers=values)
     if strays is not None and not np.isnan(values).all() and mostly_numbers(column):
-        raise _stray_error(table, name, strays, f" If the column is a category, pass --categorical '{name}'.")
+        raise _stray_error(
+            table, name, strays, f" If it is a category, pass --categorical '{name}' or use C() in a formula."
+        )
     levels = table.levels(name)
     examples = levels.names[:: max(1, len(levels.names) // 50)]
     if sum(_DATE_OR_TIME.fullmatch(text) is not None for text in examples) > 0.8 * len(examples):
@@ -79,7 +82,7 @@ def _refuse_two_spellings(name: str, levels: Levels) -> None:
         if (other := spellings.setdefault(level.casefold(), level)) != level:
             raise InputError(
                 f"Column '{name}' has both '{other}' and '{level}' (row {(levels.codes == code).argmax() + 1}). "
-                f"Spell them alike or, if they are different levels, pass --categorical '{name}'."
+                f"Spell them alike or, if they are different levels, pass --categorical '{name}' or use C() in a formula."
             )
 
 
@@ -119,7 +122,7 @@ def numbers_the_rows(read: Read) -> bool:
         present = values[np.isfinite(values)]
         return bool((present % 1 == 0).all()) and len(np.unique(present)) == len(present)
     # A column called x is a predictor, however regular its values.
-    counts = values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
+    counts = (values[0] in (0, 1) or bool(_SERIAL.search(name))) and values[-1] == values[0] + len(values) - 1
     return counts and not re.fullmatch(r"[xX]\d*", name) and bool((np.diff(values) == 1).all())
 
 

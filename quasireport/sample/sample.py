@@ -12,7 +12,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.sample.options import Column
 from quasireport.sample.table import Table
-from quasireport.tables import Reading, reading_of
+from quasireport.tables import Reading, parse_numbers, reading_of
 
 LeftOutReason = Literal["row_number", "names", "date", "constant", "empty", "mostly_empty", "excluded"]
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
@@ -28,6 +28,8 @@ class Response:
     name: str
     transform: Power = IDENTITY
     shift: float = 0.0
+    derived: bool = False
+    """The left side of a formula that cannot be undone, such as I(a / b). `name` is then its code."""
 
     @property
     def transformed(self) -> bool:
@@ -76,7 +78,7 @@ class LeftOut:
             "constant": "it is constant",
             "empty": "it is empty",
             "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
-            "excluded": "it was excluded by request",
+            "excluded": "it is excluded, or serves to group or order the rows",
         }[self.reason]
 
 
@@ -161,6 +163,12 @@ class Sample:
         """How the file was read, if the data came from `read_table`."""
         return reading_of(self.table.frame)
 
+    @property
+    def missing_codes(self) -> tuple[float, ...]:
+        """The numbers that the analyst declared to mean a missing value."""
+        markers = self.reading.options.get("na") if self.reading else None
+        return tuple(code for code in parse_numbers(pd.Series(markers))[0].tolist() if code == code) if markers else ()
+
     @cached_property
     def fit_weights(self) -> Floats | None:
         """The weights of every least-squares fit: the analyst's, times the robustness weights."""
@@ -194,7 +202,7 @@ class Sample:
     def log_jacobian(self) -> float:
         """Added to a log-likelihood on the model's scale, this gives the one of the response as observed."""
         if not self.response.transformed:
-            return 0.0
+            return np.nan if self.response.derived else 0.0
         with np.errstate(divide="ignore"):
             slopes = self.response.transform.derivative(self.observed + self.response.shift)
             total = float(np.log(np.abs(slopes)).sum())

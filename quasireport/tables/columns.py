@@ -19,6 +19,8 @@ from quasireport.tables.numerals import matches
 
 _TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
 _LARGEST_EXACT = 2.0**53
+CODE = r"\d{16,}|0\d+"
+"""More digits than a float keeps, or leading zeros."""
 
 
 def unique_names(names: list[str], stem: str) -> list[str]:
@@ -80,7 +82,7 @@ class Converter:
         self.signs: dict[str, str] = {}
 
     def convert(self, name: str, cells: Cells, mark: str) -> pd.Series:
-        if cells.is_numeric and not _holds_long_codes(cells):
+        if cells.is_numeric and not _holds_codes(cells):
             return self._numbers(name, cells, mark)
         if cells.missing.all():
             self._met(cells, cells.markers)
@@ -159,6 +161,6 @@ class Converter:
                 self.thousands = re.sub(r"\s", " ", re.findall(r"\d(\D)\d{3}", word)[0])
 
 
-def _holds_long_codes(cells: Cells) -> bool:
-    """Whether the column is of identifiers with more digits than a float keeps."""
-    return cells.has_text and bool(matches(cells.words, r"\d{16,}").any()) and not cells.decimal_marks
+def _holds_codes(cells: Cells) -> bool:
+    """Whether the column is of identifiers, which would not survive as numbers."""
+    return cells.has_text and bool(matches(cells.words, CODE).any()) and not cells.decimal_marks

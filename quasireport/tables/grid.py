@@ -27,6 +27,7 @@ class Options:
     header_row: int | None = None
     na: Sequence[str] = ()
     text_columns: Sequence[str] = ()
+    keep_summaries: bool = False
 
 
 @dataclass

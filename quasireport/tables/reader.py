@@ -34,6 +34,7 @@ def read_table(
     header_row: int | None = None,
     na: Sequence[str | float] = (),
     text_columns: Sequence[str] = (),
+    keep_summaries: bool = False,
 ) -> pd.DataFrame:
     """Read a table as it was saved: text, a workbook, Parquet, Stata or SPSS. "-" is standard input.
 
@@ -47,12 +48,13 @@ def read_table(
         decimal: "." or ",". It settles cells such as 1,234.
         header_row: The row of column names, from 1 at the top of the file; 0 if there is none.
         na: More words or numbers that stand for a missing value.
-        text_columns: Columns to keep as written, such as codes like 007.
+        text_columns: Columns to keep as written, such as version numbers.
+        keep_summaries: Read a row of totals or averages as data.
     """
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     row = int(header_row) if isinstance(header_row, Integral) else header_row
     sheet = int(sheet) if isinstance(sheet, Integral) else sheet
-    options = Options(sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns))
+    options = Options(sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns), keep_summaries)
     _check(options)
     data, name, path = load(source)
     try:
@@ -62,7 +64,9 @@ def read_table(
             frame = _interpret(grid, options)
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error.__cause__
-    given = {keyword: value for keyword, value in asdict(options).items() if value not in (None, [])}
+    given = {
+        keyword: value for keyword, value in asdict(options).items() if value not in (None, []) and value is not False
+    }
     size = {"rows": len(frame), "columns": frame.shape[1]}
     Reading(path, name, digest.result().hexdigest(), options=given, **size, **grid.facts).attach(frame)
     return frame
@@ -140,7 +144,7 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Opt
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
 
     columns = [Cells(column, options.na, skim=True) for column in grid.columns]
-    skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]])
+    skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]], options.keep_summaries)
     grid.facts.update({kind: int(np.count_nonzero(rows)) for kind, rows in skipped.items()})
     other = np.logical_or.reduce(list(skipped.values()))
     if other.all():

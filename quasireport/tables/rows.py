@@ -31,12 +31,12 @@ _STATISTICS: dict[str, Callable[[Floats], Any]] = {
 }
 
 
-def find_other_rows(grid: Grid, columns: list[Cells], marks: list[str]) -> dict[str, Bools]:
+def find_other_rows(grid: Grid, columns: list[Cells], marks: list[str], keep_summaries: bool) -> dict[str, Bools]:
     """The rows to skip, under the name of the Reading's field that counts them."""
     empty = np.logical_and.reduce([cells.blank for cells in columns])
     repeated = _repeated_headers(grid.names, columns)
     notes = _notes(grid, columns, empty) & ~repeated
-    totals = _totals(columns, marks, ~(empty | repeated | notes))
+    totals = np.zeros_like(empty) if keep_summaries else _totals(columns, marks, ~(empty | repeated | notes))
     found = {"empty_rows": empty, "repeated_headers": repeated, "note_rows": notes, "totals_rows": totals}
     for row, (line, length) in grid.ragged.items():
         if not any(rows[row] for rows in found.values()):

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from quasireport.errors import InputError
 from quasireport.tables.cells import Cells
-from quasireport.tables.columns import decimal_mark, proven_marks
+from quasireport.tables.columns import CODE, decimal_mark, proven_marks
 from quasireport.tables.grid import Grid, Options, check_size, columns_of, option
 from quasireport.tables.header import HEAD_ROWS, Header, find_header
 from quasireport.tables.numerals import matches, plain
@@ -152,7 +152,7 @@ def _read_regular(grid: Grid, data: memoryview, start: int, head: list[list[str]
         and cells.is_numeric
         and (options.decimal or decimal_mark(cells, marks) or not cells.two_ways.any())
         and (cells.markers | matches(cells.words, "|" + plain(mark))).all()
-        and not matches(cells.words, r"\d{16,}").any()
+        and not matches(cells.words, CODE).any()
     }
     keys = [str(position) for position in range(width)]
     markers = [word for cells in numeric.values() for word in cells.words.filter(cells.markers).to_pylist()]

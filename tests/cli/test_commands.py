@@ -188,3 +188,36 @@ def test_predict_keeps_text_from_becoming_a_formula(run):
     assert list(table["note"]) == ["'=1+1", "'@SUM(A1)", "'-2+cmd|x", "-ve", "+", "a=b"]
     assert table["dose"][0] == -5
     assert "3 cells" in result.err
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("1,5", "2,5", "3,5"),
+        ("1.1", "1.10", "1.2"),
+        ("01", "02", "3"),
+        ("$5", "$6", "$7"),
+        ("5%", "6%", "7%"),
+        (4, 6, 8),
+    ],
+)
+@pytest.mark.parametrize("by_formula", [False, True])
+def test_a_saved_model_predicts_the_levels_of_its_own_file(run, plots, levels, by_formula):
+    plots["soil"] = plots.soil.map(dict(zip(["clay", "loam", "sand"], levels, strict=True)))
+    plots[["crop", "rain", "soil"]].round().to_csv("coded.csv", sep=";", index=False)
+    arguments = (
+        ["fit", "coded.csv", "crop ~ rain + C(soil)"]
+        if by_formula
+        else ["compete", "coded.csv", "-y", "crop", "--categorical", "soil"]
+    )
+    Path("model.json").write_text(run(*arguments, "--json").out, encoding="utf-8")
+    assert by_formula or len(qr.load("model.json").design.factors[0].levels) == 3
+    assert pd.read_csv(io.StringIO(run("predict", "model.json", "coded.csv").out))["prediction"].notna().all()
+
+
+def test_predict_keeps_codes_and_averages_and_remembers_what_was_missing(run):
+    Path("model.json").write_text(run("fit", "plots.csv", "crop ~ dose", "--na=-999", "--json").out, encoding="utf-8")
+    Path("new.csv").write_text("name,zip,dose,n\nA,007,2,3\nB,120,4,5\nC,020,9,7\nAverage,,5,5\n")
+    table = pd.read_csv(io.StringIO(run("predict", "model.json", "new.csv").out), dtype=str)
+    assert (list(table["zip"][:3]), table["prediction"].count()) == (["007", "120", "020"], 4)
+    assert qr.load("model.json").predict({"dose": [-999]})["flag"][0] == "missing value: dose"

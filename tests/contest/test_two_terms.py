@@ -67,3 +67,7 @@ def test_a_predictor_that_stood_in_for_the_peak_is_straightened_again(rule):
     data = pd.DataFrame({"a": a, "b": b, "y": b - (a - 5) ** 2 + rng.normal(0, 0.3, 300)})
     assert qr.compete(data, "y").choose(**rule).transforms["b"] != "x"
     assert qr.compete(data, "y", two_terms=True).choose(**rule).transforms == {"a": "x + x^2", "b": "x"}
+
+
+def test_a_pair_stays_within_a_columns_own_list():
+    assert qr.compete(peaked(), "y", columns={"a": {"transforms": "x"}}, two_terms=True).choose().transforms["a"] == "x"

@@ -87,6 +87,23 @@ def test_a_term_that_rounding_has_emptied_is_refused():
         qr.fit("y ~ x + I(x * x)", {"x": x + 1.7e9, "y": np.sin(3 * x)})
 
 
+@pytest.mark.parametrize(
+    ("left", "transform"), [("np.log1p(crop)", "ln"), ("sqrt(1 + crop)", "sqrt"), ("I(1 / (crop + 1))", "1/x")]
+)
+def test_a_shifted_response_is_taken_back_to_its_units(plots, left, transform):
+    expected = qr.compete(plots, "crop", "dose", columns={"crop": {"transform": transform, "shift": 1}}).linear
+    for formula in (f"{left} ~ dose", expected.formula):
+        model = qr.fit(formula, plots)
+        assert model.aic_original == pytest.approx(expected.aic_original)
+        np.testing.assert_allclose(model.predict(plots)["prediction"], expected.predict(plots)["prediction"])
+
+
+def test_any_other_response_has_no_aic_on_the_original_scale(plots):
+    model = qr.fit("np.log10(crop) ~ dose", plots)
+    assert np.isnan(model.aic_original)
+    assert model.sample.response.name == "np.log10(crop)"
+
+
 def half(x):
     return x / 2
 

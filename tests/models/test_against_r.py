@@ -71,6 +71,15 @@ def test_the_statsmodels_result_is_in_the_analysts_units(case):
     assert "rain" in result.summary().as_text()
 
 
+def test_the_statsmodels_result_predicts_from_the_analysts_own_columns(case, r_values):
+    fit, expected, name = case
+    result, new = fit().result, pd.DataFrame(r_values["new"])
+    np.testing.assert_allclose(result.predict(new), np.array(expected["prediction"])[:, 0])
+    weights = new["area"].to_numpy() if name == "weighted" else None
+    intervals = result.get_prediction(new, weights=weights).conf_int(obs=True)
+    np.testing.assert_allclose(intervals, np.array(expected["prediction"])[:, 1:])
+
+
 def test_aic_across_response_scales_has_the_jacobian(plots):
     from scipy.stats import lognorm
 

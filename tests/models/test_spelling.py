@@ -59,6 +59,7 @@ def test_shifts(plots, pick, shift):
         lambda soil: soil.map({"clay": 1.0, "loam": 2.0, "sand": 2.5}),
         lambda soil: pd.Categorical(soil, ["sand", "clay", "loam"]),
         lambda soil: soil + "'s",
+        lambda soil: soil.convert_dtypes(dtype_backend="pyarrow").mask(soil.index == 3),
     ],
 )
 def test_factors_of_every_kind(plots, recode):

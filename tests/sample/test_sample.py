@@ -14,6 +14,7 @@ def test_columns_take_their_natural_roles(plots):
     days = pd.date_range("2020-01-01", periods=60)
     data = plots.assign(
         n=range(1, 61),
+        sample=range(101, 161),
         plot_id=np.random.default_rng(0).permutation(60) * 7,
         farmer=[f"farm {number}" for number in range(60)],
         sown=days,
@@ -30,7 +31,7 @@ def test_columns_take_their_natural_roles(plots):
     assert contest.sample.predictors == ["dose", "rain", "area", "soil", "fenced"]
     assert len(contest.sample) == 60
     assert left_out(contest) == {
-        **dict.fromkeys(["n", "plot_id"], "row_number"),
+        **dict.fromkeys(["n", "sample", "plot_id"], "row_number"),
         **dict.fromkeys(["sown", "reaped", "month", "hour"], "date"),
         **dict.fromkeys(["country", "year"], "constant"),
         **{"farmer": "names", "blank": "empty", "ph": "mostly_empty"},
