@@ -82,7 +82,7 @@ def _refuse_two_spellings(name: str, levels: Levels) -> None:
         if (other := spellings.setdefault(level.casefold(), level)) != level:
             raise InputError(
                 f"Column '{name}' has both '{other}' and '{level}' (row {(levels.codes == code).argmax() + 1}). "
-                f"Spell them alike or, if they are different levels, pass --categorical '{name}' or use C() in a formula."
+                f"Spell them alike. If they are two levels, pass --categorical '{name}' or use C() in a formula."
             )
 
 
