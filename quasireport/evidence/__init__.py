@@ -5,10 +5,11 @@ from quasireport.evidence.options import DEFAULT_SEED, Resampling
 from quasireport.evidence.results.checks import Diagnostic, Diagnostics, Inflation
 from quasireport.evidence.results.findings import Finding
 from quasireport.evidence.results.resampled import Plan, PredictorStability, Score, Share, Stability, Validation
-from quasireport.evidence.results.rivals import Difference, Part, SecondTerm, Winner
+from quasireport.evidence.results.rivals import Difference, NearTies, Winner
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Reversal, Trend
+from quasireport.evidence.results.shapes import Part, SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.rivals import STEEP, slopes_by_part
+from quasireport.evidence.shapes import STEEP, slopes_by_part
 
 __all__ = [
     "DEFAULT_SEED",
@@ -21,6 +22,7 @@ __all__ = [
     "Finding",
     "Inflation",
     "Influence",
+    "NearTies",
     "Part",
     "Plan",
     "Points",

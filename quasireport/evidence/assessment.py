@@ -20,14 +20,17 @@ from quasireport.evidence.ranking import rank_findings
 from quasireport.evidence.results.checks import Diagnostics
 from quasireport.evidence.results.findings import Finding
 from quasireport.evidence.results.resampled import Stability, Validation
-from quasireport.evidence.results.rivals import Part, SecondTerm, Winner
+from quasireport.evidence.results.rivals import NearTies, Winner
 from quasireport.evidence.results.rows import Influence
+from quasireport.evidence.results.shapes import Part, SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.rivals import find_winners, grade_second_terms, slopes_by_part
+from quasireport.evidence.rivals import find_degrees, find_near_ties, find_winners
+from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
 from quasireport.evidence.study import Study
 from quasireport.evidence.units import find_units
 from quasireport.evidence.validation import cross_validate
+from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 from quasireport.search import one_blas_thread
@@ -85,6 +88,16 @@ class Evidence:
         return self._study.contest
 
     @property
+    def contestant(self) -> Model:
+        """The model as the contest scores it. A robust refit has weights of its own, and so another R²."""
+        return self._study.contestant
+
+    @property
+    def ceiling(self) -> float | None:
+        """The δ of the rule that chose the model, or else of the contest."""
+        return self._study.ceiling
+
+    @property
     def seed(self) -> int:
         return self._study.seed
 
@@ -135,10 +148,19 @@ class Evidence:
 
     @cached_property
     def winners(self) -> tuple[Winner, ...] | Unavailable:
-        """The best model by each criterion, and how it differs from this one."""
-        if self.contest is None:
+        """The best model by each criterion, under any ceiling and then without it, and how it differs from this one."""
+        return Unavailable("no_contest") if self.contest is None else find_winners(self._study, self.contest)
+
+    @cached_property
+    def near_ties(self) -> NearTies | Unavailable:
+        if self.contest is None or not isinstance(self.model.design, Specification):
             return Unavailable("no_contest")
-        return find_winners(self.contest, self.model, self._study.winner_budget)
+        return Unavailable("perfect_fit") if self.model.fit.perfect else find_near_ties(self._study, self.contest)
+
+    @cached_property
+    def degrees(self) -> DegreeComparison | None:
+        """Polynomials of other degrees, if the model is a formula that is a polynomial in its only predictor."""
+        return None if self.contest else find_degrees(self.model)
 
     @cached_property
     def parts(self) -> dict[str, tuple[Part, ...]]:

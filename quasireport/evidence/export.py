@@ -9,8 +9,8 @@ import pandas as pd
 
 from quasireport.contest.two_terms import TwoTermTest
 from quasireport.evidence.results.resampled import Stability, Validation
-from quasireport.evidence.results.rivals import Part
 from quasireport.evidence.results.rows import Influence
+from quasireport.evidence.results.shapes import Part
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.models.fitting import Estimate
 from quasireport.models.model import Model
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _PARTS = (
     "findings", "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
-    "parts",
+    "near_ties", "parts",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
 _LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source")
@@ -78,10 +78,14 @@ def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
         found["two_terms"] = _two_terms(evidence, evidence.two_term_tests)
     if not isinstance(evidence.winners, Unavailable):
         winners = [
-            (w.criterion, w.model.formula, w.exact, w.lead, w.search_adjusted_lead, w.reasons) for w in evidence.winners
+            (w.criterion, w.ceiling, w.model.formula, w.exact, w.lead, w.search_adjusted_lead, w.reasons)
+            for w in evidence.winners
         ]
-        columns = ["criterion", "formula", "exact", "lead", "search_adjusted_lead", "reasons"]
+        columns = ["criterion", "ceiling", "formula", "exact", "lead", "search_adjusted_lead", "reasons"]
         found["winners"] = pd.DataFrame(winners, columns=columns).set_index("criterion")
+    if not isinstance(ties := evidence.near_ties, Unavailable):
+        formulas = [model.formula for model in ties.models]
+        found["near_ties"] = pd.DataFrame({"formula": formulas, "delta": ties.deltas, "weight": ties.weights})
     parts = [(name, *part[:-1], *part.slope) for name, parts in evidence.parts.items() for part in parts]
     found["parts"] = pd.DataFrame(parts, columns=["variable", *Part._fields, *Estimate._fields[1:]])
     return found

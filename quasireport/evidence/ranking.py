@@ -12,8 +12,8 @@ from quasireport.evidence.projection import Projection, paired_loo_squares, root
 from quasireport.evidence.results.checks import Check, Diagnostics
 from quasireport.evidence.results.findings import Finding, Kind, Severity
 from quasireport.evidence.results.resampled import Stability, Validation
-from quasireport.evidence.results.rivals import SecondTerm
 from quasireport.evidence.results.rows import Decides, Influence
+from quasireport.evidence.results.shapes import SecondTerm
 from quasireport.evidence.validation import FEWEST_DF, ratio
 from quasireport.models.model import Model
 from quasireport.sample import Sample

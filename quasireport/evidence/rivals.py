@@ -1,29 +1,27 @@
-"""Other readings of the data: second terms, the winners by each criterion, and slopes over parts of a range."""
+"""Other models of the same data: the winners by each criterion, the near-ties, and polynomials of other degrees."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import compress, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
-import numpy as np
-
-from quasireport.arrays import Floats
 from quasireport.contest import Contest
-from quasireport.contest.two_terms import TwoTermTest
+from quasireport.contest.frames import ranking_frame
 from quasireport.curves.nonlinearity import TIE
-from quasireport.evidence.projection import Projection, paired_loo_squares
-from quasireport.evidence.results.rivals import Difference, Disagreement, Grade, Part, SecondTerm, Winner
+from quasireport.curves.transforms import Power
+from quasireport.errors import InputError
+from quasireport.evidence.results.rivals import Difference, Disagreement, NearTies, Winner
+from quasireport.evidence.study import Study
+from quasireport.formulas.degrees import DegreeComparison, degrees_of
+from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Criterion
-from quasireport.models.effects import Effect
 from quasireport.models.model import Model
-from quasireport.search import best_models
+from quasireport.search import Ranking, best_models
 
-STEEP = 0.3
-"""Above this nonlinearity, one slope is no fair summary of a curve."""
-SMALL_SHARE = 0.02
-FEWEST_ON_A_SIDE = 5
-
-_PARTS = 3
+_NEAR_TIES = 8
+_FARTHEST_TIE = 10
+# The near-ties are background, and must not hold up the document.
+_MOST_TIE_NODES = 50_000
+_FURTHER_DEGREES = 2
 # Each criterion's figure on a model, and 1 if more is better.
 _FIGURES: dict[Criterion, tuple[str, int]] = {
     "r2": ("r2", 1),
@@ -34,111 +32,77 @@ _FIGURES: dict[Criterion, tuple[str, int]] = {
 }
 
 
-def slopes_by_part(model: Model) -> dict[str, tuple[Part, ...]]:
-    """For each curve with nonlinearity above 0.3, its slopes between its turning points or over thirds of the rows."""
-    found = {}
-    for name, effect in model.effects.items():
-        x = model.sample.columns[name]
-        if effect.nonlinearity > STEEP + TIE and len(edges := _edges(effect, x)) > 2:
-            found[name] = _parts(effect, x, edges)
-    return found
+def find_winners(study: Study, contest: Contest) -> tuple[Winner, ...]:
+    """One for each criterion that has a meaning here: first under the choice's ceiling, and then without it."""
+    # What a screen discarded cannot be searched, so its ceiling always holds.
+    screen = contest.settings.max_nonlinearity if contest.settings.screen else None
+    ceilings = [screen] if screen is not None and (study.ceiling or 0) >= screen else [study.ceiling, screen]
+    return tuple(winner for ceiling in dict.fromkeys(ceilings) for winner in _winners(study, contest, ceiling))
 
 
-def _edges(effect: Effect, x: Floats) -> list[float]:
-    cuts: Sequence[float] = effect.turning_points
-    if not cuts:
-        fractions = np.arange(1, _PARTS) / _PARTS
-        inner = x[(x > effect.low) & (x < effect.high)]
-        cuts = np.quantile(x, fractions, method="nearest").tolist()
-        if len({effect.low, *cuts, effect.high}) <= _PARTS and len(inner):  # many rows share one value
-            cuts = np.quantile(np.unique(inner), fractions, method="nearest").tolist()
-    return sorted({effect.low, *cuts, effect.high})
-
-
-def _parts(effect: Effect, x: Floats, edges: Sequence[float]) -> tuple[Part, ...]:
-    counts = np.histogram(x, edges)[0].tolist()
-    return tuple(Part(a, b, n, effect.slope_between(a, b)) for (a, b), n in zip(pairwise(edges), counts, strict=True))
-
-
-def grade_second_terms(tests: Iterable[TwoTermTest]) -> tuple[SecondTerm, ...]:
-    significant = [test for test in tests if test.significant]
-    if not significant:
-        return ()
-    base = Projection.of(significant[0].base.sample, significant[0].base.design)
-    return tuple(_graded(test, base) for test in significant)
-
-
-def _graded(test: TwoTermTest, base: Projection) -> SecondTerm:
-    sample, effect = test.base.sample, test.effect
-    pair = Projection.of(sample, test.model.design)
-    before, after = paired_loo_squares(base, pair)
-    loo_gain = float(1 - after.sum() / before.sum())
-    explained = test.r2_gain * sample.y_variation
-    share = explained / (explained + pair.rss)
-    sides = _parts(effect, sample.columns[test.variable], [effect.low, *effect.turning_points, effect.high])
-    doubts: dict[Grade, bool] = {
-        "no_better_prediction": not loo_gain > 0,
-        "few_rows": min(side.rows for side in sides) < max(FEWEST_ON_A_SIDE, len(sample) / 100),
-        "small": share < SMALL_SHARE,
-    }
-    return SecondTerm(
-        test=test,
-        grade=next((doubt for doubt, holds in doubts.items() if holds), "strong"),
-        share=share,
-        loo_gain=loo_gain,
-        turning_points=effect.turning_points,
-        shape="monotone" if len(sides) == 1 else "peak" if sides[0].slope.estimate > 0 else "trough",
-        sides=sides,
-    )
-
-
-def find_winners(contest: Contest, model: Model, budget: int) -> tuple[Winner, ...]:
-    """One for each criterion that has a meaning here. `budget` limits the searches that the choice did not need."""
-    ceiling = model.choice.max_nonlinearity if model.choice else None
-    ceiling = contest.settings.max_nonlinearity if ceiling is None else ceiling
-    # A robust fit's R² is on other weights than the contest's, so the model is judged as the contest would fit it.
-    weighted = replace(model.sample, robustness=contest.sample.robustness)
-    own = Model.fitted_to(weighted, model.design, model.covariance) if model.robust else model
-    winners = []
+def _winners(study: Study, contest: Contest, ceiling: float | None) -> Iterator[Winner]:
+    own = study.contestant
     for criterion, (figure, sign) in _FIGURES.items():
         if criterion != "r2" and (contest.settings.robust or contest.front_models[-1].fit.perfect):
             break
-        if (found := _search(contest, model, criterion, ceiling, budget)) is None:
+        if (found := _best(study, contest, criterion, ceiling)) is None:
             continue
         best, exact = found
         lead = sign * (getattr(best, figure) - getattr(own, figure))
         charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
         cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(contest.sample))}.get(criterion, math.nan)
         differences = _differences(own, best, contest.sample.predictors)
-        winners.append(
-            Winner(
-                criterion=criterion,
-                model=best,
-                exact=exact,
-                lead=lead,
-                search_adjusted_lead=lead - cost * charge,
-                differences=differences,
-                reasons=_reasons(differences, own, best),
-            )
+        yield Winner(
+            criterion=criterion,
+            ceiling=ceiling,
+            model=best,
+            exact=exact,
+            lead=lead,
+            search_adjusted_lead=lead - cost * charge,
+            differences=differences,
+            reasons=_reasons(differences, own, best),
         )
-    return tuple(winners)
 
 
-def _search(
-    contest: Contest, model: Model, criterion: Criterion, ceiling: float | None, budget: int
-) -> tuple[Model, bool] | None:
+def _best(study: Study, contest: Contest, criterion: Criterion, ceiling: float | None) -> tuple[Model, bool] | None:
     """The winner and whether it is proven. None with too few rows for the criterion, or no model under the ceiling."""
-    if criterion == "r2" and ceiling is None:
-        return contest.front_models[-1], contest.exact
-    if model.choice and model.choice.rule in ("ceiling", "criterion") and criterion == (model.choice.criterion or "r2"):
+    choice = study.model.choice
+    decided = choice and choice.rule in ("ceiling", "criterion") and (choice.criterion or "r2", choice.max_nonlinearity)
+    if decided == (criterion, ceiling):
         ranking = contest.ranking(criterion, ceiling)
+    elif criterion == "r2":
+        allowed = [model for model in contest.front_models if ceiling is None or model.nonlinearity <= ceiling + TIE]
+        return (allowed[-1], contest.exact) if allowed else None
     else:
-        budget = min(budget, contest.settings.budget)
-        ranking = best_models(contest.problem, criterion, ceiling=ceiling, keep=contest.keep, budget=budget)
-    if len(ranking.rss) == 0:
-        return None
-    terms = [contest.candidates.terms[index] for index in ranking.choices[0] if index >= 0]
-    return contest.model_of(terms, list(compress(contest.sample.factors, ranking.blocks[0]))), ranking.exact
+        ranking = _search(contest, criterion, ceiling, study.winner_budget)
+    return (_models_of(contest, ranking)[0], ranking.exact) if len(ranking.rss) else None
+
+
+def find_near_ties(study: Study, contest: Contest) -> NearTies:
+    """They play by the rule that chose the model or, if that has no ceiling, bend no more than it does."""
+    choice = study.model.choice
+    criterion: Criterion = (choice and choice.criterion) or "r2"
+    ceiling = study.ceiling if choice and choice.rule in ("ceiling", "criterion") else study.model.nonlinearity
+    ranking = _search(contest, criterion, ceiling, min(study.winner_budget, _MOST_TIE_NODES), _NEAR_TIES)
+    models = _models_of(contest, ranking)
+    far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
+    models = models[: max(int((~far).sum()), 2)]
+    deltas, weights = (tuple(ranking_frame(models, criterion)[key]) for key in ("delta", "weight"))
+    return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
+
+
+def _search(contest: Contest, criterion: Criterion, ceiling: float | None, budget: int, count: int = 1) -> Ranking:
+    """A search that the choice did not need, and so has a smaller budget."""
+    budget = min(budget, contest.settings.budget)
+    return best_models(contest.problem, criterion, count=count, ceiling=ceiling, keep=contest.keep, budget=budget)
+
+
+def _models_of(contest: Contest, ranking: Ranking) -> tuple[Model, ...]:
+    terms, factors = contest.candidates.terms, contest.sample.factors
+    return tuple(
+        contest.model_of([terms[index] for index in choice if index >= 0], [*compress(factors, kept)])
+        for choice, kept in zip(ranking.choices, ranking.blocks, strict=True)
+    )
 
 
 def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:
@@ -157,3 +121,17 @@ def _reasons(differences: Sequence[Difference], chosen: Model, winner: Model) ->
         "other_transforms": bool(recurved) and not bends_more,
     }
     return tuple(reason for reason, holds in reasons.items() if holds)
+
+
+def find_degrees(model: Model) -> DegreeComparison | None:
+    """For a least-squares polynomial in its only predictor: the same from degree 1 to two degrees further."""
+    sample, terms = model.sample, [c.term for c in model.design.coefficients if c.name != "Intercept"]
+    powers = [term.transform.power for term in terms if term and isinstance(term.transform, Power)]
+    polynomial = len(powers) == len(terms) and all(power >= 1 and power % 1 == 0 for power in powers)
+    if model.robust or len(sample.predictors) != 1 or not (powers and polynomial):
+        return None
+    try:
+        found = degrees_of(sample, sample.predictors[0], min(int(max(powers)) + _FURTHER_DEGREES, MAX_DEGREE))
+    except InputError:  # too few rows, or a response that is not a column
+        return None
+    return found if len(found.models) > 1 else None

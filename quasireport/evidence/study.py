@@ -1,6 +1,6 @@
-"""What the bootstrap and cross-validation share: the rule to repeat, the cells of rows, and their pool."""
+"""What the parts of the evidence share: the rule to repeat, the budgets, the cells of rows, and their pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from quasireport.contest import Contest
@@ -42,6 +42,21 @@ class Study:
         choice = self.contest.choose().choice if is_picked(self.model) else self.model.choice
         assert choice is not None
         return choice
+
+    @property
+    def ceiling(self) -> float | None:
+        rules = [self.model.choice, self.contest and self.contest.settings]
+        return next((rule.max_nonlinearity for rule in rules if rule and rule.max_nonlinearity is not None), None)
+
+    @cached_property
+    def contestant(self) -> Model:
+        model, contest = self.model, self.contest
+        if contest is None or model.robust is None:
+            return model
+        if isinstance(model.design, Specification):
+            return contest.model_of(model.design.terms, model.design.factors)
+        weighted = replace(model.sample, robustness=contest.sample.robustness)
+        return Model.fitted_to(weighted, model.design, model.covariance)
 
     @cached_property
     def _extra(self) -> tuple[Term, ...]:

@@ -18,7 +18,7 @@ from quasireport.report.options import parse_options
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from quasireport.report.plots.canvas import Plot
+    from quasireport.report.plots.plot import Plot
 
 
 class Report:

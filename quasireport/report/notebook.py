@@ -10,7 +10,7 @@ from quasireport.report.content.sections import sections_of
 from quasireport.report.language import Language
 from quasireport.report.options import parse_options
 from quasireport.report.plots import degrees
-from quasireport.report.plots.canvas import side_by_side
+from quasireport.report.plots.plot import side_by_side
 from quasireport.report.writers.html import write_html
 
 if TYPE_CHECKING:

@@ -99,13 +99,38 @@ def test_an_unproven_front_is_reported(kinds):
 
 
 def test_winners_say_where_and_why_they_differ(steam_contest, generated):
-    winners = {w.criterion: w for w in assess(steam_contest, steam_contest.choose(max_nonlinearity=0.1)).winners}
-    assert not winners["r2"].differences and winners["r2"].lead == 0
+    capped = assess(steam_contest, steam_contest.choose(max_nonlinearity=0.1))
+    winners = {(w.criterion, w.ceiling): w for w in capped.winners}
+    assert not winners["r2", 0.1].differences and winners["r2", 0.1].lead == 0
+    assert (round(winners["aic", 0.1].model.r2, 4), round(winners["aic", None].model.r2, 4)) == (0.8731, 0.8979)
     aic = next(w for w in assess(steam_contest, steam_contest.linear).winners if w.criterion == "aic")
     assert (round(aic.lead, 2), round(aic.search_adjusted_lead, 2)) == (9.55, 5.55)
     assert aic.reasons == ("accepts_more_curvature",)
     bic = quick(generated(100, lambda t: t.a)).winners[-1]
     assert (bic.differences, bic.reasons) == ((("b", "x", None),), ("drops_predictors",))
+
+
+def test_a_screen_leaves_no_winners_above_it():
+    contest = qr.compete(qr.datasets.steam(), "steam", transforms="paper", max_nonlinearity=0.2)
+    assert {winner.ceiling for winner in assess(contest).winners} == {0.2}
+    assert {winner.ceiling for winner in assess(contest, contest.choose(max_nonlinearity=0.1)).winners} == {0.1, 0.2}
+
+
+def test_near_ties_are_the_top_of_the_enumeration(steam_contest):
+    ties = assess(steam_contest, steam_contest.choose(max_nonlinearity=0.1)).near_ties
+    listed = steam_contest.all_models.query("nonlinearity <= 0.1")
+    assert [model.formula for model in ties.models] == listed.formula.tolist() and len(listed) == 6
+    assert ties.deltas == pytest.approx(listed.aic - listed.aic.min())
+    assert ties.weights == pytest.approx(listed.akaike_weight / listed.akaike_weight.sum())
+
+
+@pytest.mark.parametrize(("last", "turns"), [(9.0, False), (6.0, True)])
+def test_a_turn_in_the_gap_before_the_last_value_must_show_in_the_data(kinds, last, turns):
+    year = np.repeat(np.arange(1.0, 11), 30)
+    noise = np.random.default_rng(0).normal(0, 0.3, 300)
+    evidence = quick(pd.DataFrame({"year": 70 + year, "y": np.where(year == 10, last, year) + noise}))
+    assert evidence.second_terms[0].turning_points[0] > (78 if turns else 79)
+    assert ("turning_point" in kinds(evidence)) == turns
 
 
 def test_every_kind_has_words():

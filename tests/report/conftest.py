@@ -110,3 +110,16 @@ def wide_report(review):
     data = pd.DataFrame(random.uniform(1, 9, (120, 20)), columns=names[1:])
     data[names[0]] = np.log(data).sum(axis=1) + random.normal(0, 0.3, 120)
     return review(qr.compete(data, names[0], transforms="x,ln"), quick=True)
+
+
+@pytest.fixture(scope="session")
+def crowded_report(review):
+    """Ten curved predictors and more findings than the first page holds."""
+    random = np.random.default_rng(3)
+    data = pd.DataFrame(random.uniform(1, 9, (400, 10))).add_prefix("Reading of gauge ")
+    x = data.to_numpy()
+    data.iloc[:, 9] = x[:, 8] + random.uniform(0, 0.5, 400)
+    errors = random.standard_t(3, 400) * x[:, 7] / 5 + np.sin(np.arange(400) / 9)
+    data["Yield of the process"] = ((x[:, :3] - 5) ** 2).sum(axis=1) / 3 + (15 / x[:, 3:7]).sum(axis=1) + errors
+    data.iloc[:50, 0] = np.nan
+    return review(qr.compete(data, "Yield of the process", transforms="x,ln,x^-1,x^2"))

@@ -6,6 +6,8 @@ import shutil
 import pypdf
 import pytest
 
+import quasireport as qr
+
 sync_api = pytest.importorskip("playwright.sync_api")
 
 
@@ -99,7 +101,15 @@ def test_a_phone_never_scrolls_sideways(visit, steam_report, wide_report, awkwar
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_in_print_the_decision_is_one_page(visit, steam_report):
-    first, second, *_ = pypdf.PdfReader(io.BytesIO(visit(steam_report()).pdf(prefer_css_page_size=True))).pages
-    assert "Each point is a model" in " ".join(first.extract_text().split())
-    assert "Comparison" in second.extract_text()[:30]
+def test_a_phone_shows_every_term_of_the_equation(visit, review, trial):
+    contest = qr.compete(trial.rename(columns={"z": "deviation_of_gauge"}), "y")
+    page = visit(review(contest, contest.pick({"deviation_of_gauge": "exp(1.5u)"}), quick=True), width=390)
+    assert page.eval_on_selector(".pieces", "pieces => pieces.scrollWidth - pieces.clientWidth") == 0
+
+
+def test_in_print_the_decision_is_one_page(visit, steam_report, crowded_report, wide_report):
+    for report in (steam_report(), crowded_report, wide_report):
+        printed = visit(report).pdf(prefer_css_page_size=True, page_ranges="1-2")
+        first, second = pypdf.PdfReader(io.BytesIO(printed)).pages
+        assert "Each point is a model" in " ".join(first.extract_text().split())
+        assert "Comparison" in second.extract_text()[:30]

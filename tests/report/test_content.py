@@ -19,7 +19,7 @@ def test_the_first_page_gives_the_papers_decision(steam_report, words):
         "28.1 to 76.7 On average, steam use is 0.0740 lb lower per extra °F",
         "11 to 23 On average, steam use is 0.208 lb higher per extra day",
         "Rows 7 and 19 together carry the curvature",
-        "from 9.55 to 0.82 AIC",
+        "lead in AIC over the linear one falls from 9.55 to 0.82",
         "not causes",
     ]:
         assert said in page
@@ -31,6 +31,55 @@ def test_later_sections_give_the_papers_tables(steam_report, words):
     assert "−0.0982 to −0.0594" in words(steam_report(), "effects")
     assert "temperature 0.464 0.324 0.246 0.082 0.155 0.288 0.165 0.268" in words(steam_report(), "data")
     assert "The Pareto front is proven" in words(steam_report(), "data")
+
+
+def test_a_winner_is_headed_by_the_ceiling_under_which_it_wins(steam_report, words):
+    table = re.search(r'<table class="side-by-side".*?</thead>', steam_report().html(), re.DOTALL)[0]
+    assert words(table).endswith(
+        "Recommended Interpretable (δ = 0.1) Best adjusted R², AIC, AICc and BIC (L ≤ 0.1) "
+        "Most accurate Best adjusted R², AIC, AICc and BIC (any L)"
+    )
+    assert "With no ceiling on L, another model is the best" in words(steam_report(), "comparison")
+    assert "Best AIC (L ≤ 0.1)" in words(steam_report(), "validation")
+
+
+def test_too_many_leading_models_make_two_tables(review, words):
+    random = np.random.default_rng(5)
+    data = pd.DataFrame(random.uniform(1, 9, (40, 8)), columns=list("abcdefgh"))
+    data["y"] = (1 / data) @ 0.6 ** np.arange(8) + random.normal(0, 0.05, 40)
+    contest = qr.compete(data, "y", max_nonlinearity=0.2, screen=False)
+    report = review(contest, contest.pick({"a": "x^2"}), quick=True, sections="comparison")
+    headers = re.findall(r'<table class="side-by-side.*?</thead>', report.html(), re.DOTALL)
+    assert len(headers) == 2 and all("Chosen" in header and header.count("<th ") <= 8 for header in headers)
+    assert words("".join(headers)).count("BIC") == 2
+
+
+def test_findings_are_one_ranked_list_and_none_is_lost(review, crowded_report, words):
+    def tones(report, section):
+        page = re.search(rf'<section id="{section}".*?</section>', report.html(), re.DOTALL)[0]
+        return re.findall(r'<p class="callout (\w+)">', page)
+
+    ranked = [finding.severity for finding in crowded_report.evidence.findings]
+    assert len(ranked) > 8
+    assert (tones(crowded_report, "decision"), tones(crowded_report, "diagnostics")) == (ranked[:7], ranked[7:])
+    assert f"{len(ranked) - 7} more findings" in words(crowded_report, "decision")
+    alone = review(crowded_report.evidence.contest, sections="decision")
+    assert tones(alone, "decision") == ranked
+
+
+def test_the_first_page_says_what_was_dropped_weighted_and_transformed(review, words, trial):
+    data = trial.assign(idle=np.arange(80) % 7, x=trial.x.mask(trial.index < 3))
+    contest = qr.compete(data, "y", ["x", "idle"], weights="w", response_transform="ln", criterion="bic")
+    page = words(review(contest, quick=True, sections="decision"))
+    for said in ["It leaves out idle.", "Rows are weighted by w.", "Every R² refers to ln y.", "Rows used, of 80 77"]:
+        assert said in page
+
+
+def test_a_very_long_equation_says_that_it_is_cut(review, words):
+    data = pd.DataFrame(np.random.default_rng(6).normal(size=(90, 46))).add_prefix("v")
+    page = words(review(qr.compete(data, "v0", transforms="x"), quick=True, sections="decision"))
+    assert "…: further terms, listed under Effects" in page
+    assert int(re.search(r"the other (\d+) predictors", page)[1]) + page.count("per extra unit") == 45
 
 
 def test_the_parabola_names_its_row_and_draws_both_curves(review, words):
@@ -65,7 +114,11 @@ def test_noise_has_no_predictive_value(review, words):
 def test_a_steep_curve_gets_no_plain_slope_and_a_turn_is_pointed_out(review, words, trial):
     contest = qr.compete(trial, "y", ["x", "z", "g"], transforms="powers")
     page = words(review(contest, contest.pick({"x": "ln"}), quick=True), "decision")
-    assert re.search(r"x [\d.]+ to [\d.]+ Strongly curved\. The change in y per extra unit is \+1\.\d+ up to", page)
+    cell = re.search(r"Strongly curved\. On average, per extra unit, y is (.*?)\. ", page)[1]
+    parts = np.array(re.findall(r"([\d.]+) higher between ([\d.]+) and ([\d.]+)", cell), dtype=float)
+    slope, low, high = parts.T
+    assert len(parts) == 3 and slope == pytest.approx(3 * np.log(high / low) / (high - low), rel=0.2)
+    assert re.search(r"With it, per extra unit, y is [\d.]+ lower between −1\.\d+ and \S+; [\d.]+ higher between", page)
     assert abs(float(re.search(r"z is lowest near (−?[\d.]+)", page)[1].replace("−", "-"))) < 0.2
     assert "Compared with “a”" in page
     assert "Resampling was skipped" in page

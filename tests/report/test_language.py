@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quasireport.candidates import ExclusionReason
-from quasireport.evidence.results import checks, findings, resampled, rivals, rows, unavailable
+from quasireport.evidence.results import checks, findings, resampled, rivals, rows, shapes, unavailable
 from quasireport.models.design import NoCurve
 from quasireport.report.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.report.language.messages import built_in_messages
@@ -58,7 +58,7 @@ def literals(kind):
         ("bend.{}", literals(resampled.Bend)),
         ("validation.{}", literals(resampled.Curvature)),
         ("winner.{}", literals(rivals.Disagreement)),
-        ("second_term.{}", [code for code in literals(rivals.Grade) if code != "strong"]),
+        ("second_term.{}", [code for code in literals(shapes.Grade) if code != "strong"]),
         ("slope.no_curve.{}", literals(NoCurve)),
         ("exclusion.{}", literals(ExclusionReason)),
         ("left_out.{}", literals(LeftOutReason)),

@@ -33,6 +33,7 @@ def test_the_text_reads_back_and_the_decision_is_one_page(steam_report, tmp_path
     assert [said for said in first_page if squeezed(said) not in text[0]] == []
     assert text[1].startswith(squeezed(second_section))
     assert all(page.endswith(f"{number}/{len(text)}") for number, page in enumerate(text, 1))
+    assert "SHA-256" in text[-1]  # the signatures are not on a page of their own
     assert "\0" not in "".join(text)  # how a box for a missing glyph reads back
     reader = pypdf.PdfReader(path)
     assert sum(not isinstance(entry, list) for entry in reader.outline) == 7
@@ -53,6 +54,16 @@ def test_paper(review, steam_contest, tmp_path, paper, size):
     path = review(steam_contest, quick=True, paper=paper, sections="data").save(tmp_path / "a.pdf")
     box = pypdf.PdfReader(path).pages[0].mediabox
     assert (round(box.width), round(box.height)) == size
+
+
+def test_long_notes_run_on_and_keep_the_signatures(review, steam_contest, tmp_path):
+    notes = "\n\n".join(f"Remark {number}." for number in range(90))
+    text = pages(review(steam_contest, quick=True, notes=notes, sections="reproduction").save(tmp_path / "a.pdf"))
+    assert len(text) > 1 and "Remark0." in text[0] and "Reviewer" in text[-1]
+
+
+def test_many_findings_keep_the_decision_to_one_page(crowded_report, tmp_path):
+    assert pages(crowded_report.save(tmp_path / "a.pdf"))[1].startswith("2Comparison")
 
 
 def test_users_text_stays_text(awkward_report, awkward_names, tmp_path):

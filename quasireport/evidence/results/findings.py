@@ -7,8 +7,8 @@ from typing import Literal
 from quasireport.errors import quoted
 from quasireport.evidence.results.checks import Diagnostic
 from quasireport.evidence.results.resampled import Score
-from quasireport.evidence.results.rivals import SecondTerm
 from quasireport.evidence.results.rows import DecisiveRows
+from quasireport.evidence.results.shapes import SecondTerm
 from quasireport.sample import Notice
 
 Severity = Literal["serious", "caution", "note"]
@@ -19,6 +19,7 @@ Kind = Literal[
     "restates_response",  # variables; value: R² alone; source: Notice (of the first variable)
     "missing_code",  # variables; value: the code; source: Notice (of the first variable)
     "perfect_fit",
+    "down_weighted",  # rows; value: their share
     "rows_decide_direction",  # rows, variables; source: DecisiveRows
     "turning_point",  # variables; value: where; source: SecondTerm
     "rows_carry_curvature",  # rows, variables; source: DecisiveRows
@@ -38,7 +39,6 @@ Kind = Literal[
     "unequal_variance",  # value: size; source: Diagnostic
     "autocorrelation",  # value: size; source: Diagnostic
     "collinearity",  # variables; value: the largest VIF; source: Diagnostic
-    "down_weighted",  # rows; value: their share
     "outliers",  # rows; value: the largest studentised residual, without its sign
     "normality",  # value: size; source: Diagnostic
     "unproven_search",  # value: the most R² that a model not found could gain

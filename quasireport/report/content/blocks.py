@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from quasireport.report.language import Interval, Number, Text
 
 if TYPE_CHECKING:
-    from quasireport.report.plots.canvas import Plot
+    from quasireport.report.plots.plot import Plot
 
 Cell = Text | str | Number | Interval | int | None
 Tone = Literal["serious", "caution", "note", "good"]

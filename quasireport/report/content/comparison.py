@@ -2,30 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import compress
 
-from quasireport.contest.contest import INTERPRETABLE, Contest
-from quasireport.contest.frames import ranking_frame
+from quasireport.contest.contest import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
-from quasireport.curves.transforms import Power
-from quasireport.errors import InputError
 from quasireport.evidence import Winner
-from quasireport.formulas.degrees import DegreeComparison, degrees_of
-from quasireport.limits import MAX_DEGREE
-from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
 from quasireport.report.content.blocks import Cell, Figure, Table
-from quasireport.report.content.study import Section, available
+from quasireport.report.content.study import Section, available, delta
 from quasireport.report.language import Number, Text, code, fixed, lines, percent, r_squared, significant
 from quasireport.report.plots import degrees
-from quasireport.search import best_models
 
-_NEAR_TIES = 8
-_FARTHEST_TIE = 10
-# The list is background, and must not hold up the document.
-_TIE_BUDGET = 50_000
+_MOST_COLUMNS = 6
 _LIKELIHOOD = ("aic", "aicc", "bic")
 
 
@@ -36,28 +25,36 @@ class Comparison(Section):
 
     @property
     def _agreeing(self) -> list[list[Winner]]:
-        """The winners, grouped by model."""
-        groups: dict[str, list[Winner]] = {}
+        """The winners, grouped by model and ceiling."""
+        groups: dict[tuple[str, float | None], list[Winner]] = {}
         for winner in self._winners:
-            groups.setdefault(winner.model.formula, []).append(winner)
+            groups.setdefault((winner.model.formula, winner.ceiling), []).append(winner)
         return [*groups.values()]
+
+    @property
+    def _gentle(self) -> Model | None:
+        """The interpretable model, unless a stricter screen kept it out of the contest."""
+        contest = self.contest
+        if contest is None or (contest.settings.screen and (contest.settings.max_nonlinearity or 0) < INTERPRETABLE):
+            return None
+        return next((m for m in reversed(contest.front_models) if m.nonlinearity <= INTERPRETABLE + TIE), None)
 
     def _roles(self) -> list[tuple[Text, Model]]:
         t, study, contest = self.t, self.study, self.contest
         if contest is None:
             return [(study.role, self.model)]
-        screened = contest.settings.screen and (contest.settings.max_nonlinearity or 0) < INTERPRETABLE
-        gentle = [] if screened else [m for m in contest.front_models if m.nonlinearity <= INTERPRETABLE + TIE]
+        screen = contest.settings.max_nonlinearity if contest.settings.screen else None
+        most_accurate = t("role.most_accurate")
         return [
             (t("role.linear"), contest.linear),
-            *((t("role.interpretable", ceiling=significant(INTERPRETABLE, 1)), model) for model in gentle[-1:]),
+            *([(t("role.interpretable", ceiling=delta(INTERPRETABLE)), gentle)] if (gentle := self._gentle) else []),
             (study.role, study.contestant),
             *([(t("role.recommended"), study.recommended)] if study.recommended else []),
-            (t("role.most_accurate"), contest.front_models[-1]),
+            (most_accurate if screen is None else study.under(most_accurate, screen), contest.front_models[-1]),
             *(
-                (t("role.best", criterion=t.list(map(study.criterion, criteria))), group[0].model)
+                (study.under(t("role.best", criterion=t.list(criteria)), group[0].ceiling), group[0].model)
                 for group in self._agreeing
-                if (criteria := [winner.criterion for winner in group if winner.criterion != "r2"])
+                if (criteria := [study.criterion(winner.criterion) for winner in group if winner.criterion != "r2"])
             ),
         ]
 
@@ -67,14 +64,22 @@ class Comparison(Section):
         return fixed(getattr(model, key), 3 if key.endswith("nonlinearity") else 1)
 
     @property
-    def side_by_side(self) -> Table:
-        """One column for each distinct model, headed by every role that it has."""
-        t, study = self.t, self.study
+    def side_by_side(self) -> list[Table]:
+        """One column for each distinct model, headed by every role that it has. Too many for a page make two tables."""
         columns: dict[str, tuple[Model, list[Text]]] = {}
         for role, model in self._roles():
             roles = columns.setdefault(model.formula, (model, []))[1]
-            roles.insert(0 if role == study.role else len(roles), role)
-        models = [model for model, _ in columns.values()]
+            roles.insert(0 if role == self.study.role else len(roles), role)
+        found = [*columns.values()]
+        if len(found) <= _MOST_COLUMNS:
+            return [self._beside("side-by-side", found)]
+        # The model under review is among the first, and stands in both.
+        half = len(found) // 2 + 1
+        rest = self._beside("side-by-side-more", [(self.study.contestant, [self.study.role]), *found[half:]])
+        return [self._beside("side-by-side", found[:half]), replace(rest, title=self.t("comparison.more"), note=None)]
+
+    def _beside(self, name: str, columns: Sequence[tuple[Model, list[Text]]]) -> Table:
+        t, study, models = self.t, self.study, [model for model, _ in columns]
         keys = ["r2", "adj_r2", "nonlinearity", "arc_nonlinearity", *_LIKELIHOOD]
         keys += ["aic_search", "bic_search"] * bool(self.contest) + ["aic_original"] * study.sample.response.transformed
         keys = [key for key in keys if not all(math.isnan(self._figure(key, model).value) for model in models)]
@@ -83,10 +88,11 @@ class Comparison(Section):
             rows += [[self.names.entry(v), *(study.term_of(m, v) for m in models)] for v in study.sample.predictors]
         else:
             rows.append([t("criterion.rss"), significant(self.model.fit.rss, 4)])
-        ceiling = study.ceiling if self._winners else None
         note = t.sentences(
+            t("comparison.transforms") if self.contest else None,
+            t("comparison.interpretable", ceiling=delta(INTERPRETABLE)) if self._gentle else None,
+            t("comparison.arc") if "arc_nonlinearity" in keys else None,
             t("comparison.search_adjusted") if "aic_search" in keys else None,
-            None if ceiling is None else t("comparison.under_ceiling", ceiling=significant(ceiling, 6, trim=True)),
             t("comparison.original_scale") if "aic_original" in keys else None,
             None
             if "aic" in keys
@@ -94,10 +100,10 @@ class Comparison(Section):
             None if self.model.fit.centred else t("comparison.centred"),
             self.study.u_note(models) if self.contest else None,
         )
-        header = [t("column.criterion"), *(lines(roles, str(t("common.semicolon"))) for _, roles in columns.values())]
-        marked = [*columns].index(self.model.formula) + 1 if self.contest else None
+        header = [t("column.criterion"), *(lines(roles, str(t("common.semicolon"))) for _, roles in columns)]
+        marked = [model.formula for model in models].index(self.model.formula) + 1 if self.contest else None
         title = t("comparison.side_by_side" if self.contest else "comparison.criteria")
-        return Table("side-by-side", title, header, rows, note, marked_column=marked, sortable=False)
+        return Table(name, title, header, rows, note, marked_column=marked, sortable=False)
 
     @property
     def disagreements(self) -> list[Text]:
@@ -108,17 +114,16 @@ class Comparison(Section):
         t, first = self.t, group[0]
         criteria = t.list(self.study.criterion(winner.criterion) for winner in group)
         unproven = None if all(winner.exact for winner in group) else t("winner.unproven")
-        scope = "" if self.study.ceiling is None else "_ceiling"
+        scope = "_ceiling" if first.ceiling is not None else "" if self.study.ceiling is None else "_free"
+        values = {"criteria": criteria, "ceiling": delta(first.ceiling or 0)}
         # A search that was cut short may end on a model that is no better.
         if not first.differences or all(winner.lead <= 0 for winner in group):
-            return t.sentences(t(f"winner.agrees{scope}", criteria=criteria), unproven)
+            return t.sentences(t(f"winner.agrees{scope}", **values), unproven)
         dropped = self.names.list(d.variable for d in first.differences if d.winner is None)
         kept = self.names.list(d.variable for d in first.differences if d.chosen is None)
         bent = self.names.list(d.variable for d in first.differences if None not in (d.chosen, d.winner))
         subjects = {"drops_predictors": dropped, "keeps_predictors": kept}
-        sentences = [
-            t(f"winner.differs{scope}", criteria=criteria, changes=self.study.changes(self.model, first.model, 3))
-        ]
+        sentences = [t(f"winner.differs{scope}", changes=self.study.changes(self.model, first.model, 3), **values)]
         sentences += [t(f"winner.{reason}", names=subjects.get(reason, bent)) for reason in first.reasons]
         if scored := next((w for w in group if not math.isnan(w.search_adjusted_lead)), None):
             leads = {"lead": fixed(scored.lead, 1), "adjusted": fixed(scored.search_adjusted_lead, 1)}
@@ -177,53 +182,34 @@ class Comparison(Section):
 
     @property
     def near_ties(self) -> Table | None:
-        t, choice = self.t, self.model.choice
-        if self.contest is None or not isinstance(self.model.design, Specification) or self.model.fit.perfect:
+        t, ties = self.t, available(self.evidence.near_ties)
+        if ties is None or len(ties.models) < 2:
             return None
-        criterion: Criterion = (choice and choice.criterion) or "r2"
-        # Near-ties play by the rule that chose the model or, if that has no ceiling, bend no more than it does.
-        ceiling = self.study.ceiling if choice and choice.rule in ("ceiling", "criterion") else self.model.nonlinearity
-        models, exact = _leading_models(self.contest, criterion, ceiling)
-        if len(models) < 2:
-            return None
-        frame = ranking_frame(models, criterion)
-        scored = bool(frame["delta"].notna().any())
+        criterion, ceiling, models = ties.criterion, ties.ceiling, ties.models
+        scored = not all(map(math.isnan, ties.deltas))
         rows: list[list[Cell]] = []
-        for rank, (model, delta, weight) in enumerate(zip(models, frame["delta"], frame["weight"], strict=True), 1):
+        for rank, (model, gap, weight) in enumerate(zip(models, ties.deltas, ties.weights, strict=True), 1):
             figures = [
                 fixed(model.nonlinearity, 3),
                 r_squared(model.r2, 4),
-                *[fixed(delta, 1), percent(weight, 1)] * scored,
+                *[fixed(gap, 1), percent(weight, 1)] * scored,
             ]
             rows.append([rank, *figures, self.study.changes(self.model, model) or self.study.role])
-        delta = t("column.delta", criterion=self.study.criterion(criterion if criterion in _LIKELIHOOD else "aic"))
-        header = [*self.headers("rank", "l"), t("criterion.r2"), *[delta, t("column.weight")] * scored]
+        behind = t("column.delta", criterion=self.study.criterion(criterion if criterion in _LIKELIHOOD else "aic"))
+        header = [*self.headers("rank", "l"), t("criterion.r2"), *[behind, t("column.weight")] * scored]
         scope, limit = "all" if ceiling is None else "ceiling", significant(ceiling or 0, trim=True)
         note = t.sentences(
             t(f"comparison.ties_{scope}", criterion=self.study.criterion(criterion), ceiling=limit),
             t("comparison.ties_weights") if scored else None,
-            None if exact else t("winner.unproven"),
+            None if ties.exact else t("winner.unproven"),
+            self.study.u_note(models),
         )
         marked = next((index for index, model in enumerate(models) if model.formula == self.model.formula), None)
         return Table("near-ties", t("comparison.near_ties"), [*header, t("column.difference")], rows, note, marked)
 
-    @cached_property
-    def _degrees(self) -> DegreeComparison | None:
-        """For a formula that is a polynomial in its only predictor: the same, up to two degrees further."""
-        sample, terms = self.model.sample, [c.term for c in self.model.design.coefficients if c.name != "Intercept"]
-        powers = [term.transform.power for term in terms if term and isinstance(term.transform, Power)]
-        polynomial = len(powers) == len(terms) and all(power >= 1 and power % 1 == 0 for power in powers)
-        if self.contest or self.model.robust or len(sample.predictors) != 1 or not (powers and polynomial):
-            return None
-        try:
-            found = degrees_of(sample, sample.predictors[0], min(int(max(powers)) + 2, MAX_DEGREE))
-        except InputError:  # too few rows, or a response that is not a column
-            return None
-        return found if len(found.models) > 1 else None
-
     @property
     def degrees(self) -> Table | None:
-        if (found := self._degrees) is None:
+        if (found := self.evidence.degrees) is None:
             return None
         t = self.t
         rows: list[list[Cell]] = [
@@ -248,18 +234,4 @@ class Comparison(Section):
 
     @cached_property
     def degrees_figure(self) -> Figure | None:
-        return degrees.degrees_figure(self._degrees, self.t) if self._degrees else None
-
-
-def _leading_models(contest: Contest, criterion: Criterion, ceiling: float | None) -> tuple[list[Model], bool]:
-    """The best model, its runner-up and any others close to it, and whether that list is proven."""
-    budget = min(_TIE_BUDGET, contest.settings.budget)
-    found = best_models(contest.problem, criterion, count=_NEAR_TIES, ceiling=ceiling, keep=contest.keep, budget=budget)
-    models = [
-        contest.model_of(
-            [contest.candidates.terms[i] for i in choice if i >= 0], [*compress(contest.sample.factors, kept)]
-        )
-        for choice, kept in zip(found.choices, found.blocks, strict=True)
-    ]
-    far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
-    return models[: max(int((~far).sum()), 2)], found.exact
+        return degrees.degrees_figure(self.evidence.degrees, self.t) if self.evidence.degrees else None

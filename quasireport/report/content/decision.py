@@ -11,19 +11,20 @@ from quasireport.report.content.explorer import Explorer, explorer
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.mathematics import Equation
 from quasireport.report.content.slopes import Slopes
-from quasireport.report.content.study import Section
-from quasireport.report.language import Text, fixed, join, percent, r_squared, significant
+from quasireport.report.content.study import Section, delta
+from quasireport.report.language import Text, fixed, join, name, percent, r_squared
 from quasireport.report.plots import curves, pareto, residuals
 
 # What one page has room for. Later sections give the rest.
 _CHARACTERS_OF_SLOPES = 1150
 _BESIDE_THE_PLOT = 900
 _LONGEST_LEGEND = 750
-_FINDINGS_IN_FULL = 4
+_LISTED_RANGES = 8
+_ROWS_THAT_CROWD = 30
 
 
 class Decision(Section):
-    @property
+    @cached_property
     def equation(self) -> Equation:
         return self.study.typeset.equation(self.model)
 
@@ -39,6 +40,8 @@ class Decision(Section):
             entries.append(self.t("legend.indicator"))
         if blocks:
             entries.append(self.t("legend.levels"))
+        if self.equation.shortened:
+            entries.append(self.t("legend.shortened"))
         return join(entries, str(self.t("common.semicolon")))
 
     @property
@@ -54,7 +57,8 @@ class Decision(Section):
             facts.append(Fact(t(f"headline.held_out_{validation.loss}"), r_squared(validation.chosen.r2)))
         if not math.isnan(model.nonlinearity):
             facts.append(Fact(t("headline.nonlinearity"), fixed(model.nonlinearity, 3)))
-        return [*facts, Fact(t("headline.rows"), len(model.sample))]
+        used, read = len(model.sample), model.sample.rows_read
+        return [*facts, Fact(t("headline.rows" if used == read else "headline.rows_of", total=read), used)]
 
     @property
     def rule(self) -> Text:
@@ -62,19 +66,33 @@ class Decision(Section):
         robust = t(f"rule.robust_{self.model.robust.method}") if self.model.robust else None
         if choice is None:
             given = t("rule.formula") if contest is None else t("rule.given")
-            return t.sentences(given, robust or t("rule.least_squares"), self._gain)
+            return t.sentences(given, robust or t("rule.least_squares"), self._gain, self._scale)
+        design = self.model.design
+        kept = {column.name for column in design.numeric} | {factor.name for factor in design.factors}
+        dropped = [predictor for predictor in self.study.sample.predictors if predictor not in kept]
         criterion = self.study.criterion(choice.criterion or "r2")
         key: str = choice.rule if choice.rule in ("analyst", "one_standard_error") else "r2"
         key = "criterion" if choice.criterion not in (None, "r2") else key
-        ceiling = None if choice.max_nonlinearity is None else significant(choice.max_nonlinearity, 6, trim=True)
+        ceiling = None if choice.max_nonlinearity is None else delta(choice.max_nonlinearity)
         rule = t(f"rule.{key}{'' if ceiling is None else '_ceiling'}", criterion=criterion, ceiling=ceiling)
         return t.sentences(
             t("rule.contest" if contest.models > 1 else "rule.no_rivals", n=contest.models) if contest else None,
             rule if self.study.searched or key == "analyst" else None,
             None if choice.exact else t("winner.unproven"),
+            t("rule.dropped", names=self.names.list(dropped)) if dropped else None,
             t("rule.second_terms", names=self.names.list(choice.second_terms)) if choice.second_terms else None,
             robust,
             self._gain,
+            self._scale,
+        )
+
+    @property
+    def _scale(self) -> Text:
+        """What makes this R² unlike that of a plain regression on the same table."""
+        t, sample = self.t, self.study.sample
+        return t.sentences(
+            None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
+            t("rule.transformed", response=self.study.response) if sample.response.transformed else None,
         )
 
     @property
@@ -118,8 +136,8 @@ class Decision(Section):
         reach: dict[str, float] = {}
         for column in design.numeric:
             span = self.t.show(study.span(column.low, column.high))
-            name = self.names.with_unit(column.name, self.names.entry(column.name))
-            rows[column.name] = [name, span, slopes.numeric(column.name)]
+            label = self.names.with_unit(column.name, self.names.entry(column.name))
+            rows[column.name] = [label, span, slopes.numeric(column.name)]
             if effect := self.model.effects.get(column.name):
                 reach[column.name] = float(np.ptp(effect.rise(np.linspace(column.low, column.high, 9))))
         for factor in design.factors:
@@ -127,20 +145,21 @@ class Decision(Section):
             rows[factor.name] = [self.names.entry(factor.name), levels, slopes.factor(factor)]
             if contrasts := slopes.contrasts(factor):
                 reach[factor.name] = float(np.ptp([0, *(level.estimate for level in contrasts[1].values())]))
-        ranked = sorted(rows, key=lambda name: -reach.get(name, 0))
-        lengths = np.cumsum([max(len(str(rows[name][2])), 2 * len(str(rows[name][0])), 90) for name in ranked])
-        room = _CHARACTERS_OF_SLOPES - self._crowding - 15 * len(rows)
+        ranked = sorted(rows, key=lambda v: -reach.get(v, 0))
+        lengths = np.cumsum([max(len(str(rows[v][2])), 2 * len(str(rows[v][0])), 90) for v in ranked])
+        room = _CHARACTERS_OF_SLOPES - self._crowding - 15 * min(len(rows), _ROWS_THAT_CROWD)
         rest = ranked[max(int(np.searchsorted(lengths, room)), 3) :]
         return rows, rest if len(rest) > 1 else []
 
     @property
     def slopes(self) -> Table:
         rows, rest = self._slope_rows
-        shown = [row for name, row in rows.items() if name not in rest]
-        others = [self.t("slope.range", name=self.names.brief(v), range=rows[v][1]) for v in rows if v in rest]
+        shown = [row for v, row in rows.items() if v not in rest]
+        ranges = [self.t("slope.range", name=self.names.brief(v), range=rows[v][1]) for v in rows if v in rest]
+        others = "slope.many_others" if len(rest) > _LISTED_RANGES else "slope.others"
         searched = self.study.searched and bool(self.model.effects) and not self.model.fit.perfect
         note = self.t.sentences(
-            self.t("slope.others", ranges=self.t.list(others, 24)) if others else None,
+            self.t(others, ranges=self.t.list(ranges), n=len(rest)) if rest else None,
             self.t("slope.note" if len(rows) > 1 else "slope.note_alone"),
             self.t("slope.with_selection" if self.study.stability else "slope.usual") if searched else None,
         )
@@ -149,12 +168,14 @@ class Decision(Section):
 
     @cached_property
     def findings(self) -> list[Callout]:
-        found = [Findings(self.study).worded(finding) for finding in self.evidence.findings]
-        shown, rest = found[:_FINDINGS_IN_FULL], found[_FINDINGS_IN_FULL:]
-        for tone in ("serious", "caution", "note"):
-            if titles := [callout.title for callout in rest if callout.tone == tone]:
-                shown.append(Callout(tone, Text(), self.t.sentences(*titles)))
-        return shown or [Callout("good", self.t("finding.none.title"), self.t("finding.none.body"))]
+        return Findings(self.study).leading or [
+            Callout("good", self.t("finding.none.title"), self.t("finding.none.body"))
+        ]
+
+    @property
+    def more_findings(self) -> Text | None:
+        count = len(Findings(self.study).further)
+        return self.t("decision.more_findings", n=count) if count else None
 
     @property
     def unchecked(self) -> Text | None:

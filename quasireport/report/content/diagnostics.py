@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
-from quasireport.report.content.blocks import Cell, Figure, Table
+from quasireport.report.content.blocks import Callout, Cell, Figure, Table
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 from quasireport.report.language import Number, Text, fixed, lines, p_value, percent, significant
@@ -93,6 +93,10 @@ class Diagnostics(Section):
     @cached_property
     def decisive_figure(self) -> Figure | None:
         return None if self.study.curve_shown else curves.decisive_figure(self.study)
+
+    @property
+    def further_findings(self) -> list[Callout]:
+        return Findings(self.study).further
 
     @property
     def notable(self) -> Table | None:

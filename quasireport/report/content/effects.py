@@ -160,5 +160,8 @@ class Effects(Section):
             for test in tests
         ]
         header = self.headers("predictor", "best_pair", "pairs", "r2_gain", "p", "significant")
-        note = t("second_term.note", level=significant(tests[0].level, 2, trim=True))
+        note = t.sentences(
+            t("second_term.note", level=significant(tests[0].level, 2, trim=True)),
+            self.study.u_note(terms=[term for test in tests for term in test.terms]),
+        )
         return Table("two-terms", t("second_term.title"), header, rows, note)

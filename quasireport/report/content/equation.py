@@ -27,9 +27,9 @@ class Typesetter:
 
     def equation(self, model: Model) -> Equation:
         summands = list(self._summands(model))
-        if len(summands) > _MOST_SUMMANDS:
+        if shortened := len(summands) > _MOST_SUMMANDS:
             summands[_MOST_SUMMANDS:] = [row(Atom("operator", "+"), Atom("text", "…"))]
-        return Equation(self.response(model), tuple(summands))
+        return Equation(self.response(model), tuple(summands), shortened)
 
     def response(self, model: Model) -> Math:
         response = model.sample.response

@@ -10,7 +10,7 @@ from quasireport.report.content.blocks import Cell, Fact, Table
 from quasireport.report.content.mathematics import Equation
 from quasireport.report.content.study import Study
 from quasireport.report.language import Interval, Text, estimates, fixed, r_squared
-from quasireport.report.plots.canvas import Plot
+from quasireport.report.plots.plot import Plot
 
 
 class Stop(NamedTuple):

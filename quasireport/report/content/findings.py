@@ -4,12 +4,35 @@ from quasireport.evidence import DecisiveRows, Diagnostic, Finding, SecondTerm
 from quasireport.report.content.blocks import Callout
 from quasireport.report.content.slopes import Slopes
 from quasireport.report.content.study import Section
-from quasireport.report.language import Text, code, fixed, percent, significant
+from quasireport.report.language import Text, code, fixed, percent, r_squared, significant
 
 _SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
+# What the first page has room for.
+_LEADING, _EXPLAINED = 7, 4
 
 
 class Findings(Section):
+    @property
+    def _leading_count(self) -> int:
+        """A serious finding always leads. So does every other if no later section could list it."""
+        found = self.evidence.findings
+        if "diagnostics" not in self.study.options.sections:
+            return len(found)
+        return max(_LEADING, sum(finding.severity == "serious" for finding in found))
+
+    @property
+    def leading(self) -> list[Callout]:
+        """The top of the ranked list. In a long one, only the first few kinds are explained."""
+        found = self.evidence.findings[: self._leading_count]
+        if len(found) <= _EXPLAINED + 1:
+            return [*map(self.worded, found)]
+        firsts = [finding for n, finding in enumerate(found) if all(finding.kind != f.kind for f in found[:n])]
+        return [self.worded(f) if f in firsts[:_EXPLAINED] else self.worded(f)._replace(body=Text()) for f in found]
+
+    @property
+    def further(self) -> list[Callout]:
+        return [*map(self.worded, self.evidence.findings[self._leading_count :])]
+
     def worded(self, finding: Finding) -> Callout:
         kind, source = finding.kind, finding.source
         if isinstance(source, DecisiveRows):
@@ -20,7 +43,7 @@ class Findings(Section):
         values = {
             "names": self.names.list(finding.variables),
             "value": value,
-            "r2": fixed(finding.value, 3),
+            "r2": r_squared(finding.value),
             "exact": significant(finding.value, 6, trim=True),
             "formula": code(finding.formula or ""),
             "count": len(finding.rows),
@@ -35,7 +58,9 @@ class Findings(Section):
         else:
             body = self.t(f"finding.{kind}.body", **values)
         remedy = self.remedy(source) if isinstance(source, Diagnostic) else None
-        return Callout(finding.severity, self.t(f"finding.{kind}.title", **values), self.t.sentences(body, remedy))
+        # A positive R² that is within chance shows no value, which is less than having none.
+        title = "unclear" if kind == "no_predictive_value" and finding.value > 0 else "title"
+        return Callout(finding.severity, self.t(f"finding.{kind}.{title}", **values), self.t.sentences(body, remedy))
 
     def remedy(self, diagnostic: Diagnostic) -> Text | None:
         return None if diagnostic.remedy == "none" else self.t(f"remedy.{diagnostic.remedy}")
@@ -74,9 +99,8 @@ class Findings(Section):
         at = self.study.at(variable, found.turning_points[0], 3) if found.turning_points else None
         shape = "slight_turn" if found.turning_points and found.grade != "strong" else found.shape
         title = self.t(f"second_term.{shape}", name=self.names.brief(variable), at=at)
-        pair = self.study.typeset.transform(" + ".join(term.name for term in found.test.terms))
         return title, self.t.sentences(
-            self.t("second_term.gain", pair=pair, share=percent(found.share)),
-            Slopes(self.study).by_parts(variable, found.sides) if found.turning_points else None,
+            self.t("second_term.gain", share=percent(found.share)),
+            Slopes(self.study).by_parts(variable, found.sides, of_pair=True) if found.turning_points else None,
             None if found.grade == "strong" else self.t(f"second_term.{found.grade}"),
         )

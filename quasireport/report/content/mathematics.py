@@ -14,7 +14,7 @@ class Atom:
 
 @dataclass(frozen=True)
 class Group:
-    kind: Literal["row", "brackets", "square_brackets", "root", "power", "index", "fraction"]
+    kind: Literal["row", "brackets", "square_brackets", "root", "power", "index"]
     parts: tuple["Math", ...]
 
 
@@ -27,12 +27,19 @@ class Equation:
 
     left: Math
     summands: tuple[Math, ...]
+    shortened: bool = False
+    """Whether the last summand stands for many."""
 
     EQUALS: ClassVar[Atom] = Atom("operator", "=")
 
     @property
     def pieces(self) -> tuple[Math, ...]:
         return (row(self.left, self.EQUALS, self.summands[0]), *self.summands[1:])
+
+    @property
+    def longest(self) -> int:
+        """The characters in the longest piece, which a narrow screen must fit on one line."""
+        return max(len(str(as_text(piece))) for piece in self.pieces)
 
     def __str__(self) -> str:
         return "".join(str(as_text(piece)) for piece in self.pieces)
@@ -78,6 +85,4 @@ def as_text(node: Math) -> Text:
         case "index":
             index = str(parts[1])
             return join([parts[0], index.translate(_LOWERED) if index.isdecimal() else f"[{index}]"])
-        case "fraction":
-            return join([parts[0], "/", parts[1]])
     return join(parts)

@@ -13,7 +13,7 @@ from quasireport.report.content.reproduction import Reproduction
 from quasireport.report.content.study import Study
 from quasireport.report.content.validation import Validation
 from quasireport.report.options import Options
-from quasireport.report.plots.canvas import Plot
+from quasireport.report.plots.plot import Plot
 
 
 def sections_of(evidence: Evidence, options: Options) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from quasireport.models.effects import Effect
 from quasireport.models.fitting import Estimate
 from quasireport.report.content.equation import is_rounding
 from quasireport.report.content.study import Section
-from quasireport.report.language import Number, Text, estimates, join, significant
+from quasireport.report.language import Number, Text, estimates, join, lines, significant
 from quasireport.sample import Factor
 
 _LARGEST_LOG_CHANGE = 0.7
@@ -96,13 +96,18 @@ class Slopes(Section):
             return self.t("slope.peak" if effect.pieces[0].slope.estimate > 0 else "slope.trough", at=points[0])
         return self.t("slope.turns", at=self.t.list(points, 4)) if points else self.t("slope.steep")
 
-    def by_parts(self, variable: str, parts: Sequence[Part]) -> Text:
+    def by_parts(self, variable: str, parts: Sequence[Part], *, of_pair: bool = False) -> Text:
+        """The model's own slopes get a line of their table's cell. Those of a rival pair run on within a finding."""
         step = self._step([part.slope.estimate for part in parts], parts[-1].high - parts[0].low)
-        amounts = [self._signed(step * part.slope.estimate) for part in parts]
-        rest = amounts[-1]
-        for part, amount in zip(parts[-2::-1], amounts[-2::-1], strict=True):
-            rest = self.t("slope.part", amount=amount, high=self.study.at(variable, part.high, 3), rest=rest)
-        return self.t("slope.parts", response=self._subject, basis=self._per(variable, step), parts=rest)
+        listed = join([self._part(variable, part, step) for part in parts], str(self.t("common.semicolon")))
+        key, listed = ("slope.parts_of_pair", listed) if of_pair else ("slope.parts", lines([Text(), listed], ""))
+        return self.t(key, response=self._subject, basis=self._per(variable, step), parts=listed)
+
+    def _part(self, variable: str, part: Part, step: float) -> Text:
+        (change,) = self._numbers(step * part.slope.estimate)
+        low, high = (self.study.at(variable, end, 3) for end in (part.low, part.high))
+        amount = self._amount(change._replace(value=abs(change.value)))
+        return self.t(f"slope.part_{'lower' if change.value < 0 else 'higher'}", amount=amount, low=low, high=high)
 
     def _original(self, effect: Effect) -> Text | None:
         response = self.study.sample.response

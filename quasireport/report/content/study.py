@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from quasireport.contest import Contest
+from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names
-from quasireport.report.language import Interval, Language, Number, Text, join, within
+from quasireport.report.language import Interval, Language, Number, Text, join, significant, within
 from quasireport.report.options import Options
 
 _LISTED_ROWS = 8
@@ -23,11 +23,17 @@ def available(part: _Part | Unavailable) -> _Part | None:
     return None if isinstance(part, Unavailable) else part
 
 
+def delta(ceiling: float) -> Number:
+    """A ceiling, as the analyst typed it."""
+    return significant(ceiling, 6, trim=True)
+
+
 class Study:
     def __init__(self, evidence: Evidence, options: Options) -> None:
         self.evidence, self.options = evidence, options
         self.model: Model = evidence.model
         self.contest: Contest | None = evidence.contest
+        self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
         self.sample = self.contest.sample if self.contest else self.model.sample
         self.t = Language(options.lang, options.templates)
         self.names = Names(self.sample, self.t)
@@ -46,26 +52,12 @@ class Study:
         return available(self.evidence.influence)
 
     @cached_property
-    def contestant(self) -> Model:
-        """The model as the contest scores it. A robust refit has weights of its own, and so another R²."""
-        design = self.model.design
-        if self.contest is None or self.model.robust is None or not isinstance(design, Specification):
-            return self.model
-        return self.contest.model_of(design.terms, design.factors)
-
-    @cached_property
     def recommended(self) -> Model | None:
         """What the contest's own rule chooses, if that is not the model under review."""
         if self.contest is None or self.contest.choose().formula == self.model.formula:
             return None
         default = self.contest.choose()
         return next((model for model in self.contest.front_models if model.formula == default.formula), default)
-
-    @property
-    def ceiling(self) -> float | None:
-        """The δ of the rule that chose the model, or else of the contest."""
-        rules = [self.model.choice, self.contest and self.contest.settings]
-        return next((rule.max_nonlinearity for rule in rules if rule and rule.max_nonlinearity is not None), None)
 
     @property
     def searched(self) -> bool:
@@ -127,9 +119,15 @@ class Study:
         """As it is called within a sentence."""
         return self.t("criterion.adjusted" if name == "adj-r2" else f"criterion.{name}")
 
-    def u_note(self, models: Iterable[Model]) -> Text | None:
-        """Explains the u of an exponential transform, if any of the models has one."""
-        terms = (c.term for model in models for c in model.design.coefficients if c.term)
+    def under(self, role: Text, ceiling: float | None) -> Text:
+        """A role such as 'Best AIC', with the ceiling under which it holds."""
+        if ceiling is None:
+            return role if self.ceiling is None else self.t("role.free", role=role)
+        return self.t("role.under", role=role, ceiling=delta(ceiling))
+
+    def u_note(self, models: Iterable[Model] = (), terms: Iterable[Term] = ()) -> Text | None:
+        """Explains the u of an exponential transform, if any of the models or further terms has one."""
+        terms = [*terms, *(c.term for model in models for c in model.design.coefficients if c.term)]
         return self.t("common.u") if any(isinstance(term.transform, Exponential) for term in terms) else None
 
     def term_of(self, model: Model, variable: str) -> Text:

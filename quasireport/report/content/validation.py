@@ -43,6 +43,7 @@ class Validation(Section):
             t("stability.method", n=found.draws),
             self._unit(found.plan, "draws"),
             t("stability.same_model", share=percent(found.same_model)),
+            t("stability.neighbours") if found.same_model < 0.5 else None,
             t("stability.incomplete", n=found.incomplete) if found.incomplete else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
@@ -130,7 +131,8 @@ class Validation(Section):
             number = [rival.formula for rival in self.contest.challengers].index(score.formula or "") + 1
             return self.t("role.challenger", number=number)
         if score.strategy in ("aic", "bic"):
-            return self.t("role.best", criterion=self.study.criterion(score.strategy))
+            best = self.t("role.best", criterion=self.study.criterion(score.strategy))
+            return self.study.under(best, self.study.ceiling)
         if score.strategy == "chosen":
             return self.t("role.rule") if self.model.choice and self.model.choice.rule != "analyst" else self.study.role
         return self.t(f"role.{score.strategy}")

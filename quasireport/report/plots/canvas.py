@@ -1,26 +1,16 @@
-"""What all plots share: size, style, colours, labels and repeatable SVG."""
+"""What plots draw on: the colours, and axes that lay out their own labels, ticks and legend."""
 
-import io
-import re
 import textwrap
 import unicodedata
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.font_manager import fontManager
-from matplotlib.text import Text as Label
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from quasireport.arrays import Floats, Ints
-from quasireport.report import fonts
 from quasireport.report.language import Language, Text, fixed, significant
 
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
@@ -30,40 +20,11 @@ INK, GREY, PALE = "#1f2933", "#7b8794", "#c5ccd3"
 MOST_POINTS = 2000
 """A scatter of more rows than this is thinned."""
 _MOST_VECTOR_POINTS = 300
-_TYPE_SIZE = 7.5
-_CHARACTER = 0.6 * _TYPE_SIZE / 72
-_LINE = 1.3 * _TYPE_SIZE / 72
+TYPE_SIZE = 7.5
+_CHARACTER = 0.6 * TYPE_SIZE / 72
+_LINE = 1.3 * TYPE_SIZE / 72
 
-_STYLE: dict[str, Any] = {
-    "font.family": fonts.BUNDLED_FAMILY,
-    "font.size": _TYPE_SIZE,
-    "text.color": INK,
-    "text.parse_math": False,
-    "axes.edgecolor": GREY,
-    "axes.labelcolor": INK,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "lines.linewidth": 1.4,
-    "legend.frameon": False,
-    "legend.fontsize": 7,
-    "legend.handlelength": 1.5,
-    "legend.labelspacing": 0.35,
-    "legend.borderaxespad": 0.2,
-    "svg.fonttype": "none",
-}
 _TICKS: dict[str, Any] = {"color": GREY, "labelcolor": INK, "labelsize": 7, "length": 2.5, "width": 0.6, "pad": 2}
-
-
-@contextmanager
-def _styled(**more: Any) -> Iterator[None]:
-    """The analyst's own matplotlib settings must not change the document, nor ours theirs."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE | more)  # type: ignore[arg-type]
-        # The text stays text, so the glyphs are the reader's. The PDF writer checks for them itself.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield
 
 
 class Canvas:
@@ -169,71 +130,9 @@ class Canvas:
         return labels
 
 
-@dataclass(frozen=True, eq=False)
-class Plot:
-    """A figure that is drawn when first needed, and only once for all formats."""
-
-    key: str
-    t: Language
-    draw: Callable[[Canvas], None]
-    size: tuple[float, float]
-    """In inches."""
-    description: Text
-    """What the plot shows, for a reader who cannot see it."""
-
-    def new_figure(self) -> Figure:
-        with _styled():
-            figure = Figure(figsize=self.size)
-            self.draw(Canvas(self.t, self.size, figure))
-        return _with_fonts(figure)
-
-    @cached_property
-    def _figure(self) -> Figure:
-        return self.new_figure()
-
-    @cached_property
-    def svg(self) -> str:
-        """Safe to place in a page beside others: the ids that remain are salted with the key."""
-        out = io.StringIO()
-        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        with _styled(**{"svg.hashsalt": self.key, "svg.image_inline": True}):
-            self._figure.savefig(out, format="svg", dpi=170, metadata=no_metadata, transparent=True)
-        svg = out.getvalue()
-        svg = re.sub(r"<defs>\s*<style.*?</defs>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
-        svg = re.sub(r'<g id="[^"]*"', "<g", svg)
-        return re.sub(r">\s+<", "><", svg.replace("<svg ", '<svg stroke-linejoin="round" ', 1))
-
-    def position(self, x: float, y: float) -> tuple[float, float]:
-        """Where a point of the data lies, in per cent of the figure from its left and its top."""
-        figure = self._figure
-        across, up = figure.transFigure.inverted().transform(figure.axes[0].transData.transform((x, y)))
-        return round(100 * float(across), 2), round(100 * (1 - float(up)), 2)
-
-
 def thinned(count: int, most: int) -> Ints:
     """The positions to draw: all of them, or a repeatable random choice."""
     return np.arange(count) if count <= most else np.random.default_rng(0).choice(count, most, replace=False)
-
-
-def side_by_side(plots: Sequence[Plot]) -> Figure:
-    """Plots of one size as a single figure."""
-    width, height = plots[0].size
-    with _styled():
-        figure = Figure(figsize=(width * len(plots), height))
-        for plot, part in zip(plots, figure.subfigures(1, len(plots), squeeze=False)[0], strict=True):
-            plot.draw(Canvas(plot.t, plot.size, part))
-    return _with_fonts(figure)
-
-
-def _with_fonts(figure: Figure) -> Figure:
-    labels = figure.findobj(Label)
-    if others := fonts.coverage("".join(label.get_text() for label in labels)).fonts:
-        for font in others:
-            if font.family not in fontManager.get_font_names():
-                fontManager.addfont(font.path)
-        for label in labels:
-            label.set_fontfamily([fonts.BUNDLED_FAMILY, *(font.family for font in others)])
-    return figure
 
 
 def _width(text: str) -> float:

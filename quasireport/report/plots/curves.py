@@ -11,7 +11,8 @@ from quasireport.models.model import Model
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
 from quasireport.report.language import Text, significant
-from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, Canvas, Plot, thinned
+from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, Canvas, thinned
+from quasireport.report.plots.plot import Plot
 
 _MAIN, _HALF, _THIRD = (3.7, 2.75), (3.2, 2.3), (2.3, 1.9)
 _MOST_DECISIVE = 3

@@ -8,7 +8,8 @@ from quasireport.formulas.degrees import DegreeComparison
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.names import Names
 from quasireport.report.language import Language
-from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, PINK, SKY, Canvas, Plot, thinned
+from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, PINK, SKY, Canvas, thinned
+from quasireport.report.plots.plot import Plot
 
 _STYLES = [(INK, "--"), (BLUE, "-"), (ORANGE, "-."), (GREEN, ":"), (PINK, "-"), (SKY, "--")]
 

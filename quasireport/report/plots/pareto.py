@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from quasireport.report.content.blocks import Figure
-from quasireport.report.content.study import Study
-from quasireport.report.language import fixed, r_squared, significant
-from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas, Plot
+from quasireport.report.content.study import Study, delta
+from quasireport.report.language import fixed, r_squared
+from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas
+from quasireport.report.plots.plot import Plot
 
 # Poor models are cut off where they would squeeze the front into less than this share of the height.
 _FRONT_SHARE = 0.25
@@ -48,7 +49,7 @@ def pareto_figure(study: Study) -> Figure:
             canvas.note(t("role.linear"), (0, contest.linear.r2), (0, -10), color=INK)
         if study.ceiling is not None:
             line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
-            canvas.key(line, t("plot.ceiling", ceiling=significant(study.ceiling, 6, trim=True)))
+            canvas.key(line, t("plot.ceiling", ceiling=delta(study.ceiling)))
         axes.margins(0.05, 0.13)
         canvas.finish(t("plot.nonlinearity"), t("criterion.r2"))
 

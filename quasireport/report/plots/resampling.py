@@ -10,7 +10,8 @@ from quasireport.evidence.results.resampled import Bend, PredictorStability
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
 from quasireport.report.language import join, percent
-from quasireport.report.plots.canvas import BLUE, INK, PALE, YELLOW, Canvas, Plot
+from quasireport.report.plots.canvas import BLUE, INK, PALE, YELLOW, Canvas
+from quasireport.report.plots.plot import Plot
 
 _COLORS: dict[Bend, str] = {"levels_off": BLUE, "straight": PALE, "accelerates": YELLOW, "dropped": INK}
 

@@ -9,7 +9,8 @@ from quasireport.evidence import Influence
 from quasireport.report.content.blocks import Figure
 from quasireport.report.content.study import Study
 from quasireport.report.language import r_squared
-from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, Canvas, Plot, thinned
+from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, Canvas, thinned
+from quasireport.report.plots.plot import Plot
 
 _NAMED = 3
 _GUIDE: dict[str, Any] = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}

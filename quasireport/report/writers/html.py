@@ -25,7 +25,6 @@ _MATHML = {
     "root": "<msqrt>{}</msqrt>",
     "power": "<msup>{}</msup>",
     "index": "<msub>{}</msub>",
-    "fraction": "<mfrac>{}</mfrac>",
 }
 
 

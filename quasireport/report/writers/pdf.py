@@ -37,7 +37,6 @@ _MATH = {
     "root": "sqrt({})",
     "power": "attach({}, tr: {})",
     "index": "attach({}, br: {})",
-    "fraction": "frac({}, {})",
 }
 _FALLBACK_FONTS = "/* fallback fonts */"
 

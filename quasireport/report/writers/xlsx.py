@@ -53,10 +53,7 @@ class Book:
         return ""
 
     def table(self, table: Table, number: int) -> str:
-        # Excel's limits on a sheet's name.
-        name = re.sub(r"[\[\]:*?/\\']", " ", f"{number} {table.title}")
-        name = name if len(name) <= 31 else name[:30].rstrip() + "…"
-        sheet = self._workbook.add_worksheet(name.strip())
+        sheet = self._workbook.add_worksheet(_sheet_name(f"{number} {table.title}"))
         caption = self._t("common.table", number=number, title=table.title)
         self._text.write_url(self._row, 0, f"internal:'{sheet.name}'!A1", string=str(caption))
         self._row += 1
@@ -105,6 +102,12 @@ class Book:
             highlight = {"bg_color": "#E8F2F9"} if marked else {}
             self._formats[key] = self._workbook.add_format(_STYLES[style] | {"num_format": number_format} | highlight)
         return self._formats[key]
+
+
+def _sheet_name(title: str) -> str:
+    """Within Excel's limits: the title up to its first forbidden sign, cut at a word to 31 characters."""
+    name = re.split(r"[\[\]:：*?/\\']", title)[0].strip()
+    return name if len(name) <= 31 else re.sub(r"(?<=\D) \S*$", "", name[:31])[:30] + "…"
 
 
 def _number_format(number: Number) -> str:

@@ -1,0 +1,94 @@
+"""Curves that one slope does not describe: slopes over parts of a range, and how far to believe a second term."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.contest.two_terms import TwoTermTest
+from quasireport.curves.nonlinearity import TIE
+from quasireport.evidence.projection import Projection, paired_loo_squares
+from quasireport.evidence.results.shapes import Grade, Part, SecondTerm
+from quasireport.models.effects import Effect
+from quasireport.models.model import Model
+
+STEEP = 0.3
+"""Above this nonlinearity, one slope is no fair summary of a curve."""
+SMALL_SHARE = 0.02
+FEWEST_ON_A_SIDE = 5
+
+_PARTS = 3
+
+
+def slopes_by_part(model: Model) -> dict[str, tuple[Part, ...]]:
+    """For each curve with nonlinearity above 0.3, its slopes between its turning points or over thirds of the rows."""
+    found = {}
+    for name, effect in model.effects.items():
+        x = model.sample.columns[name]
+        if effect.nonlinearity > STEEP + TIE and len(edges := _edges(effect, x)) > 2:
+            found[name] = _parts(effect, x, edges)
+    return found
+
+
+def _edges(effect: Effect, x: Floats) -> list[float]:
+    cuts: Sequence[float] = effect.turning_points
+    if not cuts:
+        fractions = np.arange(1, _PARTS) / _PARTS
+        inner = x[(x > effect.low) & (x < effect.high)]
+        cuts = np.quantile(x, fractions, method="nearest").tolist()
+        if len({effect.low, *cuts, effect.high}) <= _PARTS and len(inner):  # many rows share one value
+            cuts = np.quantile(np.unique(inner), fractions, method="nearest").tolist()
+    return sorted({effect.low, *cuts, effect.high})
+
+
+def _parts(effect: Effect, x: Floats, edges: Sequence[float]) -> tuple[Part, ...]:
+    counts = np.histogram(x, edges)[0].tolist()
+    return tuple(Part(a, b, n, effect.slope_between(a, b)) for (a, b), n in zip(pairwise(edges), counts, strict=True))
+
+
+def grade_second_terms(tests: Iterable[TwoTermTest]) -> tuple[SecondTerm, ...]:
+    significant = [test for test in tests if test.significant]
+    if not significant:
+        return ()
+    base = Projection.of(significant[0].base.sample, significant[0].base.design)
+    return tuple(_graded(test, base) for test in significant)
+
+
+def _graded(test: TwoTermTest, base: Projection) -> SecondTerm:
+    sample, effect = test.base.sample, test.effect
+    pair = Projection.of(sample, test.model.design)
+    before, after = paired_loo_squares(base, pair)
+    loo_gain = float(1 - after.sum() / before.sum())
+    explained = test.r2_gain * sample.y_variation
+    share = explained / (explained + pair.rss)
+    x = sample.columns[test.variable]
+    sides = _parts(effect, x, [effect.low, *effect.turning_points, effect.high])
+    thin = min(side.rows for side in sides) < max(FEWEST_ON_A_SIDE, len(sample) / 100)
+    doubts: dict[Grade, bool] = {
+        "no_better_prediction": not loo_gain > 0,
+        "few_rows": thin or _turns_between_values(effect, x, sides),
+        "small": share < SMALL_SHARE,
+    }
+    return SecondTerm(
+        test=test,
+        grade=next((doubt for doubt, holds in doubts.items() if holds), "strong"),
+        share=share,
+        loo_gain=loo_gain,
+        turning_points=effect.turning_points,
+        shape="monotone" if len(sides) == 1 else "peak" if sides[0].slope.estimate > 0 else "trough",
+        sides=sides,
+    )
+
+
+def _turns_between_values(effect: Effect, x: Floats, sides: Sequence[Part]) -> bool:
+    """Whether an end of the curve turns only in the gap before its last observed value, as with whole years.
+
+    Such a turn is real only if the fit clearly goes that way from one observed value to the next.
+    """
+    values = np.unique(x)
+    for side, (a, b) in ((sides[0], values[:2]), (sides[-1], values[-2:])):
+        lone = np.count_nonzero((values >= side.low) & (values <= side.high)) == 1
+        if lone and not np.sign(side.slope.estimate) * effect.slope_between(a, b).t > 2:
+            return True
+    return False
