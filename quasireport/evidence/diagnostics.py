@@ -70,7 +70,10 @@ class _Tests:
     def __init__(self, model: Model, plain: Projection, tested: Ints) -> None:
         self.model, self.tested = model, tested
         self.root = root_weights(model.least_squares.sample)[tested]
-        self.basis = plain.orthonormal[tested] * math.sqrt(len(tested))
+        basis = plain.orthonormal[tested]
+        if len(tested) < len(model.sample):  # the down-weighted rows may have been all that a level had
+            basis = _new_directions(basis)
+        self.basis = basis * math.sqrt(len(tested))
         unit = math.sqrt(plain.rss / len(plain.residuals))
         self.fit: Any = OLS(plain.residuals[tested] / unit, self.basis, hasconst=True).fit()
         self.residuals: Floats = self.fit.resid
@@ -130,7 +133,8 @@ class _Tests:
             return _skipped("autocorrelation", "sorted_by_response")
         test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
         size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
-        remedy = self._unless_robust("use_hac" if units.kind == "blocks" else "check_row_order")
+        timed: Remedy = "sort_and_use_hac" if units.out_of_order else "use_hac"
+        remedy = self._unless_robust(timed if units.kind == "blocks" else "check_row_order")
         found = _judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
         return _allowed_for(found, "none") if self.model.covariance.kind == "HAC" else found
 

@@ -36,6 +36,12 @@ class Units:
         """The rows' positions in order of time."""
         return None if self.times is None else np.argsort(self.times, kind="stable")
 
+    @property
+    def out_of_order(self) -> bool:
+        """Whether neighbours in the table are not neighbours in time. Latest first is as good as earliest first."""
+        steps = np.diff([] if self.times is None else self.times)
+        return bool((steps > 0).any() and (steps < 0).any())
+
 
 def find_units(model: Model, options: Resampling) -> Units:
     sample = model.sample
@@ -46,7 +52,13 @@ def find_units(model: Model, options: Resampling) -> Units:
         return Units("groups", name, _ranks(codes))
     if options.time is not None:
         name = sample.table.find(options.time)
-        return _blocks(name, _ranks(_times(sample, name)), model.covariance.lags)
+        units = _blocks(name, _ranks(_times(sample, name)), model.covariance.lags)
+        if model.covariance.kind == "HAC" and units.out_of_order:
+            raise InputError(
+                f"HAC standard errors follow the order of the rows, and the rows are not in order of '{name}'. "
+                f"Sort the table by '{name}' first."
+            )
+        return units
     if model.covariance.kind == "HAC":
         return _blocks(None, np.arange(len(sample)), model.covariance.lags)
     return Units("rows", None, np.arange(len(sample)))
@@ -81,10 +93,18 @@ def _times(sample: Sample, name: str) -> Floats | Ints:
     numbers, strays = sample.table.numbers(name)
     if strays is None or not strays[sample.rows - 1].any():
         _require_complete(sample, name, "time", np.isnan(numbers[sample.rows - 1]))
-        return numbers[sample.rows - 1]
+        return _months_or_numbers(numbers[sample.rows - 1])
     codes, texts = pd.factorize(cells.astype(object), use_na_sentinel=False)
     _require_complete(sample, name, "time", missing_cells(pd.Series(texts, dtype=object))[codes])
     return _date_ranks(name, pd.Series(texts).astype(str).str.strip())[codes]
+
+
+def _months_or_numbers(values: Floats) -> Floats:
+    """Dates written 04.1959 are read as decimals, which would put every January before any February."""
+    month = np.floor(values)
+    year = (values - month) * 10_000
+    dated = (month >= 1) & (month <= 12) & (year > 1799.5) & (year < 2199.5) & (np.abs(year - year.round()) < 1e-6)
+    return 12 * year.round() + month if dated.all() else values
 
 
 def _date_ranks(name: str, texts: pd.Series) -> Ints:

@@ -88,7 +88,7 @@ def test_autocorrelation_follows_the_time_column(generated):
     shuffled = table.sample(frac=1, random_state=0)
     assert check(shuffled, "autocorrelation").verdict == "passed"
     found = check(shuffled, "autocorrelation", resampling=Resampling(time="day"))
-    assert found.remedy == "use_hac"
+    assert found.remedy == "sort_and_use_hac"
     assert found.statistic == pytest.approx(check(table, "autocorrelation").statistic)
 
 
@@ -120,3 +120,16 @@ def test_units_change_nothing(generated, unit):
     table = generated(60)
     plain, scaled = (assess(qr.fit("y ~ a + b", data)).diagnostics.table for data in (table, table * unit))
     assert_allclose(scaled[["statistic", "size"]], plain[["statistic", "size"]], rtol=1e-8)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_level_whose_rows_are_all_down_weighted_is_tested_as_if_absent(generated):
+    table = generated(60, lambda t: t.a).assign(g=["rare"] * 2 + ["p", "q"] * 29)
+    table.loc[:1, "y"] += [30, -30]
+    model = qr.fit("y ~ a + g", table, robust="huber")
+    assert model.robust.down_weighted[:2].all()
+    found = assess(model, quick=True).diagnostics
+    expected = assess(qr.fit("y ~ a + g", table[~model.robust.down_weighted]), quick=True).diagnostics
+    for check in ("unequal_variance", "normality", "functional_form", "autocorrelation"):
+        assert found[check].df == expected[check].df
+        assert found[check].statistic == pytest.approx(expected[check].statistic)

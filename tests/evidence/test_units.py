@@ -50,3 +50,17 @@ def test_times_are_ordered_however_they_are_written(cells):
 def test_unusable_columns_are_refused(cells, role, message):
     with pytest.raises(qr.InputError, match=message):
         units_of(cells, role)
+
+
+@pytest.mark.parametrize("form", [str, float])
+def test_month_dot_year_is_a_date_and_not_a_decimal(form):
+    cells = [*map(form, ["01.1960", "04.1959", "10.1959", "07.1959", "10.1959", "01.1961"])]
+    assert units_of(cells).times.tolist() == [3, 0, 2, 1, 2, 4]
+
+
+def test_hac_errors_need_the_rows_in_order_of_time():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"]).assign(when=range(30))
+    for ordered in (table, table[::-1]):
+        assert find_units(qr.fit("y ~ x", ordered, covariance="HAC"), Resampling(time="when")).kind == "blocks"
+    with pytest.raises(qr.InputError, match="Sort the table by 'when'"):
+        find_units(qr.fit("y ~ x", table.sort_values("x"), covariance="HAC"), Resampling(time="when"))

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
+from quasireport.evidence import Resampling
 
 
 def test_the_first_page_gives_the_papers_decision(steam_report, words):
@@ -115,10 +116,10 @@ def test_a_steep_curve_gets_no_plain_slope_and_a_turn_is_pointed_out(review, wor
     contest = qr.compete(trial, "y", ["x", "z", "g"], transforms="powers")
     page = words(review(contest, contest.pick({"x": "ln"}), quick=True), "decision")
     cell = re.search(r"Strongly curved\. On average, per extra unit, y is (.*?)\. ", page)[1]
-    parts = np.array(re.findall(r"([\d.]+) higher between ([\d.]+) and ([\d.]+)", cell), dtype=float)
+    parts = np.array(re.findall(r"([\d.]+) higher from ([\d.]+) to ([\d.]+)", cell), dtype=float)
     slope, low, high = parts.T
     assert len(parts) == 3 and slope == pytest.approx(3 * np.log(high / low) / (high - low), rel=0.2)
-    assert re.search(r"With it, per extra unit, y is [\d.]+ lower between −1\.\d+ and \S+; [\d.]+ higher between", page)
+    assert re.search(r"With it, per extra unit, y is [\d.]+ lower from −1\.\d+ to \S+; [\d.]+ higher from", page)
     assert abs(float(re.search(r"z is lowest near (−?[\d.]+)", page)[1].replace("−", "-"))) < 0.2
     assert "Compared with “a”" in page
     assert "Resampling was skipped" in page
@@ -183,3 +184,16 @@ def test_an_interaction_gets_a_reason_in_place_of_a_slope(review, words, trial):
     page = words(review(qr.fit("y ~ x * g", trial), quick=True, sections="decision"))
     assert "shares a term with another variable" in page and "No single difference describes this factor" in page
     assert "On average" not in page and "Compared with" not in page
+
+
+def test_a_perfect_fit_gives_no_weight_to_a_worse_model(review, words, trial):
+    contest = qr.compete(trial.assign(y=np.sqrt(trial.x) + trial.w), "y", ["x", "w"])
+    text = words(review(contest, quick=True, sections="comparison"))
+    assert "1.0000 0 x: x → √x" in text and "Akaike" not in text and "×10" not in text
+
+
+def test_rows_out_of_order_must_be_sorted_before_hac_errors_help(words, trial):
+    data = trial.assign(day=range(80), y=trial.x + np.sin(np.arange(80) / 5))
+    for table, remedy in [(data, "Use HAC"), (data.sort_values("z"), "Sort the table by day, and use HAC")]:
+        report = qr.Report(qr.fit("y ~ x", table), quick=True, resampling=Resampling(time="day"))
+        assert remedy in words(report, "diagnostics")

@@ -147,7 +147,8 @@ class Comparison(Section):
         if self.contest is None:
             return None
         t, models, frame = self.t, self.contest.front_models, self.contest.front
-        errors, scored = self.contest.leave_one_out, bool(frame["aic"].notna().any())
+        # Beside a perfect fit, which has no AIC, the others' weights would mislead.
+        errors, scored = self.contest.leave_one_out, bool(frame["aic"].notna().all())
         rows: list[list[Cell]] = []
         for index, model in enumerate(models):
             change = self.study.changes(models[index - 1] if index else self.contest.linear, model)
@@ -158,7 +159,7 @@ class Comparison(Section):
                     fixed(model.nonlinearity, 3),
                     r_squared(model.r2, 4),
                     *(aic if scored else ()),
-                    significant(errors.mean[index], 4),
+                    significant(0 if model.fit.perfect else errors.mean[index], 4),
                     change or t("comparison.all_linear"),
                 ]
             )
@@ -174,7 +175,7 @@ class Comparison(Section):
         )
         note = t.sentences(
             t("comparison.off_front" if marked is None else "comparison.marked"),
-            rule if len(models) > 1 and math.isfinite(errors.threshold) else None,
+            rule if len(models) > 1 and math.isfinite(errors.threshold) and not models[-1].fit.perfect else None,
             self.study.u_note(models),
         )
         title = t("comparison.front" if self.contest.exact else "comparison.front_unproven")

@@ -4,7 +4,7 @@ from quasireport.evidence import DecisiveRows, Diagnostic, Finding, SecondTerm
 from quasireport.report.content.blocks import Callout
 from quasireport.report.content.slopes import Slopes
 from quasireport.report.content.study import Section
-from quasireport.report.language import Text, code, fixed, percent, r_squared, significant
+from quasireport.report.language import Text, code, fixed, name, percent, r_squared, significant
 
 _SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
 # What the first page has room for.
@@ -63,7 +63,9 @@ class Findings(Section):
         return Callout(finding.severity, self.t(f"finding.{kind}.{title}", **values), self.t.sentences(body, remedy))
 
     def remedy(self, diagnostic: Diagnostic) -> Text | None:
-        return None if diagnostic.remedy == "none" else self.t(f"remedy.{diagnostic.remedy}")
+        if diagnostic.remedy == "none":
+            return None
+        return self.t(f"remedy.{diagnostic.remedy}", column=name(self.evidence.diagnostics.time or ""))
 
     def decisive(self, found: DecisiveRows) -> tuple[Text, Text]:
         t, rows = self.t, self.study.rows(found.rows)
@@ -75,8 +77,8 @@ class Findings(Section):
         for reversal in found.reversals[:2] if found.decides == "direction" else ():
             before, after = (significant(value, signed=True) for value in (reversal.before, reversal.after))
             key = "slope" if reversal.what == "slope" else "opens_up" if reversal.after > 0 else "opens_down"
-            name = self.names.brief(reversal.variable)
-            sentences.append(t(f"decisive.{key}", name=name, before=before, after=after, **rows))
+            label = self.names.brief(reversal.variable)
+            sentences.append(t(f"decisive.{key}", name=label, before=before, after=after, **rows))
         if found.lead is not None and found.lead_without is not None:
             sentences.append(
                 t("decisive.lead", before=fixed(found.lead, 2), after=fixed(found.lead_without, 2), **rows)

@@ -43,7 +43,7 @@ class Validation(Section):
             t("stability.method", n=found.draws),
             self._unit(found.plan, "draws"),
             t("stability.same_model", share=percent(found.same_model)),
-            t("stability.neighbours") if found.same_model < 0.5 else None,
+            t("stability.neighbours") if found.same_model < 0.5 and "pick" not in found.plan.held_fixed else None,
             t("stability.incomplete", n=found.incomplete) if found.incomplete else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
