@@ -102,7 +102,7 @@
     // In a crowded table the heading of a column of numbers wraps, to leave room for the columns of words.
     let wrapped((cell, plain)) = context {
       let longest = calc.max(..plain.split(" ").map(word => measure(word).width), if header.len() > 6 { 5em } else { 8em }.to-absolute())
-      let limit = calc.min(longest, 9.5em.to-absolute()) + 1pt
+      let limit = if header.len() <= 4 { 13em.to-absolute() } else { calc.min(longest, 9.5em.to-absolute()) + 1pt }
       if measure(cell).width > limit { box(width: limit, cell) } else { cell }
     }
     let last = header.len() - 1
