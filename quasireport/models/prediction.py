@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.models.design import Design
-from quasireport.sample import Factor, Response, Table
+from quasireport.sample import Factor, Numeric, Response, Table
 from quasireport.tables import parse_numbers
 
 # Rows are taken in blocks that stay in the processor's cache.
@@ -46,14 +46,18 @@ class Predictor:
             raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
         table = Table(data)
         flags = _Flags(len(table))
+        values = np.empty((3, len(table)))
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)
-            centre, spread = self._moments(columns, len(table))
-            margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(spread + self._noise(table, flags))
-            if self.response.transformed and self.response.transform.power != 0:
-                flags.refuse((centre < 0) & ~flags.refused, "outside the domain of the response's transform")
-            ends = self.response.original(centre - margin), self.response.original(centre + margin)
-            values = np.array([self.response.original(centre), np.minimum(*ends), np.maximum(*ends)])
+            noise = np.broadcast_to(self._noise(table, flags), len(table))
+            for start in range(0, len(table), _BLOCK):
+                rows = slice(start, start + _BLOCK)
+                values[:, rows] = self._interval({name: x[rows] for name, x in columns.items()}, noise[rows], level)
+            if self.response.transformed:
+                if self.response.transform.power != 0:
+                    flags.refuse((values[0] < 0) & ~flags.refused, "outside the domain of the response's transform")
+                values = self.response.original(values)
+                values[1:].sort(axis=0)  # a negative power swaps the ends
         flags.refuse(~np.isfinite(values[0]) & ~flags.refused, "outside the domain of the model")
         values[:, flags.refused] = np.nan
         result = pd.DataFrame(values.T, columns=["prediction", "lower", "upper"], copy=False)
@@ -77,11 +81,7 @@ class Predictor:
             if self.missing_codes:
                 values = np.where(np.isin(values, self.missing_codes), np.nan, values)
             if not (values.size and column.low <= values.min() and values.max() <= column.high):
-                words = np.zeros(len(values), dtype=bool) if strays is None else strays
-                flags.refuse(words, f"not a number: {column.name}")
-                flags.refuse(np.isnan(values) & ~words, f"missing value: {column.name}")
-                flags.refuse(np.isinf(values), f"infinite value: {column.name}")
-                values = np.where(np.isfinite(values), values, column.low)
+                values = _finite(column, values, strays, flags)
                 flags.note((values < column.low) | (values > column.high), f"outside the fitted range: {column.name}")
             columns[column.name] = values
         for factor in self.design.factors:
@@ -91,15 +91,12 @@ class Predictor:
                 flags.refuse(rows, f"outside the domain of the transform: {name}")
         return columns
 
-    def _moments(self, columns: dict[str, Any], rows: int) -> tuple[Floats, Floats]:
-        """The fitted value of each row, and its variance."""
-        centre, spread = np.empty(rows), np.empty(rows)
-        for start in range(0, rows, _BLOCK):
-            block = slice(start, min(start + _BLOCK, rows))
-            basis = self.design.basis({name: x[block] for name, x in columns.items()}, block.stop - start).T
-            centre[block] = self.params @ basis
-            spread[block] = np.einsum("ij,ij->j", self.covariance @ basis, basis)
-        return centre, np.maximum(spread, 0)
+    def _interval(self, columns: dict[str, Any], noise: Floats, level: float) -> tuple[Floats, Floats, Floats]:
+        """The fitted values and their limits, on the model's scale."""
+        basis = self.design.basis(columns, len(noise)).T
+        centre, spread = self.params @ basis, np.einsum("ij,ij->j", self.covariance @ basis, basis)
+        margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(np.maximum(spread, 0) + noise)
+        return centre, centre - margin, centre + margin
 
     def _noise(self, table: Table, flags: "_Flags") -> Floats | float:
         """The variance of each new row's own error. A row with no usable weight gets the mean weight."""
@@ -109,6 +106,18 @@ class Predictor:
         usable = np.isfinite(weights) & (weights > 0)
         flags.note(~usable, f"interval for the mean weight: {self.weights_name}")
         return self.variance / np.where(usable, weights, self.mean_weight)
+
+
+def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "_Flags") -> Floats:
+    """The values, with a harmless one in each row that is refused for having none."""
+    finite = np.isfinite(values)
+    if finite.all():
+        return values
+    words = np.zeros(len(values), dtype=bool) if strays is None else strays
+    flags.refuse(words, f"not a number: {column.name}")
+    flags.refuse(np.isnan(values) & ~words, f"missing value: {column.name}")
+    flags.refuse(np.isinf(values), f"infinite value: {column.name}")
+    return np.where(finite, values, column.low)
 
 
 def _codes(table: Table, factor: Factor, flags: "_Flags") -> Ints:
@@ -145,6 +154,8 @@ class _Flags:
         return len(self._texts) > 1
 
     def note(self, rows: Bools, reason: str) -> None:
+        if not rows.any():
+            return
         positions = np.flatnonzero(rows)
         inverse, earlier = pd.factorize(self._codes[positions])
         self._codes[positions] = len(self._texts) + inverse

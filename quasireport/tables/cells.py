@@ -1,6 +1,7 @@
 """What the cells of a column hold: numbers, nothing, or text."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -37,9 +38,9 @@ class Cells:
         if text is None:
             words, self.codes = pa.array([], pa.string()), np.empty(0, int)
         elif self.is_prose:
-            words, self.codes = text.fill_null(""), np.arange(len(text))
+            words, self.codes = _whole(text.fill_null("")), np.arange(len(text))
         else:
-            encoded = text.dictionary_encode()
+            encoded = _encoded(text)
             words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
         words = words.cast(pa.large_string())
         self.words = pc.utf8_trim(words, PADDING)
@@ -154,8 +155,7 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
         native = isinstance(column.dtype, np.dtype)
         return column.to_numpy() if native else column.to_numpy(np.float64, na_value=np.nan), None
     if pd.api.types.infer_dtype(column) == "string":
-        text = pa.array(column, from_pandas=True)
-        return None, text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+        return None, pa.array(column, from_pandas=True)
     cells = column.to_numpy(dtype=object)
     numeric_types = {kind: issubclass(kind, Real | Decimal | np.bool_) for kind in set(map(type, cells))}
     numeric = np.fromiter(map(numeric_types.get, map(type, cells)), bool, len(cells))
@@ -167,6 +167,18 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
     words = np.full(len(cells), None)
     words[other] = np.fromiter(map(str, cells[other]), object, len(other))
     return stored, pa.array(words, pa.string())
+
+
+def _whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _encoded(text: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    """The distinct words, and a code for each row. The chunks of a long column are shared among the cores."""
+    if not isinstance(text, pa.ChunkedArray) or text.num_chunks < 2:
+        return _whole(text).dictionary_encode()
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return pa.chunked_array(list(pool.map(pc.dictionary_encode, text.chunks))).combine_chunks()
 
 
 def _is_prose(text: pa.Array) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -133,11 +134,10 @@ def _totals(columns: list[Cells], marks: list[str], data: Bools) -> Bools:
 
 
 def _labelled(columns: list[Cells], pattern: str) -> Bools:
-    found = np.zeros(len(columns[0].column), bool)
-    for cells in columns:
-        if cells.has_text:
-            found |= cells.matching(f"(?i:({pattern})[:：.]?)")
-    return found
+    texts = [cells for cells in columns if cells.has_text]
+    with ThreadPoolExecutor() as pool:  # a column of a million names takes as long to match as to parse
+        found = list(pool.map(lambda cells: cells.matching(f"(?i:({pattern})[:：.]?)"), texts))
+    return np.logical_or.reduce([np.zeros(len(columns[0].column), bool), *found])
 
 
 def _shows(cells: Floats | float, exact: Floats | float) -> Bools:

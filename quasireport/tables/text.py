@@ -201,9 +201,9 @@ def _as_series(column: pa.ChunkedArray) -> pd.Series:
 
 
 def _has_empty_row(table: pa.Table) -> bool:
-    empty = np.ones(len(table), bool)
+    empty = pa.scalar(True)
     for column in table.columns:
-        empty &= pc.equal(column, "").to_numpy() if column.type in _TEXT_TYPES else column.is_null().to_numpy()
-        if not empty.any():
+        empty = pc.and_(empty, pc.equal(column, "") if column.type in _TEXT_TYPES else column.is_null())
+        if not pc.any(empty).as_py():
             return False
     return True
