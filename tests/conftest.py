@@ -17,7 +17,7 @@ def reference_data(request):
     folder = request.config.getoption("--reference-data")
     if folder is None:
         pytest.skip("needs --reference-data")
-    return Path(folder)
+    return Path(request.config.invocation_params.dir, folder)
 
 
 @pytest.fixture(scope="session")

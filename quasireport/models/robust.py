@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, unknown
 from quasireport.models.fitting import Covariance, Fit
 
@@ -16,7 +16,9 @@ DOWN_WEIGHTED = 0.5
 """A row counts as down-weighted when it keeps less than this share of its weight."""
 
 # The high-breakdown start needs only the bulk of the data, and its cost grows with the rows.
-_ROWS_FOR_START = 2000
+_ROWS_FOR_START = 400
+# The leverage of a row whose level has fewer than four rows in the sample.
+_UNLIKE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,33 +93,64 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: Robus
 
 
 def _high_breakdown_start(y: Floats, basis: Floats) -> tuple[Floats, float]:
-    """An S-estimate and its scale, from deterministic starts."""
+    """An S-estimate and its scale, from statsmodels' deterministic starts and some seeded ones."""
     from statsmodels.robust.resistant_linear_model import RLMDetS
     from statsmodels.robust.scale import MScale
 
-    rows = np.arange(len(y))
-    if len(y) > max(_ROWS_FOR_START, 10 * basis.shape[1]):
-        rows = np.sort(np.random.default_rng(0).choice(rows, max(_ROWS_FOR_START, 10 * basis.shape[1]), replace=False))
+    rows = _rows_for_start(basis)
     endog, exog = y[rows], basis[rows]
     half = max(len(rows) // 2 + 1, basis.shape[1] + 1)
     # Trial subsets come from robust distances, which columns that are mostly one value do not have.
     varied = np.flatnonzero(np.median(np.abs(exog - np.median(exog, axis=0)), axis=0) > 0)
     estimator = RLMDetS(endog, exog, col_indices=varied, include_endog=True)
-    extra = [_trimmed_least_squares(endog, exog, half)]
+    extra = _trimmed_starts(endog, exog, half)
     try:
-        result = estimator.fit(half, start_params_extra=extra)
+        result = estimator.fit(half, maxiter=30, maxiter_step=2, start_params_extra=extra)
     except (np.linalg.LinAlgError, ValueError, ZeroDivisionError):
         result = None
     params = result.params if result is not None and np.isfinite(result.params).all() else extra[0]
     # As in R's lmrob, the scale counts the coefficients' degrees of freedom, or few rows would look too precise.
-    bias = estimator.mscale.scale_bias * (1 - basis.shape[1] / len(rows))
-    return params, float(np.nan_to_num(MScale(estimator.norm, bias)(endog - exog @ params)))
+    bias = estimator.mscale.scale_bias * (1 - basis.shape[1] / len(y))
+    scale = float(np.nan_to_num(MScale(estimator.norm, bias)(y - basis @ params)))
+    return params + _for_lost_levels(y - basis @ params, basis, scale), scale
 
 
-def _trimmed_least_squares(y: Floats, basis: Floats, half: int) -> Floats:
-    """Refit the better half of the rows until it settles: a start that needs no distances between rows."""
-    params = np.linalg.lstsq(basis, y, rcond=None)[0]
-    for _ in range(20):
-        rows = np.argsort(np.abs(y - basis @ params), kind="stable")[:half]
-        params = params + np.linalg.lstsq(basis[rows], y[rows] - basis[rows] @ params, rcond=None)[0]
-    return params.astype(np.float64)
+def _for_lost_levels(residuals: Floats, basis: Floats, scale: float) -> Floats:
+    """The S-estimate may give up on every row of a small level. This moves such a level to its own median."""
+    fitting = basis[np.abs(residuals) <= 3 * max(scale, 1e-9)]
+    sizes, directions = np.linalg.eigh(fitting.T @ fitting)
+    free = directions[:, sizes < 1e-12 * sizes[-1]]
+    lost = np.flatnonzero(np.abs(basis @ free).sum(axis=1) > 1e-6)
+    columns, targets = basis[lost] @ free, residuals[lost]
+    move, root = np.zeros(free.shape[1]), np.ones(len(lost))
+    for _ in range(30 if len(lost) else 0):  # least absolute deviations, by reweighting
+        move = np.linalg.lstsq(columns * root[:, None], targets * root, rcond=None)[0]
+        root = np.maximum(np.abs(targets - columns @ move), max(scale, 1e-9) / 10) ** -0.5
+    return free @ move
+
+
+def _rows_for_start(basis: Floats) -> Ints:
+    """A seeded sample, and the rows that it cannot predict, such as those of a rare level."""
+    size = max(_ROWS_FOR_START, 20 * basis.shape[1])
+    order = np.random.default_rng(0).permutation(len(basis))
+    sampled, others = order[:size], order[size:]
+    gram = basis[sampled].T @ basis[sampled]
+    inverse = np.linalg.inv(gram + 1e-9 * np.trace(gram) * np.eye(len(gram)))
+    unlike = np.einsum("ij,ij->i", basis @ inverse, basis) > _UNLIKE
+    return np.sort(np.concatenate([sampled, others[unlike[others]][:size]]))
+
+
+def _trimmed_starts(y: Floats, basis: Floats, half: int) -> list[Floats]:
+    """Starts that need no distances between rows, and so cope with factors: the best few of many small subsets."""
+    rng, width = np.random.default_rng(0), basis.shape[1]
+    # Among many coefficients hardly any subset is free of outliers, so few are worth trying.
+    subsets = [rng.permutation(len(y))[: width + 2] for _ in range(120 if width <= 20 else 5)]
+    tried = []
+    for rows in [np.arange(len(y)), *subsets]:
+        params = np.zeros(width)
+        for _ in range(3):  # each pass refits the better half
+            params = params + np.linalg.lstsq(basis[rows], y[rows] - basis[rows] @ params, rcond=None)[0]
+            sizes = np.abs(y - basis @ params)
+            rows = np.argsort(sizes, kind="stable")[:half]
+        tried.append((float(sizes[rows] @ sizes[rows]), params))
+    return [params for _, params in sorted(tried, key=lambda entry: entry[0])[:4]]

@@ -63,3 +63,14 @@ def test_what_cannot_be_fitted_robustly_is_refused(plots):
         qr.compete(plots[:8], "crop", ["dose", "rain"], robust="mm")
     with pytest.raises(qr.InputError, match="same response"):
         qr.fit("crop ~ dose", plots.assign(crop=plots.crop.where(plots.index < 15, 0)), robust="mm")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_table_with_bad_leverage_points_and_a_rare_level(seed):
+    rng = np.random.default_rng(seed)
+    x, site = rng.normal(size=(2, 20_000)), np.array(["rare"] * 3 + ["north", "south"] * 9_998 + ["north"])
+    y = 2 * x[0] - x[1] + 50 * (site == "rare") + rng.normal(size=20_000)
+    x[0, -6000:], y[-6000:] = rng.normal(8, 0.5, 6000), rng.normal(-10, 1, 6000)
+    model = qr.fit("y ~ site + a + b", {"a": x[0], "b": x[1], "site": site, "y": y}, robust="mm")
+    assert list(model.slopes["slope"]) == pytest.approx([2, -1], abs=0.04)
+    assert model.coefficients.loc["site[T.rare]", "estimate"] == pytest.approx(50, abs=2)
