@@ -25,18 +25,6 @@ if TYPE_CHECKING:  # reading a file needs neither the search nor statsmodels
 
 FORMAT = 1
 
-_FIGURES = (
-    "r2",
-    "adj_r2",
-    "aic",
-    "aicc",
-    "bic",
-    "aic_search",
-    "bic_search",
-    "nonlinearity",
-    "arc_nonlinearity",
-)
-
 
 def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> str:
     """A model, and the contest that it came from if any. `extra` adds top-level keys."""
@@ -75,7 +63,7 @@ def _plain(value: Any) -> Any:
 
 
 def _model(model: "Model") -> dict[str, Any]:
-    record = {"formula": model.formula, **{name: getattr(model, name) for name in _FIGURES}}
+    record = {"formula": model.formula, **model.figures}
     if model.sample.response.transformed:
         record["aic_original"] = model.aic_original
     record["coefficients"] = [

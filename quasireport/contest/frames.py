@@ -14,18 +14,6 @@ from quasireport.models.model import Model
 from quasireport.models.specification import Specification
 from quasireport.models.spelling import Speller
 
-_FIGURES = (
-    "r2",
-    "adj_r2",
-    "aic",
-    "aicc",
-    "bic",
-    "nonlinearity",
-    "arc_nonlinearity",
-    "aic_search",
-    "bic_search",
-)
-
 
 def weights_from(criterion: Floats) -> tuple[Floats, Floats]:
     """Each value's distance from the least, and the Akaike weights that follow, among these models only."""
@@ -37,8 +25,9 @@ def weights_from(criterion: Floats) -> tuple[Floats, Floats]:
 
 
 def _columns(models: Sequence[Model]) -> dict[str, Any]:
-    figures = np.array([[getattr(model, name) for name in _FIGURES] for model in models]).reshape(-1, len(_FIGURES))
-    return {"formula": [model.formula for model in models], **dict(zip(_FIGURES, figures.T, strict=True))}
+    figures = [model.figures for model in models]
+    columns = {name: np.array([entry[name] for entry in figures]) for name in figures[0]}
+    return {"formula": [model.formula for model in models], **columns}
 
 
 def _finish(columns: dict[str, Any], original_aic_offset: float | None) -> pd.DataFrame:

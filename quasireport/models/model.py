@@ -28,6 +28,7 @@ from quasireport.models.robust import RobustFit, RobustMethod, fit_robustly
 from quasireport.models.specification import Specification
 from quasireport.sample import Sample
 
+_FIGURES = ("r2", "adj_r2", "aic", "aicc", "bic", "nonlinearity", "arc_nonlinearity", "aic_search", "bic_search")
 _NO_ESTIMATE = Estimate(*[math.nan] * 6)
 
 
@@ -134,6 +135,11 @@ class Model:
     @property
     def arc_nonlinearity(self) -> float:
         return self._largest("arc_nonlinearity")
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """What models are compared by."""
+        return {name: getattr(self, name) for name in _FIGURES}
 
     def _largest(self, measure: str) -> float:
         if isinstance(self.design, Specification) and self.design.one_term_each:
