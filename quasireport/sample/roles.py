@@ -9,7 +9,7 @@ import pandas as pd
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.sample.sample import LeftOut, Notice
-from quasireport.sample.table import Levels, Table
+from quasireport.sample.table import Levels, Table, loosely
 from quasireport.tables import mostly_numbers
 
 _FEW_LEVELS = 30
@@ -79,7 +79,7 @@ def _refuse_two_spellings(name: str, levels: Levels) -> None:
     """'Yes' and 'yes' are one level, but the genotypes 'AA' and 'aa' are two, and only the analyst knows which."""
     spellings: dict[str, str] = {}
     for code, level in enumerate(levels.names):
-        if (other := spellings.setdefault(level.casefold(), level)) != level:
+        if (other := spellings.setdefault(loosely(level).removesuffix("."), level)) != level:
             raise InputError(
                 f"Column '{name}' has both '{other}' and '{level}' (row {(levels.codes == code).argmax() + 1}). "
                 f"Spell them alike. If they are two levels, pass --categorical '{name}' or use C() in a formula."

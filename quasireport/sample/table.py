@@ -28,7 +28,8 @@ def level_name(value: object) -> str:
     return str(value).strip()
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
+    """A name without what people vary in typing it: letter case, character width and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -50,17 +51,17 @@ class Table:
     def _by_loose_name(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for name in self._positions:
-            groups.setdefault(_loosely(name), []).append(name)
+            groups.setdefault(loosely(name), []).append(name)
         return groups
 
     def has(self, name: object, *, exactly: bool = False) -> bool:
         text = str(name).strip()
-        return text in self._positions or (not exactly and _loosely(text) in self._by_loose_name)
+        return text in self._positions or (not exactly and loosely(text) in self._by_loose_name)
 
     def find(self, name: object) -> str:
         """The column that the analyst means, whatever the letter case and spacing."""
         text = str(name).strip()
-        matches = [text] if text in self._positions else self._by_loose_name.get(_loosely(text), [])
+        matches = [text] if text in self._positions else self._by_loose_name.get(loosely(text), [])
         if not matches:
             raise unknown("column", text, self.names)
         if len(matches) > 1:

@@ -107,6 +107,8 @@ def test_the_input_is_never_changed_and_later_edits_do_not_reach_the_contest(plo
         (lambda d: d.assign(crop=[0.3, 0.1 + 0.2] * 30), {}, "'crop' is constant"),
         (lambda d: d.assign(rain=d.rain * 1e300), {}, "'rain' are too large"),
         (lambda d: d.assign(soil=d.soil.mask(d.index == 8, "CLAY")), {}, "both 'CLAY' and 'clay'"),
+        (lambda d: d.assign(soil=d.soil.mask(d.index == 8, "clay.")), {}, "both 'clay' and 'clay.' .row 9"),
+        (lambda d: d.assign(soil=d.soil.mask(d.index == 8, "ｃｌａｙ")), {}, "both 'clay' and 'ｃｌａｙ'"),
         (lambda d: d[:5], {}, "too few rows"),
         (lambda d: d[:0], {}, "no rows"),
         (lambda d: d.assign(crop=np.nan), {}, "60 missing in 'crop'"),
