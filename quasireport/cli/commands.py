@@ -245,9 +245,9 @@ def _review(study: Study, frame: "pd.DataFrame", open_file: bool) -> None:
 
     contest = study.compete(frame)
     terminal.tell_about(contest.sample)
-    model = study.choose(contest)
-    terminal.warn_if_unproven(contest, model)
     document = study.report(contest, command=_command())
+    model = document.evidence.model
+    terminal.warn_if_unproven(contest, model)
     _save(document, study.output or [], open_file)
     terminal.show_decision(model, document.evidence)
 

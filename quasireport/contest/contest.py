@@ -85,7 +85,7 @@ class Contest:
 
     @cached_property
     def front_models(self) -> tuple[Model, ...]:
-        return self._models_of(self.front_ranking)
+        return self.models_of(self.front_ranking)
 
     @property
     def front(self) -> pd.DataFrame:
@@ -135,7 +135,7 @@ class Contest:
         design = self._fitter.speller.specification(terms, factors)
         require_rows(self.sample, design.width, spare=1)
         factor = self._fitter.rotated(design)[:, :-1]
-        require_independent(factor, [None, *(column.name for column in design.coefficients[1:])], 1e-9)
+        require_independent(factor, [None, *(column.name for column in design.coefficients[1:])])
         return self._adopt(self.model_of(terms, factors), Choice("analyst"))
 
     def best(self, criterion: str = "aicc", count: int = 10, *, max_nonlinearity: float | None = None) -> pd.DataFrame:
@@ -147,7 +147,7 @@ class Contest:
         self, criterion: Criterion, count: int = 1, *, max_nonlinearity: float | None = None
     ) -> tuple[Model, ...]:
         count = parse_count("number of models", count, MAX_BEST_MODELS)
-        return self._models_of(self.ranking(criterion, self._ceiling(max_nonlinearity), count))
+        return self.models_of(self.ranking(criterion, self._ceiling(max_nonlinearity), count))
 
     def ranking(self, criterion: Criterion, ceiling: float | None = None, count: int = 1) -> search.Ranking:
         """The search behind a criterion, which also says whether its answer is proven."""
@@ -221,7 +221,8 @@ class Contest:
         with progress_bar(f"{description}, nodes", self.settings.budget, show=self.settings.progress) as update:
             return run(self.problem, budget=self.settings.budget, progress=update, **options)
 
-    def _models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:
+    def models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:
+        """The fits of a search on this contest's problem."""
         return tuple(self._model_at(ranking, position) for position in range(len(ranking.rss)))
 
     def _model_at(self, ranking: search.Ranking, position: int) -> Model:

@@ -115,7 +115,7 @@ def compete(
     require_rows(sample, len(owners), spare=3 * len(owners) if method else 2)
     candidates = find_candidates(sample, catalogue, settings.max_nonlinearity if settings.screen else None)
     problem = reduce_rows(sample, candidates)
-    require_independent(problem.factor[:, model_columns(problem, candidates.straightest)], owners, 1e-9)
+    require_independent(problem.factor[:, model_columns(problem, candidates.straightest)], owners)
     if notices := _restatements(sample, candidates, problem):
         sample = replace(sample, notices=(*notices, *sample.notices))
     if method:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import compress
 
 from quasireport.contest import Contest
 from quasireport.contest.frames import ranking_frame
@@ -75,7 +74,7 @@ def _best(study: Study, contest: Contest, criterion: Criterion, ceiling: float |
         return (allowed[-1], contest.exact) if allowed else None
     else:
         ranking = _search(contest, criterion, ceiling, study.winner_budget)
-    return (_models_of(contest, ranking)[0], ranking.exact) if len(ranking.rss) else None
+    return (contest.models_of(ranking)[0], ranking.exact) if len(ranking.rss) else None
 
 
 def find_near_ties(study: Study, contest: Contest) -> NearTies:
@@ -84,7 +83,7 @@ def find_near_ties(study: Study, contest: Contest) -> NearTies:
     criterion: Criterion = (choice and choice.criterion) or "r2"
     ceiling = study.ceiling if choice and choice.rule in ("ceiling", "criterion") else study.model.nonlinearity
     ranking = _search(contest, criterion, ceiling, min(study.winner_budget, _MOST_TIE_NODES), _NEAR_TIES)
-    models = _models_of(contest, ranking)
+    models = contest.models_of(ranking)
     far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
     models = models[: max(int((~far).sum()), 2)]
     deltas, weights = (tuple(ranking_frame(models, criterion)[key]) for key in ("delta", "weight"))
@@ -95,14 +94,6 @@ def _search(contest: Contest, criterion: Criterion, ceiling: float | None, budge
     """A search that the choice did not need, and so has a smaller budget."""
     budget = min(budget, contest.settings.budget)
     return best_models(contest.problem, criterion, count=count, ceiling=ceiling, keep=contest.keep, budget=budget)
-
-
-def _models_of(contest: Contest, ranking: Ranking) -> tuple[Model, ...]:
-    terms, factors = contest.candidates.terms, contest.sample.factors
-    return tuple(
-        contest.model_of([terms[index] for index in choice if index >= 0], [*compress(factors, kept)])
-        for choice, kept in zip(ranking.choices, ranking.blocks, strict=True)
-    )
 
 
 def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:

@@ -83,7 +83,8 @@ class Fit:
             )
 
     @cached_property
-    def _critical(self) -> float:
+    def critical(self) -> float:
+        """Standard errors from an estimate to either end of its 95% interval."""
         return float(stdtrit(self.df_resid, 0.975))
 
     def estimate(self, contrast: Floats) -> Estimate:
@@ -92,7 +93,7 @@ class Fit:
         value = float(contrast @ self.params)
         error = size * math.sqrt(max(float((contrast / size) @ self.covariance @ (contrast / size)), 0.0))
         t = value / error if error > 0 and not self.perfect else math.nan
-        margin = self._critical * error
+        margin = self.critical * error
         return Estimate(value, error, t, float(2 * stdtr(self.df_resid, -abs(t))), value - margin, value + margin)
 
 

@@ -25,7 +25,7 @@ def require_rows(sample: Sample, coefficients: int, spare: int) -> None:
         )
 
 
-def require_independent(factor: Floats, owners: Sequence[str | None], tolerance: float) -> None:
+def require_independent(factor: Floats, owners: Sequence[str | None], tolerance: float = 1e-9) -> None:
     """Name the first column that earlier ones determine.
 
     `factor` has the design's Gram matrix, and `owners` names each column, with None for the intercept.

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
@@ -259,7 +258,7 @@ class Model:
         rows = anchor + effect.contrasts(x)
         fit = rows @ self.fit.params
         variance = np.maximum(np.einsum("ij,ij->i", rows @ self.fit.covariance, rows), 0)
-        margin = stdtrit(self.fit.df_resid, 0.975) * np.sqrt(variance)
+        margin = self.fit.critical * np.sqrt(variance)
         share = (x - effect.low) / (effect.high - effect.low)
         chord = anchor @ self.fit.params + share * effect.rise(np.array([effect.high]))[0]
         return pd.DataFrame({"x": x, "fit": fit, "chord": chord, "lower": fit - margin, "upper": fit + margin})

@@ -19,6 +19,8 @@ DOWN_WEIGHTED = 0.5
 _ROWS_FOR_START = 400
 # The leverage of a row whose level has fewer than four rows in the sample.
 _UNLIKE = 0.3
+# A floor on the scale leaves the weights defined when most rows fit exactly.
+_LEAST_SCALE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +67,10 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: Robus
             result = model.fit(maxiter=200)
         else:
             start, scale = _high_breakdown_start(endog, exog)
-            # A floor on the scale leaves the weights defined when most rows fit exactly.
-            result = model.fit(start_params=start, start_scale=max(scale, 1e-9), update_scale=False, maxiter=200)
-        scale = max(float(result.scale), 1e-9)
+            result = model.fit(
+                start_params=start, start_scale=max(scale, _LEAST_SCALE), update_scale=False, maxiter=200
+            )
+        scale = max(float(result.scale), _LEAST_SCALE)
         trust = np.asarray(norm.weights(result.resid / scale))
         covariance = np.nan_to_num(result.bcov_scaled) * unit**2
     kept = trust * prior
@@ -87,7 +90,7 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: Robus
         r2=r2,
         adj_r2=1 - (1 - r2) * (len(y) - centred) / float(result.df_resid),
         centred=centred,
-        perfect=scale <= 1e-9,
+        perfect=scale <= _LEAST_SCALE,
     )
     return RobustFit(method, fit, trust, result)
 
@@ -117,7 +120,7 @@ def _high_breakdown_start(y: Floats, basis: Floats) -> tuple[Floats, float]:
 
 def _for_lost_levels(residuals: Floats, basis: Floats, scale: float) -> Floats:
     """The S-estimate may give up on every row of a small level. This moves such a level to its own median."""
-    fitting = basis[np.abs(residuals) <= 3 * max(scale, 1e-9)]
+    fitting = basis[np.abs(residuals) <= 3 * max(scale, _LEAST_SCALE)]
     sizes, directions = np.linalg.eigh(fitting.T @ fitting)
     free = directions[:, sizes < 1e-12 * sizes[-1]]
     lost = np.flatnonzero(np.abs(basis @ free).sum(axis=1) > 1e-6)
@@ -125,7 +128,7 @@ def _for_lost_levels(residuals: Floats, basis: Floats, scale: float) -> Floats:
     move, root = np.zeros(free.shape[1]), np.ones(len(lost))
     for _ in range(30 if len(lost) else 0):  # least absolute deviations, by reweighting
         move = np.linalg.lstsq(columns * root[:, None], targets * root, rcond=None)[0]
-        root = np.maximum(np.abs(targets - columns @ move), max(scale, 1e-9) / 10) ** -0.5
+        root = np.maximum(np.abs(targets - columns @ move), max(scale, _LEAST_SCALE) / 10) ** -0.5
     return free @ move
 
 

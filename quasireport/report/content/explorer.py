@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from quasireport.contest import Contest
+from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import STEEP
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, Fact, Table
@@ -42,7 +43,7 @@ def explorer(study: Study, contest: Contest, plot: Plot) -> Explorer:
         position = plot.position(model.nonlinearity, model.r2)
         equation = study.typeset.equation(model)
         stops.append(Stop(model.nonlinearity, position, title, summary, equation, criteria, _slopes(study, model)))
-    below = [index for index, model in enumerate(front) if model.nonlinearity <= study.model.nonlinearity + 1e-9]
+    below = [index for index, model in enumerate(front) if model.nonlinearity <= study.model.nonlinearity + TIE]
     return Explorer(stops, max(below, default=0))
 
 
