@@ -28,7 +28,7 @@ _HUGE = 10**12
 
 @cache
 def built_in_messages(lang: str) -> dict[str, Message]:
-    source = files("quasireport").joinpath("templates", "locales", f"{lang}.toml")
+    source = files("quasireport.templates").joinpath("locales", f"{lang}.toml")
     return dict(_flatten(tomllib.loads(source.read_text(encoding="utf-8"))))
 
 

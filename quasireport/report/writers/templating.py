@@ -31,7 +31,7 @@ def render(
             return Markup(math(value))
         return Markup("".join(map(span, t.show(value).spans)))
 
-    built_in = jinja2.PackageLoader("quasireport")
+    built_in = jinja2.PackageLoader("quasireport.templates", "")
     loaders = [jinja2.FileSystemLoader(folder, encoding="utf-8-sig")] if folder else []
     environment = jinja2.Environment(
         # The prefix lets an override include the file that it replaces.

@@ -1,0 +1,1 @@
+"""The templates, styles and locales, installed as `quasireport.templates`."""
