@@ -3,7 +3,7 @@
 from quasireport.search.factor import block_rows, triangular_factor
 from quasireport.search.listing import all_choices, residual_sums, sample_choices
 from quasireport.search.problem import Problem, Ranking
-from quasireport.search.queries import DEFAULT_BUDGET, best_models, pareto_front
+from quasireport.search.queries import DEFAULT_BUDGET, best_models, best_priced, pareto_front
 from quasireport.search.threads import one_blas_thread
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Ranking",
     "all_choices",
     "best_models",
+    "best_priced",
     "block_rows",
     "one_blas_thread",
     "pareto_front",

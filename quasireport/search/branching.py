@@ -25,28 +25,29 @@ _LARGE_BUDGET = 50_000
 _MOST_HALVINGS = 12
 
 
-def branch_and_bound(space: Space, goal: Goal, budget: int, progress: Progress | None) -> Outcome:
-    search = _Search(space, goal, budget, progress)
+def branch_and_bound(space: Space, goal: Goal, budget: int, progress: Progress | None, start: Ints | None) -> Outcome:
+    search = _Search(space, goal, budget, progress, start)
     unfinished = search.grow_trees(0, 1.0, budget - budget // 5 * (budget >= _LARGE_BUDGET))
     gap = search.narrow_gap(unfinished) if unfinished else 0.0
 
     archive = search.archive
     filled = np.flatnonzero(np.isfinite(archive.misfit))
     picks, misfit = archive.picks[filled], archive.misfit[filled]
-    if goal.count <= 1:
+    if goal.count <= 1 and not goal.price.any():
         for index in np.flatnonzero(misfit <= ROUNDING):
             picks[index] = _straightened(space, picks[index])
     size, level = np.divmod(archive.rank[filled], len(archive.bar))
-    found = select(goal, misfit, size, level, np.append(space.nonlinearity, 0)[picks].sum(axis=1))
+    bend = np.append(space.nonlinearity, 0)[picks].sum(axis=1)
+    found = select(goal, misfit, size, goal.price[picks].sum(axis=1), level, bend)
     return Outcome(picks[found], misfit[found], min(search.nodes, budget), exact=unfinished is None, r2_gap=gap)
 
 
 class _Search:
-    def __init__(self, space: Space, goal: Goal, budget: int, progress: Progress | None) -> None:
+    def __init__(self, space: Space, goal: Goal, budget: int, progress: Progress | None, start: Ints | None) -> None:
         self._front, self._budget, self._progress = not goal.count, budget, progress
-        self._design = _design(space)
+        self._design = _design(space, goal.price)
         self.archive = empty_archive(goal.count, goal.handicap, len(space.joint), len(self._design.height))
-        merit = search_locally(self._design, self.archive, front=self._front, budget=budget)
+        merit = search_locally(self._design, self.archive, start, front=self._front, budget=budget)
         # Smaller models are out of the running, so the trees may charge them as if they had this size.
         size = least_size(self._design, self.archive)
         self.archive.handicap[:size] = self.archive.handicap[size]
@@ -83,10 +84,10 @@ class _Search:
             if self.grow_trees(unfinished.lowest, share, self._budget):
                 break
             least = np.maximum(least, share * bars(self.archive, front=self._front))
-        return r2_gap(self.archive, least, front=self._front)
+        return r2_gap(self.archive, least, self._design.price, front=self._front)
 
 
-def _design(space: Space) -> Design:
+def _design(space: Space, price: Floats) -> Design:
     """Triangulated in order of level, so that the columns of low levels are short."""
     order = np.append(np.argsort(space.level, kind="stable"), len(space.level))
     triangle = np.asarray(np.linalg.qr(space.columns[order].T, mode="r"))
@@ -94,7 +95,7 @@ def _design(space: Space) -> Design:
     columns[order] = triangle.T
     height = np.minimum(np.cumsum(np.bincount(space.level)), len(triangle))
     scratch = np.empty((space.widths.sum() + 1, len(triangle)))
-    return Design(columns, space.starts, space.joint, space.optional, space.level, height, scratch)
+    return Design(columns, space.starts, space.joint, space.optional, space.level, height, scratch, price)
 
 
 def _straightened(space: Space, picks: Ints) -> Ints:

@@ -62,7 +62,8 @@ def enumerate_models(space: Space, goal: Goal) -> Outcome:
     level = _combined(np.maximum, [np.append(space.level, 0)[picks] for picks in options])
     bend = _combined(np.add, [np.append(space.nonlinearity, 0)[picks] for picks in options])
     size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
-    found = select(goal, misfit, size, level, bend)
+    price = _combined(np.add, [goal.price[picks] for picks in options])
+    found = select(goal, misfit, size, price, level, bend)
     picks = np.empty((len(found), len(options)), dtype=np.int64)
     stride = len(misfit)
     for group, choices in enumerate(options):

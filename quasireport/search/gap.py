@@ -26,8 +26,8 @@ def bars(archive: Archive, *, front: bool) -> Floats:
     return np.minimum.accumulate(archive.score) if front else np.full(len(archive.score), archive.score.max())
 
 
-def r2_gap(archive: Archive, least: Floats, *, front: bool) -> float:
+def r2_gap(archive: Archive, least: Floats, price: Floats, *, front: bool) -> float:
     """The most R² that any level of a front, or any model of a ranking at its own size, must gain to match a rival."""
     misfit = np.minimum.accumulate(archive.misfit) if front else archive.misfit
-    rival = least / archive.handicap[archive.rank // len(archive.bar)]
+    rival = least / archive.handicap[archive.rank // len(archive.bar)] / np.exp(price[archive.picks].sum(axis=1))
     return float((np.minimum(misfit, 1.0) ** 2 - np.minimum(rival, 1.0) ** 2).max(initial=0.0))

@@ -22,10 +22,12 @@ class Goal:
 
     It never falls as a model grows, and it is infinite where the criterion is undefined.
     """
+    price: Floats
+    """(K + 1,) The logarithm of a further factor for using each column. The last entry, for no column, is 0."""
 
 
 def front_goal(space: Space) -> Goal:
-    return Goal(0, np.ones(space.widths.sum() + 1))
+    return Goal(0, np.ones(space.widths.sum() + 1), np.zeros(len(space.columns)))
 
 
 def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
@@ -36,7 +38,7 @@ def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
     # Each penalty is on the scale of n ln(RSS).
     match criterion:
         case "r2":
-            return Goal(count, np.ones(len(sizes)))
+            penalty, spare = 0 * sizes, divisor
         case "adj-r2":
             penalty = -rows * np.log(divisor)
         case "aic":
@@ -47,14 +49,23 @@ def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
             penalty = math.log(rows) * sizes
         case _:
             raise ValueError(f"Unknown criterion {criterion!r}.")
-    handicap = np.exp(np.minimum((penalty - penalty[0]) / (2 * rows), 300))
-    return Goal(count, np.where(spare > 0, handicap, np.inf))
+    return priced_goal(space, np.zeros(len(space.level)), np.where(spare > 0, penalty, np.inf), count)
 
 
-def select(goal: Goal, misfit: Floats, size: Ints, level: Ints, bend: Floats) -> Ints:
+def priced_goal(space: Space, prices: Floats, size_prices: Floats, count: int) -> Goal:
+    """From a price for each column and for each size beyond the fixed one, on the scale of n ln(RSS)."""
+    scale, possible = 2 * space.problem.rows, np.isfinite(size_prices)
+    handicap = np.full(len(size_prices), np.inf)
+    handicap[possible] = np.exp(np.minimum((size_prices[possible] - size_prices[0]) / scale, 300))
+    # Every model pays for the cheapest column of a kept group.
+    unavoidable = np.where(space.optional, 0.0, np.minimum.reduceat(prices, space.starts[:-1]))
+    return Goal(count, handicap, np.append(prices - np.repeat(unavoidable, np.diff(space.starts)), 0.0) / scale)
+
+
+def select(goal: Goal, misfit: Floats, size: Ints, price: Floats, level: Ints, bend: Floats) -> Ints:
     """The models that answer the goal, in order. `bend`, the terms' nonlinearities summed, settles the last ties."""
     if goal.count:
-        return _best(misfit, goal.handicap[size], goal.count, (bend, level, size))
+        return _best(misfit, goal.handicap[size] * np.exp(price), goal.count, (bend, level, size))
     return _front(misfit, level, bend)
 
 

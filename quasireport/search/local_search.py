@@ -13,7 +13,7 @@ _FEWEST_STEPS = 4
 _MOST_STEPS_PER_CALL = 32
 
 
-def search_locally(design: Design, archive: Archive, *, front: bool, budget: int) -> Floats:
+def search_locally(design: Design, archive: Archive, start: Ints | None, *, front: bool, budget: int) -> Floats:
     """Returns each group's merit under each ceiling, as `Tableau.merit` defines it."""
     size, top = len(design.scratch), len(design.height) - 1
     step_work = size * len(design.columns) * (size + 32)
@@ -30,9 +30,12 @@ def search_locally(design: Design, archive: Archive, *, front: bool, budget: int
         kicks, ceilings = np.append(kicks, rising), np.append(ceilings, np.full(len(rising), top))
 
     tableau = empty_tableau(design)
+    if start is not None:
+        tableau.picks[0] = start
+        kicks, ceilings = np.array([-1]), np.array([top])
     stride = int(np.clip(_LEAST_ALLOWANCE * WORK_PER_NODE // step_work, 1, _MOST_STEPS_PER_CALL))
-    for start in range(0, len(kicks), stride):
-        climb(design, archive, tableau, kicks[start : start + stride], ceilings[start : start + stride])
+    for first in range(0, len(kicks), stride):
+        climb(design, archive, tableau, kicks[first : first + stride], ceilings[first : first + stride])
     visited = np.zeros(top + 1, dtype=np.int64)
     visited[ceilings] = ceilings
     return tableau.merit[np.maximum.accumulate(visited)]

@@ -1,12 +1,12 @@
-"""The two questions that can be put to the search, and the choice of an engine for them."""
+"""The questions that can be put to the search, and the choice of an engine for them."""
 
 import math
 
 import numpy as np
 
-from quasireport.arrays import Bools
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.search.enumeration import enumerate_models, model_counts
-from quasireport.search.goal import Criterion, Goal, criterion_goal, front_goal
+from quasireport.search.goal import Criterion, Goal, criterion_goal, front_goal, priced_goal
 from quasireport.search.problem import Problem, Progress, Ranking
 from quasireport.search.space import Space, candidate_ranges, open_decisions
 from quasireport.search.threads import one_blas_thread
@@ -45,15 +45,51 @@ def best_models(
     with one_blas_thread():
         space = open_decisions(problem, keep, ceiling, distinct=count == 1)
         if space is None:
-            choices, blocks = np.empty((0, numeric), dtype=np.int64), np.empty((0, factors), dtype=bool)
-            return Ranking(choices, blocks, np.empty(0), np.empty(0), exact=True, r2_gap=0.0, nodes=0)
+            return _no_model(numeric, factors)
         return _answer(space, criterion_goal(space, criterion, count), budget, progress)
 
 
-def _answer(space: Space, goal: Goal, budget: int, progress: Progress | None) -> Ranking:
+def best_priced(
+    problem: Problem,
+    prices: Floats,
+    block_prices: Floats,
+    *,
+    size_prices: Floats | None = None,
+    keep: Bools | None = None,
+    start: tuple[Ints, Bools] | None = None,
+    budget: int = DEFAULT_BUDGET,
+    progress: Progress | None = None,
+) -> Ranking:
+    """The model with the least n ln(RSS) + the prices of its candidates and factors + `size_prices[k]`.
+
+    No price is negative, and an infinite one bars a candidate. k counts all coefficients, with the intercept.
+    `size_prices` never falls, and its last entry serves for any larger k. Whatever `keep` does not mark may be dropped.
+    The result is never worse than `start`, the choices and blocks of a good model, which replaces the local search.
+    """
+    numeric, factors = len(candidate_ranges(problem)), len(problem.block_sizes)
+    prices = np.asarray(prices, dtype=np.float64)
+    keep = np.zeros(numeric + factors, dtype=bool) if keep is None else keep
+    with one_blas_thread():
+        space = open_decisions(problem, keep, distinct=True, prices=prices)
+        if space is None:
+            return _no_model(numeric, factors)
+        owner = np.repeat(space.owner, np.diff(space.starts))
+        by_column = np.append(prices, block_prices)[space.origin + np.maximum(owner - numeric, 0)]
+        sizes = space.fixed_size + np.arange(space.widths.sum() + 1)
+        by_size = np.take([0.0] if size_prices is None else size_prices, sizes, mode="clip")
+        picks = None if start is None else space.picks(np.asarray(start[0], dtype=np.int64), np.asarray(start[1]))
+        return _answer(space, priced_goal(space, by_column, by_size, 1), budget, progress, picks)
+
+
+def _no_model(numeric: int, factors: int) -> Ranking:
+    choices, blocks = np.empty((0, numeric), dtype=np.int64), np.empty((0, factors), dtype=bool)
+    return Ranking(choices, blocks, np.empty(0), np.empty(0), exact=True, r2_gap=0.0, nodes=0)
+
+
+def _answer(space: Space, goal: Goal, budget: int, progress: Progress | None, start: Ints | None = None) -> Ranking:
     models = math.prod(model_counts(space))
     if models <= 2 or models * max(space.columns.shape[1], 32) <= _MOST_LISTED_CELLS:
         return space.ranking(enumerate_models(space, goal))
     from quasireport.search.branching import branch_and_bound
 
-    return space.ranking(branch_and_bound(space, goal, budget, progress))
+    return space.ranking(branch_and_bound(space, goal, budget, progress, start))

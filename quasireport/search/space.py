@@ -58,6 +58,13 @@ class Space:
         start, stop = self.starts[group : group + 2].tolist()
         return [-1] * bool(self.optional[group]) + ([start] if self.joint[group] else list(range(start, stop)))
 
+    def picks(self, choices: Ints, blocks: Bools) -> Ints:
+        """The picks of a model, with -1 for a term that is not among the columns."""
+        column = np.full(len(self.problem.variable) + 1, -1)
+        column[self.origin] = np.arange(len(self.origin))
+        picks = np.append(np.where(choices >= 0, column[choices], -1), np.where(blocks, 0, -1))[self.owner]
+        return np.where(self.joint & (picks >= 0), self.starts[:-1], picks)
+
     def ranking(self, outcome: Outcome) -> Ranking:
         chosen = np.tile(self.settled, (len(outcome.picks), 1))
         chosen[:, self.owner] = np.append(self.origin, -1)[outcome.picks]
@@ -93,19 +100,27 @@ def lengths(vectors: Floats) -> Floats:
 
 
 def open_decisions(
-    problem: Problem, keep: Bools | None = None, ceiling: float | None = None, *, distinct: bool = False
+    problem: Problem,
+    keep: Bools | None = None,
+    ceiling: float | None = None,
+    *,
+    distinct: bool = False,
+    prices: Floats | None = None,
 ) -> Space | None:
     """None when a kept predictor has no candidate under the ceiling. Without `keep`, everything is kept.
 
-    With `distinct`, candidates of one predictor that agree on every row are reduced to the straightest.
+    With `distinct`, candidates of one predictor that agree on every row are reduced to the cheapest, and then
+    to the straightest. A candidate with an infinite price is in no model.
     """
     dummies = int(problem.block_sizes.sum())
     columns, variation = _standardised(problem.factor)
     candidates = columns[dummies:-1]
     nonlinearity = problem.nonlinearity.tolist()
     limit = np.inf if ceiling is None else ceiling + EQUAL_NONLINEARITY
-    repeats = _repeats(problem, candidates) if distinct else set()
-    offers = [[c for c in each if nonlinearity[c] <= limit and c not in repeats] for each in candidate_ranges(problem)]
+    plainness = list(zip([0.0] * len(nonlinearity) if prices is None else prices.tolist(), nonlinearity, strict=True))
+    barred = _repeats(problem, candidates, plainness) if distinct else set()
+    barred |= {c for c, (price, _) in enumerate(plainness) if price == np.inf}
+    offers = [[c for c in each if nonlinearity[c] <= limit and c not in barred] for each in candidate_ranges(problem)]
     blocks = [columns[start:stop] for start, stop in pairwise([0, *np.cumsum(problem.block_sizes).tolist()])]
     numeric = len(offers)
     kept = [True] * (numeric + len(blocks)) if keep is None else np.asarray(keep, dtype=bool).tolist()
@@ -126,7 +141,7 @@ def open_decisions(
             members = [c for c in offers[index] if useful[c]]
             part = candidates[members]
             if must and not members:
-                settled[index] = min(offers[index], key=nonlinearity.__getitem__)
+                settled[index] = min(offers[index], key=plainness.__getitem__)
         else:
             part = columns[:0] if must else _orthonormal(blocks[index - numeric])
             members = [len(nonlinearity)] * len(part)
@@ -168,11 +183,11 @@ def _standardised(factor: Floats) -> tuple[Floats, float]:
     return columns, float(after[-1] ** 2 * varies[-1])
 
 
-def _repeats(problem: Problem, candidates: Floats) -> set[int]:
-    """The candidates that equal a straighter one of the same predictor."""
+def _repeats(problem: Problem, candidates: Floats, plainness: list[tuple[float, float]]) -> set[int]:
+    """The candidates that equal a plainer one of the same predictor."""
     alike = (candidates @ candidates.T > 1 - 1e-14) & (problem.variable[:, None] == problem.variable)
     return {
-        max(one, other, key=lambda c: (problem.nonlinearity[c], c))
+        max(one, other, key=lambda c: (plainness[c], c))
         for one, other in np.argwhere(alike).tolist()
         if one < other and lengths(candidates[one] - candidates[other]) < NOISE
     }

@@ -85,7 +85,7 @@ def test_no_good_model_exceeds_the_coefficient_limits(table, seed):
     fits = [np.linalg.lstsq(space.columns[list(picks)].T, space.columns[-1])[:2] for picks in models]
     rss = float(np.median([residual for _, residual in fits]))
     largest = np.abs([coefficients for coefficients, residual in fits if residual <= rss]).max(axis=0)
-    limits = coefficient_limits(branching._design(space), rss)
+    limits = coefficient_limits(branching._design(space, np.zeros(len(space.columns))), rss)
     assert np.isfinite(limits).all() and (largest <= limits).all()
 
 

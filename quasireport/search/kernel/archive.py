@@ -23,6 +23,7 @@ class Design(NamedTuple):
     """By level: how many entries the columns up to that level use."""
     scratch: Floats
     """Room for the columns of the largest model and the response."""
+    price: Floats
 
 
 class Archive(NamedTuple):
@@ -59,12 +60,12 @@ def empty_archive(count: int, handicap: Floats, groups: int, levels: int) -> Arc
 
 
 @compiled
-def to_beat(archive: Archive, size: int, level: int) -> float:
+def to_beat(archive: Archive, size: int, price: float, level: int) -> float:
     """The misfit below which a model of this size and level is worth keeping. It falls as either grows."""
     last = archive.last[0]
     if last < 0:
         return archive.bar[level]
-    handicap = archive.handicap[size]
+    handicap = archive.handicap[size] * math.exp(price)
     if handicap == math.inf:
         return -1.0
     wins_a_tie = size * len(archive.bar) + level < archive.rank[last]
@@ -75,12 +76,14 @@ def to_beat(archive: Archive, size: int, level: int) -> float:
 def offer(design: Design, archive: Archive, picks: Ints) -> int:
     """Keep the model if it is new and good enough. Returns the work done, negated when the model is kept."""
     size = level = key = 0
+    price = 0.0
     for group in range(len(picks)):
         pick = picks[group]
         key = (key * 1_000_003 + pick + 1) & 0x3FFF_FFFF_FFFF_FFFF
         if pick >= 0:
             size += design.starts[group + 1] - pick if design.joint[group] else 1
             level = max(level, design.level[pick])
+            price += design.price[pick]
     work = len(archive.key)
     for slot in range(len(archive.key)):
         if archive.key[slot] == key:
@@ -92,13 +95,13 @@ def offer(design: Design, archive: Archive, picks: Ints) -> int:
 
     work += size * size * (design.height[level] + 32)
     misfit = _misfit(design, picks, design.height[level])
-    if not misfit < to_beat(archive, size, level):
+    if not misfit < to_beat(archive, size, price, level):
         return work
     slot = level if archive.last[0] < 0 else archive.last[0]
     for group in range(len(picks)):
         archive.picks[slot, group] = picks[group]
     archive.misfit[slot] = misfit
-    archive.score[slot] = misfit * archive.handicap[size] if misfit > ROUNDING else 0.0
+    archive.score[slot] = misfit * archive.handicap[size] * math.exp(price) if misfit > ROUNDING else 0.0
     archive.rank[slot] = size * len(archive.bar) + level
     archive.key[slot] = key
     if archive.last[0] < 0:

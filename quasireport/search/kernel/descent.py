@@ -72,13 +72,16 @@ def climb(design: Design, archive: Archive, tableau: Tableau, kicks: Ints, ceili
                 _move(design, tableau, pinned, -1 if picks[0, pinned] == kick and design.optional[pinned] else kick)
             size = _descend(design, archive.handicap, tableau, ceiling, pinned if stage == 1 else -1)
             misfit, level = math.sqrt(max(tableau.diagonal[response] - _SMALLEST_GAIN, 0.0)), 0
+            price = 0.0
             for group in range(groups):
                 if picks[0, group] >= 0:
                     level = max(level, design.level[picks[0, group]])
-            if size >= 0 and misfit < to_beat(archive, size, level):
+                    price += design.price[picks[0, group]]
+            score = misfit * archive.handicap[size] * math.exp(price)
+            if size >= 0 and misfit < to_beat(archive, size, price, level):
                 offer(design, archive, picks[0])
-            if stage == 0 or misfit * archive.handicap[size] < best - _SMALLEST_GAIN:
-                best = misfit * archive.handicap[size]
+            if stage == 0 or score < best - _SMALLEST_GAIN:
+                best = score
                 for group in range(groups):
                     picks[1, group] = picks[0, group]
         for group in range(groups):
@@ -113,7 +116,7 @@ def _descend(design: Design, handicap: Floats, tableau: Tableau, ceiling: int, p
         if pinned < 0:
             tableau.merit[ceiling, group] = math.copysign(without - within + _WEIGHT_OF_SLACK * slack, sign)
         if design.optional[group]:
-            growth = handicap[others + width] / handicap[others]
+            growth = handicap[others + width] / handicap[others] * math.exp(design.price[choice])
             if not (max(within, 0.0) + _SMALLEST_GAIN) * growth * growth < without:
                 choice = -1
         elif choice < 0:
@@ -136,7 +139,8 @@ def _best_column(design: Design, tableau: Tableau, group: int, ceiling: int) -> 
     # Taking the current column out adds a multiple of its row to every other. If there is none, that multiple is 0.
     source = current if present else y
     inverse = -1 / rows[current, current] if present else 0.0
-    choice, gain, sign, slack = -1, -1.0, 1.0, 0.0
+    without = tableau.diagonal[y] + rows[source, y] * rows[source, y] * inverse
+    choice, gain, sign, slack, least = -1, -1.0, 1.0, 0.0, math.inf
     for column in range(design.starts[group], design.starts[group + 1]):
         if design.level[column] > ceiling:
             continue
@@ -148,9 +152,9 @@ def _best_column(design: Design, tableau: Tableau, group: int, ceiling: int) -> 
         if tableau.diagonal[column] > _SMALLEST_PIVOT:
             slack = max(slack, rows[y, column] * rows[y, column] / tableau.diagonal[column])
         straighter = choice >= 0 and design.level[column] < design.level[choice]
-        if saved > gain + (-_SMALLEST_GAIN if straighter else _SMALLEST_GAIN):
-            choice, gain, sign = column, saved, product
-    without = tableau.diagonal[y] + rows[source, y] * rows[source, y] * inverse
+        score = (without - saved) * math.exp(2 * design.price[column])
+        if score < least + (_SMALLEST_GAIN if straighter else -_SMALLEST_GAIN):
+            choice, gain, sign, least = column, saved, product, score
     return choice, without, without - max(gain, 0.0), sign, slack
 
 

@@ -52,8 +52,8 @@ class Stack(NamedTuple):
 
 
 def empty_stack(width: int, groups: int) -> Stack:
-    # A depth leaves at most two siblings behind, and a cut bans at least one column.
-    room = 2 * groups + width + 2
+    # A depth leaves at most three siblings behind, and a cut bans at least one column.
+    room = 3 * groups + width + 2
     return Stack(
         header=np.empty((room, 3), dtype=np.int64),
         bound=np.empty(room),
@@ -81,10 +81,11 @@ def explore(
     while open_nodes > 0 and (spent < allowance or careful):
         node = open_nodes - 1
         depth, size = stack.header[node, DEPTH], stack.header[node, SIZE]
-        if not _lower_ceiling(archive, stairs.starts, plan.level, stack, node, lowest, share):
+        price = _least_price(design, stairs.starts, plan, stack, node)
+        if not _lower_ceiling(archive, stairs.starts, plan.level, stack, node, price, lowest, share):
             open_nodes, careful = node, False
             continue
-        bar = share * to_beat(archive, size, stack.header[node, CEILING])
+        bar = share * to_beat(archive, size, price, stack.header[node, CEILING])
         # Above the leaves, a fit that beats the bar shows that the node must branch, so it need not be finished.
         enough = bar * bar if depth < groups else -1.0
         ending, rss, error = solve(stairs, solver, stack.sign[node], stack.beta[node], depth, enough, careful)
@@ -122,14 +123,27 @@ def explore(
 
 
 @compiled
+def _least_price(design: Design, starts: Ints, plan: Branching, stack: Stack, node: int) -> float:
+    """Of the groups that the node has decided to use."""
+    total = 0.0
+    for group in range(stack.header[node, DEPTH]):
+        least = math.inf
+        for column in range(starts[group], starts[group + 1]):
+            if stack.sign[node, column] != 0:
+                least = min(least, design.price[plan.source[column]])
+        total += least if least < math.inf else 0.0
+    return total
+
+
+@compiled
 def _lower_ceiling(
-    archive: Archive, starts: Ints, level: Ints, stack: Stack, node: int, lowest: int, share: float
+    archive: Archive, starts: Ints, level: Ints, stack: Stack, node: int, price: float, lowest: int, share: float
 ) -> bool:
     """Give up the levels at which the node's bound is no improvement. False if no model is left."""
     size, ceiling, bound = stack.header[node, SIZE], stack.header[node, CEILING], stack.bound[node]
-    if bound >= share * to_beat(archive, size, lowest):
+    if bound >= share * to_beat(archive, size, price, lowest):
         return False
-    while bound >= share * to_beat(archive, size, ceiling):
+    while bound >= share * to_beat(archive, size, price, ceiling):
         ceiling -= 1
     if ceiling == stack.header[node, CEILING]:
         return True
@@ -151,17 +165,27 @@ def _branch(design: Design, starts: Ints, growth: Floats, plan: Branching, stack
     """Replace a node by one for each sign of the next group, and one without it. Returns the nodes now open."""
     depth, size, ceiling = stack.header[node, DEPTH], stack.header[node, SIZE], stack.header[node, CEILING]
     group, start, stop, lean = plan.order[depth], starts[depth], starts[depth + 1], plan.lean[depth]
-    child, allowed, bound = node, 0, stack.bound[node]
+    child, allowed, bound, cheapest = node, 0, stack.bound[node], start
     for column in range(start, stop):
         allowed += plan.level[column] <= ceiling
+        if design.price[plan.source[column]] < design.price[plan.source[cheapest]]:
+            cheapest = column
+    # Where prices differ, the cheapest column has a branch of its own, so that the others are charged in full.
+    dearer = 0
+    for column in range(start, stop):
+        dearer += design.price[plan.source[column]] > design.price[plan.source[cheapest]]
+    apart = dearer > 0 and plan.level[cheapest] <= ceiling
+    allowed -= apart
     # Signs only serve to stop a group's columns from being played off against each other.
     unsigned = design.joint[group] or allowed == 1
     # The child to try first goes on last.
-    for turn in range(3):
-        dropped = turn == (2 if lean == 0 else 1)
-        if not (design.optional[group] if dropped else allowed > 0 and not (unsigned and turn == 0)):
+    for turn in range(3 + apart):
+        dropped, alone = turn == (2 if lean == 0 else 1), turn == 3
+        if not (alone or (design.optional[group] if dropped else allowed > 0 and not (unsigned and turn == 0))):
             continue
-        sign = 0.0 if dropped else EITHER_SIGN if unsigned else math.copysign(1.0, -lean if turn == 0 else lean)
+        sign = (
+            0.0 if dropped else EITHER_SIGN if unsigned or alone else math.copysign(1.0, -lean if turn == 0 else lean)
+        )
         if child > node:
             _copy(stack, node, child, start)
         # The parent's bound may already include the charge for this group, which is now part of the size.
@@ -169,7 +193,8 @@ def _branch(design: Design, starts: Ints, growth: Floats, plan: Branching, stack
         stack.header[child, DEPTH] = depth + 1
         stack.header[child, SIZE] = size + (0 if dropped else stop - start if design.joint[group] else 1)
         for column in range(start, stop):
-            stack.sign[child, column] = sign if plan.level[column] <= ceiling else 0.0
+            belongs = not apart or alone == (column == cheapest)
+            stack.sign[child, column] = sign if belongs and plan.level[column] <= ceiling else 0.0
             stack.beta[child, column] = 0.0
         child += 1
     return child

@@ -1,0 +1,68 @@
+"""The search with a price for each candidate, against a fit of every model on the rows."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from quasireport.search import best_priced
+
+
+def random_prices(seed, data):
+    random = np.random.default_rng(seed)
+    rows, bends = len(data.y), data.problem.nonlinearity
+    sizes = np.arange(rows + 40.0)
+    small_sample = np.where(sizes < rows - 2, 2 * (sizes + 1) * (sizes + 2) / np.maximum(rows - sizes - 2, 1), np.inf)
+    return {
+        "prices": 2 + (bends > 0) * random.choice([0, 0.5, 1], len(bends)) * np.log(rows),
+        "block_prices": random.uniform(0, 3) * data.problem.block_sizes,
+        "size_prices": small_sample if seed % 3 else np.zeros(len(sizes)),
+        "keep": random.random(len(data.terms) + len(data.dummies)) < 0.25,
+    }
+
+
+def score(data, query, choice, blocks):
+    """On the scale of the residual's length, so that perfect fits tie."""
+    unexplained, size, _ = data.fit(choice, blocks)
+    choice, blocks = np.array(choice, dtype=int), np.array(blocks, dtype=bool)
+    paid = query["prices"][choice[choice >= 0]].sum() + query["block_prices"][blocks].sum() + query["size_prices"][size]
+    return np.sqrt(unexplained) * np.exp(paid / (2 * len(data.y))) if np.isfinite(paid + unexplained) else np.inf
+
+
+def every_model(data, keep):
+    numeric = len(data.terms)
+    options = [np.flatnonzero(data.problem.variable == j).tolist() + [-1] * (not keep[j]) for j in range(numeric)]
+    options += [[True] if kept else [True, False] for kept in keep[numeric:]]
+    return [(each[:numeric], each[numeric:]) for each in itertools.product(*options)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_cheapest_model_is_that_of_fitting_every_one(table, kind, seed, engines):
+    data = table(seed, kind, most_models=500)
+    query = random_prices(seed, data)
+    models = every_model(data, query["keep"])
+    least = min(score(data, query, *model) for model in models)
+    for _ in engines():
+        for start in (None, models[seed * 37 % len(models)]):
+            found = best_priced(data.problem, **query, start=start)
+            assert found.exact
+            reached = score(data, query, found.choices[0], found.blocks[0])
+            assert reached == pytest.approx(least, abs=1e-5 if kind == "near duplicates" else 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_smallest_budget_returns_nothing_worse_than_the_start(table, kind, seed):
+    data = table(seed, kind, predictors=8, rows=14 if kind == "few rows" else 100)
+    query = random_prices(seed, data)
+    best = best_priced(data.problem, **query)
+    start = best.choices[0], best.blocks[0]
+    found = best_priced(data.problem, **query, start=start, budget=1)
+    assert score(data, query, found.choices[0], found.blocks[0]) <= score(data, query, *start) + 1e-9
+
+
+def test_an_infinite_price_bars_a_candidate(table, engines):
+    data = table(0, predictors=4, rows=100)
+    prices = np.where(data.problem.nonlinearity > 0, np.inf, 0.0)
+    for _ in engines():
+        found = best_priced(data.problem, prices, np.empty(0))
+        assert found.choices[0].tolist() == np.flatnonzero(prices == 0).tolist()
