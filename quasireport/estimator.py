@@ -2,17 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Floats, r_factor
 from quasireport.contest import compete
-from quasireport.curves.catalogues import TransformsLike
 from quasireport.errors import InputError, quoted
-from quasireport.sample import ColumnsLike, Table
-from quasireport.search import DEFAULT_BUDGET
+from quasireport.options import SelectionOptions, checked, takes
+from quasireport.sample import Table
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
@@ -42,30 +41,10 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         model_: The chosen model.
     """
 
-    def __init__(
-        self,
-        *,
-        transforms: TransformsLike = "standard",
-        max_nonlinearity: float | None = None,
-        criterion: str | None = None,
-        keep: Sequence[str] = (),
-        categorical: Sequence[str] = (),
-        columns: ColumnsLike | None = None,
-        response_transform: str | None = None,
-        two_terms: bool = False,
-        robust: str | None = None,
-        budget: int = DEFAULT_BUDGET,
-    ) -> None:
-        self.transforms = transforms
-        self.max_nonlinearity = max_nonlinearity
-        self.criterion = criterion
-        self.keep = keep
-        self.categorical = categorical
-        self.columns = columns
-        self.response_transform = response_transform
-        self.two_terms = two_terms
-        self.robust = robust
-        self.budget = budget
+    @takes(SelectionOptions)
+    def __init__(self, **options: Unpack[SelectionOptions]) -> None:
+        # scikit-learn wants the values stored untouched, and checked only by `fit`.
+        self.__dict__.update(checked(SelectionOptions, dict.fromkeys(options)), **options)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         response = getattr(y, "name", None)
@@ -76,7 +55,7 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         features = list(frame.columns)
         options = self.get_params(deep=False)
 
-        factors = [Table(frame).find(name) for name in np.atleast_1d(self.categorical)]
+        factors = [Table(frame).find(name) for name in checked(SelectionOptions, options)["categorical"]]
         numeric = frame.select_dtypes("number").drop(columns=factors, errors="ignore")
         aliased, saturated = _aliased(numeric if weights is None else numeric[weights > 0])
         aliased += [name for name in features if name not in numeric and frame[name].nunique() < 2]
@@ -84,7 +63,7 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
             cause = "There are too few rows for" if saturated else "Other features determine"
             warnings.warn(f"{cause} {quoted(aliased)}, which are left out.", stacklevel=2)
         if saturated:
-            options |= {"transforms": "x", "two_terms": False}
+            options |= {"transforms": "x", "two_terms": False, "interactions": False}
 
         response = _unused(response.strip() if isinstance(response, str) and response.strip() else "y", features)
         weights_name = None if weights is None else _unused("weight", [*features, response])

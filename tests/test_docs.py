@@ -68,4 +68,4 @@ def test_links_lead_somewhere(page):
 
 def test_every_study_key_is_documented():
     text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8").replace("-", "_")
-    assert [key for key in vars(qr.Study()) if not re.search(rf"(`|__|\[|^){key}\b", text, re.MULTILINE)] == []
+    assert [key for key in qr.Study().options if not re.search(rf"(`|__|\[|^){key}\b", text, re.MULTILINE)] == []

@@ -1,17 +1,28 @@
 """The commands: their help, and the few steps that each takes."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from quasireport import __version__
-from quasireport.cli import options
 from quasireport.cli.options import study_options, with_flags
 from quasireport.cli.text import tell
 from quasireport.errors import InputError
 from quasireport.files import check_destination, write_atomically
+from quasireport.options import (
+    ContestOptions,
+    DocumentOptions,
+    FitOptions,
+    OutputOptions,
+    ReadingOptions,
+    ReportOptions,
+    ResamplingOptions,
+    VariableOptions,
+    only,
+)
 from quasireport.study import Study
 
 if TYPE_CHECKING:
@@ -32,6 +43,9 @@ DataOrStudy = Annotated[
 StudyFile = Annotated[str | None, typer.Option("--study", metavar="FILE", help="A TOML study. Flags override it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Open = Annotated[bool, typer.Option("--open", help="Open the first file written.")]
+
+_CONTEST = (ReadingOptions, VariableOptions, ContestOptions, "pick")
+_DOCUMENT = (OutputOptions, ResamplingOptions, ReportOptions)
 
 
 def _examples(*lines: str) -> str:
@@ -54,7 +68,7 @@ def overview(
 
 
 @app.command(epilog=_examples("demo --open", "demo --lang ru -o steam.pdf"))
-@with_flags(options.OUTPUT, options.LANGUAGE_AND_SEED, options.RESAMPLING, options.DOCUMENT)
+@with_flags(*_DOCUMENT)
 def demo(open_file: Open = False, **flags: Any) -> None:
     """Write the review of the paper's steam study."""
     from quasireport import datasets
@@ -72,21 +86,13 @@ def demo(open_file: Open = False, **flags: Any) -> None:
         "report study.toml --quick",
     )
 )
-@with_flags(
-    options.OUTPUT,
-    options.VARIABLES,
-    options.CHOOSING,
-    options.FITTING,
-    options.READING,
-    options.RESAMPLING,
-    options.LANGUAGE_AND_SEED,
-    options.DOCUMENT,
-)
+@with_flags(*_CONTEST, *_DOCUMENT)
 def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Open = False, **flags: Any) -> None:
     """Write the review document. Without -o, it is DATA-report.html in this folder."""
     study = _study(data, study_file, flags)
-    if not study.output:
-        stem = Path(study.data).stem if study.data and study.data != "-" else "table"
+    if not study.options["output"]:
+        table = study.options["data"]
+        stem = Path(table).stem if table and table != "-" else "table"
         study = study.overridden(output=[f"{stem}-report.html"])
     _check_outputs(study)
     _review(study, _read(study), open_file)
@@ -99,7 +105,7 @@ def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Op
         "compete cars.csv -y mpg --criterion bic --json > cars.json",
     )
 )
-@with_flags(options.VARIABLES, options.CHOOSING, options.FITTING, options.READING, options.LANGUAGE_AND_SEED)
+@with_flags(*_CONTEST, "lang", "seed")
 def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJson = False, **flags: Any) -> None:
     """Show the Pareto front and the choice, with no resampling and no plots."""
     study = _study(data, study_file, flags)
@@ -121,9 +127,7 @@ def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJ
         'fit points.csv "y ~ x + I(x**2)" -o parabola.html', 'fit stars.csv "light ~ temperature" --robust mm'
     )
 )
-@with_flags(
-    options.OUTPUT, options.FITTING, options.READING, options.RESAMPLING, options.LANGUAGE_AND_SEED, options.DOCUMENT
-)
+@with_flags(ReadingOptions, FitOptions, *_DOCUMENT)
 def fit(
     data: Data,
     formula: Annotated[str, typer.Argument(metavar="FORMULA", help="A patsy formula, in quotes.")],
@@ -133,7 +137,7 @@ def fit(
 ) -> None:
     """Fit one patsy formula."""
     study = Study(data=data).overridden(**study_options(flags))
-    if open_file and not study.output:
+    if open_file and not study.options["output"]:
         raise InputError("There is no file to open. Name one with -o, such as -o fit.html.")
     _check_outputs(study)
     model = study.fit(formula, _read(study))
@@ -141,8 +145,8 @@ def fit(
     from quasireport.cli import terminal
 
     terminal.tell_about(model.sample)
-    if study.output:
-        _save(study.report(model, command=_command()), study.output, open_file)
+    if study.options["output"]:
+        _save(study.report(model, command=_command()), study.options["output"], open_file)
     if as_json:
         _print_bytes(saved.to_json(model).encode())
     else:
@@ -150,7 +154,7 @@ def fit(
 
 
 @app.command(epilog=_examples("degrees cars.csv -y mpg -x horsepower --max-degree 4 -o degrees.png"))
-@with_flags(options.READING)
+@with_flags(ReadingOptions)
 def degrees(
     data: Data,
     response: Annotated[str, typer.Option("-y", "--response", metavar="COL", help="The column to explain.")],
@@ -183,7 +187,7 @@ def degrees(
 
 
 @app.command(epilog=_examples("predict cars.json new-cars.xlsx -o predicted.csv"))
-@with_flags(options.READING)
+@with_flags(ReadingOptions)
 def predict(
     result: Annotated[str, typer.Argument(metavar="RESULT.json", help="A result saved as JSON.")],
     data: Data,
@@ -229,14 +233,14 @@ def _read(study: Study, **more: Any) -> "pd.DataFrame":
 
 def _check_outputs(study: Study) -> None:
     """Fail on a slip in the document's options before any slow work."""
-    if not study.output:
+    if not study.options["output"]:
         return
     from quasireport.report.formats import check_format
     from quasireport.report.options import parse_options
 
-    parse_options(**study.given("lang", "paper", "date", "sections", "templates"))
-    for name in study.output:
-        check_destination(name, [study.data] if study.data else [])
+    parse_options(**only(DocumentOptions, study.options))
+    for name in study.options["output"]:
+        check_destination(name, filter(None, [study.options["data"]]))
         check_format(name)
 
 
@@ -248,7 +252,7 @@ def _review(study: Study, frame: "pd.DataFrame", open_file: bool) -> None:
     document = study.report(contest, command=_command())
     model = document.evidence.model
     terminal.warn_if_unproven(contest, model)
-    _save(document, study.output or [], open_file)
+    _save(document, study.options["output"], open_file)
     terminal.show_decision(model, document.evidence)
 
 
@@ -256,7 +260,7 @@ def _command() -> list[str]:
     return ["quasireport", *sys.argv[1:]]
 
 
-def _save(document: "Report", names: list[str], open_file: bool) -> None:
+def _save(document: "Report", names: Sequence[str], open_file: bool) -> None:
     written = []
     for name in names:
         written.append(document.save(name))

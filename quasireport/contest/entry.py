@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,43 +10,23 @@ from quasireport.candidates import Candidates, find_candidates
 from quasireport.contest.contest import Contest
 from quasireport.contest.reduction import model_columns, reduce_rows
 from quasireport.contest.robustness import down_weight_outliers
-from quasireport.contest.settings import Settings, parse_ceiling, parse_count, parse_criterion
-from quasireport.curves.catalogues import TransformsLike, parse_catalogue
+from quasireport.contest.settings import Settings, parse_criterion
+from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import unknown
 from quasireport.models.fitting import Covariance
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.robust import parse_robust
-from quasireport.sample import ColumnsLike, Notice, Sample, SampleRequest, Table, build_sample
+from quasireport.options import ContestOptions, VariableOptions, checked, takes
+from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample
 from quasireport.search import DEFAULT_BUDGET, Problem
 
 # One predictor that explains this much, among several, is probably another measure of the response.
 _RESTATES = 0.97
 
-Names = str | Iterable[str]
 
-
+@takes(ContestOptions)
 def compete(
-    data: Any,
-    response: str,
-    predictors: Names | None = None,
-    *,
-    transforms: TransformsLike = "standard",
-    max_nonlinearity: float | None = None,
-    screen: bool = True,
-    criterion: str | None = None,
-    keep: Names = (),
-    exclude: Names = (),
-    categorical: Names = (),
-    weights: str | None = None,
-    columns: ColumnsLike | None = None,
-    response_transform: str | None = None,
-    covariance: str = "nonrobust",
-    lags: int | None = None,
-    robust: str | None = None,
-    two_terms: bool = False,
-    challengers: Names = (),
-    budget: int = DEFAULT_BUDGET,
-    progress: bool = True,
+    data: Any, response: str, predictors: Iterable[str] | None = None, **options: Unpack[ContestOptions]
 ) -> Contest:
     """Compare every regression that gives each predictor one transform.
 
@@ -54,56 +34,44 @@ def compete(
         data: A pandas or Polars DataFrame. It is never changed.
         response: The column to explain.
         predictors: The default is every usable column. `contest.sample.left_out` lists the others.
-        transforms: "standard", "powers", "paper", or a list of names and functions.
-        max_nonlinearity: The ceiling δ that `choose` applies.
-        screen: With a ceiling, discard the terms above it before searching. False keeps the whole front.
-        criterion: What `choose` optimises: "r2", "adj-r2", "aic", "aicc" or "bic".
-        keep: Predictors that a criterion may not drop.
-        exclude: Columns that are not predictors.
-        categorical: Columns to treat as factors.
-        weights: A column of weights for weighted least squares.
-        columns: Options by column, as `Column` objects or dictionaries.
-        response_transform: "ln", "sqrt" or another power of the response.
-        covariance: "nonrobust", "HC3" or "HAC" standard errors.
-        lags: For "HAC". The default grows with the number of rows.
-        robust: "mm" or "huber". Outliers are down-weighted in the search, and the chosen model is fitted robustly.
-        two_terms: Let `choose` give a predictor two terms where they do clearly better.
-        challengers: Patsy formulas to fit on the same rows and compare.
-        budget: The most nodes that one search may visit.
-        progress: Show the progress of long searches on standard error.
     """
+    options = checked(ContestOptions, options)
+    variables = checked(VariableOptions, {"response": response, "predictors": predictors})
     table = Table(data)
+    # The columns that tie rows together are predictors only when the analyst names them as such.
+    ties = [name for name in (options["groups"], options["time"]) if name and predictors is None]
     request = SampleRequest(
         response=response,
-        predictors=None if predictors is None else _listed(predictors),
-        categorical=_listed(categorical),
-        exclude=_listed(exclude),
-        weights=weights,
-        columns=columns or {},
-        response_transform=response_transform,
+        predictors=variables["predictors"],
+        categorical=options["categorical"],
+        exclude=[*options["exclude"], *ties],
+        weights=options["weights"],
+        columns=options["columns"] or {},
+        response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],
     )
-    if formulas := _listed(challengers):
+    if formulas := options["challengers"]:
         from quasireport.contest.challengers import fit_challenger, read_challengers
         from quasireport.formulas.fitting import callers_namespace
 
         rivals = read_challengers(formulas, table, callers_namespace())
         request = replace(request, also_complete=[name for rival in rivals for name in rival.aliases])
-    catalogue = parse_catalogue(transforms)
+    catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
     sample = build_sample(table, request)
-    errors = Covariance.parse(covariance, lags, len(sample))
-    method = parse_robust(robust, errors)
+    errors = Covariance.parse(options["covariance"], options["lags"], len(sample))
+    method = parse_robust(options["robust"], errors)
     settings = Settings(
+        options=options,
         request=request,
         catalogue=catalogue,
-        max_nonlinearity=parse_ceiling(max_nonlinearity),
-        screen=bool(screen) and max_nonlinearity is not None,
-        criterion=parse_criterion(criterion, method),
-        keep=_kept(sample, _listed(keep)),
+        max_nonlinearity=options["max_nonlinearity"],
+        screen=options["screen"] and options["max_nonlinearity"] is not None,
+        criterion=parse_criterion(options["criterion"], method),
+        keep=_kept(sample, options["keep"]),
         covariance=errors,
         robust=method,
-        two_terms=bool(two_terms),
-        budget=parse_count("budget", budget),
-        progress=progress,
+        two_terms=bool(options["two_terms"]),
+        budget=options["budget"] or DEFAULT_BUDGET,
+        progress=options["progress"],
     )
 
     owners = [
@@ -123,10 +91,6 @@ def compete(
         problem = reduce_rows(sample, candidates)
     fitted = [fit_challenger(rival, sample, settings) for rival in rivals] if formulas else []
     return Contest(sample, candidates, problem, settings, fitted)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
 
 
 def _kept(sample: Sample, names: Sequence[str]) -> tuple[str, ...]:

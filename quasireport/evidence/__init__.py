@@ -1,7 +1,7 @@
 """How far to trust a model: stability, validation, influence and diagnostics. docs/evidence.md has the methods."""
 
 from quasireport.evidence.assessment import Evidence, assess
-from quasireport.evidence.options import DEFAULT_SEED, Resampling
+from quasireport.evidence.options import Resampling
 from quasireport.evidence.results.checks import Diagnostic, Diagnostics, Inflation
 from quasireport.evidence.results.findings import Finding
 from quasireport.evidence.results.resampled import Plan, PredictorStability, Score, Share, Stability, Validation
@@ -12,7 +12,6 @@ from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.shapes import STEEP, slopes_by_part
 
 __all__ = [
-    "DEFAULT_SEED",
     "STEEP",
     "DecisiveRows",
     "Diagnostic",

@@ -1,8 +1,8 @@
 """The entry point: all the evidence on one model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from quasireport.evidence import export
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
 from quasireport.evidence.influence import measure_rows, summarise_influence
-from quasireport.evidence.options import DEFAULT_SEED, Resampling, whole_number
+from quasireport.evidence.options import Resampling
 from quasireport.evidence.projection import Projection
 from quasireport.evidence.ranking import rank_findings
 from quasireport.evidence.results.checks import Diagnostics
@@ -33,26 +33,26 @@ from quasireport.evidence.validation import cross_validate
 from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
 from quasireport.models.specification import Specification
+from quasireport.options import AssessOptions, DependenceOptions, checked, only, takes
 from quasireport.search import one_blas_thread
 
 
+@takes(AssessOptions)
 def assess(
     subject: Contest | Model,
     model: Model | None = None,
     *,
-    seed: int = DEFAULT_SEED,
-    quick: bool = False,
     resampling: Resampling | None = None,
+    **options: Unpack[AssessOptions],
 ) -> "Evidence":
     """How far to trust a model. Each part is computed when it is first asked for, and then kept.
 
     Args:
         subject: A contest, or a model from `quasireport.fit`.
         model: Which of the contest's models to assess. The default is `contest.choose()`.
-        seed: For the bootstrap and the folds.
-        quick: Skip both.
-        resampling: Their options, such as a column of groups or times.
+        resampling: The options of the bootstrap and the folds.
     """
+    options = checked(AssessOptions, options)
     if isinstance(subject, Contest):
         contest, model = subject, subject.choose() if model is None else model
         if not isinstance(model, Model) or not np.array_equal(model.sample.y, contest.sample.y):
@@ -65,8 +65,10 @@ def assess(
         resampling = Resampling(progress=contest is None or contest.settings.progress)
     if not isinstance(resampling, Resampling):
         raise InputError("Give the options for resampling as a Resampling, such as Resampling(draws=500).")
-    seed = whole_number("seed", seed, 0, 2**64 - 1)
-    return Evidence(Study(model, contest, find_units(model, resampling), seed, resampling), bool(quick))
+    if resampling.groups is None and resampling.time is None:
+        fitted_with = contest.settings.options if contest else model.options
+        resampling = replace(resampling, **only(DependenceOptions, fitted_with))
+    return Evidence(Study(model, contest, find_units(model, resampling), options["seed"], resampling), options["quick"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

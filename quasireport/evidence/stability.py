@@ -16,12 +16,12 @@ from scipy.special import ndtri, stdtrit
 from quasireport.arrays import Floats
 from quasireport.curves.term import Term
 from quasireport.evidence.bootstrap import Draw, run_draws
-from quasireport.evidence.options import FEWEST_DRAWS
 from quasireport.evidence.refitting import is_picked
 from quasireport.evidence.results.resampled import Bend, HeldFixed, PredictorStability, Share, Stability
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.study import FEWEST_UNITS, Study
 from quasireport.models.specification import Specification
+from quasireport.options.groups import FEWEST_DRAWS
 
 
 def measure_stability(study: Study) -> Stability | Unavailable:

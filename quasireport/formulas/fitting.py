@@ -4,7 +4,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,21 +19,13 @@ from quasireport.formulas.recognition import recognise
 from quasireport.models.fitting import Covariance
 from quasireport.models.model import Model
 from quasireport.models.robust import parse_robust
+from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample
 from quasireport.sample.options import Column, parse_column
 
 
-def fit(
-    formula: str,
-    data: Any,
-    *,
-    weights: str | None = None,
-    robust: str | None = None,
-    covariance: str = "nonrobust",
-    lags: int | None = None,
-    columns: ColumnsLike | None = None,
-    namespace: Mapping[str, Any] | None = None,
-) -> Model:
+@takes(FitOptions)
+def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, **options: Unpack[FitOptions]) -> Model:
     """Fit any patsy formula, such as ``"y ~ x + I(x**2)"``.
 
     A formula is Python code and is evaluated, so take formulas only from sources that you trust.
@@ -41,21 +33,17 @@ def fit(
     Args:
         formula: The model. It can use NumPy as `np`, patsy's helpers, and the caller's own functions.
         data: A pandas or Polars DataFrame. Rows that lack a value in a column used are removed and counted.
-        weights: A column of weights for weighted least squares.
-        robust: "mm" or "huber" for a fit that resists outliers.
-        covariance: "nonrobust", "HC3" or "HAC" standard errors.
-        lags: For "HAC". The default grows with the number of rows.
-        columns: A label and a unit for any column.
         namespace: Functions and constants for the formula, in place of the caller's.
     """
+    options = checked(FitOptions, options)
     table = Table(data)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
-    sample = formula_sample(parsed, table, weights=weights, columns=columns or {})
-    errors = Covariance.parse(covariance, lags, len(sample))
-    method = parse_robust(robust, errors)
+    sample = formula_sample(parsed, table, weights=options["weights"], columns=options["columns"] or {})
+    errors = Covariance.parse(options["covariance"], options["lags"], len(sample))
+    method = parse_robust(options["robust"], errors)
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), errors)
     model.fit.require_standard_errors()
-    return model.refitted_robustly(method) if method else model
+    return replace(model.refitted_robustly(method) if method else model, options=options)
 
 
 def callers_namespace() -> Mapping[str, Any]:

@@ -1,7 +1,7 @@
 """A fitted model, as an analyst sees it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,7 @@ from quasireport.models.prediction import Predictor
 from quasireport.models.results import statsmodels_result
 from quasireport.models.robust import RobustFit, RobustMethod, fit_robustly
 from quasireport.models.specification import Specification
+from quasireport.options import FitOptions
 from quasireport.sample import Sample
 
 _FIGURES = ("r2", "adj_r2", "aic", "aicc", "bic", "nonlinearity", "arc_nonlinearity", "aic_search", "bic_search")
@@ -41,6 +42,8 @@ class Model:
     fit: Fit
     robust: RobustFit | None = None
     choice: Choice | None = None
+    options: FitOptions = field(default_factory=FitOptions)
+    """The keywords of `fit`, if that made the model."""
 
     @classmethod
     def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, basis: Floats | None = None) -> "Model":

@@ -1,17 +1,17 @@
 """The report: a study's results, worded once and written in any format."""
 
-import datetime
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from quasireport.contest import Contest
-from quasireport.evidence import DEFAULT_SEED, Evidence, Resampling, assess
+from quasireport.evidence import Evidence, Resampling, assess
 from quasireport.files import check_destination, write_atomically
 from quasireport.models.model import Model
+from quasireport.options import AssessOptions, DocumentOptions, ReportOptions, checked, only, takes
 from quasireport.report.formats import check_format
 from quasireport.report.options import parse_options
 
@@ -29,49 +29,23 @@ class Report:
     Args:
         subject: A contest, or a model from `quasireport.fit`.
         model: The contest's model to review. The default is `contest.choose()`.
-        lang: "en", "ru" or "ja".
-        seed: For resampling.
-        quick: Skip the bootstrap and cross-validation. The document says so.
         resampling: The draws, folds, groups, time order and workers.
-        title: In place of the default one.
-        purpose: A few sentences under the title.
-        notes: Paragraphs for the last section.
-        override_reason: Why `model` is not the recommended one.
-        author: For the byline and the sign-off.
-        reviewer: For the sign-off.
-        date: The default is the day in SOURCE_DATE_EPOCH if that is set, and otherwise today.
-        paper: "a4" or "letter".
-        sections: Which sections to write, in order.
-        templates: A folder whose files take the place of the built-in templates.
         command: The command line to print, as words or as one string. Folders are left out of its paths.
     """
 
+    @takes(ReportOptions)
     def __init__(
         self,
         subject: Contest | Model,
         model: Model | None = None,
         *,
-        lang: str = "en",
-        seed: int = DEFAULT_SEED,
-        quick: bool = False,
         resampling: Resampling | None = None,
-        title: str | None = None,
-        purpose: str | None = None,
-        notes: str | Iterable[str] | None = None,
-        override_reason: str | None = None,
-        author: str | None = None,
-        reviewer: str | None = None,
-        date: datetime.date | str | None = None,
-        paper: str = "a4",
-        sections: str | Iterable[str] | None = None,
-        templates: str | os.PathLike[str] | None = None,
         command: str | Sequence[str] | None = None,
+        **options: Unpack[ReportOptions],
     ) -> None:
-        self.options = parse_options(
-            lang=lang, paper=paper, date=date, sections=sections, templates=templates, notes=notes, command=command,
-            title=title, purpose=purpose, override_reason=override_reason, author=author, reviewer=reviewer,
-        )  # fmt: skip
-        self.evidence: Evidence = assess(subject, model, seed=seed, quick=quick, resampling=resampling)
+        options = checked(ReportOptions, options)
+        self.options = parse_options(command=command, **only(DocumentOptions, options))
+        self.evidence: Evidence = assess(subject, model, resampling=resampling, **only(AssessOptions, options))
 
     def __repr__(self) -> str:
         return f"<Report on {self.evidence.model.formula}>"

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 from quasireport.errors import InputError, unknown
+from quasireport.options import DocumentOptions, checked, declared
 
-LANGUAGES = ("en", "ru", "ja")
-PAPERS = ("a4", "letter")
+LANGUAGES = declared(DocumentOptions)["lang"].choices
 SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "data", "reproduction")
 
 
@@ -29,33 +30,17 @@ class Options:
     command: str | Sequence[str] | None = None
 
 
-def parse_options(
-    *,
-    lang: str = "en",
-    paper: str = "a4",
-    date: datetime.date | str | None = None,
-    sections: str | Iterable[str] | None = None,
-    templates: str | os.PathLike[str] | None = None,
-    notes: str | Iterable[str] | None = None,
-    command: str | Sequence[str] | None = None,
-    **texts: str | None,
-) -> Options:
+def parse_options(*, command: str | Sequence[str] | None = None, **options: Unpack[DocumentOptions]) -> Options:
     """Check the document's options. This needs no data, so it can run before slow work."""
-    folder = _folder(templates)
-    notes = tuple(notes) if isinstance(notes, list | tuple) else (notes,)  # type: ignore[assignment]
-    for name, text in (*texts.items(), *(("notes", note) for note in notes or ())):
-        if not (text is None or isinstance(text, str)):
-            raise InputError(f"The option '{name}' must be text, not {text!r}. Put it in quotes.")
-    return Options(
-        lang=_one_of("language", lang, LANGUAGES),
-        paper=_one_of("paper size", paper, PAPERS),
-        date=_date(date),
-        sections=_sections(sections, folder),
-        templates=folder,
-        notes=tuple(note for note in notes or () if note),
-        command=command,
-        **texts,
-    )
+    options = checked(DocumentOptions, options)
+    folder = _folder(options["templates"])
+    resolved = {
+        "date": _date(options["date"]),
+        "sections": _sections(options["sections"], folder),
+        "templates": folder,
+        "notes": tuple(filter(None, options["notes"])),
+    }
+    return Options(command=command, **{**options, **resolved})  # type: ignore[arg-type]
 
 
 def _one_of(what: str, value: object, known: Sequence[str]) -> str:
@@ -89,12 +74,11 @@ def _folder(templates: str | os.PathLike[str] | None) -> Path | None:
     return folder.resolve()
 
 
-def _sections(request: str | Iterable[str] | None, folder: Path | None) -> tuple[str, ...]:
+def _sections(request: Iterable[str] | None, folder: Path | None) -> tuple[str, ...]:
     if request is None:
         return SECTIONS
     own = sorted(path.stem for path in folder.glob("sections/*.j2")) if folder else []
-    parts = [request] if isinstance(request, str) else request
-    names = [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
+    names = [name.strip() for part in request for name in part.split(",") if name.strip()]
     if not names:
         raise InputError(f"The list of sections is empty. Choose from {', '.join(SECTIONS)}.")
     return tuple(dict.fromkeys(n if n in own else _one_of("section", n, [*SECTIONS, *own]) for n in names))

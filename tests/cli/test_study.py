@@ -41,7 +41,8 @@ def test_a_study_reruns_with_paths_beside_it(run, study, plots):
 def test_flags_override_it(run, study):
     record = json.loads(run("compete", "--study", study, "--max-nonlinearity", 1, "--force", "Dose=x^2", "--json").out)
     assert (record["models"], record["choice"]["max_nonlinearity"]) == (8, 1)
-    assert qr.Study.load(study).overridden(columns={"dose": {"transform": "ln"}}).columns["dose"]["unit"] == "g"
+    merged = qr.Study.load(study).overridden(columns={"dose": {"transform": "ln"}})
+    assert merged.options["columns"] == {"dose": {"unit": "g", "transform": "ln"}}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,39 @@
+"""Every option, declared once. This package imports nothing heavy, so that help stays quick."""
+
+from quasireport.options.checking import Option, changed, checked, declared, default, only, takes
+from quasireport.options.groups import (
+    AssessOptions,
+    ContestOptions,
+    DependenceOptions,
+    DocumentOptions,
+    FitOptions,
+    OutputOptions,
+    ReadingOptions,
+    ReportOptions,
+    ResamplingOptions,
+    SelectionOptions,
+    StudyOptions,
+    VariableOptions,
+)
+
+__all__ = [
+    "AssessOptions",
+    "ContestOptions",
+    "DependenceOptions",
+    "DocumentOptions",
+    "FitOptions",
+    "Option",
+    "OutputOptions",
+    "ReadingOptions",
+    "ReportOptions",
+    "ResamplingOptions",
+    "SelectionOptions",
+    "StudyOptions",
+    "VariableOptions",
+    "changed",
+    "checked",
+    "declared",
+    "default",
+    "only",
+    "takes",
+]

@@ -1,0 +1,160 @@
+"""The options, in the groups that functions and commands take.
+
+A field added here is a flag, a key of the study file, a Python keyword and a line of the reproduction script.
+"""
+
+import datetime
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, TypedDict
+
+from quasireport.options.checking import Option
+
+# With fewer draws, not even the most extreme one marks the end of a 95% interval.
+FEWEST_DRAWS = 40
+
+
+class ReadingOptions(TypedDict, total=False):
+    sheet: Annotated[str | int | None, Option("A workbook's sheet, by name or by number from 1.", "NAME")]
+    na: Annotated[
+        Sequence[str | float],
+        Option("Another marker of a missing value, as in --na=-200. Repeat it.", "TEXT", default=()),
+    ]
+    encoding: Annotated[str | None, Option("The text encoding, if it is detected wrongly.", "NAME")]
+    separator: Annotated[str | None, Option("What separates the cells, if it is detected wrongly.", "CHAR")]
+    decimal: Annotated[str | None, Option("The decimal mark: . or ,", "CHAR")]
+    header_row: Annotated[int | None, Option("The line that holds the names, from 1.", "N")]
+
+
+class VariableOptions(TypedDict, total=False):
+    """What `compete` takes by position."""
+
+    response: Annotated[str | None, Option("The column to explain.", "COL", flag="-y --response")]
+    predictors: Annotated[
+        Sequence[str] | None,
+        Option("A predictor. Repeat it. Default: every usable column.", "COL", flag="-x --predictor"),
+    ]
+
+
+class DependenceOptions(TypedDict, total=False):
+    """How the rows depend on each other."""
+
+    groups: Annotated[str | None, Option("A column whose equal values mark rows that belong together.", "COL")]
+    time: Annotated[str | None, Option("A column of numbers or dates that puts the rows in order.", "COL")]
+
+
+class ModelOptions(TypedDict, total=False):
+    """What every way of fitting takes: a formula, a contest and the scikit-learn estimators."""
+
+    columns: Annotated[Mapping[str, Any] | None, Option("Options by column, as Column objects or dictionaries.")]
+    robust: Annotated[str | None, Option("Resist outliers.", choices=("mm", "huber"))]
+
+
+class FitOptions(ModelOptions, DependenceOptions, total=False):
+    """The keywords of `fit`."""
+
+    weights: Annotated[str | None, Option("Weights for weighted least squares.", "COL")]
+    covariance: Annotated[
+        str, Option("The kind of standard error.", default="nonrobust", choices=("nonrobust", "HC3", "HAC"))
+    ]
+    lags: Annotated[int | None, Option("Lags of the HAC standard errors. The default grows with the rows.", "N")]
+
+
+class SelectionOptions(ModelOptions, total=False):
+    """The parameters of the scikit-learn estimators, which `compete` takes too."""
+
+    categorical: Annotated[Sequence[str], Option("A column to treat as a factor.", "COL", default=())]
+    response_transform: Annotated[
+        str | None,
+        Option(
+            "The response's scale: auto, none, ln, sqrt or another power.",
+            "NAME",
+            examples=("auto", "none", "ln", "sqrt"),
+        ),
+    ]
+    transforms: Annotated[
+        Sequence[Any] | Callable[..., Any] | Mapping[str, Any] | None,
+        Option(
+            "standard, powers, paper, or a list such as x,sqrt,ln,x^1.5.",
+            "NAME",
+            examples=("standard", "powers", "paper"),
+        ),
+    ]
+    max_nonlinearity: Annotated[float | None, Option("Choose the best model under this ceiling.", "D", limits=(0, 1))]
+    criterion: Annotated[
+        str | None,
+        Option(
+            "Choose by r2, or by adj-r2, aic, aicc or bic, which may drop predictors.",
+            "NAME",
+            choices=("r2", "adj-r2", "aic", "aicc", "bic"),
+        ),
+    ]
+    keep: Annotated[Sequence[str], Option("A predictor that may not be dropped.", "COL", default=())]
+    two_terms: Annotated[bool | None, Option("Allow a predictor two terms where they do clearly better.")]
+    interactions: Annotated[bool | None, Option("Allow interactions where they do clearly better.")]
+    budget: Annotated[int | None, Option("The most nodes that one search may visit.", "NODES", limits=(1, 2**62))]
+
+
+class ContestOptions(SelectionOptions, FitOptions, total=False):
+    """The keywords of `compete`."""
+
+    exclude: Annotated[Sequence[str], Option("A column that is not a predictor.", "COL", default=())]
+    screen: Annotated[bool, Option("Discard terms above the ceiling before searching.", default=True)]
+    challengers: Annotated[
+        Sequence[str], Option("A formula to compare on the same rows.", "FORMULA", default=(), flag="--challenger")
+    ]
+    progress: Annotated[bool, Option("Show the progress of long jobs.", default=True)]
+
+
+class ResamplingOptions(DependenceOptions, total=False):
+    """What a `Resampling` holds."""
+
+    draws: Annotated[int, Option("Bootstrap draws.", "N", default=200, limits=(FEWEST_DRAWS, 100_000))]
+    folds: Annotated[int, Option("Cross-validation folds.", "N", default=10, limits=(2, 100))]
+    workers: Annotated[int | None, Option("Parallel workers. Results do not depend on it.", "N", limits=(1, 1_024))]
+
+
+class AssessOptions(TypedDict, total=False):
+    """The keywords of `assess`."""
+
+    quick: Annotated[bool, Option("Skip the bootstrap and cross-validation.", default=False)]
+    seed: Annotated[int, Option("The resampling seed.", "N", default=2021, limits=(0, 2**64 - 1))]
+
+
+class DocumentOptions(TypedDict, total=False):
+    lang: Annotated[str, Option("The document's language.", default="en", choices=("en", "ru", "ja"))]
+    title: Annotated[str | None, Option("The title.", "TEXT")]
+    purpose: Annotated[str | None, Option("What the model is for.", "TEXT")]
+    notes: Annotated[Sequence[str], Option("A paragraph of your notes for the reviewer.", "TEXT", default=())]
+    override_reason: Annotated[str | None, Option("Why you set the recommendation aside.", "TEXT")]
+    author: Annotated[str | None, Option("The name on the author's line.", "NAME")]
+    reviewer: Annotated[str | None, Option("The name on the reviewer's line.", "NAME")]
+    date: Annotated[
+        str | datetime.date | None, Option("Fix the date, so that a rerun gives the same bytes.", "YYYY-MM-DD")
+    ]
+    paper: Annotated[str, Option("The PDF's paper size.", default="a4", choices=("a4", "letter"))]
+    sections: Annotated[Sequence[str] | None, Option("The sections to include, separated by commas.", "LIST")]
+    templates: Annotated[
+        str | os.PathLike[str] | None, Option("A folder of templates that override the built-in ones.", "DIR")
+    ]
+
+
+class ReportOptions(AssessOptions, DocumentOptions, total=False):
+    """The keywords of `Report`."""
+
+
+class OutputOptions(TypedDict, total=False):
+    output: Annotated[
+        Sequence[str], Option("Write .html, .pdf, .xlsx or .json. Repeat it.", "FILE", default=(), flag="-o --output")
+    ]
+
+
+class StudyOptions(
+    ReadingOptions, VariableOptions, ContestOptions, ResamplingOptions, ReportOptions, OutputOptions, total=False
+):
+    """The keys of a study file."""
+
+    data: Annotated[str | None, Option("The table.", "FILE")]
+    pick: Annotated[
+        Mapping[str, str] | None, Option("Your own pick of a transform. 'none' drops the predictor.", "COL=NAME")
+    ]
