@@ -16,7 +16,7 @@ from quasireport.report.formats import check_format
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ({"lang": "de"}, "no language 'de'"),
+        ({"lang": "de"}, "no choice of lang called 'de'"),
         ({"paper": "leter"}, "Did you mean 'letter'"),
         ({"sections": "decision,efects"}, "Did you mean 'effects'"),
         ({"sections": []}, "list of sections is empty"),
