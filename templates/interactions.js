@@ -1,5 +1,5 @@
 "use strict";
-// Sorting and the Pareto explorer. The document reads in full without either.
+// Sorting, copying and the Pareto explorer. The document reads in full without them.
 (() => {
   const lang = document.documentElement.lang;
 
@@ -9,8 +9,11 @@
     headers.forEach((header, column) => {
       const button = document.createElement("button");
       button.type = "button";
+      // A browser does not repeat a button on each printed page, so print has a plain copy of the heading.
+      const printed = Object.assign(document.createElement("span"), { className: "printed" });
+      printed.append(...header.cloneNode(true).childNodes);
       button.append(...header.childNodes);
-      header.append(button);
+      header.append(button, printed);
       button.addEventListener("click", () => {
         const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
         headers.forEach((other) => other.removeAttribute("aria-sort"));
@@ -27,63 +30,125 @@
     });
   }
 
-  function makeExplorable(explorer) {
-    const [points, controls, slider, output, panel] = [".points", ".controls", "input", "output", ".panel"].map(
-      (selector) => explorer.querySelector(selector),
-    );
+  function makeCopyable(bar) {
+    const status = bar.querySelector("[role=status]");
+    for (const button of bar.querySelectorAll("button")) {
+      button.addEventListener("click", () => {
+        // Unlike navigator.clipboard, this also works in a notebook's frame and on a plain http address.
+        requested = button.value;
+        const copied = document.execCommand("copy");
+        requested = null;
+        const done = button.dataset.done ?? bar.dataset.done;
+        status.textContent = copied ? done : `${bar.dataset.refused} ${button.value}`;
+      });
+    }
+    bar.hidden = false;
+  }
+
+  // Left to itself a browser copies x² as x2, and drops a root's sign.
+  function selectedText() {
+    const selection = getSelection();
+    if (selection.isCollapsed) return null;
+    const range = selection.getRangeAt(0);
+    const around = range.commonAncestorContainer;
+    const equation = (around.closest ? around : around.parentElement).closest(".pieces");
+    if (equation) return equation.dataset.line;
+    const copy = document.createElement("div");
+    copy.append(range.cloneContents());
+    if (!copy.querySelector(".pieces, sup")) return null;
+    copy.querySelectorAll(".pieces").forEach((pieces) => pieces.replaceChildren(pieces.dataset.line));
+    copy.querySelectorAll("sup").forEach((raised) => raised.replaceWith(`^(${raised.textContent})`));
+    copy.querySelectorAll(".copy").forEach((bar) => bar.remove());
+    copy.style.cssText = "position:fixed;opacity:0";
+    const text = document.body.appendChild(copy).innerText; // which has line breaks only once it is laid out
+    copy.remove();
+    return text.trim();
+  }
+
+  // Fronts can be crowded, so each button answers only where its point is the nearest.
+  function shareOut(buttons, aspect) {
+    const REACH = 3.5; // in per cent of the plot's width, as in the style sheet
+    const centres = buttons.map(({ style }) => [parseFloat(style.left), parseFloat(style.top) * aspect]);
+    centres.forEach(([x, y], index) => {
+      let corners = [[-REACH, -REACH], [REACH, -REACH], [REACH, REACH], [-REACH, REACH]];
+      for (const [dx, dy] of centres.map(([a, b]) => [a - x, b - y])) {
+        const beyond = ([a, b]) => a * dx + b * dy - (dx * dx + dy * dy) / 2;
+        corners = corners.flatMap((corner, at) => {
+          const next = corners[(at + 1) % corners.length];
+          const [here, there] = [beyond(corner), beyond(next)];
+          const crossing = corner.map((value, axis) => value + ((next[axis] - value) * here) / (here - there));
+          return [...(here <= 0 ? [corner] : []), ...(here * there < 0 ? [crossing] : [])];
+        });
+      }
+      const outline = corners.map((corner) => corner.map((value) => `${50 + (50 * value) / REACH}%`).join(" "));
+      buttons[index].firstChild.style.clipPath = `polygon(${outline})`;
+    });
+  }
+
+  function makeExplorable(explorer, number) {
+    const [points, controls, slider, output, panel, back] = [
+      ".points", ".controls", "input", "output", ".panel", ".back",
+    ].map((selector) => explorer.querySelector(selector));
     const buttons = [...points.children];
     const templates = explorer.querySelectorAll("template");
     const levels = buttons.map((button) => Number(button.dataset.nonlinearity));
     const threeDecimals = new Intl.NumberFormat(lang, { minimumFractionDigits: 3 });
     const TIE = 1e-9;
     const roundedUp = (level) => Math.max(Math.ceil((level - TIE) * 1000), 0) / 1000;
-    let current = Number(explorer.dataset.selected);
+    const start = Number(explorer.dataset.start);
+    const memory = `explorer${number}`;
+    let current;
 
-    function mark(index) {
+    function show(index, ceiling = roundedUp(levels[index])) {
       current = index;
-      buttons.forEach((button, other) => (button.tabIndex = other === index ? 0 : -1));
+      slider.value = ceiling;
       output.value = threeDecimals.format(slider.valueAsNumber);
-    }
-
-    function show(index) {
-      mark(index);
-      buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
-      panel.replaceChildren(templates[index].content.cloneNode(true));
-    }
-
-    function goTo(index) {
-      slider.value = roundedUp(levels[index]);
-      show(index);
-    }
-
-    // Fronts can be crowded, so a click goes to the nearest point, not to whichever button is on top.
-    function nearest(event) {
-      const distances = buttons.map((button) => {
-        const box = button.getBoundingClientRect();
-        return Math.hypot(box.x + box.width / 2 - event.clientX, box.y + box.height / 2 - event.clientY);
+      buttons.forEach((button, other) => {
+        button.tabIndex = other === index ? 0 : -1;
+        button.setAttribute("aria-pressed", other === index);
       });
-      return distances.indexOf(Math.min(...distances));
+      back.setAttribute("aria-disabled", index === start);
+      panel.replaceChildren(templates[index].content.cloneNode(true));
+      panel.querySelectorAll(".copy").forEach(makeCopyable);
+    }
+
+    // The page's entry in the history keeps the reader's place for Back and Reload.
+    function remember() {
+      history.replaceState({ ...history.state, [memory]: [current, slider.valueAsNumber] }, "");
     }
 
     function step(event) {
       const moves = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, Home: -Infinity, End: Infinity };
-      if (!(event.key in moves)) return;
+      if (!(event.key in moves) || event.altKey || event.metaKey) return;
       event.preventDefault();
-      goTo(Math.min(Math.max(current + moves[event.key], 0), buttons.length - 1));
+      show(Math.min(Math.max(current + moves[event.key], 0), buttons.length - 1));
       if (event.target !== slider) buttons[current].focus();
     }
 
+    const allowed = (button, index) => "front" in button.dataset && levels[index] <= slider.valueAsNumber + TIE;
     slider.min = roundedUp(levels[0]);
     slider.max = roundedUp(levels.at(-1));
-    slider.value = roundedUp(levels[current]);
-    mark(current);
-    slider.addEventListener("input", () => show(levels.findLastIndex((level) => level <= slider.valueAsNumber + TIE)));
-    points.addEventListener("click", (event) => goTo(event.detail ? nearest(event) : buttons.indexOf(event.target)));
+    slider.addEventListener("input", () => show(Math.max(buttons.findLastIndex(allowed), 0), slider.value));
+    buttons.forEach((button, index) => button.addEventListener("click", () => show(index)));
+    back.addEventListener("click", () => show(start));
     slider.addEventListener("keydown", step);
     points.addEventListener("keydown", step);
+    for (const type of ["click", "change", "keyup"]) explorer.addEventListener(type, remember);
+    addEventListener("hashchange", remember);
+    shareOut(buttons, Number(points.dataset.aspect));
+    const remembered = history.state?.[memory];
+    show(...(remembered?.[0] in buttons ? remembered : [start]));
     points.hidden = controls.hidden = false;
   }
 
+  let requested = null;
+  document.addEventListener("copy", (event) => {
+    const text = requested ?? selectedText();
+    if (text === null) return;
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  });
   document.querySelectorAll("table.sortable").forEach(makeSortable);
+  document.querySelectorAll(".copy").forEach(makeCopyable);
   document.querySelectorAll(".explorer").forEach(makeExplorable);
 })();

@@ -22,6 +22,7 @@
   text(0.98em, fill: accent)[#counter(heading).display(it.numbering)#h(0.6em)#it.body],
 )
 #show heading.where(level: 2): it => block(above: 1.15em, below: 0.6em, sticky: true, text(0.93em, it.body))
+#show link: set text(fill: accent)
 #show math.equation: set text(font: ("New Computer Modern Math", ..body-font))
 
 // A long name with no spaces may break after an underscore or else anywhere, or it would run out of its cell.
@@ -89,6 +90,12 @@
   [#text(0.72em, weight: "bold", tracking: 0.04em, fill: tones.at(tone), upper(label))#h(0.4em) #strong(title) #body],
 )
 
+#let banner(tone, title, body) = block(
+  width: 100%, spacing: 0.9em, inset: (x: 0.9em, y: 0.75em), breakable: false,
+  fill: tones.at(tone).lighten(92%), stroke: (left: 4pt + tones.at(tone)),
+  [#text(1.15em, weight: "bold", fill: tones.at(tone), title) #parbreak() #body],
+)
+
 #let listing(source) = block(width: 100%, fill: rgb("#f5f6f8"), inset: 0.8em, radius: 3pt, {
   set text(font: ("DejaVu Sans Mono", ..fallback-fonts), size: 0.72em)
   show regex("\S{70,}"): it => it.text.clusters().join(box())
@@ -132,13 +139,13 @@
   },
 )
 
-#let plots(pictures, caption) = {
+#let plots(pictures, caption, columns: 1, anchor: none) = {
   let shown((svg, width, alt)) = layout(area => image(bytes(svg), format: "svg", alt: alt, width: calc.min(area.width, width)))
-  let columns = if pictures.len() == 1 { 1 } else if pictures.first().at(1) > 2.6in { 2 } else { 3 }
   // A long gallery may break between its rows, but the last one keeps the caption.
   let groups = pictures.chunks(if pictures.len() > 4 { columns } else { 4 })
   for (index, group) in groups.enumerate() {
     block(above: 0.9em, below: 0.9em, breakable: false, width: 100%, {
+      if index == 0 { anchor }
       grid(columns: (1fr,) * columns, gutter: 0.6em, align: center, ..group.map(shown))
       if index == groups.len() - 1 { small-print(caption) }
     })
@@ -150,7 +157,7 @@
   if roomy { words + picture } else { grid(columns: (1fr, 3.15in), column-gutter: 1.5em, words, picture) },
 )
 
-#let signatures(people, blanks) = block(breakable: false, above: 1.5em, grid(
+#let signatures(people, blanks, statement: none) = block(breakable: false, par(breakable(statement)) + v(0.4em) + grid(
   columns: (auto, 2fr, 2fr, 1fr), column-gutter: 1.5em, row-gutter: 1.6em,
   ..people.map(((role, person)) => (
     pad(top: 0.9em, strong(role)),

@@ -12,12 +12,13 @@ from quasireport.evidence import Evidence, Resampling, assess
 from quasireport.files import check_destination, write_atomically
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, DocumentOptions, ReportOptions, checked, only, takes
-from quasireport.report.formats import check_format
+from quasireport.report.formats import check_format, write_document
 from quasireport.report.options import parse_options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from quasireport.report.content.tree import Document
     from quasireport.report.plots.plot import Plot
 
 
@@ -52,7 +53,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, so that the notebook's styles and the document's leave each other alone.
-        title = escape(str(self._content["cover"].title))
+        title = escape(str(self._document.title))
         style = "width:100%;height:48rem;border:1px solid #dde2e7;background:#fff"
         # A frame's links resolve against the notebook's address unless it is given its own.
         page = self.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
@@ -65,6 +66,12 @@ class Report:
         return sections_of(self.evidence, self.options)
 
     @cached_property
+    def _document(self) -> "Document":
+        from quasireport.report.content.sections import document_of
+
+        return document_of(self._content)
+
+    @cached_property
     def figures(self) -> Mapping[str, "Figure"]:
         """Each plot as a matplotlib figure, by name. They are copies: changing one leaves the document as it is."""
         from quasireport.report.content.sections import plots_of
@@ -72,9 +79,7 @@ class Report:
         return _Figures(plots_of(self._content))
 
     def html(self) -> str:
-        from quasireport.report.writers.html import write_html
-
-        return write_html(self._content, self.options.templates)
+        return self._encoded("html").decode()
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the format that the extension names: .html, .pdf, .xlsx or .json."""
@@ -84,19 +89,11 @@ class Report:
         return write_atomically(path, self._encoded(kind), inputs)
 
     def _encoded(self, kind: str) -> bytes:
-        if kind == "pdf":
-            from quasireport.report.writers.pdf import write_pdf
-
-            return write_pdf(self._content, self.options.templates)
-        if kind == "xlsx":
-            from quasireport.report.writers.xlsx import write_xlsx
-
-            return write_xlsx(self._content, self.options.templates)
         if kind == "json":
             from quasireport.saved import to_json
 
             return to_json(self.evidence.model, self.evidence.contest, evidence=self.evidence.to_dict()).encode()
-        return self.html().encode()
+        return write_document(self._document, kind)
 
 
 class _Figures(Mapping[str, "Figure"]):

@@ -1,11 +1,14 @@
 """Finding fonts for the characters that the bundled font lacks, such as Japanese."""
 
+import re
 import unicodedata
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib
+
+from quasireport.errors import InputError
 
 BUNDLED_FOLDER = Path(matplotlib.get_data_path(), "fonts", "ttf")
 BUNDLED_FAMILY = "DejaVu Sans"
@@ -43,6 +46,20 @@ def coverage(text: str) -> Coverage:
         if not wanted:
             break
     return Coverage(tuple(fonts), "".join(sorted(wanted)))
+
+
+def require(text: str, where: str) -> Coverage:
+    """The fonts for text that is drawn here, and not by the reader's program."""
+    found = coverage(text)
+    if not found.missing:
+        return found
+    examples = ", ".join(f"'{character}' (U+{ord(character):04X})" for character in found.missing[:3])
+    cjk = re.search("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]", found.missing)
+    remedy = "Noto Sans CJK (Debian and Ubuntu: fonts-noto-cjk)" if cjk else "the Noto font for that script"
+    raise InputError(
+        f"No installed font has the characters {examples}, so {where} would show boxes. "
+        f"Install {remedy}, or write HTML instead."
+    )
 
 
 @cache

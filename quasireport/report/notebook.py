@@ -6,12 +6,13 @@ from quasireport.contest import Contest
 from quasireport.evidence import assess
 from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
+from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.sections import sections_of
 from quasireport.report.language import Language
 from quasireport.report.options import parse_options
 from quasireport.report.plots import degrees
 from quasireport.report.plots.plot import side_by_side
-from quasireport.report.writers.html import write_html
+from quasireport.report.writers.html import fragment
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +29,8 @@ def model_html(model: Model) -> str:
 
 
 def _summary(subject: Contest | Model) -> str:
-    return write_html(sections_of(assess(subject, quick=True), parse_options()), None, "notebook.html.j2")
+    content = sections_of(assess(subject, quick=True), parse_options())
+    return fragment(build_blocks("notebook.j2", content, content["t"], None), content["t"])
 
 
 def degrees_figure(comparison: DegreeComparison, lang: str = "en") -> "Figure":

@@ -69,10 +69,10 @@ def test_the_front_and_the_tables_work_by_keyboard(visit, steam_report):
     page = visit(steam_report())
     page.focus(".in-words >> xpath=..")
     seen = []
-    for key in ["Tab", "Enter", "ArrowRight", "Home", "Tab", "ArrowRight", "End"]:
+    for key in ["Tab", "ArrowRight", "Home", "Tab", "Tab", "ArrowRight", "End"]:
         page.keyboard.press(key)
         seen += page.locator(".panel dd").all_inner_texts()[:1]
-    assert seen == ["0.8731", "0.8788", "0.8505", "0.8505", "0.8608", "0.8979"]
+    assert seen == ["0.8731", "0.8788", "0.8505", "0.8505", "0.8505", "0.8608", "0.8979"]
     page.focus(".front th:nth-child(4) button")
     page.keyboard.press("Enter")
     assert page.locator(".front tbody th").all_inner_texts() == list("7654321")

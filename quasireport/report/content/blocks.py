@@ -1,9 +1,10 @@
-"""The blocks that sections are made of."""
+"""The blocks that sections are made of. They hold words, numbers and plots, and know nothing of models or formats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from quasireport.report.content.mathematics import Equation
 from quasireport.report.language import Interval, Number, Text
 
 if TYPE_CHECKING:
@@ -13,10 +14,106 @@ Cell = Text | str | Number | Interval | int | None
 Tone = Literal["serious", "caution", "note", "good"]
 
 
+class Callout(NamedTuple):
+    tone: Tone
+    title: Text
+    body: Text
+
+
+class Fact(NamedTuple):
+    """A term and its value: a headline figure, or an entry in a list of particulars."""
+
+    term: Text
+    value: Cell
+
+
 @dataclass(frozen=True)
-class Table:
+class Block:
+    macro: ClassVar[str]
+    """What a section calls on `m` to add the block, and the macro that writes it in a format."""
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self))
+
+
+@dataclass(frozen=True)
+class Heading(Block):
+    macro = "heading"
+    text: Cell
+
+
+@dataclass(frozen=True)
+class Paragraph(Block):
+    macro = "paragraph"
+    text: Cell
+
+
+@dataclass(frozen=True)
+class SmallPrint(Block):
+    macro = "small_print"
+    text: Cell
+
+
+@dataclass(frozen=True)
+class Bullets(Block):
+    macro = "bullets"
+    items: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class CodeBlock(Block):
+    macro = "code"
+    text: str
+
+
+@dataclass(frozen=True)
+class Facts(Block):
+    macro = "facts"
+    items: Sequence[Fact]
+
+
+@dataclass(frozen=True)
+class Headline(Block):
+    macro = "headline"
+    items: Sequence[Fact]
+
+
+@dataclass(frozen=True)
+class Callouts(Block):
+    macro = "callouts"
+    items: Sequence[Callout]
+
+
+@dataclass(frozen=True)
+class Banner(Block):
+    """The verdict, across the page in the colour of its tone."""
+
+    macro = "banner"
+    callout: Callout
+
+
+@dataclass(frozen=True)
+class EquationBlock(Block):
+    macro = "equation"
+    equation: Equation
+    legend: Cell = None
+
+
+@dataclass(frozen=True)
+class Signatures(Block):
+    macro = "signatures"
+    people: Sequence[Fact]
+    blanks: Sequence[Text]
+    statement: Cell = None
+    """What is signed. It stays on the signatures' page."""
+
+
+@dataclass(frozen=True)
+class TableBlock(Block):
+    macro = "table"
     key: str
-    """Unique in the document."""
+    """A link to the table names 'table:KEY'."""
     title: Text
     header: Sequence[Text | str]
     rows: Sequence[Sequence[Cell]]
@@ -24,9 +121,14 @@ class Table:
     marked_row: int | None = None
     marked_column: int | None = None
     sortable: bool = True
+    captioned: bool = True
 
     def __bool__(self) -> bool:
         return bool(self.rows)
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return self, self.captioned
 
     @property
     def numeric(self) -> list[bool]:
@@ -49,21 +151,58 @@ class Table:
         return str(cell) if isinstance(cell, int) else ""
 
 
-class Figure(NamedTuple):
-    """One plot, or several under one caption."""
+class Stop(NamedTuple):
+    """A point of the Pareto plot that the reader can choose, and what is then shown."""
 
+    nonlinearity: float
+    r2: float
+    on_front: bool
+    title: Text
+    summary: Text
+    blocks: Sequence[Block]
+
+
+class Explorer(NamedTuple):
+    stops: Sequence[Stop]
+    """In order of nonlinearity."""
+    start: int
+    """The stop of the model under review."""
+
+
+@dataclass(frozen=True)
+class FigureBlock(Block):
+    """One plot, or several under one caption. A link to it names 'figure:' and the key of any of its plots."""
+
+    macro = "figure"
     plots: Sequence["Plot"]
     caption: Text
+    in_row: bool = False
+    """Whether the plots share one line, shrunk if need be."""
+    explorer: Explorer | None = None
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return (self,)
+
+    @property
+    def across(self) -> int:
+        """How many plots stand side by side on paper."""
+        if self.in_row or len(self.plots) == 1:
+            return len(self.plots)
+        return 2 if self.plots[0].size[0] > 2.5 else 3
 
 
-class Callout(NamedTuple):
-    tone: Tone
-    title: Text
-    body: Text
+@dataclass(frozen=True)
+class Beside(Block):
+    """Blocks that stand next to a figure where that saves a page."""
+
+    macro = "beside"
+    figure: FigureBlock | None
+    blocks: Sequence[Block]
 
 
-class Fact(NamedTuple):
-    """A term and its value: a headline figure, or an entry in a list of particulars."""
+@dataclass(frozen=True)
+class RawMarkup(Block):
+    """What a section's template holds outside its macros: its own characters as strings, and values as text."""
 
-    term: Text
-    value: Cell
+    parts: Sequence[str | Text]

@@ -9,7 +9,7 @@ from quasireport.contest.contest import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import Winner
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Cell, Figure, Table
+from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.study import Section, available, delta
 from quasireport.report.language import Number, Text, code, fixed, lines, percent, r_squared, significant
 from quasireport.report.plots import degrees
@@ -64,7 +64,7 @@ class Comparison(Section):
         return fixed(getattr(model, key), 3 if key.endswith("nonlinearity") else 1)
 
     @property
-    def side_by_side(self) -> list[Table]:
+    def side_by_side(self) -> list[TableBlock]:
         """One column for each distinct model, headed by every role that it has. Too many for a page make two tables."""
         columns: dict[str, tuple[Model, list[Text]]] = {}
         for role, model in self._roles():
@@ -78,7 +78,7 @@ class Comparison(Section):
         rest = self._beside("side-by-side-more", [(self.study.contestant, [self.study.role]), *found[half:]])
         return [self._beside("side-by-side", found[:half]), replace(rest, title=self.t("comparison.more"), note=None)]
 
-    def _beside(self, name: str, columns: Sequence[tuple[Model, list[Text]]]) -> Table:
+    def _beside(self, name: str, columns: Sequence[tuple[Model, list[Text]]]) -> TableBlock:
         t, study, models = self.t, self.study, [model for model, _ in columns]
         keys = ["r2", "adj_r2", "nonlinearity", "arc_nonlinearity", *_LIKELIHOOD]
         keys += ["aic_search", "bic_search"] * bool(self.contest) + ["aic_original"] * study.sample.response.transformed
@@ -103,7 +103,7 @@ class Comparison(Section):
         header = [t("column.criterion"), *(lines(roles, str(t("common.semicolon"))) for _, roles in columns)]
         marked = [model.formula for model in models].index(self.model.formula) + 1 if self.contest else None
         title = t("comparison.side_by_side" if self.contest else "comparison.criteria")
-        return Table(name, title, header, rows, note, marked_column=marked, sortable=False)
+        return TableBlock(name, title, header, rows, note, marked_column=marked, sortable=False)
 
     @property
     def disagreements(self) -> list[Text]:
@@ -132,7 +132,7 @@ class Comparison(Section):
         return t.sentences(*sentences, unproven)
 
     @property
-    def challengers(self) -> Table | None:
+    def challengers(self) -> TableBlock | None:
         if not (self.contest and self.contest.challengers):
             return None
         named = [(self.study.role, self.study.contestant)]
@@ -140,10 +140,10 @@ class Comparison(Section):
         keys = ["r2", "nonlinearity", *(() if math.isnan(self.study.contestant.aic) else ("aic", "bic"))]
         rows: list[list[Cell]] = [[role, code(m.formula), *(self._figure(key, m) for key in keys)] for role, m in named]
         header = [*self.headers("model", "formula"), *(self.t(f"criterion.{key}") for key in keys)]
-        return Table("challengers", self.t("comparison.challengers"), header, rows, marked_row=0)
+        return TableBlock("challengers", self.t("comparison.challengers"), header, rows, marked_row=0)
 
     @property
-    def front(self) -> Table | None:
+    def front(self) -> TableBlock | None:
         if self.contest is None:
             return None
         t, models, frame = self.t, self.contest.front_models, self.contest.front
@@ -179,10 +179,10 @@ class Comparison(Section):
             self.study.u_note(models),
         )
         title = t("comparison.front" if self.contest.exact else "comparison.front_unproven")
-        return Table("front", title, header, rows, note, marked_row=marked)
+        return TableBlock("front", title, header, rows, note, marked_row=marked)
 
     @property
-    def near_ties(self) -> Table | None:
+    def near_ties(self) -> TableBlock | None:
         t, ties = self.t, available(self.evidence.near_ties)
         if ties is None or len(ties.models) < 2:
             return None
@@ -206,10 +206,10 @@ class Comparison(Section):
             self.study.u_note(models),
         )
         marked = next((index for index, model in enumerate(models) if model.formula == self.model.formula), None)
-        return Table("near-ties", t("comparison.near_ties"), [*header, t("column.difference")], rows, note, marked)
+        return TableBlock("near-ties", t("comparison.near_ties"), [*header, t("column.difference")], rows, note, marked)
 
     @property
-    def degrees(self) -> Table | None:
+    def degrees(self) -> TableBlock | None:
         if (found := self.evidence.degrees) is None:
             return None
         t = self.t
@@ -231,8 +231,8 @@ class Comparison(Section):
         note = t.sentences(t("degrees.best", choices=t.list(best)) if best else None, t("degrees.note"))
         own = len(self.model.design.coefficients) - 1
         same = 0 < own <= len(rows) and math.isclose(found.models[own - 1].r2, self.model.r2)
-        return Table("degrees", t("degrees.title"), header, rows, note, marked_row=own - 1 if same else None)
+        return TableBlock("degrees", t("degrees.title"), header, rows, note, marked_row=own - 1 if same else None)
 
     @cached_property
-    def degrees_figure(self) -> Figure | None:
+    def degrees_figure(self) -> FigureBlock | None:
         return degrees.degrees_figure(self.evidence.degrees, self.t) if self.evidence.degrees else None

@@ -1,13 +1,14 @@
 """The first page: the model, why it was chosen, what it says, and how far to trust it."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from quasireport.evidence import Unavailable
-from quasireport.report.content.blocks import Callout, Cell, Fact, Figure, Table
-from quasireport.report.content.explorer import Explorer, explorer
+from quasireport.report.content.blocks import Callout, Cell, Fact, FigureBlock, TableBlock
+from quasireport.report.content.explorer import explorer
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.mathematics import Equation
 from quasireport.report.content.slopes import Slopes
@@ -152,7 +153,7 @@ class Decision(Section):
         return rows, rest if len(rest) > 1 else []
 
     @property
-    def slopes(self) -> Table:
+    def slopes(self) -> TableBlock:
         rows, rest = self._slope_rows
         shown = [row for v, row in rows.items() if v not in rest]
         ranges = [self.t("slope.range", name=self.names.brief(v), range=rows[v][1]) for v in rows if v in rest]
@@ -164,7 +165,7 @@ class Decision(Section):
             self.t("slope.with_selection" if self.study.stability else "slope.usual") if searched else None,
         )
         header = self.headers("predictor", "holds_for", "association")
-        return Table("in-words", self.t("decision.slopes"), header, shown, note, sortable=False)
+        return TableBlock("in-words", self.t("decision.slopes"), header, shown, note, sortable=False)
 
     @cached_property
     def findings(self) -> list[Callout]:
@@ -188,12 +189,9 @@ class Decision(Section):
         return self.t("validation.unavailable", reason=self.study.reason(validation))
 
     @cached_property
-    def figure(self) -> Figure:
+    def figure(self) -> FigureBlock:
         draw = {"pareto": pareto.pareto_figure, "curve": curves.data_figure, "fit": residuals.fit_figure}
-        return draw[self.study.opens_with](self.study)
-
-    @cached_property
-    def explorer(self) -> Explorer | None:
-        if self.contest is None or len(self.contest.front_models) < 2:
-            return None
-        return explorer(self.study, self.contest, self.figure.plots[0])
+        figure = draw[self.study.opens_with](self.study)
+        if self.contest and self.study.opens_with == "pareto":
+            return replace(figure, explorer=explorer(self.study, self.contest))
+        return figure

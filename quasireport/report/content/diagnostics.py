@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
-from quasireport.report.content.blocks import Callout, Cell, Figure, Table
+from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 from quasireport.report.language import Number, Text, fixed, lines, p_value, percent, significant
@@ -13,7 +13,7 @@ from quasireport.report.plots import curves, residuals
 
 class Diagnostics(Section):
     @property
-    def checks(self) -> Table:
+    def checks(self) -> TableBlock:
         t, found = self.t, self.evidence.diagnostics
         rows: list[list[Cell]] = [
             [
@@ -32,7 +32,7 @@ class Diagnostics(Section):
             t("diagnostics.order_time", column=self.names(found.time)) if found.time else None,
         )
         header = self.headers("check", "statistic", "p", "size", "verdict")
-        return Table("checks", t("diagnostics.checks"), header, rows, note, sortable=False)
+        return TableBlock("checks", t("diagnostics.checks"), header, rows, note, sortable=False)
 
     def _size(self, entry: Diagnostic) -> Text | None:
         if math.isnan(entry.size):
@@ -49,12 +49,12 @@ class Diagnostics(Section):
         return self.t.sentences(self.t(f"verdict.{entry.verdict}", reason=reason), Findings(self.study).remedy(entry))
 
     @cached_property
-    def figure(self) -> Figure | None:
+    def figure(self) -> FigureBlock | None:
         influence = self.study.influence
         return residuals.residuals_figure(self.study, influence) if influence else None
 
     @property
-    def inflation(self) -> Table | None:
+    def inflation(self) -> TableBlock | None:
         found = self.evidence.diagnostics.inflation
         if len(found) < 3:  # two predictors share one value, which the checks give
             return None
@@ -63,7 +63,7 @@ class Diagnostics(Section):
         if not (blocks := any(entry.columns > 1 for entry in found)):
             rows, header = [row[::2] for row in rows], header[::2]
         note = self.t("diagnostics.gvif") if blocks else None
-        return Table("inflation", self.t("diagnostics.inflation"), header, rows, note)
+        return TableBlock("inflation", self.t("diagnostics.inflation"), header, rows, note)
 
     @property
     def influence(self) -> Text:
@@ -91,7 +91,7 @@ class Diagnostics(Section):
         )
 
     @cached_property
-    def decisive_figure(self) -> Figure | None:
+    def decisive_figure(self) -> FigureBlock | None:
         return None if self.study.curve_shown else curves.decisive_figure(self.study)
 
     @property
@@ -99,7 +99,7 @@ class Diagnostics(Section):
         return Findings(self.study).further
 
     @property
-    def notable(self) -> Table | None:
+    def notable(self) -> TableBlock | None:
         if not (found := self.study.influence):
             return None
         points, sample = found.notable, self.model.sample
@@ -125,4 +125,4 @@ class Diagnostics(Section):
         ]
         limits = {"residual": found.outlier_limit, "leverage": found.leverage_limit, "distance": found.cooks_limit}
         header = self.headers("row", "observed", "fitted", "studentised", "leverage", "cook")
-        return Table("influence", self.t("influence.notable"), header, rows, self.t("influence.limits", **limits))
+        return TableBlock("influence", self.t("influence.notable"), header, rows, self.t("influence.limits", **limits))

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from quasireport.models.fitting import Estimate
-from quasireport.report.content.blocks import Cell, Figure, Table
+from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.equation import coefficient_number
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.slopes import Slopes
@@ -28,11 +28,11 @@ class Effects(Section):
         return self.t("effects.introduction", response=self.study.response) if self.model.effects else None
 
     @cached_property
-    def figure(self) -> Figure | None:
+    def figure(self) -> FigureBlock | None:
         return None if self.study.curve_shown else curves.effects_figure(self.study)
 
     @property
-    def slopes(self) -> Table:
+    def slopes(self) -> TableBlock:
         t, transformed = self.t, self.study.sample.response.transformed
         rows: list[list[Cell]] = []
         for name, effect in self.model.effects.items():
@@ -56,7 +56,7 @@ class Effects(Section):
             t("effects.steep_note") if self.evidence.parts else None,
             t("effects.original_note", response=response) if transformed else None,
         )
-        return Table("slopes", t("effects.slopes"), header + self.headers("original") * transformed, rows, note)
+        return TableBlock("slopes", t("effects.slopes"), header + self.headers("original") * transformed, rows, note)
 
     @property
     def no_curve(self) -> list[Text]:
@@ -64,7 +64,7 @@ class Effects(Section):
         return [join([self.names(name), slopes.numeric(name)], ": ") for name in self.model.no_curve]
 
     @property
-    def parts(self) -> Table:
+    def parts(self) -> TableBlock:
         """The parts of a curve that turns are its monotone pieces, each with a nonlinearity of its own."""
         effects = self.model.effects
         turning = any(effects[name].turning_points for name in self.evidence.parts)
@@ -75,10 +75,10 @@ class Effects(Section):
                 head: list[Cell] = [self.names.brief(name), self.study.span(part.low, part.high), part.rows]
                 rows.append(head + [pieces.get(part[:2])] * turning + self._estimate(part.slope))
         keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error", "usual_interval"]
-        return Table("parts", self.t("effects.parts"), self.headers(*keys), rows)
+        return TableBlock("parts", self.t("effects.parts"), self.headers(*keys), rows)
 
     @property
-    def coefficients(self) -> Table:
+    def coefficients(self) -> TableBlock:
         t, model, slopes = self.t, self.model, Slopes(self.study)
         rows: list[list[Cell]] = [
             [
@@ -101,7 +101,7 @@ class Effects(Section):
             t("effects.after_search") if self.study.searched and not model.fit.perfect else None,
         )
         header = self.headers("term", "estimate", "std_error", "usual_interval", "t", "p")
-        return Table("coefficients", t("effects.coefficients"), header, rows, note)
+        return TableBlock("coefficients", t("effects.coefficients"), header, rows, note)
 
     @property
     def robust(self) -> Text | None:
@@ -112,7 +112,7 @@ class Effects(Section):
         return self.t.sentences(named, self.t("robust.contest") if self.contest else None)
 
     @property
-    def robust_slopes(self) -> Table | None:
+    def robust_slopes(self) -> TableBlock | None:
         if self.model.robust is None:
             return None
         plain = self.model.least_squares
@@ -130,7 +130,7 @@ class Effects(Section):
             rows.append([name, *(cell for value, *ends in numbers for cell in (value, Interval(*ends)))])
         first = "predictor" if kind == "slopes" else "term"
         header = self.headers(first, "least_squares", "usual_interval", "robust", "usual_interval")
-        return Table("robust", self.t(f"robust.{kind}"), header, rows)
+        return TableBlock("robust", self.t(f"robust.{kind}"), header, rows)
 
     @property
     def second_terms(self) -> Text | None:
@@ -144,7 +144,7 @@ class Effects(Section):
         return [self.t.sentences(*Findings(self.study).second_term(found)) for found in self.evidence.second_terms]
 
     @property
-    def two_term_tests(self) -> Table | None:
+    def two_term_tests(self) -> TableBlock | None:
         if not (tests := available(self.evidence.two_term_tests)):
             return None
         t = self.t
@@ -164,4 +164,4 @@ class Effects(Section):
             t("second_term.note", level=significant(tests[0].level, 2, trim=True)),
             self.study.u_note(terms=[term for test in tests for term in test.terms]),
         )
-        return Table("two-terms", t("second_term.title"), header, rows, note)
+        return TableBlock("two-terms", t("second_term.title"), header, rows, note)

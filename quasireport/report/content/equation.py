@@ -11,11 +11,24 @@ from quasireport.curves.transforms import Doubling, Exponential, Power, Repeated
 from quasireport.errors import InputError
 from quasireport.models.design import Coefficient
 from quasireport.models.model import Model
-from quasireport.report.content.mathematics import Atom, Equation, Group, Math, as_text, bracketed, brackets, power, row
+from quasireport.report.content.mathematics import (
+    Atom,
+    Equation,
+    Group,
+    Math,
+    abbreviation,
+    as_text,
+    brackets,
+    call,
+    condition,
+    power,
+    product,
+    row,
+)
 from quasireport.report.content.names import Names
 from quasireport.report.language import Language, Number, Text, code, join, printable, significant
 
-_X, _TIMES = Atom("letter", "x"), Atom("times", "·")
+_X = Atom("letter", "x")
 _MOST_SUMMANDS = 40
 _LONGEST_CODE = 48
 
@@ -28,7 +41,8 @@ class Typesetter:
     def equation(self, model: Model) -> Equation:
         summands = list(self._summands(model))
         if shortened := len(summands) > _MOST_SUMMANDS:
-            summands[_MOST_SUMMANDS:] = [row(Atom("operator", "+"), Atom("text", "…"))]
+            ellipsis = row(Atom("operator", "+"), Atom("text", "…"))
+            summands[_MOST_SUMMANDS:] = [abbreviation(ellipsis, row(*summands[_MOST_SUMMANDS:]))]
         return Equation(self.response(model), tuple(summands), shortened)
 
     def response(self, model: Model) -> Math:
@@ -59,26 +73,29 @@ class Typesetter:
 
     def _summands(self, model: Model) -> Iterator[Math]:
         blocks = self.blocks(model)
-        pairs = zip(model.design.coefficients, model.estimates, strict=True)
-        plain = [(c, estimate.estimate) for c, estimate in pairs if c.factor not in blocks]
-        plain.sort(key=lambda pair: pair[0].factor is not None)
-        for position, (coefficient, value) in enumerate(plain):
-            number = coefficient_number(model, coefficient, value)
-            lead = [Atom("operator", "−" if number.value < 0 else "+")] if position else []
-            size = Atom("number", self._t.number(number._replace(value=abs(number.value)) if position else number))
-            multiplied = [] if coefficient.name == "Intercept" else [_TIMES, self._multiplied(coefficient)]
-            yield row(*lead, size, *multiplied)
+        pairs = [(c, e.estimate) for c, e in zip(model.design.coefficients, model.estimates, strict=True)]
+        plain = sorted((pair for pair in pairs if pair[0].factor not in blocks), key=lambda p: p[0].factor is not None)
+        for position, pair in enumerate(plain):
+            yield self._summand(model, *pair, first=not position)
         for position, factor in enumerate(blocks, len(plain)):
             level = row(Atom("letter", "b"), brackets(self._names.symbol(factor)))
-            yield row(Atom("operator", "+"), level) if position else level
+            own = [pair for pair in pairs if pair[0].factor == factor]
+            levels = [self._summand(model, *pair, first=not position + index) for index, pair in enumerate(own)]
+            yield abbreviation(row(Atom("operator", "+"), level) if position else level, row(*levels))
+
+    def _summand(self, model: Model, coefficient: Coefficient, value: float, *, first: bool) -> Math:
+        number = coefficient_number(model, coefficient, value)
+        lead = [] if first else [Atom("operator", "−" if number.value < 0 else "+")]
+        size = self._numeral(number if first else number._replace(value=abs(number.value)))
+        return row(*lead, size if coefficient.name == "Intercept" else product(size, self._multiplied(coefficient)))
 
     def _multiplied(self, coefficient: Coefficient) -> Math:
         if coefficient.term is not None:
             return self._term(coefficient.term)
         if coefficient.factor is None:
-            return Atom("code", _cut(coefficient.name))
-        level = Atom("text", _cut(coefficient.level or ""))
-        return Group("square_brackets", (row(self._names.symbol(coefficient.factor), Equation.EQUALS, level),))
+            return _cut(Atom("code", printable(coefficient.name)))
+        level = _cut(Atom("text", printable(coefficient.level or "")))
+        return condition(self._names.symbol(coefficient.factor), "=", level)
 
     def _term(self, term: Term) -> Math:
         x = self._names.symbol(term.variable)
@@ -88,16 +105,15 @@ class Typesetter:
         low, width = (
             round(end, 6 - math.ceil(math.log10(term.high - term.low))) for end in (term.low, term.high - term.low)
         )
-        moved = _factor(self._shifted(x, -low))
-        rate = self._number(term.transform.rate)
-        return _call("exp", row(rate, _TIMES, moved, Atom("times", "/"), self._number(width)))
+        moved = product(self._number(term.transform.rate), self._shifted(x, -low))
+        return call("exp", row(moved, Atom("times", "/"), self._number(width)))
 
     def _applied(self, transform: Transform, x: Math) -> Math:
         match transform:
             case Power(1):
                 return x
             case Power(0):
-                return row(Atom("function", "ln"), bracketed(x))
+                return call("ln", x)
             case Power(0.5):
                 return Group("root", (x,))
             case Power(exponent):
@@ -105,22 +121,21 @@ class Typesetter:
             case RepeatedPower(0):
                 return power(self._applied(Power(0), x), self._number(2))
             case RepeatedPower(exponent):
-                return row(
-                    _factor(x) if exponent == 1 else self._applied(Power(exponent), x),
-                    _TIMES,
-                    self._applied(Power(0), x),
-                )
+                return product(self._applied(Power(exponent), x), call("ln", x))
             case Doubling(rate):
-                return power(self._number(2), row(self._number(rate), *[_TIMES] * (x != _X), _factor(x)))
+                return power(self._number(2), (row if x == _X else product)(self._number(rate), x))
             case Exponential(rate):
-                return _call("exp", row(self._number(rate), Atom("letter", "u")))
-        return _call(transform.name, x)
+                return call("exp", row(self._number(rate), Atom("letter", "u")))
+        return call(transform.name, x)
 
     def _shifted(self, x: Math, shift: float) -> Math:
         return row(x, Atom("operator", "+" if shift > 0 else "−"), self._number(abs(shift))) if shift else x
 
     def _number(self, value: float) -> Math:
-        return Atom("number", self._t.number(significant(value, 12, trim=True)))
+        return self._numeral(significant(value, 12, trim=True))
+
+    def _numeral(self, number: Number) -> Math:
+        return Atom("number", self._t.number(number), number)
 
 
 def coefficient_number(model: Model, coefficient: Coefficient, value: float) -> Number:
@@ -144,14 +159,7 @@ def is_rounding(model: Model, change: float) -> bool:
     return change * change * len(model.sample) <= model.sample.rounding_rss
 
 
-def _factor(x: Math) -> Math:
-    """Ready to be multiplied: a shifted variable needs brackets."""
-    return x if isinstance(x, Atom) else bracketed(x)
-
-
-def _call(function: str, argument: Math) -> Math:
-    return row(Atom("text", function), brackets(argument))
-
-
-def _cut(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST_CODE else text[: _LONGEST_CODE - 1] + "…")
+def _cut(atom: Atom) -> Math:
+    if len(atom.text) <= _LONGEST_CODE:
+        return atom
+    return abbreviation(Atom(atom.kind, atom.text[: _LONGEST_CODE - 1] + "…"), atom)

@@ -1,60 +1,81 @@
-"""What the reader sees at each model while moving along the Pareto front."""
+"""What the reader sees at each model of the Pareto front, and at the model under review."""
 
 import math
-from typing import NamedTuple
 
 from quasireport.contest import Contest
-from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import STEEP
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Cell, Fact, Table
-from quasireport.report.content.mathematics import Equation
+from quasireport.report.content.blocks import (
+    Block,
+    Cell,
+    EquationBlock,
+    Explorer,
+    Fact,
+    Headline,
+    SmallPrint,
+    Stop,
+    TableBlock,
+)
 from quasireport.report.content.study import Study
-from quasireport.report.language import Interval, Text, estimates, fixed, r_squared
-from quasireport.report.plots.plot import Plot
+from quasireport.report.language import Interval, Text, estimates, fixed, join, r_squared
 
 
-class Stop(NamedTuple):
-    nonlinearity: float
-    position: tuple[float, float]
-    title: Text
-    summary: Text
-    equation: Equation
-    criteria: list[Fact]
-    slopes: Table
-
-
-class Explorer(NamedTuple):
-    stops: list[Stop]
-    selected: int
-
-
-def explorer(study: Study, contest: Contest, plot: Plot) -> Explorer:
+def explorer(study: Study, contest: Contest) -> Explorer | None:
     t, front = study.t, contest.front_models
-    stops = []
+    stops, own = [], None
     for number, model in enumerate(front, 1):
-        own = model.formula == study.model.formula
-        title = t("explorer.title_own" if own else "explorer.title", number=number, total=len(front), role=study.role)
-        r2, nonlinearity = r_squared(model.r2, 4), fixed(model.nonlinearity, 3)
-        criteria = [Fact(t("criterion.r2"), r2), Fact(t("column.l"), nonlinearity)]
-        if not math.isnan(model.aic):
-            criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
-        summary = t("explorer.summary", title=title, r2=r2, nonlinearity=nonlinearity)
-        position = plot.position(model.nonlinearity, model.r2)
-        equation = study.typeset.equation(model)
-        stops.append(Stop(model.nonlinearity, position, title, summary, equation, criteria, _slopes(study, model)))
-    below = [index for index, model in enumerate(front) if model.nonlinearity <= study.model.nonlinearity + TIE]
-    return Explorer(stops, max(below, default=0))
+        if model.formula == study.model.formula:
+            own = _own_stop(study, t("explorer.title_own", number=number, total=len(front), role=study.role), True)
+            stops.append(own)
+        else:
+            stops.append(_stop(study, model, model, t("explorer.title", number=number, total=len(front)), True))
+    if own is None:
+        own = _own_stop(study, t("explorer.title_off_front", role=study.role), False)
+        stops.insert(sum(stop.nonlinearity <= own.nonlinearity for stop in stops), own)
+    start = next(index for index, stop in enumerate(stops) if stop is own)
+    return Explorer(stops, start) if len(stops) > 1 and math.isfinite(own.nonlinearity) else None
 
 
-def _slopes(study: Study, model: Model) -> Table:
+def _own_stop(study: Study, title: Text, on_front: bool) -> Stop:
+    """It lies where the star is drawn."""
+    return _stop(study, study.model, study.contestant, title, on_front)
+
+
+def _stop(study: Study, model: Model, plotted: Model, title: Text, on_front: bool) -> Stop:
+    t = study.t
+    r2, nonlinearity = r_squared(plotted.centred_r2, 4), fixed(plotted.nonlinearity, 3)
+    criteria = [Fact(t("criterion.r2"), r2), Fact(t("column.l"), nonlinearity)]
+    if not math.isnan(model.aic):
+        criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
+    blocks: list[Block] = [EquationBlock(study.typeset.equation(model)), Headline(criteria)]
+    blocks += [*filter(None, [_slopes(study, model), _levels(study, model)]), SmallPrint(t("explorer.intervals"))]
+    summary = t("explorer.summary", title=title, r2=r2, nonlinearity=nonlinearity)
+    return Stop(plotted.nonlinearity, plotted.centred_r2, on_front, title, summary, blocks)
+
+
+def _slopes(study: Study, model: Model) -> TableBlock:
     t = study.t
     rows: list[list[Cell]] = []
     for name, effect in model.effects.items():
-        slope = effect.pieces[0].slope
-        k, *ends = estimates(slope.estimate, slope.lower, slope.upper)
-        figures: list[Cell] = [t("explorer.steep"), None] if effect.nonlinearity > STEEP else [k, Interval(*ends)]
-        transform = study.typeset.transform(effect.transform)
-        rows.append([study.names.brief(name), transform, fixed(effect.nonlinearity, 3), *figures])
+        for piece in effect.pieces:
+            k, *ends = estimates(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
+            figures: list[Cell] = [t("explorer.steep"), None] if effect.nonlinearity > STEEP else [k, Interval(*ends)]
+            part = t.show(study.span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""
+            transform = study.typeset.transform(effect.transform)
+            rows.append(
+                [join([study.names.brief(name), part], ", "), transform, fixed(effect.nonlinearity, 3), *figures]
+            )
     header = [t(f"column.{key}") for key in ("predictor", "transform", "nc", "slope", "usual_interval")]
-    return Table("explored", t("decision.slopes"), header, rows, sortable=False)
+    return TableBlock("explored", t("decision.slopes"), header, rows, sortable=False, captioned=False)
+
+
+def _levels(study: Study, model: Model) -> TableBlock:
+    t = study.t
+    rows: list[list[Cell]] = []
+    for factor in model.design.factors:
+        for coefficient, found in zip(model.design.coefficients, model.estimates, strict=True):
+            if coefficient.factor == factor.name:
+                difference, *ends = estimates(found.estimate, found.lower, found.upper)
+                rows.append([study.typeset.coefficient(coefficient), factor.levels[0], difference, Interval(*ends)])
+    header = [t("explorer.level"), t("explorer.reference"), t("explorer.difference"), t("column.usual_interval")]
+    return TableBlock("explored-levels", t("explorer.level"), header, rows, sortable=False, captioned=False)

@@ -1,20 +1,26 @@
-"""Mathematics as a small tree, which becomes MathML, Typst, or a line of text."""
+"""Mathematics as a small tree, which each format displays and `notations` writes out for pasting."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import ClassVar, Literal
 
-from quasireport.report.language import Span, Text, join
+from quasireport.report.language import Number, Span, Text, join
 
 
 @dataclass(frozen=True)
 class Atom:
     kind: Literal["number", "name", "letter", "function", "operator", "times", "code", "text"]
     text: str
+    number: Number | None = None
+    """What a number's text, which is rounded and in the reader's language, was written from."""
 
 
 @dataclass(frozen=True)
 class Group:
-    kind: Literal["row", "brackets", "square_brackets", "root", "power", "index"]
+    kind: Literal[
+        "row", "brackets", "square_brackets", "root", "power", "index", "call", "condition", "abbreviation"
+    ]  # fmt: skip
     parts: tuple["Math", ...]
 
 
@@ -37,12 +43,16 @@ class Equation:
         return (row(self.left, self.EQUALS, self.summands[0]), *self.summands[1:])
 
     @property
+    def whole(self) -> Math:
+        return row(*self.pieces)
+
+    @property
     def longest(self) -> int:
         """The characters in the longest piece, which a narrow screen must fit on one line."""
         return max(len(str(as_text(piece))) for piece in self.pieces)
 
     def __str__(self) -> str:
-        return "".join(str(as_text(piece)) for piece in self.pieces)
+        return str(as_text(self.whole))
 
 
 def row(*parts: Math) -> Math:
@@ -59,8 +69,76 @@ def power(base: Math, exponent: Math) -> Math:
 
 def bracketed(node: Math) -> Math:
     """The node in brackets, unless it already reads as one thing."""
-    whole = " " not in node.text if isinstance(node, Atom) else node.kind in ("brackets", "index")
+    if isinstance(node, Group) and node.kind == "abbreviation":
+        shown, meaning = node.parts
+        return abbreviation(bracketed(shown), meaning if isinstance(meaning, Atom) else bracketed(meaning))
+    whole = " " not in node.text if isinstance(node, Atom) else node.kind in ("brackets", "index", "condition")
     return node if whole else brackets(node)
+
+
+def call(function: str, *arguments: Math) -> Math:
+    """Such as ln x or max(0, x − 3)."""
+    return Group("call", (Atom("function", function), *arguments))
+
+
+def condition(left: Math, relation: Literal["=", "<", ">", "≤", "≥"], right: Math) -> Math:
+    """Such as [x > 0], which is 1 where it holds and 0 elsewhere. A level is an atom of the kind 'text'."""
+    return Group("condition", (left, Atom("operator", relation), right))
+
+
+def product(*factors: Math) -> Math:
+    """The factors with dots between them, and brackets around those that are sums."""
+    parts = [
+        part for factor in factors for part in (Atom("times", "·"), brackets(factor) if _is_sum(factor) else factor)
+    ]
+    return row(*parts[1:])
+
+
+def abbreviation(shown: Math, meaning: Math) -> Math:
+    """Displayed as one thing, such as x₁ or an ellipsis, and copied as what that stands for."""
+    return Group("abbreviation", (shown, meaning))
+
+
+def _is_sum(node: Math) -> bool:
+    return node.kind == "operator" or (isinstance(node, Group) and node.kind == "row" and any(map(_is_sum, node.parts)))
+
+
+def leaves(node: Math) -> Iterator[Atom]:
+    if isinstance(node, Atom):
+        yield node
+    else:
+        for part in node.parts:
+            yield from leaves(part)
+
+
+def spelled_out(node: Math) -> Math:
+    """With the meaning of each abbreviation in its place."""
+    if isinstance(node, Atom):
+        return node
+    if node.kind == "abbreviation":
+        return spelled_out(node.parts[1])
+    return Group(node.kind, tuple(map(spelled_out, node.parts)))
+
+
+def displayed(node: Math, *, multiplied: bool = False) -> Math:
+    """As it is laid out, with no calls, conditions or abbreviations left for a format to know of."""
+    if isinstance(node, Atom):
+        return node
+    if node.kind == "abbreviation":
+        return displayed(node.parts[0], multiplied=multiplied)
+    # ln x·z would read as the logarithm of a product.
+    before_dot = [following.kind == "times" for following in node.parts[1:]]
+    pairs = zip_longest(node.parts, before_dot, fillvalue=multiplied and node.kind == "row")
+    parts = [displayed(part, multiplied=bool(dot)) for part, dot in pairs]  # type: ignore[arg-type]
+    match node.kind, parts:
+        case "condition", _:
+            return Group("square_brackets", (row(*parts),))
+        case "call", [Atom(text="ln") as ln, argument] if not multiplied:
+            return row(ln, bracketed(argument))
+        case "call", [Atom(text=function), *arguments]:
+            listed = [part for argument in arguments for part in (Atom("text", ",\xa0"), argument)]
+            return row(Atom("text", function), brackets(*listed[1:]))
+    return Group(node.kind, tuple(parts))
 
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -68,18 +146,22 @@ _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 def as_text(node: Math) -> Text:
     """For tables, sentences and plots, where stacked mathematics would break the line."""
+    return _as_text(displayed(node))
+
+
+def _as_text(node: Math) -> Text:
     if isinstance(node, Atom):
         if node.kind in ("name", "letter", "code"):
             return Text((Span(node.text, "code" if node.kind == "code" else "name"),))
         return join([{"operator": " {} ", "function": "{}\xa0"}.get(node.kind, "{}").format(node.text)])
-    parts = [as_text(part) for part in node.parts]
+    parts = [_as_text(part) for part in node.parts]
     match node.kind:
         case "brackets":
             return join(["(", *parts, ")"])
         case "square_brackets":
             return join(["[", *parts, "]"])
         case "root":
-            return join(["√", as_text(bracketed(node.parts[0]))])
+            return join(["√", _as_text(bracketed(node.parts[0]))])
         case "power":
             return join([parts[0], Text((Span(str(parts[1]), "raised"),))])
         case "index":

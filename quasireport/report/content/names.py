@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from quasireport.report.content.mathematics import Atom, Group, Math, as_text
+from quasireport.report.content.mathematics import Atom, Group, Math, abbreviation, as_text
 from quasireport.report.language import Language, Text, join, name, printable
 from quasireport.sample import Sample
 
@@ -39,6 +39,9 @@ class Names:
         return column in self.columns and not 0 < len(self._short.get(column, "")) <= _LONGEST
 
     def symbol(self, column: str) -> Math:
+        return abbreviation(self._symbol(column), Atom("name", printable(column)))
+
+    def _symbol(self, column: str) -> Math:
         if not self.lettered(column):
             return Atom("name", str(self(column)))
         if position := self.columns.index(column):

@@ -1,7 +1,7 @@
 """The data that were used and left out, and what was searched."""
 
 from quasireport.curves.transforms import Exponential
-from quasireport.report.content.blocks import Cell, Fact, Table
+from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, code, fixed, join, name, significant
@@ -43,7 +43,7 @@ class Protocol(Section):
         return facts
 
     @property
-    def columns(self) -> Table:
+    def columns(self) -> TableBlock:
         t, names, sample = self.t, self.names, self.study.sample
         response = sample.response.name
         low, high = float(sample.observed.min()), float(sample.observed.max())
@@ -58,24 +58,24 @@ class Protocol(Section):
         needed = [True, any(str(row[1]) != row[0] for row in rows), any(row[2] for row in rows), True, True]
         rows = [[cell for cell, keep in zip(row, needed, strict=True) if keep] for row in rows]
         header = [text for text, keep in zip(header, needed, strict=True) if keep]
-        return Table("columns", t("data.columns"), header, rows, sortable=False)
+        return TableBlock("columns", t("data.columns"), header, rows, sortable=False)
 
     def _shown_as(self, column: str) -> Text:
         """The column's own name stands beside it, and is not repeated."""
         return as_text(self.names.symbol(column)) if str(self.names(column)) == column else self.names.entry(column)
 
     @property
-    def left_out(self) -> Table:
+    def left_out(self) -> TableBlock:
         rows: list[list[Cell]] = [
             [e.column, self.t(f"left_out.{e.reason}", count=e.count)] for e in self.study.sample.left_out
         ]
-        return Table("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)
+        return TableBlock("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)
 
     @property
-    def removed(self) -> Table:
+    def removed(self) -> TableBlock:
         rows: list[list[Cell]] = [[e.column, self.t(f"removed.{e.reason}"), e.count] for e in self.study.sample.removed]
         header = self.headers("column", "reason", "rows")
-        return Table("removed", self.t("data.removed"), header, rows, self.t("data.removed_note"))
+        return TableBlock("removed", self.t("data.removed"), header, rows, self.t("data.removed_note"))
 
     @property
     def search(self) -> Text | None:
@@ -103,7 +103,7 @@ class Protocol(Section):
         )
 
     @property
-    def candidates(self) -> list[Table]:
+    def candidates(self) -> list[TableBlock]:
         """The nonlinearity of every admissible term, in as many tables as keep the columns readable."""
         if self.contest is None:
             return []
@@ -115,7 +115,7 @@ class Protocol(Section):
         offered = dict.fromkeys([*catalogue, *(transform for _, transform in values)])
         transforms = [transform for transform in offered if any(key[1] == transform for key in values)]
         scaled = sorted((f for f in transforms if f in rates), key=rates.__getitem__)
-        tables: list[Table] = []
+        tables: list[TableBlock] = []
         for family in ([f for f in transforms if f not in scaled], scaled):
             for start in range(0, len(family), _TRANSFORMS_A_TABLE):
                 chunk = family[start : start + _TRANSFORMS_A_TABLE]
@@ -129,11 +129,11 @@ class Protocol(Section):
                 note = t.sentences(
                     None if tables else t("search.candidates_note"), t("common.u") if family is scaled else None
                 )
-                tables.append(Table(f"candidates-{len(tables) + 1}", title, header, rows, note))
+                tables.append(TableBlock(f"candidates-{len(tables) + 1}", title, header, rows, note))
         return tables
 
     @property
-    def exclusions(self) -> Table | None:
+    def exclusions(self) -> TableBlock | None:
         """Predictors that lose the same transforms for the same reason share a row."""
         if self.contest is None:
             return None
@@ -154,4 +154,4 @@ class Protocol(Section):
             ]
             for (reason, transforms), variables in shared.items()
         ]
-        return Table("exclusions", t("search.exclusions"), self.headers("predictor", "transform", "reason"), rows)
+        return TableBlock("exclusions", t("search.exclusions"), self.headers("predictor", "transform", "reason"), rows)

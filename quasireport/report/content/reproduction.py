@@ -12,6 +12,8 @@ import statsmodels
 
 from quasireport import __version__
 from quasireport.report.content.blocks import Fact
+from quasireport.report.content.cover import Cover
+from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.script import command_line, loading, refit_script
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, code, join
@@ -57,6 +59,13 @@ class Reproduction(Section):
     @property
     def notes(self) -> list[Text]:
         return [join([line]) for note in self.study.options.notes for line in note.split("\n\n") if line.strip()]
+
+    @property
+    def signed(self) -> Text:
+        study, sample = self.study, self.study.sample
+        model = as_text(study.typeset.equation(self.model).whole)
+        document = {"title": Cover(study).title, "date": study.options.date}
+        return self.t("sign.statement", **document, model=model, rows=len(sample), hash=code(_fingerprint(sample)[:12]))
 
     @property
     def signatories(self) -> list[Fact]:

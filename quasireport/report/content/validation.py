@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Plan, Score, Unavailable
-from quasireport.report.content.blocks import Cell, Figure, Table
+from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.study import Section
 from quasireport.report.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
 from quasireport.report.plots import resampling
@@ -50,13 +50,13 @@ class Validation(Section):
         )
 
     @cached_property
-    def bends_figure(self) -> Figure | None:
+    def bends_figure(self) -> FigureBlock | None:
         found = self.study.stability
         entries = [entry for entry in found.predictors if entry.transforms] if found else []
         return resampling.bends_figure(self.study, entries) if 0 < len(entries) <= _MOST_BARS else None
 
     @property
-    def transforms(self) -> Table | None:
+    def transforms(self) -> TableBlock | None:
         if not (found := self.study.stability):
             return None
         t = self.t
@@ -83,10 +83,10 @@ class Validation(Section):
                 kept = term != t("common.dropped")
                 rows.append([self.names.brief(factor), term, percent(share if kept else 1 - share), None, ""])
         header = self.headers("predictor", "transform", "same_transform", "same_bend", "other_transforms")
-        return Table("stability", t("stability.transforms"), header, rows)
+        return TableBlock("stability", t("stability.transforms"), header, rows)
 
     @property
-    def intervals(self) -> Table | None:
+    def intervals(self) -> TableBlock | None:
         if not (found := self.study.stability):
             return None
         rows: list[list[Cell]] = []
@@ -96,7 +96,7 @@ class Validation(Section):
                 wide = Interval(significant(entry.lower, k.digits), significant(entry.upper, k.digits))
                 rows.append([self.names.brief(entry.variable), k, Interval(lower, upper), wide])
         header = self.headers("predictor", "slope", "usual_interval", "selection_interval")
-        return Table("intervals", self.t("stability.intervals"), header, rows, self.t("stability.intervals_note"))
+        return TableBlock("intervals", self.t("stability.intervals"), header, rows, self.t("stability.intervals_note"))
 
     @property
     def validation(self) -> Text:
@@ -138,7 +138,7 @@ class Validation(Section):
         return self.t(f"role.{score.strategy}")
 
     @property
-    def scores(self) -> Table | None:
+    def scores(self) -> TableBlock | None:
         if not (found := self.study.validation):
             return None
         compared = len(found.scores) > 1
@@ -157,7 +157,7 @@ class Validation(Section):
             )
         header = self.headers("model", f"{found.loss}_error", "std_error", "held_out_r2", "std_error")
         header += self.headers("against_first", "std_error") * compared
-        return Table("validation", self.t("validation.scores"), header, rows, marked_row=0 if compared else None)
+        return TableBlock("validation", self.t("validation.scores"), header, rows, marked_row=0 if compared else None)
 
 
 def _gain(gain: float, std_error: float) -> tuple[Number, Number]:

@@ -12,7 +12,7 @@ from quasireport.report.language.numbers import (
     significant,
     within,
 )
-from quasireport.report.language.text import Span, Text, code, join, lines, name, printable
+from quasireport.report.language.text import Span, Text, code, join, lines, link, name, printable, see
 
 __all__ = [
     "Interval",
@@ -25,11 +25,13 @@ __all__ = [
     "fixed",
     "join",
     "lines",
+    "link",
     "name",
     "p_value",
     "percent",
     "printable",
     "r_squared",
+    "see",
     "significant",
     "within",
 ]

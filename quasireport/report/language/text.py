@@ -12,7 +12,9 @@ _RAISED = str.maketrans("0123456789−-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 class Span(NamedTuple):
     text: str
-    style: Literal["plain", "name", "code", "raised", "break"] = "plain"
+    style: Literal["plain", "name", "code", "raised", "break", "see"] = "plain"
+    target: str = ""
+    """Where it links to: 'section:KEY', 'table:KEY' or 'figure:KEY'."""
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,10 @@ class Text:
     spans: tuple[Span, ...] = ()
 
     def __str__(self) -> str:
-        return "".join(superscript(text) if style == "raised" else text for text, style in self.spans)
+        return "".join(superscript(text) if style == "raised" else text for text, style, _ in self.spans)
 
     def __bool__(self) -> bool:
-        return any(span.text for span in self.spans)
+        return any(span.text or span.target for span in self.spans)
 
 
 def printable(text: str) -> str:
@@ -45,6 +47,16 @@ def name(text: str) -> Text:
 
 def code(text: str) -> Text:
     return Text((Span(printable(text), "code"),))
+
+
+def link(words: Text | str, target: str) -> Text:
+    """Words that lead to a section, table or figure, or plain words in a document without it."""
+    return Text(tuple(span._replace(target=target) for span in join([words]).spans))
+
+
+def see(target: str) -> Text:
+    """A linked sentence such as 'See Table 4.', or nothing in a document without the target, and in a terminal."""
+    return Text((Span("", "see", target),))
 
 
 def lines(parts: Iterable[Text], separator: str) -> Text:

@@ -1,5 +1,6 @@
 """What plots draw on: the colours, and axes that lay out their own labels, ticks and legend."""
 
+import math
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from quasireport.arrays import Floats, Ints
-from quasireport.report.language import Language, Text, fixed, significant
+from quasireport.report.language import Language, Number, Text, fixed, significant
 
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -36,6 +37,14 @@ class Canvas:
         self.axes.tick_params(**_TICKS)
         self._keys: list[tuple[Any, str]] = []
 
+    def logarithmic(self, *, x: bool = False, y: bool = False) -> None:
+        """Call it before drawing. The ticks are still labelled with the values themselves."""
+        if x:
+            self.axes.set_xscale("log", nonpositive="mask")
+        if y:
+            self.axes.set_yscale("log", nonpositive="mask")
+        self.axes.minorticks_off()
+
     def scatter(self, x: Floats, y: Floats, color: str = GREY) -> None:
         count = len(x)
         size, alpha = (3.6, 0.8) if count <= 100 else (2.6, 0.5) if count <= 600 else (2.0, 0.35)
@@ -45,13 +54,14 @@ class Canvas:
     def name_rows(self, x: Floats, y: Floats, rows: Sequence[int], *, leftwards: bool = False) -> None:
         """Mark a few rows and write their numbers beside them. Rows that nearly coincide share a label."""
         self.axes.plot(x, y, "D", ms=4, mew=0, color=ORANGE, zorder=4)
-        (left, right), (bottom, top) = self.axes.get_xlim(), self.axes.get_ylim()
+        self.axes.autoscale_view()
+        share = (self.axes.transData - self.axes.transAxes).transform
         labels: dict[tuple[float, float], list[str]] = {}
         for a, b, row in zip(x, y, rows, strict=True):
-            near = (p for p in labels if abs(p[0] - a) < (right - left) / 7 and abs(p[1] - b) < (top - bottom) / 11)
+            near = (p for p in labels if (np.abs(share(p) - share((a, b))) < (1 / 7, 1 / 11)).all())
             labels.setdefault(next(near, (a, b)), []).append(str(row))
         for point, numbers in labels.items():
-            side = -1 if leftwards or point[0] > (left + right) / 2 else 1
+            side = -1 if leftwards or share(point)[0] > 0.5 else 1
             text = ", ".join(numbers[:3]) + ("…" if len(numbers) > 3 else "")
             self.note(text, point, (5 * side, 5), color=ORANGE, ha="left" if side > 0 else "right")
 
@@ -117,17 +127,34 @@ class Canvas:
         low, high = limit(auto=None)
         if high - low < 1e-12 * abs(high):  # values that differ only by rounding
             low, high = limit(low - 0.1 * abs(high), high + 0.1 * abs(high))
-        values = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3).tick_values(low, high))
-        step = values[1] - values[0]
-        values = np.where(np.abs(values) < 1e-6 * step, 0, values)[(values >= low) & (values <= high)]
-        place = int(np.floor(np.log10(step) + 1e-9))
-        digits = int(np.log10(max(abs(low), abs(high), step) / 10.0**place)) + 1
-        plain = -6 < place < 0
-        numbers = [fixed(v, -place) if plain else significant(v, digits, trim=True) for v in values]
+        if axis.get_scale() == "log" and high >= 10 * low:  # over a narrower range, even steps serve better
+            values, numbers = _round_ratios(low, high, most)
+        else:
+            values, numbers = _round_steps(low, high, most, whole)
         labels = [self.t.number(number) for number in numbers]
-        axis.set_major_locator(FixedLocator(values.tolist()))
+        axis.set_major_locator(FixedLocator(values))
         axis.set_ticklabels(labels)
         return labels
+
+
+def _round_steps(low: float, high: float, most: int, whole: bool) -> tuple[list[float], list[Number]]:
+    values = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3).tick_values(low, high))
+    step = values[1] - values[0]
+    values = np.where(np.abs(values) < 1e-6 * step, 0, values)[(values >= low) & (values <= high)]
+    place = int(np.floor(np.log10(step) + 1e-9))
+    digits = int(np.log10(max(abs(low), abs(high), step) / 10.0**place)) + 1
+    plain = -6 < place < 0
+    return values.tolist(), [fixed(v, -place) if plain else significant(v, digits, trim=True) for v in values]
+
+
+def _round_ratios(low: float, high: float, most: int) -> tuple[list[float], list[Number]]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for multiples in ((1, 2, 5), (1, 3), (1,)):
+        values = [value for p in powers for m in multiples if low <= (value := float(f"{m}e{p}")) <= high]
+        if len(values) <= most + 1:
+            break
+    values = values[:: math.ceil(len(values) / (most + 1))]
+    return values, [significant(value, 1) for value in values]
 
 
 def thinned(count: int, most: int) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from quasireport.arrays import Floats
 from quasireport.evidence import DecisiveRows
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Figure
+from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import Study
 from quasireport.report.language import Text, significant
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, Canvas, thinned
@@ -26,7 +26,7 @@ class Rival(NamedTuple):
     color: str
 
 
-def effects_figure(study: Study) -> Figure | None:
+def effects_figure(study: Study) -> FigureBlock | None:
     t, variables = study.t, list(study.model.effects)
     if not variables:
         return None
@@ -50,10 +50,10 @@ def effects_figure(study: Study) -> Figure | None:
         t("plot.two_terms_caption") if pairs.keys() & variables else None,
         t("plot.thinned", n=most) if len(study.sample) > most else None,
     )
-    return Figure(plots, caption)
+    return FigureBlock(plots, caption)
 
 
-def data_figure(study: Study) -> Figure:
+def data_figure(study: Study) -> FigureBlock:
     """The only predictor's curve over the data, with any fit that the reader should see beside it."""
     t, model, (variable,) = study.t, study.model, study.model.effects
     found = next(iter(_decisive(study)), None)
@@ -67,17 +67,17 @@ def data_figure(study: Study) -> Figure:
         t("plot.marked_rows") if rows else None,
         t("plot.thinned", n=MOST_POINTS) if len(study.sample) > MOST_POINTS else None,
     )
-    return Figure([_curve(study, f"effect:{variable}", variable, _MAIN, rivals, rows)], caption)
+    return FigureBlock([_curve(study, f"effect:{variable}", variable, _MAIN, rivals, rows)], caption)
 
 
-def decisive_figure(study: Study) -> Figure | None:
+def decisive_figure(study: Study) -> FigureBlock | None:
     found = _decisive(study)[:_MOST_DECISIVE]
     plots = []
     for number, entry in enumerate(found, 1):
         variable = next(name for name in entry.variables if name in study.model.effects)
         size = _MAIN if len(found) == 1 else _HALF
         plots.append(_curve(study, f"without_rows:{number}", variable, size, [_without(study, entry)], entry.rows))
-    return Figure(plots, study.t("plot.decisive_caption")) if plots else None
+    return FigureBlock(plots, study.t("plot.decisive_caption")) if plots else None
 
 
 def _decisive(study: Study) -> list[DecisiveRows]:

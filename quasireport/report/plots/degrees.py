@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 
 from quasireport.formulas.degrees import DegreeComparison
-from quasireport.report.content.blocks import Figure
+from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.names import Names
 from quasireport.report.language import Language
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, PINK, SKY, Canvas, thinned
@@ -14,7 +14,7 @@ from quasireport.report.plots.plot import Plot
 _STYLES = [(INK, "--"), (BLUE, "-"), (ORANGE, "-."), (GREEN, ":"), (PINK, "-"), (SKY, "--")]
 
 
-def degrees_figure(comparison: DegreeComparison, t: Language) -> Figure:
+def degrees_figure(comparison: DegreeComparison, t: Language) -> FigureBlock:
     variable, first = comparison.variable, comparison.models[0]
     names, response = Names(first.sample, t), first.sample.response
     # A long run of degrees shows the line, the ones that a criterion prefers, and the highest.
@@ -45,4 +45,4 @@ def degrees_figure(comparison: DegreeComparison, t: Language) -> Figure:
         Plot("degrees", t, curves, (3.2, 2.4), t("degrees.curves_description", name=names(variable))),
         Plot("degree_criteria", t, criteria, (3.2, 2.4), t("degrees.criteria_description")),
     ]
-    return Figure(plots, t("degrees.caption"))
+    return FigureBlock(plots, t("degrees.caption"))

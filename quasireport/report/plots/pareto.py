@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.lines import Line2D
 
-from quasireport.report.content.blocks import Figure
+from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import Study, delta
 from quasireport.report.language import fixed, r_squared
 from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas
@@ -15,7 +15,7 @@ from quasireport.report.plots.plot import Plot
 _FRONT_SHARE = 0.25
 
 
-def pareto_figure(study: Study) -> Figure:
+def pareto_figure(study: Study) -> FigureBlock:
     t, contest, chosen = study.t, study.contest, study.contestant
     assert contest is not None
     front = np.array([(model.nonlinearity, model.r2) for model in contest.front_models]).T
@@ -67,4 +67,4 @@ def pareto_figure(study: Study) -> Figure:
         t("plot.pareto_cut", n=len(cloud) - len(shown)) if len(shown) < len(cloud) else None,
         t("plot.pareto_no_curve") if len(rivals) < len(contest.challengers) else None,
     )
-    return Figure([Plot("pareto", t, draw, (3.7, 2.75), description)], caption)
+    return FigureBlock([Plot("pareto", t, draw, (3.7, 2.75), description)], caption)

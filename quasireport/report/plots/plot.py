@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,11 +38,15 @@ _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
 }
 
+_PRINT_DPI = 300
+# matplotlib's settings and fonts belong to the whole process, so one thread draws at a time.
+_DRAWING = threading.RLock()
+
 
 @contextmanager
 def _styled(**more: Any) -> Iterator[None]:
     """The analyst's own matplotlib settings must not change the document, nor ours theirs."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE | more)  # type: ignore[arg-type]
         # The text stays text, so the glyphs are the reader's. The PDF writer checks for them itself.
@@ -65,7 +70,7 @@ class Plot:
         with _styled():
             figure = Figure(figsize=self.size)
             self.draw(Canvas(self.t, self.size, figure))
-        return _with_fonts(figure)
+            return _with_fonts(figure)
 
     @cached_property
     def _figure(self) -> Figure:
@@ -74,20 +79,29 @@ class Plot:
     @cached_property
     def svg(self) -> str:
         """Safe to place in a page beside others: the ids that remain are salted with the key."""
-        out = io.StringIO()
+        out, figure = io.StringIO(), self._figure
         no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         with _styled(**{"svg.hashsalt": self.key, "svg.image_inline": True}):
-            self._figure.savefig(out, format="svg", dpi=170, metadata=no_metadata, transparent=True)
+            figure.savefig(out, format="svg", dpi=170, metadata=no_metadata, transparent=True)
         svg = out.getvalue()
         svg = re.sub(r"<defs>\s*<style.*?</defs>", "", svg[svg.index("<svg") :], count=1, flags=re.DOTALL)
         svg = re.sub(r'<g id="[^"]*"', "<g", svg)
         return re.sub(r">\s+<", "><", svg.replace("<svg ", '<svg stroke-linejoin="round" ', 1))
 
+    def png(self) -> bytes:
+        """Sharp enough for print."""
+        out, figure = io.BytesIO(), self._figure
+        with _styled():
+            fonts.require("".join(label.get_text() for label in figure.findobj(Label)), "the plots")
+            figure.savefig(out, format="png", dpi=_PRINT_DPI, metadata={"Software": None})
+        return out.getvalue()
+
     def position(self, x: float, y: float) -> tuple[float, float]:
         """Where a point of the data lies, in per cent of the figure from its left and its top."""
         figure = self._figure
-        across, up = figure.transFigure.inverted().transform(figure.axes[0].transData.transform((x, y)))
-        return round(100 * float(across), 2), round(100 * (1 - float(up)), 2)
+        with _DRAWING:
+            across, up = figure.transFigure.inverted().transform(figure.axes[0].transData.transform((x, y)))
+        return round(100 * float(across), 3), round(100 * (1 - float(up)), 3)
 
 
 def side_by_side(plots: Sequence[Plot]) -> Figure:
@@ -97,7 +111,7 @@ def side_by_side(plots: Sequence[Plot]) -> Figure:
         figure = Figure(figsize=(width * len(plots), height))
         for plot, part in zip(plots, figure.subfigures(1, len(plots), squeeze=False)[0], strict=True):
             plot.draw(Canvas(plot.t, plot.size, part))
-    return _with_fonts(figure)
+        return _with_fonts(figure)
 
 
 def _with_fonts(figure: Figure) -> Figure:

@@ -7,7 +7,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from quasireport.evidence.results.resampled import Bend, PredictorStability
-from quasireport.report.content.blocks import Figure
+from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import Study
 from quasireport.report.language import join, percent
 from quasireport.report.plots.canvas import BLUE, INK, PALE, YELLOW, Canvas
@@ -16,7 +16,7 @@ from quasireport.report.plots.plot import Plot
 _COLORS: dict[Bend, str] = {"levels_off": BLUE, "straight": PALE, "accelerates": YELLOW, "dropped": INK}
 
 
-def bends_figure(study: Study, entries: Sequence[PredictorStability]) -> Figure:
+def bends_figure(study: Study, entries: Sequence[PredictorStability]) -> FigureBlock:
     t = study.t
     labels = [study.names.brief(entry.variable) for entry in entries]
 
@@ -42,4 +42,4 @@ def bends_figure(study: Study, entries: Sequence[PredictorStability]) -> Figure:
     ]
     row = 0.2 if max(len(str(label)) for label in labels) <= 26 else 0.28
     plot = Plot("stability", t, draw, (4.6, 0.75 + row * len(entries)), join(summary, str(t("common.semicolon"))))
-    return Figure([plot], t("plot.bends_caption"))
+    return FigureBlock([plot], t("plot.bends_caption"))

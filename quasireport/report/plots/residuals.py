@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quasireport.evidence import Influence
-from quasireport.report.content.blocks import Figure
+from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import Study
 from quasireport.report.language import r_squared
 from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, Canvas, thinned
@@ -24,7 +24,7 @@ _PANELS = {
 }
 
 
-def residuals_figure(study: Study, influence: Influence) -> Figure:
+def residuals_figure(study: Study, influence: Influence) -> FigureBlock:
     t = study.t
 
     def panel(across: str, up: str) -> Callable[[Canvas], None]:
@@ -55,10 +55,10 @@ def residuals_figure(study: Study, influence: Influence) -> Figure:
         t("plot.notable") if len(influence.notable.rows) else None,
         t("plot.thinned_extremes") if len(influence.plotted.rows) < len(influence.points.rows) else None,
     )
-    return Figure(plots, caption)
+    return FigureBlock(plots, caption)
 
 
-def fit_figure(study: Study) -> Figure:
+def fit_figure(study: Study) -> FigureBlock:
     """Observed against fitted, for a model that has neither a front nor a single curve to show."""
     t, model = study.t, study.model
 
@@ -71,4 +71,4 @@ def fit_figure(study: Study) -> Figure:
 
     thin = t("plot.thinned", n=MOST_POINTS) if len(model.sample) > MOST_POINTS else None
     plot = Plot("fit", t, draw, (3.7, 2.75), t("plot.description.fit", r2=r_squared(model.r2)))
-    return Figure([plot], t.sentences(t("plot.fit_caption"), thin))
+    return FigureBlock([plot], t.sentences(t("plot.fit_caption"), thin))

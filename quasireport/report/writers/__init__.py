@@ -1,1 +1,1 @@
-"""One writer a format. Each renders the same section templates with its own macros and its own escaping."""
+"""One writer a format, named after its extension. Each has `write(document) -> bytes`, which walks the blocks."""

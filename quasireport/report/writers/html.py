@@ -1,13 +1,16 @@
 """The document as one HTML file that needs no network and no JavaScript."""
 
-from collections.abc import Mapping
+import datetime
+from collections.abc import Sequence
 from html import escape
-from pathlib import Path
-from typing import Any
 
+from quasireport import __version__
+from quasireport.report.content import notations
+from quasireport.report.content.blocks import Block
 from quasireport.report.content.mathematics import Atom, Math
-from quasireport.report.language import Span
-from quasireport.report.writers.templating import render
+from quasireport.report.content.tree import Document, DocumentSection
+from quasireport.report.language import Language, Span, Text
+from quasireport.report.writers.macros import render
 
 _SPANS = {"plain": "{}", "name": "<var>{}</var>", "code": "<code>{}</code>", "raised": "<sup>{}</sup>", "break": "<br>"}
 _MATHML = {
@@ -28,12 +31,26 @@ _MATHML = {
 }
 
 
-def write_html(context: Mapping[str, Any], folder: Path | None, template: str = "document.html.j2") -> str:
-    return render(template, context, folder=folder, span=_span, math=mathml)
+def write(document: Document) -> bytes:
+    return _render(document, "document.html.j2").encode()
+
+
+def fragment(blocks: Sequence[Block], t: Language) -> str:
+    """Blocks with their style and no page around them, for a notebook."""
+    sections = [DocumentSection("notebook", Text(), blocks)]
+    untitled = Document(
+        title=Text(), short_title="", byline=Text(), t=t, paper="a4", date=datetime.date.min, sections=sections
+    )
+    return _render(untitled, "notebook.html.j2")
+
+
+def _render(document: Document, frame: str) -> str:
+    return render(document, frame, "macros/html.j2", span=_span, math=mathml, notations=notations, version=__version__)
 
 
 def _span(span: Span) -> str:
-    return _SPANS[span.style].format(escape(span.text))
+    text = _SPANS[span.style].format(escape(span.text))
+    return f'<a href="#{escape(span.target)}">{text}</a>' if span.target else text
 
 
 def mathml(node: Math) -> str:

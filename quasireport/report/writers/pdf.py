@@ -1,10 +1,6 @@
 """The document as PDF, typeset by Typst."""
 
 import datetime
-import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
 import typst
 from markupsafe import Markup
@@ -12,8 +8,9 @@ from markupsafe import Markup
 from quasireport.errors import InputError
 from quasireport.report import fonts
 from quasireport.report.content.mathematics import Atom, Math
+from quasireport.report.content.tree import Document
 from quasireport.report.language import Span
-from quasireport.report.writers.templating import render
+from quasireport.report.writers.macros import render
 
 # Text enters only as string literals, in which Typst sees no markup.
 _SPANS = {
@@ -41,18 +38,17 @@ _MATH = {
 _FALLBACK_FONTS = "/* fallback fonts */"
 
 
-def write_pdf(context: Mapping[str, Any], folder: Path | None) -> bytes:
-    context = {**context, "quoted": lambda text: Markup(_quoted(text)), "fallback_fonts": Markup(_FALLBACK_FONTS)}
-    source = render("document.typ.j2", context, folder=folder, span=_span, math=typst_math)
-    found = fonts.coverage(source)
-    if found.missing:
-        raise _no_font_error(found.missing)
+def write(document: Document) -> bytes:
+    folder = document.templates
+    helpers = {"quoted": lambda text: Markup(_quoted(text)), "fallback_fonts": Markup(_FALLBACK_FONTS)}
+    source = render(document, "document.typ.j2", "macros/typst.j2", span=_span, math=typst_math, **helpers)
+    found = fonts.require(source, "the PDF")
     families = "".join(f"{_quoted(font.family)}, " for font in found.fonts)
     # Only these folders are searched, so that other installed fonts cannot change the file.
     folders = [fonts.BUNDLED_FOLDER, *dict.fromkeys(font.path.parent for font in found.fonts)]
     if folder:
         folders.append(folder)
-    midnight = datetime.datetime.combine(context["options"].date, datetime.time(), datetime.UTC)
+    midnight = datetime.datetime.combine(document.date, datetime.time(), datetime.UTC)
     try:
         return typst.compile(
             source.replace(_FALLBACK_FONTS, families, 1).encode(),
@@ -67,22 +63,13 @@ def write_pdf(context: Mapping[str, Any], folder: Path | None) -> bytes:
         raise InputError(f"Typst cannot set the templates in '{folder}': {error.message}. Correct them.") from error
 
 
-def _no_font_error(missing: str) -> InputError:
-    examples = ", ".join(f"'{character}' (U+{ord(character):04X})" for character in missing[:3])
-    cjk = re.search("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]", missing)
-    remedy = "Noto Sans CJK (Debian and Ubuntu: fonts-noto-cjk)" if cjk else "the Noto font for that script"
-    return InputError(
-        f"No installed font has the characters {examples}, so the PDF would show boxes. "
-        f"Install {remedy}, or write HTML instead."
-    )
-
-
 def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def _span(span: Span) -> str:
-    return _SPANS[span.style].format(_quoted(span.text))
+    text = _SPANS[span.style].format(_quoted(span.text))
+    return f"#link(label({_quoted(span.target)}))[{text}];" if span.target else text
 
 
 def typst_math(node: Math) -> str:

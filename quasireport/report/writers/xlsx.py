@@ -4,15 +4,14 @@ import datetime
 import io
 import math
 import re
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import xlsxwriter
 
-from quasireport.report.content.blocks import Cell, Table
-from quasireport.report.language import Interval, Language, Number, Text
-from quasireport.report.writers.templating import render
+from quasireport.report.content.blocks import Cell, TableBlock
+from quasireport.report.content.tree import Document
+from quasireport.report.language import Interval, Number, Text
+from quasireport.report.writers.macros import render
 
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16},
@@ -22,24 +21,25 @@ _STYLES: dict[str, dict[str, Any]] = {
     "header": {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"},
 }
 _HEADER_ROW = 2
+_LONGEST_CELL = 32_767  # Excel's limit, in UTF-16 units
 
 
-def write_xlsx(context: Mapping[str, Any], folder: Path | None) -> bytes:
+def write(document: Document) -> bytes:
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"in_memory": True}) as workbook:
-        created = datetime.datetime.combine(context["options"].date, datetime.time())
-        workbook.set_properties({"title": str(context["cover"].title), "created": created})
-        render("document.xlsx.j2", {**context, "book": Book(workbook, context["t"])}, folder=folder, span=str)
+        created = datetime.datetime.combine(document.date, datetime.time())
+        workbook.set_properties({"title": str(document.title), "created": created})
+        render(document, "document.xlsx.j2", "macros/xlsx.j2", span=str, book=Book(workbook, document))
     return out.getvalue()
 
 
 class Book:
     """What the workbook's macros write to. Cells are written by type, so text is never taken for a formula."""
 
-    def __init__(self, workbook: Any, t: Language) -> None:
-        self._workbook, self._t = workbook, t
+    def __init__(self, workbook: Any, document: Document) -> None:
+        self._workbook, self._document, self._t = workbook, document, document.t
         self._formats: dict[tuple[str, str, bool], Any] = {}
-        self._text = workbook.add_worksheet(str(t("workbook.text")))
+        self._text = workbook.add_worksheet(str(self._t("workbook.text")))
         self._text.hide_gridlines(2)
         self._text.set_column(0, 0, 100)
         self._text.set_column(1, 1, 66)
@@ -52,10 +52,10 @@ class Book:
         self._row += 1
         return ""
 
-    def table(self, table: Table, number: int) -> str:
+    def table(self, table: TableBlock, number: int) -> str:
         sheet = self._workbook.add_worksheet(_sheet_name(f"{number} {table.title}"))
         caption = self._t("common.table", number=number, title=table.title)
-        self._text.write_url(self._row, 0, f"internal:'{sheet.name}'!A1", string=str(caption))
+        self._text.write_url(self._row, 0, f"internal:'{sheet.name}'!A1", string=self._fitted(caption))
         self._row += 1
         self._cell(sheet, 0, 0, caption, "heading")
         columns = self._split_intervals(table)
@@ -67,10 +67,10 @@ class Book:
             sheet.set_column(column, column, min(max(longest + 2, 14), 70))
         sheet.freeze_panes(_HEADER_ROW + 1, 0)
         if table.note:
-            sheet.write_string(_HEADER_ROW + len(table.rows) + 2, 0, str(table.note))
+            sheet.write_string(_HEADER_ROW + len(table.rows) + 2, 0, self._fitted(table.note))
         return ""
 
-    def _split_intervals(self, table: Table) -> list[tuple[Cell, list[Cell]]]:
+    def _split_intervals(self, table: TableBlock) -> list[tuple[Cell, list[Cell]]]:
         columns: list[tuple[Cell, list[Cell]]] = []
         for header, cells in zip(table.header, table.columns, strict=True):
             if not any(isinstance(cell, Interval) for cell in cells):
@@ -88,13 +88,21 @@ class Book:
             sheet.write_number(row, column, cell.value, self._format(style, _number_format(cell), marked))
         elif isinstance(cell, int) and abs(cell) < 10**300:
             sheet.write_number(row, column, float(cell), self._format(style, "General", marked))
-        elif text := str(self._t.show(cell)):
+        elif text := self._fitted(cell):
             cell_format = self._format(style, "General", marked)
             if text.startswith("<r>") and text.endswith("</r>"):
                 # XlsxWriter would pass such a string through as its own rich-text XML.
                 sheet.write_rich_string(row, column, text[0], text[1], text[2:], cell_format)
             else:
                 sheet.write_string(row, column, text, cell_format)
+
+    def _fitted(self, cell: Cell) -> str:
+        """The cell's text, cut with a mark where a workbook would cut it in silence."""
+        text = str(Text(tuple(self._document.spans(cell))))
+        if len(units := text.encode("utf-16-le")) <= 2 * _LONGEST_CELL:
+            return text
+        mark = str(self._t("workbook.cut", n=len(text)))
+        return units[: 2 * (_LONGEST_CELL - len(mark))].decode("utf-16-le", "ignore") + mark
 
     def _format(self, style: str, number_format: str, marked: bool) -> Any:
         key = (style, number_format, marked)

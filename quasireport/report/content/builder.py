@@ -1,0 +1,120 @@
+"""Running a section's template, whose calls on `m` build its blocks."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from quasireport.report.content import blocks
+from quasireport.report.content.blocks import Block, Callout, Cell, Fact, FigureBlock, TableBlock
+from quasireport.report.content.mathematics import Equation
+from quasireport.report.language import Language, Text, join
+from quasireport.report.templating import environment, naming_faults
+
+# A template can only return a string, so each block or value stands in it as its position in a list.
+_PLACE = re.compile("\0([0-9]+)\0")
+
+
+def build_blocks(template: str, variables: Mapping[str, Any], t: Language, folder: Path | None) -> list[Block]:
+    """The blocks of one template, such as 'sections/data.j2'. Files in `folder` come first."""
+    m = BlockBuilder(t)
+    templates = environment(folder, t, m.value)
+    templates.globals.update(variables, t=t, m=m)
+    with naming_faults(folder):
+        return m.blocks(templates.get_template(template).render())
+
+
+class BlockBuilder:
+    """The `m` of a section's template. A macro that is given nothing adds nothing."""
+
+    def __init__(self, t: Language) -> None:
+        self._t = t
+        self._placed: list[Block | Text] = []
+
+    def heading(self, text: Cell) -> Markup:
+        return self._place(text and blocks.Heading(self._text(text)))
+
+    def paragraph(self, text: Cell) -> Markup:
+        return self._place(text and blocks.Paragraph(self._text(text)))
+
+    def small_print(self, text: Cell) -> Markup:
+        return self._place(text and blocks.SmallPrint(self._text(text)))
+
+    def code(self, text: Cell) -> Markup:
+        parts = self._parts(str(text))
+        return self._place(text and blocks.CodeBlock("".join(map(str, parts))))
+
+    def bullets(self, items: Iterable[Cell] | None) -> Markup:
+        texts = [self._text(item) for item in items or ()]
+        return self._place(texts and blocks.Bullets(texts))
+
+    def facts(self, items: Iterable[Fact]) -> Markup:
+        facts = self._pairs(items)
+        return self._place(facts and blocks.Facts(facts))
+
+    def headline(self, items: Iterable[Fact]) -> Markup:
+        facts = self._pairs(items)
+        return self._place(facts and blocks.Headline(facts))
+
+    def callouts(self, items: Iterable[Callout] | None) -> Markup:
+        callouts = [Callout(*item) for item in items or ()]
+        return self._place(callouts and blocks.Callouts(callouts))
+
+    def banner(self, callout: Callout | None) -> Markup:
+        return self._place(callout and blocks.Banner(Callout(*callout)))
+
+    def equation(self, equation: Equation | None, legend: Cell = None) -> Markup:
+        return self._place(equation and blocks.EquationBlock(equation, legend))
+
+    def table(self, table: TableBlock | None, captioned: bool = True) -> Markup:
+        return self._place(table and replace(_checked(table, TableBlock), captioned=captioned))
+
+    def figure(self, figure: FigureBlock | None) -> Markup:
+        return self._place(figure and _checked(figure, FigureBlock))
+
+    def beside(self, figure: FigureBlock | None, *, caller: Callable[[], str]) -> Markup:
+        return self._place(blocks.Beside(figure, self.blocks(caller())))
+
+    def signatures(self, people: Iterable[Fact], blanks: Iterable[Text], statement: Cell = None) -> Markup:
+        return self._place(blocks.Signatures(self._pairs(people), [*blanks], statement))
+
+    def value(self, value: object) -> Markup:
+        """What `{{ value }}` leaves in the template's output."""
+        return Markup(value) if isinstance(value, Markup | jinja2.Undefined) else self._place(self._t.show(value))
+
+    def blocks(self, output: str) -> list[Block]:
+        found: list[Block] = []
+        for are_blocks, group in groupby(self._parts(output), lambda part: isinstance(part, Block)):
+            parts = [*group]
+            if are_blocks:
+                found += parts
+            elif any(str(part).strip() for part in parts):
+                found.append(blocks.RawMarkup(parts))
+        return found
+
+    def _place(self, part: Any) -> Markup:
+        if not part:
+            return Markup()
+        self._placed.append(part)
+        return Markup(f"\0{len(self._placed) - 1}\0")
+
+    def _parts(self, output: str) -> list[Any]:
+        return [self._placed[int(part)] if index % 2 else part for index, part in enumerate(_PLACE.split(output))]
+
+    def _text(self, value: Any) -> Any:
+        """Text that `{% set %}` captured holds the places of its values."""
+        return join(self._parts(str(value))) if isinstance(value, Markup) and "\0" in value else value
+
+    def _pairs(self, items: Iterable[Fact] | None) -> list[Fact]:
+        return [Fact(self._text(term), self._text(value)) for term, value in items or ()]
+
+
+def _checked(content: Any, kind: type[Block]) -> Any:
+    if not isinstance(content, kind):
+        raise jinja2.TemplateRuntimeError(f"m.{kind.macro} takes a {kind.macro}, not {type(content).__name__}")
+    return content

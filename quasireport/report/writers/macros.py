@@ -1,0 +1,63 @@
+"""Walking the tree with a format's frame and macros, which an analyst may replace."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from quasireport.report.content.blocks import Beside, Block, RawMarkup
+from quasireport.report.content.mathematics import Atom, Group, Math, displayed
+from quasireport.report.content.tree import Document
+from quasireport.report.language import Span
+from quasireport.report.templating import environment, naming_faults
+
+
+def render(
+    document: Document,
+    frame: str,
+    macros: str,
+    *,
+    span: Callable[[Span], str],
+    math: Callable[[Math], str] = str,
+    **helpers: Any,
+) -> str:
+    """`span` and `math` turn text and mathematics into the format's markup. Templates see the `helpers`."""
+
+    def finalize(value: object) -> Markup:
+        if isinstance(value, Markup | jinja2.Undefined):
+            return Markup(value)
+        if isinstance(value, Atom | Group):
+            return Markup(math(displayed(value)))
+        return Markup("".join(map(span, document.spans(value))))
+
+    templates = environment(document.templates, document.t, finalize)
+    counts: Counter[str] = Counter()
+
+    def count(kind: str) -> int:
+        counts[kind] += 1
+        return counts[kind]
+
+    def verbatim(name: str) -> Markup:
+        """A style sheet or a script, which is not itself a template."""
+        return Markup(templates.loader.get_source(templates, name)[0])  # type: ignore[union-attr]
+
+    def write_block(block: Block) -> str:
+        if isinstance(block, RawMarkup):
+            return "".join(part if isinstance(part, str) else finalize(part) for part in block.parts)
+        macro = getattr(own, block.macro, None) or getattr(built_in, block.macro)
+        if isinstance(block, Beside):
+            return macro(block.figure, caller=lambda: write(block.blocks))
+        # The analyst's macro may leave out the arguments that it has no use for.
+        return macro(*block.arguments[: len(macro.arguments)])
+
+    def write(blocks: Iterable[Block]) -> Markup:
+        return Markup("\n".join(map(write_block, blocks)))
+
+    templates.globals.update(document.variables, document=document, t=document.t, **helpers)
+    templates.globals.update(count=count, verbatim=verbatim, write=write)
+    with naming_faults(document.templates):
+        own = templates.get_template(macros).module
+        built_in = templates.get_template(f"built-in/{macros}").module if document.templates else own
+        return templates.get_template(frame).render()
