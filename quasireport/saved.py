@@ -13,7 +13,7 @@ from quasireport import __version__
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import Custom, Power
+from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import InputError
 from quasireport.models.prediction import Predictor
 from quasireport.models.specification import Specification
@@ -131,7 +131,7 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
     response = predictor.response
     return {
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
-        | {"derived": response.derived},
+        | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
         "factors": [{"name": factor.name, "levels": factor.levels} for factor in design.factors],
         "terms": [
             {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
@@ -182,11 +182,11 @@ def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Cur
     factors = [Factor(str(entry["name"]), tuple(map(str, entry["levels"]))) for entry in record["factors"]]
     design = Specification(tuple(_term(entry, functions) for entry in record["terms"]), tuple(factors), formula)
     response = record["response"]
+    base = response.get("base")
+    transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(response["power"]))
     predictor = Predictor(
         design=design,
-        response=Response(
-            str(response["name"]), Power(float(response["power"])), float(response["shift"]), bool(response["derived"])
-        ),
+        response=Response(str(response["name"]), transform, float(response["shift"]), bool(response["derived"])),
         params=np.array(record["params"], dtype=np.float64).reshape(design.width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(design.width, design.width),
         variance=float(record["variance"]),

@@ -189,6 +189,33 @@ class Power(Transform):
         return Area(abs(left) + abs(right), left + right)
 
 
+@dataclass(frozen=True)
+class Logarithm(Power):
+    """To base 2 or 10, as the left side of a formula may be. It has the shape of ln x."""
+
+    power: float = 0.0
+    base: int = 10
+
+    @property
+    def name(self) -> str:
+        return f"log{self.base}"
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.log(x) / math.log(self.base)
+
+    def inverse(self, values: Floats) -> Floats:
+        return np.exp(values * math.log(self.base))
+
+    def derivative(self, x: Floats) -> Floats:
+        return 1 / (x * math.log(self.base))
+
+    def increment(self, x: Floats, low: float, high: float) -> Floats:
+        return Power(0.0).increment(x, low, high) / math.log(self.base)
+
+    def expression(self, x: str, numpy: str) -> str:
+        return f"{numpy}.{self.name}({x})"
+
+
 class _Growth(Transform):
     """What the two exponential transforms share: f(x) = f(low) · exp(per_unit · (x − low))."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,60 +30,72 @@ class Polynomial(NamedTuple):
         return (self.variable.low + self.variable.high) / 2
 
 
+@dataclass(frozen=True, eq=False)
 class Conditioner:
     """Takes polynomials from the middle of their range, then centres, scales and orthonormalises every column.
 
     The square of a time stamp has lost its curvature to rounding before any fit begins, hence the first step.
     """
 
-    def __init__(
-        self, values: Floats, columns: Columns, names: Sequence[str], polynomials: Sequence[Polynomial]
-    ) -> None:
-        self._polynomials = polynomials
-        owners = [None if name == "Intercept" else name for name in names]
-        intercept = owners[0] is None
-        values = self._recentred(values, columns)
-        self._centre = values.mean(axis=0) if intercept else np.zeros(len(names))
-        self._centre[0] = 0
-        spread = np.abs(values - self._centre).max(axis=0)
-        # Powers of two rescale without rounding, and a column that only rounding moves is constant.
-        constant = spread <= 1e-15 * np.abs(self._centre)
-        self._scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
-        triangle = r_factor((values - self._centre) / self._scale)
-        require_independent(triangle, owners, tolerance=1e-12)
-        self._triangle = triangle * np.sign(np.diag(triangle))[:, None] / math.sqrt(len(values))
-        if intercept:
-            self._triangle[0] = np.eye(len(names))[0]
+    polynomials: tuple[Polynomial, ...]
+    centre: Floats
+    scale: Floats
+    triangle: Floats
 
-        drowned = np.diag(self._triangle) * self._scale < _PRECISE * np.abs(values).mean(axis=0)
+    @classmethod
+    def fitted(
+        cls, values: Floats, columns: Columns, names: Sequence[str | None], polynomials: tuple[Polynomial, ...]
+    ) -> "Conditioner":
+        """`names` has None for the intercept."""
+        intercept = names[0] is None
+        values = _recentred(values, columns, polynomials)
+        centre = values.mean(axis=0) if intercept else np.zeros(len(names))
+        centre[0] = 0
+        spread = np.abs(values - centre).max(axis=0)
+        if not spread.max() < 1e250:
+            raise InputError(
+                f"The values of '{names[spread.argmax()]}' are too large to compute with. Change its unit."
+            )
+        # Powers of two rescale without rounding, and a column that only rounding moves is constant.
+        constant = spread <= 1e-15 * np.abs(centre) + 1e-250
+        scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
+        triangle = r_factor((values - centre) / scale)
+        require_independent(triangle, names, tolerance=1e-12)
+        triangle = triangle * np.sign(np.diag(triangle))[:, None] / math.sqrt(len(values))
+        if intercept:
+            triangle[0] = np.eye(len(names))[0]
+
+        drowned = np.diag(triangle) * scale < _PRECISE * np.abs(values).mean(axis=0)
         if drowned.any():
             raise InputError(
                 f"What '{names[drowned.argmax()]}' adds to the other terms is lost in rounding. Subtract a typical "
                 "value from its variable first, as in I((x - 2000)**2), or leave the term out."
             )
-
-    def _recentred(self, values: Floats, columns: Columns) -> Floats:
-        values = values.copy(order="F")
-        for polynomial in self._polynomials:
-            power = offset = columns[polynomial.variable.name] - polynomial.middle
-            for column in polynomial.columns:
-                values[:, column], power = power, power * offset
-        return values
+        return cls(polynomials, centre, scale, triangle)
 
     def basis(self, values: Floats, columns: Columns) -> Floats:
         """From the formula's own columns for these rows."""
-        scaled = (self._recentred(values, columns) - self._centre) / self._scale
-        return solve_triangular(self._triangle, scaled.T, trans="T", overwrite_b=True, check_finite=False).T
+        scaled = (_recentred(values, columns, self.polynomials) - self.centre) / self.scale
+        return solve_triangular(self.triangle, scaled.T, trans="T", overwrite_b=True, check_finite=False).T
 
     @cached_property
     def to_terms(self) -> Floats:
-        mapping = solve_triangular(self._triangle, np.eye(len(self._triangle))) / self._scale[:, None]
-        mapping[0] -= self._centre @ mapping
+        mapping = solve_triangular(self.triangle, np.eye(len(self.triangle))) / self.scale[:, None]
+        mapping[0] -= self.centre @ mapping
         expansion = np.eye(len(mapping))
-        for polynomial in self._polynomials:
+        for polynomial in self.polynomials:
             places = [0, *polynomial.columns]
             for power in range(1, len(places)):
                 for lower in range(power):
                     share = math.comb(power, lower) * (-polynomial.middle) ** (power - lower)
                     expansion[places[lower], places[power]] = share
         return expansion @ mapping
+
+
+def _recentred(values: Floats, columns: Columns, polynomials: Sequence[Polynomial]) -> Floats:
+    values = values.copy(order="F")
+    for polynomial in polynomials:
+        power = offset = columns[polynomial.variable.name] - polynomial.middle
+        for column in polynomial.columns:
+            values[:, column], power = power, power * offset
+    return values

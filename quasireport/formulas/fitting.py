@@ -1,5 +1,6 @@
 """Fitting one formula to a table."""
 
+import ast
 import sys
 from collections import ChainMap
 from collections.abc import Mapping
@@ -7,15 +8,15 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
-import patsy
+from pandas.arrays import BooleanArray
 
 from quasireport.arrays import Ints
-from quasireport.curves.transforms import IDENTITY, Power
+from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
-from quasireport.formulas.design import FormulaDesign, evaluate, require_finite
+from quasireport.expressions.values import numbers
+from quasireport.formulas.design import FormulaDesign, require_finite
 from quasireport.formulas.parsing import ParsedFormula, parse
-from quasireport.formulas.recognition import recognise
+from quasireport.formulas.recognition import recognise_response, unwrapped
 from quasireport.models.fitting import Covariance
 from quasireport.models.model import Model
 from quasireport.models.robust import parse_robust
@@ -28,12 +29,13 @@ from quasireport.sample.options import Column, parse_column
 def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, **options: Unpack[FitOptions]) -> Model:
     """Fit any patsy formula, such as ``"y ~ x + I(x**2)"``.
 
-    A formula is Python code and is evaluated, so take formulas only from sources that you trust.
+    A formula given here may hold any Python. For one that you do not trust, pass `namespace={}`.
 
     Args:
         formula: The model. It can use NumPy as `np`, patsy's helpers, and the caller's own functions.
         data: A pandas or Polars DataFrame. Rows that lack a value in a column used are removed and counted.
-        namespace: Functions and constants for the formula, in place of the caller's.
+        namespace: Functions and constants for the formula, in place of the caller's. Empty, it allows only the
+            listed functions.
     """
     options = checked(FitOptions, options)
     table = Table(data)
@@ -47,8 +49,13 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
 
 
 def callers_namespace() -> Mapping[str, Any]:
-    """The variables of whoever called the function that calls this one, as patsy would see them."""
+    """The variables of whoever called the function that calls this one, as patsy would see them.
+
+    There are none if this package was the caller: the formula then came from a file or a flag, and runs no code.
+    """
     frame = sys._getframe(2)
+    if frame.f_globals.get("__package__") and frame.f_globals["__package__"].split(".")[0] == "quasireport":
+        return {}
     return ChainMap(dict(frame.f_locals), frame.f_globals)
 
 
@@ -61,30 +68,41 @@ def formula_sample(
     within: Ints | None = None,
 ) -> Sample:
     """The complete rows of the formula's columns, with its left side as the response."""
-    response, *others = [name for name in parsed.aliases if name in parsed.response.variables]
+    response, *others = parsed.response.columns
     # The formula itself says how each column is transformed and coded.
     options = {name: parse_column(name, column) for name, column in columns.items()}
     request = SampleRequest(
         response=response,
         predictors=parsed.predictors,
-        categorical=[name for name in parsed.only_categorical if name in parsed.predictors],
+        categorical=parsed.only_categorical,
         weights=weights,
         columns={name: Column(label=column.label, unit=column.unit) for name, column in options.items()},
         also_complete=others,
         within=within,
     )
     sample = build_sample(table, request)
-    data = {parsed.aliases[name]: table.numbers(name)[0][sample.rows - 1] for name in (response, *others)}
-    matrix = evaluate(parsed, [patsy.Term([parsed.response])], pd.DataFrame(data))
-    if matrix.shape[1] != 1 or np.ptp(np.asarray(matrix)) == 0:
+    return _with_left_side(sample, parsed)
+
+
+def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
+    left = parsed.response
+    inner, transform, shift = recognise_response(left.tree)
+    if isinstance(left.tree, ast.Name):
+        return sample
+    inputs = {name: sample.table.numbers(name)[0][sample.rows - 1] for name in left.columns}
+    y = left.fitted(inputs)[1]
+    y = numbers(y) if isinstance(y, BooleanArray) else y
+    if isinstance(y, np.ndarray) and y.size == len(sample):
+        y = y.astype(np.float64).reshape(-1)
+        require_finite(y[:, None], [left.text], sample)
+    if not (isinstance(y, np.ndarray) and y.shape == (len(sample),) and 1e-70 < np.ptp(y) < 1e70):
         raise InputError(f"The left side of '{parsed.text}' must give one column of numbers that vary.")
-    require_finite(matrix, sample)
-    y = np.array(matrix)[:, 0]
-    form = None if others else recognise(parsed.response.code, parsed.aliases[response])
     if np.array_equal(y, sample.observed):
         return sample
+    observed = numbers(replace(left, tree=inner).fitted(inputs)[1]) if transform != IDENTITY else y
     # Only values of one sign can be taken back through a power.
-    curved = form and form.exact and form.transform != IDENTITY and sample.observed.min() + form.shift >= 0
-    if form and curved and isinstance(form.transform, Power):
-        return replace(sample, response=Response(response, form.transform, form.shift), y=y)
-    return replace(sample, response=Response(parsed.response.written, derived=True), observed=y, y=y)
+    if transform != IDENTITY and observed.min() + shift < 0:
+        inner, transform, shift, observed = unwrapped(left.tree), IDENTITY, 0.0, y
+    name = inner.id if isinstance(inner, ast.Name) else ast.get_source_segment(left.text, inner) or left.text
+    response = Response(name, transform, shift, derived=not isinstance(inner, ast.Name))
+    return replace(sample, response=response, observed=observed, y=y)

@@ -1,11 +1,16 @@
 """Recognising a power or a logarithm of one column in a formula's code, by its form and never by its values."""
 
 import ast
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from operator import is_
 from typing import NamedTuple
 
-from quasireport.curves.transforms import IDENTITY, Power, RepeatedPower
+from quasireport.curves.transforms import IDENTITY, Logarithm, Power, RepeatedPower
+from quasireport.expressions.grammar import called
 
 _FUNCTIONS = {"log": 0.0, "ln": 0.0, "log1p": 0.0, "log2": 0.0, "log10": 0.0, "sqrt": 0.5, "square": 2.0}
+_SAME_NUMBERS = ("I", "asarray", "array", "to_numeric")
 
 
 class Form(NamedTuple):
@@ -16,8 +21,37 @@ class Form(NamedTuple):
     exact: bool = True
 
 
-def recognise(code: str, alias: str) -> Form | None:
-    return _form(ast.parse(code, mode="eval").body, alias)
+def recognise(tree: ast.expr, column: str) -> Form | None:
+    return _form(tree, lambda node: isinstance(node, ast.Name) and node.id == column)
+
+
+def recognise_response(tree: ast.expr) -> tuple[ast.expr, Power, float]:
+    """A left side as transform(inner + shift): the innermost part that it can be taken back to, and how."""
+    tree = unwrapped(tree)
+    base = {"log2": 2, "log10": 10}.get(called(tree) or "")
+    for inner in reversed(list(_spine(tree))):
+        form = _form(tree.args[0] if base and isinstance(tree, ast.Call) else tree, partial(is_, inner))
+        if form and form.exact and isinstance(form.transform, Power) and _is_line(form) == bool(base):
+            return inner, Logarithm(base=base) if base else form.transform, form.shift
+    return tree, IDENTITY, 0.0
+
+
+def unwrapped(node: ast.expr, wrappers: Collection[str] = _SAME_NUMBERS) -> ast.expr:
+    while isinstance(node, ast.Call) and called(node) in wrappers and node.args:
+        node = node.args[0]
+    return node
+
+
+def _spine(node: ast.expr) -> Iterator[ast.expr]:
+    """From the outside in, the parts that alone hold every column."""
+    yield node
+    inner = [
+        child
+        for child in ast.iter_child_nodes(node)
+        if isinstance(child, ast.expr) and any(isinstance(part, ast.Name) for part in ast.walk(child))
+    ]
+    if len(inner) == 1:
+        yield from _spine(inner[0])
 
 
 def _number(node: ast.AST) -> float | None:
@@ -28,6 +62,8 @@ def _number(node: ast.AST) -> float | None:
             return -size
         case ast.BinOp(op=ast.Div(), left=left, right=right) if (top := _number(left)) and (bottom := _number(right)):
             return top / bottom
+        case ast.Call(args=[argument]) if called(node) == "I":
+            return _number(argument)
     return None
 
 
@@ -35,21 +71,21 @@ def _is_line(form: Form | None) -> bool:
     return form is not None and form.transform == IDENTITY
 
 
-def _form(node: ast.AST, alias: str) -> Form | None:
+def _form(node: ast.AST, is_x: Callable[[ast.AST], bool]) -> Form | None:
     match node:
-        case ast.Name(id=name) if name == alias:
+        case _ if is_x(node):
             return Form(IDENTITY)
-        case ast.Call(func=function, args=[argument], keywords=[]) if inner := _form(argument, alias):
-            name = ast.unparse(function).removeprefix("np.")
-            if name == "I":
+        case ast.Call(args=[argument]) if inner := _form(argument, is_x):
+            name = str(called(node))
+            if name in _SAME_NUMBERS:
                 return inner
             if name in _FUNCTIONS and _is_line(inner) and (inner.exact or name != "log1p"):
                 shift = inner.shift + (name == "log1p")
                 return Form(Power(_FUNCTIONS[name]), shift, inner.exact and name not in ("log2", "log10"))
         case ast.BinOp(left=left, op=operator, right=right):
-            if form := _form(left, alias):
-                return _combined(form, operator, _number(right), _form(right, alias))
-            if (number := _number(left)) and (form := _form(right, alias)):
+            if form := _form(left, is_x):
+                return _combined(form, operator, _number(right), _form(right, is_x))
+            if (number := _number(left)) and (form := _form(right, is_x)):
                 if isinstance(operator, ast.Div) and isinstance(form.transform, Power) and form.transform.power:
                     return Form(Power(-form.transform.power), form.shift, form.exact and number == 1)
                 if isinstance(operator, ast.Add | ast.Mult):

@@ -209,7 +209,7 @@ class Model:
                     ("lower", "percent_lower"),
                     ("upper", "percent_upper"),
                 ):
-                    table[name] = 100 * np.expm1(table[source].astype(float))
+                    table[name] = 100 * (self.sample.response.transform.inverse(table[source].to_numpy(float)) - 1)
         return table
 
     @property

@@ -19,7 +19,7 @@ from quasireport.sample import Factor, Sample
 _WHEN_HIDDEN = {
     "np": "__import__('numpy')",
     "pd": "__import__('pandas')",
-    **{name: f"__import__('patsy').builtins.{name}" for name in ("C", "I", "Q", "Treatment")},
+    **{name: f"__import__('patsy').builtins.{name}" for name in ("C", "Q", "Treatment")},
 }
 
 
@@ -31,12 +31,18 @@ class Speller:
         self._order = {column.name: position for position, column in enumerate(sample.numeric)}
         labels = set(self._table.labels)
         self._helper = {name: spelled if name in labels else name for name, spelled in _WHEN_HIDDEN.items()}
+        self._helper["I"] = f"{self._helper['np']}.asarray" if "I" in labels else "I"
         self._terms: dict[tuple[str, str], str] = {}
         self._numbers: dict[tuple[str, bool], str] = {}
         response = sample.response
-        self.response = (
-            response.name if response.derived else self._transformed(response.name, response.transform, response.shift)
-        )
+        if response.derived:
+            self._numbers[response.name, False] = self._numbers[response.name, True] = f"({response.name})"
+        self.response = self._transformed(response.name, response.transform, response.shift)
+        if self.response == f"({response.name})":
+            self.response = self._helper["I"] + self.response
+
+    def helper(self, name: str) -> str:
+        return self._helper[name]
 
     def specification(self, terms: Iterable[Term], factors: Sequence[Factor]) -> Specification:
         terms = sorted(terms, key=lambda term: self._order[term.variable])
@@ -94,7 +100,7 @@ class Speller:
         x = self._number(name, plain=transform == IDENTITY and not shift)
         moved = f"({x} {'+' if shift > 0 else '-'} {abs(shift)!r})" if shift else x
         code = transform.expression(moved, self._helper["np"])
-        if shift:
+        if moved.startswith("("):
             code = code.replace(f"({moved})", moved)
         # Outside brackets, patsy reads arithmetic as its own operators.
         if code == moved:

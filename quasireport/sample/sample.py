@@ -29,7 +29,7 @@ class Response:
     transform: Power = IDENTITY
     shift: float = 0.0
     derived: bool = False
-    """The left side of a formula that cannot be undone, such as I(a / b). `name` is then its code."""
+    """Whether `name` is no column but an expression, as 'cost / fuel' is for the left side np.log(cost / fuel)."""
 
     @property
     def transformed(self) -> bool:
@@ -202,7 +202,7 @@ class Sample:
     def log_jacobian(self) -> float:
         """Added to a log-likelihood on the model's scale, this gives the one of the response as observed."""
         if not self.response.transformed:
-            return np.nan if self.response.derived else 0.0
+            return 0.0
         with np.errstate(divide="ignore"):
             slopes = self.response.transform.derivative(self.observed + self.response.shift)
             total = float(np.log(np.abs(slopes)).sum())

@@ -1,10 +1,13 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
+import patsy
 import pytest
 import statsmodels.formula.api as smf
 from scipy.optimize import curve_fit
+from scipy.stats import lognorm
 
 import quasireport as qr
 from quasireport.saved import to_json
@@ -98,10 +101,36 @@ def test_a_shifted_response_is_taken_back_to_its_units(plots, left, transform):
         np.testing.assert_allclose(model.predict(plots)["prediction"], expected.predict(plots)["prediction"])
 
 
-def test_any_other_response_has_no_aic_on_the_original_scale(plots):
-    model = qr.fit("np.log10(crop) ~ dose", plots)
-    assert np.isnan(model.aic_original)
-    assert model.sample.response.name == "np.log10(crop)"
+@pytest.mark.parametrize(
+    ("left", "same", "name"),
+    [
+        ("np.log10(crop)", "np.log(crop)", "crop"),
+        ("log2(crop + 1)", "np.log1p(crop)", "crop"),
+        ("np.log(crop/area)", "np.log(ratio)", "crop / area"),
+        ("np.log10(crop / area)", "np.log(ratio)", "crop / area"),
+        ("I((crop / area)**-0.5)", "I(ratio**-0.5)", "crop / area"),
+        ("I(crop / area)", "ratio", "crop / area"),
+    ],
+)
+def test_a_left_side_is_taken_back_to_the_column_or_ratio_in_it(plots, left, same, name):
+    data = plots.assign(ratio=plots.crop / plots.area)
+    model, expected = qr.fit(f"{left} ~ dose", data), qr.fit(f"{same} ~ dose", data)
+    assert model.sample.response.name == name
+    assert model.aic_original == pytest.approx(expected.aic_original)
+    assert model.aic == pytest.approx(smf.ols(f"{left} ~ dose".replace("log2", "np.log2"), data).fit().aic)
+    pd.testing.assert_frame_equal(model.predict(data), expected.predict(data))
+    shared = expected.slopes.filter(regex="percent|original").columns
+    pd.testing.assert_frame_equal(model.slopes[shared], expected.slopes[shared])
+
+
+def test_the_likelihood_of_a_logged_ratio_is_the_lognormal_one(plots):
+    model = qr.fit("np.log10(crop / area) ~ dose", plots)
+    sd, median = np.log(10) * np.sqrt(np.mean(model.residuals**2)), 10**model.fitted
+    likelihood = lognorm.logpdf(plots.crop / plots.area, sd, scale=median).sum()
+    assert model.aic_original == pytest.approx(4 - 2 * likelihood)
+
+
+POWER, KNOTS = 1.5, np.array([3.0, 6.0])
 
 
 def half(x):
@@ -114,7 +143,17 @@ def half(x):
         ("crop ~ dose * rain + area", {"dose": "interaction", "rain": "interaction"}),
         ("crop ~ dose:soil", {"dose": "interaction"}),
         ("crop ~ I(dose > 10) + rain", {"dose": "categorical"}),
-        ("crop ~ I(dose - dose.mean())", {"dose": "not_rowwise"}),
+        ("crop ~ I(dose - dose.mean()) + I(rain / np.std(rain)) + I(area / area.std())", {}),
+        ("crop ~ np.cumsum(dose)", {"dose": "not_rowwise"}),
+        ("crop ~ C(soil, Poly):bs(dose, df=4) + standardize(rain, ddof=1)", {"dose": "interaction"}),
+        (
+            "crop ~ te(cr(dose, df=3), cc(rain, df=3), constraints='center')",
+            dict.fromkeys(["dose", "rain"], "interaction"),
+        ),
+        ("crop ~ pd.qcut(dose, 3) + pd.cut(rain, 2)", dict.fromkeys(["dose", "rain"], "categorical")),
+        ("crop ~ soil:I(dose > 10) + np.maximum(rain - 350, 0)", {"dose": "interaction"}),
+        ("crop ~ C(soil, levels=['sand', 'clay', 'loam']) + center(dose.pow(POWER))", {}),
+        ("crop ~ bs(half(dose), knots=KNOTS, degree=2) + soil.str.contains('l')", {}),
         ("crop ~ center(dose) + cr(rain, df=3, constraints='center') + half(area)", {}),
         ("crop ~ I(1 / (dose - 10.001)) + np.floor(area) + np.abs(rain - 400)", {"dose": "broken", "area": "broken"}),
         ("crop ~ 0 + soil + dose", {}),
@@ -137,9 +176,52 @@ def test_names_in_backticks_and_another_case(plots):
     assert list(model.slopes.index) == ["dose (g)", "rain"]
 
 
-def test_a_term_that_depends_on_other_rows_never_predicts(plots):
+@pytest.mark.parametrize(
+    "term",
+    [
+        *["I(x / x.max())", "I(x > x.median())", "I((x - np.mean(x)) / np.std(x))", "np.minimum(x, x.quantile(0.9))"],
+        *[
+            "I(x / max(x))",
+            "pd.qcut(x, 4)",
+            "center(x / x.sum())",
+            "bs(x - x.min(), df=4)",
+            "remembered(x)",
+            "C(x > x.mean(), Sum)",
+        ],
+    ],
+)
+def test_statistics_are_those_of_the_fitted_rows(term):
+    data = pd.DataFrame({"x": np.arange(1.0, 31), "y": 2 * np.arange(1, 31) + np.sin(np.arange(30))})
+    remembered = patsy.center  # noqa: F841
+    model, expected = qr.fit(f"y ~ {term}", data), smf.ols(f"y ~ {term}", data).fit().fittedvalues
+    for rows in ([4, 9], [29], [20, 21, 0]):
+        for fitted in (model, pickle.loads(pickle.dumps(model)) if "remembered" not in term else model):
+            np.testing.assert_allclose(fitted.predict(data.iloc[rows])["prediction"], expected[rows])
+
+
+def share(x):
+    return x / x.max()
+
+
+def above(x):
+    return x > x.median()
+
+
+@pytest.mark.parametrize("term", ["np.cumsum(dose)", "dose.rank()", "share(dose)", "above(dose)", "dose.cummax()"])
+def test_a_term_that_depends_on_other_rows_never_predicts(plots, term):
     with pytest.raises(qr.InputError, match="depends on other rows"):
-        qr.fit("crop ~ I(dose - dose.mean())", plots).predict(plots[:3])
+        qr.fit(f"crop ~ {term}", plots).predict(plots[:3])
+
+
+def test_only_the_rows_beyond_a_spline_are_refused(plots):
+    predicted = qr.fit("crop ~ bs(dose, df=4) + rain", plots).predict({"dose": [5, 500, 5], "rain": [400, 400, 9e3]})
+    assert list(predicted["prediction"].isna()) == [False, True, False]
+
+
+def test_levels_are_known_by_structure(plots):
+    data = plots.assign(soil=plots.soil.map({"clay": "T.a]", "loam": "[b", "sand": "c:d"}), g=plots.index % 2 + 1)
+    found = qr.fit("crop ~ soil * dose + C(3 - g)", data).design.coefficients
+    assert [(c.factor, c.level) for c in found if c.factor] == [("soil", "[b"), ("soil", "c:d")]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import Doubling, Exponential, Power, RepeatedPower, Transform
+from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Power, RepeatedPower, Transform
 from quasireport.errors import InputError
 from quasireport.models.design import Coefficient
 from quasireport.models.model import Model
@@ -110,6 +110,8 @@ class Typesetter:
 
     def _applied(self, transform: Transform, x: Math) -> Math:
         match transform:
+            case Logarithm():
+                return call(transform.name, x)
             case Power(1):
                 return x
             case Power(0):

@@ -28,7 +28,8 @@ class Slopes(Section):
 
     def _numbers(self, *values: float) -> list[Number]:
         with np.errstate(over="ignore"):
-            return estimates(*(100 * np.expm1(values) if self._in_percent else values))
+            ratios = self.study.sample.response.transform.inverse(np.array(values))
+            return estimates(*(100 * (ratios - 1) if self._in_percent else values))
 
     def _amount(self, number: Number) -> Text:
         text, response = self.t.number(number), self.study.sample.response

@@ -1,0 +1,216 @@
+"""An expression: reading it, computing it, and fixing what it learns from the rows."""
+
+import ast
+import copy
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Bools, Floats
+from quasireport.errors import InputError
+from quasireport.expressions import values
+from quasireport.expressions.functions import FUNCTIONS, Function
+from quasireport.expressions.grammar import ColumnNames, Grammar, call, called, fault, literal, syntax_tree, tidied
+from quasireport.expressions.python import OwnFunction, PythonGrammar
+from quasireport.limits import MAX_COEFFICIENTS
+
+
+class ColumnSource(ColumnNames, Protocol):
+    """What an expression needs of a `Table`."""
+
+    def __len__(self) -> int: ...
+
+    def series(self, name: str) -> pd.Series: ...
+
+    def numbers(self, name: str) -> tuple[Floats, Any]: ...
+
+    def levels(self, name: str) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """`Expression.parse("cost / fuel", table).evaluate(table)`."""
+
+    text: str
+    tree: ast.expr = field(repr=False)
+    own: dict[str, Function] = field(default_factory=dict, repr=False)
+    """A Python caller's functions."""
+    fixed: bool = False
+    """Whether means, knots and the like are constants in the tree, as `fitted` leaves them."""
+
+    listed: ClassVar[Mapping[str, Function]] = FUNCTIONS
+
+    @classmethod
+    def parse(cls, text: str, table: ColumnNames, namespace: Mapping[str, Any] | None = None) -> Self:
+        """Only with a `namespace` that is not empty, which is a Python caller's, may the text hold other code."""
+        text = tidied(text)
+        if not namespace:
+            return cls(text, Grammar(text, table, cls.listed).checked(syntax_tree(text)))
+        grammar = PythonGrammar(text, table, cls.listed, namespace)
+        return cls(text, grammar.checked(syntax_tree(text)), grammar.own)
+
+    @classmethod
+    def restored(cls, code: str, table: ColumnNames, functions: Mapping[str, Callable[..., Any]] | None = None) -> Self:
+        """The fitted expression whose `code` this is. It can call the given `functions`, and runs nothing else."""
+        own = {name: Function(OwnFunction(function), "own") for name, function in (functions or {}).items()}
+        pinned = {name: function._replace(learn=None) for name, function in cls.listed.items()}
+        code = tidied(code)
+        return cls(code, Grammar(code, table, pinned | own).checked(syntax_tree(code)), own, fixed=True)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that it uses, under the table's names, from left to right."""
+        names = [node for node in ast.walk(self.tree) if isinstance(node, ast.Name)]
+        return tuple(dict.fromkeys(node.id for node in sorted(names, key=lambda node: node.col_offset)))
+
+    @property
+    def uses_other_rows(self) -> bool:
+        """Whether a row's value depends on its neighbours, as a lag does, even once the expression is fitted."""
+        return any(self.function(name).kind == "other_rows" for name in self._calls)
+
+    @property
+    def own_functions(self) -> list[str]:
+        return [name for name in self.own if name in self._calls]
+
+    @property
+    def _calls(self) -> set[str]:
+        return {name for node in ast.walk(self.tree) if (name := called(node))}
+
+    @property
+    def code(self) -> str | None:
+        """The tree as text for `restored`. None if it holds a Python caller's code other than named functions."""
+        named = all(name.isidentifier() for name in self.own_functions)
+        return ast.unparse(_Writer().visit(copy.deepcopy(self.tree))) if named else None
+
+    def function(self, name: str) -> Function:
+        return self.own.get(name) or self.listed[name]
+
+    def evaluate(self, table: ColumnSource) -> pd.Series:
+        """A number, text, date or boolean for each row, indexed from 0. A missing input gives a missing value."""
+        return pd.Series(self._column(table), index=pd.RangeIndex(len(table)))
+
+    def holds(self, table: ColumnSource) -> Bools:
+        """The rows where this condition is true. One that turns on a missing value is not."""
+        try:
+            return np.broadcast_to(values.numbers(values.truth(self._column(table))) == 1, len(table)).copy()
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(fault(self.text, self.tree, "a condition is needed, such as x > 0")) from error
+
+    def fitted_to(self, table: ColumnSource) -> Self:
+        """The expression with its statistics taken from this table once and for all."""
+        return self.fitted(self._read(table))[0]
+
+    def fitted(self, columns: Mapping[str, Any]) -> tuple[Self, Any]:
+        """As `fitted_to`, on columns of the kinds in `values`. The value for these rows comes with it."""
+        learnt = self if self.fixed else replace(self, tree=copy.deepcopy(self.tree), own=dict(self.own), fixed=True)
+        with np.errstate(all="ignore"):
+            return learnt, _Interpreter(learnt, columns, learning=not self.fixed).value(learnt.tree)
+
+    def _read(self, table: ColumnSource) -> dict[str, Any]:
+        return {name: _read(table, table.find(name)) for name in self.columns}
+
+    def _column(self, table: ColumnSource) -> Any:
+        value = self.fitted(self._read(table))[1]
+        if not (isinstance(value, int | float | str) or getattr(value, "shape", None) == (len(table),)):
+            raise InputError(fault(self.text, self.tree, "it must give one value for each row"))
+        return value
+
+
+def _read(table: ColumnSource, name: str) -> Any:
+    kind = table.series(name).dtype.kind
+    if kind in "fiu":
+        return table.numbers(name)[0]
+    if kind in "Mb":
+        return values.from_pandas(table.series(name))
+    levels = table.levels(name)
+    if levels.values and all(isinstance(value, bool) for value in levels.values):
+        return pd.array(levels.values, dtype="boolean").take(levels.codes, allow_fill=True)
+    return pd.Categorical.from_codes(levels.codes, levels.names)
+
+
+class _Interpreter:
+    """While it is learning, it writes each statistic into the tree in place of the call that computed it."""
+
+    def __init__(self, expression: Expression, columns: Mapping[str, Any], *, learning: bool) -> None:
+        self._expression, self._columns, self._learning = expression, columns, learning
+        self._width = 0
+
+    def value(self, node: ast.expr) -> Any:
+        try:
+            return self._value(node)
+        except InputError:
+            raise
+        except Exception as error:  # whatever NumPy, pandas, patsy or a caller's function make of a wrong argument
+            raise InputError(fault(self._expression.text, node, str(error)[:300])) from error
+
+    def _value(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant():
+                return node.value
+            case ast.Name():
+                return self._columns[node.id]
+            case ast.List():
+                return [self._item(item) for item in node.elts]
+            case ast.UnaryOp(op=ast.Not() | ast.Invert()):
+                return values.negation(self.value(node.operand))
+            case ast.UnaryOp():
+                value = self.value(node.operand)
+                value = value if type(value) is int else values.numbers(value)
+                return -value if isinstance(node.op, ast.USub) else value
+            case ast.BinOp():
+                return values.arithmetic(type(node.op), self.value(node.left), self.value(node.right))
+            case ast.BoolOp():
+                join = operator.and_ if isinstance(node.op, ast.And) else operator.or_
+                return reduce(join, (values.truth(self.value(part)) for part in node.values))
+            case ast.Compare():
+                result, left = True, self.value(node.left)
+                for comparison, right in zip(node.ops, map(self.value, node.comparators), strict=True):
+                    result, left = values.comparison(type(comparison), left, right) & result, right
+                return result
+        assert isinstance(node, ast.Call)
+        return self._call(node)
+
+    def _item(self, node: ast.expr) -> Any:
+        if values.is_column(item := self.value(node)) and not self._expression.own:
+            raise ValueError("a list holds numbers or text, not columns")
+        return item
+
+    def _call(self, node: ast.Call) -> Any:
+        function = self._expression.function(str(called(node)))
+        arguments = [self.value(argument) for argument in node.args]
+        keywords = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
+        splines = any(getattr(value, "ndim", 0) > 1 for value in (*arguments, *keywords.values()))
+        if splines and not (function.learn or called(node) == "I" or self._expression.own):
+            raise ValueError("it takes one column, and a spline has several")
+        if function.learn and self._learning:
+            keywords = function.learn(*arguments, **keywords)
+            arguments, node.args = arguments[: function.learns_from], node.args[: function.learns_from]
+            node.keywords = [ast.keyword(key, literal(value)) for key, value in keywords.items()]
+        if isinstance(own := function.apply, OwnFunction) and own.is_stateful and self._learning:
+            node.func = ast.Constant(name := f"Python {len(self._expression.own)}")
+            function = self._expression.own[name] = Function(own.fitted(*arguments, **keywords), "own")
+        if function.kind == "statistic" and not self._learning:
+            raise ValueError("a fitted expression cannot take a statistic of new rows")
+        result = function.apply(*arguments, **keywords)
+        self._width += result.shape[1] if getattr(result, "ndim", 0) > 1 and called(node) != "I" else 0
+        if self._width > 3 * MAX_COEFFICIENTS:
+            raise ValueError(f"its splines have too many columns. The limit is {MAX_COEFFICIENTS:,}")
+        if function.kind == "statistic":
+            vars(node).update(vars(call("I", [literal(result)])))
+        return result
+
+
+class _Writer(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Call(ast.Name("Q", ast.Load()), [ast.Constant(node.id)], [])
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return ast.Call(ast.Name(str(called(node)), ast.Load()), node.args, node.keywords)
