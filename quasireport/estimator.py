@@ -83,19 +83,27 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         """A value outside its transform's domain, such as 0 for ln, is moved into the fitted range, with a warning."""
         check_is_fitted(self, "model_")
         frame = self._frame(X, "no_validation", reset=False).set_axis(self._features, axis=1)
-        result = self.model_.predict(frame)
-        predictions = result["prediction"].to_numpy(copy=True)
+        predictions = self.model_.predict(frame)["prediction"].to_numpy(copy=True)
         if (empty := np.isnan(predictions)).any():
-            moved = frame[empty].copy()
-            for column in self.model_.design.numeric:
-                values = pd.to_numeric(moved[column.name], errors="coerce").replace([np.inf, -np.inf], np.nan)
-                moved[column.name] = values.astype(float).clip(column.low, column.high)
-            second = self.model_.predict(moved)
-            if (failed := second["flag"][second["prediction"].isna()]).size:
-                raise InputError(f"Row {failed.index[0] + 1} of X cannot be predicted ({failed.iloc[0]}). Correct it.")
+            predictions[empty] = self.model_.predict(self._moved_into_range(frame[empty]))["prediction"]
             warnings.warn(f"{empty.sum()} rows were moved into the fitted range to be predicted.", stacklevel=2)
-            predictions[empty] = second["prediction"]
         return predictions
+
+    def _moved_into_range(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Every value moves. Then each goes back, unless its row cannot be predicted with it."""
+        moved, given = rows.copy(), {}
+        for column in self.model_.sample.numeric:
+            values = pd.to_numeric(rows[column.name], errors="coerce").astype(float)
+            given[column.name] = values.replace([np.inf, -np.inf], np.nan)
+            moved[column.name] = given[column.name].clip(column.low, column.high)
+        result = self.model_.predict(moved)
+        if (failed := result["flag"][result["prediction"].isna()]).size:
+            raise InputError(f"Row {failed.index[0] + 1} of X cannot be predicted ({failed.iloc[0]}). Correct it.")
+        for name, values in given.items():
+            if not values.equals(inside := moved[name].copy()):
+                moved[name] = values
+                moved[name] = values.where(self.model_.predict(moved)["prediction"].notna(), inside)
+        return moved
 
     def _frame(self, X: Any, y: Any, *, reset: bool) -> pd.DataFrame:
         """X with text names and a plain index, after scikit-learn's own checks."""

@@ -50,6 +50,15 @@ def test_a_value_outside_the_domain_is_moved_into_range_with_a_warning(plots):
     assert zero == pytest.approx(least)
 
 
+def test_only_the_value_outside_the_domain_is_moved():
+    a, b = np.random.default_rng(0).uniform(1, 9, (2, 60))
+    X = pd.DataFrame({"a": a, "b": b})
+    regressor = qr.QuasilinearRegressor(columns={"a": {"transform": "ln"}, "b": {"transform": "x"}})
+    with pytest.warns(UserWarning, match="2 rows were moved"):
+        found = regressor.fit(X, np.log(a) + b).predict(pd.DataFrame({"a": [0, 20, -3], "b": [50, 50, -7]}))
+    np.testing.assert_allclose(found, np.log([a.min(), 20, a.min()]) + np.array([50, 50, -7]))
+
+
 def test_gaps_in_a_data_frame_are_refused(plots):
     regressor = qr.QuasilinearRegressor().fit(plots[["dose"]], plots.crop)
     plots.loc[2, "dose"] = np.nan
