@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from quasireport.errors import InputError, unknown
+from quasireport.files import expanded
 from quasireport.options import DocumentOptions, checked, declared
 
 LANGUAGES = declared(DocumentOptions)["lang"].choices
@@ -68,8 +69,8 @@ def _date(date: datetime.date | str | None) -> datetime.date:
 def _folder(templates: str | os.PathLike[str] | None) -> Path | None:
     if templates is None:
         return None
-    folder = Path(templates).expanduser()
-    if not folder.is_dir():
+    folder = expanded(templates)
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir fails on a name that is too long)
         raise InputError(f"The templates folder '{templates}' does not exist. Give a folder with your own files.")
     return folder.resolve()
 
