@@ -1,11 +1,12 @@
 """A study: every option of a review in one place, so that it can be rerun from a TOML file."""
 
+import functools
 import os
 import tomllib
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from quasireport.errors import InputError, unknown
+from quasireport.files import expanded
 from quasireport.options import (
     ContestOptions,
     FitOptions,
@@ -38,7 +39,7 @@ class Study:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Study":
         """Read a TOML study file. Paths in it are taken from the file's own folder."""
-        file = Path(path).expanduser()
+        file = expanded(path)
         try:
             record = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         except OSError as error:
@@ -50,7 +51,7 @@ class Study:
         keys = declared(StudyOptions)
 
         def beside(name: str) -> str:
-            return name if name == "-" else str(file.parent / Path(name).expanduser())
+            return name if name == "-" else str(file.parent / expanded(name))
 
         values: dict[str, Any] = {}
         for given, written in record.items():
@@ -71,21 +72,25 @@ class Study:
             name = next((name for name in columns if name.casefold() == given.casefold()), given)
             replaced = {"transform", "transforms"} if changes.keys() & {"transform", "transforms"} else set()
             own = columns.get(name, {})
-            # Anything but a table stays, to be refused where columns are checked.
-            columns[name] = {k: own[k] for k in own if k not in replaced} | changes if isinstance(own, dict) else own
+            if not isinstance(own, dict):
+                raise InputError(f"The options for '{name}' must be names with values, such as unit = 'kg'.")
+            columns[name] = {key: value for key, value in own.items() if key not in replaced} | changes
         merged: dict[str, Any] = {**self.options, "columns": columns or None}
         return Study(**merged | {key: value for key, value in options.items() if value is not None})
 
-    def read(self, **more: Any) -> "pd.DataFrame":
-        from quasireport.tables import read_table
+    def read(self) -> "pd.DataFrame":
+        """Exactly what one call of `read_table` gives, so that the reproduction script can repeat it."""
+        from quasireport.tables import read_table, reading_of
+        from quasireport.tables.source import load
 
         if self.options["data"] is None:
             raise InputError("No table was given. Name a file, or put data = 'FILE' in the study.")
-        factors = more.pop("text_columns", self.options["categorical"])
-        frame = read_table(self.options["data"], text_columns=factors, **only(ReadingOptions, self.options), **more)
-        for name in set(factors) & set(frame):
-            frame[name] = _as_numbers_if_harmless(frame[name])
-        return frame
+        read = functools.partial(read_table, load(self.options["data"]), **only(ReadingOptions, self.options))
+        factors = [*self.options["categorical"]]
+        frame = read(text_columns=factors)
+        point = getattr(reading_of(frame), "decimal", None) != ","
+        words = [name for name in factors if name not in frame or not _are_plain_numbers(frame[name], point)]
+        return frame if words == factors else read(text_columns=words)
 
     def compete(self, data: Any = None) -> "Contest":
         """The contest, on the study's own file unless a data frame is given."""
@@ -97,7 +102,10 @@ class Study:
         data = self.read() if data is None else data
         from quasireport.contest import compete
 
-        return compete(data, options["response"], options["predictors"], **only(ContestOptions, options))
+        keywords = only(ContestOptions, options)
+        if options["max_nonlinearity"] is None:
+            del keywords["screen"]  # it means nothing, so the reproduction script need not show it
+        return compete(data, options["response"], options["predictors"], **keywords)
 
     def choose(self, contest: "Contest") -> "Model":
         return contest.pick(picks) if (picks := self.options["pick"]) else contest.choose()
@@ -119,14 +127,10 @@ class Study:
         return Report(subject, model, resampling=resampling, command=command, **only(ReportOptions, self.options))
 
 
-def _as_numbers_if_harmless(levels: "pd.Series") -> "pd.Series":
-    """Levels 4, 6 and 8 become numbers, as any other reader would give them. 01, or 1.1 beside 1.10, stay text."""
-    import pandas as pd
-
-    if levels.dtype.kind != "O" or levels.dtype == "category":
-        return levels
-    written = levels.dropna().drop_duplicates()
-    numbers = pd.to_numeric(written, errors="coerce")
-    if numbers.isna().any() or written.astype(str).str.match(r"0\d").any():
-        return levels
-    return pd.to_numeric(levels) if numbers.is_unique or (numbers % 1 == 0).all() else levels
+def _are_plain_numbers(levels: "pd.Series", point: bool) -> bool:
+    """Levels 4, 6 and 8 are read as numbers, as any other reader gives them. 01, or 1.1 beside 1.10, stay text."""
+    written = levels.dropna().drop_duplicates().astype(str)
+    if not written.str.fullmatch(r"[-+]?(0|[1-9][0-9]{0,14})" + r"(\.[0-9]+)?" * point).all():
+        return False
+    numbers = written.astype(float)
+    return bool(numbers.is_unique or (numbers % 1 == 0).all())

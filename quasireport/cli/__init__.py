@@ -1,23 +1,31 @@
 """The command line. It imports nothing heavy until a command runs, so that help is instant."""
 
-import io
 import os
 import sys
 
+from quasireport.cli.text import discard_output, prepare_streams, tell
 from quasireport.errors import InputError
 
 
 def main() -> None:
     # Threads slow the many small matrix products down, and resampling brings its own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     from quasireport.cli.commands import app
-    from quasireport.cli.text import tell
 
     try:
-        app(prog_name="quasireport")
+        try:
+            app(prog_name="quasireport")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
         tell(f"Error: {error}")
+        sys.exit(2)
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+        discard_output()
+        sys.exit(1)
+    except OSError as error:
+        discard_output()
+        what = f"Cannot use '{error.filename}'" if error.filename else "The output is incomplete"
+        tell(f"Error: {what}: {error.strerror or error}. Check the disk, or write somewhere else.")
         sys.exit(2)

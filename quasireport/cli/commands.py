@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from quasireport import __version__
-from quasireport.cli.options import study_options, with_flags
-from quasireport.cli.text import tell
+from quasireport.cli.options import column_options, study_options, with_flags
+from quasireport.cli.text import print_data, tell
 from quasireport.errors import InputError
 from quasireport.files import check_destination, write_atomically
 from quasireport.options import (
@@ -95,7 +95,7 @@ def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Op
         stem = Path(table).stem if table and table != "-" else "table"
         study = study.overridden(output=[f"{stem}-report.html"])
     _check_outputs(study)
-    _review(study, _read(study), open_file)
+    _review(*_read(study, flags), open_file)
 
 
 @app.command(
@@ -108,8 +108,8 @@ def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Op
 @with_flags(*_CONTEST, "lang", "seed")
 def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJson = False, **flags: Any) -> None:
     """Show the Pareto front and the choice, with no resampling and no plots."""
-    study = _study(data, study_file, flags)
-    contest = study.compete(_read(study))
+    study, frame = _read(_study(data, study_file, flags), flags)
+    contest = study.compete(frame)
     from quasireport import saved
     from quasireport.cli import terminal
 
@@ -117,7 +117,7 @@ def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJ
     model = study.choose(contest)
     terminal.warn_if_unproven(contest, model)
     if as_json:
-        _print_bytes(saved.to_json(model, contest).encode())
+        print_data(saved.to_json(model, contest).encode())
     else:
         terminal.show_contest(contest, model)
 
@@ -136,11 +136,12 @@ def fit(
     **flags: Any,
 ) -> None:
     """Fit one patsy formula."""
-    study = Study(data=data).overridden(**study_options(flags))
+    study = Study(data=data, **study_options(flags))
     if open_file and not study.options["output"]:
         raise InputError("There is no file to open. Name one with -o, such as -o fit.html.")
     _check_outputs(study)
-    model = study.fit(formula, _read(study))
+    study, frame = _read(study, flags)
+    model = study.fit(formula, frame)
     from quasireport import saved
     from quasireport.cli import terminal
 
@@ -148,7 +149,7 @@ def fit(
     if study.options["output"]:
         _save(study.report(model, command=_command()), study.options["output"], open_file)
     if as_json:
-        _print_bytes(saved.to_json(model).encode())
+        print_data(saved.to_json(model).encode())
     else:
         terminal.show_model(model)
 
@@ -169,7 +170,7 @@ def degrees(
     """Compare polynomials of degree 1 to D in one predictor."""
     if plot and check_destination(plot, [data]).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The plot cannot be written as '{plot}'. End the name in .png, .svg or .pdf.")
-    frame = _read(Study(data=data).overridden(**study_options(flags)))
+    _, frame = _read(Study(data=data, **study_options(flags)), flags)
     from quasireport.cli import terminal
     from quasireport.formulas.degrees import compare_degrees
 
@@ -199,18 +200,18 @@ def predict(
     if output and check_destination(output, [result, data]).suffix.lower() != ".csv":
         raise InputError(f"Predictions are written as CSV, not as '{output}'. End the name in .csv.")
     from quasireport import saved
-    from quasireport.cli.predictions import predictions_csv
+    from quasireport.cli.predictions import predictions_csv, read_new_rows
 
     predictor = saved.load(result)
-    study = Study(data=data).overridden(**study_options(flags))
-    frame = _read(study, text_columns=[factor.name for factor in predictor.design.factors], keep_summaries=True)
+    cells, frame = read_new_rows(data, predictor, study_options(flags))
+    _tell_how_read(frame)
     if predictor.response.derived:
         tell(f"The predictions are of {predictor.response.name}, the formula's left side as it is written.")
-    content = predictions_csv(frame, predictor.predict(frame, level=level))
+    content = predictions_csv(cells, predictor.predict(frame, level=level))
     if output:
         tell(f"Wrote {write_atomically(output, content)}")
-    else:
-        _print_bytes(content)
+    elif escaped := print_data(content):
+        tell(f"{escaped:,} control characters are written as codes, to protect the terminal. With -o they are kept.")
 
 
 def _study(data: str | None, study_file: str | None, flags: dict[str, Any]) -> Study:
@@ -222,13 +223,20 @@ def _study(data: str | None, study_file: str | None, flags: dict[str, Any]) -> S
     return study.overridden(data=data, **study_options(flags))
 
 
-def _read(study: Study, **more: Any) -> "pd.DataFrame":
+def _read(study: Study, flags: dict[str, Any]) -> tuple[Study, "pd.DataFrame"]:
+    """The table, and the study with the flags that name its columns."""
+    frame = study.read()
+    _tell_how_read(frame)
+    from quasireport.sample import Table
+
+    return study.overridden(**column_options(flags, Table(frame).has)), frame
+
+
+def _tell_how_read(frame: "pd.DataFrame") -> None:
     from quasireport.tables import reading_of
 
-    frame = study.read(**more)
     if reading := reading_of(frame):
         tell(reading.describe())
-    return frame
 
 
 def _check_outputs(study: Study) -> None:
@@ -270,9 +278,3 @@ def _save(document: "Report", names: Sequence[str], open_file: bool) -> None:
 
         if not webbrowser.open(written[0].resolve().as_uri()):
             tell(f"No browser was found. Open {written[0]} yourself.")
-
-
-def _print_bytes(content: bytes) -> None:
-    """JSON and CSV are UTF-8 whatever the terminal's encoding."""
-    sys.stdout.buffer.write(content)
-    sys.stdout.flush()

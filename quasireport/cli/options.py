@@ -80,11 +80,16 @@ def _flag(name: str, panel: str) -> inspect.Parameter:
 
 
 def study_options(flags: Flags) -> Flags:
-    """The flags that were given, as a study's keys."""
-    given = {
-        name: _pairs(value) if get_origin(alternatives(_FLAGS[name].hint)[0]) is Mapping else value
-        for name, value in flags.items()
-        if value is not None and value != []
+    """The flags that were given, as a study's keys, but for those that `column_options` reads."""
+    return {name: value for name, value in flags.items() if value not in (None, []) and not _is_for_a_column(name)}
+
+
+def column_options(flags: Flags, is_column: Callable[[str], bool]) -> Flags:
+    """The flags written COL=VALUE. Either side may hold the sign too, so they wait until the columns are known."""
+    given: Flags = {
+        name: dict(_pair(text, is_column) for text in texts)
+        for name, texts in flags.items()
+        if texts and _is_for_a_column(name)
     }
     columns: dict[str, dict[str, Any]] = {}
     for key in _BY_COLUMN:
@@ -93,13 +98,16 @@ def study_options(flags: Flags) -> Flags:
     return given | {"columns": columns}
 
 
-def _pairs(texts: list[str]) -> dict[str, str]:
-    # Split at the last sign, because a column's name may hold one.
-    split = [text.rpartition("=") for text in texts]
-    for name, _, value in split:
-        if not name:
-            raise InputError(f"'{value}' does not say which column it is for. Write COL={value}.")
-    return {name: value for name, _, value in split}
+def _is_for_a_column(name: str) -> bool:
+    return get_origin(alternatives(_FLAGS[name].hint)[0]) is Mapping
+
+
+def _pair(text: str, is_column: Callable[[str], bool]) -> tuple[str, str]:
+    """Split after the longest name of a column, or else at the first sign."""
+    splits = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "=" and at]
+    if not splits:
+        raise InputError(f"'{text}' does not say which column it is for. Write COL={text.removeprefix('=')}.")
+    return next((split for split in reversed(splits) if is_column(split[0])), splits[0])
 
 
 def _number(name: str, text: str) -> float:

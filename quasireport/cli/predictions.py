@@ -1,20 +1,36 @@
 """Predictions beside the rows that they are for, as CSV."""
 
+from typing import Any
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from quasireport.cli.text import tell
+from quasireport.models.prediction import Predictor
+from quasireport.sample import Table
+from quasireport.tables import read_table
+from quasireport.tables.source import load
 
-# What a spreadsheet would run. Negative numbers, and levels such as + or -ve, are left as they are.
-_FORMULA = r"^(?s:[=@].|[-+].*[(|!=])"
+# A spreadsheet runs a cell that starts with one of these signs, unless it is a number or only signs.
+_FORMULA = r"^[\s\p{Z}]*[-+=@－＋＝＠]"
+_HARMLESS = r"^ *([-+]+|[=@]|[-+] ?\p{Sc}?[.,]?\d[\d.,'\p{Zs}]*([eE][-+]?\d+)?[%\p{Sc}]?) *$"
 
 
-def predictions_csv(data: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
-    """Also says on standard error how many rows were flagged."""
-    names = list(data.columns)
-    for position, name in enumerate(data.columns):
+def read_new_rows(data: str, predictor: Predictor, options: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cells as written, and as the model needs them. A column that is only passed through can cause no error."""
+    source = load(data)
+    cells = read_table(source, keep_summaries=True, as_written=True, **options)
+    table, numeric = Table(cells), [*(column.name for column in predictor.design.numeric), predictor.weights_name]
+    numbers = {table.find(name) for name in numeric if name and table.has(name)}
+    words = [name for name in table.names if name not in numbers]
+    return cells, read_table(source, keep_summaries=True, text_columns=words, **options)
+
+
+def predictions_csv(cells: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
+    """The input's cells as they were written, then the predictions. Whatever changes is told on standard error."""
+    names = list(cells.columns)
+    for position, name in enumerate(cells.columns):
         while names[position] in predictions.columns or names.count(names[position]) > 1:
             names[position] += " (input)"
         if names[position] != name:
@@ -23,22 +39,35 @@ def predictions_csv(data: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
     outside = predictions["flag"].str.contains("outside the fitted range", regex=False)
     beyond = int((outside & predictions["prediction"].notna()).sum())
     if empty or beyond:
-        tell(f"Of {len(data):,} rows, {empty:,} have no prediction and {beyond:,} lie outside the fitted range.")
+        tell(f"Of {len(cells):,} rows, {empty:,} have no prediction and {beyond:,} lie outside the fitted range.")
 
-    flags = predictions["flag"].mask(predictions["flag"] == "")
-    columns = [column for frame in (data, predictions.assign(flag=flags)) for _, column in frame.items()]
-    table = pa.table([_arrow(column) for column in columns], names=[*names, *predictions.columns])
-    # Arrow writes numbers an order of magnitude faster than pandas does.
-    sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(table, sink)
-    return sink.getvalue().to_pybytes()
+    # Arrow writes numbers an order of magnitude faster than pandas does, but its own writer quotes all text.
+    header = _fields(pd.Series([*names, *predictions.columns]), "the header").to_pylist()
+    columns = [_fields(column, f"'{name}'") for frame in (cells, predictions) for name, column in frame.items()]
+    lines = pc.binary_join_element_wise(*columns, _text(","), null_handling="replace")
+    return "\n".join([",".join(header), *lines.to_pylist(), ""]).encode()
 
 
-def _arrow(column: pd.Series) -> pa.Array:
+def _fields(column: pd.Series, place: str) -> pa.Array:
     if column.dtype.kind in "fiu":
-        return pa.array(column, from_pandas=True)
-    text = pa.array(column.astype("string"), from_pandas=True)
-    if count := pc.sum(pc.match_substring_regex(text, _FORMULA)).as_py():
-        tell(f"In '{column.name}', {count:,} cells start with an added ' so that a spreadsheet keeps them as text.")
-        return pc.replace_substring_regex(text, _FORMULA, "'\\0", max_replacements=1)
+        return pa.array(column, from_pandas=True).cast(pa.large_string())
+    if column.dtype == object:  # a workbook stores 3 as 3.0
+        column = column.map(_without_point, na_action="ignore")
+    text = pa.array(column.astype("string"), from_pandas=True).cast(pa.large_string())
+    run = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS))
+    if count := pc.sum(run).as_py():
+        tell(f"In {place}, {count:,} cells start with an added ' so that a spreadsheet keeps them as text.")
+        text = pc.if_else(run, pc.binary_join_element_wise(_text("'"), text, _text("")), text)
+    # Some spreadsheets also split at semicolons and tabs.
+    if pc.any(splits := pc.match_substring_regex(text, '[",;\t\r\n]')).as_py():
+        quoted = pc.binary_join_element_wise(_text(""), pc.replace_substring(text, '"', '""'), _text(""), _text('"'))
+        text = pc.if_else(splits, quoted, text)
     return text
+
+
+def _without_point(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _text(value: str) -> pa.Scalar:
+    return pa.scalar(value, pa.large_string())

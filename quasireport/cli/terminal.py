@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -27,6 +28,7 @@ _NO_CURVE = {
     "broken": "its curve has a pole, a jump or a gap within the range",
 }
 _ROWS_NAMED = 20
+_LONGEST_NUMBER = 16
 
 
 def _console() -> Console:
@@ -36,21 +38,28 @@ def _console() -> Console:
 def _say(text: str = "", *, style: str = "", wrap: bool = True) -> None:
     console, text = _console(), printable(text)
     if wrap:
+        indent = "  " * text.startswith("- ")
         text = textwrap.fill(
-            text, console.width, subsequent_indent="  " * text.startswith("- "), break_on_hyphens=False
+            text, console.width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
         )
     console.print(Text(text, style=style), soft_wrap=True)
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, text: Sequence[int], bold: int = -1) -> None:
-    """Columns in `text` hold names and fold when space is short. The others hold numbers and never do."""
-    console = _console()
+    """Columns in `text` hold names and fold when space is short. Numbers never do: the table overflows instead."""
+    console, cells = _console(), [[printable(cell) for cell in row] for row in rows]
+    columns = list(zip(headers, *cells, strict=True))
+    widths = [max(map(cell_len, column)) for column in columns]
+    least = {at: min(max(map(cell_len, ["", *" ".join(columns[at]).split()])), _LONGEST_NUMBER) for at in text}
+    gaps = (3 if console.is_terminal else 2) * (len(columns) - 1)
+    while sum(widths) + gaps > console.width and (spare := [at for at in text if widths[at] > least[at]]):
+        widths[max(spare, key=widths.__getitem__)] -= 1
+    console.size = sum(widths) + gaps, console.height
     table = Table(box=box.SIMPLE_HEAD if console.is_terminal else None, pad_edge=False, show_edge=False)
-    for position, header in enumerate(headers):
-        folds = position in text
-        table.add_column(header, justify="left" if folds else "right", overflow="fold", no_wrap=not folds)
-    for position, row in enumerate(rows):
-        table.add_row(*(Text(printable(cell)) for cell in row), style="bold" if position == bold else None)
+    for position, (header, width) in enumerate(zip(headers, widths, strict=True)):
+        table.add_column(header, justify="left" if position in text else "right", overflow="fold", width=width)
+    for position, row in enumerate(cells):
+        table.add_row(*map(Text, row), style="bold" if position == bold else None)
     console.print()
     with console.capture() as captured:
         console.print(table)

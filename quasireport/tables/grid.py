@@ -28,6 +28,7 @@ class Options:
     na: Sequence[str] = ()
     text_columns: Sequence[str] = ()
     keep_summaries: bool = False
+    as_written: bool = False
 
 
 @dataclass

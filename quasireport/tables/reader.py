@@ -35,6 +35,7 @@ def read_table(
     na: Sequence[str | float] = (),
     text_columns: Sequence[str] = (),
     keep_summaries: bool = False,
+    as_written: bool = False,
 ) -> pd.DataFrame:
     """Read a table as it was saved: text, a workbook, Parquet, Stata or SPSS. "-" is standard input.
 
@@ -50,11 +51,14 @@ def read_table(
         na: More words or numbers that stand for a missing value.
         text_columns: Columns to keep as written, such as version numbers.
         keep_summaries: Read a row of totals or averages as data.
+        as_written: The same rows and columns, with no cell converted, trimmed or taken as missing.
     """
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     row = int(header_row) if isinstance(header_row, Integral) else header_row
     sheet = int(sheet) if isinstance(sheet, Integral) else sheet
-    options = Options(sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns), keep_summaries)
+    options = Options(
+        sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns), keep_summaries, as_written
+    )
     _check(options)
     data, name, path = load(source)
     try:
@@ -115,7 +119,7 @@ def _interpret(grid: Grid, options: Options) -> pd.DataFrame:
         raise InputError("It has column names but no rows of data. Check that it was saved in full.")
     if grid.typed:
         columns = {
-            name: _from_typed(name, column, converter, options)
+            name: column if options.as_written else _from_typed(name, column, converter, options)
             for name, column in zip(names, grid.columns, strict=True)
         }
     else:
@@ -156,8 +160,8 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Opt
     for name, given, cells, mark in zip(names, grid.names, columns, marks, strict=True):
         if not given and cells.blank.all():
             continue
-        if name in options.text_columns:
-            converted[name] = converter.text(cells)
+        if options.as_written or name in options.text_columns:
+            converted[name] = cells.column if options.as_written else converter.text(cells)
             continue
         if mark is None:
             refuse_two_ways(name, cells, "," in in_file or grid.facts.get("separator") == ";")

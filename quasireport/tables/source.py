@@ -13,8 +13,6 @@ import pyarrow as pa
 from quasireport.errors import InputError
 from quasireport.tables.grid import MAX_BYTES, check_bytes
 
-Source = str | os.PathLike[str] | BinaryIO
-
 
 class Loaded(NamedTuple):
     data: memoryview
@@ -22,7 +20,13 @@ class Loaded(NamedTuple):
     path: str | None
 
 
+Source = str | os.PathLike[str] | BinaryIO | Loaded
+
+
 def load(source: Source) -> Loaded:
+    """What this gives is a source too, so that a stream can be read in two ways."""
+    if isinstance(source, Loaded):
+        return source
     if isinstance(source, str) and source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a table in, or give a file's name.")

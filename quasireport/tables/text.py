@@ -148,7 +148,7 @@ def _read_regular(grid: Grid, data: memoryview, start: int, head: list[list[str]
     numeric = {
         str(position): cells
         for position, (name, cells) in enumerate(zip(names, samples, strict=True))
-        if name not in options.text_columns
+        if not (options.as_written or name in options.text_columns)
         and cells.is_numeric
         and (options.decimal or decimal_mark(cells, marks) or not cells.two_ways.any())
         and (cells.markers | matches(cells.words, "|" + plain(mark))).all()

@@ -1,5 +1,5 @@
-import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -57,6 +57,38 @@ def test_flags_for_single_columns(run):
     assert chosen["formula"] == "crop ~ C(soil, Treatment('sand')) + np.log(dose + 1.0) + rain"
 
 
+def test_either_side_of_a_column_flag_may_hold_the_sign(run, plots):
+    plots["soil"] = plots.soil.replace({"sand": "z<=2"})
+    plots.rename(columns={"rain": "dose=2"}).to_csv("a.csv", index=False)
+    flags = ["--label", "dose=load (1=low)", "--label", "DOSE=2=wet=1", "--reference", "soil=z<=2"]
+    result = run("report", "a.csv", "-y", "crop", *flags, "--force", "dose=2=ln", "--quick", "-o", "~draft.html")
+    assert "Treatment('z<=2')" in result.out
+    assert "np.log(Q('dose=2'))" in result.out
+    page = Path("~draft.html").read_text(encoding="utf-8")
+    assert ("load (1=low)" in page, "wet=1" in page) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["compete plots.csv -y crop", "fit plots.csv crop~dose+I(dose**2)", "degrees plots.csv -y crop -x dose"],
+)
+def test_a_narrow_terminal_cuts_no_number(run, monkeypatch, arguments):
+    found = []
+    for width in ("200", "30", "5"):
+        monkeypatch.setenv("COLUMNS", width)
+        found.append(sorted(re.findall(r"-?\d[\d.]*(?:e[-+]\d+)?", run(*arguments.split()).out)))
+    assert len(found[0]) > 20
+    assert found[1] == found[2] == found[0]
+
+
+def test_groups_and_time_are_no_predictors_unless_named(run):
+    def formula(*flags):
+        return json.loads(run("compete", "plots.csv", "-y", "crop", "--json", *flags).out)["chosen"]["formula"]
+
+    assert "soil" not in formula("--groups", "soil")
+    assert "soil" in formula("--groups", "soil", "-x", "soil", "-x", "dose")
+
+
 def test_an_exhausted_budget_is_never_called_exact(run):
     rng = np.random.default_rng(0)
     pd.DataFrame(rng.uniform(1, 9, (80, 13))).add_prefix("v").to_csv("wide.csv", index=False)
@@ -82,21 +114,6 @@ def test_degrees(run, r_values):
     assert Path("degrees.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_predict_keeps_the_input_and_flags_rows(run, r_values):
-    flags = ["--exclude", "area", "--transforms", "x", "--pick", "dose=ln", "--json"]
-    Path("model.json").write_text(run("compete", "plots.csv", "-y", "crop", *flags).out, encoding="utf-8")
-    Path("new.csv").write_text("flag;Dose;rain;soil\na;2;300;sand\nb;0;300,5;sand\nc;?;300;peat\nd;99;300;clay\n")
-    result = run("predict", "model.json", "new.csv")
-    table = pd.read_csv(io.StringIO(result.out))
-    assert list(table) == ["flag (input)", "Dose", "rain", "soil", "prediction", "lower", "upper", "flag"]
-    np.testing.assert_allclose(table.loc[0, "prediction":"upper"].astype(float), r_values["plain"]["prediction"][0])
-    assert list(table["prediction"].isna()) == [False, True, True, False]
-    assert list(table["flag"].isna()) == [True, False, False, False]
-    assert "2 have no prediction and 1 lie outside" in result.err
-    assert run("predict", "model.json", "new.csv", "-o", "out.csv").status == 0
-    assert Path("out.csv").read_text() == result.out
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -107,6 +124,11 @@ def test_predict_keeps_the_input_and_flags_rows(run, r_values):
         ("report plots.csv -y crop -o plots.csv", "would be overwritten"),
         ("report plots.csv -y crop -o out.docx", ".html"),
         ("report plots.csv -y crop -o nowhere/out.html", "does not exist"),
+        (f"report plots.csv -y crop -o {'a' * 300}.html", "too long"),
+        (f"report plots.csv -y crop --templates {'a' * 300}", "does not exist"),
+        ("report plots.csv -y crop -o plots.csv/out.html", "does not exist"),
+        ("report ~nobody-here.toml", "Cannot read the study"),
+        ("report plots.csv -y crop --draws 5", "from 40 to 100,000"),
         ("report plots.csv -y crop --lang de", "'ru'"),
         ("compete plots.csv -y crop --screen", "--max-nonlinearity"),
         ("compete plots.csv -y crop --force ln", "COL=ln"),
@@ -177,47 +199,3 @@ def test_every_public_table_gives_a_report(run, reference_data):
         fronts[name] = [(model["nonlinearity"], model["r2"]) for model in record["front"]]
     for text, workbook in [("concrete.csv", "Concrete_Data.xls"), ("real-estate.csv", "real-estate.xlsx")]:
         np.testing.assert_allclose(fronts[text], fronts[workbook], atol=1e-8)
-
-
-def test_predict_keeps_text_from_becoming_a_formula(run):
-    Path("model.json").write_text(run("fit", "plots.csv", "crop ~ dose", "--json").out, encoding="utf-8")
-    notes = ["=1+1", "@SUM(A1)", "-2+cmd|x", "-ve", "+", "a=b"]
-    pd.DataFrame({"dose": [-5, 2, 3, 4, 5, 6], "note": notes}).to_csv("new.csv", index=False)
-    result = run("predict", "model.json", "new.csv")
-    table = pd.read_csv(io.StringIO(result.out))
-    assert list(table["note"]) == ["'=1+1", "'@SUM(A1)", "'-2+cmd|x", "-ve", "+", "a=b"]
-    assert table["dose"][0] == -5
-    assert "3 cells" in result.err
-
-
-@pytest.mark.parametrize(
-    "levels",
-    [
-        ("1,5", "2,5", "3,5"),
-        ("1.1", "1.10", "1.2"),
-        ("01", "02", "3"),
-        ("$5", "$6", "$7"),
-        ("5%", "6%", "7%"),
-        (4, 6, 8),
-    ],
-)
-@pytest.mark.parametrize("by_formula", [False, True])
-def test_a_saved_model_predicts_the_levels_of_its_own_file(run, plots, levels, by_formula):
-    plots["soil"] = plots.soil.map(dict(zip(["clay", "loam", "sand"], levels, strict=True)))
-    plots[["crop", "rain", "soil"]].round().to_csv("coded.csv", sep=";", index=False)
-    arguments = (
-        ["fit", "coded.csv", "crop ~ rain + C(soil)"]
-        if by_formula
-        else ["compete", "coded.csv", "-y", "crop", "--categorical", "soil"]
-    )
-    Path("model.json").write_text(run(*arguments, "--json").out, encoding="utf-8")
-    assert by_formula or len(qr.load("model.json").design.factors[0].levels) == 3
-    assert pd.read_csv(io.StringIO(run("predict", "model.json", "coded.csv").out))["prediction"].notna().all()
-
-
-def test_predict_keeps_codes_and_averages_and_remembers_what_was_missing(run):
-    Path("model.json").write_text(run("fit", "plots.csv", "crop ~ dose", "--na=-999", "--json").out, encoding="utf-8")
-    Path("new.csv").write_text("name,zip,dose,n\nA,007,2,3\nB,120,4,5\nC,020,9,7\nAverage,,5,5\n")
-    table = pd.read_csv(io.StringIO(run("predict", "model.json", "new.csv").out), dtype=str)
-    assert (list(table["zip"][:3]), table["prediction"].count()) == (["007", "120", "020"], 4)
-    assert qr.load("model.json").predict({"dose": [-999]})["flag"][0] == "missing value: dose"

@@ -49,7 +49,7 @@ class Reproduction(Section):
 
     @property
     def script(self) -> str:
-        return refit_script(self.model, self.contest, self._loading)
+        return refit_script(self.evidence, self._loading)
 
     @property
     def method(self) -> list[Text]:

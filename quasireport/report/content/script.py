@@ -13,10 +13,12 @@ from quasireport import datasets
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Custom, Transform
 from quasireport.errors import InputError
+from quasireport.evidence import Evidence
 from quasireport.models.model import Model
+from quasireport.options import AssessOptions, ContestOptions, FitOptions, ResamplingOptions, changed, declared
 from quasireport.report.language import printable
 from quasireport.sample import Column, Sample
-from quasireport.search import DEFAULT_BUDGET
+from quasireport.sample.options import parse_column
 from quasireport.tables import Reading, read_table
 
 _WIDTH = 96
@@ -54,53 +56,37 @@ def _reads_the_same(reading: Reading, frame: pd.DataFrame) -> bool:
         return False
 
 
-def refit_script(model: Model, contest: Contest | None, load: str | None) -> str:
-    """It leaves the refitted model in `model`."""
-    if contest and model.choice:
-        steps = [_compete(contest), _choose(model, contest)]
+def refit_script(evidence: Evidence, load: str | None) -> str:
+    """It leaves the refitted model in `model`, and its evidence in `report`."""
+    model, contest = evidence.model, evidence.contest
+    if contest:
+        variables = {"response": contest.sample.response.name, "predictors": contest.settings.request.predictors}
+        options = _bearing_on_figures(ContestOptions, contest.settings.options)
+        steps = [_call("contest = qr.compete", [_Code("data")], variables | options), _choose(model, contest)]
     else:
-        options = {"weights": model.sample.weights_name, **_errors(model)}
+        options = _bearing_on_figures(FitOptions, model.options or _as_fitted(model))
         steps = [_call("model = qr.fit", [model.formula, _Code("data")], options)]
+    resampling = _bearing_on_figures(ResamplingOptions, vars(evidence.resampling))
+    resampling = {name: value for name, value in resampling.items() if options.get(name) != value}
+    written = _call("qr.Resampling", [], resampling | {"budget": evidence.resampling.budget}, width=None)
+    assessing = _bearing_on_figures(AssessOptions, {name: getattr(evidence, name) for name in declared(AssessOptions)})
+    assessing["resampling"] = None if written.endswith("()") else _Code(written)
+    steps.append(_call("report = qr.Report", [_Code("contest, model" if contest else "model")], assessing))
     imports = ["import numpy as np"] * any("np." in step for step in steps if contest) + ["import quasireport as qr"]
     return "\n".join([*imports, "", *filter(None, [load]), *steps, "print(model.coefficients)"])
 
 
-def _errors(model: Model) -> dict[str, Any]:
-    kind = model.covariance.kind
-    return {
-        "covariance": None if kind == "nonrobust" else kind,
-        "lags": model.covariance.lags,
-        "robust": model.robust and model.robust.method,
-    }
+def _bearing_on_figures(group: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that differ from their defaults, but for those that change no result."""
+    columns = {name: _set_fields(parse_column(name, column)) for name, column in (options.get("columns") or {}).items()}
+    options = {**options, "columns": {name: fields for name, fields in columns.items() if fields} or None}
+    return {name: value for name, value in changed(group, options).items() if name not in ("progress", "workers")}
 
 
-def _compete(contest: Contest) -> str:
-    settings, request, sample = contest.settings, contest.settings.request, contest.sample
-    transforms = settings.catalogue.transforms
-    catalogue: object = settings.catalogue.name
-    if custom := {transform.name: transform for transform in transforms if isinstance(transform, Custom)}:
-        catalogue = [custom.get(name, name) for name in settings.catalogue.name.split(",")]
-    columns = {name: _set_fields(column) for name, column in sample.options.items()}
-    options = {
-        "response": sample.response.name,
-        "predictors": None if request.predictors is None else sample.predictors,
-        "transforms": None if catalogue == "standard" else catalogue,
-        "max_nonlinearity": settings.max_nonlinearity,
-        "screen": False if settings.max_nonlinearity is not None and not settings.screen else None,
-        "criterion": settings.criterion,
-        "keep": [*settings.keep] or None,
-        "exclude": [*request.exclude] or None,
-        "categorical": [*request.categorical] or None,
-        "weights": sample.weights_name,
-        "columns": {name: fields for name, fields in columns.items() if fields} or None,
-        "response_transform": request.response_transform,
-        **_errors(contest.linear),
-        "robust": settings.robust,
-        "two_terms": settings.two_terms or None,
-        "challengers": [rival.formula for rival in contest.challengers] or None,
-        "budget": None if settings.budget == DEFAULT_BUDGET else settings.budget,
-    }
-    return _call("contest = qr.compete", [_Code("data")], options)
+def _as_fitted(model: Model) -> dict[str, Any]:
+    """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
+    errors = {"covariance": model.covariance.kind, "lags": model.covariance.lags}
+    return {"weights": model.sample.weights_name, "robust": model.robust and model.robust.method, **errors}
 
 
 def _set_fields(column: Column) -> dict[str, Any]:
@@ -110,13 +96,18 @@ def _set_fields(column: Column) -> dict[str, Any]:
 
 
 def _choose(model: Model, contest: Contest) -> str:
-    assert model.choice is not None
-    if model.choice.rule == "analyst":
+    if model.choice is None:
+        for name in ("challengers", "front_models"):
+            if model in getattr(contest, name):
+                return f"model = contest.{name}[{getattr(contest, name).index(model)}]"
+        if model is contest.linear:
+            return "model = contest.linear"
+    if model.choice is None or model.choice.rule == "analyst":
         picks: dict[str, str | None] = {c.name: model.transforms.get(c.name) for c in contest.sample.numeric}
         picks |= {factor.name: None for factor in contest.sample.factors if factor not in model.design.factors}
         return _call("model = contest.pick", [picks], {})
     asked = {name: getattr(model.choice, name) for name in ("max_nonlinearity", "criterion")}
-    own = {name: value for name, value in asked.items() if value != getattr(contest.settings, name)}
+    own = {name: value for name, value in asked.items() if value != contest.settings.options.get(name)}
     return _call("model = contest.choose", [], own)
 
 
@@ -147,8 +138,9 @@ def _literal(value: object) -> str:
     return repr(value)
 
 
-def _call(function: str, arguments: Sequence[object], options: Mapping[str, object]) -> str:
+def _call(function: str, arguments: Sequence[object], options: Mapping[str, object], width: int | None = _WIDTH) -> str:
     parts = [*map(_literal, arguments)]
     parts += [f"{name}={_literal(value)}" for name, value in options.items() if value is not None]
     line = f"{function}({', '.join(parts)})"
-    return line if len(line) <= _WIDTH else f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
+    fits = width is None or len(line) <= width
+    return line if fits else f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"

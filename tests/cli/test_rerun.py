@@ -1,0 +1,69 @@
+"""Under any mix of flags, the document's script gives the figures that the command wrote."""
+
+import html
+import json
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+# One entry of each list may be drawn. Those in one list do not go together.
+FIT = [
+    ["--weights w"],
+    ["--covariance HC3", "--covariance HAC", "--covariance hac --lags 2", "--robust huber", "--robust mm"],
+    ["--groups site", "--time day"],
+    ["--seed 7"],
+    ["--folds 3 --workers 1"],
+]
+CONTEST = [
+    ["-x x -x Z", "--exclude w", "-x x -x z --keep z"],
+    ["--categorical cyl", "--categorical cyl --reference cyl=6", "--categorical cyl --categorical version"],
+    ["--transforms paper", "--transforms x,ln --transforms x^2"],
+    ["--max-nonlinearity 0.2", "--max-nonlinearity 0.2 --screen", "--criterion r2", "--pick x=sqrt --pick z=none"],
+    ["--response-transform ln", "--response-transform none", "--challenger y~x*z"],
+    ["--two-terms", "--no-two-terms"],
+    ["--interactions", "--no-interactions"],
+    ["--force z=ln --shift z=30", "--allow x=x,sqrt"],
+    ["--budget 100000 --no-progress"],
+]
+
+
+@pytest.fixture
+def table(run):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.uniform(1, 9, 72), "z": rng.uniform(-2, 2, 72), "w": rng.uniform(0.5, 2, 72)})
+    data = data.assign(cyl=rng.choice([4, 6, 12], 72), version=rng.choice(["1.1", "1.10", "2"], 72))
+    data = data.assign(site=np.arange(72) // 6, day=np.arange(72) * 2 + 5)
+    data["y"] = 10 + 3 * np.log(data.x) + data.z**2 + (data.cyl == 6) + rng.normal(0, 0.3, 72)
+    data.loc[3, "x"] = -200
+    data.to_csv("table.csv", index=False)
+
+
+def rerun(run, *arguments):
+    """The command's JSON, and that of the script in its document."""
+    common = ["--na=-200", "--sections", "reproduction", "-o", "out.html", "-o", "out.json"]
+    result = run(*arguments, *common)
+    assert result.status == 0, result.err
+    page = Path("out.html").read_text(encoding="utf-8")
+    names = {}
+    exec(html.unescape(re.findall(r"<pre[^>]*><code[^>]*>(.*?)</code>", page, re.DOTALL)[-1]), names)
+    return [json.loads(path.read_bytes()) for path in (Path("out.json"), names["report"].save("again.json"))]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_flags(run, table, seed):
+    rng, by_formula = random.Random(seed), seed % 4 == 3
+    flags = [rng.choice(choices) for choices in FIT + ([] if by_formula else CONTEST) if rng.random() < 0.55]
+    flags.append("--quick" if seed % 3 else "--draws 40")
+    command = "fit table.csv y~np.log(x)+z+C(cyl)" if by_formula else "report table.csv -y y"
+    written, again = rerun(run, *" ".join([command, *flags]).split())
+    assert again == written
+
+
+def test_numeric_levels_keep_their_order(run, table):
+    written, again = rerun(run, "report", "table.csv", "-y", "y", "-x", "x", "--categorical", "cyl", "--quick")
+    assert again == written
+    assert [term["term"].rpartition(")")[2] for term in again["chosen"]["coefficients"]][1:3] == ["[T.6]", "[T.12]"]
