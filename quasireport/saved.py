@@ -16,8 +16,8 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import InputError
 from quasireport.models.prediction import Predictor
-from quasireport.models.specification import Specification
 from quasireport.sample import Factor, Response, Sample
+from quasireport.terms.specification import Specification
 
 if TYPE_CHECKING:  # reading a file needs neither the search nor statsmodels
     from quasireport.contest import Contest

@@ -13,9 +13,9 @@ from rich.text import Text
 
 from quasireport.cli.text import fixed, printable, significant, tell
 from quasireport.contest import Contest
-from quasireport.models.design import Coefficient
 from quasireport.models.model import Model
 from quasireport.sample import Sample
+from quasireport.terms.design import Coefficient
 
 if TYPE_CHECKING:
     from quasireport.evidence import Evidence

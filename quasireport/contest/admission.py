@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from quasireport import search
-from quasireport.candidates import Candidates
 from quasireport.contest.one_standard_error import leave_one_out
 from quasireport.contest.reduction import full_layout, reduce_rows, row_blocks
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.term import Term
 from quasireport.models.choice import Choice
 from quasireport.models.model import Model
+from quasireport.terms.candidates import Candidates
 
 if TYPE_CHECKING:
     from quasireport.contest.contest import Contest

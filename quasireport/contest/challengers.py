@@ -12,8 +12,8 @@ from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.fitting import formula_sample
 from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.models.model import Model
-from quasireport.models.spelling import Speller
 from quasireport.sample import Sample, Table
+from quasireport.terms.spelling import Speller
 
 
 def read_challengers(formulas: Sequence[str], table: Table, namespace: Mapping[str, Any]) -> list[ParsedFormula]:

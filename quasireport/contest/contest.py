@@ -11,7 +11,6 @@ import pandas as pd
 
 from quasireport import search
 from quasireport.arrays import Bools
-from quasireport.candidates import Candidates, admit
 from quasireport.contest import frames
 from quasireport.contest.admission import admit_pairs
 from quasireport.contest.one_standard_error import LeaveOneOut, leave_one_out
@@ -27,9 +26,10 @@ from quasireport.limits import MAX_BEST_MODELS, MAX_LISTED_MODELS
 from quasireport.models.choice import Choice, Criterion
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
 from quasireport.progress import progress_bar
 from quasireport.sample import Factor, Sample
+from quasireport.terms.candidates import Candidates, admit
+from quasireport.terms.specification import Specification
 
 INTERPRETABLE = 0.1
 """The paper's ceiling, under which a slope can be read as if the term were a line."""

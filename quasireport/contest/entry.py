@@ -6,19 +6,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from quasireport.candidates import Candidates, find_candidates
 from quasireport.contest.contest import Contest
 from quasireport.contest.reduction import model_columns, reduce_rows
 from quasireport.contest.robustness import down_weight_outliers
 from quasireport.contest.settings import Settings, parse_criterion
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import unknown
-from quasireport.models.fitting import Covariance
+from quasireport.families.least_squares import Covariance
+from quasireport.families.robust import parse_robust
 from quasireport.models.identification import require_independent, require_rows
-from quasireport.models.robust import parse_robust
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample
 from quasireport.search import DEFAULT_BUDGET, Problem
+from quasireport.terms.candidates import Candidates, find_candidates
 
 # One predictor that explains this much, among several, is probably another measure of the response.
 _RESTATES = 0.97

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Floats, Ints
-from quasireport.candidates import Candidates
 from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
-from quasireport.models.spelling import Speller
+from quasireport.terms.candidates import Candidates
+from quasireport.terms.specification import Specification
+from quasireport.terms.spelling import Speller
 
 
 def weights_from(criterion: Floats) -> tuple[Floats, Floats]:

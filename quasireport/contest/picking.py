@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from quasireport.candidates import Candidates, Exclusion, admit, no_term_error, shift_of
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.curves.term import Term
 from quasireport.errors import InputError, unknown
 from quasireport.sample import Factor, Numeric, Sample
+from quasireport.terms.candidates import Candidates, Exclusion, admit, no_term_error, shift_of
 
 Picks = Mapping[str, str | None]
 

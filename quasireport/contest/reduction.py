@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.candidates import Candidates
 from quasireport.curves.term import Term
-from quasireport.models.specification import Specification
 from quasireport.sample import Sample
 from quasireport.search import Problem, block_rows, triangular_factor
+from quasireport.terms.candidates import Candidates
+from quasireport.terms.specification import Specification
 
 
 def row_blocks(sample: Sample, layout: Specification) -> Iterator[Floats]:

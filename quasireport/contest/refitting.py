@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from quasireport.arrays import Floats
-from quasireport.candidates import Candidates
 from quasireport.contest.reduction import row_blocks
 from quasireport.curves.term import Term
-from quasireport.models.fitting import Covariance, fit_rotated
+from quasireport.families.least_squares import Covariance, fit_rotated
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
-from quasireport.models.spelling import Speller
 from quasireport.sample import Factor, Sample
 from quasireport.search import Problem, triangular_factor
+from quasireport.terms.candidates import Candidates
+from quasireport.terms.specification import Specification
+from quasireport.terms.spelling import Speller
 
 
 class Fitter:

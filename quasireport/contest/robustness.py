@@ -8,12 +8,12 @@ a gross outlier its pull.
 
 from dataclasses import replace
 
-from quasireport.candidates import Candidates
 from quasireport.contest.reduction import reduce_rows
-from quasireport.models.robust import fit_robustly
-from quasireport.models.specification import Specification
+from quasireport.families.robust import fit_robustly
 from quasireport.sample import Sample
 from quasireport.search import best_models
+from quasireport.terms.candidates import Candidates
+from quasireport.terms.specification import Specification
 
 _ROUNDS = 8
 # A good specification is enough to recognise outliers by, so these searches need not be proven.

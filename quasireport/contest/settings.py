@@ -6,9 +6,9 @@ from typing import cast
 
 from quasireport.curves.catalogues import Catalogue
 from quasireport.errors import InputError
+from quasireport.families.least_squares import Covariance
+from quasireport.families.robust import RobustMethod
 from quasireport.models.choice import Criterion
-from quasireport.models.fitting import Covariance
-from quasireport.models.robust import RobustMethod
 from quasireport.options import ContestOptions, checked
 from quasireport.sample import SampleRequest
 

@@ -15,17 +15,17 @@ import numpy as np
 from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, r_factor
-from quasireport.candidates import Candidates, shift_of
 from quasireport.contest.reduction import row_blocks
 from quasireport.contest.refitting import Fitter
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Power, RepeatedPower, Transform
-from quasireport.models.design import Design
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
 from quasireport.sample import Column, Numeric, Sample
 from quasireport.search import triangular_factor
+from quasireport.terms.candidates import Candidates, shift_of
+from quasireport.terms.design import Design
+from quasireport.terms.specification import Specification
 
 LEVEL = 0.05
 

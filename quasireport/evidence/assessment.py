@@ -32,9 +32,9 @@ from quasireport.evidence.units import find_units
 from quasireport.evidence.validation import cross_validate
 from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
 from quasireport.options import AssessOptions, DependenceOptions, checked, only, takes
 from quasireport.search import one_blas_thread
+from quasireport.terms.specification import Specification
 
 
 @takes(AssessOptions)

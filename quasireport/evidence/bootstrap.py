@@ -12,7 +12,7 @@ from quasireport.evidence.refitting import is_picked
 from quasireport.evidence.study import Study
 from quasireport.evidence.trial import Course, NoModelError, Selection, Trial
 from quasireport.models.choice import Choice
-from quasireport.models.specification import Specification
+from quasireport.terms.specification import Specification
 
 _BATCHES = 40
 

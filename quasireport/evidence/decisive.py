@@ -20,10 +20,10 @@ from quasireport.evidence.influence import COOKS_LIMIT, largest, outlier_limit
 from quasireport.evidence.projection import Projection
 from quasireport.evidence.refitting import apply_rule, is_picked, other_positions, refit, restudy
 from quasireport.evidence.results.rows import Decides, DecisiveRows, Points, Reversal
+from quasireport.families.least_squares import Estimate
 from quasireport.models.effects import Effect
-from quasireport.models.fitting import Estimate
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
+from quasireport.terms.specification import Specification
 
 LARGEST_GROUP = 5
 CLEAR_LEAD = 4.0

@@ -18,7 +18,7 @@ from quasireport.evidence.results.checks import Check, Diagnostic, Diagnostics, 
 from quasireport.evidence.results.unavailable import Reason, Unavailable
 from quasireport.evidence.units import Units
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
+from quasireport.terms.specification import Specification
 
 LEVEL = 0.01
 THRESHOLDS: dict[Check, float] = {

@@ -12,7 +12,7 @@ from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Influence
 from quasireport.evidence.results.shapes import Part
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.models.fitting import Estimate
+from quasireport.families.least_squares import Estimate
 from quasireport.models.model import Model
 
 if TYPE_CHECKING:

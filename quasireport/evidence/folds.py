@@ -18,10 +18,10 @@ from quasireport.evidence.projection import Projection, root_weights
 from quasireport.evidence.refitting import apply_rule, is_picked, refit, restudy
 from quasireport.evidence.study import Study
 from quasireport.evidence.trial import Course, NoModelError, Selection, Trial
+from quasireport.families.least_squares import Covariance, fit_least_squares
 from quasireport.models.choice import Choice, Criterion
-from quasireport.models.fitting import Covariance, fit_least_squares
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
+from quasireport.terms.specification import Specification
 
 _CRITERIA: tuple[Criterion, ...] = ("aic", "bic")
 _TRACE = 1e-13

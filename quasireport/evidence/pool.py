@@ -20,8 +20,8 @@ from quasireport.curves.term import Term
 from quasireport.evidence.projection import root_weights
 from quasireport.evidence.refitting import keep_rows
 from quasireport.evidence.units import Cells
-from quasireport.models.specification import Specification
 from quasireport.search import triangular_factor
+from quasireport.terms.specification import Specification
 
 LARGE = 10_000
 """Above this many rows, units are bundled and leave-one-out errors come from a panel."""

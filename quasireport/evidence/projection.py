@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import qr
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.models.design import Design
 from quasireport.sample import Sample
+from quasireport.terms.design import Design
 
 # A row whose leverage is this close to 1 decides a coefficient alone.
 _SOLE = 1e-11

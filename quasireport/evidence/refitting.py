@@ -11,10 +11,10 @@ from quasireport.arrays import Ints
 from quasireport.contest import Contest
 from quasireport.contest.reduction import reduce_rows
 from quasireport.contest.robustness import down_weight_outliers
+from quasireport.families.least_squares import Covariance, fit_least_squares
+from quasireport.families.robust import fit_robustly
 from quasireport.models.choice import Choice
-from quasireport.models.fitting import Covariance, fit_least_squares
 from quasireport.models.model import Model
-from quasireport.models.robust import fit_robustly
 from quasireport.sample import Sample
 
 

@@ -20,8 +20,8 @@ from quasireport.evidence.refitting import is_picked
 from quasireport.evidence.results.resampled import Bend, HeldFixed, PredictorStability, Share, Stability
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.study import FEWEST_UNITS, Study
-from quasireport.models.specification import Specification
 from quasireport.options.groups import FEWEST_DRAWS
+from quasireport.terms.specification import Specification
 
 
 def measure_stability(study: Study) -> Stability | Unavailable:

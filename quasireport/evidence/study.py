@@ -13,7 +13,7 @@ from quasireport.evidence.results.resampled import HeldFixed, Plan
 from quasireport.evidence.units import Cells, Units, find_cells
 from quasireport.models.choice import Choice
 from quasireport.models.model import Model
-from quasireport.models.specification import Specification
+from quasireport.terms.specification import Specification
 
 FEWEST_UNITS = 5
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
+from quasireport.families.least_squares import Covariance
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.parsing import parse
 from quasireport.limits import MAX_DEGREE
-from quasireport.models.fitting import Covariance
 from quasireport.models.model import Model
-from quasireport.models.spelling import Speller
 from quasireport.sample import Sample, SampleRequest, Table, build_sample
+from quasireport.terms.spelling import Speller
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -17,9 +17,9 @@ from quasireport.formulas.layout import DesignColumn, FittedFactor, Layout, inpu
 from quasireport.formulas.parsing import ParsedFormula
 from quasireport.formulas.printing import pasteable
 from quasireport.formulas.recognition import recognise, unwrapped
-from quasireport.models.design import Coefficient, NoCurve, Sweep
-from quasireport.models.specification import Specification
 from quasireport.sample.sample import Columns, Factor, Numeric, Sample
+from quasireport.terms.design import Coefficient, NoCurve, Sweep
+from quasireport.terms.specification import Specification
 
 
 def require_finite(values: Floats, names: list[str], sample: Sample) -> None:

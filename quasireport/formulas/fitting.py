@@ -14,12 +14,12 @@ from quasireport.arrays import Ints
 from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
 from quasireport.expressions.values import numbers
+from quasireport.families.least_squares import Covariance
+from quasireport.families.robust import parse_robust
 from quasireport.formulas.design import FormulaDesign, require_finite
 from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.formulas.recognition import recognise_response, unwrapped
-from quasireport.models.fitting import Covariance
 from quasireport.models.model import Model
-from quasireport.models.robust import parse_robust
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample
 from quasireport.sample.options import Column, parse_column

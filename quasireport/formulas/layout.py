@@ -20,10 +20,10 @@ from quasireport.formulas.helpers import Categories, FactorExpression
 from quasireport.formulas.parsing import ParsedFormula
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.models.identification import require_rows
-from quasireport.models.outline import Coding, FactorOutline, Outline, count_columns, design_info
 from quasireport.sample import Factor, Numeric, Sample
 from quasireport.sample.sample import Columns
 from quasireport.sample.table import level_name
+from quasireport.terms.outline import Coding, FactorOutline, Outline, count_columns, design_info
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from quasireport.expressions import Expression
 from quasireport.formulas.conditioning import Conditioner
 from quasireport.formulas.layout import Layout
 from quasireport.formulas.parsing import ParsedFormula
-from quasireport.models.rescaling import MAX_CONDITION, origin_for, rescaled, unit_for
-from quasireport.models.spelling import Speller
 from quasireport.sample import Sample, Table
+from quasireport.terms.rescaling import MAX_CONDITION, origin_for, rescaled, unit_for
+from quasireport.terms.spelling import Speller
 
 
 def pasteable(

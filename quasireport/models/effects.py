@@ -11,8 +11,8 @@ from quasireport.arrays import Floats
 from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
 from quasireport.curves.shape import slope_range_by_differences, turning_points
 from quasireport.curves.term import Term
-from quasireport.models.design import Sweep
-from quasireport.models.fitting import Estimate, Fit
+from quasireport.families.least_squares import Estimate, Fit
+from quasireport.terms.design import Sweep
 
 
 class Piece(NamedTuple):

@@ -10,10 +10,7 @@ import pandas as pd
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.models.choice import Choice
-from quasireport.models.design import Design, NoCurve, Sweep
-from quasireport.models.effects import Effect
-from quasireport.models.fitting import (
+from quasireport.families.least_squares import (
     Covariance,
     Estimate,
     Fit,
@@ -21,12 +18,15 @@ from quasireport.models.fitting import (
     least_squares_model,
     small_sample_penalty,
 )
+from quasireport.families.robust import RobustFit, RobustMethod, fit_robustly
+from quasireport.models.choice import Choice
+from quasireport.models.effects import Effect
 from quasireport.models.prediction import Predictor
 from quasireport.models.results import statsmodels_result
-from quasireport.models.robust import RobustFit, RobustMethod, fit_robustly
-from quasireport.models.specification import Specification
 from quasireport.options import FitOptions
 from quasireport.sample import Sample
+from quasireport.terms.design import Design, NoCurve, Sweep
+from quasireport.terms.specification import Specification
 
 _FIGURES = ("r2", "adj_r2", "aic", "aicc", "bic", "nonlinearity", "arc_nonlinearity", "aic_search", "bic_search")
 _NO_ESTIMATE = Estimate(*[math.nan] * 6)

@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.models.design import Design
 from quasireport.sample import Factor, Numeric, Response, Table
 from quasireport.tables import parse_numbers
+from quasireport.terms.design import Design
 
 # Rows are taken in blocks that stay in the processor's cache.
 _BLOCK = 8192

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS, OLSResults, RegressionResults, RegressionResultsWrapper
 
-from quasireport.models.fitting import Covariance, Fit, least_squares_model
+from quasireport.families.least_squares import Covariance, Fit, least_squares_model
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Sample
 

@@ -7,13 +7,13 @@ from babel import Locale
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quasireport.candidates import ExclusionReason
 from quasireport.evidence.results import checks, findings, resampled, rivals, rows, shapes, unavailable
-from quasireport.models.design import NoCurve
 from quasireport.report.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.report.language.messages import built_in_messages
 from quasireport.report.options import LANGUAGES, SECTIONS
 from quasireport.sample.sample import LeftOutReason, RemovalReason
+from quasireport.terms.candidates import ExclusionReason
+from quasireport.terms.design import NoCurve
 
 
 def placeholders(message):

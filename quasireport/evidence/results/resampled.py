@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from quasireport.arrays import Floats
+from quasireport.families.least_squares import Estimate
 from quasireport.models.choice import Choice
-from quasireport.models.fitting import Estimate
 
 Unit = Literal["rows", "groups", "blocks"]
 """What stays together: nothing, the rows of a group, or a block of consecutive times."""

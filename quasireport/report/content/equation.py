@@ -9,7 +9,6 @@ from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Power, RepeatedPower, Transform
 from quasireport.errors import InputError
-from quasireport.models.design import Coefficient
 from quasireport.models.model import Model
 from quasireport.report.content.mathematics import (
     Atom,
@@ -27,6 +26,7 @@ from quasireport.report.content.mathematics import (
 )
 from quasireport.report.content.names import Names
 from quasireport.report.language import Language, Number, Text, code, join, printable, significant
+from quasireport.terms.design import Coefficient
 
 _X = Atom("letter", "x")
 _MOST_SUMMANDS = 40

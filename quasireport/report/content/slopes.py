@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from quasireport.evidence import Part
+from quasireport.families.least_squares import Estimate
 from quasireport.models.effects import Effect
-from quasireport.models.fitting import Estimate
 from quasireport.report.content.equation import is_rounding
 from quasireport.report.content.study import Section
 from quasireport.report.language import Number, Text, estimates, join, lines, significant

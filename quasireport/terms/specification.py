@@ -7,8 +7,8 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats
 from quasireport.curves.term import Term
-from quasireport.models.design import Coefficient, Sweep
 from quasireport.sample.sample import Columns, Factor, Numeric
+from quasireport.terms.design import Coefficient, Sweep
 
 
 @dataclass(frozen=True)

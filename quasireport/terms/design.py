@@ -8,7 +8,7 @@ from quasireport.curves.term import Term
 from quasireport.sample.sample import Columns, Factor, Numeric
 
 if TYPE_CHECKING:
-    from quasireport.models.specification import Specification
+    from quasireport.terms.specification import Specification
 
 NoCurve = Literal["interaction", "categorical", "not_rowwise", "broken"]
 """Why a formula gives a numeric variable no curve of its own: it shares a term with another variable, it is cut

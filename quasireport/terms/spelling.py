@@ -11,9 +11,9 @@ import pandas as pd
 
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Transform
-from quasireport.models.design import Coefficient
-from quasireport.models.specification import Specification
 from quasireport.sample import Factor, Sample
+from quasireport.terms.design import Coefficient
+from quasireport.terms.specification import Specification
 
 # A column hides a helper of the same name, even when the formula does not use the column.
 _WHEN_HIDDEN = {

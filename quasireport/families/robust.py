@@ -8,7 +8,7 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, unknown
-from quasireport.models.fitting import Covariance, Fit
+from quasireport.families.least_squares import Covariance, Fit
 
 RobustMethod = Literal["mm", "huber"]
 
