@@ -211,7 +211,7 @@ def predict(
     if output:
         tell(f"Wrote {write_atomically(output, content)}")
     elif escaped := print_data(content):
-        tell(f"{escaped:,} control characters are written as codes, to protect the terminal. With -o they are kept.")
+        tell(f"Control characters written as codes, to protect the terminal: {escaped:,}. With -o they are kept.")
 
 
 def _study(data: str | None, study_file: str | None, flags: dict[str, Any]) -> Study:

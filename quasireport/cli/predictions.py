@@ -56,7 +56,7 @@ def _fields(column: pd.Series, place: str) -> pa.Array:
     text = pa.array(column.astype("string"), from_pandas=True).cast(pa.large_string())
     run = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS))
     if count := pc.sum(run).as_py():
-        tell(f"In {place}, {count:,} cells start with an added ' so that a spreadsheet keeps them as text.")
+        tell(f"Cells in {place} that start with an added ' so that a spreadsheet keeps them as text: {count:,}.")
         text = pc.if_else(run, pc.binary_join_element_wise(_text("'"), text, _text("")), text)
     # Some spreadsheets also split at semicolons and tabs.
     if pc.any(splits := pc.match_substring_regex(text, '[",;\t\r\n]')).as_py():

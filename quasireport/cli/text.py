@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# In UTF-8, and without the tabs and line ends that data may hold.
-_ENCODED_CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f]")
+# In UTF-8, and without the tabs and line ends that data may hold. One leading set makes the scan quick.
+_ENCODED_CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xc2](?:(?<!\xc2)|[\x80-\x9f])")
 
 
 def prepare_streams() -> None:
@@ -18,8 +18,8 @@ def prepare_streams() -> None:
         sys.stderr = io.StringIO()
     if sys.stdout is None:  # likewise, and `print` would drop the results in silence
         sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
-    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):  # unbuffered: it may write just a part
-        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True)
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):  # unbuffered: it may write just a part
+        sys.stdout = os.fdopen(sys.stdout.fileno(), "w", buffering=1, encoding=sys.stdout.encoding, closefd=False)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
