@@ -145,7 +145,8 @@ class ReportOptions(AssessOptions, DocumentOptions, total=False):
 
 class OutputOptions(TypedDict, total=False):
     output: Annotated[
-        Sequence[str], Option("Write .html, .pdf, .xlsx or .json. Repeat it.", "FILE", default=(), flag="-o --output")
+        Sequence[str],
+        Option("Write .html, .pdf, .docx, .xlsx or .json. Repeat it.", "FILE", default=(), flag="-o --output"),
     ]
 
 

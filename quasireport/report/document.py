@@ -82,7 +82,7 @@ class Report:
         return self._encoded("html").decode()
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the format that the extension names: .html, .pdf, .xlsx or .json."""
+        """Write the format that the extension names: .html, .pdf, .docx, .xlsx or .json."""
         kind, reading = check_format(path), self.evidence.model.sample.reading
         inputs = [reading.path] if reading and reading.path else []
         check_destination(path, inputs)

@@ -10,7 +10,7 @@ from quasireport.errors import InputError
 if TYPE_CHECKING:
     from quasireport.report.content.tree import Document
 
-FORMATS = ("html", "pdf", "xlsx", "json")
+FORMATS = ("html", "pdf", "docx", "xlsx", "json")
 """All but JSON, which holds results and not a document, are modules of `writers/`."""
 
 

@@ -36,7 +36,7 @@ def test_the_format_follows_the_extension_in_any_case(steam_report, tmp_path):
     saved = json.loads(steam_report().save(tmp_path / "a.Json").read_text(encoding="utf-8"))
     assert (saved["format"], saved["models"]) == (1, 81)
     with pytest.raises(qr.InputError, match=r"\.html, \.pdf"):
-        check_format("a.docx")
+        check_format("a.odt")
 
 
 def test_the_input_is_never_overwritten(review, tmp_path):
@@ -52,7 +52,7 @@ def test_another_process_writes_the_same_bytes(tmp_path, monkeypatch):
     script = (
         "import sys, quasireport as qr\n"
         "report = qr.Report(qr.compete(qr.datasets.steam(), 'steam'))\n"
-        "for kind in ('html', 'pdf', 'xlsx', 'json'): report.save(f'{sys.argv[1]}.{kind}')\n"
+        "for kind in ('html', 'pdf', 'docx', 'xlsx', 'json'): report.save(f'{sys.argv[1]}.{kind}')\n"
     )
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1896048000")
     monkeypatch.setenv("PYTHONHASHSEED", "1")
@@ -61,7 +61,7 @@ def test_another_process_writes_the_same_bytes(tmp_path, monkeypatch):
     with matplotlib.rc_context({"font.size": 30, "axes.grid": True}):
         exec(script, {})
         assert matplotlib.rcParams["font.size"] == 30
-    for kind in ("html", "pdf", "xlsx", "json"):
+    for kind in ("html", "pdf", "docx", "xlsx", "json"):
         assert (tmp_path / f"here.{kind}").read_bytes() == (tmp_path / f"there.{kind}").read_bytes(), kind
     assert "31 January 2030" in (tmp_path / "here.html").read_text(encoding="utf-8")
 

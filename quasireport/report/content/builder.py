@@ -13,7 +13,7 @@ from markupsafe import Markup
 from quasireport.report.content import blocks
 from quasireport.report.content.blocks import Block, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.mathematics import Equation
-from quasireport.report.language import Language, Text, join
+from quasireport.report.language import Language, Text, join, link, see
 from quasireport.report.templating import environment, naming_faults
 
 # A template can only return a string, so each block or value stands in it as its position in a list.
@@ -24,7 +24,7 @@ def build_blocks(template: str, variables: Mapping[str, Any], t: Language, folde
     """The blocks of one template, such as 'sections/data.j2'. Files in `folder` come first."""
     m = BlockBuilder(t)
     templates = environment(folder, t, m.value)
-    templates.globals.update(variables, t=t, m=m)
+    templates.globals.update(variables, t=t, m=m, link=link, see=see)
     with naming_faults(folder):
         return m.blocks(templates.get_template(template).render())
 

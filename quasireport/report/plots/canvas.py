@@ -90,12 +90,12 @@ class Canvas:
         else:
             y_ticks = self._ticks(axes.yaxis, 6, whole=False)
         x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
-        if sum(map(_width, x_ticks)) > 0.55 * width:
+        if sum(map(text_width, x_ticks)) > 0.55 * width:
             x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
-        tick_room = max(map(_width, y_ticks), default=0) + 0.1
+        tick_room = max(map(text_width, y_ticks), default=0) + 0.1
         left = tick_room + _height(y_text) + 0.05
-        bottom, top, right = 0.25 + _height(x_text), 0.08, max(0.08, _width(x_ticks[-1]) / 2)
+        bottom, top, right = 0.25 + _height(x_text), 0.08, max(0.08, text_width(x_ticks[-1]) / 2)
         if self._keys:
             top += self._legend(left)
         wide, high = width - left - right, height - bottom - top
@@ -109,7 +109,7 @@ class Canvas:
     def _legend(self, left: float) -> float:
         """Returns the room that the legend takes above the axes."""
         artists, labels = zip(*self._keys, strict=True)
-        columns = max(1, min(len(labels), int((self._size[0] - left) / (max(map(_width, labels)) * 0.9 + 0.28))))
+        columns = max(1, min(len(labels), int((self._size[0] - left) / (max(map(text_width, labels)) * 0.9 + 0.28))))
         self.axes.legend(
             artists,
             labels,
@@ -162,7 +162,7 @@ def thinned(count: int, most: int) -> Ints:
     return np.arange(count) if count <= most else np.random.default_rng(0).choice(count, most, replace=False)
 
 
-def _width(text: str) -> float:
+def text_width(text: str) -> float:
     """Roughly, in inches."""
     lines = text.split("\n")
     return _CHARACTER * max(sum(1.7 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line) for line in lines)
@@ -174,8 +174,8 @@ def _height(text: str) -> float:
 
 def _wrapped(label: Text | str, inches: float, *, lines: int) -> str:
     text = str(label)
-    if _width(text) <= inches:
+    if text_width(text) <= inches:
         return text
     return "\n".join(
-        textwrap.wrap(text, max(int(len(text) * inches / _width(text)), 4), max_lines=lines, placeholder="…")
+        textwrap.wrap(text, max(int(len(text) * inches / text_width(text)), 4), max_lines=lines, placeholder="…")
     )
