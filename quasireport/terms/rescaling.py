@@ -6,6 +6,8 @@ statsmodels fits a pasted formula on the raw columns, and drops in silence a dir
 
 import ast
 import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 MAX_CONDITION = 1e10
 """Up to this condition number, a fit on the raw columns keeps about six digits."""
@@ -37,3 +39,28 @@ def rescaled(code: str, origin: float, unit: float, power: int = 1, identity: st
     if power != 1:
         tree = ast.BinOp(tree, ast.Pow(), ast.Constant(float(power)))
     return f"{identity}({ast.unparse(tree)})"
+
+
+class TermRange(NamedTuple):
+    """The least and greatest value of one term, and the variable that it is a function of."""
+
+    variable: str
+    low: float
+    high: float
+
+    @property
+    def size(self) -> float:
+        return max(-self.low, self.high)
+
+
+def needs_rescaling(terms: Iterable[TermRange]) -> bool:
+    """Judges the condition number from the ranges alone, as a contest spells many formulas that it never fits."""
+    largest, inverse = 1.0, dict[str, float]()
+    for term in terms:
+        largest, spread = max(largest, term.size), (term.high - term.low) or 1.0
+        # A second term of one variable is as nearly a multiple of the first as either is of the intercept.
+        earlier = inverse.get(term.variable)
+        inverse[term.variable] = (
+            max(1.0, term.size) / spread if earlier is None else (max(earlier, 1 / spread) * 10 * term.size / spread)
+        )
+    return largest * max(inverse.values(), default=1.0) > MAX_CONDITION

@@ -7,12 +7,15 @@ import keyword
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Transform
 from quasireport.sample import Factor, Sample
 from quasireport.terms.design import Coefficient
+from quasireport.terms.outline import FactorOutline, Outline
+from quasireport.terms.rescaling import TermRange, needs_rescaling, origin_for, rescaled, unit_for
 from quasireport.terms.specification import Specification
 
 # A column hides a helper of the same name, even when the formula does not use the column.
@@ -33,6 +36,8 @@ class Speller:
         self._helper = {name: spelled if name in labels else name for name, spelled in _WHEN_HIDDEN.items()}
         self._helper["I"] = f"{self._helper['np']}.asarray" if "I" in labels else "I"
         self._terms: dict[tuple[str, str], str] = {}
+        self._ranges: dict[str, TermRange] = {}
+        self._rescaled_terms: dict[str, str] = {}
         self._numbers: dict[tuple[str, bool], str] = {}
         response = sample.response
         if response.derived:
@@ -57,12 +62,28 @@ class Speller:
         return Specification(tuple(terms), tuple(factors), formula, self.response, tuple(coefficients))
 
     def formula(self, parts: Sequence[str]) -> str:
+        if needs_rescaling(self._ranges[part] for part in parts if part in self._ranges):
+            parts = [self._rescaled(part) for part in parts]
         return f"{self.response} ~ {' + '.join(parts) or '1'}"
+
+    def _rescaled(self, part: str) -> str:
+        if part in self._ranges and part not in self._rescaled_terms:
+            span = self._ranges[part]
+            origin = origin_for(span.low, span.high)
+            unit = unit_for(span.high - span.low if origin else span.size)
+            self._rescaled_terms[part] = rescaled(part, origin, unit, identity=self._helper["I"])
+        return self._rescaled_terms.get(part, part)
+
+    def outline(self, specification: Specification) -> Outline:
+        factors = [FactorOutline(self.factor(factor), categories=factor.values) for factor in specification.factors]
+        return [[], *([factor] for factor in factors), *([FactorOutline(self.term(t))] for t in specification.terms)]
 
     def term(self, term: Term) -> str:
         key = (term.variable, term.name)
         if key not in self._terms:
             self._terms[key] = self._transformed(term.variable, term.transform, term.shift)
+            values = term.transform(np.linspace(*term.shifted_range, 9))
+            self._ranges[self._terms[key]] = TermRange(term.variable, float(values.min()), float(values.max()))
         return self._terms[key]
 
     def factor(self, factor: Factor) -> str:

@@ -14,6 +14,7 @@ from quasireport.contest import Contest
 from quasireport.curves.transforms import Custom, Transform
 from quasireport.errors import InputError
 from quasireport.evidence import Evidence
+from quasireport.formulas.design import FormulaDesign
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, ContestOptions, FitOptions, ResamplingOptions, changed, declared
 from quasireport.report.language import printable
@@ -65,7 +66,9 @@ def refit_script(evidence: Evidence, load: str | None) -> str:
         steps = [_call("contest = qr.compete", [_Code("data")], variables | options), _choose(model, contest)]
     else:
         options = _bearing_on_figures(FitOptions, model.options or _as_fitted(model))
-        steps = [_call("model = qr.fit", [model.formula, _Code("data")], options)]
+        # A printed formula may carry a scale, which would change the units of the coefficients.
+        formula = model.design.written if isinstance(model.design, FormulaDesign) else model.formula
+        steps = [_call("model = qr.fit", [formula, _Code("data")], options)]
     resampling = _bearing_on_figures(ResamplingOptions, vars(evidence.resampling))
     resampling = {name: value for name, value in resampling.items() if options.get(name) != value}
     written = _call("qr.Resampling", [], resampling | {"budget": evidence.resampling.budget}, width=None)
