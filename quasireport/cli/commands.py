@@ -206,7 +206,7 @@ def predict(
     cells, frame = read_new_rows(data, predictor, study_options(flags))
     _tell_how_read(frame)
     if predictor.response.derived:
-        tell(f"The predictions are of {predictor.response.name}, the formula's left side as it is written.")
+        tell(f"The predictions are of {predictor.response.name}, which the formula's left side computes.")
     content = predictions_csv(cells, predictor.predict(frame, level=level))
     if output:
         tell(f"Wrote {write_atomically(output, content)}")

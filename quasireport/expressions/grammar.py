@@ -72,6 +72,9 @@ def syntax_tree(text: str) -> ast.expr:
         level = [child for node in level for child in ast.iter_child_nodes(node)]
     if level or sum(isinstance(node, ast.Name | ast.BinOp | ast.cmpop) for node in ast.walk(tree)) > MAX_OPERATIONS:
         raise InputError(f"'{shortened(text)}' has too many operations, or nests them too deeply. Split it up.")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, int) and node.value > 1e308:
+            raise InputError(fault(text, node, "this number is too large"))
     return tree
 
 

@@ -48,10 +48,11 @@ class Conditioner:
     ) -> "Conditioner":
         """`names` has None for the intercept."""
         intercept = names[0] is None
-        values = _recentred(values, columns, polynomials)
-        centre = values.mean(axis=0) if intercept else np.zeros(len(names))
-        centre[0] = 0
-        spread = np.abs(values - centre).max(axis=0)
+        with np.errstate(all="ignore"):
+            values = _recentred(values, columns, polynomials)
+            centre = values.mean(axis=0) if intercept else np.zeros(len(names))
+            centre[0] = 0
+            spread = np.maximum(values.max(axis=0) - centre, centre - values.min(axis=0))
         if not spread.max() < 1e250:
             raise InputError(
                 f"The values of '{names[spread.argmax()]}' are too large to compute with. Change its unit."

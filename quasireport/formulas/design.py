@@ -1,6 +1,5 @@
 """The design of a formula, made well conditioned."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -20,16 +19,6 @@ from quasireport.formulas.recognition import recognise, unwrapped
 from quasireport.sample.sample import Columns, Factor, Numeric, Sample
 from quasireport.terms.design import Coefficient, NoCurve, Sweep
 from quasireport.terms.specification import Specification
-
-
-def require_finite(values: Floats, names: list[str], sample: Sample) -> None:
-    bad = ~np.isfinite(values)
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        raise InputError(
-            f"'{names[column]}' is undefined in row {sample.rows[row]} "
-            f"({bad[:, column].sum():,} rows in all). Shift the variable, as in np.log(x + 1), or use another term."
-        )
 
 
 @dataclass(eq=False, repr=False)
@@ -141,8 +130,7 @@ class FormulaDesign(LaidOutDesign):
 
     def __init__(self, parsed: ParsedFormula, sample: Sample) -> None:
         layout, self.outline, factors = lay_out(parsed, sample)
-        values, names = multiplied(layout.columns, factors, len(sample)), [column.name for column in layout.columns]
-        require_finite(values, names, sample)
+        values = multiplied(layout.columns, factors, len(sample))
         owners = [column.name if column.term else None for column in layout.columns]
         conditioner = Conditioner.fitted(values, sample.columns, owners, _polynomials(layout, sample.numeric))
         formula = pasteable(parsed, sample, layout, factors, conditioner)
@@ -155,10 +143,10 @@ class FormulaDesign(LaidOutDesign):
         """Whether a row's value depends on that row alone. The structure tells, but a caller's code has to be tried."""
         if factor.expression.uses_other_rows or not factor.expression.own_functions:
             return not factor.expression.uses_other_rows
-        # The extremes of a lone row's output show up a statistic. The middle one is for x / x.max() and its like.
+        # On a lone row, a statistic of the column gives itself away at one end of the output or the other.
         ranked = np.argsort(values.reshape(len(sample), -1)[:, 0], kind="stable")
         for row in ranked[[0, len(ranked) // 2, -1]]:
-            inputs: Mapping[str, Any] = inputs_from(sample.slice(np.array([row])), self.numeric, self.factors)
+            inputs = inputs_from(sample.slice(np.array([row])), self.numeric, self.factors)
             try:
                 if not np.allclose(factor.values(inputs, 1)[0], values[row], rtol=1e-10, atol=0):
                     return False

@@ -16,7 +16,8 @@ from quasireport.errors import InputError
 from quasireport.expressions.values import numbers
 from quasireport.families.least_squares import Covariance
 from quasireport.families.robust import parse_robust
-from quasireport.formulas.design import FormulaDesign, require_finite
+from quasireport.formulas.design import FormulaDesign
+from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.formulas.recognition import recognise_response, unwrapped
 from quasireport.models.model import Model
@@ -94,7 +95,7 @@ def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
     y = numbers(y) if isinstance(y, BooleanArray) else y
     if isinstance(y, np.ndarray) and y.size == len(sample):
         y = y.astype(np.float64).reshape(-1)
-        require_finite(y[:, None], [left.text], sample)
+        require_defined(left.text, np.isfinite(y), sample)
     if not (isinstance(y, np.ndarray) and y.shape == (len(sample),) and 1e-70 < np.ptp(y) < 1e70):
         raise InputError(f"The left side of '{parsed.text}' must give one column of numbers that vary.")
     if np.array_equal(y, sample.observed):

@@ -14,7 +14,7 @@ import pandas as pd
 import patsy
 from pandas.arrays import BooleanArray
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
 from quasireport.formulas.helpers import Categories, FactorExpression
 from quasireport.formulas.parsing import ParsedFormula
@@ -24,6 +24,8 @@ from quasireport.sample import Factor, Numeric, Sample
 from quasireport.sample.sample import Columns
 from quasireport.sample.table import level_name
 from quasireport.terms.outline import Coding, FactorOutline, Outline, count_columns, design_info
+
+_SHIFT_IT = "Shift the variable, as in np.log(x + 1), or use another term"
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,7 @@ def lay_out(parsed: ParsedFormula, sample: Sample) -> tuple[Layout, Outline, dic
         categories = outline.categories and tuple(map(level_name, outline.categories))
         factors[code] = FittedFactor(expression, written.columns, categories)
         values[code] = factors[code].coded(value, rows)
+        _require_defined(factors[code], values[code], sample)
         if (width := sum(outline.columns for outline in outlines.values())) > MAX_COEFFICIENTS:
             require_rows(sample, width, spare=1)
     require_rows(sample, count_columns([[outlines[code] for code in term] for term in parsed.terms]), spare=1)
@@ -119,6 +122,23 @@ def lay_out(parsed: ParsedFormula, sample: Sample) -> tuple[Layout, Outline, dic
         raise InputError(f"A contrast in '{parsed.text}' cannot be evaluated: {reason}. Correct its C().") from error
     require_rows(sample, len(columns), spare=1)
     return Layout(factors, columns), terms, values
+
+
+def _require_defined(factor: FittedFactor, values: Any, sample: Sample) -> None:
+    if factor.categories:
+        remedy = "Let its levels or bins cover every value"
+    elif factor.expression.uses_other_rows:
+        remedy = "Add it to the table as a column, so that such rows are left out"
+    else:
+        remedy = _SHIFT_IT
+    require_defined(factor.expression.text, values >= 0 if factor.categories else np.isfinite(values), sample, remedy)
+
+
+def require_defined(name: str, defined: Bools, sample: Sample, remedy: str = _SHIFT_IT) -> None:
+    """No row is dropped for a value that a formula makes undefined: that model would win by having fewer rows."""
+    if not defined.all():
+        rows = sample.rows[~defined.reshape(len(sample), -1).all(axis=1)]
+        raise InputError(f"'{name}' is undefined in row {rows[0]} ({len(rows):,} in all). {remedy}.")
 
 
 def _outline(code: str, expression: FactorExpression, value: Any, rows: int) -> FactorOutline:

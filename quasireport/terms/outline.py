@@ -64,14 +64,15 @@ def design_info(outline: Outline) -> patsy.DesignInfo:
 
 
 def count_columns(outline: Outline) -> int:
-    """How wide patsy will make the design, or a number past the limit. A term brings its margins with it."""
+    """How wide patsy will make the design, as a term brings its margins with it. Past the limit, a lower bound."""
+    spans = (math.prod(len(f.categories) if f.categories else f.columns for f in term) for term in outline)
+    if (widest := max(spans)) > MAX_COEFFICIENTS:
+        return widest
     blocks: dict[tuple[frozenset[FactorOutline], frozenset[FactorOutline]], int] = {}
     for term in outline:
         numeric = frozenset(factor for factor in term if factor.categories is None)
         levels = {factor: len(factor.categories) for factor in term if factor.categories is not None}
         columns = math.prod(factor.columns for factor in numeric)
-        if (width := max(columns * math.prod(levels.values()), sum(blocks.values()))) > MAX_COEFFICIENTS:
-            return width
         for count in range(len(levels) + 1):
             for margin in combinations(levels, count):
                 blocks[numeric, frozenset(margin)] = columns * math.prod(levels[factor] - 1 for factor in margin)

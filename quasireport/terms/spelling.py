@@ -88,6 +88,10 @@ class Speller:
 
     def factor(self, factor: Factor) -> str:
         column, reference = self.column(factor.name), factor.values[0]
+        hidden = (self._helper["C"], self._helper["Treatment"]) != ("C", "Treatment")
+        plain_text = str(self._table.series(factor.name).dtype) in ("object", "str")
+        if hidden and plain_text and list(factor.values) == sorted(map(str, factor.values)):
+            return column  # patsy takes text for a factor unasked, and compares with its first level
         if not isinstance(reference, str | int | float):
             column, reference = f"{column}.map(str)", str(reference)
         elif getattr(self._table.series(factor.name).dtype, "na_value", None) is pd.NA:

@@ -104,6 +104,7 @@ def test_it_names_its_columns_and_keeps_its_statistics():
         ("f'{area}'", "only columns"),
         ("1 << 10**10", "only columns"),
         ("area + 9**9**9", r"at character 8 .*too large"),
+        ("area.round(0x" + "f" * 9000 + ")", "too large"),
         ("'a' * 10**10", "not text"),
         ("[1] * 10**10", "a number or one column"),
         ("'%999999999d' % 1", "not text"),

@@ -36,7 +36,7 @@ def test_a_python_caller_keeps_their_functions(plots):
 @pytest.mark.parametrize(
     ("right", "message"),
     [
-        ("f0*f1*f2", "limit is 1,000"),
+        ("f0*f1*f2", "8,000,000 coefficients, and the limit is 1,000"),
         ("f0:f1:f2", "limit is 1,000"),
         (":".join(f"I(x > {cut / 40})" for cut in range(30)), "limit is 1,000"),
         ("*".join(f"I(x + {shift})" for shift in range(30)), "more than 1,000 terms"),

@@ -19,6 +19,7 @@ def assert_pastes(model, data):
     assert list(result.params.index) == list(model.coefficients.index)
     np.testing.assert_allclose(model.coefficients["estimate"], result.params, rtol=1e-7)
     np.testing.assert_allclose(model.coefficients["std_error"], result.bse, rtol=1e-7)
+    assert qr.fit(model.formula, data, namespace={}).r2 == pytest.approx(model.r2)
 
 
 @pytest.mark.parametrize("role", ["dose", "soil", "crop"])
@@ -29,7 +30,6 @@ def test_awkward_names_in_every_role(plots, name, role):
     assert str(name).strip() in [*contest.sample.predictors, contest.sample.response.name]
     model = contest.pick({name if role == "dose" else "dose": "x^2", "rain (mm)": "ln"})
     assert_pastes(model, data)
-    assert qr.fit(model.formula, data).r2 == pytest.approx(model.r2)
     assert model.predict(data)["prediction"].to_numpy() == pytest.approx(model.fitted)
 
 
@@ -65,3 +65,11 @@ def test_shifts(plots, pick, shift):
 def test_factors_of_every_kind(plots, recode):
     data = plots.assign(soil=recode(plots.soil))
     assert_pastes(qr.compete(data, "crop", categorical="soil").choose(), data)
+
+
+@pytest.mark.parametrize("reference", [None, "sand"])
+def test_columns_that_hide_helpers(plots, reference):
+    data = plots.rename(columns={"dose": "C", "rain": "I", "area": "Q"})
+    model = qr.compete(data, "crop", columns={"soil": {"reference": reference}}).pick({"C": "x^2"})
+    assert ("__import__" in model.formula) == bool(reference)
+    assert_pastes(model, data)
