@@ -7,11 +7,11 @@ from typing import Any, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Floats, r_factor
+from quasireport.arrays import Floats
 from quasireport.contest import compete
 from quasireport.errors import InputError, quoted
 from quasireport.options import SelectionOptions, checked, takes
-from quasireport.sample import Table
+from quasireport.sample import SampleRequest, Table, build_sample
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
@@ -32,9 +32,8 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
     The parameters are those of `quasireport.compete`. In a DataFrame, text and categorical columns are factors.
     The columns of an array are called x0, x1 and so on.
 
-    A pipeline cannot stop to ask, so two cases that `compete` refuses give a warning here. A numeric feature that
-    earlier ones determine, such as the last column of a one-hot code, is left out. With more features than the rows
-    can determine, the first ones are fitted as straight lines.
+    A feature that others determine, such as the last column of a one-hot code, is left out with a warning. With
+    more features than the rows can determine, the first ones are fitted as straight lines.
 
     Attributes:
         contest_: The contest, for `quasireport.Report(regressor.contest_, regressor.model_)`.
@@ -55,21 +54,22 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         features = list(frame.columns)
         options = self.get_params(deep=False)
 
-        factors = [Table(frame).find(name) for name in checked(SelectionOptions, options)["categorical"]]
-        numeric = frame.select_dtypes("number").drop(columns=factors, errors="ignore")
-        aliased, saturated = _aliased(numeric if weights is None else numeric[weights > 0])
-        aliased += [name for name in features if name not in numeric and frame[name].nunique() < 2]
-        if aliased:
-            cause = "There are too few rows for" if saturated else "Other features determine"
-            warnings.warn(f"{cause} {quoted(aliased)}, which are left out.", stacklevel=2)
-        if saturated:
-            options |= {"transforms": "x", "two_terms": False, "interactions": False}
-
         response = _unused(response.strip() if isinstance(response, str) and response.strip() else "y", features)
         weights_name = None if weights is None else _unused("weight", [*features, response])
         frame[response] = y
         if weights_name:
             frame[weights_name] = weights
+        given = checked(SelectionOptions, options)
+        request = SampleRequest(
+            response=response,
+            keep=features,
+            categorical=given["categorical"],
+            weights=weights_name,
+            columns=given["columns"] or {},
+        )
+        aliased, saturated = _surplus(frame, request)
+        if saturated:
+            options |= {"transforms": "x", "two_terms": False, "interactions": False}
         self.contest_ = compete(
             frame, response, features, exclude=aliased, weights=weights_name, progress=False, **options
         )
@@ -134,24 +134,15 @@ def _weights(sample_weight: Any, rows: int) -> Floats | None:
     return weights
 
 
-def _aliased(numeric: pd.DataFrame) -> tuple[list[str], bool]:
-    """The features that earlier ones determine, and whether that is for lack of distinct rows."""
-    values = numeric.to_numpy(dtype=np.float64, na_value=np.nan)
-    if not np.isfinite(values).all():
-        return [], False
-    # Only a short table can run out of rows, so a long one is spared the sort.
-    head = len(np.unique(values[: 4 * values.shape[1] + 8], axis=0))
-    distinct = head if head >= values.shape[1] + 3 else len(np.unique(values, axis=0))
-    spread = np.ptp(values, axis=0)
-    columns = r_factor((values - values.mean(axis=0)) / np.where(spread > 0, spread, np.inf))
-    kept: list[int] = []
-    for index in range(columns.shape[1]):
-        if len(kept) < len(columns):
-            left = abs(r_factor(columns[:, [*kept, index]])[-1, -1])
-            kept += [index] if left > 1e-8 * np.linalg.norm(columns[:, index]) else []
-    saturated = len(kept) + 3 > len(values) or (len(kept) + 1 >= distinct and len(kept) < np.count_nonzero(spread))
-    kept = kept[: max(distinct - 3, 0)] if saturated else kept
-    return [name for index, name in enumerate(numeric.columns) if index not in kept], bool(saturated)
+def _surplus(frame: pd.DataFrame, request: SampleRequest) -> tuple[list[str], bool]:
+    """The features that cannot be estimated, with a warning, and whether that is for lack of rows."""
+    left_out = build_sample(Table(frame), request).left_out
+    names = [entry.column for entry in left_out if entry.reason in ("constant", "redundant", "too_many")]
+    saturated = any(entry.reason == "too_many" for entry in left_out)
+    if names:
+        cause = "There are too few rows for" if saturated else "Other features determine"
+        warnings.warn(f"{cause} {quoted(names)}, which are left out.", stacklevel=3)
+    return names, saturated
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

@@ -111,7 +111,15 @@ def _data(sample: Sample) -> dict[str, Any]:
         "predictors": sample.predictors,
         "rows_read": sample.rows_read,
         "rows_removed": [vars(entry) for entry in sample.removed],
-        "columns_left_out": [{"column": entry.column, "reason": entry.reason} for entry in sample.left_out],
+        "columns_left_out": [
+            {"column": entry.column, "reason": entry.reason} | ({"determined_by": entry.others} if entry.others else {})
+            for entry in sample.left_out
+        ],
+        "levels_left_out": [
+            {"column": factor.name, "levels": factor.aliased, "determined_by": factor.aliased_by}
+            for factor in sample.factors
+            if factor.aliased
+        ],
         "notices": [vars(notice) for notice in sample.notices],
     }
 
@@ -132,7 +140,7 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
     return {
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
         | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
-        "factors": [{"name": factor.name, "levels": factor.levels} for factor in design.factors],
+        "factors": [{"name": f.name, "levels": f.levels, "aliased": f.aliased} for f in design.factors],
         "terms": [
             {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
             | {"low": term.low, "high": term.high, "shift": term.shift, "scale": term.scale}
@@ -179,7 +187,10 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
 
 
 def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
-    factors = [Factor(str(entry["name"]), tuple(map(str, entry["levels"]))) for entry in record["factors"]]
+    factors = [
+        Factor(str(entry["name"]), tuple(map(str, entry["levels"])), aliased=tuple(map(str, entry.get("aliased", ()))))
+        for entry in record["factors"]
+    ]
     design = Specification(tuple(_term(entry, functions) for entry in record["terms"]), tuple(factors), formula)
     response = record["response"]
     base = response.get("base")

@@ -71,7 +71,7 @@ def tell_about(sample: Sample) -> None:
     for entry in sample.left_out:
         tell(f"Left out '{entry.column}': {entry.describe()}.")
     for factor in sample.factors:
-        tell(f"'{factor.name}' is a factor with {len(factor.levels)} levels, compared with '{factor.reference}'.")
+        tell(f"'{factor.name}' is {factor.describe()}.")
     if sample.removed:
         causes = "; ".join(entry.describe() for entry in sample.removed)
         tell(f"Removed {sample.rows_read - len(sample):,} of {sample.rows_read:,} rows: {causes}.")

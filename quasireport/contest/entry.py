@@ -45,6 +45,7 @@ def compete(
         predictors=variables["predictors"],
         categorical=options["categorical"],
         exclude=[*options["exclude"], *ties],
+        keep=options["keep"],
         weights=options["weights"],
         columns=options["columns"] or {},
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],

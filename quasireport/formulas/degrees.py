@@ -82,8 +82,8 @@ def compare_degrees(
     table = Table(data)
     name = table.find(predictor)
     predictors = [name, *([others] if isinstance(others, str) else others)]
-    sample = build_sample(table, SampleRequest(response=response, predictors=predictors, weights=weights))
-    return degrees_of(sample, name, max_degree)
+    request = SampleRequest(response=response, predictors=predictors, weights=weights, additive=False)
+    return degrees_of(build_sample(table, request), name, max_degree)
 
 
 def degrees_of(sample: Sample, variable: str, max_degree: int) -> DegreeComparison:

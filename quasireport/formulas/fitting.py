@@ -80,6 +80,7 @@ def formula_sample(
         columns={name: Column(label=column.label, unit=column.unit) for name, column in options.items()},
         also_complete=others,
         within=within,
+        additive=False,
     )
     sample = build_sample(table, request)
     return _with_left_side(sample, parsed)

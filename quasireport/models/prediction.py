@@ -122,10 +122,10 @@ def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "_Flag
 
 def _codes(table: Table, factor: Factor, flags: "_Flags") -> Ints:
     found = table.levels(table.find(factor.name))
-    known = {level: code for code, level in enumerate(factor.levels)}
+    known = {level: code for code, level in enumerate(factor.levels)} | dict.fromkeys(factor.aliased, 0)
     # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
-    respelled = _plainly(factor.levels)
-    near = {text: code for code, text in enumerate(respelled) if respelled.count(text) == 1}
+    respelled = _plainly(list(known))
+    near = {text: code for code, text in zip(known.values(), respelled, strict=True) if respelled.count(text) == 1}
     unseen, missing = -1, -2
     pairs = zip(found.names, _plainly(found.names), strict=True)
     codes = np.array([*(known.get(name, near.get(plain, unseen)) for name, plain in pairs), missing])

@@ -12,8 +12,9 @@ from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.options import Column, ColumnsLike, parse_column
+from quasireport.sample.redundancy import refuse_redundant, without_redundant
 from quasireport.sample.roles import Read, missing_code, numbers_the_rows, read_numbers, read_predictor
-from quasireport.sample.sample import Factor, LeftOut, Numeric, RemovedRows, Response, Sample
+from quasireport.sample.sample import Factor, LeftOut, LeftOutReason, Numeric, RemovedRows, Response, Sample
 from quasireport.sample.table import Levels, Table, level_name
 
 
@@ -24,6 +25,8 @@ class SampleRequest:
     """None means every usable column."""
     categorical: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    """Columns that are wanted, whatever they look like, and that others give way to."""
     weights: str | None = None
     columns: ColumnsLike = field(default_factory=dict)
     response_transform: str | None = None
@@ -31,6 +34,8 @@ class SampleRequest:
     """Other columns that each row must have, so that models that use them share the rows."""
     within: Ints | None = None
     """The numbers of the only rows that may be used."""
+    additive: bool = True
+    """Whether each predictor enters by itself, so that one which others determine is redundant. Not so in a formula."""
 
 
 def build_sample(table: Table, request: SampleRequest) -> Sample:
@@ -83,7 +88,12 @@ def build_sample(table: Table, request: SampleRequest) -> Sample:
         weights=None if weights is None else weights[positions],
         removed=removed,
     )
-    return _with_predictors(sample, predictors, left_out, chosen=request.predictors is not None)
+    chosen = request.predictors is not None
+    sample = _with_predictors(sample, predictors, left_out, chosen=chosen)
+    if request.additive:
+        sample = refuse_redundant(sample) if chosen else without_redundant(sample, set(map(table.find, request.keep)))
+    order = {name: position for position, name in enumerate(table.names)}
+    return replace(sample, left_out=tuple(sorted(sample.left_out, key=lambda entry: order[entry.column])))
 
 
 def _response(name: str, transform: str | None, options: dict[str, Column]) -> Response:
@@ -143,6 +153,7 @@ def _predictors(
         names = [name for name in table.names if name not in taken]
         # To say how a column is transformed is to ask for it.
         asked = categorical | {name for name, column in options.items() if column.transform or column.transforms}
+        asked |= set(map(table.find, request.keep))
     else:
         names = list(dict.fromkeys(table.find(name) for name in request.predictors))
         asked = set(names)
@@ -188,7 +199,9 @@ def _without_costly(predictors: list[Read], usable: Bools, left_out: list[LeftOu
         if np.logical_or.reduce(list(gaps.values())).sum() <= usable.sum() / 2:
             break
         count = int(gaps.pop(name).sum())
-        left_out.append(LeftOut(name, "empty" if count == usable.sum() else "mostly_empty", count))
+        anywhere = any(_present(read).any() for read in predictors if read.name == name)
+        reason: LeftOutReason = "mostly_empty" if count < usable.sum() else "other_rows" if anywhere else "empty"
+        left_out.append(LeftOut(name, reason, count))
         dropped.add(name)
     return [read for read in predictors if read.name not in dropped]
 
@@ -233,13 +246,12 @@ def _with_predictors(sample: Sample, reads: list[Read], left_out: list[LeftOut],
     if not columns and not chosen:
         reasons = "".join(f" '{entry.column}' is left out because {entry.describe()}." for entry in left_out[:8])
         raise InputError(f"No column can serve as a predictor.{reasons} Name the predictors with -x.")
-    order = {name: position for position, name in enumerate(sample.table.names)}
     return replace(
         sample,
         numeric=tuple(numeric),
         factors=tuple(factors),
         columns=columns,
-        left_out=tuple(sorted(left_out, key=lambda entry: order[entry.column])),
+        left_out=tuple(left_out),
         notices=tuple(notice for notice in notices if notice),
     )
 

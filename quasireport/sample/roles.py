@@ -6,17 +6,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
 from quasireport.sample.sample import LeftOut, Notice
-from quasireport.sample.table import Levels, Table, loosely
-from quasireport.tables import mostly_numbers
+from quasireport.sample.table import Levels, Table, level_name, loosely
+from quasireport.tables import MARKERS, mostly_numbers
 
 _FEW_LEVELS = 30
+_FEW_STEPS = 15
 _IDENTIFIER = re.compile(
     r"(unnamed.*|no\.?|nr\.?|n°|№|#|obs|case|index|row ?(names?|number)?|(.*[ _.])?id|номер|番号)",
     re.IGNORECASE,
 )
+# Names under which whole numbers are labels even when they repeat, as "case" and "index" are not.
+_KEY = re.compile(
+    r"(?i:(.*[ _.])?(id|zip|fips)|id[ _.].*|(zip|post(al)?)[ _.]?code|.*(コード|番号)|код( .*)?"
+    r"|(subj(ect)?|patient|participant|respondent|person|customer|household|record)[ _.]?(id|no\.?|nr|num(ber)?)?)"
+    r"|.*[a-z]I[dD]"
+)
+_CLOCK = re.compile(r"(.*[ _.])?(year|yy|month|mm?|week|day|dd|hour|hh|min(ute)?|sec(ond)?)s?", re.IGNORECASE)
 _SERIAL = re.compile(r"\b(no|nr|num|number|serial|sample|record|observation)\.?$", re.IGNORECASE)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
@@ -25,6 +33,7 @@ _DAY = (
 )
 _TIME = r"\d{1,2}[:.]\d\d([:.]\d\d(\.\d+)?)? ?([ap]m|z|[-+]\d\d:?\d\d)?"
 _DATE_OR_TIME = re.compile(rf"([a-z]+, )?({_DAY})([ t]{_TIME})?|{_TIME}", re.IGNORECASE)
+_BAND = re.compile(r"\d+ ?([-–]|to) ?\d+|\d+ ?(\+|(or|and) \w+)|(over|under|\w+ than|[>≥]=?) ?\d+", re.IGNORECASE)
 _MISSING_CODES = {-9.0, -99.0, -200.0, -999.0, -9999.0, -99999.0, -999.9, 999.0, 9999.0, 99999.0, 999.9}
 
 
@@ -53,6 +62,8 @@ def read_numbers(table: Table, name: str, role: str) -> Floats:
 def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) -> Read | LeftOut:
     """A predictor in its natural role. One that the analyst has `chosen` is never left out in silence."""
     column = table.series(name)
+    if not chosen and (identifier := _identifier(table, name)):
+        return identifier
     if categorical or column.dtype == "category" or column.dtype.kind == "b":
         levels = table.levels(name)
         return Read(name, levels=levels) if categorical or chosen else _as_factor(name, levels)
@@ -61,7 +72,7 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
     values, strays = table.numbers(name)
     if strays is None and pd.api.types.infer_dtype(column) != "boolean":
         return Read(name, numbers=values)
-    if strays is not None and not np.isnan(values).all() and mostly_numbers(column):
+    if strays is not None and not np.isnan(values).all() and mostly_numbers(column) and not _is_scale(column, strays):
         raise _stray_error(
             table, name, strays, f" If it is a category, pass --categorical '{name}' or use C() in a formula."
         )
@@ -73,6 +84,32 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
     if isinstance(outcome, Read):
         _refuse_two_spellings(name, levels)
     return outcome
+
+
+def _identifier(table: Table, name: str) -> LeftOut | None:
+    """A column of labels that look like numbers: padded with zeros, or under a name such as patient_id."""
+    column, is_key = table.series(name), _KEY.fullmatch(name)
+    if column.dtype.kind in "fiu":
+        values = pd.unique(column.dropna().to_numpy(np.float64)) if is_key else np.empty(0)
+        count, labels = len(values), bool((np.floor(values) == values).all())
+    else:
+        texts = [level_name(cell) for cell in column[:: max(1, len(column) // 2000)].dropna()]
+        texts = [text for text in texts if text not in ("", *MARKERS)]
+        count, whole = len(set(texts)), sum(map(str.isdecimal, texts))
+        padded = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in texts) and not _CLOCK.fullmatch(name)
+        serial = _IDENTIFIER.fullmatch(name) and count == len(texts) and 2 * whole > count
+        labels = bool(serial or (padded and 2 * whole > len(texts)))
+        labels |= bool(is_key) and all(re.search(r"\d", text) and "." not in text for text in texts)
+    if count < 3 or not labels:
+        return None
+    return LeftOut(name, "row_number" if is_key and column.dropna().is_unique else "identifier")
+
+
+def _is_scale(column: pd.Series, strays: Bools) -> bool:
+    """Whether a column is a short scale with bands or recurring words among its steps: 1, 2, 3-5, 6+, many."""
+    steps = column[strays].astype(str).value_counts().items()
+    meant = (_BAND.fullmatch(str(word)) or (count >= 5 and str(word)[0].isalpha()) for word, count in steps)
+    return column.nunique() <= min(_FEW_STEPS, column.count() // 3) and all(meant)
 
 
 def _refuse_two_spellings(name: str, levels: Levels) -> None:
@@ -103,7 +140,7 @@ def _date(name: str, chosen: bool) -> LeftOut:
     return LeftOut(name, "date")
 
 
-def _stray_error(table: Table, name: str, strays: np.ndarray, other_remedy: str) -> InputError:
+def _stray_error(table: Table, name: str, strays: Bools, other_remedy: str) -> InputError:
     row = int(strays.argmax())
     cell = table.series(name).iloc[row]
     others = f" ({strays.sum() - 1:,} more cells are not numbers either)" if strays.sum() > 1 else ""
@@ -118,7 +155,7 @@ def numbers_the_rows(read: Read) -> bool:
     name, values = read.name, read.numbers
     if values is None or len(values) < 3 or not values[0].is_integer():
         return False
-    if _IDENTIFIER.fullmatch(name) or re.search(r"[a-z]I[dD]$", name):
+    if _IDENTIFIER.fullmatch(name):
         present = values[np.isfinite(values)]
         return bool((present % 1 == 0).all()) and len(np.unique(present)) == len(present)
     # A column called x is a predictor, however regular its values.

@@ -10,11 +10,15 @@ import pandas as pd
 
 from quasireport.arrays import Floats, Ints
 from quasireport.curves.transforms import IDENTITY, Power
+from quasireport.errors import quoted
 from quasireport.sample.options import Column
 from quasireport.sample.table import Table
 from quasireport.tables import Reading, parse_numbers, reading_of
 
-LeftOutReason = Literal["row_number", "names", "date", "constant", "empty", "mostly_empty", "excluded"]
+LeftOutReason = Literal[
+    "row_number", "identifier", "names", "date", "constant", "empty", "other_rows", "mostly_empty", "redundant",
+    "too_many", "excluded",
+]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
 Columns = Mapping[str, Any]
@@ -56,22 +60,38 @@ class Factor:
     levels: tuple[str, ...]
     values: tuple[Any, ...] = field(default=(), compare=False)
     """The levels as the analyst's data frame holds them."""
+    aliased: tuple[str, ...] = ()
+    """Further levels, which the predictors `aliased_by` determine. They are coded like the reference."""
+    aliased_values: tuple[Any, ...] = field(default=(), compare=False)
+    aliased_by: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def reference(self) -> str:
         return self.levels[0]
 
+    def describe(self) -> str:
+        text = f"a factor with {len(self.levels) + len(self.aliased)} levels, compared with '{self.reference}'"
+        if self.aliased:
+            text += f". It overlaps {quoted(self.aliased_by)}, which leaves no coefficient for {quoted(self.aliased)}"
+        return text
+
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A column that is not a predictor. `count` is its levels (names) or its empty cells (mostly_empty)."""
+    """A column that is not a predictor. `count` is of its levels, its empty cells or the rows, by the reason."""
 
     column: str
     reason: LeftOutReason
     count: int = 0
+    others: tuple[str, ...] = ()
+    """The predictors that determine a redundant column."""
 
     def describe(self) -> str:
         return {
+            "identifier": f"it is an identifier. If rows that share one belong together, pass --groups '{self.column}'",
+            "other_rows": "it has values, but none on the rows that have a response",
+            "redundant": f"it is determined exactly by {quoted(self.others)}",
+            "too_many": f"there are too many coefficients for {self.count:,} rows. Choose the predictors with -x",
             "row_number": "it numbers the rows",
             "names": f"it is text with {self.count:,} different values",
             "date": "it holds dates or times",

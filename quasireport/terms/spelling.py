@@ -87,15 +87,18 @@ class Speller:
         return self._terms[key]
 
     def factor(self, factor: Factor) -> str:
-        column, reference = self.column(factor.name), factor.values[0]
+        column, reference, aliased = self.column(factor.name), factor.values[0], list(factor.aliased_values)
         hidden = (self._helper["C"], self._helper["Treatment"]) != ("C", "Treatment")
         plain_text = str(self._table.series(factor.name).dtype) in ("object", "str")
-        if hidden and plain_text and list(factor.values) == sorted(map(str, factor.values)):
+        if hidden and plain_text and not aliased and list(factor.values) == sorted(map(str, factor.values)):
             return column  # patsy takes text for a factor unasked, and compares with its first level
         if not isinstance(reference, str | int | float):
-            column, reference = f"{column}.map(str)", str(reference)
+            column, reference, aliased = f"{column}.map(str)", str(reference), list(map(str, aliased))
         elif getattr(self._table.series(factor.name).dtype, "na_value", None) is pd.NA:
             column = f"{column}.to_numpy('object', na_value=None)"  # patsy knows no nullable or Arrow types
+        if aliased:
+            np = self._helper["np"]
+            column = f"{np}.where({np}.isin({column}, {aliased!r}), {reference!r}, {column})"
         return f"{self._helper['C']}({column}, {self._helper['Treatment']}({reference!r}))"
 
     def column(self, name: str) -> str:

@@ -109,12 +109,10 @@ def test_the_input_is_never_changed_and_later_edits_do_not_reach_the_contest(plo
         (lambda d: d.assign(soil=d.soil.mask(d.index == 8, "CLAY")), {}, "both 'CLAY' and 'clay'"),
         (lambda d: d.assign(soil=d.soil.mask(d.index == 8, "clay.")), {}, "both 'clay' and 'clay.' .row 9"),
         (lambda d: d.assign(soil=d.soil.mask(d.index == 8, "ｃｌａｙ")), {}, "both 'clay' and 'ｃｌａｙ'"),
-        (lambda d: d[:5], {}, "too few rows"),
+        (lambda d: d[:5], {"predictors": ["dose", "rain", "area"]}, "too few rows"),
         (lambda d: d[:0], {}, "no rows"),
         (lambda d: d.assign(crop=np.nan), {}, "60 missing in 'crop'"),
         (lambda d: d[["crop"]], {}, "No column can serve"),
-        (lambda d: d.assign(sum=d.dose + 2 * d.rain), {}, "'sum' is determined exactly by 'dose', 'rain'"),
-        (lambda d: d.assign(sandy=(d.soil == "sand") * 1), {}, "'sandy' is determined exactly by 'soil'"),
         (lambda d: d.assign(rain=d.rain.astype(object).mask(d.index == 6, "dry")), {}, "'rain'.*row 7 has 'dry'"),
         (lambda d: d.assign(rain=d.rain.astype(object).mask(d.index > 9, "<5")), {}, "'rain'.*row 11 has '<5'"),
         (lambda d: d.assign(area=-d.area), {"weights": "area"}, "negative in row 1"),
@@ -130,3 +128,30 @@ def test_the_input_is_never_changed_and_later_edits_do_not_reach_the_contest(plo
 def test_bad_input_names_the_cause(plots, change, arguments, message):
     with pytest.raises(qr.InputError, match=message):
         qr.compete(change(plots), **{"response": "crop", **arguments})
+
+
+def test_identifiers_get_no_slope(plots):
+    data = plots.assign(
+        record_id=100 + plots.index // 3,
+        Subject=plots.index % 7,
+        area_code=[f"{number:02}000" for number in range(60)],
+        farm_id=[f"F{number % 6}" for number in range(60)],
+        No=[*range(1, 60), "15A"],
+        month=[f"{number % 12 + 1:02}" for number in range(60)],
+        case=plots.index % 5,
+        patient=plots.index % 2,
+    )
+    contest = qr.compete(data, "crop", transforms="x")
+    assert left_out(contest) == dict.fromkeys(["record_id", "Subject", "area_code", "farm_id", "No"], "identifier")
+    assert "--groups 'record_id'" in contest.sample.left_out[0].describe()
+    assert qr.compete(data, "crop", ["record_id"]).sample.predictors == ["record_id"]
+
+
+def test_a_column_with_values_only_where_there_is_no_response_is_not_empty(plots):
+    data = plots.assign(age=plots.dose.where(plots.index < 9), crop=plots.crop.mask(plots.index < 9))
+    assert left_out(qr.compete(data, "crop", transforms="x")) == {"age": "other_rows"}
+
+
+def test_counts_with_bands_are_a_factor(plots):
+    sample = qr.compete(plots.assign(ploughed=["0", "1", "2", "3-5", "6+"] * 12), "crop", transforms="x").sample
+    assert sample.factors[-1].levels == ("0", "1", "2", "3-5", "6+")

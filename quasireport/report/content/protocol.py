@@ -49,7 +49,7 @@ class Protocol(Section):
         low, high = float(sample.observed.min()), float(sample.observed.max())
         values: dict[str, tuple[str, Text]] = {response: ("response", t.show(self.study.span(low, high)))}
         values |= {c.name: ("numeric", t.show(self.study.span(c.low, c.high))) for c in sample.numeric}
-        values |= {factor.name: ("factor", t.list(factor.levels, 12)) for factor in sample.factors}
+        values |= {factor.name: ("factor", t.list(factor.levels + factor.aliased, 12)) for factor in sample.factors}
         rows: list[list[Cell]] = [
             [column, self._shown_as(column), names.unit(column), t(f"data.role.{role}"), span]
             for column, (role, span) in values.items()
@@ -66,8 +66,14 @@ class Protocol(Section):
 
     @property
     def left_out(self) -> TableBlock:
+        t, sample = self.t, self.study.sample
         rows: list[list[Cell]] = [
-            [e.column, self.t(f"left_out.{e.reason}", count=e.count)] for e in self.study.sample.left_out
+            [e.column, t(f"left_out.{e.reason}", count=e.count, others=t.list(e.others, 12))] for e in sample.left_out
+        ]
+        rows += [
+            [f.name, t("data.aliased_levels", levels=t.list(f.aliased, 12), others=t.list(f.aliased_by, 12))]
+            for f in sample.factors
+            if f.aliased
         ]
         return TableBlock("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)
 

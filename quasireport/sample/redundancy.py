@@ -1,0 +1,173 @@
+"""Making the straight-line design identified, so that the search never meets a coefficient it cannot estimate.
+
+Columns enter in order of priority, and one that the earlier ones determine is aliased. Factors with more levels come
+first, so that of two nested factors it is the coarser that goes: the farms determine the village.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from quasireport.arrays import Floats, Ints, r_factor
+from quasireport.errors import InputError
+from quasireport.limits import MAX_COEFFICIENTS
+from quasireport.sample.sample import Factor, LeftOut, Numeric, Sample
+
+Predictor = Factor | Numeric
+
+# R's tolerance, which also sees through single precision. A column that the analyst named gets more leeway.
+_TOLERANCE, _TOLERANCE_IF_NAMED = 1e-7, 1e-9
+_BLOCK = 4096
+_SPARE_ROWS = 2
+
+
+def without_redundant(sample: Sample, preferred: Collection[str] = ()) -> Sample:
+    """The sample without what other predictors determine, or its rows cannot bear. `preferred` columns go last."""
+    predictors = _by_priority(sample, preferred)
+    surplus = _beyond(predictors, MAX_COEFFICIENTS, preferred)
+    predictors = [predictor for predictor in predictors if predictor not in surplus]
+    aliased = _aliased(sample, predictors, _TOLERANCE)
+    rank = _size(predictors) - sum(len(columns) for columns, _ in aliased.values())
+    if max(rank, len(predictors)) + _SPARE_ROWS > len(sample):
+        # With so few rows, any column is determined by enough others, which says nothing about it.
+        distinct = len(np.unique(np.column_stack(list(sample.columns.values())), axis=0))
+        if rank + _SPARE_ROWS > len(sample) or rank == distinct:
+            surplus += _beyond(predictors, distinct // 2, preferred)
+            predictors = [predictor for predictor in predictors if predictor not in surplus]
+            aliased = _aliased(sample, predictors, _TOLERANCE)
+    left_out = [LeftOut(predictor.name, "too_many", len(sample)) for predictor in surplus]
+    return _reduced(sample, predictors, aliased, left_out)
+
+
+def refuse_redundant(sample: Sample) -> Sample:
+    """For predictors that the analyst named: factors that overlap lose levels, but no column goes."""
+    predictors = _by_priority(sample, ())
+    if _size(predictors) > MAX_COEFFICIENTS:
+        return sample  # refused by whoever counts the coefficients, as are too few rows
+    aliased = _aliased(sample, predictors, _TOLERANCE_IF_NAMED)
+    if _size(predictors) - sum(len(columns) for columns, _ in aliased.values()) >= len(sample):
+        return sample
+    reduced = _reduced(sample, predictors, aliased, [])
+    if redundant := [entry for entry in reduced.left_out if entry.reason == "redundant"]:
+        causes = "; ".join(f"'{entry.column}'{entry.describe().removeprefix('it')}" for entry in redundant)
+        raise InputError(
+            f"{causes}. Their effects cannot be told apart. "
+            f"Leave out {'this predictor' if len(redundant) == 1 else 'these predictors'}, or name none with -x."
+        )
+    return reduced
+
+
+def _width(predictor: Predictor) -> int:
+    return len(predictor.levels) - 1 if isinstance(predictor, Factor) else 1
+
+
+def _size(predictors: Sequence[Predictor]) -> int:
+    return 1 + sum(map(_width, predictors))
+
+
+def _by_priority(sample: Sample, preferred: Collection[str]) -> list[Predictor]:
+    """A column with transforms of its own need not enter as a straight line, so it is not judged as one."""
+    curved = {name for name, column in sample.options.items() if column.transform or column.transforms}
+    predictors: list[Predictor] = [*sample.factors, *(column for column in sample.numeric if column.name not in curved)]
+    return sorted(predictors, key=lambda predictor: (predictor.name not in preferred, -_width(predictor)))
+
+
+def _beyond(predictors: list[Predictor], coefficients: int, preferred: Collection[str]) -> list[Predictor]:
+    """What must go to leave so many coefficients: the largest factors, then the last columns.
+
+    The response has no say, since a choice made on it here would flatter every later test.
+    """
+    order = sorted(reversed(predictors), key=lambda predictor: (predictor.name in preferred, -_width(predictor)))
+    surplus: list[Predictor] = []
+    size = _size(predictors)
+    for predictor in order[:-1]:
+        if size > coefficients:
+            surplus.append(predictor)
+            size -= _width(predictor)
+    return surplus
+
+
+Aliased = dict[str, tuple[list[int], tuple[str, ...]]]
+"""By predictor: which of its own columns are aliased, and the predictors that determine them."""
+
+
+def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> Aliased:
+    rows, size = np.arange(len(sample)), _size(predictors)
+    # Columns that are independent on some of the rows are so on all, which spares most long tables a pass.
+    some = rows[:: max(1, len(rows) // _BLOCK)]
+    triangle = _triangle(sample, predictors, some)
+    if len(triangle) == size and np.abs(np.diag(triangle)).min() > 100 * tolerance:
+        return {}
+    if len(some) < len(rows):
+        triangle = _triangle(sample, predictors, rows)
+
+    owners = [("", 0)] + [(predictor.name, own) for predictor in predictors for own in range(_width(predictor))]
+    basis, kept, dependent = np.zeros((size, len(triangle))), list[int](), list[int]()
+    for index, column in enumerate(triangle.T):
+        for _ in range(2):  # Gram–Schmidt keeps its accuracy only when repeated
+            column = column - basis[: len(kept)] @ column @ basis[: len(kept)]
+        if (length := np.linalg.norm(column)) > tolerance:
+            basis[len(kept)] = column / length
+        (kept if length > tolerance else dependent).append(index)
+    shares = np.linalg.lstsq(triangle[:, kept], triangle[:, dependent], rcond=None)[0]
+    found: Aliased = {}
+    for index, share in zip(dependent, shares.T, strict=True):
+        name, own = owners[index]
+        columns, others = found.get(name, ([], ()))
+        others += tuple(owners[kept[position]][0] for position in np.flatnonzero(np.abs(share) > 1e-5))
+        found[name] = [*columns, own], tuple(other for other in dict.fromkeys(others) if other not in ("", name))
+    return found
+
+
+def _triangle(sample: Sample, predictors: list[Predictor], rows: Ints) -> Floats:
+    """R of the QR decomposition of the design on these rows, with columns of length 1."""
+    triangle = np.empty((0, _size(predictors)))
+    for start in range(0, len(rows), 2 * _BLOCK):
+        block = rows[start : start + 2 * _BLOCK]
+        columns = [np.ones(len(block))]
+        for predictor in predictors:
+            values = sample.columns[predictor.name]
+            if isinstance(predictor, Factor):
+                columns.append(values[block, None] == np.arange(1, len(predictor.levels)))
+            else:
+                columns.append((values[block] - values[0]) / (predictor.high - predictor.low))
+        triangle = r_factor(np.vstack([triangle, np.column_stack(columns)]))
+    lengths = np.linalg.norm(triangle, axis=0)
+    return triangle / np.where(lengths > 0, lengths, 1)
+
+
+def _reduced(sample: Sample, predictors: list[Predictor], aliased: Aliased, left_out: list[LeftOut]) -> Sample:
+    factors, columns = {factor.name: factor for factor in sample.factors}, dict(sample.columns)
+    for predictor in predictors:
+        name = predictor.name
+        own, others = aliased.get(name, ([], ()))
+        if len(own) == _width(predictor):
+            left_out.append(LeftOut(name, "redundant", others=others))
+        elif own:
+            factors[name], codes = _pooled(factors[name], [column + 1 for column in own], others)
+            columns[name] = codes[columns[name]]
+    gone = {entry.column for entry in left_out}
+    return replace(
+        sample,
+        numeric=tuple(column for column in sample.numeric if column.name not in gone),
+        factors=tuple(factor for name, factor in factors.items() if name not in gone),
+        columns={name: values for name, values in columns.items() if name not in gone},
+        left_out=(*sample.left_out, *left_out),
+        notices=tuple(notice for notice in sample.notices if notice.column not in gone),
+    )
+
+
+def _pooled(factor: Factor, aliased: list[int], others: tuple[str, ...]) -> tuple[Factor, Ints]:
+    """The factor with its aliased levels coded like the reference, and each old code's new one."""
+    kept = [code for code in range(len(factor.levels)) if code not in aliased]
+    codes = np.zeros(len(factor.levels), dtype=np.int64)
+    codes[kept] = np.arange(len(kept))
+    return replace(
+        factor,
+        levels=tuple(factor.levels[code] for code in kept),
+        values=tuple(factor.values[code] for code in kept),
+        aliased=tuple(factor.levels[code] for code in aliased),
+        aliased_values=tuple(factor.values[code] for code in aliased),
+        aliased_by=others,
+    ), codes
