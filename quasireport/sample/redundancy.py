@@ -78,7 +78,7 @@ def _beyond(predictors: list[Predictor], coefficients: int, preferred: Collectio
 
     The response has no say, since a choice made on it here would flatter every later test.
     """
-    order = sorted(reversed(predictors), key=lambda predictor: (predictor.name in preferred, -_width(predictor)))
+    order = sorted(predictors[::-1], key=lambda predictor: (predictor.name in preferred, -_width(predictor)))
     surplus: list[Predictor] = []
     size = _size(predictors)
     for predictor in order[:-1]:
