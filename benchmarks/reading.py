@@ -16,7 +16,7 @@ import pandas as pd
 
 from quasireport import read_table
 
-REPEATS = 9
+REPEATS = 5
 
 
 def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
@@ -28,6 +28,7 @@ def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "floats in full", floats, {}
     yield "two decimals", short, {}
     yield "integers", floats.astype(int), {}
+    yield "large integers", (floats.abs() * 1e5).astype(int).assign(site=mixed["site"]), {}
     yield "numbers and a factor", mixed, {}
     yield "Cyrillic levels", mixed.replace({"site": {"north": "север", "south": "юг"}}), {}
     yield "a tenth missing", short.mask(random.random(short.shape) < 0.1), {}

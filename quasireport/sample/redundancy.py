@@ -78,10 +78,10 @@ def _beyond(predictors: list[Predictor], coefficients: int, preferred: Collectio
 
     The response has no say, since a choice made on it here would flatter every later test.
     """
-    order = sorted(predictors[::-1], key=lambda predictor: (predictor.name in preferred, -_width(predictor)))
+    order = sorted(predictors, key=lambda predictor: (predictor.name not in preferred, _width(predictor)))
     surplus: list[Predictor] = []
     size = _size(predictors)
-    for predictor in order[:-1]:
+    for predictor in reversed(order[1:]):
         if size > coefficients:
             surplus.append(predictor)
             size -= _width(predictor)

@@ -1,7 +1,6 @@
 """What the cells of a column hold: numbers, nothing, or text."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -23,37 +22,42 @@ MARKERS = ["NA", "<NA>", "NaN", "nan", "NULL", "?", ".", "N/A", "n/a", "N/a", "Ð
 MARKERS += ["#" + error for error in _ERRORS.split()]
 _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
 _LONG_COLUMN = 20_000
+CODE = r"\d{16,}|0\d+"
+"""More digits than a float keeps, or leading zeros."""
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
-class Cells:
+class ColumnCells:
     """A column split into stored numbers and text. Each distinct word is examined once."""
 
     def __init__(self, column: pd.Series, na: Sequence[str] = (), *, skim: bool = False) -> None:
-        """With `skim`, a long column of names is judged by a sample, and no number in it is looked for."""
+        """With `skim`, a long column in which few words repeat is taken for what a sample shows: numbers or names."""
         self.column, self.na = column, na
         self.stored, text = _split(column)
+        self.is_prose = False
+        if skim and self.stored is None and len(column) > _LONG_COLUMN:
+            sample = ColumnCells(column[:: len(column) // 1000], na)
+            varied, marks = len(sample.words) > 500, sample.decimal_marks
+            self.is_prose = varied and not sample.is_number.any()
+            if varied and not self.is_prose:
+                self.stored, text = _plain_numbers(text, marks, [*MARKERS, *na])
+                if self.stored is not None:
+                    self.decimal_marks = marks
         self.has_text = text is not None
-        self.is_prose = skim and text is not None and _is_prose(text)
-        if text is None:
-            words, self.codes = pa.array([], pa.string()), np.empty(0, int)
-        elif self.is_prose:
-            words, self.codes = _whole(text.fill_null("")), np.arange(len(text))
+        if self.is_prose:
+            words, self.codes = text.fill_null("").combine_chunks(), np.arange(len(column))
         else:
-            encoded = _encoded(text)
+            encoded = (pa.chunked_array([], pa.string()) if text is None else text).dictionary_encode().combine_chunks()
             words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
-        words = words.cast(pa.large_string())
-        self.words = pc.utf8_trim(words, PADDING)
-        self._all_text = text is not None and text.null_count == 0
-        self.unpadded = text if self._all_text and self.words.equals(words) else None  # spares a copy of clean text
+        self.words = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
         """Spread a fact about each word over the rows, with `otherwise` where a cell is not text."""
         if not self.has_text:
             return np.full(len(self.column), otherwise)
-        if by_word.dtype == bool and not by_word.any() and (self._all_text or not otherwise):
+        if by_word.dtype == bool and not by_word.any() and not otherwise:
             return np.zeros(len(self.column), bool)
-        return np.append(by_word, otherwise).take(self.codes)
+        return by_word.copy() if self.is_prose else np.append(by_word, otherwise).take(self.codes)
 
     def matching(self, pattern: str) -> Bools:
         return self.by_row(matches(self.words, pattern)) if self.has_text else np.zeros(len(self.column), bool)
@@ -91,8 +95,6 @@ class Cells:
     def is_number(self) -> Bools:
         if not self.has_text:
             return ~self.blank
-        if self.is_prose:
-            return np.zeros(len(self.column), bool)
         written = self.by_row(~np.isnan(np.fmax(self.numerals.point, self.numerals.comma)))
         return written if self.stored is None else written | ~np.isnan(self.stored)
 
@@ -121,7 +123,7 @@ class Cells:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks for which some cell is proof."""
-        if not self.has_text or self.is_prose:
+        if not self.has_text:
             return set()
         no_point, no_comma = np.isnan(self.numerals.point), np.isnan(self.numerals.comma)
         return {mark for mark, proof in ((".", no_comma > no_point), (",", no_point > no_comma)) if proof.any()}
@@ -149,13 +151,13 @@ class Cells:
         return self.is_word | (self.is_number & np.isnan(values))
 
 
-def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
+def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.ChunkedArray]:
     """The cells stored as numbers (NaN elsewhere) and the others as text (null elsewhere)."""
     if column.dtype.kind in "fiub":
         native = isinstance(column.dtype, np.dtype)
         return column.to_numpy() if native else column.to_numpy(np.float64, na_value=np.nan), None
     if pd.api.types.infer_dtype(column) == "string":
-        return None, pa.array(column, from_pandas=True)
+        return None, pa.table([pa.array(column, from_pandas=True)], [""])[0]
     cells = column.to_numpy(dtype=object)
     numeric_types = {kind: issubclass(kind, Real | Decimal | np.bool_) for kind in set(map(type, cells))}
     numeric = np.fromiter(map(numeric_types.get, map(type, cells)), bool, len(cells))
@@ -166,37 +168,29 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
         return stored, None
     words = np.full(len(cells), None)
     words[other] = np.fromiter(map(str, cells[other]), object, len(other))
-    return stored, pa.array(words, pa.string())
+    return stored, pa.chunked_array([pa.array(words, pa.string())])
 
 
-def _whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _encoded(text: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
-    """The distinct words, and a code for each row. The chunks of a long column are shared among the cores."""
-    if not isinstance(text, pa.ChunkedArray) or text.num_chunks < 2:
-        return _whole(text).dictionary_encode()
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return pa.chunked_array(list(pool.map(pc.dictionary_encode, text.chunks))).combine_chunks()
-
-
-def _is_prose(text: pa.Array) -> bool:
-    """Whether a long column is of names or time stamps, which are too many to try one by one as numbers."""
-    if len(text) < _LONG_COLUMN:
-        return False
-    sample = Cells(pd.Series(pd.arrays.ArrowExtensionArray(text[:: len(text) // 2000])))
-    return len(sample.words) > 1000 and not sample.is_number.any()
+def _plain_numbers(text: pa.ChunkedArray, marks: set[str], markers: list[str]) -> tuple[Floats | None, pa.ChunkedArray]:
+    """As `_split`, with the text as numbers if all but the marks for missing values are as programs write them."""
+    gaps = pc.is_in(text, pa.array(["", *markers], text.type))
+    plain, rest = (pc.if_else(gaps, None, text), pc.if_else(gaps, text, None)) if pc.any(gaps).as_py() else (text, None)
+    if marks != {"."} and pc.any(pc.match_substring_regex(plain, r"\." if marks else rf"^({CODE})$|[.eE]")).as_py():
+        return None, text
+    try:
+        return (pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64()).to_numpy(), rest
+    except pa.ArrowInvalid:
+        return None, text
 
 
 def missing_cells(column: pd.Series) -> Bools:
     """Which cells are NaN, None, blank, or a standard mark for a missing value such as NA, ? or #DIV/0!."""
-    return Cells(column).missing if column.dtype.kind in "OU" else column.isna().to_numpy()
+    return ColumnCells(column).missing if column.dtype.kind in "OU" else column.isna().to_numpy()
 
 
 def mostly_numbers(column: pd.Series) -> bool:
     """Whether any words in the column are strays among numbers, and not the other way round."""
-    return Cells(column).is_numeric
+    return ColumnCells(column).is_numeric
 
 
 def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
@@ -204,7 +198,7 @@ def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
 
     A cell like 1,234 is stray unless another cell of the column shows which mark is the decimal one.
     """
-    cells = Cells(column)
+    cells = ColumnCells(column)
     values = cells.numbers("," if cells.decimal_marks == {","} else ".")
     if cells.has_text and len(cells.decimal_marks) != 1:
         values[cells.by_row(cells.two_ways) & cells.matching(".*[,ï¼Œ].*")] = np.nan

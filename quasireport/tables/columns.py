@@ -12,15 +12,13 @@ import pyarrow.compute as pc
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.tables.cells import Cells, parse_numbers
+from quasireport.tables.cells import CODE, ColumnCells, parse_numbers
 from quasireport.tables.grid import option
 from quasireport.tables.header import as_name
 from quasireport.tables.numerals import matches
 
 _TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
 _LARGEST_EXACT = 2.0**53
-CODE = r"\d{16,}|0\d+"
-"""More digits than a float keeps, or leading zeros."""
 
 
 def unique_names(names: list[str], stem: str) -> list[str]:
@@ -36,19 +34,19 @@ def unique_names(names: list[str], stem: str) -> list[str]:
     return filled
 
 
-def proven_marks(columns: Sequence[Cells]) -> set[str]:
+def proven_marks(columns: Sequence[ColumnCells]) -> set[str]:
     """The decimal marks that the numeric columns are seen to use."""
     return {mark for cells in columns if cells.decimal_marks and cells.is_numeric for mark in cells.decimal_marks}
 
 
-def decimal_mark(cells: Cells, in_file: set[str]) -> str | None:
+def decimal_mark(cells: ColumnCells, in_file: set[str]) -> str | None:
     """A column's decimal mark, by its own cells or else by the rest of the file."""
     marks = cells.decimal_marks or in_file
     mark = next(iter(marks)) if len(marks) == 1 else None
     return None if mark and not cells.decimal_marks and _looks_grouped(cells, mark) else mark
 
 
-def _looks_grouped(cells: Cells, mark: str) -> bool:
+def _looks_grouped(cells: ColumnCells, mark: str) -> bool:
     """Whether a column has cells like 1.200 beside 980, which three fixed decimals would write as 980.000."""
     if not (cells.has_text and cells.is_numeric):
         return False
@@ -57,7 +55,7 @@ def _looks_grouped(cells: Cells, mark: str) -> bool:
     )
 
 
-def refuse_two_ways(name: str, cells: Cells, points_in_doubt: bool) -> None:
+def refuse_two_ways(name: str, cells: ColumnCells, points_in_doubt: bool) -> None:
     """Stop at a cell like 1,234 in a column whose decimal mark is unknown. 1.234 passes unless there is a doubt."""
     if not (cells.has_text and cells.is_numeric and cells.two_ways.any()):
         return
@@ -81,7 +79,7 @@ class Converter:
         self.thousands: str | None = None
         self.signs: dict[str, str] = {}
 
-    def convert(self, name: str, cells: Cells, mark: str) -> pd.Series:
+    def convert(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
         if cells.is_numeric and not _holds_codes(cells):
             return self._numbers(name, cells, mark)
         if cells.missing.all():
@@ -98,9 +96,9 @@ class Converter:
             return truth.astype("boolean").mask(cells.missing) if cells.missing.any() else truth
         return self.text(cells)
 
-    def text(self, cells: Cells) -> pd.Series:
+    def text(self, cells: ColumnCells) -> pd.Series:
         if cells.stored is not None and not np.isnan(cells.stored).all():
-            cells = Cells(cells.column.map(as_name, na_action="ignore").astype(object), cells.na)
+            cells = ColumnCells(cells.column.map(as_name, na_action="ignore").astype(object), cells.na)
         self._met(cells, cells.markers)
         words, missing = cells.words, cells.missing
         if self.codes:
@@ -110,20 +108,16 @@ class Converter:
         if not pc.all(pc.string_is_ascii(words)).as_py():
             # An accent typed as a separate character must not make a second level.
             words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
-        if cells.unpadded is not None and words.equals(cells.words) and not missing.any():
-            return cells.unpadded.to_pandas()
         return words.take(pa.array(cells.codes, mask=missing)).to_pandas()
 
     def categories(self, column: pd.Series, na: Sequence[str]) -> pd.Series:
         """A categorical column without the levels that stand for missing values."""
-        levels = Cells(pd.Series(column.cat.categories, dtype=object), na)
+        levels = ColumnCells(pd.Series(column.cat.categories, dtype=object), na)
         self._met(levels, levels.markers)
         missing = levels.missing | self._coded(levels.numbers("."))
         return column.cat.set_categories(column.cat.categories[~missing])
 
-    def _numbers(self, name: str, cells: Cells, mark: str) -> pd.Series:
-        if not cells.has_text and not self.codes and cells.column.dtype in (np.int64, np.float64):
-            return cells.column
+    def _numbers(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
         values = cells.numbers(mark)
         strays = cells.strays(values)
         if self.codes:
@@ -135,9 +129,11 @@ class Converter:
             mixed = values.astype(object)
             mixed[strays] = cells.words.take(cells.codes[strays]).to_pylist()
             return pd.Series(mixed, dtype=object)
-        whole = (np.abs(values) < _LARGEST_EXACT).all() and (np.rint(values) == values).all()
-        fractional = cells.column.dtype.kind == "f" or matches(cells.words, rf".*[{mark}eE].*").any()
-        return pd.Series(values.astype(np.int64) if whole and not fractional else values, copy=False)
+        fractional = (
+            cells.column.dtype.kind == "f" or cells.decimal_marks or matches(cells.words, rf".*[{mark}eE].*").any()
+        )
+        whole = not fractional and (np.abs(values) < _LARGEST_EXACT).all() and (np.rint(values) == values).all()
+        return pd.Series(values.astype(np.int64) if whole else values)
 
     def _coded(self, values: Floats) -> np.ndarray:
         """Which values are the analyst's codes for a missing one."""
@@ -148,10 +144,10 @@ class Converter:
                 self.markers[marker] = None
         return coded
 
-    def _met(self, cells: Cells, markers: np.ndarray) -> None:
+    def _met(self, cells: ColumnCells, markers: np.ndarray) -> None:
         self.markers.update(dict.fromkeys(filter(None, cells.words.filter(markers).to_pylist())))
 
-    def _note_spelling(self, name: str, cells: Cells, mark: str) -> None:
+    def _note_spelling(self, name: str, cells: ColumnCells, mark: str) -> None:
         point, comma, signs = cells.numerals
         if len(signs) == 1 and "%" not in signs:
             self.signs[name] = next(iter(signs))
@@ -161,6 +157,6 @@ class Converter:
                 self.thousands = re.sub(r"\s", " ", re.findall(r"\d(\D)\d{3}", word)[0])
 
 
-def _holds_codes(cells: Cells) -> bool:
+def _holds_codes(cells: ColumnCells) -> bool:
     """Whether the column is of identifiers, which would not survive as numbers."""
     return cells.has_text and bool(matches(cells.words, CODE).any()) and not cells.decimal_marks

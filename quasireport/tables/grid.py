@@ -17,7 +17,7 @@ Row = Sequence[Any]
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadRequest:
     """The keywords of read_table, checked."""
 
     sheet: str | int | None = None
@@ -39,8 +39,8 @@ class Grid:
     columns: list[pd.Series]
     facts: dict[str, Any]  # fields of the Reading
     units: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
     ragged: dict[int, tuple[int, int]] = field(default_factory=dict)  # line and length of ill-fitting rows
-    decimal: str | None = None  # the mark of the columns that came as numbers from text
     typed: bool = False  # whether the format itself says what is data, and of which type
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
-from quasireport.tables.cells import PADDING, Cells
-from quasireport.tables.grid import Options, Row, check_size, option
+from quasireport.tables.cells import PADDING, ColumnCells
+from quasireport.tables.grid import ReadRequest, Row, check_size, option
 
 HEAD_ROWS = 300
 _BASE_UNIT = (
@@ -31,6 +31,7 @@ _RULE = re.compile(r"[-=_:+| ]*[-=]{3}[-=_:+| ]*")
 class Header:
     names: list[str]
     units: list[str]
+    labels: list[str]
     start: int  # the first row of data
     facts: dict[str, Any]
 
@@ -42,7 +43,7 @@ class Head:
         self.rows = rows
         lengths = np.array([len(row) for row in rows], dtype=int)
         inside = np.arange(lengths.max(initial=0)) < lengths[:, None]
-        cells = Cells(pd.Series([cell for row in rows for cell in row], dtype=object), na)
+        cells = ColumnCells(pd.Series([cell for row in rows for cell in row], dtype=object), na)
         self.filled, self.is_number, is_word = np.zeros((3, *inside.shape), dtype=bool)
         self.filled[inside], self.is_number[inside], is_word[inside] = ~cells.blank, cells.is_number, cells.is_word
         self.occupied = np.flatnonzero(self.filled.any(axis=1))
@@ -150,7 +151,7 @@ class Head:
         return _RULE.fullmatch(" ".join(self.text(row))) is not None
 
 
-def find_header(rows: Sequence[Row], options: Options) -> Header:
+def find_header(rows: Sequence[Row], options: ReadRequest) -> Header:
     """The names and units in the first rows of a table, and where the data starts."""
     head = Head(rows, options.na)
     if len(head.occupied) == 0:
@@ -167,7 +168,7 @@ def find_header(rows: Sequence[Row], options: Options) -> Header:
         while start and head.numbers[start - 1] and len(rows[start - 1]) == head.width:
             start -= 1  # data with many gaps
         titles = int((head.occupied < start).sum())
-        return Header([""] * head.width, [], start, {"has_header": False, "title_rows": titles})
+        return Header([""] * head.width, [], [], start, {"has_header": False, "title_rows": titles})
     units: list[str] = []
     start = row + 1
     for below in head.occupied[head.occupied > row][:2].tolist():
@@ -177,7 +178,7 @@ def find_header(rows: Sequence[Row], options: Options) -> Header:
             units = [re.sub(r"^[(\[](.*)[)\]]$|^[-–—]$", r"\1", unit) for unit in head.text(below)]
         start = below + 1
     titles = int((head.occupied < start).sum()) - 1 - bool(units)
-    return Header(_with_groups(head, row), units, start, {"title_rows": titles, "units_rows": int(bool(units))})
+    return Header(_with_groups(head, row), units, [], start, {"title_rows": titles, "units_rows": int(bool(units))})
 
 
 def _with_groups(head: Head, row: int) -> list[str]:

@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from numbers import Integral
 from typing import Any
@@ -12,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
-from quasireport.tables.cells import Cells
+from quasireport.tables.cells import ColumnCells
 from quasireport.tables.columns import Converter, decimal_mark, proven_marks, refuse_two_ways, unique_names
-from quasireport.tables.grid import Grid, Options, option
+from quasireport.tables.grid import Grid, ReadRequest, option
 from quasireport.tables.header import as_name
 from quasireport.tables.reading import Reading
 from quasireport.tables.rows import find_other_rows
@@ -56,23 +55,21 @@ def read_table(
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     row = int(header_row) if isinstance(header_row, Integral) else header_row
     sheet = int(sheet) if isinstance(sheet, Integral) else sheet
-    options = Options(
+    options = ReadRequest(
         sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns), keep_summaries, as_written
     )
     _check(options)
     data, name, path = load(source)
     try:
-        with ThreadPoolExecutor(1) as beside:
-            digest = beside.submit(hashlib.sha256, data)
-            grid = _read_grid(data, options)
-            frame = _interpret(grid, options)
+        grid = _read_grid(data, options)
+        frame = _interpret(grid, options)
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error.__cause__
     given = {
         keyword: value for keyword, value in asdict(options).items() if value not in (None, []) and value is not False
     }
     size = {"rows": len(frame), "columns": frame.shape[1]}
-    Reading(path, name, digest.result().hexdigest(), options=given, **size, **grid.facts).attach(frame)
+    Reading(path, name, hashlib.sha256(data).hexdigest(), options=given, **size, **grid.facts).attach(frame)
     return frame
 
 
@@ -80,7 +77,7 @@ def _texts(values: Any) -> list[str]:
     return [as_name(value) for value in ([values] if np.isscalar(values) else () if values is None else values)]
 
 
-def _check(options: Options) -> None:
+def _check(options: ReadRequest) -> None:
     if options.decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not '{options.decimal}'.")
     if options.separator is not None and not re.fullmatch(r"[\t -!#-~]", options.separator):
@@ -89,29 +86,29 @@ def _check(options: Options) -> None:
         raise InputError(f"The header row counts from 1, or is 0 for none; not '{options.header_row}'.")
 
 
-def _read_grid(data: memoryview, options: Options) -> Grid:
+def _read_grid(data: bytes, options: ReadRequest) -> Grid:
     """The first bytes tell the format, since extensions lie and streams have none."""
-    start = bytes(data[:16])
+    start = data[:16]
     if not start:
         raise InputError("It is empty. Check that it was saved in full.")
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from quasireport.tables.workbooks import read_workbook
 
-        return read_workbook(bytes(data), options)
+        return read_workbook(data, options)
     if start.startswith((b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")):
         raise InputError("It is compressed. Give the table inside, or unpack it into standard input.")
     if options.sheet is not None:
         raise InputError("It is not a workbook, so it has no sheets. Leave out --sheet (sheet= in Python).")
     if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and data[-4:] == b"PAR1"):
-        return read_parquet(bytes(data), options)
+        return read_parquet(data, options)
     if re.match(rb"\$FL[23]|<stata_dta>|[\x68-\x73][\x01\x02]\x01", start):
-        return read_statistical(bytes(data), options)
+        return read_statistical(data, options)
     from quasireport.tables.text import read_text
 
     return read_text(data, options)
 
 
-def _interpret(grid: Grid, options: Options) -> pd.DataFrame:
+def _interpret(grid: Grid, options: ReadRequest) -> pd.DataFrame:
     """The steps that all formats share. What they find is added to the grid's facts."""
     facts, converter = grid.facts, Converter(options.na)
     names = unique_names(grid.names, "unnamed" if facts.get("has_header", True) else "column")
@@ -127,34 +124,38 @@ def _interpret(grid: Grid, options: Options) -> pd.DataFrame:
     units = {name: unit for name, unit in zip(names, grid.units, strict=False) if unit and unit != name}
     facts["units"] = converter.signs | units
     facts["thousands"] = converter.thousands
-    facts["missing_markers"] = sorted({*facts.get("missing_markers", ()), *converter.markers})
+    facts["missing_markers"] = sorted(converter.markers)
     return pd.DataFrame(columns, copy=False)
 
 
-def _from_typed(name: str, column: pd.Series, converter: Converter, options: Options) -> pd.Series:
+def _from_typed(name: str, column: pd.Series, converter: Converter, options: ReadRequest) -> pd.Series:
     if column.dtype == "category":
         return converter.categories(column, options.na)
     if column.dtype.kind in "Mmb":
         return column
-    cells = Cells(column, options.na)
+    cells = ColumnCells(column, options.na)
     return (
         converter.text(cells) if cells.has_text or name in options.text_columns else converter.convert(name, cells, ".")
     )
 
 
-def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Options) -> dict[str, pd.Series]:
-    def marks_of(columns: list[Cells]) -> tuple[list[str | None], set[str]]:
-        in_file = proven_marks(columns) | ({grid.decimal} if grid.decimal else set())
+def _from_cells(grid: Grid, names: list[str], converter: Converter, options: ReadRequest) -> dict[str, pd.Series]:
+    def marks_of(columns: list[ColumnCells]) -> tuple[list[str | None], set[str]]:
+        in_file = proven_marks(columns)
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
 
-    columns = [Cells(column, options.na, skim=True) for column in grid.columns]
+    def examined(columns: Iterable[pd.Series]) -> list[ColumnCells]:
+        skim = [name not in options.text_columns and options.decimal is None for name in names]
+        return [ColumnCells(column, options.na, skim=quick) for column, quick in zip(columns, skim, strict=True)]
+
+    columns = examined(grid.columns)
     skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]], options.keep_summaries)
     grid.facts.update({kind: int(np.count_nonzero(rows)) for kind, rows in skipped.items()})
     other = np.logical_or.reduce(list(skipped.values()))
     if other.all():
         raise InputError("It has column names but no rows of data. Check that it was saved in full.")
     if other.any():
-        columns = [Cells(column[~other].reset_index(drop=True), options.na, skim=True) for column in grid.columns]
+        columns = examined(column[~other].reset_index(drop=True) for column in grid.columns)
     marks, in_file = marks_of(columns)
     converted = {}
     for name, given, cells, mark in zip(names, grid.names, columns, marks, strict=True):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.tables.cells import Cells
+from quasireport.tables.cells import ColumnCells
 from quasireport.tables.grid import Grid
 
 _LAST_ROWS = 100
@@ -32,9 +31,11 @@ _STATISTICS: dict[str, Callable[[Floats], Any]] = {
 }
 
 
-def find_other_rows(grid: Grid, columns: list[Cells], marks: list[str], keep_summaries: bool) -> dict[str, Bools]:
+def find_other_rows(grid: Grid, columns: list[ColumnCells], marks: list[str], keep_summaries: bool) -> dict[str, Bools]:
     """The rows to skip, under the name of the Reading's field that counts them."""
     empty = np.logical_and.reduce([cells.blank for cells in columns])
+    # A row whose only fields were cut off is not empty.
+    empty[[row for row, (_, length) in grid.ragged.items() if length > len(columns)]] = False
     repeated = _repeated_headers(grid.names, columns)
     notes = _notes(grid, columns, empty) & ~repeated
     totals = np.zeros_like(empty) if keep_summaries else _totals(columns, marks, ~(empty | repeated | notes))
@@ -50,11 +51,13 @@ def find_other_rows(grid: Grid, columns: list[Cells], marks: list[str], keep_sum
     return found
 
 
-def _repeated_headers(names: list[str], columns: list[Cells]) -> Bools:
+def _repeated_headers(names: list[str], columns: list[ColumnCells]) -> Bools:
     named = [(name, cells) for name, cells in zip(names, columns, strict=True) if name]
     if len(named) < 2 or not all(cells.has_text for _, cells in named):
         return np.zeros(len(columns[0].column), bool)
-    found = np.logical_and.reduce([cells.matching(rf"(?i:\Q{_literal(name)}\E)") for name, cells in named])
+    found = np.ones(len(columns[0].column), bool)
+    for name, cells in named:
+        found &= found.any() and cells.matching(rf"(?i:\Q{_literal(name)}\E)")
     # Where no column is numeric, a row that spells the names may be data.
     return found & any(cells.is_number.any() for cells in columns)
 
@@ -63,7 +66,7 @@ def _literal(text: str) -> str:
     return text.replace(r"\E", r"\E\\E\Q")
 
 
-def _notes(grid: Grid, columns: list[Cells], empty: Bools) -> Bools:
+def _notes(grid: Grid, columns: list[ColumnCells], empty: Bools) -> Bools:
     """Comment lines anywhere, and the remarks under the table."""
     ragged = np.zeros(len(empty), bool)
     ragged[list(grid.ragged)] = True
@@ -84,7 +87,7 @@ def _notes(grid: Grid, columns: list[Cells], empty: Bools) -> Bools:
             notes[unsure], unsure = True, []
             continue
         filled = [cells for cells in columns if not cells.blank[row]]
-        first = filled[0]
+        first = (filled or columns)[0]
         numbers = sum(cells.is_number[row] for cells in filled)
         if not first.is_word[row]:
             break
@@ -101,7 +104,7 @@ def _notes(grid: Grid, columns: list[Cells], empty: Bools) -> Bools:
     return notes
 
 
-def _totals(columns: list[Cells], marks: list[str], data: Bools) -> Bools:
+def _totals(columns: list[ColumnCells], marks: list[str], data: Bools) -> Bools:
     """Rows that summarise others. A label is not enough, since Total is also a firm and Max a name."""
     totals = np.zeros(len(data), bool)
     numeric = [(cells, mark) for cells, mark in zip(columns, marks, strict=True) if cells.is_numeric]
@@ -133,11 +136,8 @@ def _totals(columns: list[Cells], marks: list[str], data: Bools) -> Bools:
     return totals
 
 
-def _labelled(columns: list[Cells], pattern: str) -> Bools:
-    texts = [cells for cells in columns if cells.has_text]
-    with ThreadPoolExecutor() as pool:  # a column of a million names takes as long to match as to parse
-        found = list(pool.map(lambda cells: cells.matching(f"(?i:({pattern})[:：.]?)"), texts))
-    return np.logical_or.reduce([np.zeros(len(columns[0].column), bool), *found])
+def _labelled(columns: list[ColumnCells], pattern: str) -> Bools:
+    return np.logical_or.reduce([cells.matching(f"(?i:({pattern})[:：.]?)") for cells in columns])
 
 
 def _shows(cells: Floats | float, exact: Floats | float) -> Bools:
@@ -165,7 +165,7 @@ def _labelled_sums(rows: np.ndarray, values: list[Floats], plain: Bools, last: i
 
 
 def _refuse_unproven(
-    columns: list[Cells], values: list[Floats], plain: Bools, rows: np.ndarray, last: int, sums: np.ndarray
+    columns: list[ColumnCells], values: list[Floats], plain: Bools, rows: np.ndarray, last: int, sums: np.ndarray
 ) -> None:
     """Stop at a last row that is labelled like a summary and unlike the data, but does not add up."""
     if len(rows) == 0 or rows[0] < last:
@@ -182,7 +182,7 @@ def _refuse_unproven(
         )
 
 
-def _is_bare_sum(row: int, columns: list[Cells], values: list[Floats], plain: Bools) -> bool:
+def _is_bare_sum(row: int, columns: list[ColumnCells], values: list[Floats], plain: Bools) -> bool:
     """Whether the last row adds up the others so well that it needs no label."""
     gaps = any(cells.blank[row] or (cells.is_numeric and cells.is_word[row]) for cells in columns)
     recent = slice(max(0, row - 1000), row)

@@ -1,21 +1,18 @@
 """Getting the bytes of a file or a stream."""
 
 import difflib
-import io
 import os
 import re
 import sys
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import pyarrow as pa
-
 from quasireport.errors import InputError
 from quasireport.tables.grid import MAX_BYTES, check_bytes
 
 
 class Loaded(NamedTuple):
-    data: memoryview
+    data: bytes
     name: str
     path: str | None
 
@@ -41,28 +38,21 @@ def load(source: Source) -> Loaded:
     try:
         if path.is_dir():
             raise InputError(f"'{path}' is a folder. Give the name of a file in it.")
-        check_bytes(size := path.stat().st_size)
+        check_bytes(path.stat().st_size)
         with path.open("rb") as stream:
-            data = _read_whole(stream, size) if path.is_file() and size else _drain(stream)
-        return Loaded(data, path.name, str(path.absolute()))
+            return Loaded(stream.read() if path.is_file() else _drain(stream), path.name, str(path.absolute()))
     except FileNotFoundError:
         raise InputError(f"There is no file '{path}'. {_nearest(path)}") from None
     except OSError as error:
         raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and who may read it.") from error
 
 
-def _read_whole(stream: io.BufferedReader, size: int) -> memoryview:
-    # Arrow's allocator uses large pages, which makes this three times as fast as reading into bytes.
-    space = memoryview(pa.allocate_buffer(size)).cast("B")
-    return space[: stream.readinto(space)]
-
-
-def _drain(stream: BinaryIO) -> memoryview:
+def _drain(stream: BinaryIO) -> bytes:
     pieces, size = [], 0
     while piece := stream.read(min(MAX_BYTES, 1 << 24)):
         pieces.append(piece.encode() if isinstance(piece, str) else piece)
         check_bytes(size := size + len(piece))
-    return memoryview(b"".join(pieces))
+    return b"".join(pieces)
 
 
 def _nearest(path: Path) -> str:

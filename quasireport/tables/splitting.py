@@ -1,23 +1,19 @@
-"""Cutting lines of text into fields, and finding what separates them."""
+"""Finding what separates the fields of a text file."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.errors import InputError
-from quasireport.tables.grid import MAX_COLUMNS, Options, check_size
+from quasireport.tables.fields import Splitter
 from quasireport.tables.header import Head
 
 # In order of preference: a comma is the likeliest to turn up inside a field.
 _SEPARATORS = "\t;|,"
 _SAMPLE_CHARACTERS = 100_000
-_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 
 
 class _Score(NamedTuple):
@@ -30,54 +26,10 @@ class _Score(NamedTuple):
     numbers: int = -1
 
 
-@dataclass(frozen=True)
-class Splitter:
-    separator: str
-    wide_gaps: bool = False  # one space is part of a field, and only more separate two
-    starts: tuple[int, ...] = ()  # where the fields begin, in text of fixed widths
-
-    def records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-        """The fields of each row, with the number of its first line."""
-        if self.starts:
-            spans = list(pairwise([*self.starts, None]))
-            for number, line in enumerate(lines, 1):
-                yield number, [line[start:end].strip() for start, end in spans]
-            return
-        held: list[str] = []
-        separator = "\t" if self.wide_gaps else self.separator
-        reader = csv.reader(self._prepared(lines, held), delimiter=separator, skipinitialspace=True)
-        number = 1
-        try:
-            for row in reader:
-                if len(held) > 1 or (row and row[-1].endswith(("\n", "\r"))):
-                    # A quote left open would swallow rows, so a row of several lines must be well formed.
-                    next(csv.reader(held, delimiter=separator, skipinitialspace=True, strict=True))
-                yield number, [] if number == 1 and _DECLARATION.fullmatch(held[0]) else row
-                number += len(held)
-                held.clear()
-        except csv.Error:
-            raise InputError(
-                f'Line {number:,} opens a quote (") that is not closed, or has a field of over '
-                f"{csv.field_size_limit():,} characters. Close or remove the quote."
-            ) from None
-
-    def _prepared(self, lines: Iterable[str], held: list[str]) -> Iterator[str]:
-        for line in lines:
-            if self.wide_gaps:
-                line = re.sub(r"\s{2,}", "\t", line.strip()) + "\n"
-            elif self.separator == " ":
-                line = line.strip().replace("\t", " ") + "\n"
-            held.append(line)
-            yield line
-
-
-def find_splitter(lines: list[str], options: Options) -> Splitter:
+def find_splitter(lines: list[str], separator: str | None) -> Splitter:
     """The way of cutting the first lines that gives the most regular table."""
-    declared = _DECLARATION.fullmatch(lines[0]) if lines else None
-    separator = options.separator or (declared[1] if declared else None)
     if separator and separator != " ":
         return Splitter(separator)
-    lines = lines[max(0, (options.header_row or 0) - 1) :]
     sizes = accumulate(map(len, lines))
     lines = lines[: max(5, len(list(takewhile(lambda size: size < _SAMPLE_CHARACTERS, sizes))))]
     sample = "".join(lines)
@@ -96,12 +48,9 @@ def find_splitter(lines: list[str], options: Options) -> Splitter:
 
 
 def _head(splitter: Splitter, lines: list[str]) -> Head:
-    rows: list[list[str]] = []
-    with suppress(InputError):  # The sample may end inside a quote. If the whole file does, reading it will say so.
-        rows.extend(row for _, row in splitter.records(lines))
-    if rows and splitter.separator != " " and min(map(len, rows[-3:])) > MAX_COLUMNS:
-        check_size(0, len(rows[-1]))
-    return Head(rows)
+    with suppress(InputError):  # too many columns: if this way is chosen all the same, reading will say so
+        return Head(splitter.rows("".join(lines)))
+    return Head([])
 
 
 def _score(splitter: Splitter, lines: list[str]) -> _Score:
@@ -143,7 +92,7 @@ def _fixed_widths(lines: list[str]) -> Splitter | None:
         if ink[0, start:end].any() and not open_name and (ink[1:, start:end].any() or start - previous > 1):
             starts.append(int(previous) + 1)
     splitter = Splitter(" ", starts=tuple(starts))
-    head = _head(splitter, lines)
+    head = _head(splitter, [line + "\n" for line in lines])
     # Numbers that share a field show that the text is not aligned after all.
     crowded = any(re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", cell) for row in head.rows for cell in row)
     return splitter if len(starts) > 1 and head.numeric.any() and not crowded else None

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from quasireport.errors import InputError
-from quasireport.tables.grid import Grid, Options, check_bytes, check_size, option
+from quasireport.tables.grid import Grid, ReadRequest, check_bytes, check_size, option
 from quasireport.tables.header import as_name
 
 
-def read_parquet(data: bytes, options: Options) -> Grid:
+def read_parquet(data: bytes, options: ReadRequest) -> Grid:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -41,7 +41,7 @@ def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
     return series.astype("boolean") if column.type == pa.bool_() and column.null_count else series
 
 
-def read_statistical(data: bytes, options: Options) -> Grid:
+def read_statistical(data: bytes, options: ReadRequest) -> Grid:
     """Stata and SPSS. Their own codes for missing values arrive as NaN."""
     import pyreadstat
 

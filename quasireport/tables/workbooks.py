@@ -19,13 +19,13 @@ from python_calamine import (
 )
 
 from quasireport.errors import InputError, quoted, unknown
-from quasireport.tables.grid import MAX_CELLS, Grid, Options, check_bytes, check_size, columns_of
+from quasireport.tables.grid import MAX_CELLS, Grid, ReadRequest, check_bytes, check_size, columns_of
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
 
 _MARKS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 
 
-def read_workbook(data: bytes, options: Options) -> Grid:
+def read_workbook(data: bytes, options: ReadRequest) -> Grid:
     try:
         kind = _check_archive(data) if data.startswith(b"PK") else "xls"
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))

@@ -1,3 +1,4 @@
+import csv
 import io
 
 import numpy as np
@@ -5,7 +6,7 @@ import pandas as pd
 import pytest
 
 from quasireport.errors import InputError
-from quasireport.tables import reading_of, text
+from quasireport.tables.fields import Splitter
 
 CLEAN = "site,x,y\nNorth,1.5,1200\nSouth side,-2.25,980\nNorth,4,15300\n"
 TABLE = {"site": ["North", "South side", "North"], "x": [1.5, -2.25, 4], "y": [1200, 980, 15300]}
@@ -141,33 +142,15 @@ def test_broken_text_is_refused_with_its_cause(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_both_parsers_agree(read, monkeypatch, seed):
-    """Arrow's parser is only a shortcut: whatever comes after the first rows, it must not change the result."""
+@pytest.mark.parametrize("seed", range(30))
+def test_rows_of_any_length_are_cut_as_the_csv_module_wrote_them(seed):
     random = np.random.default_rng(seed)
-    separator, mark = [(",", "."), (";", ","), ("\t", ".")][seed % 3]
-    rows = [
-        [f"{x:.{seed % 4}f}".replace(".", mark), str(count), ["a", "b c", "NA"][count % 3]][: 2 + seed % 2]
-        for x, count in zip(random.normal(5, 1, 400), random.integers(0, 99, 400), strict=True)
-    ]
-    for row in random.integers(0, 400, seed % 5):
-        rows[row][0] = "NA"
-    oddities = ["", "?", " 7 ", "oops", "−3", f"2{mark}5", "1.234", '"a\nb"', ' "7"', "1e3", "inf", f"+4{mark}5", "12%"]
-    rows[350][random.integers(2)] = oddities[seed % len(oddities)]
-    width = len(rows[0])
-    rows.insert(360, [[], ["NA"] * width, [""] * width, list("xyz"[:width]), rows[0], rows[1], rows[2]][seed % 7])
-    content = "\n".join(separator.join(row) for row in [list("xyz"[:width]), *rows])
-
-    def outcome():
-        try:
-            frame = read(content)
-        except InputError as error:
-            return str(error)
-        return frame.to_csv(), frame.dtypes.tolist(), reading_of(frame)
-
-    fast = outcome()
-    monkeypatch.setattr(text, "_read_regular", lambda *_: False)
-    assert fast == outcome()
+    separator, words = ",;\t|"[seed % 4], ["a", "", "1.5", 'say "x"', "b,c", 'd, "e"', "f\ng", "h;\ti|", "é"]
+    rows = [random.choice(words, random.choice([2, 3, 3, 3, 6])).tolist() for _ in range(40)]
+    csv.writer(stream := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    assert Splitter(separator).rows(stream.getvalue()) == rows
+    table = Splitter(separator).fields(stream.getvalue(), 3).table
+    assert [list(row.values()) for row in table.to_pylist()] == [[*row, ""][:3] for row in rows]
 
 
 def test_line_breaks_in_quotes_survive_the_blocks_of_a_large_file(read):

@@ -1,0 +1,114 @@
+"""Cutting text into fields, with Arrow's CSV parser. Rows may be of any length, and every field stays text."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from quasireport.errors import InputError
+from quasireport.tables.grid import check_size
+
+LONGEST_LINE = 1_000_000
+_QUOTED = r'[^"]*(?:""[^"]*)*"'
+
+
+class Fields(NamedTuple):
+    table: pa.Table  # every row, cut or padded to one width
+    uneven: dict[int, list[str]]  # in full, the rows of another width
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """One way of cutting text whose lines all end in a line feed."""
+
+    separator: str
+    wide_gaps: bool = False  # one space is part of a field, and only more separate two
+    starts: tuple[int, ...] = ()  # where the fields begin, in text of fixed widths
+
+    def rows(self, sample: str) -> list[list[str]]:
+        """The rows of a short sample, which may end inside a quote."""
+        sample, delimiter = self._delimited(sample)
+        if (opened := _open_quote(sample, delimiter)) is not None:
+            sample = sample[:opened] + "?\n"
+        table, uneven = _parse(sample, delimiter, 1)
+        return [uneven.get(row, [cell] if cell else []) for row, cell in enumerate(table[0].to_pylist())]
+
+    def fields(self, text: str, width: int) -> Fields:
+        text, delimiter = self._delimited(text)
+        try:
+            fields = _parse(text, delimiter, width)
+        except pa.ArrowInvalid:
+            fields = None
+        # A quote left open would swallow rows, so a row of several lines must be well formed.
+        in_doubt = '"' in text and (fields is None or len(fields.table) != text.count("\n"))
+        if in_doubt and (opened := _open_quote(text, delimiter)) is not None:
+            line = text.count("\n", 0, opened) + 1
+            raise InputError(f'Line {line:,} opens a quote (") that is not closed. Close or remove the quote.')
+        if fields is None:
+            raise line_too_long()
+        return fields
+
+    def _delimited(self, text: str) -> tuple[str, str]:
+        """The text with one character between fields and no space before a quote, and that character."""
+        delimiter = "\t" if self.starts or self.wide_gaps else self.separator
+        if self.separator == " ":
+            lines, spans = text.split("\n"), list(pairwise([*self.starts, None]))
+            if self.starts:
+                lines[:-1] = ["\t".join(line[start:end].strip() for start, end in spans) for line in lines[:-1]]
+            elif self.wide_gaps:
+                lines = [re.sub(r"\s{2,}", "\t", line.strip()) for line in lines]
+            else:
+                lines = [line.strip().replace("\t", " ") if '"' in line else " ".join(line.split()) for line in lines]
+            text = "\n".join(lines)
+        if '"' in text and (f"{delimiter} " in text or '\n "' in text):
+            text = re.sub(rf'(?<![^{re.escape(delimiter)}\n])(?: *("{_QUOTED})| +)', r"\1", text)
+        return text, delimiter
+
+
+def line_too_long() -> InputError:
+    return InputError(f"A line is over the limit of {LONGEST_LINE:,} characters. Put each row on a line.")
+
+
+def _open_quote(text: str, delimiter: str) -> int | None:
+    """Where a field opens a quote that closes neither on its line nor at the end of a field."""
+    ends = re.escape(delimiter) + r"\n"
+    quotes = re.finditer(rf'"(?<![^{ends}]")(?:[^"\n]*(?:""[^"\n]*)*"(?!")|{_QUOTED}(?= *[{ends}])|())', text)
+    return next((quote.start() for quote in quotes if quote[1] is not None), None)
+
+
+def _parse(text: str, delimiter: str, width: int) -> Fields:
+    """Arrow takes rows of one width only, so the others are set aside, padded to the longest, and parsed in turn."""
+    aside: list[pyarrow.csv.InvalidRow] = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        aside.append(row)
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text.encode() + b"\n"),  # the empty last row shows whether a quote swallowed it
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * LONGEST_LINE),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values='"' in text, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+    )
+    table = table[: max(len(table) - 1, 0)]
+    check_size(len(table) + len(aside), width)
+    if not aside:
+        return Fields(table, {})
+    if _open_quote(aside[-1].text + "\n", delimiter) is not None:
+        raise pa.ArrowInvalid("The text ends inside a quote.")
+    longest = max(width, *(row.actual_columns for row in aside))
+    check_size(len(aside), longest)
+    padded = "".join(f"{row.text}{delimiter * (longest - row.actual_columns)}\n" for row in aside)
+    others = _parse(padded, delimiter, longest).table
+    positions = np.array([row.number - 1 for row in aside])
+    order = np.insert(np.arange(len(table)), positions - np.arange(len(aside)), len(table) + np.arange(len(aside)))
+    cells = zip(aside, *(column.to_pylist() for column in others.columns), strict=True)
+    uneven = {row.number - 1: fields[: row.actual_columns] for row, *fields in cells}
+    return Fields(pa.concat_tables([table, others.select(names)]).take(order), uneven)
