@@ -106,13 +106,16 @@ def _effect(model: "Model", variable: str) -> dict[str, Any]:
 def _data(sample: Sample) -> dict[str, Any]:
     reading = sample.reading
     return {
-        "file": reading and {"name": reading.name, "sha256": reading.sha256, "read_as": reading.describe()},
+        "file": reading
+        and {"name": reading.name, "sha256": reading.sha256, "read_as": reading.describe()}
+        | {key: getattr(reading, key) for key in ("missing_labels", "flags", "limits") if getattr(reading, key)},
         "response": sample.response.name,
         "predictors": sample.predictors,
         "rows_read": sample.rows_read,
-        "rows_removed": [vars(entry) for entry in sample.removed],
+        "rows_removed": [{key: value for key, value in vars(entry).items() if value} for entry in sample.removed],
         "columns_left_out": [
-            {"column": entry.column, "reason": entry.reason} | ({"determined_by": entry.others} if entry.others else {})
+            {"column": entry.column, "reason": entry.reason}
+            | ({"determined_by": entry.others} if entry.reason == "redundant" else {})
             for entry in sample.left_out
         ],
         "levels_left_out": [

@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.sample import Factor, Numeric, Response, Table
-from quasireport.tables import parse_numbers
+from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.terms.design import Design
 
 # Rows are taken in blocks that stay in the processor's cache.
@@ -79,7 +79,7 @@ class Predictor:
         for column in self.design.numeric:
             values, strays = table.numbers(table.find(column.name))
             if self.missing_codes:
-                values = np.where(np.isin(values, self.missing_codes), np.nan, values)
+                values = np.where(is_code(values, self.missing_codes), np.nan, values)
             if not (values.size and column.low <= values.min() and values.max() <= column.high):
                 values = _finite(column, values, strays, flags)
                 flags.note((values < column.low) | (values > column.high), f"outside the fitted range: {column.name}")
@@ -127,6 +127,7 @@ def _codes(table: Table, factor: Factor, flags: "_Flags") -> Ints:
     respelled = _plainly(list(known))
     near = {text: code for code, text in zip(known.values(), respelled, strict=True) if respelled.count(text) == 1}
     unseen, missing = -1, -2
+    known = dict.fromkeys(MARKERS, missing) | known
     pairs = zip(found.names, _plainly(found.names), strict=True)
     codes = np.array([*(known.get(name, near.get(plain, unseen)) for name, plain in pairs), missing])
     codes = codes[found.codes]

@@ -24,6 +24,9 @@ class ReadingOptions(TypedDict, total=False):
     separator: Annotated[str | None, Option("What separates the cells, if it is detected wrongly.", "CHAR")]
     decimal: Annotated[str | None, Option("The decimal mark: . or ,", "CHAR")]
     header_row: Annotated[int | None, Option("The line that holds the names, from 1.", "N")]
+    below_limit: Annotated[
+        float | None, Option("Read <2.17 as this share of the detection limit, such as 0.5.", "SHARE", limits=(0, 1))
+    ]
 
 
 class VariableOptions(TypedDict, total=False):

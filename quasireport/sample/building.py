@@ -14,8 +14,17 @@ from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.options import Column, ColumnsLike, parse_column
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
 from quasireport.sample.roles import Read, missing_code, numbers_the_rows, read_numbers, read_predictor
-from quasireport.sample.sample import Factor, LeftOut, LeftOutReason, Numeric, RemovedRows, Response, Sample
+from quasireport.sample.sample import (
+    Factor,
+    LeftOut,
+    LeftOutReason,
+    Numeric,
+    RemovedRows,
+    Response,
+    Sample,
+)
 from quasireport.sample.table import Levels, Table, level_name
+from quasireport.tables import reading_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +74,7 @@ def build_sample(table: Table, request: SampleRequest) -> Sample:
     if request.predictors is None:
         predictors = _without_costly(predictors, usable, left_out)
     positions = np.flatnonzero(_complete(predictors) & usable)
-    removed = () if len(positions) == len(table) else _removals(required + predictors, weights_name)
+    removed = () if len(positions) == len(table) else _removals(table, required + predictors, weights_name)
     if len(positions) < 2:
         causes = f" ({'; '.join(entry.describe() for entry in removed)})" if removed else ""
         raise InputError(
@@ -206,11 +215,12 @@ def _without_costly(predictors: list[Read], usable: Bools, left_out: list[LeftOu
     return [read for read in predictors if read.name not in dropped]
 
 
-def _removals(reads: list[Read], weights_name: str | None) -> tuple[RemovedRows, ...]:
-    entries = []
+def _removals(table: Table, reads: list[Read], weights_name: str | None) -> tuple[RemovedRows, ...]:
+    entries, reading = [], reading_of(table.frame)
     for read in {read.name: read for read in reads}.values():
+        written_na = reading is not None and read.name in reading.na_levels
         infinite = 0 if read.numbers is None else int(np.isinf(read.numbers).sum())
-        entries.append(RemovedRows(read.name, "missing", int((~_present(read)).sum()) - infinite))
+        entries.append(RemovedRows(read.name, "missing", int((~_present(read)).sum()) - infinite, written_na))
         entries.append(RemovedRows(read.name, "infinite", infinite))
         if read.name == weights_name:
             entries.append(RemovedRows(read.name, "zero_weight", int(np.sum(read.numbers == 0))))

@@ -10,7 +10,7 @@ from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
 from quasireport.sample.sample import LeftOut, Notice
 from quasireport.sample.table import Levels, Table, level_name, loosely
-from quasireport.tables import MARKERS, mostly_numbers
+from quasireport.tables import LIMIT, MARKERS, mostly_numbers
 
 _FEW_LEVELS = 30
 _FEW_STEPS = 15
@@ -34,6 +34,7 @@ _DAY = (
 _TIME = r"\d{1,2}[:.]\d\d([:.]\d\d(\.\d+)?)? ?([ap]m|z|[-+]\d\d:?\d\d)?"
 _DATE_OR_TIME = re.compile(rf"([a-z]+, )?({_DAY})([ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 _BAND = re.compile(r"\d+ ?([-–]|to) ?\d+|\d+ ?(\+|(or|and) \w+)|(over|under|\w+ than|[>≥]=?) ?\d+", re.IGNORECASE)
+_WITH_SIGN = re.compile(r"([^\d\s]{1,4}) ?\d[\d,. ]*[.,]\d+|-?\d[\d,. ]*?\s?([^\d\s.,][^\d]{0,7})")
 _MISSING_CODES = {-9.0, -99.0, -200.0, -999.0, -9999.0, -99999.0, -999.9, 999.0, 9999.0, 99999.0, 999.9}
 
 
@@ -83,7 +84,16 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
     outcome = Read(name, levels=levels) if chosen else _as_factor(name, levels)
     if isinstance(outcome, Read):
         _refuse_two_spellings(name, levels)
+    elif signs := _attached(examples):
+        return LeftOut(name, "attached", others=signs)
     return outcome
+
+
+def _attached(texts: list[str]) -> tuple[str, ...]:
+    """The units or signs that keep a column from being numbers, as in 12.5 kg. S001 is a name instead."""
+    found = [match for text in texts if (match := _WITH_SIGN.fullmatch(text))]
+    signs = tuple(dict.fromkeys(match[1] or match[2] for match in found))
+    return signs if len(found) > 0.8 * len(texts) and len(signs) <= 3 else ()
 
 
 def _identifier(table: Table, name: str) -> LeftOut | None:
@@ -102,7 +112,7 @@ def _identifier(table: Table, name: str) -> LeftOut | None:
         labels |= bool(is_key) and all(re.search(r"\d", text) and "." not in text for text in texts)
     if count < 3 or not labels:
         return None
-    return LeftOut(name, "row_number" if is_key and column.dropna().is_unique else "identifier")
+    return LeftOut(name, "row_number" if column.dtype.kind in "fiu" and count == column.count() else "identifier")
 
 
 def _is_scale(column: pd.Series, strays: Bools) -> bool:
@@ -144,10 +154,17 @@ def _stray_error(table: Table, name: str, strays: Bools, other_remedy: str) -> I
     row = int(strays.argmax())
     cell = table.series(name).iloc[row]
     others = f" ({strays.sum() - 1:,} more cells are not numbers either)" if strays.sum() > 1 else ""
-    return InputError(
-        f"Column '{name}' holds numbers, but row {row + 1} has '{cell}'{others}. "
-        f"Correct the cell or, if it means a missing value, pass --na '{cell}'.{other_remedy}"
-    )
+    remedy = f"Correct the cell or, if it means a missing value, pass --na '{cell}'."
+    if re.fullmatch(rf"{LIMIT}\s*[\d.,]+", str(cell)):
+        remedy = (
+            "That is a value beyond a detection limit, and to drop such rows would bias the fit. To put half of a "
+            "lower limit in its place, pass --below-limit 0.5 (below_limit=0.5 in read_table)."
+        )
+    elif re.fullmatch(rf"{LIMIT}.*|(?i:n\.?d\.?|bdl|lo[dq])", str(cell)):
+        remedy = "If that is a value beyond a detection limit, write the limit, as in <0.5, and pass --below-limit 0.5."
+    elif re.search(r"\d", str(cell)):
+        remedy = "Correct the cell, leaving only its number."
+    return InputError(f"Column '{name}' holds numbers, but row {row + 1} has '{cell}'{others}. {remedy}{other_remedy}")
 
 
 def numbers_the_rows(read: Read) -> bool:

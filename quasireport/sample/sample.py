@@ -16,8 +16,8 @@ from quasireport.sample.table import Table
 from quasireport.tables import Reading, parse_numbers, reading_of
 
 LeftOutReason = Literal[
-    "row_number", "identifier", "names", "date", "constant", "empty", "other_rows", "mostly_empty", "redundant",
-    "too_many", "excluded",
+    "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
+    "redundant", "too_many", "excluded",
 ]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
@@ -84,11 +84,13 @@ class LeftOut:
     reason: LeftOutReason
     count: int = 0
     others: tuple[str, ...] = ()
-    """The predictors that determine a redundant column."""
+    """The predictors that determine a redundant column, or the signs attached to numbers."""
 
     def describe(self) -> str:
         return {
             "identifier": f"it is an identifier. If rows that share one belong together, pass --groups '{self.column}'",
+            "attached": f"its numbers have {quoted(self.others)} attached. Remove that or, if it is a garbled sign, "
+            "name the file's --encoding",
             "other_rows": "it has values, but none on the rows that have a response",
             "redundant": f"it is determined exactly by {quoted(self.others)}",
             "too_many": f"there are too many coefficients for {self.count:,} rows. Choose the predictors with -x",
@@ -109,8 +111,12 @@ class RemovedRows:
     column: str
     reason: RemovalReason
     count: int
+    written_na: bool = False
+    """Whether the file has NA among the levels, where it may have been meant as one."""
 
     def describe(self) -> str:
+        if self.written_na:
+            return f"{self.count:,} missing in '{self.column}' (if NA is a level, pass --categorical '{self.column}')"
         return f"{self.count:,} {self.reason.replace('zero_weight', 'zero')} in '{self.column}'"
 
 
@@ -234,11 +240,15 @@ class Sample:
         return self.table.frame.iloc[self.rows - 1]
 
     def label(self, name: str) -> str:
-        return self.options.get(name, Column()).label or name
+        return self.options.get(name, Column()).label or (self.reading.labels if self.reading else {}).get(name, name)
 
     def unit(self, name: str) -> str | None:
         """The analyst's, or else the one that the file gave."""
         return self.options.get(name, Column()).unit or (self.reading.units.get(name) if self.reading else None)
+
+    def is_percentage(self, name: str) -> bool:
+        """Whether the file wrote 12% for what the column holds as 0.12, so that a percentage point is 0.01."""
+        return self.reading is not None and name in self.reading.percentages
 
     def slice(self, rows: slice | Ints) -> Columns:
         return {name: values[rows] for name, values in self.columns.items()}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, quoted, unknown
-from quasireport.tables import missing_cells, parse_numbers
+from quasireport.tables import parse_numbers
 
 
 class Levels(NamedTuple):
@@ -102,7 +102,8 @@ class Table:
             except TypeError:  # lists and other unhashable cells
                 codes, uniques = pd.factorize(column.map(str, na_action="ignore"))
         values = [value.item() if isinstance(value, np.generic) else value for value in uniques.tolist()]
-        present = np.flatnonzero(~missing_cells(pd.Series(values, dtype=object))).tolist()
+        # A data frame has real nulls, so NA is a level like any other.
+        present = [index for index, value in enumerate(values) if level_name(value)]
         if column.dtype != "category":
             numeric = all(isinstance(values[index], int | float) for index in present)
             present.sort(key=lambda index: values[index] if numeric else level_name(values[index]))

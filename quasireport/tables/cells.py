@@ -1,5 +1,6 @@
 """What the cells of a column hold: numbers, nothing, or text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -21,6 +22,9 @@ _ERRORS = (
 MARKERS = ["NA", "<NA>", "NaN", "nan", "NULL", "?", ".", "N/A", "n/a", "N/a", "н/д", "Н/Д", "#n/a"]
 MARKERS += ["#" + error for error in _ERRORS.split()]
 _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
+# A mark after a number, such as p for provisional. The letters are those that statistical offices use.
+_FLAG = r"\pZ*([*†‡]+|[(\[][a-zA-Z][)\]])|\pZ+(b?[bcdefnprsuz]{1,2}|[EPR])"
+_FLAGGED = rf"(.*\pN[%)]?|\PL+?)({_FLAG})|(.*\d[.,]\d+)[eprEPR]"
 _LONG_COLUMN = 20_000
 CODE = r"\d{16,}|0\d+"
 """More digits than a float keeps, or leading zeros."""
@@ -49,7 +53,7 @@ class ColumnCells:
         else:
             encoded = (pa.chunked_array([], pa.string()) if text is None else text).dictionary_encode().combine_chunks()
             words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
-        self.words = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
+        self.words: pa.Array = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
         """Spread a fact about each word over the rows, with `otherwise` where a cell is not text."""
@@ -76,7 +80,24 @@ class ColumnCells:
     @cached_property
     def markers(self) -> Bools:
         """Which words stand for a missing value."""
-        return pc.is_in(self.words, pa.array([*MARKERS, *self.na], self.words.type)).to_numpy(zero_copy_only=False)
+        return pc.is_in(self._unflagged, pa.array([*MARKERS, *self.na], self.words.type)).to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def _unflagged(self) -> pa.Array:
+        """The words without their flags. Unless some number is bare, 30 s and 7 d have units instead."""
+        flagged = np.zeros(1, bool) if self.is_prose else matches(self.words, _FLAGGED)
+        if not (flagged.any() and matches(self.words, r"[-+]?[\d.,]*\d|.*\d ?[ep]").any()):
+            return self.words
+        return pc.utf8_trim(pc.replace_substring_regex(self.words, f"^(?:{_FLAGGED})$", r"\1\5"), PADDING)
+
+    @cached_property
+    def flags(self) -> Counter[str]:
+        """How many numbers carry each flag."""
+        if self._unflagged is self.words:
+            return Counter()
+        codes = self.codes[self.by_row(pc.not_equal(self.words, self._unflagged).to_numpy(False)) & self.is_number]
+        pairs = zip(self.words.take(codes).to_pylist(), self._unflagged.take(codes).to_pylist(), strict=True)
+        return Counter(word.removeprefix(number).strip(PADDING) for word, number in pairs)
 
     @cached_property
     def missing(self) -> Bools:
@@ -87,7 +108,7 @@ class ColumnCells:
         if self.is_prose:
             nothing = np.broadcast_to(np.nan, len(self.words))
             return Numerals(nothing, nothing, {})
-        numerals = read_numerals(self.words)
+        numerals = read_numerals(self._unflagged)
         numerals.point[self.markers] = numerals.comma[self.markers] = np.nan
         return numerals
 
@@ -202,4 +223,6 @@ def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
     values = cells.numbers("," if cells.decimal_marks == {","} else ".")
     if cells.has_text and len(cells.decimal_marks) != 1:
         values[cells.by_row(cells.two_ways) & cells.matching(".*[,，].*")] = np.nan
+    if cells.flags:  # only the reader may drop them, since it says so
+        values[cells.matching(_FLAGGED)] = np.nan
     return values, cells.strays(values)

@@ -4,20 +4,23 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
 from quasireport.tables.cells import CODE, ColumnCells, parse_numbers
-from quasireport.tables.grid import option
+from quasireport.tables.grid import ReadRequest, option
 from quasireport.tables.header import as_name
 from quasireport.tables.numerals import matches
 
 _TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
+LIMIT = "[<>≤≥]=?"
+"""What starts a value beyond a detection limit."""
 _LARGEST_EXACT = 2.0**53
 
 
@@ -69,15 +72,39 @@ def refuse_two_ways(name: str, cells: ColumnCells, points_in_doubt: bool) -> Non
         )
 
 
+def is_code(values: Floats, codes: Sequence[float]) -> Bools:
+    """Which values are among the codes, also if the file held them in single precision."""
+    with np.errstate(over="ignore"):
+        rounded = [float(np.float32(code)) for code in codes if code % 1 or abs(code) > 1e15]
+    return np.isin(values, [*codes, *rounded])
+
+
 class Converter:
     """Turns cells into typed columns, and remembers what it met on the way."""
 
-    def __init__(self, na: Sequence[str]) -> None:
-        values = (parse_numbers(pd.Series([marker]))[0][0] for marker in na)
-        self.codes = {marker: value for marker, value in zip(na, values, strict=True) if value == value}
+    def __init__(self, options: ReadRequest) -> None:
+        values = (parse_numbers(pd.Series([marker]))[0][0] for marker in options.na)
+        self.codes = {marker: value for marker, value in zip(options.na, values, strict=True) if value == value}
+        self.na, self.below_limit = options.na, options.below_limit
         self.markers: dict[str, None] = {}
         self.thousands: str | None = None
         self.signs: dict[str, str] = {}
+        self.flags: dict[str, dict[str, int]] = {}
+        self.limits: dict[str, int] = {}
+        self.na_levels: dict[str, int] = {}
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Fields of the Reading."""
+        return {
+            "units": {name: sign for name, sign in self.signs.items() if sign != "%"},
+            "percentages": [name for name, sign in self.signs.items() if sign == "%"],
+            "thousands": self.thousands,
+            "missing_markers": sorted(self.markers),
+            "flags": self.flags,
+            "limits": self.limits,
+            "na_levels": self.na_levels,
+        }
 
     def convert(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
         if cells.is_numeric and not _holds_codes(cells):
@@ -94,13 +121,27 @@ class Converter:
             self._met(cells, cells.markers)
             truth = pd.Series(cells.matching(_TRUE))
             return truth.astype("boolean").mask(cells.missing) if cells.missing.any() else truth
-        return self.text(cells)
+        if count := np.count_nonzero(cells.by_row(self._maybe_level(cells))):
+            self.na_levels[name] = int(count)
+        return self.text(cells, cells.markers)
 
-    def text(self, cells: ColumnCells) -> pd.Series:
+    def _maybe_level(self, cells: ColumnCells) -> Bools:
+        """Which word is an NA that may as well be North America or Namibia."""
+        return pc.equal(cells.words, "NA").to_numpy(False) & ("NA" not in self.na and not cells.is_numeric)
+
+    def declared_text(self, cells: ColumnCells) -> pd.Series:
+        return self.text(cells, cells.markers & ~(self._maybe_level(cells) & (not cells.missing.all())))
+
+    def stored_text(self, cells: ColumnCells) -> pd.Series:
+        """In a format with real nulls, a word means what it says, unless the analyst says otherwise."""
+        return self.text(cells, pc.is_in(cells.words, pa.array(self.na, cells.words.type)).to_numpy(False))
+
+    def text(self, cells: ColumnCells, markers: Bools) -> pd.Series:
+        self._met(cells, markers)
+        words, missing = cells.words, cells.blank | cells.by_row(markers)
         if cells.stored is not None and not np.isnan(cells.stored).all():
             cells = ColumnCells(cells.column.map(as_name, na_action="ignore").astype(object), cells.na)
-        self._met(cells, cells.markers)
-        words, missing = cells.words, cells.missing
+            words = cells.words
         if self.codes:
             missing = missing | self._coded(cells.numbers("."))
         if missing.all():
@@ -110,16 +151,22 @@ class Converter:
             words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
         return words.take(pa.array(cells.codes, mask=missing)).to_pandas()
 
-    def categories(self, column: pd.Series, na: Sequence[str]) -> pd.Series:
-        """A categorical column without the levels that stand for missing values."""
-        levels = ColumnCells(pd.Series(column.cat.categories, dtype=object), na)
-        self._met(levels, levels.markers)
-        missing = levels.missing | self._coded(levels.numbers("."))
-        return column.cat.set_categories(column.cat.categories[~missing])
+    def categories(self, column: pd.Series) -> pd.Series:
+        """A categorical column without the levels that the analyst declared missing."""
+        levels = self.stored_text(ColumnCells(pd.Series(column.cat.categories, dtype=object), self.na))
+        return column.cat.set_categories(column.cat.categories[levels.notna().to_numpy()])
 
     def _numbers(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
         values = cells.numbers(mark)
         strays = cells.strays(values)
+        if self.below_limit is not None and (beyond := strays & cells.matching(f"{LIMIT}.*")).any():
+            written = pd.Series(cells.words.take(cells.codes[beyond]).to_pylist())
+            limits = ColumnCells(written.str.replace(f"^{LIMIT}", "", regex=True)).numbers(mark)
+            values[beyond] = limits * np.where(written.str.match("[<≤]"), self.below_limit, 1)
+            strays &= np.isnan(values)
+            self.limits[name] = int(np.isfinite(limits).sum())
+        if cells.flags:
+            self.flags[name] = dict(cells.flags)
         if self.codes:
             values = np.where(self._coded(values), np.nan, values)
         if cells.has_text:
@@ -139,7 +186,7 @@ class Converter:
         """Which values are the analyst's codes for a missing one."""
         coded = np.zeros(len(values), bool)
         for marker, code in self.codes.items():
-            if (found := values == code).any():
+            if (found := is_code(values, [code])).any():
                 coded |= found
                 self.markers[marker] = None
         return coded
@@ -149,7 +196,7 @@ class Converter:
 
     def _note_spelling(self, name: str, cells: ColumnCells, mark: str) -> None:
         point, comma, signs = cells.numerals
-        if len(signs) == 1 and "%" not in signs:
+        if len(signs) == 1:
             self.signs[name] = next(iter(signs))
         if self.thousands is None:
             large = cells.words.filter(np.abs(point if mark == "." else comma) >= 1000)

@@ -29,6 +29,7 @@ class ReadRequest:
     text_columns: Sequence[str] = ()
     keep_summaries: bool = False
     as_written: bool = False
+    below_limit: float | None = None
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Finding the header among title rows, group names and units."""
+"""Finding the header among title rows, group names, labels and units."""
 
 import re
 from collections import Counter
@@ -15,6 +15,7 @@ from quasireport.tables.cells import PADDING, ColumnCells
 from quasireport.tables.grid import ReadRequest, Row, check_size, option
 
 HEAD_ROWS = 300
+_MOST_HEADER_ROWS = 6
 _BASE_UNIT = (
     r"[kcmdnµμuMGh]?(m|g|s|l|L|t|W|Wh|J|Pa|N|V|A|Hz|K|mol|bar|cal|B)|h|hrs?|d|y|yrs?|min|sec|in|ft|mi|yd|oz|ha|[CF]"
     r"|(?i:lbs?|gal|psi|atm|mmhg|mp[gh]|kph|rpm|hp|pp[mb]|btu|db|pcs|pct|usd|eur|gbp|jpy|rub|deg ?[cf]?|percent"
@@ -23,6 +24,7 @@ _BASE_UNIT = (
     r"|[千万]?[円人個件]|[日年月度分秒歳回台]|時間|°.?|º.?|[%‰℃℉㎡㎏㎜㎝$€£¥₽]"
 )
 _UNIT = re.compile(rf"[(\[].*[)\]]|[-–—]|(1/)?(({_BASE_UNIT})(\^?-?[1-4²³])?([/·*. ]+|$))+")
+_BRACKETS = r"^[(\[](.*)[)\]]$|^[-–—]$"
 _DASHES = {"-", "–", "—"}
 _RULE = re.compile(r"[-=_:+| ]*[-=]{3}[-=_:+| ]*")
 
@@ -83,7 +85,7 @@ class Head:
                 names, data = row, []
             elif names is None or self._is_caption(names, row):
                 names = row
-            elif self.could_be_units(row) and not self.is_units(row) and not self.is_rule(row):
+            elif self.is_ambiguous(row) and not self.wide[names + 1 : row].any():
                 raise InputError(
                     f"Rows {names + 1} and {row + 1} both look like column names. "
                     f"Say which one is, such as {option('header_row', names + 1)}."
@@ -113,6 +115,7 @@ class Head:
         apart = self.span[lower] >= self.span[upper] and not self.span[upper:lower].all()
         partial = self.span[upper] < self.span[lower] or len(set(cells)) < len(cells) or self.numbers[upper] > 0
         merged = any(cell and cell == under for cell, under in zip(self.text(upper), self.text(lower), strict=False))
+        merged = merged and not self.has_phrases(lower)
         return covered[0] < covered[1] or ((remark or apart or partial or merged) and not self.is_units(lower))
 
     def _counts_columns(self, row: int) -> bool:
@@ -147,6 +150,21 @@ class Head:
         cells = {cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric}
         return len(cells) > 1 and self.words[row] > 1 and self._is_unlike_data(row)
 
+    def has_phrases(self, row: int) -> bool:
+        """Whether a row holds questions or descriptions, too long to be names or units."""
+        return any(len(cell.split()) > 2 or len(cell) > 24 or cell.endswith(("?", "？")) for cell in self.text(row))
+
+    def is_ambiguous(self, row: int) -> bool:
+        """Whether a row of words under the names could be the names instead. A third row shows that it is not."""
+        if not self.could_be_units(row) or self.is_units(row) or self.is_rule(row) or self.has_phrases(row):
+            return False
+        return not any(self.is_heading(int(below)) for below in self.occupied[self.occupied > row][:1])
+
+    def is_heading(self, row: int) -> bool:
+        """Whether a row has words over numeric columns, and nothing that passes for data, as <LOD would."""
+        values = any(re.match(r"[<>≤≥\d]", cell) for cell in self.text(row))
+        return bool(self.words[row]) and not values and not self.is_rule(row) and self._is_unlike_data(row)
+
     def is_rule(self, row: int) -> bool:
         return _RULE.fullmatch(" ".join(self.text(row))) is not None
 
@@ -169,30 +187,49 @@ def find_header(rows: Sequence[Row], options: ReadRequest) -> Header:
             start -= 1  # data with many gaps
         titles = int((head.occupied < start).sum())
         return Header([""] * head.width, [], [], start, {"has_header": False, "title_rows": titles})
-    units: list[str] = []
-    start = row + 1
-    for below in head.occupied[head.occupied > row][:2].tolist():
+    return _header_at(head, row, given=bool(options.header_row))
+
+
+def _header_at(head: Head, row: int, *, given: bool) -> Header:
+    """The names, and the rows of words between them and the numbers: units, labels, and any others."""
+    names, start = head.text(row), row + 1
+    under: list[int] = []
+    for below in head.occupied[head.occupied > row][:_MOST_HEADER_ROWS].tolist():
         if not head.is_rule(below):
-            if units or not (head.is_units(below) or (options.header_row and head.could_be_units(below))):
+            describes = head.could_be_units(below) and (given or not head.is_ambiguous(below))
+            continues = (under or _repeated(names)) and head.is_heading(below)
+            if not (describes or continues or head.is_units(below)):
                 break
-            units = [re.sub(r"^[(\[](.*)[)\]]$|^[-–—]$", r"\1", unit) for unit in head.text(below)]
+            under.append(below)
         start = below + 1
-    titles = int((head.occupied < start).sum()) - 1 - bool(units)
-    return Header(_with_groups(head, row), units, [], start, {"title_rows": titles, "units_rows": int(bool(units))})
+    lone = given and len(under) == 1 and not head.has_phrases(under[0])
+    units_row = next((below for below in under if lone or head.is_units(below)), None)
+    units = [] if units_row is None else [re.sub(_BRACKETS, r"\1", unit) for unit in head.text(units_row)]
+    others = [below for below in under if below != units_row]
+    labels = head.text(others[0]) if others and others[0] == under[0] and not _repeated(names) else []
+    above = [other for other in head.occupied[head.occupied < row].tolist() if head.span[other] > 1]
+    for other in [*under, *above[:-_MOST_HEADER_ROWS:-1]]:
+        if _repeated(names) or other == row - 1:
+            joined = _joined(names, head.text(other), above=other < row)
+            others += [other] * (other < row and joined != names)
+            names = joined
+    facts = {"units_rows": int(units_row is not None), "header_rows": len(others)}
+    facts["title_rows"] = int((head.occupied < start).sum()) - 1 - sum(facts.values())
+    return Header(names, units, labels, start, facts)
 
 
-def _with_groups(head: Head, row: int) -> list[str]:
-    """The names, completed from a row of group names above where they are missing or repeated."""
-    names = head.text(row)
-    if row == 0 or head.span[row - 1] < 2:
-        return names
-    above = head.text(row - 1)[: len(names)]
-    groups = pd.Series(above, dtype="string").replace("", pd.NA).ffill().fillna("")
-    counts = Counter(names)
-    return [
-        f"{group} {name}".strip() if name and counts[name] > 1 else name or over
-        for name, over, group in zip_longest(names, above, groups, fillvalue="")
-    ]
+def _repeated(names: list[str]) -> set[str]:
+    return {name for name, count in Counter(names).items() if name and count > 1}
+
+
+def _joined(names: list[str], cells: list[str], *, above: bool) -> list[str]:
+    """The names, completed from another row where they are missing or repeated. A group's name runs to the right."""
+    repeated, group, joined = _repeated(names), "", []
+    for name, cell in zip_longest(names, cells[: len(names)], fillvalue=""):
+        group = cell or group
+        both = f"{group} {name}" if above else f"{name} {cell}"
+        joined.append(both.strip() if name in repeated else name or cell)
+    return joined
 
 
 def as_name(cell: object) -> str:

@@ -32,6 +32,7 @@ def read_table(
     decimal: str | None = None,
     header_row: int | None = None,
     na: Sequence[str | float] = (),
+    below_limit: float | None = None,
     text_columns: Sequence[str] = (),
     keep_summaries: bool = False,
     as_written: bool = False,
@@ -48,7 +49,8 @@ def read_table(
         decimal: "." or ",". It settles cells such as 1,234.
         header_row: The row of column names, from 1 at the top of the file; 0 if there is none.
         na: More words or numbers that stand for a missing value.
-        text_columns: Columns to keep as written, such as version numbers.
+        below_limit: The share of a detection limit that stands in for a cell such as <2.17: often 0.5.
+        text_columns: Columns to keep as written, such as version numbers, or regions of which one is NA.
         keep_summaries: Read a row of totals or averages as data.
         as_written: The same rows and columns, with no cell converted, trimmed or taken as missing.
     """
@@ -56,7 +58,16 @@ def read_table(
     row = int(header_row) if isinstance(header_row, Integral) else header_row
     sheet = int(sheet) if isinstance(sheet, Integral) else sheet
     options = ReadRequest(
-        sheet, encoding, separator, decimal, row, _texts(na), _texts(text_columns), keep_summaries, as_written
+        sheet,
+        encoding,
+        separator,
+        decimal,
+        row,
+        _texts(na),
+        _texts(text_columns),
+        keep_summaries,
+        as_written,
+        below_limit,
     )
     _check(options)
     data, name, path = load(source)
@@ -82,6 +93,8 @@ def _check(options: ReadRequest) -> None:
         raise InputError(f"The decimal mark is '.' or ',', not '{options.decimal}'.")
     if options.separator is not None and not re.fullmatch(r"[\t -!#-~]", options.separator):
         raise InputError(f"The separator is one ASCII character or 'tab', such as {option('separator', ';')}.")
+    if options.below_limit is not None and not 0 <= options.below_limit <= 1:
+        raise InputError(f"The share of a detection limit is from 0 to 1, such as {option('below_limit', 0.5)}.")
     if options.header_row is not None and not (isinstance(options.header_row, int) and options.header_row >= 0):
         raise InputError(f"The header row counts from 1, or is 0 for none; not '{options.header_row}'.")
 
@@ -110,7 +123,7 @@ def _read_grid(data: bytes, options: ReadRequest) -> Grid:
 
 def _interpret(grid: Grid, options: ReadRequest) -> pd.DataFrame:
     """The steps that all formats share. What they find is added to the grid's facts."""
-    facts, converter = grid.facts, Converter(options.na)
+    facts, converter = grid.facts, Converter(options)
     names = unique_names(grid.names, "unnamed" if facts.get("has_header", True) else "column")
     if not grid.columns or grid.columns[0].empty:
         raise InputError("It has column names but no rows of data. Check that it was saved in full.")
@@ -121,22 +134,22 @@ def _interpret(grid: Grid, options: ReadRequest) -> pd.DataFrame:
         }
     else:
         columns = _from_cells(grid, names, converter, options)
-    units = {name: unit for name, unit in zip(names, grid.units, strict=False) if unit and unit != name}
-    facts["units"] = converter.signs | units
-    facts["thousands"] = converter.thousands
-    facts["missing_markers"] = sorted(converter.markers)
+    facts |= converter.facts
+    for key, row in (("units", grid.units), ("labels", grid.labels)):
+        given = {name: text for name, text in zip(names, row, strict=False) if text and text != name}
+        facts[key] = facts.get(key, {}) | given
     return pd.DataFrame(columns, copy=False)
 
 
 def _from_typed(name: str, column: pd.Series, converter: Converter, options: ReadRequest) -> pd.Series:
     if column.dtype == "category":
-        return converter.categories(column, options.na)
+        return converter.categories(column)
     if column.dtype.kind in "Mmb":
         return column
     cells = ColumnCells(column, options.na)
-    return (
-        converter.text(cells) if cells.has_text or name in options.text_columns else converter.convert(name, cells, ".")
-    )
+    if cells.has_text or name in options.text_columns:
+        return converter.stored_text(cells)
+    return converter.convert(name, cells, ".")
 
 
 def _from_cells(grid: Grid, names: list[str], converter: Converter, options: ReadRequest) -> dict[str, pd.Series]:
@@ -162,7 +175,7 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Rea
         if not given and cells.blank.all():
             continue
         if options.as_written or name in options.text_columns:
-            converted[name] = cells.column if options.as_written else converter.text(cells)
+            converted[name] = cells.column if options.as_written else converter.declared_text(cells)
             continue
         if mark is None:
             refuse_two_ways(name, cells, "," in in_file or grid.facts.get("separator") == ";")

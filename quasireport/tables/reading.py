@@ -10,6 +10,7 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|
 _FORMATS = {"parquet": "Parquet", "stata": "Stata", "spss": "SPSS"}
 _SKIPPED = {
     "title_rows": "title row",
+    "header_rows": "further header row",
     "units_rows": "units row",
     "totals_rows": "totals row",
     "note_rows": "note",
@@ -37,15 +38,21 @@ class Reading:
     other_sheets: list[str] = field(default_factory=list)
     has_header: bool = True
     title_rows: int = 0
+    header_rows: int = 0  # besides the names and the units
     units_rows: int = 0
     totals_rows: int = 0
     note_rows: int = 0  # comments among the rows and footnotes under them
     repeated_headers: int = 0
     empty_rows: int = 0
     empty_columns: int = 0
-    units: dict[str, str] = field(default_factory=dict)  # from a units row, or a sign such as % in the cells
-    labels: dict[str, str] = field(default_factory=dict)  # Stata's and SPSS's variable labels
+    units: dict[str, str] = field(default_factory=dict)  # from a units row, or a currency sign in the cells
+    labels: dict[str, str] = field(default_factory=dict)  # variable labels, or a header's row of descriptions
+    percentages: list[str] = field(default_factory=list)  # columns written as 12%, and read as 0.12
     missing_markers: list[str] = field(default_factory=list)  # those met, apart from empty cells
+    missing_labels: dict[str, dict[str, int]] = field(default_factory=dict)  # by column, cells such as Refused
+    na_levels: dict[str, int] = field(default_factory=dict)  # by column of text, the cells NA taken as missing
+    flags: dict[str, dict[str, int]] = field(default_factory=dict)  # by column, numbers read without a flag such as p
+    limits: dict[str, int] = field(default_factory=dict)  # by column, cells such as <2.17 that were given a value
     options: dict[str, Any] = field(default_factory=dict)  # the keywords that read_table was given
 
     @property
@@ -73,6 +80,14 @@ class Reading:
             parts.append("skipped " + ", ".join(_counted(n, _SKIPPED[key]) for key, n in self.skipped.items()))
         if self.missing_markers:
             parts.append("took " + ", ".join(f"'{marker}'" for marker in self.missing_markers) + " as missing")
+        if self.missing_labels:
+            parts.append(f"took labelled values as missing: {_by_column(self.missing_labels)}")
+        if self.flags:
+            parts.append(f"read numbers without their flags: {_by_column(self.flags)}")
+        if self.limits:
+            counts = ", ".join(f"{count:,} in '{name}'" for name, count in self.limits.items())
+            share = self.options["below_limit"]
+            parts.append(f"put {share:g} of a lower detection limit, or an upper one itself, for {counts}")
         return "; ".join(parts) + "."
 
     def attach(self, frame: pd.DataFrame) -> None:
@@ -84,6 +99,10 @@ def reading_of(frame: object) -> Reading | None:
     """How a data frame was read, if it came from read_table."""
     record = getattr(frame, "attrs", {}).get(_KEY)
     return Reading(**record) if record else None
+
+
+def _by_column(counts: dict[str, dict[str, int]]) -> str:
+    return ", ".join(f"{count:,} '{word}' in '{name}'" for name in counts for word, count in counts[name].items())
 
 
 def _counted(count: int, noun: str) -> str:

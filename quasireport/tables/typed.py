@@ -1,6 +1,7 @@
 """Parquet, Stata and SPSS, whose columns come with names and types: from bytes to a grid."""
 
 import io
+import re
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,17 @@ import pyarrow as pa
 from quasireport.errors import InputError
 from quasireport.tables.grid import Grid, ReadRequest, check_bytes, check_size, option
 from quasireport.tables.header import as_name
+
+# The whole label, or its first part as in "Refused / no answer". "Refused treatment" is an answer.
+_NO_ANSWER = re.compile(
+    r"[\W\d]*(refus(ed|al)|declined(?= to)|prefer not|(do|does|did)(n.?t| not) (know|apply|answer)|can.?t choose"
+    r"|not (applicable|answered|asked|ascertained|available|stated|known|in universe)|no (answer|response|data)"
+    r"|inapplicable|missing( value| data)?|unknown|(legitimate |valid )?skip(ped)?|dk|n/a|iap|niu"
+    r"|keine angabe|wei(ß|ss) nicht|verweigert|ne sait pas|no (sabe|contesta)"
+    r"|отказ от ответа|затрудняюсь ответить|нет ответа|не знаю|無回答|わからない|非該当|不明)"
+    r"(\W*$| ?[/,;:(]| or | to (answer|say|state|respond))",
+    re.IGNORECASE,
+)
 
 
 def read_parquet(data: bytes, options: ReadRequest) -> Grid:
@@ -23,11 +35,17 @@ def read_parquet(data: bytes, options: ReadRequest) -> Grid:
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is a damaged Parquet file ({error}). Write it again.") from error
-    # A pandas index is stored last, and belongs first. One that only counts the rows is not stored.
+    # A pandas index is stored last, and belongs first. Of one that runs in equal steps, only the ends are stored.
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     stored = sorted(zip(table.column_names, table.columns, strict=True), key=lambda pair: pair[0] not in index)
     names = ["" if name.startswith("__index_level_") else as_name(name) for name, _ in stored]
-    return Grid(names, [_from_arrow(column) for _, column in stored], {"format": "parquet"}, typed=True)
+    columns = [_from_arrow(column) for _, column in stored]
+    for run in (entry for entry in index if isinstance(entry, dict)):
+        values = range(run["start"], run["stop"], run["step"])
+        name = "" if run["name"] is None else as_name(run["name"])
+        if len(values) == len(table) and (name or values.start) and not (name and name in names):
+            names, columns = [name, *names], [pd.Series(values), *columns]
+    return Grid(names, columns, {"format": "parquet"}, typed=True)
 
 
 def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
@@ -55,17 +73,42 @@ def read_statistical(data: bytes, options: ReadRequest) -> Grid:
             f"It is damaged or in another encoding ({error}). Save it again, "
             f"or name the encoding, such as {option('encoding', 'cp1251')}."
         ) from error
-    columns = [_labelled(frame[name], about.variable_value_labels.get(name, {})) for name in frame]
-    labels = {name: label for name, label in about.column_names_to_labels.items() if label and label != name}
-    return Grid(list(frame), columns, {"format": kind, "labels": labels}, typed=True)
+    columns, missing = [], {}
+    for name, column in frame.items():
+        if column.dtype == object and pd.api.types.infer_dtype(column) in ("integer", "integer-na", "empty"):
+            column = column.astype(np.float64)
+        labels = about.variable_value_labels.get(name, {})
+        if not options.as_written and (codes := _missing_codes(column, labels)):
+            missing[name] = {str(k): int(n) for k, n in column[column.isin(codes)].map(labels).value_counts().items()}
+            column = column.mask(column.isin(codes))
+        columns.append(_measured(column, labels, about.variable_measure.get(name)))
+    described = [about.column_names_to_labels.get(name) or "" for name in frame]
+    return Grid(list(frame), columns, {"format": kind, "missing_labels": missing}, labels=described, typed=True)
 
 
-def _labelled(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
-    """A factor if every value has a label. A scale with labels only at its ends stays numeric."""
-    if column.dtype == object and pd.api.types.infer_dtype(column) in ("integer", "integer-na", "empty"):
-        column = column.astype(np.float64)
-    values = sorted(set(column.dropna()) - {""}) if labels else []
-    if not values or not all(value in labels for value in values):
+def _missing_codes(column: pd.Series, labels: dict[Any, str]) -> list[Any]:
+    """The labelled values that stand for no answer: by their wording, or by lying where no real value does."""
+    values = column.dropna().unique().tolist() if labels else []
+    real = [value for value in values if value not in labels] if column.dtype.kind in "fi" else []
+
+    def is_apart(value: float) -> bool:
+        # A label with a number in it, or the end of a scale about zero, is a value.
+        if len(real) < 3 or re.search(r"\d", labels[value]):
+            return False
+        nines = re.fullmatch(r"9+[5-9]|8{2,}|7{2,}", f"{value:.0f}") and value > 1.5 * max(real)
+        return bool(nines) or (value < 0 <= min(real) and -value not in labels)
+
+    return [value for value in values if value in labels and (_NO_ANSWER.match(labels[value]) or is_apart(value))]
+
+
+def _measured(column: pd.Series, labels: dict[Any, str], measure: str | None) -> pd.Series:
+    """A factor if it is declared nominal, or is not declared a scale and has a label for every value."""
+    numeric = column.dtype.kind in "fi"
+    if (numeric and measure == "scale") or not (labels or (numeric and measure == "nominal")):
         return column
-    levels = list(dict.fromkeys(labels[value] for value in values))
-    return pd.Series(pd.Categorical(column.map({value: labels[value] for value in values}), levels))
+    values = sorted(set(column.dropna()) - {""})
+    nominal = numeric and measure == "nominal" and all(value % 1 == 0 for value in values)
+    if not values or not (nominal or all(value in labels for value in values)):
+        return column
+    levels = {value: labels.get(value, as_name(value)) for value in values}
+    return pd.Series(pd.Categorical(column.map(levels), list(dict.fromkeys(levels.values()))))

@@ -1,6 +1,7 @@
 """Workbooks (xlsx, xlsb, xls, ods): from bytes to a grid."""
 
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -22,6 +23,7 @@ from quasireport.errors import InputError, quoted, unknown
 from quasireport.tables.grid import MAX_CELLS, Grid, ReadRequest, check_bytes, check_size, columns_of
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
 
+_FEW_CELLS = 3_000_000
 _MARKS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 
 
@@ -37,6 +39,8 @@ def read_workbook(data: bytes, options: ReadRequest) -> Grid:
             sheet = _first_with_table(map(fetch, visible or names))
         else:
             sheet = fetch(_named(options.sheet, names, visible))
+        if sheet.end and kind != "xlsx":
+            _check_span(sheet.end[0] + 1, sheet.end[1] + 1, 20 * len(data))
         rows = _rows(sheet)
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
@@ -49,7 +53,7 @@ def read_workbook(data: bytes, options: ReadRequest) -> Grid:
     header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options)
     others = [name for name in visible if name != sheet.name]
     facts = {"format": kind, "sheet": sheet.name, "other_sheets": others, **header.facts}
-    return Grid(header.names, columns_of(rows[header.start :], len(header.names)), facts, header.units)
+    return Grid(header.names, columns_of(rows[header.start :], len(header.names)), facts, header.units, header.labels)
 
 
 def _check_archive(data: bytes) -> str:
@@ -67,14 +71,23 @@ def _check_archive(data: bytes) -> str:
 
 def _check_extent(archive: zipfile.ZipFile, member: str) -> None:
     """Calamine holds the whole rectangle in memory, so one far cell in a tiny file can take gigabytes."""
+    size = archive.getinfo(member).file_size
     with archive.open(member) as stream:
         declared = re.findall(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
-    rows, columns = _extent(declared)
-    if not declared or rows * columns > MAX_CELLS:
-        # The declared extent also counts cells that have a format and no value.
-        rows, columns = _extent(re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]*><[^/]', archive.read(member)))
-        if rows * columns > MAX_CELLS:
-            check_size(rows, columns)
+    # The declared extent may be wrong, and counts cells that have a format and no value. It spares a long file a pass.
+    if size < _FEW_CELLS or not 0 < math.prod(_extent(declared)) < min(size, MAX_CELLS):
+        _check_span(*_extent(re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]*><[^/]', archive.read(member))), size)
+
+
+def _check_span(rows: int, columns: int, size: int) -> None:
+    """A cell takes several bytes, so a rectangle of more cells than its file has bytes is all but empty."""
+    if rows * columns > max(_FEW_CELLS, size):
+        raise InputError(
+            f"A sheet reaches row {rows:,} and column {columns:,} but is nearly empty, and the limit for such a one is "
+            f"{_FEW_CELLS:,} cells. Clear the cells far outside the table (Ctrl+End finds them)."
+        )
+    if rows * columns > MAX_CELLS:
+        check_size(rows, columns)
 
 
 def _extent(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:

@@ -155,3 +155,15 @@ def test_a_column_with_values_only_where_there_is_no_response_is_not_empty(plots
 def test_counts_with_bands_are_a_factor(plots):
     sample = qr.compete(plots.assign(ploughed=["0", "1", "2", "3-5", "6+"] * 12), "crop", transforms="x").sample
     assert sample.factors[-1].levels == ("0", "1", "2", "3-5", "6+")
+
+
+def test_a_data_frame_may_have_the_level_na(plots):
+    model = qr.compete(plots.replace({"soil": {"sand": "NA"}}), "crop", transforms="x", criterion="r2").choose()
+    assert (len(model.sample), model.sample.factors[0].levels) == (60, ("NA", "clay", "loam"))
+    assert model.predict(plots[:2].assign(soil=["NA", "n/a"]))["flag"].tolist() == ["", "missing value: soil"]
+
+
+def test_numbers_with_a_sign_attached_are_not_called_text(plots):
+    data = plots.assign(price=[f"Ј{row}.57" for row in range(60)], mass=[f"{row} kg" for row in range(60)])
+    entries = qr.compete(data, "crop", transforms="x").sample.left_out
+    assert [(entry.reason, entry.others) for entry in entries] == [("attached", ("Ј",)), ("attached", ("kg",))]

@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from quasireport import compete
 from quasireport.errors import InputError
 from quasireport.tables import parse_numbers, reading_of
 
@@ -92,3 +94,53 @@ def test_a_long_column_of_names(read):
     frame = read("name,y\n" + "".join(f"{name},2\n" for name in names) + "Total,60000\n")
     assert frame["name"].isna().to_numpy().nonzero()[0].tolist() == [25_001]
     assert (frame["name"][7], frame["name"].iloc[-1], reading_of(frame).totals_rows) == ("padded", "case 29999", 1)
+
+
+@pytest.mark.parametrize("odd", ["NA", "", "oops", " 7 ", "007", "2.5", "1 234"])
+@pytest.mark.parametrize("written", ["{}", "{}.25", "{},25"])
+def test_a_long_column_of_numbers_is_read_as_a_short_one_is(read, monkeypatch, odd, written):
+    cells = [written.format(row) for row in range(3000)]
+    cells[2000 - 1] = odd
+    content = "x;g\n" + "".join(f"{cell};a\n" for cell in cells)
+    careful = read(content)
+    monkeypatch.setattr("quasireport.tables.cells._LONG_COLUMN", 1000)
+    pd.testing.assert_frame_equal(read(content), careful)
+    assert reading_of(read(content)) == reading_of(careful)
+
+
+@pytest.mark.parametrize(("cell", "flag"), [("2,5 p", "p"), ("2,5*", "*"), ("2,5 (e)", "(e)"), ("2,5E", "E")])
+def test_a_flag_after_a_number_is_counted(read, values, cell, flag):
+    frame = read(f"x;y\n1,5;1\n{cell};2\n: c;3\n", na=":")
+    assert (values(frame)["x"], reading_of(frame).flags) == ([1.5, 2.5, None], {"x": {flag: 1}})
+
+
+def test_a_unit_is_no_flag(read):
+    assert read("x,y\n7 d,1\n30 s,2\n")["x"].tolist() == ["7 d", "30 s"]
+    assert read("x,y\n7,1\n8,1\n30 k,2\n")["x"].tolist() == [7, 8, "30 k"]
+
+
+def test_a_value_beyond_a_detection_limit(read):
+    content = "x;y\n3,5;1\n< 2,2;2\n>100;3\n4;5\n7;4\n"
+    with pytest.raises(InputError, match=r"detection limit.*--below-limit"):
+        compete(read(content), "y")
+    frame = read(content, below_limit=0.5)
+    assert (frame["x"].tolist(), reading_of(frame).limits) == ([3.5, 1.1, 100, 4, 7], {"x": 2})
+
+
+def test_percentages_are_known_as_such(read):
+    assert reading_of(read("x,y\n12%,1\n7.5%,2\n")).percentages == ["x"]
+
+
+def test_pounds_in_a_windows_file(read):
+    frame = read("price,y\n£609.57,1\n£12.50,2\n".encode("cp1252"))
+    assert (frame["price"].tolist(), reading_of(frame).units) == ([609.57, 12.5], {"price": "£"})
+
+
+def test_the_level_na_can_be_kept_and_the_note_says_how(read, values):
+    content = "region,cyl,y\n" + "".join(f"{['NA', 'EU', 'AS'][row % 3]},4,{row}\n" for row in range(12)) + "EU,NA,3\n"
+    removed = compete(read(content), "y", ["region"]).sample.removed
+    assert "--categorical 'region'" in removed[0].describe()
+    kept = read(content, text_columns=["region", "cyl"])
+    assert compete(kept, "y", ["region"]).sample.factors[0].levels == ("AS", "EU", "NA")
+    assert values(kept)["cyl"][-1] is None
+    assert values(read(content, text_columns=["region"], na="NA"))["region"][0] is None

@@ -137,3 +137,14 @@ def test_the_header_row_can_be_given(read):
 def test_a_repeated_name_is_refused(read):
     with pytest.raises(InputError, match="Columns 1 and 3 are both called 'x'"):
         read("x,y,x \n1,2,3\n")
+
+
+def test_any_rows_of_words_above_the_numbers(read, values):
+    frame = read("g,x,y\nGroup,Load,Steam\n,MW,t/h\ntext,real,real\n" + ROWS)
+    reading = reading_of(frame)
+    assert values(frame) == TABLE
+    assert (reading.labels["x"], reading.units["x"], reading.skipped) == (
+        "Load",
+        "MW",
+        {"header_rows": 2, "units_rows": 1},
+    )

@@ -77,3 +77,38 @@ def test_random_tables_lose_no_row_and_keep_no_total(read):
         content = "g,a,b,c\n" + "".join(f"r,{a},{b},{c}\n" for a, b, c in numbers)
         assert len(read(content)) == len(numbers)
         assert len(read(content + "Total,{},{},{}\n".format(*numbers.sum(axis=0)))) == len(numbers)
+
+
+def as_csv(rows):
+    return "place,a,b,c\n" + "".join(f"p{index},{a},{b},{c}\n" for index, (a, b, c) in enumerate(rows))
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("layout", ["first", "middle", "above blocks", "below blocks", "one block"])
+def test_sums_are_found_under_any_label(read, seed, layout):
+    random = np.random.default_rng(seed)
+    exact = random.lognormal(7, 0.7, (24, 3))
+    blocks, whole = np.split(exact, [3, 9, 13, 20]), exact.sum(axis=0, keepdims=True)
+    parts = {
+        "first": [whole, exact],
+        "middle": [exact[:7], whole, exact[7:]],
+        "above blocks": [whole, *(part for block in blocks for part in (block.sum(axis=0), block))],
+        "below blocks": [*(part for block in blocks for part in (block, block.sum(axis=0))), whole],
+        "one block": [exact[:7], exact[7:12].sum(axis=0), exact[7:]],
+    }[layout]
+    frame = read(as_csv(np.vstack(parts).round().astype(int)))
+    assert frame[["a", "b", "c"]].to_numpy().tolist() == exact.round().tolist()
+
+
+@pytest.mark.parametrize("rows", [12, 200, 5000])
+def test_chance_makes_no_sums(read, rows):
+    random = np.random.default_rng(rows)
+    skewed = random.lognormal(5, 1.5, (rows, 3)).round()
+    for table in (
+        skewed,
+        skewed[:, :1] * [1, 2, 12],
+        random.poisson(2, (rows, 3)),
+        random.choice([250, 500, 750, 1000], (rows, 3)),
+        np.repeat(skewed[: rows // 2], 2, axis=0) * (random.random((rows, 1)) < 0.5),
+    ):
+        assert len(read(as_csv(table))) == rows

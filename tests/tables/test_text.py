@@ -57,7 +57,7 @@ def test_every_form_gives_the_clean_table(read, values, form):
     [(encoding, "Расход 温度") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")]
     + [("utf-16-le", "plain"), ("utf-16-be", "plain")]
     + [("cp1251", name) for name in ("Температура", "Расход пара, т", "цена", "Вес", "Год")]
-    + [("cp1252", name) for name in ("µg", "T (°C)", "Größe", "température", "m²", "año", "€", "Zürich")]
+    + [("cp1252", name) for name in ("µg", "T (°C)", "Größe", "température", "m²", "año", "€", "Zürich", "m³", "£")]
     + [("cp932", name) for name in ("温度", "蒸気使用量", "気温(℃)", "データ", "身長")],
 )
 def test_encodings(read, encoding, name):

@@ -29,14 +29,14 @@ def test_parquet(read, values):
         "price": [0.1, 2.35],
         "count": [None, None],
         "ok": [True, None],
-        "code": ["007", None],
+        "code": ["007", "?"],
         "grade": ["low", "high"],
         "day": [pd.Timestamp("2024-01-31"), None],
         "tags": ["[1, 2]", None],
         "small": [1, 2],
     }
     assert (found.columns[0], found["small"].dtype) == ("firm", "int64")
-    assert found["grade"].cat.categories.tolist() == ["low", "high"]
+    assert found["grade"].cat.categories.tolist() == ["low", "high", "n/a"]
 
 
 def test_an_unnamed_index(read):
@@ -74,3 +74,39 @@ def test_stata_versions(tmp_path, values, version):
 def test_a_cut_file(read, content):
     with pytest.raises(InputError, match="damaged"):
         read(content)
+
+
+@pytest.mark.parametrize("years", [range(2000, 2003), range(2010, 1995, -5)])
+def test_an_index_in_equal_steps_is_a_column(read, values, years):
+    frame = pd.DataFrame({"y": [1.5, 2, 4]}, index=pd.RangeIndex(years, name="year"))
+    assert values(read(frame.to_parquet())) == {"year": list(years), "y": [1.5, 2, 4]}
+
+
+@pytest.mark.parametrize("write", ["to_parquet", "to_stata"])
+def test_real_nulls_and_single_precision(tmp_path, values, write):
+    frame = pd.DataFrame({"region": ["NA", "EU"], "x": pd.array([-999.9, 1.5], "float32").to_numpy("float32")})
+    getattr(frame, write)(tmp_path / "table")
+    assert values(read_table(tmp_path / "table", na=-999.9)[["region", "x"]]) == {
+        "region": ["NA", "EU"],
+        "x": [None, 1.5],
+    }
+    assert values(read_table(tmp_path / "table", na="NA"))["region"] == [None, "EU"]
+
+
+@pytest.mark.parametrize(
+    ("code", "label", "missing"),
+    [
+        (8, "Don’t know", True),
+        (9, "9. Refused / no answer", True),
+        (-4, "Onbekend", True),
+        (99, "Weigering", True),
+        (10, "Completely", False),
+        (0, "Refused treatment", False),
+        (99, "99 or more", False),
+        (-1, "1 below par", False),
+    ],
+)
+def test_a_label_says_whether_a_code_is_a_value(tmp_path, values, code, label, missing):
+    frame = pd.DataFrame({"x": [1, 2, 3, 7, code]})
+    pyreadstat.write_dta(frame, tmp_path / "t.dta", variable_value_labels={"x": {code: label}})
+    assert values(read_table(tmp_path / "t.dta"))["x"] == [1, 2, 3, 7, None if missing else code]

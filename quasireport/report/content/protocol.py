@@ -40,6 +40,17 @@ class Protocol(Section):
             facts.append(Fact(t("data.skipped"), join(skipped, between)))
         if reading.missing_markers:
             facts.append(Fact(t("data.missing"), t.list(map(code, reading.missing_markers))))
+        for key, counts in (("missing_labels", reading.missing_labels), ("flags", reading.flags)):
+            entries = [
+                t("reading.cells", column=name(column), word=word, count=count)
+                for column in counts
+                for word, count in counts[column].items()
+            ]
+            facts += [Fact(t(f"data.{key}"), join(entries, between))] if entries else []
+        if reading.limits:
+            share = significant(reading.options["below_limit"], 3, trim=True)
+            entries = [t("reading.limits", column=name(c), count=n, share=share) for c, n in reading.limits.items()]
+            facts.append(Fact(t("data.limits"), join(entries, between)))
         return facts
 
     @property
@@ -79,7 +90,10 @@ class Protocol(Section):
 
     @property
     def removed(self) -> TableBlock:
-        rows: list[list[Cell]] = [[e.column, self.t(f"removed.{e.reason}"), e.count] for e in self.study.sample.removed]
+        rows: list[list[Cell]] = [
+            [e.column, self.t("data.written_na" if e.written_na else f"removed.{e.reason}"), e.count]
+            for e in self.study.sample.removed
+        ]
         header = self.headers("column", "reason", "rows")
         return TableBlock("removed", self.t("data.removed"), header, rows, self.t("data.removed_note"))
 

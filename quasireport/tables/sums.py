@@ -1,0 +1,90 @@
+"""Rows that add up all the others, or a block next to them, whatever they are called.
+
+With no label to go by, a row counts only if its agreement in several columns is too close to be chance. A sum that
+matches a cell of 6,856 to the unit does so by chance about once in 6,856 times, and columns multiply their odds.
+"""
+
+from collections.abc import Iterator
+from math import comb
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats, Ints
+
+_CHANCE = 1e-3
+_LEADING_COLUMNS = 6
+_LARGEST_ROWS = 10_000
+
+
+def find_sums(columns: list[Floats], *, blocks: bool) -> Bools:
+    """Which rows are sums. Those found are set aside and the search repeated, for a country above its regions."""
+    found = np.zeros(len(columns[0]), bool)
+    table = np.stack(columns)
+    table[~(np.abs(table) < 1e15)] = 0
+    while min(table.shape) > 1 and len(sums := _sums(table, blocks)):
+        found[np.flatnonzero(~found)[sums]] = True
+        table = np.delete(table, sums, axis=1)
+    return found
+
+
+def _sums(table: Floats, blocks: bool) -> Ints:
+    width, length = table.shape
+    running = np.zeros((width, length + 1))
+    np.cumsum(table, axis=1, out=running[:, 1:])
+    sample = table[:, :: max(1, length // 2000)]
+    steps = np.array([_resolution(column) for column in sample]) + 1e-15 * np.abs(running[:, -1])
+    sure, likely, covered = set(), set(), np.zeros(length, bool)
+    for leading in np.argsort(-np.abs(sample).mean(axis=1) / steps)[:_LEADING_COLUMNS]:
+        for rows, low, high in _candidates(table[leading], running[leading], blocks):
+            inside = (low <= rows) & (rows < high)
+            cells, counts = table[:, rows], high - low - inside
+            misses = np.abs(running[:, high] - running[:, low] - inside * cells - cells)
+            # Each addend may have been rounded by itself, which gives a standard deviation of 0.29 steps each.
+            agrees = (misses <= 0.9 * steps[:, None] * np.sqrt(counts + 1)) & (cells != 0) & (counts > 1)
+            chances = np.where(agrees, (2 * misses + steps[:, None]) / (np.abs(cells) + steps[:, None]), 1).clip(max=1)
+            tries = np.where(inside, 1, counts)
+            for at in np.flatnonzero((agrees.sum(axis=0) > 1) & (chances.prod(axis=0) * tries < 10 * _CHANCE)):
+                witnesses = _independent(table[:, low[at] : high[at]], np.flatnonzero(agrees[:, at]), 2 + inside[at])
+                chance = chances[witnesses, at].prod() * tries[at] * comb(width, len(witnesses))
+                if len(witnesses) > 1 and chance * (1 if inside[at] else 2 * length) < _CHANCE:
+                    sure.add(rows[at])
+                if len(witnesses) > 1 and chance < 10 * _CHANCE and not inside[at]:
+                    likely.add(rows[at])
+                    covered[rows[at]] = covered[low[at] : high[at]] = True
+    # Subtotals that divide up the table vouch for each other.
+    return np.array(sorted(sure | likely if len(likely) > 1 and covered.mean() > 0.9 else sure), dtype=np.int64)
+
+
+def _resolution(column: Floats) -> float:
+    """The step that all values are multiples of: 0.1, or 1,000 for figures rounded to thousands."""
+    for places in range(7):
+        scaled = column * 10.0**places
+        if np.abs(scaled - np.rint(scaled)).max() < 1e-6 and np.abs(scaled).max() < 2**53:
+            return max(1, int(np.gcd.reduce(np.rint(scaled).astype(np.int64)))) / 10.0**places
+    return 1e-7 * float(np.abs(column).mean())
+
+
+def _candidates(column: Floats, running: Floats, blocks: bool) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Rows, each with the start and end of the stretch that it comes nearest to adding up in this column."""
+    sizes = np.abs(column)
+    yield np.array([sizes.argmax()]), np.array([0]), np.array([len(column)])
+    if blocks and column.min() >= 0:
+        rows = np.flatnonzero(
+            sizes >= np.quantile(sizes[:: 1 + len(sizes) // 2000], max(0, 1 - _LARGEST_ROWS / len(sizes)))
+        )
+        for origin, direction in ((rows + 1, 1), (rows, -1)):
+            target = running[origin] + direction * column[rows]
+            end = np.searchsorted(running, target).clip(1, len(column))
+            end -= target - running[end - 1] < running[end] - target
+            yield rows, np.minimum(origin, end), np.maximum(origin, end)
+
+
+def _independent(block: Floats, agreeing: Ints, fewest: int) -> list[int]:
+    """The agreeing columns that count as evidence: with something to add up, and no mere multiple of another."""
+    kept: dict[int, Floats] = {}
+    for index in agreeing.tolist():
+        if np.count_nonzero(block[index]) >= fewest:
+            direction = block[index] / np.linalg.norm(block[index])
+            if all(abs(direction @ other) < 1 - 1e-7 for other in kept.values()):
+                kept[index] = direction
+    return list(kept)

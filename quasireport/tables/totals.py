@@ -1,0 +1,127 @@
+"""Finding the rows that summarise others, by their arithmetic."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats
+from quasireport.errors import InputError
+from quasireport.tables.cells import ColumnCells
+from quasireport.tables.sums import find_sums
+
+_MOST_COLUMNS = 40
+_SUM = (
+    r"(.* )?(sub-?)?totals?( .*)?|sum|summe|gesamt|totale|suma|somme|overall|all"
+    r"|(итого?|всего)( .*)?|.* итог|сумма|.*[合総小集]計|計|σ"
+)
+_STATISTICS: dict[str, Callable[[Floats], Any]] = {
+    r"mean|average|avg|mittelwert|moyenne|среднее( .*)?|平均値?": np.mean,
+    r"median|медиана|中央値": np.median,
+    r"s\.?d|st(d|andard)?\.? ?dev(iation)?|std|標準偏差": lambda values: np.std(values, ddof=1),
+    r"min(imum)?|минимум|最小値?": np.min,
+    r"max(imum)?|максимум|最大値?": np.max,
+    r"count|n": len,
+}
+
+
+def find_totals(columns: list[ColumnCells], marks: list[str], data: Bools) -> Bools:
+    """Rows that summarise others. A label is not enough, since Total is also a firm and Max a name."""
+    totals = np.zeros(len(data), bool)
+    numeric = [(cells, mark) for cells, mark in zip(columns, marks, strict=True) if cells.is_numeric]
+    if not numeric or np.count_nonzero(data) < 3:
+        return totals
+    values = [cells.numbers(mark) for cells, mark in numeric]
+    any_label = (data & _labelled(columns, "|".join([_SUM, *_STATISTICS]))).any()
+    sums = np.flatnonzero(any_label and data & _labelled(columns, _SUM))
+    plain = data.copy()
+    plain[sums] = False
+    # Other summaries come once each and at the end. Anywhere else, Average or N is a level.
+    found = {pattern: np.flatnonzero(plain & _labelled(columns, pattern)) for pattern in _STATISTICS if any_label}
+    statistics = {int(rows[0]): _STATISTICS[pattern] for pattern, rows in found.items() if len(rows) == 1}
+    last = len(plain) - 1
+    while last >= 0 and (last in statistics or not plain[last]):
+        plain[last], last = False, last - 1
+    labelled = data & ~plain
+    # Where nothing but numbers tells one row from another, nobody could have marked a subtotal.
+    totals[plain] = find_sums([column[plain] for column in values[:_MOST_COLUMNS]], blocks=len(numeric) < len(columns))
+    plain &= ~totals
+    if labelled.any() and plain.any():
+        totals[sums] = _labelled_sums(sums, values, plain, last)
+        for row, statistic in statistics.items():
+            known = [(column[row], column[plain & np.isfinite(column)]) for column in values]
+            agree = [_shows(cell, statistic(rest)) for cell, rest in known if cell == cell and len(rest) > 1]
+            totals[row] = row > last and bool(agree) and all(agree)
+        # In a block of summaries, one that is proven vouches for those under it.
+        totals[last:] |= labelled[last:] & np.logical_or.accumulate((totals & labelled)[last:])
+        _refuse_unproven(columns, values, plain, np.flatnonzero(labelled & ~totals), last, sums)
+    if plain.any() and not totals.any():
+        totals[last] = _is_bare_sum(last, columns, values, plain)
+    return totals
+
+
+def _labelled(columns: list[ColumnCells], pattern: str) -> Bools:
+    return np.logical_or.reduce([cells.matching(f"(?i:({pattern})[:：.]?)") for cells in columns])
+
+
+def _shows(cells: Floats | float, exact: Floats | float) -> Bools:
+    """Whether cells hold a value, as rounded to the decimals that they show."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        step = np.select([np.round(cells, places) == cells for places in range(7)], 0.1 ** np.arange(7))
+        return np.abs(np.subtract(cells, exact)) <= 0.51 * step + 1e-6 * np.abs(exact)
+
+
+def _labelled_sums(rows: np.ndarray, values: list[Floats], plain: Bools, last: int) -> Bools:
+    """Which of the rows labelled as sums add up the table, or the rows between them and a neighbour."""
+    agreeing, filled = np.zeros((2, len(rows)), int)
+    for column in values:
+        running = np.cumsum(np.where(plain & np.isfinite(column), column, 0.0))
+        blocks = np.diff(running[rows], prepend=0, append=running[-1])
+        cells = column[rows]
+        agrees = _shows(cells, running[-1]) | _shows(cells, blocks[:-1]) | _shows(cells, blocks[1:])
+        agreeing += agrees & (cells != 0)
+        filled += np.abs(cells) > 0
+    # A row for each group repeats the group's year or code, so agreement in one column is enough if all show it.
+    if len(rows) > 2 and agreeing.all():
+        return agreeing > 0
+    proven = (agreeing > 0) & ((2 * agreeing >= filled) | (rows > last))
+    return proven & (2 * proven.sum() > len(rows))
+
+
+def _refuse_unproven(
+    columns: list[ColumnCells], values: list[Floats], plain: Bools, rows: np.ndarray, last: int, sums: np.ndarray
+) -> None:
+    """Stop at a last row that is labelled like a summary and unlike the data, but does not add up."""
+    if len(rows) == 0 or rows[0] < last:
+        return
+    row = rows[0]
+    largest = row in sums and any(column[row] > np.fmax.reduce(column[plain]) for column in values)
+    gaps = any(cells.blank[row] and not cells.blank[plain].any() for cells in columns)
+    misplaced = any(cells.is_numeric and cells.is_word[row] for cells in columns)
+    if largest or gaps or misplaced:
+        label = next(cells.word(row) for cells in columns if cells.is_word[row])
+        raise InputError(
+            f"Row {np.count_nonzero(plain) + 1} ('{label}') looks like a summary, but its numbers do not follow "
+            "from the rows above. Delete the row or, if it is data, give it another label."
+        )
+
+
+def _is_bare_sum(row: int, columns: list[ColumnCells], values: list[Floats], plain: Bools) -> bool:
+    """Whether the last row adds up the others so well that it needs no label."""
+    gaps = any(cells.blank[row] or (cells.is_numeric and cells.is_word[row]) for cells in columns)
+    recent = slice(max(0, row - 1000), row)
+    if not gaps and not any(abs(column[row]) > np.fmax.reduce(np.abs(column[recent]), initial=0) for column in values):
+        return False
+    agreeing = filled = 0
+    for column in values:
+        if abs(column[row]) > 0:
+            filled += 1
+            above = plain[:row] & np.isfinite(column[:row])
+            if _shows(column[row], column[:row].sum(where=above)):
+                addends = column[:row][above]
+                # Terms of both signs, or just a few, can add up to the next by chance.
+                exact = np.isclose(column[row], addends.sum(), rtol=1e-9, atol=0)
+                beyond = abs(column[row]) > np.abs(addends).max(initial=0)
+                enough = np.count_nonzero(addends) >= (3 if gaps else 5)
+                agreeing += bool(enough and (beyond or (exact and column[row] % 1 != 0)))
+    return 2 * agreeing >= filled and agreeing >= (1 if gaps and agreeing == filled else 2)
