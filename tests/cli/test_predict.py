@@ -119,3 +119,13 @@ def test_no_control_character_reaches_the_terminal_and_a_file_keeps_them(predict
     printed = run("compete", "names.csv", "-y", "crop", "--encoding", "utf-8", "--json").out
     assert "\x9b" not in printed
     assert "a\x9bb" in json.dumps(json.loads(printed), ensure_ascii=False)
+
+
+def test_predictions_stay_beside_their_rows_when_lines_are_skipped(predict):
+    header, doses = ["name", "dose", "size"], np.random.default_rng(0).uniform(1, 9, 25_000).round(6)
+    rows = [[f"plot {number}x", dose, dose * 3] for number, dose in enumerate(doses)]
+    lines = [["Trial of 2030"], header, *rows[:9_001], [], header, ["# moved"], *rows[9_001:], [], ["Source: lab"]]
+    written = predict(lines)[1:]
+    assert [row[0] for row in written] == [row[0] for row in rows]
+    line = np.polyfit(*pd.read_csv("plots.csv")[["dose", "crop"]].T.to_numpy(), 1)
+    np.testing.assert_allclose([float(row[3]) for row in written], np.polyval(line, doses))
