@@ -117,9 +117,10 @@ def _identifier(table: Table, name: str) -> LeftOut | None:
 
 def _is_scale(column: pd.Series, strays: Bools) -> bool:
     """Whether a column is a short scale with bands or recurring words among its steps: 1, 2, 3-5, 6+, many."""
-    steps = column[strays].astype(str).value_counts().items()
-    meant = (_BAND.fullmatch(str(word)) or (count >= 5 and str(word)[0].isalpha()) for word, count in steps)
-    return column.nunique() <= min(_FEW_STEPS, column.count() // 3) and all(meant)
+    words = column[strays].astype(str).value_counts()
+    words = words[~words.index.str.match("[<≤]")]  # by itself, that is a detection limit
+    meant = [_BAND.fullmatch(str(word)) or (count >= 5 and str(word)[0].isalpha()) for word, count in words.items()]
+    return column.nunique() <= min(_FEW_STEPS, column.count() // 3) and bool(meant) and all(meant)
 
 
 def _refuse_two_spellings(name: str, levels: Levels) -> None:

@@ -24,7 +24,7 @@ MARKERS += ["#" + error for error in _ERRORS.split()]
 _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
 # A mark after a number, such as p for provisional. The letters are those that statistical offices use.
 _FLAG = r"\pZ*([*†‡]+|[(\[][a-zA-Z][)\]])|\pZ+(b?[bcdefnprsuz]{1,2}|[EPR])"
-_FLAGGED = rf"(.*\pN[%)]?|\PL+?)({_FLAG})|(.*\d[.,]\d+)[eprEPR]"
+_FLAGGED = rf"(.*\d[%)]?|[-:.]+)({_FLAG})|(.*\d[.,]\d+)[eprEPR]"
 _LONG_COLUMN = 20_000
 CODE = r"\d{16,}|0\d+"
 """More digits than a float keeps, or leading zeros."""
@@ -85,8 +85,9 @@ class ColumnCells:
     @cached_property
     def _unflagged(self) -> pa.Array:
         """The words without their flags. Unless some number is bare, 30 s and 7 d have units instead."""
-        flagged = np.zeros(1, bool) if self.is_prose else matches(self.words, _FLAGGED)
-        if not (flagged.any() and matches(self.words, r"[-+]?[\d.,]*\d|.*\d ?[ep]").any()):
+        # The quickest patterns come first, and settle most columns.
+        needed = (r".*[^\d]", r"[-+]?[\d.,]*\d|.*\d ?[ep]", _FLAGGED)
+        if self.is_prose or not all(matches(self.words, pattern).any() for pattern in needed):
             return self.words
         return pc.utf8_trim(pc.replace_substring_regex(self.words, f"^(?:{_FLAGGED})$", r"\1\5"), PADDING)
 

@@ -126,7 +126,9 @@ class Head:
             [cell for cell, numeric in zip(self.text(index), self.numeric, strict=False) if numeric and cell]
             for index in (row, row + 1)
         )
-        years, years_under = (all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells) for cells in (names, under))
+        years, years_under = (
+            all(re.fullmatch(r"(1[7-9]|2[01])\d\d", cell) for cell in cells) for cells in (names, under)
+        )
         if years and not years_under:
             return len(names) > 1 and all(a < b for a, b in pairwise(names))
         return len(names) > 2 and names == [str(index) for index in range(len(names))]

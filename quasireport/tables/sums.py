@@ -5,7 +5,7 @@ matches a cell of 6,856 to the unit does so by chance about once in 6,856 times,
 """
 
 from collections.abc import Iterator
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
@@ -41,16 +41,18 @@ def _sums(table: Floats, blocks: bool) -> Ints:
             misses = np.abs(running[:, high] - running[:, low] - inside * cells - cells)
             # Each addend may have been rounded by itself, which gives a standard deviation of 0.29 steps each.
             agrees = (misses <= 0.9 * steps[:, None] * np.sqrt(counts + 1)) & (cells != 0) & (counts > 1)
-            chances = np.where(agrees, (2 * misses + steps[:, None]) / (np.abs(cells) + steps[:, None]), 1).clip(max=1)
-            tries = np.where(inside, 1, counts)
-            for at in np.flatnonzero((agrees.sum(axis=0) > 1) & (chances.prod(axis=0) * tries < 10 * _CHANCE)):
-                witnesses = _independent(table[:, low[at] : high[at]], np.flatnonzero(agrees[:, at]), 2 + inside[at])
-                chance = chances[witnesses, at].prod() * tries[at] * comb(width, len(witnesses))
-                if len(witnesses) > 1 and chance * (1 if inside[at] else 2 * length) < _CHANCE:
-                    sure.add(rows[at])
-                if len(witnesses) > 1 and chance < 10 * _CHANCE and not inside[at]:
-                    likely.add(rows[at])
-                    covered[rows[at]] = covered[low[at] : high[at]] = True
+            at_best = np.where(agrees, steps[:, None] / np.maximum(np.abs(cells), steps[:, None]), 1).prod(axis=0)
+            for at in np.flatnonzero((agrees.sum(axis=0) > 1) & (at_best < 10 * _CHANCE)):
+                row, stretch, agreeing = rows[at], np.arange(low[at], high[at]), agrees[:, at]
+                addends = table[np.ix_(agreeing, stretch[stretch != row])]
+                chance = _chance(cells[agreeing, at], addends, steps[agreeing], width)
+                # Any row might add up a block, and the block might end anywhere.
+                chance *= 1 if inside[at] else counts[at]
+                if counts[at] > 2 and chance * (1 if inside[at] else 2 * length) < _CHANCE:
+                    sure.add(row)
+                if chance < 10 * _CHANCE and not inside[at]:
+                    likely.add(row)
+                    covered[row] = covered[stretch] = True
     # Subtotals that divide up the table vouch for each other.
     return np.array(sorted(sure | likely if len(likely) > 1 and covered.mean() > 0.9 else sure), dtype=np.int64)
 
@@ -79,12 +81,16 @@ def _candidates(column: Floats, running: Floats, blocks: bool) -> Iterator[tuple
             yield rows, np.minimum(origin, end), np.maximum(origin, end)
 
 
-def _independent(block: Floats, agreeing: Ints, fewest: int) -> list[int]:
-    """The agreeing columns that count as evidence: with something to add up, and no mere multiple of another."""
-    kept: dict[int, Floats] = {}
-    for index in agreeing.tolist():
-        if np.count_nonzero(block[index]) >= fewest:
-            direction = block[index] / np.linalg.norm(block[index])
-            if all(abs(direction @ other) < 1 - 1e-7 for other in kept.values()):
-                kept[index] = direction
-    return list(kept)
+def _chance(cells: Floats, addends: Floats, steps: Floats, width: int) -> float:
+    """The chance that an ordinary row agrees so well with the sums of these addends, in so many of `width` columns."""
+    chances, directions = [], list[Floats]()
+    for cell, column, step in zip(cells, addends, steps, strict=True):
+        if np.count_nonzero(column) < 2:
+            continue
+        step = max(step, _resolution(np.append(column[:2000], cell)), _resolution(np.array([cell, 1])))
+        # A column that is nearly a multiple of another, as in portions of one dish, has little room to disagree.
+        directions.append(column / np.linalg.norm(column))
+        room = abs(cell) * np.sqrt(max(0, 1 - max(((directions[-1] @ d) ** 2 for d in directions[:-1]), default=0)))
+        if (miss := 2 * abs(column.sum() - cell) + step) < room / 2:
+            chances.append(miss / room)
+    return prod(chances) * comb(width, len(chances)) if len(chances) > 1 else 1.0

@@ -73,14 +73,18 @@ def _shows(cells: Floats | float, exact: Floats | float) -> Bools:
 
 def _labelled_sums(rows: np.ndarray, values: list[Floats], plain: Bools, last: int) -> Bools:
     """Which of the rows labelled as sums add up the table, or the rows between them and a neighbour."""
-    agreeing, filled = np.zeros((2, len(rows)), int)
+    agreeing, filled, adding = np.zeros((3, len(rows)), int)
+    several = np.diff(np.cumsum(plain)[rows], prepend=0, append=plain.sum()) > 1
     for column in values:
         running = np.cumsum(np.where(plain & np.isfinite(column), column, 0.0))
         blocks = np.diff(running[rows], prepend=0, append=running[-1])
         cells = column[rows]
-        agrees = _shows(cells, running[-1]) | _shows(cells, blocks[:-1]) | _shows(cells, blocks[1:])
-        agreeing += agrees & (cells != 0)
+        whole, above, below = (_shows(cells, exact) & (cells != 0) for exact in (running[-1], blocks[:-1], blocks[1:]))
+        agreeing += whole | above | below
+        adding += whole | (above & several[:-1]) | (below & several[1:])
         filled += np.abs(cells) > 0
+    if 4 * np.count_nonzero(adding) < len(rows):  # to repeat one neighbour is not to add up
+        return np.zeros(len(rows), bool)
     # A row for each group repeats the group's year or code, so agreement in one column is enough if all show it.
     if len(rows) > 2 and agreeing.all():
         return agreeing > 0

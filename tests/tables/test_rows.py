@@ -112,3 +112,21 @@ def test_chance_makes_no_sums(read, rows):
         np.repeat(skewed[: rows // 2], 2, axis=0) * (random.random((rows, 1)) < 0.5),
     ):
         assert len(read(as_csv(table))) == rows
+
+
+def test_portions_of_one_dish_are_not_its_totals(read):
+    portions = np.array([[4], [6], [10], [20], [40]]) * [44.3, 24.1, 84.2]
+    table = np.vstack([np.random.default_rng(0).lognormal(6, 1, (20, 3)), portions]).round()
+    assert len(read(as_csv(table))) == 25
+
+
+def test_a_total_of_columns_that_are_nearly_proportional(read):
+    random = np.random.default_rng(0)
+    people = (random.lognormal(14, 1, (47, 1)) * random.normal(0.5, 0.005, (47, 2))).round()
+    people = np.c_[people, people.sum(axis=1)]
+    assert len(read(as_csv(np.vstack([people.sum(axis=0), people])))) == 47
+
+
+def test_a_row_that_repeats_its_neighbour_is_no_total_of_it(read):
+    rows = "".join(f"Overall,{age},1\nDetail,{age},1\n" for age in (41, 39, 38, 50))
+    assert len(read("kind,age,y\n" + rows)) == 8
