@@ -26,8 +26,6 @@ _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
 _FLAG = r"\pZ*([*†‡]+|[(\[][a-zA-Z][)\]])|\pZ+(b?[bcdefnprsuz]{1,2}|[EPR])"
 _FLAGGED = rf"(.*\d[%)]?|[-:.]+)({_FLAG})|(.*\d[.,]\d+)[eprEPR]"
 _LONG_COLUMN = 20_000
-CODE = r"\d{16,}|0\d+"
-"""More digits than a float keeps, or leading zeros."""
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -41,9 +39,9 @@ class ColumnCells:
         self.is_prose = False
         if skim and self.stored is None and len(column) > _LONG_COLUMN:
             sample = ColumnCells(column[:: len(column) // 1000], na)
-            varied, marks = len(sample.words) > 500, sample.decimal_marks
-            self.is_prose = varied and not sample.is_number.any()
-            if varied and not self.is_prose:
+            marks, present = sample.decimal_marks, np.count_nonzero(~sample.missing)
+            self.is_prose = len(sample.words) > 500 and not sample.is_number.any()
+            if len(sample.words) > max(100, 0.99 * present) and not self.is_prose:
                 self.stored, text = _plain_numbers(text, marks, [*MARKERS, *na])
                 if self.stored is not None:
                     self.decimal_marks = marks
@@ -52,7 +50,7 @@ class ColumnCells:
             words, self.codes = text.fill_null("").combine_chunks(), np.arange(len(column))
         else:
             encoded = (pa.chunked_array([], pa.string()) if text is None else text).dictionary_encode().combine_chunks()
-            words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+            words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().astype(np.intp)
         self.words: pa.Array = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
@@ -197,12 +195,17 @@ def _plain_numbers(text: pa.ChunkedArray, marks: set[str], markers: list[str]) -
     """As `_split`, with the text as numbers if all but the marks for missing values are as programs write them."""
     gaps = pc.is_in(text, pa.array(["", *markers], text.type))
     plain, rest = (pc.if_else(gaps, None, text), pc.if_else(gaps, text, None)) if pc.any(gaps).as_py() else (text, None)
-    if marks != {"."} and pc.any(pc.match_substring_regex(plain, r"\." if marks else rf"^({CODE})$|[.eE]")).as_py():
-        return None, text
     try:
-        return (pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64()).to_numpy(), rest
+        if marks == {"."}:
+            return plain.cast(pa.float64()).to_numpy(), rest
+        if marks == {","} and not pc.any(pc.match_substring(plain, ".")).as_py():
+            return pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy(), rest
+        if not marks and matches(plain.filter(pc.starts_with(plain, "0")), "0").all():
+            values = plain.cast(pa.int64()).to_numpy().astype(np.float64)
+            return (None, text) if np.nanmax(values) >= 1e15 else (values, rest)
     except pa.ArrowInvalid:
-        return None, text
+        pass
+    return None, text
 
 
 def missing_cells(column: pd.Series) -> Bools:

@@ -13,12 +13,13 @@ import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.tables.cells import CODE, ColumnCells, parse_numbers
+from quasireport.tables.cells import ColumnCells, parse_numbers
 from quasireport.tables.grid import ReadRequest, option
 from quasireport.tables.header import as_name
 from quasireport.tables.numerals import matches
 
 _TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
+_CODE = r"\d{16,}|0\d+"  # more digits than a float keeps, or leading zeros
 LIMIT = "[<>≤≥]=?"
 """What starts a value beyond a detection limit."""
 _LARGEST_EXACT = 2.0**53
@@ -149,7 +150,8 @@ class Converter:
         if not pc.all(pc.string_is_ascii(words)).as_py():
             # An accent typed as a separate character must not make a second level.
             words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
-        return words.take(pa.array(cells.codes, mask=missing)).to_pandas()
+        in_place = cells.is_prose and not missing.any()
+        return (words if in_place else words.take(pa.array(cells.codes, mask=missing))).to_pandas()
 
     def categories(self, column: pd.Series) -> pd.Series:
         """A categorical column without the levels that the analyst declared missing."""
@@ -180,7 +182,7 @@ class Converter:
             cells.column.dtype.kind == "f" or cells.decimal_marks or matches(cells.words, rf".*[{mark}eE].*").any()
         )
         whole = not fractional and (np.abs(values) < _LARGEST_EXACT).all() and (np.rint(values) == values).all()
-        return pd.Series(values.astype(np.int64) if whole else values)
+        return pd.Series(values.astype(np.int64) if whole else np.require(values, requirements="W"), copy=False)
 
     def _coded(self, values: Floats) -> np.ndarray:
         """Which values are the analyst's codes for a missing one."""
@@ -206,4 +208,4 @@ class Converter:
 
 def _holds_codes(cells: ColumnCells) -> bool:
     """Whether the column is of identifiers, which would not survive as numbers."""
-    return cells.has_text and bool(matches(cells.words, CODE).any()) and not cells.decimal_marks
+    return cells.has_text and bool(matches(cells.words, _CODE).any()) and not cells.decimal_marks

@@ -1,6 +1,7 @@
 """Cutting text into fields, with Arrow's CSV parser. Rows may be of any length, and every field stays text."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -88,16 +89,23 @@ def _parse(text: str, delimiter: str, width: int) -> Fields:
         aside.append(row)
         return "skip"
 
+    quoted = '"' in text
+    data = text.encode() + b"\n" * quoted  # an empty last row shows whether a quote swallowed it
     names = [str(position) for position in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(text.encode() + b"\n"),  # the empty last row shows whether a quote swallowed it
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * LONGEST_LINE),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values='"' in text, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
-    )
-    table = table[: max(len(table) - 1, 0)]
+
+    def read(handler: Callable[..., str] | None) -> pa.Table:
+        # Arrow numbers the rows that it hands over only when it reads them in order.
+        reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=not handler, block_size=4 * LONGEST_LINE)
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=handler
+        )
+        types = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False)
+        return pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, types)[: -1 if quoted else None]
+
+    try:
+        table = read(None)
+    except pa.ArrowInvalid:
+        table = read(set_aside)
     check_size(len(table) + len(aside), width)
     if not aside:
         return Fields(table, {})

@@ -16,11 +16,13 @@ _LEADING_COLUMNS = 6
 _LARGEST_ROWS = 10_000
 
 
-def find_sums(columns: list[Floats], *, blocks: bool) -> Bools:
-    """Which rows are sums. Those found are set aside and the search repeated, for a country above its regions."""
-    found = np.zeros(len(columns[0]), bool)
-    table = np.stack(columns)
-    table[~(np.abs(table) < 1e15)] = 0
+def find_sums(columns: list[Floats], among: Bools, *, blocks: bool) -> Bools:
+    """Which of some rows are sums. The search is repeated without those found, for a country above its regions."""
+    found = np.zeros(np.count_nonzero(among), bool)
+    table = np.zeros((len(columns), len(found)))
+    for row, column in zip(table, columns, strict=True):
+        values = column if among.all() else column[among]
+        np.copyto(row, values, where=(values < 1e15) & (values > -1e15))
     while min(table.shape) > 1 and len(sums := _sums(table, blocks)):
         found[np.flatnonzero(~found)[sums]] = True
         table = np.delete(table, sums, axis=1)

@@ -44,7 +44,7 @@ def find_totals(columns: list[ColumnCells], marks: list[str], data: Bools) -> Bo
         plain[last], last = False, last - 1
     labelled = data & ~plain
     # Where nothing but numbers tells one row from another, nobody could have marked a subtotal.
-    totals[plain] = find_sums([column[plain] for column in values[:_MOST_COLUMNS]], blocks=len(numeric) < len(columns))
+    totals[plain] = find_sums(values[:_MOST_COLUMNS], plain, blocks=len(numeric) < len(columns))
     plain &= ~totals
     if labelled.any() and plain.any():
         totals[sums] = _labelled_sums(sums, values, plain, last)
