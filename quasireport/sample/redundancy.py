@@ -94,13 +94,19 @@ Aliased = dict[str, tuple[list[int], tuple[str, ...]]]
 
 def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> Aliased:
     rows, size = np.arange(len(sample)), _size(predictors)
-    # Columns that are independent on some of the rows are so on all, which spares most long tables a pass.
-    some = rows[:: max(1, len(rows) // _BLOCK)]
-    triangle = _triangle(sample, predictors, some)
-    if len(triangle) == size and np.abs(np.diag(triangle)).min() > 100 * tolerance:
+    # What is independent on some rows is so on all. The other rows matter only where they break a dependence.
+    triangle = r_factor(_design(sample, predictors, rows[:: max(1, len(rows) // _BLOCK)]))
+    free = _null_space(triangle, 100 * tolerance)
+    if free.size == 0:
         return {}
-    if len(some) < len(rows):
-        triangle = _triangle(sample, predictors, rows)
+    for start in range(0, len(rows) if len(rows) >= 2 * _BLOCK else 0, _BLOCK):
+        block = _design(sample, predictors, rows[start : start + _BLOCK])
+        if (breaking := np.abs(block @ free).max(axis=1) > tolerance / np.sqrt(_BLOCK)).any():
+            triangle = r_factor(np.vstack([triangle, block[breaking]]))
+            free = _null_space(triangle, 100 * tolerance)
+            if free.size == 0:
+                return {}
+    triangle = triangle / _lengths(triangle)
 
     owners = [("", 0)] + [(predictor.name, own) for predictor in predictors for own in range(_width(predictor))]
     basis, kept, dependent = np.zeros((size, len(triangle))), list[int](), list[int]()
@@ -120,21 +126,26 @@ def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> A
     return found
 
 
-def _triangle(sample: Sample, predictors: list[Predictor], rows: Ints) -> Floats:
-    """R of the QR decomposition of the design on these rows, with columns of length 1."""
-    triangle = np.empty((0, _size(predictors)))
-    for start in range(0, len(rows), 2 * _BLOCK):
-        block = rows[start : start + 2 * _BLOCK]
-        columns = [np.ones(len(block))]
-        for predictor in predictors:
-            values = sample.columns[predictor.name]
-            if isinstance(predictor, Factor):
-                columns.append(values[block, None] == np.arange(1, len(predictor.levels)))
-            else:
-                columns.append((values[block] - values[0]) / (predictor.high - predictor.low))
-        triangle = r_factor(np.vstack([triangle, np.column_stack(columns)]))
+def _design(sample: Sample, predictors: list[Predictor], rows: Ints) -> Floats:
+    columns = [np.ones((1, len(rows)))]
+    for predictor in predictors:
+        values = sample.columns[predictor.name]
+        if isinstance(predictor, Factor):
+            columns.append(values[rows] == np.arange(1, len(predictor.levels))[:, None])
+        else:
+            columns.append((values[rows] - values[0]) / (predictor.high - predictor.low))
+    return np.vstack(columns).T
+
+
+def _lengths(triangle: Floats) -> Floats:
     lengths = np.linalg.norm(triangle, axis=0)
-    return triangle / np.where(lengths > 0, lengths, 1)
+    return np.where(lengths > 0, lengths, 1)
+
+
+def _null_space(triangle: Floats, tolerance: float) -> Floats:
+    """The combinations of columns that are all but zero, as columns."""
+    _, singular, directions = np.linalg.svd(triangle / _lengths(triangle))
+    return (directions[np.count_nonzero(singular > tolerance) :] / _lengths(triangle)).T
 
 
 def _reduced(sample: Sample, predictors: list[Predictor], aliased: Aliased, left_out: list[LeftOut]) -> Sample:

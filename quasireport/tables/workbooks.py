@@ -39,7 +39,7 @@ def read_workbook(data: bytes, options: ReadRequest) -> Grid:
             sheet = _first_with_table(map(fetch, visible or names))
         else:
             sheet = fetch(_named(options.sheet, names, visible))
-        if sheet.end and kind != "xlsx":
+        if sheet.end and kind in ("xls", "xlsb"):
             _check_span(sheet.end[0] + 1, sheet.end[1] + 1, 20 * len(data))
         rows = _rows(sheet)
     except PasswordError:
@@ -66,6 +66,10 @@ def _check_archive(data: bytes) -> str:
         for member in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
                 _check_extent(archive, member)
+        if kind == "ods":
+            content = archive.read("content.xml")
+            for sheet in content.split(b"<table:table "):
+                _check_span(*_ods_extent(sheet), len(content))
     return kind
 
 
@@ -94,6 +98,17 @@ def _extent(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:
     letters = max((letters for letters, _ in references), key=lambda text: (len(text), text), default=b"")
     columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
     return max((int(row) for _, row in references), default=0), columns
+
+
+def _ods_extent(sheet: bytes) -> tuple[int, int]:
+    """Cells have no address in ods. Runs of equal rows or cells are written once, with their length."""
+    rows = columns = passed = 0
+    for row in sheet.split(b"<table:table-row")[1:]:
+        passed += sum(map(int, re.findall(rb'rows-repeated="(\d{1,9})"', row))) or 1
+        if to_last_value := row[: row.rfind(b"value-type") + 1]:
+            repeats = sum(int(run) - 1 for run in re.findall(rb'columns-repeated="(\d{1,9})"', to_last_value))
+            rows, columns = passed, max(columns, to_last_value.count(b"<table:table-cell") + repeats)
+    return rows, columns
 
 
 def _named(wanted: str | int, names: list[str], visible: list[str]) -> str:

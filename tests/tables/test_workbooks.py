@@ -105,6 +105,13 @@ def test_ods(read, values):
     }
     frame = read(archive(members))
     assert (values(frame), reading_of(frame).format) == (TABLE, "ods")
+    gap = '<table:table-row table:number-rows-repeated="50000"><table:table-cell/></table:table-row>'
+    far = f'<table:table-row><table:table-cell table:number-columns-repeated="89"/>{cell("note")}</table:table-row>'
+    assert (
+        values(read(archive(members | {"content.xml": members["content.xml"].replace(rows, rows + gap * 20)}))) == TABLE
+    )
+    with pytest.raises(InputError, match="row 50,005 and column 90"):
+        read(archive(members | {"content.xml": members["content.xml"].replace(rows, rows + gap + far)}))
 
 
 def test_what_is_not_a_whole_workbook(read):
