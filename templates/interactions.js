@@ -56,7 +56,10 @@
     const copy = document.createElement("div");
     copy.append(range.cloneContents());
     if (!copy.querySelector(".pieces, sup")) return null;
-    copy.querySelectorAll(".pieces").forEach((pieces) => pieces.replaceChildren(pieces.dataset.line));
+    for (const pieces of copy.querySelectorAll(".pieces")) {
+      pieces.replaceChildren(pieces.dataset.line);
+      pieces.style.whiteSpace = "pre";
+    }
     copy.querySelectorAll("sup").forEach((raised) => raised.replaceWith(`^(${raised.textContent})`));
     copy.querySelectorAll(".copy").forEach((bar) => bar.remove());
     copy.style.cssText = "position:fixed;opacity:0";

@@ -1,8 +1,10 @@
 """The HTML in headless Chromium."""
 
 import io
+import re
 import shutil
 
+import numpy as np
 import pypdf
 import pytest
 
@@ -113,3 +115,138 @@ def test_in_print_the_decision_is_one_page(visit, steam_report, crowded_report, 
         first, second = pypdf.PdfReader(io.BytesIO(printed)).pages
         assert "Each point is a model" in " ".join(first.extract_text().split())
         assert "Comparison" in second.extract_text()[:30]
+
+
+def pasted(page):
+    """What the clipboard gives a text field."""
+    page.evaluate("document.body.append(document.createElement('textarea'))")
+    field = page.locator("textarea").last
+    field.press("ControlOrMeta+v")
+    return field.input_value()
+
+
+@pytest.fixture(scope="module")
+def rooted_report(review, trial):
+    contest = qr.compete(trial.rename(columns={"w": "two  spaces"}), "y", predictors=["x", "two  spaces"])
+    return review(contest, contest.pick({"x": "sqrt", "two  spaces": "x^2"}), quick=True)
+
+
+@pytest.mark.parametrize("selected", [".pieces msqrt", ".pieces", "#decision"])
+def test_a_copied_equation_keeps_its_roots_and_exponents(visit, rooted_report, trial, selected):
+    page = visit(rooted_report)
+    page.eval_on_selector(selected, "part => getSelection().selectAllChildren(part)")
+    page.keyboard.press("ControlOrMeta+c")
+    line = re.search(r"^y = (\S+) \+ (\S+)\*sqrt\(x\) (. \S+)\*`two  spaces`\^2$", pasted(page), re.MULTILINE)
+    expected = np.linalg.lstsq(np.c_[np.ones(80), np.sqrt(trial.x), trial.w**2], trial.y)[0]
+    assert [float(number.replace(" ", "")) for number in line.groups()] == pytest.approx(expected, rel=1e-3)
+
+
+def test_buttons_copy_each_notation(visit, rooted_report):
+    page = visit(rooted_report)
+    for button, part in [("Plain text", "*sqrt(x)"), ("LaTeX", r"\sqrt{\textit{x}}"), ("Spreadsheet", "*SQRT(A2)")]:
+        page.click(f".copy >> text={button}")
+        assert part in pasted(page)
+    assert "A2 = x and B2 = two spaces" in page.inner_text(".copy [role=status]")
+
+
+def test_the_formula_keeps_double_spaces(visit, rooted_report):
+    assert "Q('two  spaces')" in visit(rooted_report).inner_text("#reproduction .facts")
+
+
+@pytest.fixture(scope="module")
+def off_front_report(review, trial):
+    """BIC drops the idle w, which takes the model off a crowded front."""
+    report = review(qr.compete(trial, "y", criterion="bic"), quick=True)
+    assert report.evidence.model.formula not in [model.formula for model in report.evidence.contest.front_models]
+    return report
+
+
+@pytest.mark.parametrize("width", [1200, 390])
+def test_each_tooltip_belongs_to_the_nearest_point(visit, off_front_report, width):
+    page = visit(off_front_report, width=width)
+    page.locator(".points").scroll_into_view_if_needed()
+    buttons = page.locator(".points button").all()
+    boxes, titles = [button.bounding_box() for button in buttons], [b.get_attribute("title") for b in buttons]
+    centres = np.array([(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes])
+    assert np.linalg.norm(np.diff(centres, axis=0), axis=1).min() < boxes[0]["width"] / 2  # the buttons overlap
+    probes = np.round([centre + step for centre in centres for step in [(0, 0), (4, 0), (-4, 0), (0, 4)]])
+    under = "probes => probes.map(([x, y]) => document.elementFromPoint(x, y).closest('[title]').title)"
+    for probe, title in zip(probes, page.evaluate(under, probes.tolist()), strict=True):
+        distances = np.linalg.norm(centres - probe, axis=1)
+        assert distances[titles.index(title)] <= distances.min() + 1.5
+
+
+def test_the_explorer_starts_on_the_star_and_returns_to_it(visit, off_front_report):
+    page = visit(off_front_report)
+    own = page.get_attribute(".pieces", "data-line")
+    star = page.locator('.explorer use[style*="fill: #d55e00"]').first
+
+    def click_star():
+        star.evaluate("star => star.scrollIntoView({block: 'center'})")
+        box = star.bounding_box()
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] * 0.55)
+
+    for go_back in (lambda: page.click(".back"), click_star):
+        assert page.get_attribute(".panel .pieces", "data-line") == own
+        page.fill("input[type=range]", "0")
+        assert page.get_attribute(".panel .pieces", "data-line") != own
+        go_back()
+    assert page.get_attribute(".panel .pieces", "data-line") == own
+    assert "not on the front" in page.inner_text(".panel h4")
+
+
+def test_the_explorer_gives_each_models_levels_and_names_its_intervals(visit, off_front_report, trial):
+    page = visit(off_front_report)
+    page.fill("input[type=range]", "0")
+    columns = np.c_[trial.g == "b", trial.g == "c", np.ones(80), trial[["x", "z", "w"]]].astype(float)
+    differences = page.locator(".explored-levels tbody td:nth-child(3)").all_inner_texts()
+    expected = np.linalg.lstsq(columns, trial.y)[0][:2]
+    assert [float(text.replace("−", "-")) for text in differences] == pytest.approx(expected, rel=0.01)
+    assert "usual 95% intervals, which take the model as given" in page.inner_text(".panel")
+
+
+def test_the_explorer_survives_back(visit, steam_report):
+    page = visit(steam_report())
+    page.fill("input[type=range]", "0")
+    page.click("nav >> text=Effects")
+    page.goto("data:text/html,elsewhere")
+    page.go_back()
+    assert (shown(page)[0], page.input_value("input[type=range]"), page.inner_text("output")) == (
+        "0.8505",
+        "0",
+        "0.000",
+    )
+
+
+def printed_pages(page, **options):
+    pages = pypdf.PdfReader(io.BytesIO(page.pdf(**options))).pages
+    return [" ".join(printed.extract_text().split()) for printed in pages]
+
+
+@pytest.mark.parametrize("height", ["12cm", "15cm", "19cm"])
+def test_print_keeps_headers_captions_and_what_is_signed(visit, review, trial, height):
+    data = trial.assign(g=[f"level{row % 40:02}" for row in range(80)])
+    data = data.join(trial[["x", "z", "w"]].sample(frac=1, random_state=0, ignore_index=True).add_suffix("2"))
+    data["x3"] = data.x.to_numpy()[::-1]
+    report = review(
+        qr.compete(data, "y", transforms="x", categorical=["g"]), quick=True, sections="effects,reproduction"
+    )
+    page = visit(report)
+    page.add_style_tag(content=f"@page {{ size: 21cm {height} }}")
+    pages = printed_pages(page, prefer_css_page_size=True)
+    coefficients = [text for text in pages if re.search(r"g = level\d\d −?\d", text)]
+    assert len(coefficients) > 1 and all("Term Estimate" in text for text in coefficients)
+    (captioned,) = (text for text in pages if "Figure 1." in text)
+    assert "x3" in captioned.partition("Figure 1.")[0]  # the label of the last plot
+    assert re.search("What is signed: the document “Model selection for y” of 31 January 2030.*Reviewer", pages[-1])
+
+
+def test_on_a_phone_the_contents_and_each_verdict_are_on_screen(visit, steam_report):
+    page = visit(steam_report(), width=390)
+    page.eval_on_selector(".checks", "table => table.scrollIntoView({block: 'center'})")
+    assert page.locator("nav").bounding_box()["y"] == 0
+    for row in page.locator(".checks tbody tr").all():
+        name, verdict = row.locator("th").bounding_box(), row.locator("td").last.bounding_box()
+        assert verdict["x"] + verdict["width"] <= 390 and abs(verdict["y"] - name["y"] - name["height"]) < 5
+    page.click("nav >> text=Effects")
+    assert page.locator("#effects h2").bounding_box()["y"] >= page.locator("nav").bounding_box()["height"]

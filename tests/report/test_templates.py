@@ -53,6 +53,7 @@ def test_a_new_section_and_new_words(styled, words):
         ({"locales/en.toml": "data.rows_read = '{rows}'"}, "a.html", "placeholder"),
         ({"locales/en.toml": "data.rows_read = 'Rows {'"}, "a.html", "data.rows_read"),
         ({"locales/en.toml": "data.rows_read = 5"}, "a.html", "data.rows_read"),
+        ({"sections/data.j2": "{{ m.table('words') }}"}, "a.docx", "m.table takes a table"),
         ({"custom.typ": "#set txet(red)"}, "a.pdf", "txet"),
     ],
 )
@@ -60,3 +61,41 @@ def test_a_broken_template_is_named_and_nothing_is_written(styled, tmp_path, fil
     with pytest.raises(qr.InputError, match=message):
         styled(files).save(tmp_path / output)
     assert not (tmp_path / output).exists()
+
+
+def test_a_section_is_run_once_for_all_formats(styled, tmp_path):
+    report = styled({"sections/data.j2": "{{ m.paragraph('Before') }}"})
+    report.html()
+    (tmp_path / "sections" / "data.j2").write_text("{{ m.paragraph('After') }}")
+    assert "Before" in pypdf.PdfReader(report.save(tmp_path / "a.pdf")).pages[0].extract_text()
+
+
+def test_a_sections_own_markup_passes_through_and_its_values_stay_text(styled):
+    section = (
+        "<aside>{{ options.title }}</aside>{% set said %}{{ contest.models }} <rows>{% endset %}{{ m.paragraph(said) }}"
+    )
+    page = styled({"sections/data.j2": section}, title="<b>").html()
+    assert "<aside>&lt;b&gt;</aside>" in page and "<p>81 &lt;rows&gt;</p>" in page
+
+
+def test_a_section_can_link_and_give_a_verdict(styled, words):
+    section = "{{ m.banner(('good', 'Fit for use.', see('section:data'))) }}"
+    assert "Fit for use. See Section 2." in words(styled({"sections/own.j2": section}, sections="own,data"))
+
+
+def test_one_macro_can_be_replaced_alone(styled):
+    page = styled({"macros/html.j2": "{% macro table(table) %}<hr title='{{ table.key }}'>{% endmacro %}"}).html()
+    assert "<hr title='columns'>" in page and "<table" not in page and '<dl class="facts">' in page
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "{{ document.title }}{% for section in document.sections %}{{ write(section.blocks) }}{% endfor %}",
+        "{% import 'macros/html.j2' as m %}{{ cover.title }}"
+        "{% for key, title in cover.sections %}{% include 'sections/' ~ key ~ '.j2' %}{% endfor %}",
+    ],
+)
+def test_the_frame_can_be_replaced(styled, frame):
+    page = styled({"document.html.j2": frame}, title="Ours").html()
+    assert page.startswith("Ours") and "<figcaption>Table 1." in page

@@ -1,0 +1,114 @@
+"""Each line that an equation is copied as gives the model's values."""
+
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlsxwriter
+
+import quasireport as qr
+from quasireport.report.content import notations
+from quasireport.report.content.equation import Typesetter
+from quasireport.report.content.mathematics import Atom, Equation, as_text, call, condition, power, product, row
+from quasireport.report.content.names import Names
+from quasireport.report.language import Language, significant
+
+FUNCTIONS = {"ln": np.log, "exp": np.exp, "sqrt": np.sqrt, "max": np.maximum}
+LONG = "a_name_too_long_for_an_equation"
+
+
+def evaluate(code, data):
+    return eval(code.replace("^", "**"), {**FUNCTIONS, "data": data, **data})
+
+
+def from_text(line, data):
+    return evaluate(re.sub(r"`(.*?)`", r"data['\1']", line.split(" = ", 1)[1]), data)
+
+
+def from_latex(line, data):
+    line = re.sub(r"\\textit\{(.*?)\}", r"data['\1']", line.split(" = ", 1)[1]).replace(r"\_", "_")
+    line = re.sub(r"\\textrm\{(.*?)\}", r"'\1'", line).replace(" = ", " == ")
+    line = re.sub(r"\\left[(\[]|\{", "(", re.sub(r"\\right[)\]]|\}", ")", line))
+    return evaluate(re.sub(r"\\cdot|\\times", "*", line).replace("\\", ""), data)
+
+
+def number(value):
+    return Atom("number", str(value), significant(value))
+
+
+@pytest.fixture(scope="module")
+def cases(trial):
+    """Equations, with rows and the values that they should give."""
+    data = trial.rename(columns={"w": "flow - rate", "z": LONG}).assign(size=np.tile(["6", "8", "12", "A"], 20))
+    data = data.assign(x=data.x * 1e5, many=[f"m{i % 3}" for i in range(80)])
+    found = []
+    for lang, picks in [("en", ("ln", "x^2", "exp(1.5u)")), ("ru", ("sqrt", "x^-0.5", "x")), ("ja", ("x^3", "x", "x"))]:
+        contest = qr.compete(data, "y", categorical=["g", "size", "many"], transforms=["x", *picks])
+        model = contest.pick(dict(zip(["x", "flow - rate", LONG], picks, strict=True)))
+        t = Language(lang)
+        equation = Typesetter(Names(model.sample, t), t).equation(model)
+        found.append((equation, data, model.predict(data)["prediction"].to_numpy()))
+    x, z, plus, minus = Atom("name", "x"), Atom("name", "z"), Atom("operator", "+"), Atom("operator", "−")
+    summands = (
+        product(number(-2), power(z, number(2))),
+        row(plus, product(number(3), call("max", number(0), row(x, minus, number(4))))),
+        row(minus, product(number(8), condition(z, ">", number(0)))),
+        row(plus, product(number(5), call("ln", x), row(z, minus, number(1)))),
+    )
+    x, z = trial.x, trial.z
+    values = -2 * z**2 + 3 * np.maximum(0, x - 4) - 8 * (z > 0) + 5 * np.log(x) * (z - 1)
+    return [*found, (Equation(Atom("name", "y"), summands), trial, values.to_numpy())]
+
+
+def test_knots_conditions_and_products_read_without_doubt(cases):
+    shown = str(as_text(cases[-1][0].whole)).replace("\xa0", " ")
+    assert shown == "y = -2·z² + 3·max(0, x − 4) − 8·[z > 0] + 5·ln(x)·(z − 1)"
+
+
+def test_plain_text_and_latex_give_the_model_to_its_printed_digits(cases):
+    for equation, data, values in cases:
+        assert np.asarray(from_text(notations.plain_text(equation), data)) == pytest.approx(values, abs=0.02)
+        assert np.asarray(from_latex(notations.latex(equation), data)) == pytest.approx(values, abs=0.02)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_a_spreadsheet_computes_the_model(cases, tmp_path):
+    paths = []
+    for case, (equation, data, _) in enumerate(cases):
+        sheet = notations.spreadsheet(equation)
+        paths.append(tmp_path / f"{case}.xlsx")
+        with xlsxwriter.Workbook(paths[-1], {"strings_to_numbers": True}) as book:
+            cells = book.add_worksheet()
+            for line in range(2, 12):
+                for name, cell in sheet.cells.items():
+                    cells.write(f"{cell[0]}{line}", data[name].tolist()[line - 2])
+                cells.write_formula(f"K{line}", re.sub(r"\b([A-J])2\b", rf"\g<1>{line}", sheet.formula), value="")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", "csv", "--outdir", tmp_path, *paths], check=True)
+    if not any(tmp_path.glob("*.csv")):
+        pytest.skip("needs LibreOffice Calc")
+    for path, (_, _, values) in zip(paths, cases, strict=True):
+        computed = pd.read_csv(path.with_suffix(".csv")).iloc[:, -1].to_numpy()
+        assert computed == pytest.approx(values[:10], rel=1e-6)
+
+
+def test_terms_past_the_ellipsis_are_copied():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 46))).add_prefix("v")
+    model, t = qr.compete(data, "v0", transforms="x").linear, Language("en")
+    equation = Typesetter(Names(model.sample, t), t).equation(model)
+    assert str(equation).endswith("…")
+    values = model.predict(data)["prediction"].to_numpy()
+    assert from_text(notations.plain_text(equation), data).to_numpy() == pytest.approx(values, abs=0.002)
+
+
+def test_names_stay_text_and_what_a_spreadsheet_cannot_compute_is_not_offered():
+    level = condition(Atom("name", "a`b_$"), "=", Atom("text", 'x")+1'))
+    equation = Equation(Atom("name", "y"), (level,))
+    assert notations.plain_text(equation) == r'y = (`a\`b_$` == "x\")+1")'
+    assert r"\textit{a`b\_\$}" in notations.latex(equation)
+    assert notations.spreadsheet(equation).formula == '=EXACT(A2,"x"")+1")'
+    for term in (Atom("code", "bs(x)[0]"), call("mine", Atom("name", "x"))):
+        assert notations.spreadsheet(Equation(Atom("name", "y"), (term,))) is None
