@@ -13,6 +13,7 @@ from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.errors import InputError
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample.sample import Factor, LeftOut, Numeric, Sample
+from quasireport.threads import one_blas_thread
 
 Predictor = Factor | Numeric
 
@@ -92,6 +93,7 @@ Aliased = dict[str, tuple[list[int], tuple[str, ...]]]
 """By predictor: which of its own columns are aliased, and the predictors that determine them."""
 
 
+@one_blas_thread()
 def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> Aliased:
     rows, size = np.arange(len(sample)), _size(predictors)
     # What is independent on some rows is so on all. The other rows matter only where they break a dependence.

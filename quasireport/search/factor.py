@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.search.threads import one_blas_thread
+from quasireport.threads import one_blas_thread
 
 
 def block_rows(width: int) -> int:

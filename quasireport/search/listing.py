@@ -8,7 +8,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.search.enumeration import every_misfit, model_counts, project_out_leading
 from quasireport.search.problem import Problem
 from quasireport.search.space import Space, candidate_ranges, lengths, levels_of, open_decisions
-from quasireport.search.threads import one_blas_thread
+from quasireport.threads import one_blas_thread
 
 _WIDE = 12
 

@@ -9,7 +9,7 @@ from quasireport.search.enumeration import enumerate_models, model_counts
 from quasireport.search.goal import Criterion, Goal, criterion_goal, front_goal, priced_goal
 from quasireport.search.problem import Problem, Progress, Ranking
 from quasireport.search.space import Space, candidate_ranges, open_decisions
-from quasireport.search.threads import one_blas_thread
+from quasireport.threads import one_blas_thread
 
 DEFAULT_BUDGET = 5_000_000
 

@@ -105,7 +105,7 @@ def _ods_extent(sheet: bytes) -> tuple[int, int]:
     rows = columns = passed = 0
     for row in sheet.split(b"<table:table-row")[1:]:
         passed += sum(map(int, re.findall(rb'rows-repeated="(\d{1,9})"', row))) or 1
-        if to_last_value := row[: row.rfind(b"value-type") + 1]:
+        if to_last_value := row[: row.partition(b"</table:table-row>")[0].rfind(b"value-type") + 1]:
             repeats = sum(int(run) - 1 for run in re.findall(rb'columns-repeated="(\d{1,9})"', to_last_value))
             rows, columns = passed, max(columns, to_last_value.count(b"<table:table-cell") + repeats)
     return rows, columns
