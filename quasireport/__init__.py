@@ -3,37 +3,37 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from quasireport.version import __version__ as __version__
 
 # Names load on first use, so that `quasireport --help` does not wait for pandas.
 _HOMES = {
     "Column": "sample",
-    "Contest": "contest",
+    "Contest": "api",
     "InputError": "errors",
-    "Model": "models.model",
+    "Model": "api",
     "QuasilinearRegressor": "estimator",
     "Report": "report",
     "Resampling": "evidence",
     "Study": "study",
     "assess": "evidence",
-    "compare_degrees": "formulas.degrees",
-    "compete": "contest",
-    "fit": "formulas.fitting",
+    "compare_degrees": "api",
+    "compete": "api",
+    "fit": "api",
     "load": "saved",
     "read_table": "tables",
 }
 
 if TYPE_CHECKING:
     from quasireport import datasets as datasets
-    from quasireport.contest import Contest as Contest
-    from quasireport.contest import compete as compete
+    from quasireport.api import Contest as Contest
+    from quasireport.api import Model as Model
+    from quasireport.api import compare_degrees as compare_degrees
+    from quasireport.api import compete as compete
+    from quasireport.api import fit as fit
     from quasireport.errors import InputError as InputError
     from quasireport.estimator import QuasilinearRegressor as QuasilinearRegressor
     from quasireport.evidence import Resampling as Resampling
     from quasireport.evidence import assess as assess
-    from quasireport.formulas.degrees import compare_degrees as compare_degrees
-    from quasireport.formulas.fitting import fit as fit
-    from quasireport.models.model import Model as Model
     from quasireport.report import Report as Report
     from quasireport.sample import Column as Column
     from quasireport.saved import load as load

@@ -7,8 +7,8 @@ from typing import Any, Self, Unpack
 import numpy as np
 import pandas as pd
 
+from quasireport.api import compete
 from quasireport.arrays import Floats
-from quasireport.contest import compete
 from quasireport.errors import InputError, quoted
 from quasireport.options import SelectionOptions, checked, takes
 from quasireport.sample import SampleRequest, Table, build_sample

@@ -3,27 +3,32 @@
 import json
 import math
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quasireport import __version__
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import InputError
+from quasireport.models.choice import Choice
+from quasireport.models.means import Bounds, MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response, Sample
+from quasireport.terms.design import Design
+from quasireport.terms.interaction import Interaction, MainEffect
 from quasireport.terms.specification import Specification
+from quasireport.version import __version__
 
 if TYPE_CHECKING:  # reading a file needs neither the search nor statsmodels
     from quasireport.contest import Contest
     from quasireport.models.model import Model
 
-FORMAT = 1
+FORMAT = 2
 
 
 def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> str:
@@ -40,7 +45,7 @@ def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> s
             "front": [_model(member) for member in contest.front_models],
             "challengers": [_model(rival) for rival in contest.challengers],
         }
-    record |= {"chosen": _model(model), "choice": model.choice and vars(model.choice), "data": _data(sample)}
+    record |= {"chosen": _model(model), "choice": model.choice and _choice(model.choice), "data": _data(sample)}
     if model.robust:
         record["robust"] = {
             "method": model.robust.method,
@@ -62,8 +67,24 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _choice(choice: Choice) -> dict[str, Any]:
+    rule = choice.rule
+    facts = ("stage", "outcome", "variables", "value", "proven", "r2_gap")
+    return {"rule": rule.name, "criterion": rule.criterion, "max_nonlinearity": rule.max_nonlinearity} | {
+        "exact": choice.exact,
+        "r2_gap": choice.r2_gap,
+        "second_terms": choice.second_terms,
+        "trace": [{name: getattr(step, name) for name in facts} for step in choice.trace],
+    }
+
+
 def _model(model: "Model") -> dict[str, Any]:
-    record = {"formula": model.formula, **model.figures}
+    record: dict[str, Any] = {
+        "formula": model.formula,
+        "family": model.family,
+        "response_transform": model.response_transform,
+    }
+    record |= {"interactions": model.interactions, "covariance": model.covariance.kind, **model.figures}
     if model.sample.response.transformed:
         record["aic_original"] = model.aic_original
     record["coefficients"] = [
@@ -71,6 +92,8 @@ def _model(model: "Model") -> dict[str, Any]:
         for coefficient, estimate in zip(model.design.coefficients, model.estimates, strict=True)
     ]
     record["effects"] = [_effect(model, column.name) for column in model.design.numeric]
+    if model.conditional_effects:
+        record["conditional_slopes"] = model.conditional_slopes.to_dict("records")
     return record
 
 
@@ -143,12 +166,8 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
     return {
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
         | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
-        "factors": [{"name": f.name, "levels": f.levels, "aliased": f.aliased} for f in design.factors],
-        "terms": [
-            {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
-            | {"low": term.low, "high": term.high, "shift": term.shift, "scale": term.scale}
-            for term in design.terms
-        ],
+        **_specification_record(design),
+        "mean": _mean_record(predictor.means),
         "params": params,
         "covariance": covariance,
         "variance": predictor.variance,
@@ -159,22 +178,42 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
     }
 
 
+def _specification_record(design: Specification) -> dict[str, Any]:
+    parts = [*design.factors, *design.terms]
+    return {
+        "factors": [{"name": f.name, "levels": f.levels, "aliased": f.aliased} for f in design.factors],
+        "terms": [
+            {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
+            | {"low": term.low, "high": term.high, "shift": term.shift, "scale": term.scale}
+            for term in design.terms
+        ],
+        "interactions": [[parts.index(part) for part in pair.parts] for pair in design.interactions],
+    }
+
+
+def _mean_record(means: MeanFunction | None) -> dict[str, Any] | None:
+    if means is None:
+        return None
+    bounds = means.bounds and {name: getattr(means.bounds, name) for name in ("params", "low", "high", "reach")}
+    return {"factor": means.retransformation.factor, "offset": means.retransformation.offset, "bounds": bounds}
+
+
 def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None = None) -> Predictor:
     """The chosen model of a saved result, ready to predict.
 
     A file holds only the name of an analyst's own transform, so pass that in `functions`.
     """
     try:
-        record = json.loads(Path(path).expanduser().read_bytes())
+        record = json.loads(Path(path).expanduser().read_bytes(), parse_float=_finite, parse_constant=_finite)
     except OSError as error:
         raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and the folder.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"'{path}' is not JSON ({error}). Give a result saved with -o FILE.json.") from error
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         raise InputError(f"'{path}' is not a quasireport result. Save one with -o FILE.json.")
-    if record["format"] != FORMAT:
+    if not 1 <= record["format"] <= FORMAT:
         raise InputError(
-            f"'{path}' has format {record['format']!r}, and this release reads {FORMAT}. Upgrade quasireport."
+            f"'{path}' has format {record['format']!r}, and this release reads 1 to {FORMAT}. Upgrade quasireport."
         )
     if record.get("prediction", {}) is None:
         raise InputError(
@@ -182,25 +221,56 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
             "never evaluated. Predict from Python, with quasireport.fit(formula, data).predict(new)."
         )
     try:
-        return _predictor(record["prediction"], str(record["chosen"]["formula"]), functions or {})
+        predictor = _predictor(record["prediction"], str(record["chosen"]["formula"]), functions or {})
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+    except (LookupError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"'{path}' is damaged ({type(error).__name__}: {error}). Save the result again.") from error
+    if predictor.means is None and predictor.response.transformed:
+        warnings.warn(f"'{path}' has format 1, so it predicts the median of the response, not its mean.", stacklevel=2)
+    return predictor
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+def _specification(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Specification:
+    factors = tuple(
+        Factor(str(entry["name"]), tuple(map(str, entry["levels"])), aliased=tuple(map(str, entry.get("aliased", ()))))
+        for entry in record["factors"]
+    )
+    terms = tuple(_term(entry, functions) for entry in record["terms"])
+    parts: list[MainEffect] = [*factors, *terms]
+    pairs = tuple(Interaction(parts[first], parts[second]) for first, second in record.get("interactions", ()))
+    design = Specification(terms, factors, pairs, formula)
+    if len(design.spans) != len(parts) + len(pairs):
+        raise ValueError("a term is repeated or out of place")
+    return design
+
+
+def _means(record: dict[str, Any] | None, response: Response, design: Design) -> MeanFunction | None:
+    if record is None:
+        return None
+    back = Retransformation(response, float(record["factor"]), float(record["offset"]))
+    if (bounds := record["bounds"]) is None:
+        return MeanFunction(back)
+    lines = Specification.of_lines(design.numeric, design.factors)
+    params = np.array([float(value) for value in bounds["params"]]).reshape(lines.width)
+    return MeanFunction(back, Bounds(lines, params, *(float(bounds[name]) for name in ("low", "high", "reach"))))
 
 
 def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
-    factors = [
-        Factor(str(entry["name"]), tuple(map(str, entry["levels"])), aliased=tuple(map(str, entry.get("aliased", ()))))
-        for entry in record["factors"]
-    ]
-    design = Specification(tuple(_term(entry, functions) for entry in record["terms"]), tuple(factors), formula)
-    response = record["response"]
-    base = response.get("base")
-    transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(response["power"]))
+    design, saved = _specification(record, formula, functions), record["response"]
+    base = saved.get("base")
+    transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(saved["power"]))
+    response = Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]))
     predictor = Predictor(
         design=design,
-        response=Response(str(response["name"]), transform, float(response["shift"]), bool(response["derived"])),
+        response=response,
+        means=_means(record.get("mean"), response, design),
         params=np.array(record["params"], dtype=np.float64).reshape(design.width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(design.width, design.width),
         variance=float(record["variance"]),
@@ -209,7 +279,7 @@ def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Cur
         mean_weight=float(record["mean_weight"]),
         missing_codes=tuple(map(float, record["missing_codes"])),
     )
-    sizes = np.array([predictor.df_resid, predictor.mean_weight, *(len(factor.levels) for factor in factors)])
+    sizes = np.array([predictor.df_resid, predictor.mean_weight, *(len(factor.levels) for factor in design.factors)])
     finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()
     if not (finite and predictor.variance >= 0 and (sizes > 0).all()):
         raise ValueError("a figure of the fit is missing or impossible")

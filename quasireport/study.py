@@ -100,7 +100,7 @@ class Study:
         if options["screen"] and options["max_nonlinearity"] is None:
             raise InputError("Screening needs a ceiling. Pass --max-nonlinearity too, such as 0.1.")
         data = self.read() if data is None else data
-        from quasireport.contest import compete
+        from quasireport.api import compete
 
         keywords = only(ContestOptions, options)
         if options["max_nonlinearity"] is None:
@@ -111,7 +111,7 @@ class Study:
         return contest.pick(picks) if (picks := self.options["pick"]) else contest.choose()
 
     def fit(self, formula: str, data: Any = None) -> "Model":
-        from quasireport.formulas.fitting import fit
+        from quasireport.api import fit
 
         return fit(formula, self.read() if data is None else data, namespace={}, **only(FitOptions, self.options))
 

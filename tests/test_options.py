@@ -48,7 +48,7 @@ def test_signatures_show_the_keywords_and_their_defaults():
     def defaults(function, *names):
         return [inspect.signature(function).parameters[name].default for name in names]
 
-    assert defaults(qr.compete, "screen", "covariance", "keep", "groups") == [True, "nonrobust", (), None]
+    assert defaults(qr.compete, "screen", "covariance", "keep", "groups") == [True, None, (), None]
     assert defaults(qr.Report, "lang", "seed", "quick", "paper") == ["en", 2021, False, "a4"]
     assert defaults(qr.Resampling, "draws", "folds") == [200, 10]
     assert "lags: Lags of the HAC" in qr.fit.__doc__
@@ -63,4 +63,4 @@ def test_every_key_of_a_study_is_a_flag():
 def test_groups_given_to_a_fit_reach_its_evidence(plots):
     plots["site"] = np.arange(60) // 5
     for subject in (qr.fit("crop ~ dose", plots, groups="site"), qr.compete(plots, "crop", groups="site")):
-        assert qr.assess(subject, resampling=qr.Resampling(draws=40)).resampling.groups == "site"
+        assert qr.assess(subject, resampling=qr.Resampling(draws=40)).validation.plan.column == "site"

@@ -19,7 +19,7 @@ def round_trip(model, folder, **options):
 
 def test_the_documented_keys(steam_contest):
     record = json.loads(to_json(steam_contest.choose(max_nonlinearity=0.1), steam_contest))
-    assert [record[key] for key in ("format", "rows_used", "models", "exact")] == [1, 25, 81, True]
+    assert [record[key] for key in ("format", "rows_used", "models", "exact")] == [2, 25, 81, True]
     assert (len(record["candidates"]), len(record["front"])) == (18, 7)
     assert record["candidates"][0].keys() >= {"variable", "transform", "nonlinearity"}
     chosen = record["chosen"]
@@ -93,7 +93,7 @@ def test_text_in_a_file_is_never_evaluated(plots, tmp_path):
     [
         (lambda text: text[:200], "not JSON"),
         (lambda text: "[1]", "not a quasireport result"),
-        (lambda text: '{"format": 2}', "Upgrade"),
+        (lambda text: '{"format": 3}', "Upgrade"),
         (lambda text: text.replace('"params"', '"parameters"'), "damaged"),
         (lambda text: text.replace('"loam",', ""), "damaged"),
     ],

@@ -1,13 +1,13 @@
 """The commands: their help, and the few steps that each takes."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from quasireport import __version__
 from quasireport.cli.options import column_options, study_options, with_flags
 from quasireport.cli.text import print_data, tell
 from quasireport.errors import InputError
@@ -24,6 +24,7 @@ from quasireport.options import (
     only,
 )
 from quasireport.study import Study
+from quasireport.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -171,8 +172,8 @@ def degrees(
     if plot and check_destination(plot, [data]).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The plot cannot be written as '{plot}'. End the name in .png, .svg or .pdf.")
     _, frame = _read(Study(data=data, **study_options(flags)), flags)
+    from quasireport.api import compare_degrees
     from quasireport.cli import terminal
-    from quasireport.formulas.degrees import compare_degrees
 
     comparison = compare_degrees(
         frame, response, predictors[0], max_degree=max_degree, others=predictors[1:], weights=weights
@@ -202,7 +203,10 @@ def predict(
     from quasireport import saved
     from quasireport.cli.predictions import predictions_csv, read_new_rows
 
-    predictor = saved.load(result)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        predictor = saved.load(result)
+    for warning in caught or ():
+        tell(str(warning.message))
     cells, frame = read_new_rows(data, predictor, study_options(flags))
     _tell_how_read(frame)
     if predictor.response.derived:

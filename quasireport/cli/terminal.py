@@ -80,24 +80,26 @@ def tell_about(sample: Sample) -> None:
 
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
-    remedy = f"Raise --budget above {contest.settings.budget:,} to search further."
-    if not contest.exact:
-        tell(f"Warning: the front is not proven. R² could be up to {contest.r2_gap:.2g} higher. {remedy}")
-    if model.choice and not model.choice.exact and model.choice.rule != "one_standard_error":
+    remedy, front = "Raise --budget to search further.", contest.front_on(model.sample.response)
+    if not front.exact:
+        tell(f"Warning: the front is not proven. R² could be up to {front.r2_gap:.2g} higher. {remedy}")
+    if model.choice and not model.choice.exact:
         tell(f"Warning: the choice is not proven. R² could be up to {model.choice.r2_gap:.2g} higher. {remedy}")
 
 
 def show_contest(contest: Contest, model: Model) -> None:
     count = f"{contest.models:,}" if contest.models < 1e15 else f"about 10^{len(str(contest.models)) - 1}"
-    proof = "proven" if contest.exact else "the best found, not proven"
-    _say(f"Pareto front of {count} models on {len(contest.sample):,} rows ({proof})", style="bold")
-    front = contest.front
+    scaled = contest.front_on(model.sample.response)
+    proof = "proven" if scaled.exact else "the best found, not proven"
+    scale = f" for {model.design.response_name}" * model.sample.response.transformed
+    _say(f"Pareto front of {count} models{scale} on {len(contest.sample):,} rows ({proof})", style="bold")
+    front = scaled.table
     formulas = list(front["formula"])
     chosen = formulas.index(model.formula) if model.formula in formulas else -1
     curved = "; ".join(f"{name}: {term}" for name, term in front["transforms"][0].items() if term != "x")
     rows = [
         ("*" * (index == chosen), *_figures(member), change or curved or "linear")
-        for index, (member, change) in enumerate(zip(contest.front_models, front["change"], strict=True))
+        for index, (member, change) in enumerate(zip(scaled.models, front["change"], strict=True))
     ]
     _table(["", "L", "R²", "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
     if contest.challengers:
@@ -116,7 +118,7 @@ def show_contest(contest: Contest, model: Model) -> None:
                 f"Two terms of '{test.variable}' ({test.effect.transform}) do better than one: R² rises by "
                 f"{test.r2_gain:.2g}{f', and the curve turns at {turns}' if turns else ''}."
                 + " Allow them with --two-terms."
-                * (not contest.settings.two_terms)
+                * bool(model.choice and model.choice.rule.name != "recommendation" and not contest.options["two_terms"])
             )
 
 

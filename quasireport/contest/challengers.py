@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from quasireport.contest.settings import Settings
 from quasireport.errors import InputError
+from quasireport.families.covariance import Covariance
+from quasireport.families.family import Family
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.fitting import formula_sample
 from quasireport.formulas.parsing import ParsedFormula, parse
@@ -20,12 +21,15 @@ def read_challengers(formulas: Sequence[str], table: Table, namespace: Mapping[s
     return [parse(formula, table, namespace) for formula in dict.fromkeys(formulas)]
 
 
-def fit_challenger(parsed: ParsedFormula, sample: Sample, settings: Settings) -> Model:
+def fit_challenger(parsed: ParsedFormula, sample: Sample, covariance: Covariance, family: Family) -> Model:
+    """It may put the response on another scale than the contest does."""
     own = formula_sample(parsed, sample.table, weights=sample.weights_name, columns=sample.options, within=sample.rows)
-    if not np.allclose(own.y, sample.y, rtol=1e-12, atol=0):
+    if np.allclose(own.y, sample.y, rtol=1e-12, atol=0):
+        own = replace(own, response=sample.response, observed=sample.observed)
+    elif not np.array_equal(own.observed, sample.observed):
         raise InputError(
-            f"The challenger '{parsed.text}' explains another response than the contest, so their R² and AIC "
+            f"The challenger '{parsed.text}' explains another response than the contest, so the two "
             f"cannot be compared. Start it with '{Speller(sample).response} ~'."
         )
-    own = replace(own, response=sample.response, observed=sample.observed, robustness=sample.robustness)
-    return Model.fitted_to(own, FormulaDesign(parsed, own), settings.covariance)
+    own = replace(own, dependence=sample.dependence)
+    return Model.fitted_to(own, FormulaDesign(parsed, own), covariance, family)

@@ -7,17 +7,15 @@ from typing import Any, Unpack
 import numpy as np
 
 from quasireport.contest.contest import Contest
-from quasireport.contest.reduction import model_columns, reduce_rows
-from quasireport.contest.robustness import down_weight_outliers
-from quasireport.contest.settings import Settings, parse_criterion
+from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import unknown
-from quasireport.families.least_squares import Covariance
-from quasireport.families.robust import parse_robust
+from quasireport.families.choosing import family_and_errors, with_dependence
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample
-from quasireport.search import DEFAULT_BUDGET, Problem
+from quasireport.search import Problem
+from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import Candidates, find_candidates
 
 # One predictor that explains this much, among several, is probably another measure of the response.
@@ -57,45 +55,31 @@ def compete(
         rivals = read_challengers(formulas, table, callers_namespace())
         request = replace(request, also_complete=[name for rival in rivals for name in rival.aliases])
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
-    sample = build_sample(table, request)
-    errors = Covariance.parse(options["covariance"], options["lags"], len(sample))
-    method = parse_robust(options["robust"], errors)
-    settings = Settings(
-        options=options,
-        request=request,
-        catalogue=catalogue,
-        max_nonlinearity=options["max_nonlinearity"],
-        screen=options["screen"] and options["max_nonlinearity"] is not None,
-        criterion=parse_criterion(options["criterion"], method),
-        keep=_kept(sample, options["keep"]),
-        covariance=errors,
-        robust=method,
-        two_terms=bool(options["two_terms"]),
-        budget=options["budget"] or DEFAULT_BUDGET,
-        progress=options["progress"],
-    )
+    sample = with_dependence(build_sample(table, request), options)
+    family, covariance = family_and_errors(sample, options)
 
-    owners = [
-        None,
-        *(f.name for f in sample.factors for _ in f.levels[1:]),
-        *(c.name for c in sample.numeric),
-    ]
+    owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
     # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
-    require_rows(sample, len(owners), spare=3 * len(owners) if method else 2)
-    candidates = find_candidates(sample, catalogue, settings.max_nonlinearity if settings.screen else None)
-    problem = reduce_rows(sample, candidates)
-    require_independent(problem.factor[:, model_columns(problem, candidates.straightest)], owners)
-    if notices := _restatements(sample, candidates, problem):
-        sample = replace(sample, notices=(*notices, *sample.notices))
-    if method:
-        sample = down_weight_outliers(sample, candidates)
-        problem = reduce_rows(sample, candidates)
-    fitted = [fit_challenger(rival, sample, settings) for rival in rivals] if formulas else []
-    return Contest(sample, candidates, problem, settings, fitted)
+    require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
+    candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
+    rows = Rows(sample)
+    problem = rows.problem(candidates)
+    straightest = candidates.layout.columns_for(*candidates.specification(candidates.straightest).spans)
+    require_independent(problem.factor[:, [0, *straightest]], owners)
+    # Whoever names a predictor, as in a calibration, knows that it fits closely.
+    if predictors is None and (notices := _restatements(sample, candidates, problem)):
+        rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
+    procedures = Procedures(
+        sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
+        keep=_kept(sample, options["keep"]), family=family, covariance=covariance,
+    )  # fmt: skip
+    procedures.rule()  # refuses a rule that the family cannot follow, before any slow work
+    challengers = [fit_challenger(rival, sample, covariance, family) for rival in rivals] if formulas else []
+    return Contest(rows, procedures, challengers)
 
 
-def _kept(sample: Sample, names: Sequence[str]) -> tuple[str, ...]:
-    kept = tuple(sample.table.find(name) for name in names)
+def _kept(sample: Sample, names: Sequence[str]) -> frozenset[str]:
+    kept = frozenset(sample.table.find(name) for name in names)
     for name in kept:
         if name not in sample.predictors:
             raise unknown("predictor to keep called", name, sample.predictors)

@@ -65,8 +65,12 @@ def comparison_frame(models: dict[str, Model]) -> pd.DataFrame:
     columns = _columns(list(models.values()))
     columns["r2"] = np.array([model.centred_r2 for model in models.values()])
     columns["adj_r2"] = np.array([model.centred_adj_r2 for model in models.values()])
-    frame = _finish(columns, _offset(next(iter(models.values()))))
-    return frame.set_axis(pd.Index(list(models), name="model"))
+    original = np.array([model.aic_original for model in models.values()])
+    scales = {model.sample.response for model in models.values()}
+    columns["delta_aic"], columns["akaike_weight"] = weights_from(original if len(scales) > 1 else columns["aic"])
+    if any(response.transformed for response in scales):
+        columns["aic_original"] = original
+    return pd.DataFrame(columns).set_axis(pd.Index(list(models), name="model"))
 
 
 def all_models_frame(
@@ -74,7 +78,7 @@ def all_models_frame(
 ) -> pd.DataFrame:
     """Specifications that differ from `anchor` only in their transforms, and so only in their RSS."""
     rows, terms = len(anchor.sample), candidates.terms
-    unexplained = rss / anchor.sample.y_variation
+    unexplained = rss / anchor.fit.tss
     with np.errstate(divide="ignore", invalid="ignore"):
         exact_fit = rss <= anchor.sample.rounding_rss
         gain = np.where(exact_fit, np.nan, rows * np.log(rss / anchor.fit.rss))

@@ -8,13 +8,14 @@ import numpy as np
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.curves.term import Term
 from quasireport.errors import InputError, unknown
-from quasireport.sample import Factor, Numeric, Sample
+from quasireport.sample import Numeric, Sample
 from quasireport.terms.candidates import Candidates, Exclusion, admit, no_term_error, shift_of
+from quasireport.terms.specification import Specification
 
 Picks = Mapping[str, str | None]
 
 
-def picked_terms(sample: Sample, candidates: Candidates, picks: Picks) -> tuple[list[Term], list[Factor]]:
+def picked_specification(sample: Sample, candidates: Candidates, picks: Picks) -> Specification:
     """A predictor that is not named keeps its least nonlinear term, and None or 'none' drops one."""
     if not isinstance(picks, Mapping):
         raise InputError("Pick a model by predictor and transform, such as {'temperature': 'ln'}.")
@@ -32,9 +33,11 @@ def picked_terms(sample: Sample, candidates: Candidates, picks: Picks) -> tuple[
         if column.name not in wanted:
             terms.append(candidates.terms[straightest])
         elif (text := wanted[column.name]) is not None:
-            names = [name.strip() for name in re.split(r"(?<![(^e])\+", text)]
+            names = [name.strip() for name in re.split(r"(?<![(^e])\+(?![^(]*\))", text)]
+            if len(set(names)) < len(names):
+                raise InputError(f"The pick '{text}' for '{column.name}' has one term twice. Keep one.")
             terms += [_term(sample, candidates, column, name, alone=len(names) == 1) for name in names]
-    return terms, [factor for factor in sample.factors if factor.name not in wanted]
+    return Specification(tuple(terms), tuple(factor for factor in sample.factors if factor.name not in wanted))
 
 
 def _term(sample: Sample, candidates: Candidates, column: Numeric, name: str, *, alone: bool) -> Term:

@@ -17,7 +17,7 @@ Obstacle = Literal["needs_positive", "needs_non_negative", "pole", "not_finite",
 _NARROW = 1e-3
 
 
-def _short(number: float) -> str:
+def shortest(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
@@ -80,7 +80,7 @@ class Power(Transform):
 
     @property
     def name(self) -> str:
-        return {1.0: "x", 0.5: "sqrt", 0.0: "ln"}.get(self.power) or f"x^{_short(self.power)}"
+        return {1.0: "x", 0.5: "sqrt", 0.0: "ln"}.get(self.power) or f"x^{shortest(self.power)}"
 
     def __call__(self, x: Floats) -> Floats:
         match self.power:
@@ -254,7 +254,7 @@ class Exponential(_Growth):
 
     @property
     def name(self) -> str:
-        return f"exp({_short(self.rate)}u)"
+        return f"exp({shortest(self.rate)}u)"
 
     @property
     def per_unit(self) -> float:
@@ -279,7 +279,7 @@ class Doubling(_Growth):
 
     @property
     def name(self) -> str:
-        return f"2^({_short(self.rate)}x)"
+        return f"2^({shortest(self.rate)}x)"
 
     @property
     def per_unit(self) -> float:
@@ -331,3 +331,4 @@ class Custom(Transform):
 
 
 IDENTITY = Power(1.0)
+LN = Power(0.0)

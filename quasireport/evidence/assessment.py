@@ -1,6 +1,6 @@
 """The entry point: all the evidence on one model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -8,32 +8,34 @@ import numpy as np
 import pandas as pd
 
 from quasireport.contest import Contest
-from quasireport.contest.two_terms import TwoTermTest
+from quasireport.contest.front import Front
 from quasireport.errors import InputError
 from quasireport.evidence import export
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
 from quasireport.evidence.influence import measure_rows, summarise_influence
+from quasireport.evidence.ladder import find_ladder
 from quasireport.evidence.options import Resampling
-from quasireport.evidence.projection import Projection
 from quasireport.evidence.ranking import rank_findings
+from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.checks import Diagnostics
 from quasireport.evidence.results.findings import Finding
 from quasireport.evidence.results.resampled import Stability, Validation
-from quasireport.evidence.results.rivals import NearTies, Winner
+from quasireport.evidence.results.rivals import NearTies, Rung, Winner
 from quasireport.evidence.results.rows import Influence
 from quasireport.evidence.results.shapes import Part, SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.rivals import find_degrees, find_near_ties, find_winners
+from quasireport.evidence.rivals import Rivals, find_degrees
 from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
-from quasireport.evidence.study import Study
-from quasireport.evidence.units import find_units
 from quasireport.evidence.validation import cross_validate
+from quasireport.families.projection import Projection
 from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
-from quasireport.options import AssessOptions, DependenceOptions, checked, only, takes
+from quasireport.options import AssessOptions, checked, takes
+from quasireport.sample.dependence import read_dependence
 from quasireport.search import one_blas_thread
+from quasireport.selection.two_terms import TwoTermTest
 from quasireport.terms.specification import Specification
 
 
@@ -55,27 +57,26 @@ def assess(
     options = checked(AssessOptions, options)
     if isinstance(subject, Contest):
         contest, model = subject, subject.choose() if model is None else model
-        if not isinstance(model, Model) or not np.array_equal(model.sample.y, contest.sample.y):
+        if not isinstance(model, Model) or not np.array_equal(model.sample.observed, contest.sample.observed):
             raise InputError("The model does not come from this contest. Take one from `choose` or `pick`.")
     elif isinstance(subject, Model) and model is None:
         contest, model = None, subject
     else:
         raise InputError("Pass a contest, a contest and one of its models, or a model alone.")
     if resampling is None:
-        resampling = Resampling(progress=contest is None or contest.settings.progress)
+        resampling = Resampling(progress=contest is None or contest.effort.progress)
     if not isinstance(resampling, Resampling):
         raise InputError("Give the options for resampling as a Resampling, such as Resampling(draws=500).")
-    if resampling.groups is None and resampling.time is None:
-        fitted_with = contest.settings.options if contest else model.options
-        resampling = replace(resampling, **only(DependenceOptions, fitted_with))
-    return Evidence(Study(model, contest, find_units(model, resampling), options["seed"], resampling), options["quick"])
+    sample, groups, time = (contest or model).sample, resampling.groups, resampling.time
+    dependence = read_dependence(sample.table, sample.rows, groups, time) if groups or time else sample.dependence
+    return Evidence(Resampler(model, contest, dependence, options["seed"], resampling), options["quick"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     """Make one with `assess`. A part that does not apply is an `Unavailable`, which says why."""
 
-    _study: Study
+    _resampler: Resampler
     quick: bool
 
     def __repr__(self) -> str:
@@ -83,41 +84,52 @@ class Evidence:
 
     @property
     def model(self) -> Model:
-        return self._study.model
+        return self._resampler.model
 
     @property
     def contest(self) -> Contest | None:
-        return self._study.contest
+        return self._resampler.contest
 
-    @property
+    @cached_property
+    def front(self) -> Front | None:
+        """The paper's contest, on the scale of the model's response."""
+        return self.contest.front_on(self.model.sample.response) if self.contest else None
+
+    @cached_property
     def contestant(self) -> Model:
-        """The model as the contest scores it. A robust refit has weights of its own, and so another R²."""
-        return self._study.contestant
+        """The model as the contest scores it. A robust fit has weights of its own, and so another R²."""
+        return self.front.scored(self.model) if self.front else self.model
+
+    @cached_property
+    def challengers(self) -> tuple[Model, ...]:
+        """As the contest scores them."""
+        return tuple(map(self.front.scored, self.contest.challengers)) if self.contest and self.front else ()
 
     @property
     def ceiling(self) -> float | None:
         """The δ of the rule that chose the model, or else of the contest."""
-        return self._study.ceiling
+        ceiling = self.model.choice.rule.max_nonlinearity if self.model.choice else None
+        return self.contest.options["max_nonlinearity"] if ceiling is None and self.contest else ceiling
 
     @property
     def seed(self) -> int:
-        return self._study.seed
+        return self._resampler.seed
 
     @property
     def resampling(self) -> Resampling:
-        return self._study.options
+        return self._resampler.options
 
     @cached_property
     @one_blas_thread()
     def stability(self) -> Stability | Unavailable:
         """The whole choice, repeated on bootstrap draws."""
-        return Unavailable("quick") if self.quick and self.contest else measure_stability(self._study)
+        return Unavailable("quick") if self.quick and self.contest else measure_stability(self._resampler)
 
     @cached_property
     @one_blas_thread()
     def validation(self) -> Validation | Unavailable:
         """The whole choice, repeated in each fold and scored on held-out rows."""
-        return Unavailable("quick") if self.quick else cross_validate(self._study)
+        return Unavailable("quick") if self.quick else cross_validate(self._resampler)
 
     @cached_property
     @one_blas_thread()
@@ -125,13 +137,13 @@ class Evidence:
         if self.model.least_squares.fit.perfect:
             return Unavailable("perfect_fit")
         points = measure_rows(self.model, self._plain)
-        decisive = find_decisive_rows(self.model, self.contest, self._plain, points, self._study.fold_budget)
+        decisive = find_decisive_rows(self._resampler, self._plain, points)
         return summarise_influence(points, self._plain, decisive, self.seed)
 
     @cached_property
     @one_blas_thread()
     def diagnostics(self) -> Diagnostics:
-        return diagnose(self.model, self._plain, self._study.units)
+        return diagnose(self.model, self._plain, self._resampler.dependence)
 
     @cached_property
     def two_term_tests(self) -> tuple[TwoTermTest, ...] | Unavailable:
@@ -146,18 +158,31 @@ class Evidence:
     @one_blas_thread()
     def second_terms(self) -> tuple[SecondTerm, ...]:
         """The significant two-term tests, graded."""
-        return () if isinstance(self.two_term_tests, Unavailable) else grade_second_terms(self.two_term_tests)
+        tests = self.two_term_tests
+        return () if isinstance(tests, Unavailable) or not self.front else grade_second_terms(tests, self.front.rows)
+
+    @cached_property
+    @one_blas_thread()
+    def ladder(self) -> tuple[Rung, ...]:
+        """The steps from straight lines to a recommended model."""
+        return find_ladder(self.model, self.contest) if self.contest else ()
+
+    @cached_property
+    def _rivals(self) -> Rivals | None:
+        if self.contest is None or self.front is None:
+            return None
+        return Rivals(self.contestant, self.model.choice, self.contest, self.ceiling, self._resampler.winner_budget)
 
     @cached_property
     def winners(self) -> tuple[Winner, ...] | Unavailable:
         """The best model by each criterion, under any ceiling and then without it, and how it differs from this one."""
-        return Unavailable("no_contest") if self.contest is None else find_winners(self._study, self.contest)
+        return self._rivals.winners() if self._rivals else Unavailable("no_contest")
 
     @cached_property
     def near_ties(self) -> NearTies | Unavailable:
-        if self.contest is None or not isinstance(self.model.design, Specification):
+        if self._rivals is None or not isinstance(self.model.design, Specification):
             return Unavailable("no_contest")
-        return Unavailable("perfect_fit") if self.model.fit.perfect else find_near_ties(self._study, self.contest)
+        return Unavailable("perfect_fit") if self.model.fit.perfect else self._rivals.near_ties()
 
     @cached_property
     def degrees(self) -> DegreeComparison | None:
@@ -177,12 +202,12 @@ class Evidence:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every part that applies, as data frames by name. `influence.table`, with a line for each row, is left out."""
-        return export.tables(self)
+        return export.tables(self, self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         """For strict JSON: a figure with no meaning is None, and a model is its formula."""
-        return export.record(self)
+        return {"seed": self.seed, "quick": self.quick, **export.record(self, self.findings)}
 
     @cached_property
     def _plain(self) -> Projection:
-        return Projection.of(self.model.least_squares.sample, self.model.design)
+        return Projection.of(self.model.sample, self.model.design)

@@ -1,113 +1,126 @@
-"""The whole choice, repeated on bootstrap draws."""
+"""The whole procedure, repeated on draws of the wild bootstrap.
 
-from dataclasses import dataclass, replace
+A draw keeps the predictors as they are, and so never extrapolates or loses a level. Its response is the fit of a
+flexible model plus that model's residuals, each with a random sign. That keeps any unequal variance, and one sign
+for a whole cluster keeps the dependence within it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Floats, Ints
+from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
-from quasireport.evidence.pool import Panel, least_squares
-from quasireport.evidence.refitting import is_picked
-from quasireport.evidence.study import Study
-from quasireport.evidence.trial import Course, NoModelError, Selection, Trial
-from quasireport.models.choice import Choice
+from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.results.resampled import Bend
+from quasireport.sample import Response
+from quasireport.selection.fixed import OnScale
+from quasireport.selection.procedure import Effort, Procedure, Selection
+from quasireport.selection.rows import Rows
 from quasireport.terms.specification import Specification
 
 _BATCHES = 40
+_POINTS = 17
+
+
+class Shape(NamedTuple):
+    """How one numeric predictor enters a fit."""
+
+    transform: str | None
+    bend: Bend
+    slope: float
+    middle_slope: float
+
+
+DROPPED = Shape(None, "dropped", 0.0, 0.0)
 
 
 class Draw(NamedTuple):
-    selection: Selection
-    """By the rule."""
-    slopes: Floats
-    """k under the rule, or under the analyst's pick."""
-    accurate_slopes: Floats
-    """k under the most accurate model."""
-    lost: Bools
-    incomplete: bool
+    response: Response
+    design: Specification
+    shapes: dict[str, Shape]
+    """On the scale of the model under review, whatever scale the draw chose."""
     exact: bool
 
 
-def run_draws(study: Study) -> list[Draw | None]:
-    """None stands for a draw with too few distinct rows."""
-    draws = study.options.draws
-    step = -(-draws // _BATCHES)
-    return run_tasks(
-        _bootstrap(study).batch,
-        (range(first, min(first + step, draws)) for first in range(0, draws, step)),
-        description="Bootstrap draws",
-        total=draws,
-        options=study.options,
-        gains_from_threads=study.gains_from_threads,
-    )
+def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[str, Floats]) -> dict[str, Shape]:
+    """A grid runs evenly across the predictor's range, and then has the two ends of its middle."""
+    shapes = {}
+    for name in design.curves:
+        sweep, x = design.sweep(name, rows.sample.columns), grids[name]
+        curve = sweep.basis(x) @ params[sweep.columns]
+        steps, rise = np.diff(curve[:-2]), curve[-3] - curve[0]
+        bend: Bend = "accelerates" if (curve[:-2].mean() - curve[0] - rise / 2) * rise < 0 else "levels_off"
+        if sweep.single:
+            bend = "straight" if not sweep.single.curved else "accelerates" if sweep.single.bend >= 0 else "levels_off"
+        elif steps.min() < 0 < steps.max():
+            bend = "turns"
+        shapes[name] = Shape(sweep.name, bend, rise / (x[-3] - x[0]), (curve[-1] - curve[-2]) / (x[-1] - x[-2]))
+    return shapes
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Bootstrap:
-    course: Course
-    panel: Panel
-    rule: Choice
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    procedure: Procedure
+    rows: Rows
+    effort: Effort
     seed: int
-    unit: Ints
-    """Of each cell."""
-    owner: Ints
-    chord: Floats
-    """For each of the pool's columns but the last, its predictor and its slope across that predictor's range."""
-    pick: Ints | None
-    """The columns of the analyst's own model."""
+    units: Ints
+    grids: dict[str, Floats]
+    response: Response
+    fitted: Floats
+    residuals: Floats
+    truth: dict[str, Shape]
+    """The flexible model's, which is what each draw estimates."""
 
-    def batch(self, indices: range) -> list[Draw | None]:
-        return [self._draw(index) for index in indices]
+    @classmethod
+    def of(cls, resampler: Resampler) -> "Bootstrap":
+        procedure, rows, response = resampler.procedure, resampler.rows, resampler.model.sample.response
+        start = OnScale(response)(procedure.run(rows, Effort(resampler.fold_budget)))
+        flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
+        params, plain = procedure.estimate(flexible, scaled)[0], scaled.projection(flexible.design).columns
+        fitted = plain.basis @ params
+        # Residuals are smaller than errors, by as much as each row pulls the fit towards itself.
+        residuals = (scaled.sample.y - fitted) / np.sqrt(np.where(plain.sole, 1, 1 - plain.leverage))
+        grids = {
+            column.name: np.append(np.linspace(column.low, column.high, _POINTS), resampler.sample.middle(column.name))
+            for column in resampler.sample.numeric
+        }
+        truth = shapes_of(flexible.specification, params, scaled, grids)
+        effort = Effort(resampler.draw_budget)
+        return cls(procedure, rows, effort, resampler.seed, resampler.units, grids, response, fitted, residuals, truth)
 
-    def _draw(self, index: int) -> Draw | None:
-        course, units = self.course, int(self.unit.max()) + 1
-        taken = np.bincount(generator(self.seed, "draw", index).integers(units, size=units), minlength=units)
-        counts = taken[self.unit].astype(np.float64)
-        if course.pool.sizes @ (counts > 0) < len(course.linear) + course.paired.sum() + 2:
-            return None
-        trial = Trial(course, counts)
+    def y(self, index: int) -> Floats:
+        signs = generator(self.seed, "draw", index).choice((-1.0, 1.0), self.units.max() + 1)
+        return self.fitted + signs[self.units] * self.residuals
+
+    def draw(self, index: int) -> Draw | None:
+        """None if the procedure finds no model."""
+        rows = self.rows.redrawn(self.response, self.y(index))
         try:
-            selection = trial.by_rule(self.rule, self.panel)
-            accurate = trial.most_accurate()
-        except NoModelError:
+            selection: Selection = self.procedure.run(rows, self.effort)
+            params = self.procedure.estimate(selection, rows.on_scale(self.response))[0]
+        except InputError:
             return None
-        lost = trial.lost
+        design = selection.specification
         return Draw(
-            selection=selection,
-            slopes=self._slopes(trial, self._columns(selection) if self.pick is None else self.pick),
-            accurate_slopes=self._slopes(trial, self._columns(accurate)),
-            lost=lost[course.fixed :],
-            incomplete=trial.incomplete or bool(lost.any()),
-            exact=trial.exact,
+            selection.rows.sample.response, design, shapes_of(design, params, rows, self.grids), selection.exact
         )
 
-    def _columns(self, selection: Selection) -> Ints:
-        return self.course.columns(np.concatenate([selection.choice, self.course.pairs]), selection.blocks)
+    def batch(self, indices: range) -> list[Draw | None]:
+        return [self.draw(index) for index in indices]
 
-    def _slopes(self, trial: Trial, columns: Ints) -> Floats:
-        rises = least_squares(trial.factor, columns) * self.chord[columns]
-        return np.bincount(self.owner[columns], rises, minlength=len(self.course.paired)).astype(np.float64)
-
-
-def _bootstrap(study: Study) -> _Bootstrap:
-    contest, design, stock = study.contest, study.model.design, study.stock
-    assert contest is not None and isinstance(design, Specification)
-    course = Course.of(contest, stock.pool, study.draw_budget)
-    position = {column.name: index for index, column in enumerate(contest.sample.numeric)}
-    terms = stock.layout.terms
-    owner = np.array([position[term.variable] for term in terms])
-    chord = [np.diff(term.shape(np.array([term.low, term.high])))[0] / (term.high - term.low) for term in terms]
-    own = np.array([terms.index(term) for term in design.terms], dtype=np.int64)
-    paired = np.bincount(owner[own], minlength=len(position)) > 1
-    kept = np.array([factor in design.factors for factor in contest.sample.factors], dtype=bool)
-    return _Bootstrap(
-        course=replace(course, paired=paired, pairs=own[paired[owner[own]]]),
-        panel=stock.panel(np.ones(study.cells.count, dtype=bool), generator(study.seed, "panel")),
-        rule=study.rule,
-        seed=study.seed,
-        unit=study.cells.unit,
-        owner=np.pad(owner, (course.fixed, 0)),
-        chord=np.pad(chord, (course.fixed, 0)),
-        pick=course.columns(own, kept) if is_picked(study.model) else None,
-    )
+    def run(self, resampler: Resampler) -> list[Draw | None]:
+        draws = resampler.options.draws
+        step = -(-draws // _BATCHES)
+        return run_tasks(
+            self.batch,
+            (range(first, min(first + step, draws)) for first in range(0, draws, step)),
+            description="Bootstrap draws",
+            total=draws,
+            options=resampler.options,
+            gains_from_threads=resampler.gains_from_threads,
+        )

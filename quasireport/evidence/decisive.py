@@ -15,14 +15,17 @@ import numpy as np
 from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
-from quasireport.contest import Contest
+from quasireport.contest.front import Front
 from quasireport.evidence.influence import COOKS_LIMIT, largest, outlier_limit
-from quasireport.evidence.projection import Projection
-from quasireport.evidence.refitting import apply_rule, is_picked, other_positions, refit, restudy
+from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.rows import Decides, DecisiveRows, Points, Reversal
-from quasireport.families.least_squares import Estimate
+from quasireport.families.covariance import Covariance
+from quasireport.families.fit import Estimate
+from quasireport.families.projection import Projection
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
+from quasireport.selection.procedure import Effort
+from quasireport.selection.rows import Rows
 from quasireport.terms.specification import Specification
 
 LARGEST_GROUP = 5
@@ -39,27 +42,26 @@ _NOTICEABLE = 0.1
 _OTHER_BEND = 0.1
 
 
-def find_decisive_rows(
-    model: Model, contest: Contest | None, plain: Projection, points: Points, budget: int
-) -> tuple[DecisiveRows, ...]:
-    inquiry = _Inquiry(model, contest, plain, points, budget)
-    found = [entry] if (entry := inquiry.carriers_of_curvature()) else []
-    for group in inquiry.suspects():
+def find_decisive_rows(resampler: Resampler, plain: Projection, points: Points) -> tuple[DecisiveRows, ...]:
+    deletion, model = _RowDeletion(resampler, plain, points), resampler.model
+    found = [entry] if (entry := deletion.carriers_of_curvature()) else []
+    for group in deletion.suspects():
         rows = set(model.sample.rows[group].tolist())
         # Rows that are named already are named again only for turning a curve.
         repeated = any(rows & set(earlier.rows) for earlier in found)
         turned = any(earlier.decides == "direction" for earlier in found)
-        if not (repeated and turned) and (entry := inquiry.examine(group, direction_only=repeated)):
+        if not (repeated and turned) and (entry := deletion.examine(group, direction_only=repeated)):
             found.append(entry)
     return tuple(found)
 
 
-class _Inquiry:
-    def __init__(self, model: Model, contest: Contest | None, plain: Projection, points: Points, budget: int) -> None:
-        self.model, self.contest, self.plain, self.points, self.budget = model, contest, plain, points, budget
-        self.sample = model.sample
+class _RowDeletion:
+    def __init__(self, resampler: Resampler, plain: Projection, points: Points) -> None:
+        self.resampler, self.plain, self.points = resampler, plain, points
+        self.model, self.contest, self.sample = resampler.model, resampler.contest, resampler.model.sample
+        self.effort = Effort(resampler.fold_budget)
         self.most = max(1, min(LARGEST_GROUP, len(self.sample) // _ROWS_PER_MEMBER, plain.df_resid - 2))
-        self._contests: dict[bytes, Contest] = {}
+        self._rows: dict[bytes, Rows] = {}
 
     @cached_property
     def groups(self) -> list[Ints]:
@@ -74,27 +76,28 @@ class _Inquiry:
                 tail = largest(x, self.most + 1)
                 # Rows with equal values go together or not at all.
                 yield from (tail[:size] for size in range(2, len(tail)) if x[tail[size - 1]] > x[tail[size]])
-        basis = self.plain.orthonormal
-        for seed in largest(np.where(self.plain.sole, 0, self.plain.leverage), _SEEDS):
-            nearest = largest(2 * (basis @ basis[seed]) - self.plain.leverage, self.most)
+        basis = self.plain.columns.vectors
+        for seed in largest(np.where(self.plain.columns.sole, 0, self.plain.columns.leverage), _SEEDS):
+            nearest = largest(2 * (basis @ basis[seed]) - self.plain.columns.leverage, self.most)
             yield from (nearest[:size] for size in range(2, len(nearest) + 1))
 
     def carriers_of_curvature(self) -> DecisiveRows | None:
         """The smallest group without which the most accurate model is hardly ahead of the linear one."""
         contest = self.contest
         # In a robust contest, AIC has no meaning and outliers no say. A challenger's curves were not searched for.
-        if contest is None or contest.settings.robust or not isinstance(self.model.design, Specification):
+        if contest is None or self.model.robust or not isinstance(self.model.design, Specification):
             return None
-        best = contest.front_models[-1]
-        lead = contest.linear.aic - best.aic
+        front = contest.front_on(self.sample.response)
+        best, linear = front.models[-1], front.linear
+        lead = linear.aic - best.aic
         # Where the choice is linear, only curvature that survives the charge for choosing it needs explaining.
-        if not (lead if self.model.nonlinearity else contest.linear.aic - best.aic_search) >= CLEAR_LEAD:
+        if not (lead if self.model.nonlinearity else linear.aic - best.aic_search) >= CLEAR_LEAD:
             return None
-        for group in self._lead_breakers(contest.linear, best, LEAD_LEFT * lead)[:_SEARCHES]:
-            again = self._restudy(contest, group)
-            left = again.linear.aic - again.best_models("r2", max_nonlinearity=1.0)[0].aic
+        for group in self._lead_breakers(linear, best, LEAD_LEFT * lead)[:_SEARCHES]:
+            again = Front(self._without(group).on_scale(self.sample.response), contest.procedures, self.effort)
+            left = again.linear.aic - again.models_of(again.ranking("r2", None))[0].aic
             if not left > LEAD_LEFT * lead:
-                entry = self._entry(group, "curvature", refit(self.model, other_positions(self.sample, group)))
+                entry = self._entry(group, "curvature", self._refit(group))
                 variables = self._most_extreme(group, best)
                 return replace(
                     entry,
@@ -110,8 +113,8 @@ class _Inquiry:
     def _lead_breakers(self, linear: Model, best: Model, limit: float) -> list[Ints]:
         """Groups that bring this model's lead under the limit, small ones first. Another model may still keep it."""
         straight, curved = (Projection.of(model.sample, model.design) for model in (linear, best))
-        support = straight.residuals**2 / straight.freedom / straight.rss
-        support -= curved.residuals**2 / curved.freedom / curved.rss
+        support = straight.residuals * straight.loo_residuals / straight.rss
+        support -= curved.residuals * curved.loo_residuals / curved.rss
         breakers: list[Ints] = []
         for groups in (largest(support, _SEEDS)[:, None], *self.groups):
             if straight.df_resid - groups.shape[1] >= 2:
@@ -154,7 +157,7 @@ class _Inquiry:
         return found
 
     def examine(self, group: Ints, *, direction_only: bool) -> DecisiveRows | None:
-        entry = self._entry(group, "coefficients", refit(self.model, other_positions(self.sample, group)))
+        entry = self._entry(group, "coefficients", self._refit(group))
         moves = entry.distance > COOKS_LIMIT
         if moves and entry.reversals:
             variables = tuple(reversal.variable for reversal in entry.reversals)
@@ -171,7 +174,7 @@ class _Inquiry:
         return replace(entry, shared_value=self._shared_value(group, entry.variables))
 
     def _entry(self, group: Ints, decides: Decides, without: Model) -> DecisiveRows:
-        shift = self.plain.triangle @ (without.fit.params - self.model.fit.params)
+        shift = self.plain.columns.triangle @ (without.fit.params - self.model.fit.params)
         distance = float(shift @ shift) * self.plain.df_resid / (len(shift) * self.plain.rss)
         pairs = [(effect, without.effects[name]) for name, effect in self.model.effects.items()]
         change = {old.variable: float(np.ptp(old.rise(_grid(old)) - new.rise(_grid(old)))) for old, new in pairs}
@@ -185,18 +188,30 @@ class _Inquiry:
             reversals=tuple(reversal for pair in pairs if (reversal := _reversal(*pair))),
         )
 
-    def _restudy(self, contest: Contest, group: Ints) -> Contest:
-        if group.tobytes() not in self._contests:
-            self._contests[group.tobytes()] = restudy(contest, other_positions(self.sample, group), self.budget)
-        return self._contests[group.tobytes()]
+    def _refit(self, group: Ints) -> Model:
+        """The model's own terms, without the rows."""
+        model, others = self.model, np.delete(np.arange(len(self.sample)), group)
+        sample, basis = self.sample.take(others), self.plain.columns.basis[others]
+        for covariance in (model.covariance, Covariance()):
+            fit = model.estimator.fit(sample, basis, covariance, intercept=model.design.has_intercept)
+            # HC3 errors do not exist once a remaining row decides a coefficient alone.
+            if not fit.lone_row:
+                break
+        return Model(sample, model.design, covariance, fit, model.estimator)
+
+    def _without(self, group: Ints) -> Rows:
+        if group.tobytes() not in self._rows:
+            self._rows[group.tobytes()] = Rows(
+                self.resampler.sample.take(np.delete(np.arange(len(self.sample)), group))
+            )
+        return self._rows[group.tobytes()]
 
     def _choice_without(self, group: Ints) -> Model | None:
-        if self.contest is None or self.model.choice is None or is_picked(self.model):
-            return None
+        procedure = self.resampler.procedure
         # A contest needs two spare rows, and AICc three.
-        if self.contest.linear.fit.df_resid - len(group) < 3:
+        if procedure.rule.name == "analyst" or not self.contest or self.contest.linear.fit.df_resid - len(group) < 3:
             return None
-        return apply_rule(self._restudy(self.contest, group), self.model.choice)
+        return replace(procedure, covariance=Covariance()).fit(procedure.run(self._without(group), self.effort))
 
     def _most_extreme(self, group: Ints, best: Model) -> tuple[str, ...]:
         """Of the best model's curved predictors, the one in which the rows lie farthest out."""

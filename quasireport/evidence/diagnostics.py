@@ -1,7 +1,6 @@
 """Tests of the model's assumptions, by statsmodels. A test fails only if its effect is both clear and large."""
 
 import math
-import re
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -9,18 +8,18 @@ import numpy as np
 from scipy.linalg import qr
 from scipy.special import ndtr
 from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.diagnostic import acorr_breusch_godfrey, het_breuschpagan
+from statsmodels.stats.diagnostic import acorr_breusch_godfrey
 from statsmodels.stats.stattools import durbin_watson, jarque_bera
 
-from quasireport.arrays import Floats, Ints
-from quasireport.evidence.projection import Projection, root_weights
+from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.evidence.results.checks import Check, Diagnostic, Diagnostics, Inflation, Remedy
 from quasireport.evidence.results.unavailable import Reason, Unavailable
-from quasireport.evidence.units import Units
+from quasireport.families.projection import Projection, root_weights
+from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.models.model import Model
+from quasireport.sample.dependence import Dependence
 from quasireport.terms.specification import Specification
 
-LEVEL = 0.01
 THRESHOLDS: dict[Check, float] = {
     "unequal_variance": 1.5,
     "normality": 0.05,
@@ -34,19 +33,19 @@ FEWEST_DF = 8
 _MANY_DF = 50
 
 
-def diagnose(model: Model, plain: Projection, units: Units) -> Diagnostics:
+def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnostics:
     """`plain` is the model's design under least squares."""
-    tested = np.arange(len(model.sample)) if units.order is None else units.order
+    tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
     if model.robust:
         tested = tested[~model.robust.down_weighted[tested]]
-    inflation = _inflation(model, plain)
+    inflation = _inflation(model, plain.columns.triangle)
     summary = Diagnostics(
         checks=(),
         inflation=() if isinstance(inflation, Unavailable) else inflation,
         rows=len(tested),
-        time=units.column if units.kind == "blocks" else None,
+        time=dependence.time_name,
     )
-    if model.fit.perfect or len(tested) - len(plain.triangle) < FEWEST_DF:
+    if model.fit.perfect or len(tested) - len(plain.columns.triangle) < FEWEST_DF:
         reason: Reason = "perfect_fit" if model.fit.perfect else "too_few_rows"
         skipped = [_skipped(check, reason) for check in get_args(Check) if check != "collinearity"]
         return replace(summary, checks=(*skipped, _collinearity(inflation)))
@@ -57,7 +56,7 @@ def diagnose(model: Model, plain: Projection, units: Units) -> Diagnostics:
         tests.unequal_variance(),
         tests.normality(statistic, p),
         tests.functional_form(),
-        tests.autocorrelation(units),
+        tests.autocorrelation(dependence),
         _collinearity(inflation),
     )
     watson = math.nan if checks[3].verdict == "not_applicable" else float(durbin_watson(tests.residuals))
@@ -69,10 +68,11 @@ class _Tests:
 
     def __init__(self, model: Model, plain: Projection, tested: Ints) -> None:
         self.model, self.tested = model, tested
-        self.root = root_weights(model.least_squares.sample)[tested]
-        basis = plain.orthonormal[tested]
+        self.root = root_weights(model.sample)[tested]
+        basis = plain.columns.vectors[tested]
         if len(tested) < len(model.sample):  # the down-weighted rows may have been all that a level had
             basis = _new_directions(basis)
+        self.unweighted = plain.columns.basis[tested]
         self.basis = basis * math.sqrt(len(tested))
         unit = math.sqrt(plain.rss / len(plain.residuals))
         self.fit: Any = OLS(plain.residuals[tested] / unit, self.basis, hasconst=True).fit()
@@ -80,23 +80,13 @@ class _Tests:
         self.fitted = model.sample.y[tested] - self.residuals * unit / self.root
 
     def unequal_variance(self) -> Diagnostic:
-        ones = np.ones((len(self.root), 1))
-        columns = _new_directions(self.basis / self.root[:, None], ones / math.sqrt(len(ones)))
-        if columns.shape[1] == 0:
+        if (test := breusch_pagan(self.unweighted, self.residuals)) is None:
             return _skipped("unequal_variance", "no_predictor")
-        statistic, p, *_ = het_breuschpagan(self.residuals, np.hstack([ones, columns]))
-        squares = self.residuals**2
-        expected = columns @ (squares @ columns)
-        # Rows that the test cannot tell apart stay together, whatever rounding says.
-        low, high = np.quantile(expected, [1 / 3, 2 / 3]) + np.array([1e-9, -1e-9]) * np.ptp(expected)
-        quiet, loud = (expected <= low, expected >= high) if low < high else (expected < high, expected > low)
-        quiet, loud = (quiet if quiet.any() else ~loud), (loud if loud.any() else ~quiet)
-        size = math.sqrt(squares[loud].mean() / max(squares[quiet].mean(), 1e-12 * squares.mean()))
         sample = self.model.sample
-        grows = self.fitted[loud].mean() > self.fitted[quiet].mean()
+        grows = self.fitted[test.loud].mean() > self.fitted[test.quiet].mean()
         loggable = grows and not sample.response.transformed and 0 < 3 * sample.y.min() < sample.y.max()
         remedy = self._unless_robust("transform_response" if loggable else "use_hc3")
-        found = _judged("unequal_variance", statistic, (columns.shape[1],), p, size, remedy)
+        found = _judged("unequal_variance", test.statistic, (test.df,), test.p, test.ratio, remedy)
         if self.model.covariance.kind == "nonrobust":
             return found
         return _allowed_for(found, "distrust_prediction_intervals")
@@ -125,30 +115,27 @@ class _Tests:
         size = 1 - wider.ssr / self.fit.ssr
         return _judged("functional_form", statistic, (round(df), round(wider.df_resid)), p, size, "add_terms")
 
-    def autocorrelation(self, units: Units) -> Diagnostic:
-        if units.kind == "groups":
+    def autocorrelation(self, dependence: Dependence) -> Diagnostic:
+        if dependence.groups is not None and dependence.times is None:
             return _skipped("autocorrelation", "grouped")
         steps = np.diff(self.model.sample.y[self.tested])
-        if units.kind == "rows" and ((steps >= 0).all() or (steps <= 0).all()):
+        if not dependence and ((steps >= 0).all() or (steps <= 0).all()):
             return _skipped("autocorrelation", "sorted_by_response")
         test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
         size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
-        timed: Remedy = "sort_and_use_hac" if units.out_of_order else "use_hac"
-        remedy = self._unless_robust(timed if units.kind == "blocks" else "check_row_order")
+        remedy = self._unless_robust("use_hac" if dependence else "check_row_order")
         found = _judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
-        return _allowed_for(found, "none") if self.model.covariance.kind == "HAC" else found
+        return _allowed_for(found, "none") if self.model.covariance.kind in ("HAC", "cluster") else found
 
     def _unless_robust(self, remedy: Remedy) -> Remedy:
         """A robust fit takes no other kind of standard error."""
         return "distrust_standard_errors" if self.model.robust else remedy
 
 
-def _new_directions(columns: Floats, known: Floats | None = None) -> Floats:
-    """Orthonormal columns for what these add to the orthonormal `known`, or, without it, for columns of size 1."""
-    size = 1.0 if known is None else float(np.abs(columns).max()) * math.sqrt(len(columns))
-    rest = columns if known is None else columns - known @ (known.T @ columns)
-    directions, triangle, _ = qr(rest, mode="economic", pivoting=True, check_finite=False)
-    return directions[:, np.abs(np.diag(triangle)) > 1e-9 * size]
+def _new_directions(columns: Floats) -> Floats:
+    """Orthonormal columns that span these, which are of size 1."""
+    directions, triangle, _ = qr(columns, mode="economic", pivoting=True, check_finite=False)
+    return directions[:, np.abs(np.diag(triangle)) > 1e-9]
 
 
 def _skipped(check: Check, reason: Reason) -> Diagnostic:
@@ -174,31 +161,35 @@ def _allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
     return replace(found, verdict="allowed_for", remedy=remedy) if found.verdict == "failed" else found
 
 
-def _inflation(model: Model, plain: Projection) -> tuple[Inflation, ...] | Unavailable:
-    """Fox and Monette's generalised VIF, which treats a factor's levels, or a predictor's powers, as one."""
+def _inflation(model: Model, triangle: Floats) -> tuple[Inflation, ...] | Unavailable:
+    """Fox and Monette's generalised VIF, which treats a factor's levels, or a predictor's terms, as one.
+
+    Products are left out. They are collinear with their own parts by construction, and no more so once centred.
+    """
     design = model.design
     if not design.has_intercept:
         return Unavailable("no_intercept")
-    owners = np.array(
-        [
-            entry.term.variable if entry.term else entry.factor or re.sub(r"\[[^][]*\]", "", entry.name)
-            for entry in design.coefficients[1:]
-        ]
-    )
+    alone = {name for entry in design.coefficients if len(entry.variables) == 1 for name in entry.variables}
+    kept = [
+        index
+        for index, entry in enumerate(design.coefficients)
+        if len(entry.variables) == 1 or not alone.issuperset(entry.variables)
+    ]
+    owners = np.array([":".join(design.coefficients[index].variables) for index in kept])
     if len(set(owners)) < 2:
         return Unavailable("one_predictor" if len(owners) else "no_predictor")
     # Below its first row, a triangular factor holds the columns less their means.
-    centred = plain.triangle[1:, 1:]
+    centred = triangle[1:, 1:]
     if not isinstance(design, Specification):
         centred = centred @ np.linalg.inv(design.to_terms[1:, 1:])
-    centred = centred / np.abs(centred).max(axis=0)
-    found = []
-    for name in dict.fromkeys(owners.tolist()):
-        own, others = centred[:, owners == name], centred[:, owners != name]
-        alone = np.diag(np.linalg.qr(own, mode="r"))
-        beside = np.diag(np.linalg.qr(np.hstack([others, own]), mode="r"))[others.shape[1] :]
-        found.append(Inflation(name, len(alone), float(np.exp(2 * np.log(np.abs(alone / beside)).mean()))))
-    return tuple(found)
+    centred = centred[:, np.array(kept) - 1]
+    # With each predictor's columns made orthonormal, its GVIF is the determinant of its block of the inverse.
+    places = {name: owners == name for name in dict.fromkeys(owners.tolist())}
+    for own in places.values():
+        centred[:, own] = np.linalg.qr(centred[:, own] / np.abs(centred[:, own]).max(axis=0))[0]
+    inverse = np.linalg.inv(r_factor(centred))
+    sizes = {name: np.abs(np.diag(r_factor(inverse[own].T))) for name, own in places.items()}
+    return tuple(Inflation(name, len(each), float(np.exp(2 * np.log(each).mean()))) for name, each in sizes.items())
 
 
 def _collinearity(inflation: tuple[Inflation, ...] | Unavailable) -> Diagnostic:

@@ -2,36 +2,33 @@
 
 import math
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from quasireport.contest.two_terms import TwoTermTest
+from quasireport.evidence.results.findings import Finding
+from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Influence
 from quasireport.evidence.results.shapes import Part
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.families.least_squares import Estimate
+from quasireport.families.fit import Estimate
 from quasireport.models.model import Model
-
-if TYPE_CHECKING:
-    from quasireport.evidence.assessment import Evidence
+from quasireport.selection.two_terms import TwoTermTest
 
 _PARTS = (
-    "findings", "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
-    "near_ties", "parts",
+    "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
+    "near_ties", "parts", "ladder",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
-_LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source")
+_LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "response")
 _TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")
 
 
-def record(evidence: "Evidence") -> dict[str, Any]:
-    parts = {name: _plainly(getattr(evidence, name)) for name in _PARTS}
-    for entry, finding in zip(parts["findings"], evidence.findings, strict=True):
-        entry["description"] = finding.describe()
-    return {"seed": evidence.seed, "quick": evidence.quick, **parts}
+def record(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, Any]:
+    listed = [_plainly(finding) | {"description": finding.describe()} for finding in findings]
+    return {"findings": listed, **{name: _plainly(getattr(evidence, name)) for name in _PARTS}}
 
 
 def _plainly(value: Any) -> Any:
@@ -64,9 +61,9 @@ def _test_record(test: TwoTermTest) -> dict[str, Any]:
     return {"variable": test.variable, "terms": terms} | {name: getattr(test, name) for name in _TEST_FIGURES}
 
 
-def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
-    findings = [(f.severity, f.kind, f.variables, f.value, f.describe()) for f in evidence.findings]
-    found = {"findings": pd.DataFrame(findings, columns=["severity", "kind", "variables", "value", "description"])}
+def tables(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, pd.DataFrame]:
+    listed = [(f.severity, f.kind, f.variables, f.value, f.describe()) for f in findings]
+    found = {"findings": pd.DataFrame(listed, columns=["severity", "kind", "variables", "value", "description"])}
     if isinstance(stability := evidence.stability, Stability):
         found |= {"transforms": stability.transforms, "bends": stability.bends, "slopes": stability.slopes}
     if isinstance(evidence.validation, Validation):
@@ -91,7 +88,7 @@ def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
     return found
 
 
-def _two_terms(evidence: "Evidence", tests: tuple[TwoTermTest, ...]) -> pd.DataFrame:
+def _two_terms(evidence: EvidenceParts, tests: tuple[TwoTermTest, ...]) -> pd.DataFrame:
     graded = ("grade", "share", "loo_gain", "shape", "turning_points")
     grades = {second.variable: {name: getattr(second, name) for name in graded} for second in evidence.second_terms}
     records = [_test_record(test) | grades.get(test.variable, {}) for test in tests]

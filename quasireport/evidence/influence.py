@@ -2,11 +2,10 @@
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
-from statsmodels.regression.linear_model import OLS
 
 from quasireport.arrays import Floats, Ints
-from quasireport.evidence.projection import Projection, root_weights
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Trend
+from quasireport.families.projection import Projection, root_weights
 from quasireport.models.model import Model
 
 COOKS_LIMIT = 1.0
@@ -20,18 +19,15 @@ _ROWS_PER_BIN = 15
 
 def measure_rows(model: Model, plain: Projection) -> Points:
     """`plain` is the model's design under least squares."""
-    # Residuals regressed on the basis are their own residuals, so this result has the model's influence measures.
-    measures = OLS(plain.residuals, plain.orthonormal, hasconst=False).fit().get_influence()
-    residual = model.residuals * root_weights(model.least_squares.sample) if model.robust else plain.residuals
+    residual = model.residuals * root_weights(model.sample) if model.robust else plain.residuals
+    leverage, df = plain.columns.leverage, plain.df_resid
     with np.errstate(all="ignore"):
-        cooks = np.where(plain.sole, np.nan, measures.cooks_distance[0])
+        internal = plain.loo_residuals * np.sqrt((1 - leverage) * df / plain.rss)
+        cooks = internal**2 * leverage / (1 - leverage) / (len(leverage) - df)
         if model.robust:
             studentised = residual / np.sqrt(model.fit.variance)
         else:
-            # statsmodels refits once for each row to studentise externally. This is the closed form.
-            internal, df = measures.resid_studentized_internal, plain.df_resid
-            studentised = internal * np.sqrt((df - 1) / np.maximum(df - internal**2, 1e-15))
-            studentised[plain.sole | (df < 2)] = np.nan
+            studentised = internal * np.sqrt((df - 1 or np.nan) / np.maximum(df - internal**2, 1e-15))
     return Points(
         rows=model.sample.rows,
         fitted=model.fitted,
@@ -39,7 +35,7 @@ def measure_rows(model: Model, plain: Projection) -> Points:
         studentised=studentised,
         quantile=_normal_quantiles(studentised),
         spread=np.sqrt(np.abs(studentised)),
-        leverage=np.minimum(measures.hat_matrix_diag, 1.0),
+        leverage=leverage,
         cooks_distance=cooks,
     )
 
@@ -49,7 +45,7 @@ def outlier_limit(plain: Projection) -> float:
 
 
 def summarise_influence(points: Points, plain: Projection, decisive: tuple[DecisiveRows, ...], seed: int) -> Influence:
-    leverage_limit = min(3 * len(plain.triangle) / len(points.rows), 0.9)
+    leverage_limit = min(3 * len(plain.columns.triangle) / len(points.rows), 0.9)
     outlying = np.abs(points.studentised) > outlier_limit(plain)
     flagged = np.flatnonzero(outlying | (points.leverage > leverage_limit) | (points.cooks_distance > COOKS_LIMIT))
     notable = flagged[largest(points.cooks_distance[flagged], _NOTABLE)]
@@ -64,7 +60,7 @@ def summarise_influence(points: Points, plain: Projection, decisive: tuple[Decis
         cooks_limit=COOKS_LIMIT,
         outlier_limit=outlier_limit(plain),
         outliers=tuple(points.rows[outliers[largest(np.abs(points.studentised[outliers]), len(outliers))]].tolist()),
-        sole_rows=tuple(points.rows[plain.sole].tolist()),
+        sole_rows=tuple(points.rows[plain.columns.sole].tolist()),
         decisive=decisive,
     )
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from quasireport.errors import InputError
 from quasireport.options import ContestOptions, ResamplingOptions, checked, declared, default, only
 
 
@@ -28,5 +27,3 @@ class Resampling:
     def __post_init__(self) -> None:
         budget = declared(ContestOptions)["budget"].check("budget", self.budget)
         vars(self).update(checked(ResamplingOptions, only(ResamplingOptions, vars(self))), budget=budget)
-        if self.groups is not None and self.time is not None:
-            raise InputError("Rows can be resampled by groups or by time, not by both. Keep one of the two.")

@@ -12,11 +12,11 @@ from quasireport.search import one_blas_thread
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-_STREAMS = ("bundles", "panel", "draw", "folds", "fold panel")
+_STREAMS = {"draw": 2, "folds": 3}
 
 
 def generator(seed: int, stream: str, index: int = 0) -> np.random.Generator:
-    return np.random.default_rng([seed, _STREAMS.index(stream), index])
+    return np.random.default_rng([seed, _STREAMS[stream], index])
 
 
 def run_tasks(

@@ -1,25 +1,24 @@
 """From every part of the evidence to one short ranked list."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.contest import Contest
-from quasireport.evidence.projection import Projection, paired_loo_squares, root_weights
+from quasireport.contest.front import Front
 from quasireport.evidence.results.checks import Check, Diagnostics
 from quasireport.evidence.results.findings import Finding, Kind, Severity
+from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
-from quasireport.evidence.validation import FEWEST_DF, ratio
+from quasireport.evidence.validation import FEWEST_DF
+from quasireport.families.projection import Projection, paired, ratio, root_weights
+from quasireport.models.means import Retransformation
 from quasireport.models.model import Model
 from quasireport.sample import Sample
-
-if TYPE_CHECKING:
-    from quasireport.evidence.assessment import Evidence
 
 _DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
     "direction": ("rows_decide_direction", "serious"),
@@ -37,9 +36,9 @@ _AGREEMENT = 0.5
 _TURNS_LISTED = 3
 
 
-def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
+def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
-    found = [*_of_sample(model.sample), *_of_fit(model, contest), *_of_diagnostics(evidence.diagnostics)]
+    found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
         steepest = max(model.effects[name].nonlinearity for name in evidence.parts)
@@ -68,7 +67,7 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
         yield Finding("rows_removed", severity, variables[:3], value=share)
 
 
-def _of_fit(model: Model, contest: Contest | None) -> Iterator[Finding]:
+def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
     if model.least_squares.fit.perfect:
         yield Finding("perfect_fit", "caution")
     if model.fit.df_resid < 2 * FEWEST_DF:
@@ -77,7 +76,7 @@ def _of_fit(model: Model, contest: Contest | None) -> Iterator[Finding]:
         rows = model.sample.rows[np.argsort(model.robust.weights, kind="stable")[:count]]
         share = count / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=tuple(rows.tolist()), value=share)
-    searches = [search for search in (contest, model.choice) if search is not None and not search.exact]
+    searches = [search for search in (front, model.choice) if search is not None and not search.exact]
     if searches:
         gap = max(search.r2_gap for search in searches)
         yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
@@ -153,17 +152,21 @@ def _worthwhile(gain: float, std_error: float) -> bool:
 
 def _of_leave_one_out(model: Model, contest: Contest | None) -> Iterator[Finding]:
     """In place of cross-validation. It flatters a model that was searched for, so it errs towards silence."""
-    sample = replace(model.sample, robustness=contest.sample.robustness) if contest else model.sample
-    if model.robust and contest is None:
-        sample = replace(sample, robustness=model.robust.weights.clip(min=1e-12))
-    own, root = Projection.of(sample, model.design), root_weights(sample)
-    null: Floats = (root * (sample.y - sample.y_mean) / (1 - root**2 / (root @ root)))[~own.sole] ** 2
-    r2, std_error = ratio(null - own.loo_squares[~own.sole], null)
-    if not r2 > std_error:
+    trust = model.robust.weights.clip(min=1e-12) if model.robust else None
+    sample = model.sample.weighted_by(trust)
+    own, root = Projection.of(sample, model.design).loo_residuals ** 2, root_weights(sample)
+    null: Floats = (root * (sample.y - sample.y_mean) / (1 - root**2 / (root @ root)))[~np.isnan(own)] ** 2
+    r2, std_error = ratio(null - own[~np.isnan(own)], null)
+    if not r2 > std_error + 1e-9:  # the mean alone gives 0 ± 0, to rounding
         yield Finding("no_predictive_value", "serious", value=r2)
     wins = []
     for rival in contest.challengers if contest else ():
-        ours, theirs = paired_loo_squares(own, Projection.of(rival.sample, rival.design))
+        rival_sample = rival.sample.weighted_by(trust)
+        left_out = rival_sample.y - Projection.of(rival_sample, rival.design).loo_residuals / root
+        if rival_sample.response != sample.response:
+            means = Retransformation.of(rival_sample, rival.fitted).mean(left_out)
+            left_out = sample.response.modelled(np.maximum(means, sample.observed.min()))
+        ours, theirs = paired(own, (root * (sample.y - left_out)) ** 2)
         if np.isfinite(theirs).all() and _worthwhile(*(gain := ratio(ours - theirs, null))):
             wins.append(Finding("challenger_wins", "caution", value=gain[0], formula=rival.formula))
     yield from sorted(wins, key=lambda finding: -finding.value)[:1]

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from quasireport.contest import Contest
 from quasireport.contest.frames import ranking_frame
+from quasireport.contest.front import Front
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
 from quasireport.evidence.results.rivals import Difference, Disagreement, NearTies, Winner
-from quasireport.evidence.study import Study
 from quasireport.formulas.degrees import DegreeComparison, degrees_of
 from quasireport.limits import MAX_DEGREE
-from quasireport.models.choice import Criterion
+from quasireport.models.choice import Choice, Criterion
 from quasireport.models.model import Model
-from quasireport.search import Ranking, best_models
 
 _NEAR_TIES = 8
 _FARTHEST_TIE = 10
@@ -31,69 +31,77 @@ _FIGURES: dict[Criterion, tuple[str, int]] = {
 }
 
 
-def find_winners(study: Study, contest: Contest) -> tuple[Winner, ...]:
-    """One for each criterion that has a meaning here: first under the choice's ceiling, and then without it."""
-    # What a screen discarded cannot be searched, so its ceiling always holds.
-    screen = contest.settings.max_nonlinearity if contest.settings.screen else None
-    ceilings = [screen] if screen is not None and (study.ceiling or 0) >= screen else [study.ceiling, screen]
-    return tuple(winner for ceiling in dict.fromkeys(ceilings) for winner in _winners(study, contest, ceiling))
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    own: Model
+    """The model under review, as the contest scores it."""
+    choice: Choice | None
+    contest: Contest
+    ceiling: float | None
+    budget: int
 
+    @property
+    def _front(self) -> Front:
+        return self.contest.front_on(self.own.sample.response)
 
-def _winners(study: Study, contest: Contest, ceiling: float | None) -> Iterator[Winner]:
-    own = study.contestant
-    for criterion, (figure, sign) in _FIGURES.items():
-        if criterion != "r2" and (contest.settings.robust or contest.front_models[-1].fit.perfect):
-            break
-        if (found := _best(study, contest, criterion, ceiling)) is None:
-            continue
-        best, exact = found
-        lead = sign * (getattr(best, figure) - getattr(own, figure))
-        charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
-        cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(contest.sample))}.get(criterion, math.nan)
-        differences = _differences(own, best, contest.sample.predictors)
-        yield Winner(
-            criterion=criterion,
-            ceiling=ceiling,
-            model=best,
-            exact=exact,
-            lead=lead,
-            search_adjusted_lead=lead - cost * charge,
-            differences=differences,
-            reasons=_reasons(differences, own, best),
+    @property
+    def _searched_by(self) -> tuple[Criterion, float | None] | None:
+        rule = self.choice and self.choice.rule
+        return (
+            (rule.criterion or "r2", rule.max_nonlinearity) if rule and rule.name in ("ceiling", "criterion") else None
         )
 
+    def winners(self) -> tuple[Winner, ...]:
+        """One for each criterion that has a meaning here: first under the choice's ceiling, and then without it."""
+        # What a screen discarded cannot be searched, so its ceiling always holds.
+        screen = self.contest.procedures.screen
+        ceilings = [screen] if screen is not None and (self.ceiling or 0) >= screen else [self.ceiling, screen]
+        return tuple(winner for ceiling in dict.fromkeys(ceilings) for winner in self._winners(ceiling))
 
-def _best(study: Study, contest: Contest, criterion: Criterion, ceiling: float | None) -> tuple[Model, bool] | None:
-    """The winner and whether it is proven. None with too few rows for the criterion, or no model under the ceiling."""
-    choice = study.model.choice
-    decided = choice and choice.rule in ("ceiling", "criterion") and (choice.criterion or "r2", choice.max_nonlinearity)
-    if decided == (criterion, ceiling):
-        ranking = contest.ranking(criterion, ceiling)
-    elif criterion == "r2":
-        allowed = [model for model in contest.front_models if ceiling is None or model.nonlinearity <= ceiling + TIE]
-        return (allowed[-1], contest.exact) if allowed else None
-    else:
-        ranking = _search(contest, criterion, ceiling, study.winner_budget)
-    return (contest.models_of(ranking)[0], ranking.exact) if len(ranking.rss) else None
+    def _winners(self, ceiling: float | None) -> Iterator[Winner]:
+        own = self.own
+        for criterion, (figure, sign) in _FIGURES.items():
+            if criterion != "r2" and math.isnan(self._front.models[-1].aic):
+                break
+            if (found := self._best(criterion, ceiling)) is None:
+                continue
+            best, exact = found
+            lead = 0.0 if best.formula == own.formula else sign * (getattr(best, figure) - getattr(own, figure))
+            charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
+            cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(own.sample))}.get(criterion, math.nan)
+            differences = _differences(own, best, self.contest.sample.predictors)
+            yield Winner(
+                criterion=criterion,
+                ceiling=ceiling,
+                model=best,
+                exact=exact,
+                lead=lead,
+                search_adjusted_lead=lead - cost * charge,
+                differences=differences,
+                reasons=_reasons(differences, own, best),
+            )
 
+    def _best(self, criterion: Criterion, ceiling: float | None) -> tuple[Model, bool] | None:
+        """The winner and whether it is proven. None with too few rows, or no model under the ceiling."""
+        front, decided = self._front, self._searched_by == (criterion, ceiling)
+        if criterion == "r2" and not decided:
+            allowed = [model for model in front.models if ceiling is None or model.nonlinearity <= ceiling + TIE]
+            return (allowed[-1], front.exact) if allowed else None
+        ranking = front.ranking(criterion, ceiling, budget=None if decided else self.budget)
+        return (front.models_of(ranking)[0], ranking.exact) if len(ranking.rss) else None
 
-def find_near_ties(study: Study, contest: Contest) -> NearTies:
-    """They play by the rule that chose the model or, if that has no ceiling, bend no more than it does."""
-    choice = study.model.choice
-    criterion: Criterion = (choice and choice.criterion) or "r2"
-    ceiling = study.ceiling if choice and choice.rule in ("ceiling", "criterion") else study.model.nonlinearity
-    ranking = _search(contest, criterion, ceiling, min(study.winner_budget, _MOST_TIE_NODES), _NEAR_TIES)
-    models = contest.models_of(ranking)
-    far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
-    models = models[: max(int((~far).sum()), 2)]
-    deltas, weights = (tuple(ranking_frame(models, criterion)[key]) for key in ("delta", "weight"))
-    return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
-
-
-def _search(contest: Contest, criterion: Criterion, ceiling: float | None, budget: int, count: int = 1) -> Ranking:
-    """A search that the choice did not need, and so has a smaller budget."""
-    budget = min(budget, contest.settings.budget)
-    return best_models(contest.problem, criterion, count=count, ceiling=ceiling, keep=contest.keep, budget=budget)
+    def near_ties(self) -> NearTies:
+        """They play by the rule that chose the model or, if that has no ceiling, bend no more than it does."""
+        criterion, ceiling = (
+            (self._searched_by[0], self.ceiling) if self._searched_by else ("r2", self.own.nonlinearity)
+        )
+        ranking = self._front.ranking(criterion, ceiling, _NEAR_TIES, min(self.budget, _MOST_TIE_NODES))
+        if not (models := self._front.models_of(ranking)):
+            return NearTies(criterion, ceiling, (), (), (), ranking.exact)
+        far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
+        models = models[: max(int((~far).sum()), 2)]
+        deltas, weights = (tuple(ranking_frame(models, criterion)[key]) for key in ("delta", "weight"))
+        return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
 
 
 def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:
@@ -116,7 +124,7 @@ def _reasons(differences: Sequence[Difference], chosen: Model, winner: Model) ->
 
 def find_degrees(model: Model) -> DegreeComparison | None:
     """For a least-squares polynomial in its only predictor: the same from degree 1 to two degrees further."""
-    sample, terms = model.sample, [c.term for c in model.design.coefficients if c.name != "Intercept"]
+    sample, terms = model.sample, [c.term for c in model.design.coefficients if c.variables]
     powers = [term.transform.power for term in terms if term and isinstance(term.transform, Power)]
     polynomial = len(powers) == len(terms) and all(power >= 1 and power % 1 == 0 for power in powers)
     if model.robust or len(sample.predictors) != 1 or not (powers and polynomial):

@@ -6,12 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.contest.two_terms import TwoTermTest
 from quasireport.curves.nonlinearity import TIE
-from quasireport.evidence.projection import Projection, paired_loo_squares
 from quasireport.evidence.results.shapes import Grade, Part, SecondTerm
+from quasireport.families.projection import paired
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
+from quasireport.selection.rows import Rows
+from quasireport.selection.two_terms import TwoTermTest
 
 STEEP = 0.3
 """Above this nonlinearity, one slope is no fair summary of a curve."""
@@ -47,20 +48,16 @@ def _parts(effect: Effect, x: Floats, edges: Sequence[float]) -> tuple[Part, ...
     return tuple(Part(a, b, n, effect.slope_between(a, b)) for (a, b), n in zip(pairwise(edges), counts, strict=True))
 
 
-def grade_second_terms(tests: Iterable[TwoTermTest]) -> tuple[SecondTerm, ...]:
-    significant = [test for test in tests if test.significant]
-    if not significant:
-        return ()
-    base = Projection.of(significant[0].base.sample, significant[0].base.design)
-    return tuple(_graded(test, base) for test in significant)
+def grade_second_terms(tests: Iterable[TwoTermTest], rows: Rows) -> tuple[SecondTerm, ...]:
+    return tuple(_graded(test, rows) for test in tests if test.significant)
 
 
-def _graded(test: TwoTermTest, base: Projection) -> SecondTerm:
-    sample, effect = test.base.sample, test.effect
-    pair = Projection.of(sample, test.model.design)
-    before, after = paired_loo_squares(base, pair)
+def _graded(test: TwoTermTest, rows: Rows) -> SecondTerm:
+    sample, effect = rows.sample, test.effect
+    base, pair = rows.projection(test.base), rows.projection(test.design)
+    before, after = paired(base.loo_residuals**2, pair.loo_residuals**2)
     loo_gain = float(1 - after.sum() / before.sum())
-    explained = test.r2_gain * sample.y_variation
+    explained = test.r2_gain * rows.weighted.y_variation
     share = explained / (explained + pair.rss)
     x = sample.columns[test.variable]
     sides = _parts(effect, x, [effect.low, *effect.turning_points, effect.high])

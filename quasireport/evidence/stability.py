@@ -1,8 +1,7 @@
-"""How often each transform is chosen, and intervals for the slopes that include the uncertainty of selection.
+"""How often each curve is chosen, and intervals for the slopes that include the uncertainty of selection.
 
-The rule prefers straight lines, so its slope is biased when the truth bends, and the rule's own draws share that bias.
-The most accurate model has no such preference. The interval is therefore the shortest that holds three: the usual one,
-the percentile interval of the rule's draws, and that of the most accurate model's. It covers whenever one of them does.
+Each draw misses the flexible model's slope by some error, which includes the bias of a rule that prefers straight
+lines. The model's own slope less those errors gives the basic bootstrap interval. It is widened to hold the usual one.
 """
 
 import math
@@ -13,104 +12,83 @@ from typing import get_args
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from quasireport.arrays import Floats
-from quasireport.curves.term import Term
-from quasireport.evidence.bootstrap import Draw, run_draws
-from quasireport.evidence.refitting import is_picked
-from quasireport.evidence.results.resampled import Bend, HeldFixed, PredictorStability, Share, Stability
+from quasireport.evidence.bootstrap import DROPPED, Bootstrap, Draw, Shape, shapes_of
+from quasireport.evidence.resampler import FEWEST_UNITS, Resampler
+from quasireport.evidence.results.resampled import Bend, PredictorStability, Share, Stability
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.study import FEWEST_UNITS, Study
-from quasireport.options.groups import FEWEST_DRAWS
+from quasireport.families.fit import Estimate
 from quasireport.terms.specification import Specification
 
 
-def measure_stability(study: Study) -> Stability | Unavailable:
-    contest, model = study.contest, study.model
-    if contest is None or not isinstance(model.design, Specification):
+def measure_stability(resampler: Resampler) -> Stability | Unavailable:
+    model, design, sample = resampler.model, resampler.model.design, resampler.sample
+    if "flexible" not in resampler.procedure.rivals or not isinstance(design, Specification):
         return Unavailable("no_contest")
-    if not contest.sample.numeric:
+    if not sample.numeric:
         return Unavailable("no_numeric_predictor")
     if model.fit.perfect:
         return Unavailable("perfect_fit")
-    too_few = Unavailable("too_few_rows" if study.units.kind == "rows" else "too_few_groups")
-    if study.units.count < FEWEST_UNITS:
+    too_few = Unavailable("too_few_rows" if resampler.unit == "rows" else "too_few_groups")
+    if resampler.units.max() + 1 < FEWEST_UNITS:
         return too_few
-    attempts = run_draws(study)
+    bootstrap = Bootstrap.of(resampler)
+    attempts = bootstrap.run(resampler)
     draws = [draw for draw in attempts if draw is not None]
     if len(draws) < len(attempts) / 2:
         return too_few
 
-    predictors = tuple(_predictor(study, index, draws) for index in range(len(contest.sample.numeric)))
-    kept = np.array([draw.selection.blocks for draw in draws])
-    held: dict[HeldFixed, bool] = {
-        "pick": is_picked(model),
-        "second_terms": not model.design.one_term_each or contest.settings.two_terms,
-        "robustness_weights": contest.sample.robustness is not None,
-        "screening": any(entry.reason == "above_ceiling" for entry in contest.candidates.exclusions),
-    }
-    unproven = sum(not draw.exact for draw in draws)
+    own = shapes_of(design, model.fit.params, resampler.rows, bootstrap.grids)
+    names = [column.name for column in sample.numeric]
+    pairs = Counter(frozenset(pair.variables) for draw in draws for pair in draw.design.interactions)
+    same = [
+        draw.response == model.sample.response and draw.design.spans.keys() == design.spans.keys() for draw in draws
+    ]
     return Stability(
-        plan=study.plan(tuple(step for step in held if held[step]), study.draw_budget, unproven, pooled=True),
-        rule=study.rule,
+        plan=resampler.plan(resampler.draw_budget, [draw.exact for draw in draws]),
         draws=len(attempts),
         failed=len(attempts) - len(draws),
-        incomplete=sum(draw.incomplete for draw in draws),
-        same_model=_same_model(study, predictors, draws),
-        predictors=predictors,
-        factors={factor.name: float(kept[:, index].mean()) for index, factor in enumerate(contest.sample.factors)},
-        slope_draws=np.array([np.where(draw.lost, np.nan, draw.slopes) for draw in draws]),
+        same_model=float(np.mean(same)),
+        same_scale=float(np.mean([draw.response == model.sample.response for draw in draws])),
+        predictors=tuple(
+            _predictor(resampler, name, own.get(name, DROPPED), bootstrap.truth.get(name, DROPPED), draws)
+            for name in names
+        ),
+        factors={f.name: float(np.mean([f in draw.design.factors for draw in draws])) for f in sample.factors},
+        interactions=tuple((*pair, pairs[frozenset(pair)] / len(draws)) for pair in model.interactions),
+        slope_draws=np.array([[draw.shapes.get(name, DROPPED).slope for name in names] for draw in draws]),
     )
 
 
-def _predictor(study: Study, index: int, draws: Sequence[Draw]) -> PredictorStability:
-    assert study.contest is not None
-    name, terms = study.contest.sample.numeric[index].name, (*study.contest.candidates.terms, None)
-    usable = [draw for draw in draws if not draw.lost[index]]
-    effect = study.model.effects.get(name)
-    paired = effect is not None and len(effect.sweep.columns) > 1
-    votes = Counter(terms[draw.selection.choice[index]] for draw in usable if not paired)
-    shares = tuple(Share(term and term.name, _bend(term), count / len(usable)) for term, count in votes.most_common())
+def _predictor(resampler: Resampler, name: str, own: Shape, truth: Shape, draws: Sequence[Draw]) -> PredictorStability:
+    shapes, effect = [draw.shapes.get(name, DROPPED) for draw in draws], resampler.model.effects.get(name)
+    votes = Counter(shape.transform for shape in shapes)
+    bends = Counter(shape.bend for shape in shapes)
+    usual_bend = {t: Counter(s.bend for s in shapes if s.transform == t).most_common(1)[0][0] for t in votes}
+    middle = effect.slope_between(*resampler.sample.middle(name)) if effect else None
     slope = effect.slope if effect else None
-    ends = [math.nan]
-    if len(usable) >= FEWEST_DRAWS // 2 and not (effect and effect.turning_points):
-        slopes = np.array([(draw.slopes[index], draw.accurate_slopes[index]) for draw in usable])
-        ends = [*_percentile_ends(slopes, _widening(study)).ravel(), *((slope.lower, slope.upper) if slope else (0,))]
+    whole = _interval(resampler, slope, [shape.slope - truth.slope for shape in shapes])
     return PredictorStability(
         variable=name,
-        transform=effect.transform if effect else None,
-        bend="dropped" if effect is None else None if effect.single is None else _bend(effect.single),
-        transforms=shares,
-        bends={bend: math.fsum(entry.share for entry in shares if entry.bend == bend) for bend in get_args(Bend)},
+        transform=own.transform,
+        bend=own.bend,
+        transforms=tuple(Share(t, usual_bend[t], count / len(draws)) for t, count in votes.most_common()),
+        bends={bend: bends[bend] / len(draws) for bend in get_args(Bend)},
         slope=slope,
-        lower=float(min(ends)),
-        upper=float(max(ends)),
-        lost=len(draws) - len(usable),
+        lower=math.nan if effect and not slope else whole[0],
+        upper=math.nan if effect and not slope else whole[1],
+        middle=middle,
+        middle_interval=_interval(resampler, middle, [shape.middle_slope - truth.middle_slope for shape in shapes]),
     )
 
 
-def _bend(term: Term | None) -> Bend:
-    if term is None:
-        return "dropped"
-    return "straight" if not term.curved else "accelerates" if term.bend >= 0 else "levels_off"
-
-
-def _percentile_ends(slopes: Floats, widening: float) -> Floats:
-    low, middle, high = np.quantile(slopes, [0.025, 0.5, 0.975], axis=0, method="weibull")
-    return middle + widening * (np.array([low, high]) - middle)
-
-
-def _widening(study: Study) -> float:
-    """Percentiles take the spread as known and ignore what the fit used up, as z does and t does not."""
-    rows, units, df = len(study.model.sample), int(study.cells.unit.max()) + 1, study.model.fit.df_resid
-    shrinkage = (units - 1) / units * df / (rows - 1)
-    return float(stdtrit(min(df, units - 1), 0.975) / ndtri(0.975) / math.sqrt(shrinkage))
-
-
-def _same_model(study: Study, predictors: Sequence[PredictorStability], draws: Sequence[Draw]) -> float:
-    """Predictors with two terms are held fixed, so they always agree."""
-    assert study.contest is not None
-    names = np.array([*(term.name for term in study.contest.candidates.terms), None])
-    agree = names[np.array([draw.selection.choice for draw in draws])] == [entry.transform for entry in predictors]
-    agree |= [entry.bend is None for entry in predictors]
-    own = [factor in study.model.design.factors for factor in study.contest.sample.factors]
-    return float(np.mean(agree.all(axis=1) & [draw.selection.blocks.tolist() == own for draw in draws]))
+def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float]) -> tuple[float, float]:
+    """`usual` is None for a predictor that was dropped, whose slope is then taken to be zero."""
+    low, middle, high = np.quantile(errors, [0.025, 0.5, 0.975], method="weibull")
+    # Percentiles take the spread as known, as z does and t does not.
+    units = int(resampler.units.max()) + 1
+    widening = stdtrit(min(resampler.model.fit.df_resid, units - 1), 0.975) / ndtri(0.975)
+    widening *= math.sqrt(units / (units - 1)) if resampler.ties else 1
+    shrinking = math.sqrt(len(resampler.positions) / len(resampler.sample))
+    estimate, *ends = (usual.estimate, usual.lower, usual.upper) if usual else (0.0, 0.0)
+    ends += [estimate - shrinking * (middle + widening * (end - middle)) for end in (low, high)]
+    return float(min(ends)), float(max(ends))

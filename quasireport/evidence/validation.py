@@ -1,166 +1,145 @@
 """Cross-validation: each way of getting a model, scored on the rows that it did not see."""
 
 import math
-from typing import Literal, cast, get_args
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.evidence.folds import (
-    Key,
-    Predicted,
-    make_folds,
-    predict_by_refitting,
-    predict_by_search,
-    predict_fixed,
-)
-from quasireport.evidence.refitting import is_picked
-from quasireport.evidence.results.resampled import Curvature, Score, Strategy, Validation
+from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_out
+from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.results.resampled import Curvature, Score, Validation
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.study import Study
-from quasireport.models.model import Model
-from quasireport.sample import Sample
+from quasireport.families.projection import ratio, root_weights
+from quasireport.sample import Response, Sample
 
 FEWEST_DF = 5
 """With fewer residual degrees of freedom, held-out errors say more about the missing row than about the model."""
 
 # A prediction is wild when it leaves the response's range by this share of that range.
 _WILD = 0.5
-# Under a robust fit, no row costs more than this multiple of the median cost of predicting the median.
-_CAP = 3.0
 
 
-def cross_validate(study: Study) -> Validation | Unavailable:
-    model, contest = study.model, study.contest
-    sample = model.sample
+def cross_validate(resampler: Resampler) -> Validation | Unavailable:
+    model, contest = resampler.model, resampler.contest
     if model.fit.perfect:
         return Unavailable("perfect_fit")
     if model.fit.df_resid < FEWEST_DF:
         return Unavailable("too_few_rows")
-    folds = make_folds(study)
-    splits = [fold.positions(study.cells.of_row) for fold in folds]
-    width = max(len(model.fit.params), len(contest.linear.fit.params) if contest else 0)
-    if len(folds) < 2 or min(len(trains) for trains, _ in splits) < width + 2:
-        return Unavailable("too_few_rows" if study.units.kind == "rows" or len(folds) > 1 else "too_few_groups")
-
-    robust = model.robust is not None or model.sample.robustness is not None
-    by_rows = robust or bool(contest and contest.settings.two_terms)
-    fixed: dict[Key, Model] = {"chosen": model} if contest is None or is_picked(model) else {}
-    if contest:
-        fixed |= {"linear": contest.linear} | dict(enumerate(contest.challengers))
-    plain = {key: np.concatenate(list(predict_fixed(each, splits))) for key, each in fixed.items()}
-    scored = ~np.any([np.isnan(values) for values in plain.values()], axis=0)
+    folds = make_folds(resampler)
+    width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
+    if len(folds) < 2 or min(len(fold.trains) for fold in folds) < width + 2:
+        return Unavailable("too_few_rows" if resampler.unit == "rows" or len(folds) > 1 else "too_few_groups")
+    outcomes = predict_held_out(resampler, folds)
+    if 2 * sum(not outcome.forecasts for outcome in outcomes) > len(folds):
+        return Unavailable("too_few_rows")
+    given = _Scorer.of(resampler, folds, outcomes, resampler.sample.response)
+    held = len(given.positions)
+    scored = np.all([np.isfinite(values) for values in given.values.values()], axis=0)
     if scored.mean() < 0.5:
         return Unavailable("unseen_levels")
-    outcomes: list[Predicted] = []
-    if by_rows or contest:
-        outcomes = predict_by_refitting(study, splits) if by_rows else predict_by_search(study, folds, splits)
-    found = _joined(outcomes, splits)
-    predictions = plain | found if by_rows else found | plain
-    scored &= np.all([np.isfinite(values) for values in predictions.values()], axis=0)
-    if "chosen" not in predictions or scored.mean() < 0.5:
-        return Unavailable("too_few_rows")
+    given, on_model_scale = given.only(scored), None
+    if model.sample.response != resampler.sample.response:
+        on_model_scale = _Scorer.of(resampler, folds, outcomes, model.sample.response).only(scored).score("chosen")
 
-    positions = np.concatenate([held for _, held in splits])[scored]
-    baseline = np.concatenate([np.full(len(held), _centre(sample, trains, robust)) for trains, held in splits])
-    judge = _Judge(study, positions, baseline[scored], {key: p[scored] for key, p in predictions.items()}, robust)
     curved: Literal["chosen", "most_accurate"] | None = None
-    if contest and len(contest.front_models) > 1 and not model.nonlinearity:
-        curved = "most_accurate"
-    elif contest and model.nonlinearity:
+    if contest and (model.nonlinearity or model.interactions or on_model_scale):
         curved = "chosen"
-    gain, gain_error = judge.gain(curved, "linear") if curved else (math.nan, math.nan)
-    verdict: Curvature = "pays" if gain > gain_error else "unclear" if gain > 0 else "does_not_pay"
-    wild = judge.wild()
-    # A model that comes without its contest cannot be chosen again either.
-    unrepeated = is_picked(model) if contest else model.choice is not None
+    elif contest and contest.models > 1:
+        curved = "most_accurate"
+    gain, error = given.gain(curved, "linear") if curved else (math.nan, math.nan)
+    verdict: Curvature = "pays" if gain > error else "unclear" if gain > 0 else "does_not_pay"
+    # A few huge responses decide squared errors, and it is for just such responses that another scale is chosen.
+    if on_model_scale and np.subtract(*given.absolute_gain("chosen", "linear")) > 0:
+        verdict = "pays"
+    wild = given.wild()
     return Validation(
-        plan=study.plan(
-            ("pick",) if unrepeated else (),
-            study.fold_budget if contest else None,
-            sum(not outcome.exact for outcome in outcomes),
-            pooled=contest is not None and not by_rows,
-        ),
+        plan=resampler.plan(resampler.fold_budget, [outcome.exact for outcome in outcomes]),
         folds=len(folds),
-        loss="absolute" if robust else "squared",
-        rows=len(positions),
-        unscored=int((~scored).sum()),
-        scores=judge.scores(),
+        loss=resampler.procedure.family.loss,
+        rows=len(given.positions),
+        unscored=held - len(given.positions),
+        scores=tuple(map(given.score, given.values)),
+        on_model_scale=on_model_scale,
         curvature=verdict if curved else None,
         curved=curved,
         curvature_gain=gain,
-        curvature_std_error=gain_error,
-        wild_rows=tuple(np.sort(sample.rows[positions[wild]]).tolist()),
-        tame=judge.without(wild).scores()[0] if wild.any() else None,
+        curvature_std_error=error,
+        wild_rows=tuple(np.sort(given.sample.rows[given.positions[wild]]).tolist()),
+        tame=given.only(~wild).score("chosen") if wild.any() else None,
     )
 
 
-def _joined(outcomes: list[Predicted], splits: list[tuple[Ints, Ints]]) -> dict[Key, Floats]:
-    keys = dict.fromkeys(key for outcome in outcomes for key in outcome.values)
-    folds = [(outcome.values, np.full(len(held), np.nan)) for outcome, (_, held) in zip(outcomes, splits, strict=False)]
-    return {key: np.concatenate([values.get(key, absent) for values, absent in folds]) for key in keys}
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    """The predictions of every role on one scale of the response, beside those that use no predictor."""
 
+    resampler: Resampler
+    sample: Sample
+    positions: Ints
+    baseline: Floats
+    values: dict[str, Floats]
+    means: dict[str, Floats]
 
-def _centre(sample: Sample, rows: Ints, robust: bool) -> float:
-    weights = None if sample.weights is None else sample.weights[rows]
-    return float(np.median(sample.y[rows]) if robust else np.average(sample.y[rows], weights=weights))
+    @classmethod
+    def of(cls, resampler: Resampler, folds: list[Fold], outcomes: list[HeldOut], response: Response) -> "_Scorer":
+        sample, family = resampler.rows.sample.on_scale(response), resampler.procedure.family
+        least = sample.observed.min() if response.transformed else -np.inf
+        found: dict[str, list[Floats]] = {role: [] for outcome in outcomes for role in outcome.forecasts}
+        for fold, outcome in zip(folds, outcomes, strict=True):
+            for role, parts in found.items():
+                if (forecast := outcome.forecasts.get(role)) is None:
+                    parts.append(np.full((2, len(fold.held)), np.nan))
+                else:
+                    own = forecast.response == response
+                    scaled = forecast.values if own else response.modelled(np.maximum(forecast.means, least))
+                    parts.append(np.array([scaled, forecast.means]))
+        joined = {role: np.hstack(parts) for role, parts in found.items()}
+        baseline = [np.full(len(fold.held), family.baseline(sample.take(fold.trains))) for fold in folds]
+        positions = np.concatenate([fold.held for fold in folds])
+        values, means = ({role: both[row] for role, both in joined.items()} for row in (0, 1))
+        return cls(resampler, sample, positions, np.concatenate(baseline), values, means)
 
+    def only(self, rows: Bools) -> "_Scorer":
+        values, means = ({role: x[rows] for role, x in each.items()} for each in (self.values, self.means))
+        return replace(self, positions=self.positions[rows], baseline=self.baseline[rows], values=values, means=means)
 
-def ratio(numerators: Floats, denominators: Floats, units: Ints | None = None) -> tuple[float, float]:
-    """The ratio of two sums over rows, and its standard error when the units, or else the rows, are independent."""
-    value = numerators.sum() / denominators.sum()
-    excess = (numerators - value * denominators) / denominators.sum()
-    if units is not None:
-        excess = np.bincount(units, excess)[np.bincount(units) > 0]
-    return float(value), math.sqrt(excess @ excess * len(excess) / (len(excess) - 1)) if len(excess) > 1 else math.nan
+    def _ratio(self, numerators: Floats, denominators: Floats) -> tuple[float, float]:
+        return ratio(numerators, denominators, self.resampler.units[self.positions] if self.resampler.ties else None)
 
+    def _losses(self, predictions: Floats) -> Floats:
+        root, y = root_weights(self.sample)[self.positions], self.sample.y[self.positions]
+        return self.resampler.procedure.family.losses(root * (y - predictions), root * (y - self.baseline))
 
-class _Judge:
-    def __init__(
-        self, study: Study, positions: Ints, baseline: Floats, predictions: dict[Key, Floats], robust: bool
-    ) -> None:
-        self._study, self._positions, self._robust = study, positions, robust
-        self._baseline, self._predictions = baseline, predictions
-        sample, power = study.model.sample, 1 if robust else 2
-        self._weights = np.ones(len(positions)) if sample.weights is None else sample.weights[positions] ** (power / 2)
-        self._units = None if study.units.kind == "rows" else study.units.of_row[positions]
-        y = sample.y[positions]
-        self._null = self._weights * np.abs(y - baseline) ** power
-        self._losses = {key: self._weights * np.abs(y - values) ** power for key, values in predictions.items()}
-        if robust:
-            cap = _CAP * float(np.median(self._null) or self._null.mean())
-            self._null = np.minimum(self._null, cap)
-            self._losses = {key: np.minimum(losses, cap) for key, losses in self._losses.items()}
+    def _misses(self, role: str) -> Floats:
+        return np.abs(self.sample.observed[self.positions] - self.means[role])
 
-    def gain(self, key: Key, over: Key) -> tuple[float, float]:
-        return ratio(self._losses[over] - self._losses[key], self._null, self._units)
+    def gain(self, role: str, over: str) -> tuple[float, float]:
+        saved = self._losses(self.values[over]) - self._losses(self.values[role])
+        return self._ratio(saved, self._losses(self.baseline))
 
-    def scores(self) -> tuple[Score, ...]:
-        named = [strategy for strategy in get_args(Strategy) if strategy in self._losses]
-        return tuple(map(self._score, [*named, *sorted(key for key in self._losses if isinstance(key, int))]))
+    def absolute_gain(self, role: str, over: str) -> tuple[float, float]:
+        return self._ratio(self._misses(over) - self._misses(role), self._misses(over))
 
-    def _score(self, key: Key) -> Score:
-        contest = self._study.contest
-        error, error_std_error = ratio(self._losses[key], self._weights, self._units)
-        r2, r2_std_error = ratio(self._null - self._losses[key], self._null, self._units)
-        gain, gain_std_error = self.gain(key, "chosen")
+    def score(self, role: str) -> Score:
+        losses, null, misses = self._losses(self.values[role]), self._losses(self.baseline), self._misses(role)
+        root = root_weights(self.sample)[self.positions]
+        error = self._ratio(losses, self.resampler.procedure.family.losses(root, np.full(1, np.inf)))
+        strategy, _, number = role.partition(" ")
+        rivals = self.resampler.contest.challengers if self.resampler.contest else ()
         return Score(
-            strategy="challenger" if isinstance(key, int) else cast(Strategy, key),
-            formula=contest.challengers[key].formula if contest and isinstance(key, int) else None,
-            error=error,
-            error_std_error=error_std_error,
-            r2=r2,
-            r2_std_error=r2_std_error,
-            gain=gain,
-            gain_std_error=gain_std_error,
+            strategy,
+            rivals[int(number) - 1].formula if number else None,
+            *error,
+            *self._ratio(null - losses, null),
+            *self.gain(role, "chosen"),
+            rmse=float(np.sqrt(np.mean(misses**2))),
+            mae=float(misses.mean()),
         )
 
     def wild(self) -> Bools:
         """Rows with a wild prediction, if they are the exception."""
-        y = self._study.model.sample.y
-        wild = np.abs(self._predictions["chosen"] - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
+        y = self.sample.y
+        wild = np.abs(self.values["chosen"] - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))
-
-    def without(self, rows: Bools) -> "_Judge":
-        predictions: dict[Key, Floats] = {"chosen": self._predictions["chosen"][~rows]}
-        return _Judge(self._study, self._positions[~rows], self._baseline[~rows], predictions, self._robust)

@@ -2,49 +2,51 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Literal, cast
 
 import numpy as np
 
-from quasireport.arrays import Bools, Floats
-from quasireport.errors import InputError, unknown
-from quasireport.families.least_squares import Covariance, Fit
+from quasireport.arrays import Floats
+from quasireport.errors import InputError
+from quasireport.families.covariance import Covariance
+from quasireport.families.fit import Fit, Robustness
+from quasireport.families.projection import Projection
 from quasireport.families.s_estimate import s_estimate
+from quasireport.sample import Sample
 
-RobustMethod = Literal["mm", "huber"]
-
-DOWN_WEIGHTED = 0.5
-"""A row counts as down-weighted when it keeps less than this share of its weight."""
-
+# No held-out row costs more than this multiple of the median cost of predicting the median.
+_CAP = 3.0
 # A floor on the scale leaves the weights defined when most rows fit exactly.
 _LEAST_SCALE = 1e-9
 
 
-@dataclass(frozen=True, eq=False)
-class RobustFit:
-    method: RobustMethod
-    fit: Fit
-    weights: Floats
-    """For each row, from 0 (ignored) to 1 (fully trusted)."""
-    result: Any
-    """The statsmodels result, on the design's basis."""
+@dataclass(frozen=True)
+class Robust:
+    """An M-estimator: 'huber', or 'mm' with its high-breakdown start. It has standard errors of its own."""
 
-    @property
-    def down_weighted(self) -> Bools:
-        return self.weights < DOWN_WEIGHTED
+    method: str
+
+    name = "gaussian"
+    loss = "absolute"
+
+    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+        ones = np.ones(len(basis))
+        centred = intercept or bool(np.allclose(basis @ np.linalg.lstsq(basis, ones, rcond=None)[0], ones))
+        return fit_robustly(sample.y, basis, sample.weights, self.method, centred=centred)
+
+    def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
+        fit = self.fit(sample, plain.columns.basis, Covariance(), intercept=plain.columns.intercept)
+        return fit.params, fit.trust
+
+    def baseline(self, sample: Sample) -> float:
+        return float(np.median(sample.y))
+
+    def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
+        """Capped, so that held-out outliers do not decide a comparison."""
+        typical = np.median(np.abs(baseline_errors)) or np.abs(baseline_errors).mean()
+        return np.minimum(np.abs(errors), _CAP * typical)
 
 
-def parse_robust(method: str | None, covariance: Covariance) -> RobustMethod | None:
-    if method is None:
-        return None
-    if str(method).lower() not in ("mm", "huber"):
-        raise unknown("robust method", method, ["mm", "huber"])
-    if covariance.kind != "nonrobust":
-        raise InputError(f"A robust fit has its own standard errors. Drop --covariance {covariance.kind}.")
-    return cast(RobustMethod, method.lower())
-
-
-def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: RobustMethod, *, centred: bool) -> RobustFit:
+def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: str, *, centred: bool) -> Fit:
     """`centred` says that the design has a constant, so that R² is measured from the mean."""
     from statsmodels.robust import norms
     from statsmodels.robust.robust_linear_model import RLM
@@ -78,15 +80,17 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: Robus
             "Most rows have the same response, so a robust fit takes all the others for outliers. Drop --robust."
         )
     r2 = 1 - rss / total
-    fit = Fit(
+    return Fit(
         params=result.params * unit + constant * origin,
         covariance=covariance,
         df_resid=float(result.df_resid),
+        df_inference=float(result.df_resid),
         variance=(scale * unit) ** 2,
         rss=rss,
+        tss=float(kept @ (y - np.average(y, weights=kept)) ** 2),
         r2=r2,
         adj_r2=1 - (1 - r2) * (len(y) - centred) / float(result.df_resid),
         centred=centred,
         perfect=scale <= _LEAST_SCALE,
+        robustness=Robustness(method, trust),
     )
-    return RobustFit(method, fit, trust, result)

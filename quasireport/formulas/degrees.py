@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quasireport import display
 from quasireport.errors import InputError
-from quasireport.families.least_squares import Covariance
+from quasireport.families.covariance import Covariance
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.parsing import parse
 from quasireport.limits import MAX_DEGREE
@@ -61,9 +62,7 @@ class DegreeComparison:
 
     def figure(self, lang: str = "en") -> Any:
         """The curves over the data beside the criteria, as a matplotlib figure."""
-        from quasireport.report.notebook import degrees_figure
-
-        return degrees_figure(self, lang)
+        return display.figure(self, lang)
 
 
 def compare_degrees(

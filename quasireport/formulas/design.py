@@ -53,7 +53,7 @@ class LaidOutDesign:
             found[name] = found.get(name, False) | bad
         return found
 
-    def sweep(self, variable: str) -> Sweep | NoCurve:
+    def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
         own = [i for i, column in enumerate(self.layout.columns) if variable in self.layout.variables(column.term)]
         terms = list(dict.fromkeys(self.layout.columns[index].term for index in own))
         if any(len(self.layout.variables(term)) > 1 for term in terms):
@@ -109,7 +109,7 @@ class LaidOutDesign:
             )
             for t in known
         ]
-        return Specification(tuple(known), self.factors, self.formula, self.response_name)
+        return Specification(tuple(known), self.factors, (), self.formula, self.response_name)
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
@@ -121,8 +121,11 @@ class LaidOutDesign:
             plain = getattr(unwrapped(factor.expression.tree, ("C", "I", "text")), "id", None)
             indicates = np.count_nonzero(contrast) == 1 == contrast.max()
             if factor.categories and indicates and plain in [known.name for known in self.factors]:
-                return Coefficient(column.name, factor=plain, level=factor.categories[contrast.argmax()])
-        return Coefficient(column.name, _elementary(self.layout, column.term, self.numeric))
+                return Coefficient(
+                    column.name, factor=plain, level=factor.categories[contrast.argmax()], variables=(plain,)
+                )
+        term = _elementary(self.layout, column.term, self.numeric)
+        return Coefficient(column.name, term, variables=self.layout.variables(column.term))
 
 
 class FormulaDesign(LaidOutDesign):
@@ -162,8 +165,8 @@ class FormulaDesign(LaidOutDesign):
             )
         return super().term_values(columns, rows)
 
-    def sweep(self, variable: str) -> Sweep | NoCurve:
-        return super().sweep(variable) if self.rowwise else "not_rowwise"
+    def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
+        return super().sweep(variable, columns) if self.rowwise else "not_rowwise"
 
 
 def _elementary(

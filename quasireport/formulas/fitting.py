@@ -14,8 +14,7 @@ from quasireport.arrays import Ints
 from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
 from quasireport.expressions.values import numbers
-from quasireport.families.least_squares import Covariance
-from quasireport.families.robust import parse_robust
+from quasireport.families.choosing import family_and_errors, with_dependence
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse
@@ -42,11 +41,11 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     table = Table(data)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
     sample = formula_sample(parsed, table, weights=options["weights"], columns=options["columns"] or {})
-    errors = Covariance.parse(options["covariance"], options["lags"], len(sample))
-    method = parse_robust(options["robust"], errors)
-    model = Model.fitted_to(sample, FormulaDesign(parsed, sample), errors)
+    sample = with_dependence(sample, options)
+    family, covariance = family_and_errors(sample, options)
+    model = Model.fitted_to(sample, FormulaDesign(parsed, sample), covariance, family)
     model.fit.require_standard_errors()
-    return replace(model.refitted_robustly(method) if method else model, options=options)
+    return replace(model, options=options)
 
 
 def callers_namespace() -> Mapping[str, Any]:

@@ -1,29 +1,66 @@
 """The record of how a model was chosen."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Literal
 
+from quasireport.sample import Response
+from quasireport.terms.design import Basis
+
 Criterion = Literal["r2", "adj-r2", "aic", "aicc", "bic"]
-Rule = Literal["one_standard_error", "ceiling", "criterion", "analyst"]
+RuleName = Literal["recommendation", "ceiling", "criterion", "analyst"]
 
 
 @dataclass(frozen=True)
-class Choice:
-    rule: Rule
+class Rule:
+    """What was asked for."""
+
+    name: RuleName
     criterion: Criterion | None = None
     max_nonlinearity: float | None = None
-    exact: bool = True
-    """Whether the search behind the rule ran to its end."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What one stage decided, and why. Each stage lists its own outcomes."""
+
+    stage: str
+    outcome: str
+    design: Basis = field(repr=False)
+    response: Response = field(repr=False)
+    """The model as the stage left it."""
+    variables: tuple[str, ...] = ()
+    value: float = math.nan
+    proven: bool | None = None
+    """Whether the stage's search ran to its end. None if it has no search that could prove its result."""
     r2_gap: float = 0.0
     """If it did not, a proven limit on the R² that it could still have gained."""
-    second_terms: tuple[str, ...] = ()
-    """Predictors that were then given two terms, one at a time. That step is not a proven joint optimum."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    rule: Rule
+    trace: tuple[Step, ...] = ()
+
+    @property
+    def exact(self) -> bool:
+        """Whether every search that seeks a proof found one."""
+        return all(step.proven is not False for step in self.trace)
+
+    @property
+    def r2_gap(self) -> float:
+        return max((step.r2_gap for step in self.trace), default=0.0)
+
+    @property
+    def second_terms(self) -> tuple[str, ...]:
+        """Predictors that the closed test gave two terms, one at a time."""
+        return tuple(name for step in self.trace if step.stage == "second_terms" for name in step.variables)
 
     def describe(self) -> str:
-        ceiling = "" if self.max_nonlinearity is None else f" with nonlinearity at most {self.max_nonlinearity:g}"
-        criterion = {"r2": "R²", "adj-r2": "adjusted R²", "aicc": "AICc"}.get(self.criterion or "r2")
-        text = {
-            "one_standard_error": "the least nonlinear model within one standard error of the best leave-one-out error",
-            "analyst": "the analyst's own pick",
-        }.get(self.rule, f"the best {criterion or str(self.criterion).upper()}{ceiling}")
+        rule = self.rule
+        ceiling = "" if rule.max_nonlinearity is None else f" with nonlinearity at most {rule.max_nonlinearity:g}"
+        criterion = {"r2": "R²", "adj-r2": "adjusted R²", "aicc": "AICc"}.get(rule.criterion or "r2")
+        text = {"recommendation": "the recommendation", "analyst": "the analyst's own pick"}.get(
+            rule.name, f"the best {criterion or str(rule.criterion).upper()}{ceiling}"
+        )
         return text + (f", then two terms for {', '.join(self.second_terms)}" if self.second_terms else "")

@@ -11,7 +11,7 @@ from quasireport.arrays import Floats
 from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
 from quasireport.curves.shape import slope_range_by_differences, turning_points
 from quasireport.curves.term import Term
-from quasireport.families.least_squares import Estimate, Fit
+from quasireport.families.fit import Estimate, Fit
 from quasireport.terms.design import Sweep
 
 
@@ -33,6 +33,8 @@ class Effect:
     high: float
     sweep: Sweep
     fit: Fit
+    after_jump: float | None = None
+    """If the curve jumps at `low`, the least value seen beyond that."""
 
     @property
     def single(self) -> Term | None:
@@ -69,7 +71,13 @@ class Effect:
 
     @cached_property
     def turning_points(self) -> tuple[float, ...]:
-        return () if self.single else turning_points(self.rise, self.low, self.high)
+        if self.single:
+            return ()
+        if self.after_jump is None:
+            return turning_points(self.rise, self.low, self.high)
+        points = turning_points(self.rise, self.after_jump, self.high)
+        jump, onward = self.rise(np.array([self.after_jump, (*points, self.high)[0]]))
+        return (self.after_jump, *points) if jump * (onward - jump) < 0 else points
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
@@ -108,8 +116,16 @@ class Effect:
     def local_slopes(self) -> tuple[float, float]:
         """The least and the greatest slope of the tangent. √x at zero makes one of them infinite."""
         if self.single is None:
-            return slope_range_by_differences(self.rise, self.low, self.high)
+            return slope_range_by_differences(self.rise, self.after_jump or self.low, self.high)
         coefficient = self.rise(np.array([self.high]))[0] / self.single.scale
         with np.errstate(divide="ignore", invalid="ignore"):
             ends = coefficient * np.array(self.single.transform.slope_range(*self.single.shifted_range))
         return float(ends.min()), float(ends.max())
+
+
+class ConditionalEffect(NamedTuple):
+    """A predictor's curve at one level or value of a variable that it interacts with."""
+
+    effect: Effect
+    other: str
+    at: str | float

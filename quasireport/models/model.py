@@ -1,6 +1,7 @@
 """A fitted model, as an analyst sees it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,20 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from quasireport import display
 from quasireport.arrays import Floats
+from quasireport.curves.pieces import AboveZero
 from quasireport.errors import InputError
-from quasireport.families.least_squares import (
-    Covariance,
-    Estimate,
-    Fit,
-    fit_least_squares,
-    least_squares_model,
-    small_sample_penalty,
-)
-from quasireport.families.robust import RobustFit, RobustMethod, fit_robustly
+from quasireport.families.covariance import Covariance
+from quasireport.families.family import Family
+from quasireport.families.fit import Estimate, Fit, Robustness, small_sample_penalty
+from quasireport.families.least_squares import LeastSquares
+from quasireport.families.projection import Projection
+from quasireport.models import frames
 from quasireport.models.choice import Choice
-from quasireport.models.effects import Effect
+from quasireport.models.effects import ConditionalEffect, Effect
+from quasireport.models.means import MeanFunction
 from quasireport.models.prediction import Predictor
+from quasireport.models.profiles import Profile
 from quasireport.models.results import statsmodels_result
 from quasireport.options import FitOptions
 from quasireport.sample import Sample
@@ -29,7 +31,6 @@ from quasireport.terms.design import Design, NoCurve, Sweep
 from quasireport.terms.specification import Specification
 
 _FIGURES = ("r2", "adj_r2", "aic", "aicc", "bic", "nonlinearity", "arc_nonlinearity", "aic_search", "bic_search")
-_NO_ESTIMATE = Estimate(*[math.nan] * 6)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,37 +41,37 @@ class Model:
     design: Design
     covariance: Covariance
     fit: Fit
-    robust: RobustFit | None = None
+    estimator: Family = field(default_factory=LeastSquares)
+    bounded: bool = False
+    """Whether its predictions are held within bounds."""
     choice: Choice | None = None
     options: FitOptions = field(default_factory=FitOptions)
     """The keywords of `fit`, if that made the model."""
 
     @classmethod
-    def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, basis: Floats | None = None) -> "Model":
-        """The least-squares fit. Pass the design's basis if it is already at hand."""
-        basis = design.basis(sample.columns, len(sample)) if basis is None else basis
-        fit = fit_least_squares(sample, basis, covariance, intercept=design.has_intercept)
-        return cls(sample, design, covariance, fit)
+    def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family | None = None) -> "Model":
+        family = family or LeastSquares()
+        fit = family.fit(sample, design.basis(sample.columns, len(sample)), covariance, intercept=design.has_intercept)
+        return cls(sample, design, covariance, fit, family)
 
-    def refitted_robustly(self, method: RobustMethod) -> "Model":
-        sample = replace(self.sample, robustness=None)
-        robust = fit_robustly(sample.y, self.basis(), sample.weights, method, centred=self.fit.centred)
-        return replace(self, sample=sample, fit=robust.fit, robust=robust)
+    @property
+    def family(self) -> str:
+        return self.estimator.name
+
+    @property
+    def robust(self) -> Robustness | None:
+        return self.fit.robustness
 
     @cached_property
     def least_squares(self) -> "Model":
         """The same design by plain least squares: this model itself, unless outliers were down-weighted."""
-        if self.robust is None and self.sample.robustness is None:
-            return self
-        return Model.fitted_to(replace(self.sample, robustness=None), self.design, self.covariance)
+        return Model.fitted_to(self.sample, self.design, self.covariance) if self.robust else self
 
     def __repr__(self) -> str:
         return f"<Model {self.formula}: R² {self.r2:.4f}, nonlinearity {self.nonlinearity:.4f}>"
 
-    def _repr_html_(self) -> str:
-        from quasireport.report.notebook import model_html
-
-        return model_html(self)
+    def _repr_html_(self) -> str | None:
+        return display.html(self)
 
     @property
     def formula(self) -> str:
@@ -83,6 +84,15 @@ class Model:
         return {name: effect.transform for name, effect in self.effects.items()}
 
     @property
+    def response_transform(self) -> str | None:
+        return self.sample.response.transform.name if self.sample.response.transformed else None
+
+    @property
+    def interactions(self) -> list[tuple[str, ...]]:
+        """The variables of each product in the model."""
+        return list(dict.fromkeys(c.variables for c in self.design.coefficients if c.product))
+
+    @property
     def r2(self) -> float:
         return self.fit.r2
 
@@ -93,7 +103,7 @@ class Model:
     @property
     def centred_r2(self) -> float:
         """R² measured from the mean. Without a constant, `r2` is measured from zero, as in statsmodels and R."""
-        return self.r2 if self.fit.centred else 1 - self.fit.rss / self.sample.y_variation
+        return self.r2 if self.fit.centred else 1 - self.fit.rss / self.fit.tss
 
     @property
     def centred_adj_r2(self) -> float:
@@ -152,16 +162,32 @@ class Model:
 
     @cached_property
     def _sweeps(self) -> dict[str, Sweep | NoCurve]:
-        return {column.name: self.design.sweep(column.name) for column in self.design.numeric}
+        return {column.name: self.design.sweep(column.name, self.sample.columns) for column in self.design.numeric}
 
     @cached_property
     def effects(self) -> dict[str, Effect]:
-        """The curve of each numeric predictor in which the model is additive."""
+        """The curve of each numeric predictor in which the model is additive, or averaged over its interactions."""
+        jumps = {c.term.variable for c in self.design.coefficients if c.term and c.term.transform == AboveZero()}
+        after = {name: float(self.sample.columns[name][self.sample.columns[name] > 0].min()) for name in jumps}
         return {
-            column.name: Effect(column.name, column.low, column.high, sweep, self.fit)
+            column.name: Effect(column.name, column.low, column.high, sweep, self.fit, after.get(column.name))
             for column in self.design.numeric
             if isinstance(sweep := self._sweeps[column.name], Sweep)
         }
+
+    @cached_property
+    def conditional_effects(self) -> tuple[ConditionalEffect, ...]:
+        """Each curve that interacts, at every level of the other variable or at the ends of its middle half."""
+        pairs = [names for pair in self.interactions for names in (pair, pair[::-1]) if names[0] in self.effects]
+        return tuple(found for variable, other in pairs for found in self._conditional(variable, other))
+
+    def _conditional(self, variable: str, other: str) -> Iterator[ConditionalEffect]:
+        levels = next((factor.levels for factor in self.design.factors if factor.name == other), None)
+        values: Any = enumerate(levels) if levels else ((value, value) for value in self.sample.middle(other))
+        for value, shown in values:
+            sweep = self.design.sweep(variable, {**self.sample.columns, other: np.array([value])})
+            assert isinstance(sweep, Sweep)
+            yield ConditionalEffect(replace(self.effects[variable], sweep=sweep), other, shown)
 
     @property
     def no_curve(self) -> dict[str, NoCurve]:
@@ -187,38 +213,22 @@ class Model:
         the response's own units with the other predictors at their means, and for ln y `percent` is the change
         per unit in per cent.
         """
-        effects = self.effects.values()
-        table = pd.DataFrame(
-            [
-                (e.transform, e.nonlinearity, e.arc_nonlinearity, *(e.slope or _NO_ESTIMATE), *e.local_slopes)
-                for e in effects
-            ],
-            index=pd.Index(list(self.effects), name="variable"),
-            columns=["transform", "nonlinearity", "arc_nonlinearity", "slope", *Estimate._fields[1:],
-                     "local_min", "local_max"],
-        )  # fmt: skip
-        table["low"], table["high"] = [e.low for e in effects], [e.high for e in effects]
-        if self.sample.response.transformed:
-            table["original_slope"] = [
-                self.original_slope(e.variable, e.low, e.high) if e.slope else math.nan for e in effects
-            ]
-        if self.sample.response.transform.power == 0:
-            with np.errstate(over="ignore"):
-                for source, name in (
-                    ("slope", "percent"),
-                    ("lower", "percent_lower"),
-                    ("upper", "percent_upper"),
-                ):
-                    table[name] = 100 * (self.sample.response.transform.inverse(table[source].to_numpy(float)) - 1)
-        return table
+        response = self.sample.response
+        original = [
+            self.original_slope(name, e.low, e.high) if e.slope and response.transformed else math.nan
+            for name, e in self.effects.items()
+        ]
+        return frames.slopes_frame(self.effects, response, original)
 
     @property
     def pieces(self) -> pd.DataFrame:
         """Each curve split at its turning points, with the nonlinearity and slope of every piece."""
-        return pd.DataFrame(
-            [(name, *piece[:3], *piece.slope) for name, effect in self.effects.items() for piece in effect.pieces],
-            columns=["variable", "low", "high", "nonlinearity", "slope", *Estimate._fields[1:]],
-        )
+        return frames.pieces_frame(self.effects)
+
+    @property
+    def conditional_slopes(self) -> pd.DataFrame:
+        """The slopes of each predictor that interacts, `at` each level or typical value of the `other`."""
+        return frames.conditional_frame(self.conditional_effects)
 
     def basis(self) -> Floats:
         """The well-scaled design matrix that `fit.params` multiplies. It is rebuilt on each call."""
@@ -227,7 +237,7 @@ class Model:
     @cached_property
     def _row_summaries(self) -> tuple[Floats, Floats]:
         basis = self.basis()
-        weights = self.sample.fit_weights
+        weights = self.sample.weights
         return basis @ self.fit.params, basis.mean(axis=0) if weights is None else weights @ basis / weights.sum()
 
     @property
@@ -241,50 +251,32 @@ class Model:
     @cached_property
     def loo_error(self) -> float:
         """The mean squared leave-one-out error of least squares. NaN if some row alone decides a coefficient."""
-        weighted = least_squares_model(self.sample.y, self.basis(), self.sample.weights, False)
-        influence = least_squares_model(weighted.wendog, weighted.wexog, None, False).fit().get_influence()
-        if influence.hat_matrix_diag.max() > 1 - 1e-9:
-            return math.nan
-        return float(np.mean(influence.resid_press**2)) / self.predictor.mean_weight
+        return float(np.mean(Projection.of(self.sample, self.design).loo_residuals ** 2)) / self._mean_weight
 
-    def _effect(self, variable: str) -> Effect:
+    @property
+    def _mean_weight(self) -> float:
+        return 1.0 if self.sample.weights is None else float(self.sample.weights.mean())
+
+    def profile_of(self, variable: str) -> Profile:
         name = self.sample.table.find(variable)
         if name not in self.effects:
             raise InputError(f"This model has no curve for '{name}'. Choose from {list(self.effects)}.")
-        return self.effects[name]
+        return Profile.of(self.effects[name], self.sample, self._row_summaries[1])
 
     def profile(self, variable: str, x: Floats | None = None) -> pd.DataFrame:
         """A predictor's curve with the rest of the model at its mean: x, fit, chord, and the 95% band."""
-        effect = self._effect(variable)
-        x = np.linspace(effect.low, effect.high, 121) if x is None else np.asarray(x, dtype=np.float64)
-        anchor = self._anchor(effect)
-        rows = anchor + effect.contrasts(x)
-        fit = rows @ self.fit.params
-        variance = np.maximum(np.einsum("ij,ij->i", rows @ self.fit.covariance, rows), 0)
-        margin = self.fit.critical * np.sqrt(variance)
-        share = (x - effect.low) / (effect.high - effect.low)
-        chord = anchor @ self.fit.params + share * effect.rise(np.array([effect.high]))[0]
-        return pd.DataFrame({"x": x, "fit": fit, "chord": chord, "lower": fit - margin, "upper": fit + margin})
+        return self.profile_of(variable).table(x)
 
     def partial_residuals(self, variable: str) -> Floats:
         """Each row's residual, added to the predictor's profile at that row."""
-        effect = self._effect(variable)
-        start = self._anchor(effect) @ self.fit.params
-        return start + effect.rise(self.sample.columns[effect.variable]) + self.residuals
+        profile = self.profile_of(variable)
+        return profile.at(self.sample.columns[profile.effect.variable]) + self.residuals
 
     def original_slope(self, variable: str, start: float, end: float) -> float:
-        """The profile's average slope from `start` to `end`, in the response's own units."""
+        """The profile's slope from `start` to `end`, as a mean in the response's own units."""
         with np.errstate(all="ignore"):
-            ends = self.sample.response.original(self.profile(variable, np.array([start, end]))["fit"].to_numpy())
+            ends = self.predictor.means.retransformation.mean(self.profile_of(variable).at(np.array([start, end])))
             return float((ends[1] - ends[0]) / (end - start))
-
-    def _anchor(self, effect: Effect) -> Floats:
-        """The basis of an average row, with this predictor moved to the bottom of its range."""
-        anchor = self._row_summaries[1].copy()
-        anchor[effect.sweep.columns] -= np.average(
-            effect.moved(self.sample.columns[effect.variable]), axis=0, weights=self.sample.fit_weights
-        )
-        return anchor
 
     @cached_property
     def result(self) -> Any:
@@ -294,19 +286,20 @@ class Model:
 
     @cached_property
     def predictor(self) -> Predictor:
-        weights = self.sample.weights
+        bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
         return Predictor(
             design=self.design,
             response=self.sample.response,
+            means=MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded),
             params=self.fit.params,
             covariance=self.fit.covariance,
             variance=self.fit.variance,
             df_resid=self.fit.df_resid,
             weights_name=self.sample.weights_name,
-            mean_weight=1.0 if weights is None else float(weights.mean()),
+            mean_weight=self._mean_weight,
             missing_codes=self.sample.missing_codes,
         )
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
-        """For each row of `data`: prediction, its interval from lower to upper, and a flag."""
+        """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""
         return self.predictor.predict(data, level=level)

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
+from quasireport.models.means import MeanFunction, Retransformation
 from quasireport.sample import Factor, Numeric, Response, Table
 from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.terms.design import Design
@@ -24,6 +25,8 @@ class Predictor:
 
     design: Design
     response: Response
+    means: MeanFunction | None
+    """None for a file of format 1, which predicts the median of a transformed response."""
     params: Floats
     covariance: Floats
     variance: float
@@ -40,28 +43,38 @@ class Predictor:
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """`prediction`, its interval `lower` to `upper` in the response's own units, and a `flag`.
 
-        The flag is empty, or says why a row has no prediction, or names the predictors that are out of range.
+        The prediction is the mean, and a transformed response also gets its `median`. The flag is empty, or says
+        why a row has no prediction, which predictors are out of range, and whether it departs from the equation.
         """
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
         table = Table(data)
         flags = _Flags(len(table))
-        values = np.empty((3, len(table)))
+        means = self.means or MeanFunction(Retransformation(self.response))
+        values, held = np.empty((4, len(table))), np.empty(len(table), dtype=bool)
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)
             noise = np.broadcast_to(self._noise(table, flags), len(table))
             for start in range(0, len(table), _BLOCK):
                 rows = slice(start, start + _BLOCK)
-                values[:, rows] = self._interval({name: x[rows] for name, x in columns.items()}, noise[rows], level)
+                block = {name: x[rows] for name, x in columns.items()}
+                centre, margin = self._interval(block, noise[rows], level)
+                centre, held[rows] = means.bounded(centre, block)
+                values[:, rows] = centre, centre - margin, centre + margin, centre
             if self.response.transformed:
                 if self.response.transform.power != 0:
                     flags.refuse((values[0] < 0) & ~flags.refused, "outside the domain of the response's transform")
-                values = self.response.original(values)
-                values[1:].sort(axis=0)  # a negative power swaps the ends
+                values[0], values[1:] = means.retransformation.mean(values[0]), self.response.original(values[1:])
+                values[1:3].sort(axis=0)  # a negative power swaps the ends
+        if means.bounds and means.bounds.low >= 0:
+            np.maximum(values[1], 0, out=values[1])
         flags.refuse(~np.isfinite(values[0]) & ~flags.refused, "outside the domain of the model")
+        flags.note(held & ~flags.refused, "held at a bound, unlike the equation")
         values[:, flags.refused] = np.nan
-        result = pd.DataFrame(values.T, columns=["prediction", "lower", "upper"], copy=False)
+        result = pd.DataFrame(values[:3].T, columns=["prediction", "lower", "upper"], copy=False)
         result["flag"] = flags.texts()
+        if self.response.transformed:
+            result["median"] = values[3]
         result.index = table.frame.index
         return result
 
@@ -91,12 +104,12 @@ class Predictor:
                 flags.refuse(rows, f"outside the domain of the transform: {name}")
         return columns
 
-    def _interval(self, columns: dict[str, Any], noise: Floats, level: float) -> tuple[Floats, Floats, Floats]:
-        """The fitted values and their limits, on the model's scale."""
+    def _interval(self, columns: dict[str, Any], noise: Floats, level: float) -> tuple[Floats, Floats]:
+        """The fitted values and the half-widths of their intervals, on the model's scale."""
         basis = self.design.basis(columns, len(noise)).T
         centre, spread = self.params @ basis, np.einsum("ij,ij->j", self.covariance @ basis, basis)
         margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(np.maximum(spread, 0) + noise)
-        return centre, centre - margin, centre + margin
+        return centre, margin
 
     def _noise(self, table: Table, flags: "_Flags") -> Floats | float:
         """The variance of each new row's own error. A row with no usable weight gets the mean weight."""

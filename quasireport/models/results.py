@@ -16,7 +16,9 @@ from statsmodels.regression.linear_model import OLS, WLS, OLSResults, Regression
 from statsmodels.stats.outliers_influence import OLSInfluence
 
 from quasireport.arrays import Floats
-from quasireport.families.least_squares import Covariance, Fit, least_squares_model
+from quasireport.families.covariance import Covariance
+from quasireport.families.fit import Fit
+from quasireport.families.least_squares import least_squares_model
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Sample
 from quasireport.terms.outline import Outline, design_info
@@ -38,7 +40,7 @@ def statsmodels_result(sample: Sample, predictor: Predictor, covariance: Covaria
     )
     model.data.__class__ = _DataWithTerms
     model.data.outline = Speller(sample).outline(design) if isinstance(design, Specification) else design.outline
-    return model.fit(**covariance.arguments)
+    return model.fit(use_t=True, **covariance.arguments(sample))
 
 
 class _DataWithTerms(PandasData):

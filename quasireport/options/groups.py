@@ -58,7 +58,11 @@ class FitOptions(ModelOptions, DependenceOptions, total=False):
 
     weights: Annotated[str | None, Option("Weights for weighted least squares.", "COL")]
     covariance: Annotated[
-        str, Option("The kind of standard error.", default="nonrobust", choices=("nonrobust", "HC3", "HAC"))
+        str | None,
+        Option(
+            "The kind of standard error. The default follows the groups, the times and the residuals.",
+            choices=("nonrobust", "HC1", "HC3", "HAC", "cluster"),
+        ),
     ]
     lags: Annotated[int | None, Option("Lags of the HAC standard errors. The default grows with the rows.", "N")]
 

@@ -18,17 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def contest_html(contest: Contest) -> str:
-    """The recommended model, the Pareto plot and the front."""
-    return _summary(contest)
-
-
-def model_html(model: Model) -> str:
-    """The equation, the slopes and the coefficients."""
-    return _summary(model)
-
-
-def _summary(subject: Contest | Model) -> str:
+def summary_html(subject: Contest | Model) -> str:
+    """The equation, with the front of a contest or the coefficients of a model."""
     content = sections_of(assess(subject, quick=True), parse_options())
     return fragment(build_blocks("notebook.j2", content, content["t"], None), content["t"])
 

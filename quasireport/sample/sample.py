@@ -1,7 +1,7 @@
 """The sample: the rows and columns used, and an account of those that were not."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ import pandas as pd
 from quasireport.arrays import Floats, Ints
 from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import quoted
+from quasireport.sample.dependence import Dependence
 from quasireport.sample.options import Column
 from quasireport.sample.table import Table
 from quasireport.tables import Reading, parse_numbers, reading_of
@@ -38,6 +39,9 @@ class Response:
     @property
     def transformed(self) -> bool:
         return self.transform != IDENTITY
+
+    def modelled(self, observed: Floats) -> Floats:
+        return self.transform(observed + self.shift) if self.transformed else observed
 
     def original(self, values: Floats) -> Floats:
         """Values on the model's scale, taken back to the column's own."""
@@ -163,8 +167,7 @@ class Sample:
     options: Mapping[str, Column]
     weights_name: str | None = None
     weights: Floats | None = None
-    robustness: Floats | None = None
-    """In a robust contest, the weights from 0 to 1 that keep outliers from deciding the transforms."""
+    dependence: Dependence = field(default_factory=Dependence)
     removed: tuple[RemovedRows, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     notices: tuple[Notice, ...] = ()
@@ -196,15 +199,8 @@ class Sample:
         return tuple(code for code in parse_numbers(pd.Series(markers))[0].tolist() if code == code) if markers else ()
 
     @cached_property
-    def fit_weights(self) -> Floats | None:
-        """The weights of every least-squares fit: the analyst's, times the robustness weights."""
-        if self.robustness is None:
-            return self.weights
-        return self.robustness if self.weights is None else self.weights * self.robustness
-
-    @cached_property
     def y_mean(self) -> float:
-        return float(np.average(self.y, weights=self.fit_weights))
+        return float(np.average(self.y, weights=self.weights))
 
     @cached_property
     def y_variation(self) -> float:
@@ -217,7 +213,7 @@ class Sample:
         return 1e-29 * self._sum_of_squares(self.y) + 1e-24 * self.y_variation
 
     def _sum_of_squares(self, values: Floats) -> float:
-        return float(values @ (values if self.fit_weights is None else values * self.fit_weights))
+        return float(values @ (values if self.weights is None else values * self.weights))
 
     @cached_property
     def log_weights(self) -> float:
@@ -252,3 +248,36 @@ class Sample:
 
     def slice(self, rows: slice | Ints) -> Columns:
         return {name: values[rows] for name, values in self.columns.items()}
+
+    def take(self, positions: Ints) -> "Sample":
+        """Some of the rows. Ranges and levels stay those of the whole sample, so that slopes remain comparable."""
+        return replace(
+            self,
+            rows=self.rows[positions],
+            observed=self.observed[positions],
+            y=self.y[positions],
+            columns=self.slice(positions),
+            weights=None if self.weights is None else self.weights[positions],
+            dependence=self.dependence.take(positions),
+        )
+
+    def on_scale(self, response: Response) -> "Sample":
+        """The same rows, with the response transformed in another way."""
+        return (
+            self if response == self.response else replace(self, response=response, y=response.modelled(self.observed))
+        )
+
+    def weighted_by(self, weights: Floats | None) -> "Sample":
+        """With its own weights multiplied by these."""
+        if weights is None:
+            return self
+        return replace(self, weights=weights if self.weights is None else weights * self.weights)
+
+    def middle(self, name: str) -> tuple[float, float]:
+        """The middle half of a numeric predictor's values or, if that is all one value, the least range that is not."""
+        x = self.columns[name]
+        for tail in (0.25, 0.1, 0.05, 0.01, 0.0):
+            low, high = np.quantile(x, [tail, 1 - tail], method="nearest").tolist()
+            if low < high:
+                break
+        return low, high

@@ -1,9 +1,10 @@
 """The terms that each predictor may take, and the reason for each one that it may not."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -16,7 +17,8 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Custom, Obstacle, Transform
 from quasireport.errors import InputError
 from quasireport.limits import MAX_CANDIDATES
-from quasireport.sample import Column, Numeric, Sample
+from quasireport.sample import Column, Factor, Numeric, Sample
+from quasireport.terms.specification import Specification
 
 ExclusionReason = Obstacle | Literal["two_values", "above_ceiling"]
 
@@ -50,6 +52,29 @@ class Candidates:
 
     terms: tuple[Term, ...]
     exclusions: tuple[Exclusion, ...]
+    factors: tuple[Factor, ...]
+    held: tuple[Term, ...] = ()
+    """Terms of further predictors, which are in every model and are not searched."""
+
+    @cached_property
+    def layout(self) -> Specification:
+        """Every column that some specification uses."""
+        return Specification((*self.held, *self.terms), self.factors)
+
+    @cached_property
+    def predictors(self) -> list[str]:
+        """Those searched: numeric ones, then factors."""
+        return [*dict.fromkeys(term.variable for term in self.terms), *(factor.name for factor in self.factors)]
+
+    def specification(self, choice: Ints, blocks: Iterable[bool] | None = None) -> Specification:
+        """From the index of each predictor's term, or -1, and whether each factor is in."""
+        factors = self.factors if blocks is None else tuple(compress(self.factors, blocks))
+        return Specification((*self.held, *(self.terms[index] for index in choice.tolist() if index >= 0)), factors)
+
+    def around(self, held: tuple[Term, ...]) -> "Candidates":
+        """Those of the other predictors, when some have these terms."""
+        settled = {term.variable for term in held}
+        return Candidates(tuple(term for term in self.terms if term.variable not in settled), (), self.factors, held)
 
     @cached_property
     def variable(self) -> Ints:
@@ -109,7 +134,7 @@ def find_candidates(sample: Sample, catalogue: Catalogue, screen: float | None) 
         if not admitted:
             raise no_term_error(column, exclusions[-len(offer) :])
         terms += sorted(admitted, key=lambda term: term.bend)
-    return Candidates(tuple(terms), tuple(exclusions))
+    return Candidates(tuple(terms), tuple(exclusions), sample.factors)
 
 
 def _offer(column: Numeric, options: Column, catalogue: Catalogue) -> list[Transform]:

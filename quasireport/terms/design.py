@@ -1,14 +1,11 @@
 """What every kind of design offers, whether it comes from the contest or from a formula."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.curves.term import Term
 from quasireport.sample.sample import Columns, Factor, Numeric
-
-if TYPE_CHECKING:
-    from quasireport.terms.specification import Specification
 
 NoCurve = Literal["interaction", "categorical", "not_rowwise", "broken"]
 """Why a formula gives a numeric variable no curve of its own: it shares a term with another variable, it is cut
@@ -23,6 +20,10 @@ class Coefficient(NamedTuple):
     term: Term | None = None
     factor: str | None = None
     level: str | None = None
+    variables: tuple[str, ...] = ()
+    """The columns of the table that it is computed from."""
+    product: tuple["Coefficient", ...] = ()
+    """In an interaction, the two that are multiplied."""
 
 
 class Sweep(NamedTuple):
@@ -35,7 +36,17 @@ class Sweep(NamedTuple):
     """The variable's one monotone term, if it has just that."""
 
 
-class Design(Protocol):
+class Basis(Protocol):
+    """All that resampling needs of a design."""
+
+    @property
+    def has_intercept(self) -> bool:
+        """Whether the basis starts with a column of ones."""
+
+    def basis(self, columns: Columns, rows: int) -> Floats: ...
+
+
+class Design(Basis, Protocol):
     """Models are fitted on a well-scaled basis that spans the same space as the formula's own columns."""
 
     @property
@@ -55,22 +66,17 @@ class Design(Protocol):
     def factors(self) -> tuple[Factor, ...]: ...
 
     @property
-    def has_intercept(self) -> bool:
-        """Whether the basis starts with a column of ones."""
-
-    @property
     def to_terms(self) -> Floats:
         """The matrix that takes coefficients on the basis to those of the formula."""
-
-    def basis(self, columns: Columns, rows: int) -> Floats: ...
 
     def term_values(self, columns: Columns, rows: int) -> Floats:
         """The formula's own design matrix."""
 
-    def as_specification(self) -> "Specification | None":
+    def as_specification(self) -> Any:
         """A specification that spans the design, if there is one. Only that can be saved."""
 
-    def sweep(self, variable: str) -> Sweep | NoCurve: ...
+    def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
+        """Any variable that this one interacts with is averaged over `columns`."""
 
     def undefined(self, columns: Columns, rows: int) -> dict[str, Bools]:
         """For each variable, the rows where it is outside the domain of a term."""

@@ -4,8 +4,10 @@ A formula is Python, so a column name enters it only as a plain identifier or as
 """
 
 import keyword
+import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Transform
 from quasireport.sample import Factor, Sample
 from quasireport.terms.design import Coefficient
+from quasireport.terms.interaction import Interaction, MainEffect
 from quasireport.terms.outline import FactorOutline, Outline
 from quasireport.terms.rescaling import TermRange, needs_rescaling, origin_for, rescaled, unit_for
 from quasireport.terms.specification import Specification
@@ -35,7 +38,7 @@ class Speller:
         labels = set(self._table.labels)
         self._helper = {name: spelled if name in labels else name for name, spelled in _WHEN_HIDDEN.items()}
         self._helper["I"] = f"{self._helper['np']}.asarray" if "I" in labels else "I"
-        self._terms: dict[tuple[str, str], str] = {}
+        self._terms: dict[tuple[str, str, float], str] = {}
         self._ranges: dict[str, TermRange] = {}
         self._rescaled_terms: dict[str, str] = {}
         self._numbers: dict[tuple[str, bool], str] = {}
@@ -49,22 +52,39 @@ class Speller:
     def helper(self, name: str) -> str:
         return self._helper[name]
 
-    def specification(self, terms: Iterable[Term], factors: Sequence[Factor]) -> Specification:
-        terms = sorted(terms, key=lambda term: self._order[term.variable])
-        coefficients = [Coefficient("Intercept")]
-        for factor in factors:
-            coefficients += [
-                Coefficient(f"{self.factor(factor)}[T.{value}]", factor=factor.name, level=level)
-                for level, value in zip(factor.levels[1:], factor.values[1:], strict=True)
-            ]
-        coefficients += [Coefficient(self.term(term), term) for term in terms]
-        formula = self.formula([*map(self.factor, factors), *map(self.term, terms)])
-        return Specification(tuple(terms), tuple(factors), formula, self.response, tuple(coefficients))
+    def specification(self, design: Specification) -> Specification:
+        """With its text, and its terms in the order of the sample's columns."""
+        terms = tuple(sorted(design.terms, key=lambda term: self._order[term.variable]))
+        design = Specification(terms, design.factors, design.interactions)
+        coefficients = [Coefficient("Intercept"), *(c for part in design.spans for c in self._coefficients(part))]
+        pairs = [[self._text(part) for part in pair.parts] for pair in design.interactions]
+        formula = self.formula([*map(self.factor, design.factors), *map(self.term, terms)], pairs)
+        return replace(design, formula=formula, response_name=self.response, coefficients=tuple(coefficients))
 
-    def formula(self, parts: Sequence[str]) -> str:
-        if needs_rescaling(self._ranges[part] for part in parts if part in self._ranges):
-            parts = [self._rescaled(part) for part in parts]
-        return f"{self.response} ~ {' + '.join(parts) or '1'}"
+    def _text(self, part: MainEffect) -> str:
+        return self.term(part) if isinstance(part, Term) else self.factor(part)
+
+    def _coefficients(self, part: MainEffect | Interaction) -> list[Coefficient]:
+        if isinstance(part, Interaction):
+            return [
+                Coefficient(f"{first.name}:{second.name}", variables=part.variables, product=(first, second))
+                for second in self._coefficients(part.second)
+                for first in self._coefficients(part.first)
+            ]
+        text = self._text(part)
+        if isinstance(part, Term):
+            return [Coefficient(text, part, variables=(part.variable,))]
+        levels = zip(part.levels[1:], part.values[1:], strict=True)
+        return [Coefficient(f"{text}[T.{value}]", None, part.name, level, (part.name,)) for level, value in levels]
+
+    def formula(self, parts: Sequence[str], pairs: Sequence[Sequence[str]] = ()) -> str:
+        ranges = [self._ranges[part] for part in parts if part in self._ranges]
+        for pair in pairs:
+            size = math.prod(self._ranges[part].size for part in pair if part in self._ranges)
+            ranges.append(TermRange(":".join(pair), -size, size))
+        spelled = self._rescaled if needs_rescaling(ranges) else str
+        written = [*map(spelled, parts), *(":".join(map(spelled, pair)) for pair in pairs)]
+        return f"{self.response} ~ {' + '.join(written) or '1'}"
 
     def _rescaled(self, part: str) -> str:
         if part in self._ranges and part not in self._rescaled_terms:
@@ -75,11 +95,15 @@ class Speller:
         return self._rescaled_terms.get(part, part)
 
     def outline(self, specification: Specification) -> Outline:
-        factors = [FactorOutline(self.factor(factor), categories=factor.values) for factor in specification.factors]
-        return [[], *([factor] for factor in factors), *([FactorOutline(self.term(t))] for t in specification.terms)]
+        parts: dict[MainEffect, FactorOutline] = {
+            **{f: FactorOutline(self.factor(f), categories=f.values) for f in specification.factors},
+            **{term: FactorOutline(self.term(term)) for term in specification.terms},
+        }
+        pairs = [[parts[part] for part in pair.parts] for pair in specification.interactions]
+        return [[], *([part] for part in parts.values()), *pairs]
 
     def term(self, term: Term) -> str:
-        key = (term.variable, term.name)
+        key = (term.variable, term.name, term.shift)
         if key not in self._terms:
             self._terms[key] = self._transformed(term.variable, term.transform, term.shift)
             values = term.transform(np.linspace(*term.shifted_range, 9))

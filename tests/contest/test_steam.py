@@ -52,19 +52,13 @@ def test_slopes(steam_contest):
     assert list(slopes.loc["temperature", ["local_min", "local_max"]].astype(float).round(3)) == [-0.098, -0.059]
 
 
-def test_the_default_rule_picks_the_fourth_model(steam_contest):
-    assert steam_contest.choose().transforms == {"temperature": "sqrt", "working_days": "x^2"}
-
-
 def test_leave_one_out_errors_equal_real_refits(steam_contest):
     data = qr.datasets.steam()
     errors = [
         data.steam[row] - smf.ols(steam_contest.front["formula"][3], data.drop(row)).fit().predict(data.loc[[row]])[row]
         for row in data.index
     ]
-    squares = np.square(errors)
-    assert steam_contest.leave_one_out.mean[3] == pytest.approx(squares.mean())
-    assert steam_contest.leave_one_out.std_error[3] == pytest.approx(squares.std(ddof=1) / 5)
+    assert steam_contest.front_models[3].loo_error == pytest.approx(np.square(errors).mean())
 
 
 def test_search_adjusted_criteria(steam_contest):

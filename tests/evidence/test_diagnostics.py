@@ -88,7 +88,7 @@ def test_autocorrelation_follows_the_time_column(generated):
     shuffled = table.sample(frac=1, random_state=0)
     assert check(shuffled, "autocorrelation").verdict == "passed"
     found = check(shuffled, "autocorrelation", resampling=Resampling(time="day"))
-    assert found.remedy == "sort_and_use_hac"
+    assert found.remedy == "use_hac"
     assert found.statistic == pytest.approx(check(table, "autocorrelation").statistic)
 
 

@@ -25,7 +25,7 @@ def test_noise_comes_first_with_or_without_resampling(generated, skip):
 
 
 def test_an_inverted_u_is_reported_with_its_peak_and_sides(generated):
-    evidence = quick(generated(200, lambda t: t.b - 0.3 * (t.a - 6) ** 2))
+    evidence = quick(generated(200, lambda t: t.b - 0.3 * (t.a - 6) ** 2), two_terms=False)
     first = evidence.findings[0]
     assert (first.kind, first.severity, first.variables) == ("turning_point", "serious", ("a",))
     assert first.value == pytest.approx(6, abs=0.2)
@@ -38,9 +38,9 @@ def test_an_inverted_u_is_reported_with_its_peak_and_sides(generated):
 def test_a_turn_that_rests_on_one_row_or_is_slight_is_graded_down(generated, kinds):
     table = generated(100, lambda t: t.a + t.b)
     table.loc[0, ["a", "y"]] = 20, 0
-    evidence = quick(table)
+    evidence = quick(table, two_terms=False)
     assert evidence.second_terms[0].grade in ("few_rows", "no_better_prediction")
-    slight = quick(generated(9_000, lambda t: t.b - 0.008 * (t.a - 5.5) ** 2))
+    slight = quick(generated(9_000, lambda t: t.b - 0.008 * (t.a - 5.5) ** 2), max_nonlinearity=0)
     assert slight.second_terms[0].grade == "small"
     assert "turning_point" not in kinds(evidence) and kinds(slight)["second_term"] == "note"
 
@@ -61,7 +61,7 @@ def test_parts_survive_a_predictor_that_is_mostly_zero():
 
 @pytest.mark.parametrize("skip", [False, True])
 def test_a_challenger_that_wins_is_named(generated, skip):
-    contest = qr.compete(generated(100, lambda t: t.a * t.b), "y", challengers=["y ~ a", "y ~ a * b"])
+    contest = qr.compete(generated(100, lambda t: t.a * t.b), "y", criterion="r2", challengers=["y ~ a", "y ~ a * b"])
     (found,) = [finding for finding in assess(contest, quick=skip).findings if finding.kind == "challenger_wins"]
     assert found.formula == "y ~ a * b" and found.value > 0.05
 
@@ -106,7 +106,7 @@ def test_winners_say_where_and_why_they_differ(steam_contest, generated):
     aic = next(w for w in assess(steam_contest, steam_contest.linear).winners if w.criterion == "aic")
     assert (round(aic.lead, 2), round(aic.search_adjusted_lead, 2)) == (9.55, 5.55)
     assert aic.reasons == ("accepts_more_curvature",)
-    bic = quick(generated(100, lambda t: t.a)).winners[-1]
+    bic = quick(generated(100, lambda t: t.a), max_nonlinearity=0).winners[-1]
     assert (bic.differences, bic.reasons) == ((("b", "x", None),), ("drops_predictors",))
 
 
@@ -128,7 +128,7 @@ def test_near_ties_are_the_top_of_the_enumeration(steam_contest):
 def test_a_turn_in_the_gap_before_the_last_value_must_show_in_the_data(kinds, last, turns):
     year = np.repeat(np.arange(1.0, 11), 30)
     noise = np.random.default_rng(0).normal(0, 0.3, 300)
-    evidence = quick(pd.DataFrame({"year": 70 + year, "y": np.where(year == 10, last, year) + noise}))
+    evidence = quick(pd.DataFrame({"year": 70 + year, "y": np.where(year == 10, last, year) + noise}), criterion="r2")
     assert evidence.second_terms[0].turning_points[0] > (78 if turns else 79)
     assert ("turning_point" in kinds(evidence)) == turns
 
@@ -181,7 +181,6 @@ def test_parts_that_do_not_apply_say_why(steam_contest, plots):
         ({"folds": 1}, "'folds'"),
         ({"workers": 0}, "'workers'"),
         ({"budget": "many"}, "'budget'"),
-        ({"groups": "temperature", "time": "temperature"}, "not by both"),
         ({"groups": "temprature"}, "Did you mean 'temperature'"),
     ],
 )

@@ -5,7 +5,7 @@ import statsmodels.api as sm
 
 import quasireport as qr
 from quasireport.evidence import assess
-from quasireport.evidence.projection import Projection
+from quasireport.families.projection import Projection
 
 PARABOLA = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
 
@@ -67,7 +67,7 @@ def test_a_cluster_that_is_extreme_in_no_single_predictor_is_found():
 def test_an_outlier_that_hides_a_curve_decides_the_choice(generated):
     table = generated(100, noise=0.3)
     table.loc[(table.a - 5).abs().idxmin(), "y"] += 15
-    evidence = assess(qr.compete(table, "y"), quick=True)
+    evidence = assess(qr.compete(table, "y", response_transform="none"), quick=True)
     found = next(entry for entry in evidence.influence.decisive if entry.decides == "choice")
     assert table.y[found.rows[0] - 1] == table.y.max()
     assert (evidence.model.transforms["a"], found.choice_without.transforms["a"]) == ("x", "ln")

@@ -53,8 +53,8 @@ def test_robust_standard_errors(case, options, key):
 
 def test_prediction_intervals(case, r_values):
     fit, expected, name = case
-    predicted = fit().predict(pd.DataFrame(r_values["new"]))[["prediction", "lower", "upper"]]
-    back = np.exp if name == "log_response" else np.asarray
+    centre, back = ("median", np.exp) if name == "log_response" else ("prediction", np.asarray)
+    predicted = fit().predict(pd.DataFrame(r_values["new"]))[[centre, "lower", "upper"]]
     np.testing.assert_allclose(predicted, back(expected["prediction"]), rtol=1e-9)
 
 

@@ -29,7 +29,6 @@ Remedy = Literal[
     "use_robust_fit",
     "add_terms",
     "use_hac",
-    "sort_and_use_hac",
     "check_row_order",
     "drop_or_combine",
 ]
@@ -50,7 +49,6 @@ _REMEDIES: dict[Remedy, str] = {
     "use_robust_fit": "Check the outlying rows, and compare with --robust mm.",
     "add_terms": "Try two terms for a predictor, an interaction, or a transform of the response.",
     "use_hac": "Use --covariance HAC.",
-    "sort_and_use_hac": "Sort the table by its time column, and use --covariance HAC.",
     "check_row_order": "If the rows are in order of time, use --covariance HAC; if they come in groups, name them.",
     "drop_or_combine": "Do not read these slopes one by one, or keep one of the predictors.",
 }

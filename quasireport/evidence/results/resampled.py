@@ -1,28 +1,20 @@
 """The results of the bootstrap and of cross-validation."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
 from quasireport.arrays import Floats
-from quasireport.families.least_squares import Estimate
-from quasireport.models.choice import Choice
+from quasireport.families.fit import Estimate
 
 Unit = Literal["rows", "groups", "blocks"]
 """What stays together: nothing, the rows of a group, or a block of consecutive times."""
 
-HeldFixed = Literal["pick", "second_terms", "robustness_weights", "screening"]
-"""A step that was not repeated.
+HeldFixed = Literal["pick", "screening"]
+"""What cannot be repeated: the analyst's judgement, and the terms above a ceiling that were discarded beforehand."""
 
-- `pick`: the analyst's judgement. Its terms are refitted as they are, and shares are those of the contest's rule.
-- `second_terms`: which predictors have two terms, and which two.
-- `robustness_weights`: each row keeps its weight from the whole sample.
-- `screening`: terms above the ceiling stay out, so the interval does not allow for a truth that bends more.
-"""
-
-Bend = Literal["levels_off", "straight", "accelerates", "dropped"]
-Strategy = Literal["chosen", "linear", "most_accurate", "aic", "bic", "challenger"]
+Bend = Literal["levels_off", "straight", "accelerates", "turns", "dropped"]
 
 Curvature = Literal["pays", "unclear", "does_not_pay"]
 """Against the linear model on held-out rows: better by over a standard error, better by less, or no better."""
@@ -42,11 +34,8 @@ class Plan:
     """The node budget of each search, or None if there was no search."""
     unproven: int = 0
     """Draws or folds in which a search used up that budget, and went on with the best models that it had found."""
-    bundles: int | None = None
-    """In a large sample, the units were first dealt into this many bundles, and whole bundles were drawn."""
-    panel_rows: int | None = None
-    """In a large sample, the default rule's leave-one-out correction and standard error came from about this many
-    rows. Every row still counted in every fit and search."""
+    subsample: int | None = None
+    """In a large sample, the number of rows that were taken at random and resampled."""
 
 
 class Share(NamedTuple):
@@ -62,8 +51,7 @@ class PredictorStability:
     variable: str
     transform: str | None
     """In the model under review, which may have dropped the predictor."""
-    bend: Bend | None
-    """None when the predictor has two terms. They are held fixed, so it then has no shares."""
+    bend: Bend
     transforms: tuple[Share, ...]
     """Most frequent first, without those that were never chosen."""
     bends: dict[Bend, float]
@@ -72,8 +60,10 @@ class PredictorStability:
     lower: float
     upper: float
     """The 95% interval for k that includes the uncertainty of selection. NaN when the curve turns."""
-    lost: int
-    """Draws that lacked the values needed to estimate this slope. They are left out of its shares and interval."""
+    middle: Estimate | None
+    """The slope across the middle half of the predictor's values, with its usual interval. None when it was dropped."""
+    middle_interval: tuple[float, float]
+    """The same with the uncertainty of selection."""
 
     @property
     def share(self) -> float:
@@ -84,20 +74,19 @@ class PredictorStability:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Stability:
     plan: Plan
-    rule: Choice
-    """The rule that each draw repeated."""
     draws: int
     failed: int
-    """Draws with too few distinct rows to choose a model. They are left out."""
-    incomplete: int
-    """Draws that lost a rare level or value, and went on without it."""
+    """Draws in which the procedure found no model. They are left out."""
     same_model: float
-    """The share of draws that chose every transform of the model under review."""
+    """The share of draws that chose exactly the model under review."""
+    same_scale: float
     predictors: tuple[PredictorStability, ...]
     factors: dict[str, float]
     """How often each factor was kept."""
+    interactions: tuple[tuple[Any, ...], ...]
+    """For each of the model's own: its two variables, and how often they interacted."""
     slope_draws: Floats
-    """k under the rule, one row a usable draw and one column a predictor: 0 where dropped, NaN where lost."""
+    """k under the rule, one row a usable draw and one column a predictor: 0 where dropped."""
 
     @property
     def transforms(self) -> pd.DataFrame:
@@ -125,11 +114,12 @@ class Stability:
         return pd.Index([entry.variable for entry in self.predictors], name="variable")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Score:
-    """One way of getting a model, judged on held-out rows, on the model's scale of the response."""
+    """One way of getting a model, judged on held-out rows, with the response as the analyst gave it."""
 
-    strategy: Strategy
+    strategy: str
+    """'chosen', 'linear', 'most_accurate', 'aic', 'bic' or 'challenger'."""
     formula: str | None
     """A challenger's. The other strategies may choose a different formula in each fold."""
     error: float
@@ -141,6 +131,9 @@ class Score:
     """R² less that of 'chosen'."""
     gain_std_error: float
     """From the paired differences."""
+    rmse: float
+    mae: float
+    """Both unweighted, and in the response's own units whatever its transform."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,7 +141,7 @@ class Validation:
     plan: Plan
     """With blocks, folds are ordered in time: the first half only trains, and each fold is predicted from its past."""
     folds: int
-    loss: Literal["squared", "absolute"]
+    loss: str
     """For a robust fit, absolute errors, each capped at three times the response's median absolute deviation, so that
     held-out outliers do not decide the comparison."""
     rows: int
@@ -157,6 +150,8 @@ class Validation:
     """Held-out rows with a level or value that their training rows lacked."""
     scores: tuple[Score, ...]
     """'chosen' comes first."""
+    on_model_scale: Score | None
+    """'chosen' again, if it put the response on another scale."""
     curvature: Curvature | None
     """The verdict on `curved`. None without a contest, or when it offers no curve."""
     curved: Literal["chosen", "most_accurate"] | None
@@ -175,7 +170,8 @@ class Validation:
     @property
     def predictive(self) -> bool:
         """Whether the held-out R² is more than a standard error above zero, wild predictions apart."""
-        return any(score.r2 > score.r2_std_error for score in (self.chosen, self.tame) if score)
+        scores = (self.chosen, self.on_model_scale, self.tame)
+        return any(score.r2 > score.r2_std_error + 1e-9 for score in scores if score)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from quasireport.models.choice import Criterion
+from quasireport.models.choice import Criterion, Step
 from quasireport.models.model import Model
 
 Disagreement = Literal["drops_predictors", "keeps_predictors", "accepts_more_curvature", "other_transforms"]
@@ -48,3 +48,13 @@ class NearTies(NamedTuple):
     weights: tuple[float, ...]
     """Akaike weights, shared among these models."""
     exact: bool
+
+
+class Rung(NamedTuple):
+    """The model after one kind of step. Its errors are by leave-one-out, in the response's own units."""
+
+    stage: str
+    steps: tuple[Step, ...]
+    model: Model
+    rmse: float
+    mae: float

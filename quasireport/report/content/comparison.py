@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from quasireport.contest.contest import INTERPRETABLE
+from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import Winner
 from quasireport.models.model import Model
@@ -35,22 +35,22 @@ class Comparison(Section):
     def _gentle(self) -> Model | None:
         """The interpretable model, unless a stricter screen kept it out of the contest."""
         contest = self.contest
-        if contest is None or (contest.settings.screen and (contest.settings.max_nonlinearity or 0) < INTERPRETABLE):
+        if contest is None or (contest.procedures.screen is not None and contest.procedures.screen < INTERPRETABLE):
             return None
-        return next((m for m in reversed(contest.front_models) if m.nonlinearity <= INTERPRETABLE + TIE), None)
+        return next((m for m in reversed(self.study.front.models) if m.nonlinearity <= INTERPRETABLE + TIE), None)
 
     def _roles(self) -> list[tuple[Text, Model]]:
         t, study, contest = self.t, self.study, self.contest
         if contest is None:
             return [(study.role, self.model)]
-        screen = contest.settings.max_nonlinearity if contest.settings.screen else None
+        screen = contest.procedures.screen
         most_accurate = t("role.most_accurate")
         return [
-            (t("role.linear"), contest.linear),
+            (t("role.linear"), self.study.front.linear),
             *([(t("role.interpretable", ceiling=delta(INTERPRETABLE)), gentle)] if (gentle := self._gentle) else []),
             (study.role, study.contestant),
             *([(t("role.recommended"), study.recommended)] if study.recommended else []),
-            (most_accurate if screen is None else study.under(most_accurate, screen), contest.front_models[-1]),
+            (most_accurate if screen is None else study.under(most_accurate, screen), self.study.front.models[-1]),
             *(
                 (study.under(t("role.best", criterion=t.list(criteria)), group[0].ceiling), group[0].model)
                 for group in self._agreeing
@@ -136,8 +136,10 @@ class Comparison(Section):
         if not (self.contest and self.contest.challengers):
             return None
         named = [(self.study.role, self.study.contestant)]
-        named += [(self.t("role.challenger", number=n), m) for n, m in enumerate(self.contest.challengers, 1)]
+        named += [(self.t("role.challenger", number=n), m) for n, m in enumerate(self.evidence.challengers, 1)]
         keys = ["r2", "nonlinearity", *(() if math.isnan(self.study.contestant.aic) else ("aic", "bic"))]
+        if len({model.sample.response for _, model in named}) > 1:
+            keys = ["nonlinearity", "aic_original"]
         rows: list[list[Cell]] = [[role, code(m.formula), *(self._figure(key, m) for key in keys)] for role, m in named]
         header = [*self.headers("model", "formula"), *(self.t(f"criterion.{key}") for key in keys)]
         return TableBlock("challengers", self.t("comparison.challengers"), header, rows, marked_row=0)
@@ -146,12 +148,12 @@ class Comparison(Section):
     def front(self) -> TableBlock | None:
         if self.contest is None:
             return None
-        t, models, frame = self.t, self.contest.front_models, self.contest.front
+        t, models, frame = self.t, self.study.front.models, self.study.front.table
         # Beside a perfect fit, which has no AIC, the others' weights would mislead.
-        errors, scored = self.contest.leave_one_out, bool(frame["aic"].notna().all())
+        scored = bool(frame["aic"].notna().all())
         rows: list[list[Cell]] = []
         for index, model in enumerate(models):
-            change = self.study.changes(models[index - 1] if index else self.contest.linear, model)
+            change = self.study.changes(models[index - 1] if index else self.study.front.linear, model)
             aic = [fixed(model.aic, 1), fixed(frame["delta_aic"][index], 1), percent(frame["akaike_weight"][index], 1)]
             rows.append(
                 [
@@ -159,26 +161,18 @@ class Comparison(Section):
                     fixed(model.nonlinearity, 3),
                     r_squared(model.r2, 4),
                     *(aic if scored else ()),
-                    significant(0 if model.fit.perfect else errors.mean[index], 4),
                     change or t("comparison.all_linear"),
                 ]
             )
         header = [*self.headers("number", "l"), t("criterion.r2")]
-        header += [t("criterion.aic"), *self.headers("delta_aic", "weight")] * scored + self.headers("loo", "change")
+        header += [t("criterion.aic"), *self.headers("delta_aic", "weight")] * scored + self.headers("change")
         formulas = [model.formula for model in models]
         marked = formulas.index(self.model.formula) if self.model.formula in formulas else None
-        rule = t(
-            "comparison.one_standard_error",
-            best=errors.best + 1,
-            limit=significant(errors.threshold, 4),
-            first=errors.chosen + 1,
-        )
         note = t.sentences(
             t("comparison.off_front" if marked is None else "comparison.marked"),
-            rule if len(models) > 1 and math.isfinite(errors.threshold) and not models[-1].fit.perfect else None,
             self.study.u_note(models),
         )
-        title = t("comparison.front" if self.contest.exact else "comparison.front_unproven")
+        title = t("comparison.front" if self.study.front.exact else "comparison.front_unproven")
         return TableBlock("front", title, header, rows, note, marked_row=marked)
 
     @property

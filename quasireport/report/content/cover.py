@@ -1,8 +1,8 @@
 """The title, the byline and the list of sections."""
 
-from quasireport import __version__
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, join
+from quasireport.version import __version__
 
 _FOOTER_CHARACTERS = 60
 

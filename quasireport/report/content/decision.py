@@ -50,9 +50,9 @@ class Decision(Section):
         t, model = self.t, self.study.contestant
         kind = "r2_robust" if self.model.robust else "r2" if model.fit.centred or self.contest else "r2_uncentred"
         r2 = model.r2 if kind == "r2_uncentred" else model.centred_r2
-        linear = self.contest.linear.r2 if self.contest else 1.0
+        linear = self.study.front.linear.r2 if self.contest else 1.0
         facts = [Fact(t(f"headline.{kind}"), r_squared(r2, unlike=linear))]
-        if self.contest and self.contest.linear.formula != model.formula:
+        if self.contest and self.study.front.linear.formula != model.formula:
             facts.append(Fact(t("headline.linear"), r_squared(linear, unlike=r2)))
         if validation := self.study.validation:
             facts.append(Fact(t(f"headline.held_out_{validation.loss}"), r_squared(validation.chosen.r2)))
@@ -71,10 +71,10 @@ class Decision(Section):
         design = self.model.design
         kept = {column.name for column in design.numeric} | {factor.name for factor in design.factors}
         dropped = [predictor for predictor in self.study.sample.predictors if predictor not in kept]
-        criterion = self.study.criterion(choice.criterion or "r2")
-        key: str = choice.rule if choice.rule in ("analyst", "one_standard_error") else "r2"
-        key = "criterion" if choice.criterion not in (None, "r2") else key
-        ceiling = None if choice.max_nonlinearity is None else delta(choice.max_nonlinearity)
+        criterion = self.study.criterion(choice.rule.criterion or "r2")
+        key: str = choice.rule.name if choice.rule.name in ("analyst", "recommendation") else "r2"
+        key = "criterion" if choice.rule.criterion not in (None, "r2") else key
+        ceiling = None if choice.rule.max_nonlinearity is None else delta(choice.rule.max_nonlinearity)
         rule = t(f"rule.{key}{'' if ceiling is None else '_ceiling'}", criterion=criterion, ceiling=ceiling)
         return t.sentences(
             t("rule.contest" if contest.models > 1 else "rule.no_rivals", n=contest.models) if contest else None,
@@ -100,7 +100,7 @@ class Decision(Section):
     def _gain(self) -> Text | None:
         if self.contest is None:
             return None
-        t, model, linear, best = self.t, self.study.contestant, self.contest.linear, self.contest.front_models[-1]
+        t, model, linear, best = self.t, self.study.contestant, self.study.front.linear, self.study.front.models[-1]
         if model.formula == linear.formula:
             gain = t("gain.is_linear")
         elif model.centred_r2 > linear.r2 and not linear.fit.perfect:
@@ -115,7 +115,7 @@ class Decision(Section):
     @property
     def override(self) -> Text:
         t, other, reason = self.t, self.study.recommended, self.study.options.override_reason
-        picked = other is not None and self.model.choice is not None and self.model.choice.rule == "analyst"
+        picked = other is not None and self.model.choice is not None and self.model.choice.rule.name == "analyst"
         return t.sentences(
             t("override.other", r2=r_squared(other.r2), nonlinearity=fixed(other.nonlinearity, 3)) if other else None,
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
@@ -193,5 +193,5 @@ class Decision(Section):
         draw = {"pareto": pareto.pareto_figure, "curve": curves.data_figure, "fit": residuals.fit_figure}
         figure = draw[self.study.opens_with](self.study)
         if self.contest and self.study.opens_with == "pareto":
-            return replace(figure, explorer=explorer(self.study, self.contest))
+            return replace(figure, explorer=explorer(self.study))
         return figure

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from quasireport.families.least_squares import Estimate
+from quasireport.families.fit import Estimate
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.equation import coefficient_number
 from quasireport.report.content.findings import Findings

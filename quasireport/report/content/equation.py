@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from quasireport.curves.catalogues import parse_transform
+from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Power, RepeatedPower, Transform
 from quasireport.errors import InputError
@@ -60,6 +61,8 @@ class Typesetter:
         return self._transforms[name]
 
     def coefficient(self, coefficient: Coefficient) -> Text:
+        if coefficient.product:
+            return join(map(self.coefficient, coefficient.product), " × ")
         if coefficient.factor is not None:
             return self._t("effects.level", factor=self._names.brief(coefficient.factor), level=coefficient.level)
         if coefficient.term is not None:
@@ -90,6 +93,8 @@ class Typesetter:
         return row(*lead, size if coefficient.name == "Intercept" else product(size, self._multiplied(coefficient)))
 
     def _multiplied(self, coefficient: Coefficient) -> Math:
+        if coefficient.product:
+            return product(*map(self._multiplied, coefficient.product))
         if coefficient.term is not None:
             return self._term(coefficient.term)
         if coefficient.factor is None:
@@ -128,6 +133,14 @@ class Typesetter:
                 return power(self._number(2), (row if x == _X else product)(self._number(rate), x))
             case Exponential(rate):
                 return call("exp", row(self._number(rate), Atom("letter", "u")))
+            case Knot(at):
+                return call("max", self._number(0), self._shifted(x, -at))
+            case LogKnot(at):
+                return call("ln", call("max", x, self._number(at)))
+            case ShiftedLog(by):
+                return call("ln", self._shifted(x, by))
+            case AboveZero():
+                return condition(x, ">", self._number(0))
         return call(transform.name, x)
 
     def _shifted(self, x: Math, shift: float) -> Math:

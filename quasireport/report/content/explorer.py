@@ -2,7 +2,6 @@
 
 import math
 
-from quasireport.contest import Contest
 from quasireport.evidence import STEEP
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import (
@@ -20,8 +19,8 @@ from quasireport.report.content.study import Study
 from quasireport.report.language import Interval, Text, estimates, fixed, join, r_squared
 
 
-def explorer(study: Study, contest: Contest) -> Explorer | None:
-    t, front = study.t, contest.front_models
+def explorer(study: Study) -> Explorer | None:
+    t, front = study.t, study.front.models
     stops, own = [], None
     for number, model in enumerate(front, 1):
         if model.formula == study.model.formula:

@@ -5,6 +5,7 @@ from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, code, fixed, join, name, significant
+from quasireport.search import DEFAULT_BUDGET
 from quasireport.tables import Reading
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
@@ -101,9 +102,9 @@ class Protocol(Section):
     def search(self) -> Text | None:
         if (contest := self.contest) is None:
             return None
-        t, settings, choice = self.t, contest.settings, self.model.choice
-        ceiling = significant(settings.max_nonlinearity or 0, 6, trim=True)
-        own_search = choice is not None and choice.rule in ("ceiling", "criterion") and not choice.exact
+        t, settings, choice = self.t, contest.procedures, self.model.choice
+        ceiling = significant(settings.screen or 0, 6, trim=True)
+        own_search = choice is not None and not choice.exact
         return t.sentences(
             t(
                 "search.size",
@@ -111,12 +112,12 @@ class Protocol(Section):
                 terms=len(contest.candidates.terms),
                 models=contest.models,
             ),
-            t("search.screened", ceiling=ceiling) if settings.screen else None,
-            t("search.kept", names=self.names.list(settings.keep)) if settings.keep else None,
+            t("search.screened", ceiling=ceiling) if settings.screen is not None else None,
+            t("search.kept", names=self.names.list(sorted(settings.keep))) if settings.keep else None,
             t(
-                "search.proven" if contest.exact else "search.unproven",
-                budget=settings.budget,
-                gap=significant(contest.r2_gap, 2),
+                "search.proven" if self.study.front.exact else "search.unproven",
+                budget=contest.effort.budget or DEFAULT_BUDGET,
+                gap=significant(self.study.front.r2_gap, 2),
             ),
             t("search.choice_unproven", gap=significant(choice.r2_gap, 2)) if choice and own_search else None,
             t("search.second_terms") if choice and choice.second_terms else None,
@@ -131,7 +132,7 @@ class Protocol(Section):
         terms = [*found.terms, *(entry.term for entry in found.exclusions if entry.term)]
         values = {(term.variable, term.name): term.nonlinearity for term in terms if term.curved}
         rates = {term.name: term.transform.rate for term in terms if isinstance(term.transform, Exponential)}
-        catalogue = [transform.name for transform in self.contest.settings.catalogue.transforms]
+        catalogue = [transform.name for transform in self.contest.procedures.catalogue.transforms]
         offered = dict.fromkeys([*catalogue, *(transform for _, transform in values)])
         transforms = [transform for transform in offered if any(key[1] == transform for key in values)]
         scaled = sorted((f for f in transforms if f in rates), key=rates.__getitem__)

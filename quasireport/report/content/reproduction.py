@@ -10,7 +10,6 @@ import patsy
 import scipy
 import statsmodels
 
-from quasireport import __version__
 from quasireport.report.content.blocks import Fact
 from quasireport.report.content.cover import Cover
 from quasireport.report.content.mathematics import as_text
@@ -18,6 +17,7 @@ from quasireport.report.content.script import command_line, loading, refit_scrip
 from quasireport.report.content.study import Section
 from quasireport.report.language import Text, code, join
 from quasireport.sample import Sample
+from quasireport.version import __version__
 
 
 class Reproduction(Section):

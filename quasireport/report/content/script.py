@@ -61,8 +61,8 @@ def refit_script(evidence: Evidence, load: str | None) -> str:
     """It leaves the refitted model in `model`, and its evidence in `report`."""
     model, contest = evidence.model, evidence.contest
     if contest:
-        variables = {"response": contest.sample.response.name, "predictors": contest.settings.request.predictors}
-        options = _bearing_on_figures(ContestOptions, contest.settings.options)
+        variables = {"response": contest.sample.response.name, "predictors": contest.procedures.request.predictors}
+        options = _bearing_on_figures(ContestOptions, contest.options)
         steps = [_call("contest = qr.compete", [_Code("data")], variables | options), _choose(model, contest)]
     else:
         options = _bearing_on_figures(FitOptions, model.options or _as_fitted(model))
@@ -88,7 +88,9 @@ def _bearing_on_figures(group: Any, options: Mapping[str, Any]) -> dict[str, Any
 
 def _as_fitted(model: Model) -> dict[str, Any]:
     """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
-    errors = {"covariance": model.covariance.kind, "lags": model.covariance.lags}
+    kind, ties = model.covariance.kind, model.sample.dependence
+    errors = {"covariance": None if kind == "nonrobust" and not ties else kind, "lags": model.covariance.lags}
+    errors |= {"groups": ties.groups_name, "time": ties.time_name}
     return {"weights": model.sample.weights_name, "robust": model.robust and model.robust.method, **errors}
 
 
@@ -105,12 +107,12 @@ def _choose(model: Model, contest: Contest) -> str:
                 return f"model = contest.{name}[{getattr(contest, name).index(model)}]"
         if model is contest.linear:
             return "model = contest.linear"
-    if model.choice is None or model.choice.rule == "analyst":
+    if model.choice is None or model.choice.rule.name == "analyst":
         picks: dict[str, str | None] = {c.name: model.transforms.get(c.name) for c in contest.sample.numeric}
         picks |= {factor.name: None for factor in contest.sample.factors if factor not in model.design.factors}
         return _call("model = contest.pick", [picks], {})
-    asked = {name: getattr(model.choice, name) for name in ("max_nonlinearity", "criterion")}
-    own = {name: value for name, value in asked.items() if value != contest.settings.options.get(name)}
+    asked = {name: getattr(model.choice.rule, name) for name in ("max_nonlinearity", "criterion")}
+    own = {name: value for name, value in asked.items() if value != contest.options.get(name)}
     return _call("model = contest.choose", [], own)
 
 

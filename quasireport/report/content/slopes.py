@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from quasireport.evidence import Part
-from quasireport.families.least_squares import Estimate
+from quasireport.families.fit import Estimate
 from quasireport.models.effects import Effect
 from quasireport.report.content.equation import is_rounding
 from quasireport.report.content.study import Section
@@ -123,8 +123,8 @@ class Slopes(Section):
     def contrasts(self, factor: Factor) -> tuple[str, dict[str, Estimate]] | None:
         """The reference level and each other level's difference from it, if the coefficients mean that."""
         pairs = list(zip(self.model.design.coefficients, self.model.estimates, strict=True))
-        own = {c.level: estimate for c, estimate in pairs if c.factor == factor.name and "[T." in c.name and c.level}
-        interacts = any(":" in c.name and factor.name in c.name for c, _ in pairs if not (c.factor or c.term))
+        own = {c.level: estimate for c, estimate in pairs if c.factor == factor.name and c.level}
+        interacts = any(factor.name in c.variables and len(c.variables) > 1 for c, _ in pairs)
         others = [level for level in factor.levels if level not in own]
         return (others[0], own) if len(others) == 1 and not interacts else None
 

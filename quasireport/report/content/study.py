@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from quasireport.contest import Contest
+from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
@@ -34,10 +35,16 @@ class Study:
         self.model: Model = evidence.model
         self.contest: Contest | None = evidence.contest
         self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
-        self.sample = self.contest.sample if self.contest else self.model.sample
+        self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
         self.t = Language(options.lang, options.templates)
         self.names = Names(self.sample, self.t)
         self.typeset = Typesetter(self.names, self.t)
+
+    @property
+    def front(self) -> Front:
+        """The contest on the model's scale. Only a document with a contest has one."""
+        assert self.evidence.front is not None
+        return self.evidence.front
 
     @property
     def stability(self) -> Stability | None:
@@ -57,13 +64,13 @@ class Study:
         if self.contest is None or self.contest.choose().formula == self.model.formula:
             return None
         default = self.contest.choose()
-        return next((model for model in self.contest.front_models if model.formula == default.formula), default)
+        return next((model for model in self.front.models if model.formula == default.formula), default)
 
     @property
     def searched(self) -> bool:
         """Whether the model was one of several, so that its usual intervals are too narrow."""
         choice = self.model.choice
-        return self.contest.models > 1 or bool(choice and choice.criterion) if self.contest else choice is not None
+        return self.contest.models > 1 or bool(choice and choice.rule.criterion) if self.contest else choice is not None
 
     @property
     def opens_with(self) -> Literal["pareto", "curve", "fit"]:

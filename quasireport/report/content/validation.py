@@ -24,8 +24,7 @@ class Validation(Section):
         return [
             *(t(key) for step in plan.held_fixed if (key := f"plan.{kind}.{step}") in t),
             t(f"plan.unproven_{kind}", n=plan.unproven, budget=plan.budget) if plan.unproven else None,
-            t("plan.bundles", n=plan.bundles) if plan.bundles else None,
-            t("plan.panel", n=plan.panel_rows) if plan.panel_rows else None,
+            t("plan.subsample", n=plan.subsample) if plan.subsample else None,
         ]
 
     def _unit(self, plan: Plan, kind: str) -> Text | None:
@@ -44,7 +43,6 @@ class Validation(Section):
             self._unit(found.plan, "draws"),
             t("stability.same_model", share=percent(found.same_model)),
             t("stability.neighbours") if found.same_model < 0.5 and "pick" not in found.plan.held_fixed else None,
-            t("stability.incomplete", n=found.incomplete) if found.incomplete else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
         )
@@ -134,7 +132,11 @@ class Validation(Section):
             best = self.t("role.best", criterion=self.study.criterion(score.strategy))
             return self.study.under(best, self.study.ceiling)
         if score.strategy == "chosen":
-            return self.t("role.rule") if self.model.choice and self.model.choice.rule != "analyst" else self.study.role
+            return (
+                self.t("role.rule")
+                if self.model.choice and self.model.choice.rule.name != "analyst"
+                else self.study.role
+            )
         return self.t(f"role.{score.strategy}")
 
     @property

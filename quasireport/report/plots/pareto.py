@@ -18,9 +18,10 @@ _FRONT_SHARE = 0.25
 def pareto_figure(study: Study) -> FigureBlock:
     t, contest, chosen = study.t, study.contest, study.contestant
     assert contest is not None
-    front = np.array([(model.nonlinearity, model.r2) for model in contest.front_models]).T
-    cloud = contest.cloud(MOST_POINTS, study.evidence.seed)
-    rivals = {n: m for n, m in enumerate(contest.challengers, 1) if not math.isnan(m.nonlinearity)}
+    front = np.array([(model.nonlinearity, model.r2) for model in study.front.models]).T
+    cloud = study.front.cloud(MOST_POINTS, study.evidence.seed)
+    rivals = {n: m for n, m in enumerate(study.evidence.challengers, 1) if not math.isnan(m.nonlinearity)}
+    rivals = {n: m for n, m in rivals.items() if m.sample.response == chosen.sample.response}
     marked = [*front[1], chosen.centred_r2, *(model.centred_r2 for model in rivals.values())]
     floor = max(marked) - np.ptp(marked) / _FRONT_SHARE if np.ptp(marked) > 1e-9 else -math.inf
     shown = cloud[cloud["r2"] >= floor]
@@ -45,8 +46,8 @@ def pareto_figure(study: Study) -> FigureBlock:
             canvas.note(str(number), (model.nonlinearity, model.centred_r2), (-5, 0), ha="right")
             if position == 0:
                 canvas.key(mark, t("plot.challengers"))
-        if contest.linear.formula == contest.front_models[0].formula:
-            canvas.note(t("role.linear"), (0, contest.linear.r2), (0, -10), color=INK)
+        if study.front.linear.formula == study.front.models[0].formula:
+            canvas.note(t("role.linear"), (0, study.front.linear.r2), (0, -10), color=INK)
         if study.ceiling is not None:
             line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
             canvas.key(line, t("plot.ceiling", ceiling=delta(study.ceiling)))
@@ -62,7 +63,7 @@ def pareto_figure(study: Study) -> FigureBlock:
         nonlinearity=fixed(chosen.nonlinearity, 3),
     )
     caption = t.sentences(
-        t("plot.pareto_caption" if contest.exact else "plot.pareto_unproven"),
+        t("plot.pareto_caption" if study.front.exact else "plot.pareto_unproven"),
         t("plot.pareto_sampled", n=len(cloud)) if sampled else None,
         t("plot.pareto_cut", n=len(cloud) - len(shown)) if len(shown) < len(cloud) else None,
         t("plot.pareto_no_curve") if len(rivals) < len(contest.challengers) else None,

@@ -10,10 +10,10 @@ from quasireport.evidence.results.resampled import Bend, PredictorStability
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import Study
 from quasireport.report.language import join, percent
-from quasireport.report.plots.canvas import BLUE, INK, PALE, YELLOW, Canvas
+from quasireport.report.plots.canvas import BLUE, INK, PALE, PINK, YELLOW, Canvas
 from quasireport.report.plots.plot import Plot
 
-_COLORS: dict[Bend, str] = {"levels_off": BLUE, "straight": PALE, "accelerates": YELLOW, "dropped": INK}
+_COLORS: dict[Bend, str] = {"levels_off": BLUE, "straight": PALE, "accelerates": YELLOW, "turns": PINK, "dropped": INK}
 
 
 def bends_figure(study: Study, entries: Sequence[PredictorStability]) -> FigureBlock:

@@ -39,9 +39,9 @@ class Sweeps(NamedTuple):
 
 
 @entry_point
-def descend(menu: Menu, prices: Floats, size_prices: Floats, count: float, state: Sweeps, picks: Ints) -> float:
-    """Give each group in turn its best option until none changes. Returns the residual sum of squares."""
-    groups, size, rss = len(picks), 0, 1.0
+def descend(menu: Menu, prices: Floats, size_prices: Floats, count: float, state: Sweeps, picks: Ints) -> None:
+    """Give each group in turn its best option until none changes."""
+    groups, size = len(picks), 0
     for group in range(groups):
         size += _enter(menu, state, picks[group])
     settled = 0
@@ -58,14 +58,13 @@ def descend(menu: Menu, prices: Floats, size_prices: Floats, count: float, state
                 score = count * math.log(left) + prices[option] + size_prices[others + rank]
                 score -= 1e-7 * (option == picks[group])
                 if score < least:
-                    best, least, rss = option, score, left
+                    best, least = option, score
         settled += 1
         if best != picks[group]:
             for column in range(start, start + width):
                 if state.swept[column]:
                     _sweep(state, column)
             picks[group], size, settled = best, others + _enter(menu, state, best), 1
-    return rss
 
 
 @subroutine

@@ -1,17 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import quasireport as qr
-from quasireport.evidence import Resampling
-from quasireport.evidence.units import find_units
 
 DAYS = pd.to_datetime(["2024-03-02", "2023-12-31", "2024-02-13", "2024-02-03", "2024-02-13", "2024-10-01"])
 
 
-def units_of(cells, role="time"):
+def dependence_of(cells, role="time"):
     table = pd.DataFrame({"y": [1.0, 3, 2, 5, 4, 7], "x": np.arange(6.0), "when": cells})
-    return find_units(qr.fit("y ~ x", table), Resampling(**{role: "When"}))
+    return qr.fit("y ~ x", table, **{role: "When"}).sample.dependence
 
 
 @pytest.mark.parametrize(
@@ -34,7 +33,7 @@ def units_of(cells, role="time"):
     ],
 )
 def test_times_are_ordered_however_they_are_written(cells):
-    assert units_of(cells).times.tolist() == [3, 0, 2, 1, 2, 4]
+    assert dependence_of(cells).times.tolist() == [3, 0, 2, 1, 2, 4]
 
 
 @pytest.mark.parametrize(
@@ -49,18 +48,17 @@ def test_times_are_ordered_however_they_are_written(cells):
 )
 def test_unusable_columns_are_refused(cells, role, message):
     with pytest.raises(qr.InputError, match=message):
-        units_of(cells, role)
+        dependence_of(cells, role)
 
 
 @pytest.mark.parametrize("form", [str, float])
 def test_month_dot_year_is_a_date_and_not_a_decimal(form):
     cells = [*map(form, ["01.1960", "04.1959", "10.1959", "07.1959", "10.1959", "01.1961"])]
-    assert units_of(cells).times.tolist() == [3, 0, 2, 1, 2, 4]
+    assert dependence_of(cells).times.tolist() == [3, 0, 2, 1, 2, 4]
 
 
-def test_hac_errors_need_the_rows_in_order_of_time():
+def test_hac_errors_follow_the_time_column_whatever_the_order_of_the_rows():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"]).assign(when=range(30))
-    for ordered in (table, table[::-1]):
-        assert find_units(qr.fit("y ~ x", ordered, covariance="HAC"), Resampling(time="when")).kind == "blocks"
-    with pytest.raises(qr.InputError, match="Sort the table by 'when'"):
-        find_units(qr.fit("y ~ x", table.sort_values("x"), covariance="HAC"), Resampling(time="when"))
+    expected = smf.ols("y ~ x", table).fit(cov_type="HAC", cov_kwds={"maxlags": 3, "use_correction": True}).bse
+    model = qr.fit("y ~ x", table.sort_values("x"), covariance="HAC", lags=3, time="when")
+    np.testing.assert_allclose(model.coefficients.std_error, expected)

@@ -1,0 +1,144 @@
+"""From a contest's options to the procedure behind each rule. A new stage is put in its place here."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
+
+from quasireport.curves.catalogues import Catalogue
+from quasireport.errors import InputError
+from quasireport.families.covariance import Covariance
+from quasireport.families.family import Family
+from quasireport.models.choice import Criterion, Rule
+from quasireport.models.model import Model
+from quasireport.options import ContestOptions, checked
+from quasireport.sample import Column, Sample, SampleRequest
+from quasireport.selection.criterion import BestBy
+from quasireport.selection.curves import Curves
+from quasireport.selection.fixed import Fixed
+from quasireport.selection.interactions import Interactions
+from quasireport.selection.procedure import Procedure, Stage
+from quasireport.selection.scale import BestScale
+from quasireport.selection.two_terms import SecondTerms
+from quasireport.selection.weights import Decorrelate, DownWeightOutliers
+from quasireport.terms.candidates import Candidates
+from quasireport.terms.design import Basis
+from quasireport.terms.repertoire import Repertoire, find_repertoire
+from quasireport.terms.specification import Specification
+
+# What curves cost in the flexible model that the bootstrap takes for the truth, as a share of their usual price.
+_FLEXIBLE = 0.3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Procedures:
+    """What a contest was asked to do."""
+
+    sample: Sample
+    options: ContestOptions
+    """As the analyst gave them, with the defaults filled in."""
+    request: SampleRequest
+    catalogue: Catalogue
+    candidates: Candidates
+    keep: frozenset[str]
+    family: Family
+    covariance: Covariance
+
+    @property
+    def screen(self) -> float | None:
+        """The ceiling above which terms were discarded before any search."""
+        return self.options["max_nonlinearity"] if self.options["screen"] else None
+
+    def rule(self, ceiling: float | None = None, criterion: str | None = None) -> Rule:
+        """An argument left out is taken from the options."""
+        asked = checked(ContestOptions, {"max_nonlinearity": ceiling, "criterion": criterion})
+        ceiling = self.options["max_nonlinearity"] if ceiling is None else asked["max_nonlinearity"]
+        named = cast(Criterion | None, asked["criterion"] or self.options["criterion"])
+        if self.options["robust"] and named not in (None, "r2"):
+            raise InputError(
+                f"The criterion '{named}' has no meaning once outliers are down-weighted. "
+                "Use the default rule, a ceiling or 'r2', or drop --robust."
+            )
+        return Rule("criterion" if named else "recommendation" if ceiling is None else "ceiling", named, ceiling)
+
+    @cached_property
+    def weighing(self) -> tuple[Stage, ...]:
+        """What every search of the contest starts with."""
+        return (DownWeightOutliers(self.candidates),) if self.options["robust"] else ()
+
+    def best_by(self, criterion: Criterion, ceiling: float | None) -> BestBy:
+        return BestBy(self.candidates, criterion, ceiling, self.keep)
+
+    @cached_property
+    def straightest(self) -> Specification:
+        return self.candidates.specification(self.candidates.straightest)
+
+    def of(self, rule: Rule) -> Procedure:
+        if rule.name == "recommendation":
+            return self._recommendation
+        best = self.best_by(rule.criterion or "r2", rule.max_nonlinearity)
+        stages = (best, SecondTerms(best)) if self.options["two_terms"] else (best,)
+        return self._procedure(rule, (Decorrelate(self.candidates), *self._scaled(stages)))
+
+    def picking(self, design: Specification) -> Procedure:
+        return self._procedure(Rule("analyst"), self._scaled((Fixed(design),)))
+
+    def behind(self, model: Model, design: Basis) -> Procedure:
+        """What gives the model: its rule or, if it has none, its own design, for which `design` stands."""
+        if model.choice and model.choice.rule.name != "analyst":
+            return self.of(model.choice.rule)
+        return self._procedure(Rule("analyst"), (Fixed(design, model.sample.response),))
+
+    def _scaled(self, stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        free = self.options["response_transform"] == "auto" and not self.sample.response.transformed
+        return (BestScale(stages, self.straightest),) if free else stages
+
+    def _procedure(self, rule: Rule, stages: tuple[Stage, ...]) -> Procedure:
+        criteria: tuple[Criterion, ...] = () if self.options["robust"] else ("aic", "bic")
+        rivals: dict[str, tuple[Stage, ...]] = {
+            "linear": (Fixed(self.linear, self.sample.response),),
+            "most_accurate": (self.best_by("r2", None),),
+            **{criterion: (self.best_by(criterion, rule.max_nonlinearity),) for criterion in criteria},
+            "flexible": (self.best_by("r2", None),),
+        }
+        if self.options["two_terms"]:
+            rivals["flexible"] += (SecondTerms(self.best_by("r2", None)),)
+        return Procedure(self.family, (*self.weighing, *stages), rule, self.covariance, rivals=rivals)
+
+    @cached_property
+    def linear(self) -> Specification:
+        return Specification.of_lines(self.sample.numeric, self.sample.factors)
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        """The predictors whose transforms the analyst gave."""
+        columns = {column.name: self.sample.options.get(column.name, Column()) for column in self.sample.numeric}
+        everywhere = self.options["transforms"] is not None
+        return [name for name, own in columns.items() if everywhere or own.transforms or own.transform]
+
+    @cached_property
+    def repertoire(self) -> Repertoire:
+        return find_repertoire(self.sample, self.candidates, self._listed, self.options["two_terms"])
+
+    @cached_property
+    def _recommendation(self) -> Procedure:
+        sample, options = self.sample, self.options
+        keep = set(self.keep if self.request.predictors is None else sample.predictors)
+        keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
+        # A factor that lost levels to other predictors is whole only beside them.
+        keep |= {name for factor in sample.factors for name in factor.aliased_by}
+        curves = Curves(self.repertoire, frozenset(keep))
+        further = () if options["interactions"] is False else (Interactions(),)
+        # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
+        asked = options["response_transform"] or ("auto" if sample.weights is None else "none")
+        free = asked == "auto" and not sample.response.transformed
+        scale = BestScale((curves, *further), self.straightest, free, fallback=replace(curves, markup=math.inf))
+        procedure = self._procedure(Rule("recommendation"), (Decorrelate(self.candidates), scale))
+        settled = options["covariance"] or options["robust"] or sample.dependence
+        flexible = Curves(self.repertoire, frozenset(sample.predictors), _FLEXIBLE)
+        return replace(
+            procedure,
+            covariance=self.covariance if settled else None,
+            bounded=True,
+            rivals={**procedure.rivals, "flexible": (flexible, *further)},
+        )

@@ -1,0 +1,142 @@
+"""What the bootstrap and the folds share: the procedure to repeat, the rows, and the effort to spend."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.contest import Contest
+from quasireport.evidence.options import Resampling
+from quasireport.evidence.results.resampled import HeldFixed, Plan, Unit
+from quasireport.models.model import Model
+from quasireport.sample import Sample, Table
+from quasireport.sample.dependence import Dependence
+from quasireport.sample.sample import Columns
+from quasireport.selection.fixed import Fixed, fixed_procedure
+from quasireport.selection.procedure import Procedure
+from quasireport.selection.rows import LARGE, Rows, thinned_positions
+from quasireport.terms.design import Basis
+from quasireport.terms.specification import Specification
+
+FEWEST_UNITS = 5
+
+_WORK_PER_DRAW = 40_000_000
+_DRAW_BUDGETS = (300, 10_000)
+_FOLD_BUDGET_MULTIPLE = 3
+_WINNER_BUDGET_MULTIPLE = 15
+# A run with less work than this spends its time in Python, where threads only wait for each other.
+_CELLS_FOR_THREADS = 100_000
+# A column that says which row of the sample each row is. No table has this name, since names are stripped.
+_POSITION = " position"
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated:
+    """A formula's basis, looked up and not computed again. It may use other columns than a contest, or other rows."""
+
+    matrix: Floats
+    has_intercept: bool
+
+    def basis(self, columns: Columns, rows: int) -> Floats:
+        return self.matrix[columns[_POSITION]]
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    model: Model
+    contest: Contest | None
+    dependence: Dependence
+    """That of the model, unless the options name other columns."""
+    seed: int
+    options: Resampling
+
+    @cached_property
+    def sample(self) -> Sample:
+        """With the response as the analyst gave it."""
+        return (self.contest or self.model).sample
+
+    @cached_property
+    def positions(self) -> Ints:
+        """The rows that are resampled: all, or a random part of a large sample."""
+        if len(self.sample) <= LARGE:
+            return np.arange(len(self.sample))
+        return thinned_positions(replace(self.sample, dependence=self.dependence))
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Those rows, without the table behind them, since they may travel to other machines."""
+        sample = self.sample.take(self.positions)
+        columns = {**sample.columns, _POSITION: np.arange(len(sample))}
+        return Rows(replace(sample, columns=columns, table=Table(sample.table.frame.iloc[:0].copy())))
+
+    @cached_property
+    def ties(self) -> Dependence:
+        """Among the rows that are resampled."""
+        return self.dependence.take(self.positions)
+
+    @cached_property
+    def units(self) -> Ints:
+        """For each row that is resampled, the set of rows that it stays with."""
+        return np.arange(len(self.positions)) if self.ties.clusters is None else self.ties.clusters
+
+    @property
+    def unit(self) -> Unit:
+        return "rows" if not self.ties else "blocks" if self.ties.groups is None else "groups"
+
+    def resampled(self, model: Model) -> Basis:
+        if isinstance(model.design, Specification):
+            return model.design
+        return Tabulated(model.basis()[self.positions], model.design.has_intercept)
+
+    @cached_property
+    def procedure(self) -> Procedure:
+        """The model's own, with any challengers among its rivals."""
+        design = self.resampled(self.model)
+        if self.contest is None:
+            return fixed_procedure(self.model, design)
+        procedure = self.contest.procedures.behind(self.model, design)
+        challengers = {
+            f"challenger {number}": (Fixed(self.resampled(rival), rival.sample.response),)
+            for number, rival in enumerate(self.contest.challengers, 1)
+        }
+        return replace(procedure, rivals={**procedure.rivals, **challengers})
+
+    @cached_property
+    def _width(self) -> int:
+        return 1 + (self.contest.candidates.layout.width if self.contest else len(self.model.fit.params))
+
+    @property
+    def draw_budget(self) -> int:
+        """A node's cost grows about as the square of the number of columns."""
+        least, most = _DRAW_BUDGETS
+        return self.options.budget or min(max(round(_WORK_PER_DRAW // self._width**2, -2), least), most)
+
+    @property
+    def fold_budget(self) -> int:
+        return _FOLD_BUDGET_MULTIPLE * self.draw_budget
+
+    @property
+    def winner_budget(self) -> int:
+        return _WINNER_BUDGET_MULTIPLE * self.draw_budget
+
+    @property
+    def gains_from_threads(self) -> bool:
+        return len(self.positions) * self._width > _CELLS_FOR_THREADS
+
+    def plan(self, budget: int, exact: Bools | list[bool]) -> Plan:
+        held: dict[HeldFixed, bool] = {
+            # A model that comes without its contest cannot be chosen again either.
+            "pick": self.procedure.rule.name == "analyst" and (self.contest or self.model.choice) is not None,
+            "screening": bool(self.contest and any(entry.term for entry in self.contest.candidates.exclusions)),
+        }
+        return Plan(
+            seed=self.seed,
+            unit=self.unit,
+            units=int(self.units.max()) + 1,
+            column=self.ties.groups_name or self.ties.time_name,
+            held_fixed=tuple(step for step in held if held[step]),
+            budget=budget if self.contest else None,
+            unproven=len(exact) - int(np.sum(exact)),
+            subsample=len(self.positions) if len(self.positions) < len(self.sample) else None,
+        )

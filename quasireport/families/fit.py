@@ -1,0 +1,96 @@
+"""A fit's figures, whatever its family."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from quasireport.arrays import Bools, Floats
+from quasireport.errors import InputError
+
+
+class Estimate(NamedTuple):
+    """A linear function of the coefficients, with its 95% interval."""
+
+    estimate: float
+    std_error: float
+    t: float
+    p: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    """How far a fit that resists outliers trusts each row."""
+
+    method: str
+    weights: Floats
+    """From 0 (ignored) to 1 (fully trusted)."""
+
+    @property
+    def down_weighted(self) -> Bools:
+        return self.weights < 0.5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """What is kept of a statsmodels fit. A figure with no meaning is NaN."""
+
+    params: Floats
+    """On the design's basis, as is the covariance."""
+    covariance: Floats
+    df_resid: float
+    df_inference: float
+    """Of its t and F tests: fewer than `df_resid` when the errors are clustered."""
+    variance: float
+    """Of the error of a row with weight 1."""
+    rss: float
+    tss: float
+    """About the mean, with the same weights as `rss`."""
+    r2: float
+    adj_r2: float
+    aic: float = math.nan
+    bic: float = math.nan
+    centred: bool = True
+    """False when the model has no constant, so that R² is measured from zero."""
+    perfect: bool = False
+    lone_row: int | None = None
+    """A row that alone decides a coefficient, if that leaves the HC3 covariance undefined."""
+    robustness: Robustness | None = None
+
+    @property
+    def trust(self) -> Floats | None:
+        """The robustness weights, if there are any."""
+        return self.robustness.weights if self.robustness else None
+
+    def require_standard_errors(self) -> None:
+        if self.lone_row:
+            raise InputError(
+                f"HC3 standard errors do not exist for this model, because row {self.lone_row} alone decides a "
+                "coefficient (a level with one row, or an extreme value). Merge or remove that row, or use the "
+                "usual standard errors."
+            )
+
+    @cached_property
+    def critical(self) -> float:
+        """Standard errors from an estimate to either end of its 95% interval."""
+        return float(stdtrit(self.df_inference, 0.975))
+
+    def estimate(self, contrast: Floats) -> Estimate:
+        # Rescaled, because the square of a contrast in extreme units could overflow.
+        size = float(np.abs(contrast).max()) or 1.0
+        value = float(contrast @ self.params)
+        error = size * math.sqrt(max(float((contrast / size) @ self.covariance @ (contrast / size)), 0.0))
+        t = value / error if error > 0 and not self.perfect else math.nan
+        margin = self.critical * error
+        return Estimate(value, error, t, float(2 * stdtr(self.df_inference, -abs(t))), value - margin, value + margin)
+
+
+def small_sample_penalty(coefficients: int, rows: int) -> float:
+    """AICc − AIC. The error variance counts as a parameter, so that differences and weights equal R's."""
+    k = coefficients + 1
+    return 2 * k * (k + 1) / (rows - k - 1) if rows > k + 1 else math.nan

@@ -1,0 +1,130 @@
+"""Least squares on an orthonormal basis, where leaving rows out has a closed form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrmm
+from scipy.linalg.lapack import dtrtri
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.sample import Sample
+from quasireport.terms.design import Basis
+
+# A row whose leverage is this close to 1 decides a coefficient alone.
+_SOLE = 1e-9
+# A ridge just above rounding. It gives a redundant column, such as a level that a fold lacks, no coefficient.
+_RIDGE = 1e-14
+# A new row with more leverage than this lies in a direction that only the ridge determines.
+_UNSEEN = 1e9
+
+
+@dataclass(frozen=True, eq=False)
+class Orthonormal:
+    """A design's basis, whose weighted rows are `vectors @ triangle`."""
+
+    basis: Floats
+    intercept: bool
+    vectors: Floats
+    triangle: Floats
+
+    @classmethod
+    def of(cls, basis: Floats, weighted: Floats, *, intercept: bool) -> "Orthonormal":
+        """By Cholesky's method, which is several times quicker than reflections, and twice if once is not precise."""
+        vectors, triangle = weighted, np.eye(basis.shape[1])
+        for _ in range(2):
+            gram = vectors.T @ vectors
+            squares = np.maximum(gram.diagonal(), 1e-6 * gram.diagonal().max())
+            step = np.linalg.cholesky(gram + np.diag(_RIDGE * (1 + len(gram) / 20) * squares)).T
+            vectors, triangle = dtrmm(1.0, dtrtri(step)[0], vectors, side=1), step @ triangle
+            left = step.diagonal() ** 2 / squares
+            if not ((left < 1e-3) & (left > 30 * _RIDGE * len(gram))).any():
+                break
+        return cls(basis, intercept, vectors, triangle)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return np.minimum(np.einsum("ij,ij->i", self.vectors, self.vectors), 1.0)
+
+    @cached_property
+    def sole(self) -> Bools:
+        return self.leverage > 1 - _SOLE
+
+    def determines(self, rows: Floats) -> Bools:
+        """Whether the fit says anything about each new row of the basis. It does not about a level that it lacks."""
+        unit = self.triangle[0, 0] ** 2 / len(self.basis)
+        return (
+            unit * (solve_triangular(self.triangle, rows.T, trans="T", check_finite=False) ** 2).sum(axis=0) < _UNSEEN
+        )
+
+
+class Deletions(NamedTuple):
+    """For each group of rows, what happens without it. Where a coefficient is lost, only `estimable` has a meaning."""
+
+    estimable: Bools
+    rss: Floats
+    distance: Floats
+
+
+class Projection:
+    """The fit of a weighted response `y`, from which `origin` has been taken."""
+
+    def __init__(self, columns: Orthonormal, y: Floats, origin: float = 0.0) -> None:
+        self.columns, self._origin = columns, origin
+        self._coordinates = y @ columns.vectors
+        self.residuals: Floats = y - columns.vectors @ self._coordinates
+        self.rss = float(self.residuals @ self.residuals)
+        self.df_resid = len(y) - len(columns.triangle)
+
+    @classmethod
+    def of(cls, sample: Sample, design: Basis) -> "Projection":
+        basis, root = design.basis(sample.columns, len(sample)), root_weights(sample)
+        weighted = basis if sample.weights is None else basis * root[:, None]
+        origin = sample.y_mean if design.has_intercept else 0.0
+        return cls(Orthonormal.of(basis, weighted, intercept=design.has_intercept), (sample.y - origin) * root, origin)
+
+    @cached_property
+    def params(self) -> Floats:
+        params = solve_triangular(self.columns.triangle, self._coordinates, check_finite=False)
+        params[0] += self._origin
+        return params
+
+    @cached_property
+    def loo_residuals(self) -> Floats:
+        """Each row's residual when it is left out of the fit. NaN for a row that no other row can predict."""
+        return self.residuals / np.where(self.columns.sole, np.nan, 1 - self.columns.leverage)
+
+    def without(self, groups: Ints) -> Deletions:
+        """Delete, in turn, each row of `groups`, which holds positions."""
+        rows, residuals = self.columns.vectors[groups], self.residuals[groups]
+        sizes, axes = np.linalg.eigh(np.eye(groups.shape[1]) - rows @ rows.transpose(0, 2, 1))
+        along = np.einsum("gij,gi->gj", axes, residuals) ** 2
+        free = np.maximum(sizes, _SOLE)
+        moved = (along * (1 - free) / free**2).sum(axis=1)
+        return Deletions(
+            estimable=sizes[:, 0] > _SOLE,
+            rss=np.maximum(self.rss - (along / free).sum(axis=1), 1e-15 * self.rss),
+            distance=moved * self.df_resid / (rows.shape[2] * self.rss),
+        )
+
+
+def root_weights(sample: Sample) -> Floats:
+    return np.ones(len(sample)) if sample.weights is None else np.sqrt(sample.weights)
+
+
+def paired(base: Floats, rival: Floats) -> tuple[Floats, Floats]:
+    """Two fits' leave-one-out losses on the rows that `base` can predict. Where `rival` cannot, infinity."""
+    judged = ~np.isnan(base)
+    return base[judged], np.where(np.isnan(rival), np.inf, rival)[judged]
+
+
+def ratio(numerators: Floats, denominators: Floats, clusters: Ints | None = None) -> tuple[float, float]:
+    """The ratio of two sums over rows, and its standard error when the clusters, or else the rows, are independent."""
+    with np.errstate(all="ignore"):
+        value = numerators.sum() / denominators.sum()
+        excess = (numerators - value * denominators) / denominators.sum()
+        if clusters is not None:
+            excess = np.bincount(clusters, excess)[np.bincount(clusters) > 0]
+        return float(value), float(np.sqrt(excess @ excess * len(excess) / (len(excess) - 1)))

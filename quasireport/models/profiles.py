@@ -1,0 +1,37 @@
+"""A predictor's curve with the rest of the model at its mean."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats
+from quasireport.models.effects import Effect
+from quasireport.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    effect: Effect
+    sample: Sample
+    anchor: Floats
+    """The basis of an average row, with this predictor moved to the bottom of its range."""
+
+    @classmethod
+    def of(cls, effect: Effect, sample: Sample, mean_row: Floats) -> "Profile":
+        moved = effect.moved(sample.columns[effect.variable])
+        anchor = mean_row.copy()
+        anchor[effect.sweep.columns] -= np.average(moved, axis=0, weights=sample.weights)
+        return cls(effect, sample, anchor)
+
+    def at(self, x: Floats) -> Floats:
+        return self.anchor @ self.effect.fit.params + self.effect.rise(x)
+
+    def table(self, x: Floats | None = None) -> pd.DataFrame:
+        effect, fit = self.effect, self.effect.fit
+        x = np.linspace(effect.low, effect.high, 121) if x is None else np.asarray(x, dtype=np.float64)
+        rows, curve = self.anchor + effect.contrasts(x), self.at(x)
+        margin = fit.critical * np.sqrt(np.maximum(np.einsum("ij,ij->i", rows @ fit.covariance, rows), 0))
+        start, end = self.at(np.array([effect.low, effect.high]))
+        chord = start + (x - effect.low) / (effect.high - effect.low) * (end - start)
+        return pd.DataFrame({"x": x, "fit": curve, "chord": chord, "lower": curve - margin, "upper": curve + margin})

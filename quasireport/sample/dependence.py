@@ -1,0 +1,150 @@
+"""Which rows belong together, and in what order: the groups and times that the analyst declared."""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats, Ints
+from quasireport.errors import InputError
+from quasireport.sample.table import Table
+from quasireport.tables import missing_cells
+
+_FEWEST_BLOCKS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """With neither groups nor times, the rows are independent. Both are ranks from 0."""
+
+    groups: Ints | None = None
+    times: Ints | None = None
+    groups_name: str | None = None
+    time_name: str | None = None
+    """None beside `times` means the order of the rows."""
+
+    def __bool__(self) -> bool:
+        return self.groups is not None or self.times is not None
+
+    def take(self, positions: Ints) -> "Dependence":
+        groups, times = (None if ranks is None else _ranks(ranks[positions]) for ranks in (self.groups, self.times))
+        return replace(self, groups=groups, times=times)
+
+    @cached_property
+    def blocks(self) -> Ints | None:
+        """Runs of consecutive times, whose length grows as the cube root of the series'."""
+        if self.times is None:
+            return None
+        count = int(self.times.max()) + 1
+        return self.times * min(count, max(int(count ** (2 / 3) / 2), _FEWEST_BLOCKS)) // count
+
+    @property
+    def clusters(self) -> Ints | None:
+        """The sets of rows that can be taken as independent of each other: groups, or else blocks of time."""
+        return self.blocks if self.groups is None else self.groups
+
+    @cached_property
+    def order(self) -> Ints | None:
+        """The rows' positions, group by group, in order of time."""
+        if self.times is None:
+            return None
+        return np.lexsort((self.times,) if self.groups is None else (self.times, self.groups))
+
+    @cached_property
+    def previous(self) -> Ints | None:
+        """The position of the row before each one in its group, or -1. None unless the times form series."""
+        if self.times is None or self.order is None:
+            return None
+        follows = np.ones(len(self.order) - 1, bool) if self.groups is None else np.diff(self.groups[self.order]) == 0
+        if (np.diff(self.times[self.order])[follows] == 0).any():
+            return None
+        previous = np.full(len(self.order), -1)
+        previous[self.order[1:][follows]] = self.order[:-1][follows]
+        return previous
+
+
+def read_dependence(
+    table: Table, rows: Ints, groups: str | None, time: str | None, *, in_order: bool = False
+) -> Dependence:
+    """For the rows with these numbers. `in_order` takes their order for that of time, if no column gives it."""
+    found = Dependence(times=np.arange(len(rows)) if in_order else None)
+    if groups is not None:
+        name = table.find(groups)
+        codes = table.levels(name).codes[rows - 1]
+        _require_complete(rows, name, "group", codes < 0)
+        if codes.min() == codes.max():
+            raise InputError(f"The rows used all have one value of '{name}', so they form no groups. Drop --groups.")
+        found = replace(found, groups=_ranks(codes), groups_name=name)
+    if time is not None:
+        name = table.find(time)
+        times = _ranks(_times(table, rows, name))
+        if not times.any():
+            raise InputError(f"The rows used all have one value of '{name}', so they have no order. Drop --time.")
+        found = replace(found, times=times, time_name=name)
+    return found
+
+
+def _ranks(values: Floats | Ints) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _require_complete(rows: Ints, name: str, what: str, missing: np.ndarray) -> None:
+    if missing.any():
+        raise InputError(
+            f"The {what} column '{name}' is empty in row {rows[missing.argmax()]} "
+            f"({missing.sum():,} rows in all). Fill it in, or remove those rows."
+        )
+
+
+def _times(table: Table, rows: Ints, name: str) -> Floats | Ints:
+    cells = table.series(name).iloc[rows - 1]
+    if cells.dtype.kind in "Mm" or isinstance(cells.dtype, pd.PeriodDtype) or getattr(cells.dtype, "ordered", False):
+        codes = pd.factorize(cells, sort=True)[0]
+        _require_complete(rows, name, "time", codes < 0)
+        return codes
+    numbers, strays = table.numbers(name)
+    if strays is None or not strays[rows - 1].any():
+        _require_complete(rows, name, "time", np.isnan(numbers[rows - 1]))
+        return _months_or_numbers(numbers[rows - 1])
+    codes, texts = pd.factorize(cells.astype(object), use_na_sentinel=False)
+    _require_complete(rows, name, "time", missing_cells(pd.Series(texts, dtype=object))[codes])
+    return _date_ranks(name, pd.Series(texts).astype(str).str.strip())[codes]
+
+
+def _months_or_numbers(values: Floats) -> Floats:
+    """Dates written 04.1959 are read as decimals, which would put every January before any February."""
+    month = np.floor(values)
+    year = (values - month) * 10_000
+    dated = (month >= 1) & (month <= 12) & (year > 1799.5) & (year < 2199.5) & (np.abs(year - year.round()) < 1e-6)
+    return 12 * year.round() + month if dated.all() else values
+
+
+def _date_ranks(name: str, texts: pd.Series) -> Ints:
+    """The order of distinct dates in text. Day and month are told apart by the values, never by a guess."""
+    # pandas infers no format from a Japanese date or a two-digit year. Years from 69 are in the 1900s, as in POSIX.
+    plain = texts.str.replace("[年月]", "-", regex=True).str.replace("日", "")
+    for century, years in (("19", r"69|[7-9]\d"), ("20", r"\d\d")):
+        plain = plain.str.replace(rf"^(\d\d?[-/.]\d\d?[-/.])({years})\b", rf"\g<1>{century}\2", regex=True)
+    attempts: list[dict[str, object]] = [{"format": "ISO8601"}, {"dayfirst": True}, {"dayfirst": False}]
+    readings = []
+    for attempt in attempts:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # pandas remarks on every format that it has to infer
+            dates = pd.to_datetime(plain, errors="coerce", utc=True, **attempt)
+        if dates.notna().all():
+            readings.append(pd.factorize(dates, sort=True)[0])
+            if "format" in attempt:
+                break
+    if not readings:
+        raise InputError(
+            f"The time column '{name}' holds '{texts[dates.isna()].iloc[0]}', which is not a number or a date in the "
+            "form of the others. Write its dates as 2024-01-31."
+        )
+    if not np.array_equal(readings[0], readings[-1]):
+        raise InputError(
+            f"The dates in '{name}', such as '{texts.iloc[0]}', have another order if the day comes first than if "
+            "the month does. Write them as 2024-01-31."
+        )
+    return readings[0]

@@ -1,0 +1,162 @@
+"""The stage that gives each predictor the curve that pays for itself, or drops it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from quasireport import search
+from quasireport.arrays import Floats, Ints
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import LN
+from quasireport.search.stepwise import Stepwise
+from quasireport.selection.prices import entry_prices, size_prices, unit_price
+from quasireport.selection.procedure import HASTY, Selection
+from quasireport.terms.interaction import MainEffect, variable_of, width_of
+from quasireport.terms.repertoire import Repertoire
+from quasireport.terms.specification import Specification
+
+_MOST_PROOFS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Minimises n ln RSS plus the prices. The outcomes are 'curved', with those predictors, and 'straight'.
+
+    A descent tries every curve of each predictor in turn. The exact search then proves that, beside the curves of
+    several terms which it found, no other single terms and no other subset of the predictors do better.
+    """
+
+    repertoire: Repertoire
+    keep: frozenset[str]
+    markup: float = 1.0
+    """Multiplies the price of every curve."""
+
+    @cached_property
+    def _options(self) -> list[list[tuple[tuple[MainEffect, ...], float]]]:
+        """For each factor and then each numeric predictor: nothing, its straightest form, and its other curves."""
+        factors: list[Sequence[tuple[tuple[MainEffect, ...], float]]] = [
+            [((factor,), 0.0)] for factor in self.repertoire.factors
+        ]
+        return [[((), 0.0), *options] for options in (*factors, *self.repertoire.curves.values())]
+
+    @cached_property
+    def _parts(self) -> list[tuple[MainEffect, ...]]:
+        return [parts for options in self._options for parts, _ in options]
+
+    @cached_property
+    def _columns(self) -> list[list[int]]:
+        """Of each option, in the repertoire's layout without its intercept."""
+        spans = self.repertoire.layout.spans
+        return [[c - 1 for part in parts for c in range(spans[part].start, spans[part].stop)] for parts in self._parts]
+
+    @cached_property
+    def _stepwise(self) -> Stepwise:
+        columns = iter(self._columns)
+        groups = [[next(columns) for _ in options] for options in self._options]
+        return Stepwise([*(group[1][0] for group in groups), self.repertoire.layout.width - 1], groups)
+
+    @cached_property
+    def _tariff(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """For each option: its curve's price, the same when the response is logged, its entry's width, and any bar."""
+        usual, logged, entering, barred = [], [], [], []
+        for options in self._options:
+            for parts, price in options:
+                usual.append(price)
+                logged.append(0.0 if len(parts) == 1 and getattr(parts[0], "transform", None) == LN else price)
+                entering.append(width_of(parts[0]) if parts else 0)
+                barred.append(np.inf if not parts and variable_of(options[1][0][0]) in self.keep else 0.0)
+        return np.array(usual), np.array(logged), np.array(entering), np.array(barred)
+
+    def __call__(self, selection: Selection) -> Selection:
+        rows, count = selection.rows, selection.rows.count
+        usual, logged, entering, barred = self._tariff
+        # Beside ln y, ln x is the natural form, and costs no more than x.
+        curving = logged if rows.sample.response.transform.power == 0 else usual
+        prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * self.markup * unit_price(count)
+        prices += barred + np.where(entering > 0, entry_prices(count, entering), 0)
+        sizes = size_prices(len(rows), self.repertoire.layout.width)
+        gram = rows.memo.get_or_make(self.repertoire, lambda: _correlations(rows.gram(self.repertoire)))
+
+        picks = self._stepwise.descend(gram, prices, sizes[1:], count, self._stepwise.first_options + 1)
+        proven, gap = False, 1.0
+        for _ in range(0 if selection.effort == HASTY else _MOST_PROOFS):
+            best, ranking = self._proved(gram, prices, sizes, selection, picks)
+            picks, proven, gap = best, ranking.exact, ranking.r2_gap
+            if np.array_equal(best, found := self._stepwise.descend(gram, prices, sizes[1:], count, best)):
+                break
+            picks, proven = found, False
+
+        parts = [part for pick in picks for part in self._parts[pick]]
+        terms = tuple(part for part in parts if isinstance(part, Term))
+        design = Specification(terms, tuple(part for part in parts if not isinstance(part, Term)))
+        curved = tuple(name for name, own in design.curves.items() if len(own) > 1 or own[0].curved)
+        return replace(selection, design=design, price=float(prices[picks].sum() + sizes[design.width])).noting(
+            "curves", "curved" if curved else "straight", variables=curved, proven=proven, r2_gap=gap
+        )
+
+    @cached_property
+    def _singles(self) -> list[list[int]]:
+        """For each numeric predictor, its options of one term, from concave to convex."""
+        firsts = self._stepwise.first_options.tolist()[len(self.repertoire.factors) :]
+        return [
+            sorted(
+                (first + 1 + index for index, curve in enumerate(curves) if len(curve.terms) == 1),
+                key=lambda option: getattr(self._parts[option][0], "bend", 0.0),
+            )
+            for first, curves in zip(firsts, self.repertoire.curves.values(), strict=True)
+        ]
+
+    def _proved(
+        self, gram: Floats, prices: Floats, sizes: Floats, selection: Selection, picks: Ints
+    ) -> tuple[Ints, search.Ranking]:
+        """The best single terms and factors beside the curves of several terms in `picks`."""
+        dropping, count = self._stepwise.first_options, len(self.repertoire.factors)
+        several = [len(self._parts[pick]) > 1 for pick in picks[count:]]
+        held = [column for pick in compress(picks[count:], several) for column in self._columns[pick]]
+        searched = [count + index for index, fixed in enumerate(several) if not fixed]
+        singles = [option for group in searched for option in self._singles[group - count]]
+        blocks = [self._columns[option] for option in dropping[:count] + 1] + [held] * bool(held)
+        columns = [*(c for block in blocks for c in block), *(self._columns[option][0] for option in singles), -1]
+        factor = np.eye(len(columns) + 1)
+        ridge = 2e-14 * (len(columns) + 10) * np.eye(len(columns))
+        factor[1:, 1:] = np.linalg.cholesky(gram[np.ix_(columns, columns)] + ridge).T
+        problem = search.Problem(
+            factor,
+            np.array([len(block) for block in blocks], dtype=np.int64),
+            np.repeat(np.arange(len(searched)), [len(self._singles[group - count]) for group in searched]),
+            np.array([getattr(self._parts[option][0], "nonlinearity", 0.0) for option in singles]),
+            round(selection.rows.count),
+        )
+        always, place = [True] * bool(held), {option: index for index, option in enumerate(singles)}
+        ranking = search.best_priced(
+            problem,
+            prices[singles],
+            np.append(prices[dropping[:count] + 1], [0.0] * bool(held)),
+            size_prices=sizes,
+            keep=np.array([*np.isinf(prices[dropping[[*searched, *range(count)]]]), *always], dtype=bool),
+            start=(
+                np.array([place.get(pick, -1) for pick in picks[searched]], dtype=np.int64),
+                np.array([*(picks[:count] > dropping[:count]), *always], dtype=bool),
+            ),
+            budget=selection.effort.budget or search.DEFAULT_BUDGET,
+        )
+        best = picks.copy()
+        if len(ranking.rss):
+            best[:count] = dropping[:count] + ranking.blocks[0, :count]
+            best[searched] = np.where(
+                ranking.choices[0] < 0, dropping[searched], np.append(singles, 0)[ranking.choices[0]]
+            )
+        return best, ranking
+
+
+def _correlations(gram: Floats) -> Floats:
+    """Of what the first column, the intercept, leaves of the others. A constant column has none."""
+    centred = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:] / gram[0, 0])
+    varies = centred.diagonal() > 1e-11 * gram.diagonal()[1:]
+    scale = varies / np.sqrt(np.where(varies, centred.diagonal(), 1))
+    centred *= scale
+    centred *= scale[:, None]
+    return centred

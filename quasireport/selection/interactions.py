@@ -1,0 +1,103 @@
+"""The stage that adds interactions, one at a time, where they clearly pay."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import accumulate, combinations
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.curves.term import Term
+from quasireport.families.projection import Projection, paired, ratio
+from quasireport.selection.prices import size_prices, unit_price
+from quasireport.selection.procedure import Selection
+from quasireport.selection.rows import Rows
+from quasireport.terms.interaction import Interaction, MainEffect, products, width_of
+from quasireport.terms.repertoire import share_of_few_rows
+from quasireport.terms.specification import Specification
+
+_MOST = 3
+# Only the strongest predictors are paired, and only in ways that a reader can take in.
+_STRONGEST, _MOST_LEVELS, _MOST_COLUMNS = 8, 7, 8
+_MOST_IN_A_FEW_ROWS = 0.5
+_LEAST_GAIN = 0.01
+_TRIES = 2
+
+
+@dataclass(frozen=True)
+class Interactions:
+    """An interaction must earn its price, and lower the leave-one-out error by 1% and by a standard error.
+
+    Each is a step with the outcome 'added', its two variables, and the share of that error that it removes. If there
+    is none, the outcome is 'none'. The result is not proven.
+    """
+
+    def __call__(self, selection: Selection) -> Selection:
+        bare = replace(selection, price=0.0, trace=())
+        added = selection.rows.memo.get_or_make((self, selection.design), lambda: self._added(bare))
+        price, trace = selection.price + added.price, (*selection.trace, *added.trace)
+        return replace(selection, design=added.design, price=price, trace=trace)
+
+    def _added(self, selection: Selection) -> Selection:
+        rows, count, start = selection.rows.thinned, selection.rows.count, selection
+        fit = rows.projection(selection.design)
+        pairs, columns, tried = _candidates(rows, selection.specification, fit)
+        # Choosing among many pairs is charged for as in the risk inflation criterion.
+        choosing = 2 * math.log(max(tried, 1)) * unit_price(count) / unit_price(min(count, 5_000))
+        sizes = size_prices(count, selection.specification.width + _MOST * _MOST_COLUMNS)
+        while pairs and len(selection.specification.interactions) < _MOST and fit.rss > 1e-12 * (rows.y @ rows.y):
+            design = selection.specification
+            prices = [unit_price(count) * p.width + choosing + sizes[design.width + p.width] for p in pairs]
+            prices = np.array(prices) - sizes[design.width]
+            scores = count * np.log(_shares_left(fit, columns)) + prices
+            for best in np.argsort(scores, kind="stable")[:_TRIES]:
+                if not scores[best] < 0:
+                    continue
+                wider = replace(design, interactions=(*design.interactions, pairs[best]))
+                before, after = paired(fit.loo_residuals**2, (refit := rows.projection(wider)).loo_residuals ** 2)
+                clusters = rows.sample.dependence.clusters
+                gain, error = ratio(before - after, before, None if clusters is None else clusters[~fit.columns.sole])
+                if gain > max(_LEAST_GAIN, error):
+                    selection = replace(selection, design=wider, price=selection.price + float(prices[best]))
+                    selection = selection.noting("interactions", "added", variables=pairs[best].variables, value=gain)
+                    fit = refit
+                    del pairs[best], columns[best]
+                    break
+            else:
+                break
+        return selection.noting("interactions", "none") if selection is start else selection
+
+
+def _candidates(rows: Rows, design: Specification, fit: Projection) -> tuple[list[Interaction], list[Floats], int]:
+    """The pairs worth a look, their weighed columns, and how many pairs there were to choose from."""
+    basis, strength = fit.columns.basis, dict[MainEffect, float]()
+    predictors: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
+    for parts in predictors:
+        if width_of(parts[0]) < _MOST_LEVELS:
+            own = design.columns_for(*parts)
+            strength[parts[0]] = float((basis[:, own] @ fit.params[own]).std())
+    strongest = sorted(strength, key=lambda part: -strength[part])[:_STRONGEST]
+    centred = {part: (raw := basis[:, design.spans[part]]) - raw.mean(axis=0) for part in strength if part in strongest}
+    every = [Interaction(*pair) for pair in combinations(sorted(centred, key=lambda p: isinstance(p, Term)), 2)]
+    pairs = [pair for pair in every if pair.width <= _MOST_COLUMNS]
+    if not pairs:
+        return [], [], 0
+    columns = np.vstack([products(centred[pair.first], centred[pair.second]).T for pair in pairs]).T
+    edges = list(accumulate((pair.width for pair in pairs), initial=0))
+    sturdy = np.flatnonzero(np.maximum.reduceat(share_of_few_rows(columns), edges[:-1]) < _MOST_IN_A_FEW_ROWS)
+    weighed = rows.weigh(columns)
+    return [pairs[i] for i in sturdy], [weighed[:, edges[i] : edges[i + 1]] for i in sturdy], len(every)
+
+
+def _shares_left(fit: Projection, candidates: list[Floats]) -> Floats:
+    """The share of the RSS that is left with each set of columns added. 1 if the model determines some of them."""
+    columns, shares, start = np.vstack([block.T for block in candidates]).T, [], 0
+    along, slopes = fit.columns.vectors.T @ columns, fit.residuals @ columns
+    for block in candidates:
+        own, start = slice(start, start + block.shape[1]), start + block.shape[1]
+        whole = block.T @ block
+        left = whole - along[:, own].T @ along[:, own]
+        sizes, axes = (left[0], np.ones((1, 1))) if len(left) == 1 else np.linalg.eigh(left)
+        gain = ((slopes[own] @ axes) ** 2 / sizes).sum() if sizes[0] > 1e-8 * whole.trace() else 0.0
+        shares.append(max(1 - gain / fit.rss, 1e-12))
+    return np.array(shares)

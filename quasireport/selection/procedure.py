@@ -1,0 +1,106 @@
+"""The procedure that chooses a model. The full fit, every draw, every fold and every row deletion run this code."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
+
+from quasireport.arrays import Floats
+from quasireport.families.covariance import Covariance
+from quasireport.families.family import Family
+from quasireport.families.variance import LEVEL, breusch_pagan
+from quasireport.models.choice import Choice, Rule, Step
+from quasireport.models.model import Model
+from quasireport.search import one_blas_thread
+from quasireport.selection.rows import Rows
+from quasireport.terms.design import Basis
+from quasireport.terms.specification import Specification
+from quasireport.terms.spelling import Speller
+
+
+class Effort(NamedTuple):
+    budget: int | None = None
+    """The most nodes that one search may visit. None leaves it to the search."""
+    progress: bool = False
+
+
+HASTY = Effort(1)
+"""For a search that needs a good model and no proof."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """What the stages have decided so far: how the rows count, the response's scale, and the design."""
+
+    rows: Rows
+    effort: Effort
+    design: Basis = field(default_factory=lambda: Specification((), ()))
+    price: float = 0.0
+    """What the design is charged, on the scale of n ln RSS, when it is compared with one on another scale."""
+    trace: tuple[Step, ...] = ()
+
+    @property
+    def specification(self) -> Specification:
+        """The design, for a stage that adds to it."""
+        assert isinstance(self.design, Specification)
+        return self.design
+
+    @property
+    def exact(self) -> bool:
+        return all(step.proven is not False for step in self.trace)
+
+    def noting(self, stage: str, outcome: str, **details: Any) -> "Selection":
+        step = Step(stage, outcome, self.design, self.rows.sample.response, **details)
+        return replace(self, trace=(*self.trace, step))
+
+    def through(self, stages: Iterable["Stage"]) -> "Selection":
+        selection = self
+        for stage in stages:
+            selection = stage(selection)
+        return selection
+
+
+class Stage(Protocol):
+    def __call__(self, selection: Selection, /) -> Selection:
+        """Raises `InputError` if these rows allow no model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Procedure:
+    family: Family
+    stages: tuple[Stage, ...]
+    rule: Rule
+    covariance: Covariance | None
+    """None takes HC3 errors where the variance is not constant, and the usual ones elsewhere."""
+    bounded: bool = False
+    """Whether predictions are held within bounds."""
+    rivals: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
+    """By role: the stages that lead from a selection to a model that it should be compared with."""
+
+    @one_blas_thread()
+    def run(self, rows: Rows, effort: Effort) -> Selection:
+        return Selection(rows, effort).through(self.stages)
+
+    @one_blas_thread()
+    def rival(self, selection: Selection, role: str) -> Selection:
+        return selection.through(self.rivals[role])
+
+    def estimate(self, selection: Selection, rows: Rows) -> tuple[Floats, Floats | None]:
+        """The design's coefficients on these rows and their scale, with no other figure, and any robustness weights."""
+        return self.family.estimate(rows.sample, rows.projection(selection.design))
+
+    @one_blas_thread()
+    def fit(self, selection: Selection) -> Model:
+        """The statsmodels fit of a selection whose design is a specification."""
+        sample = selection.rows.sample
+        design = Speller(sample).specification(selection.specification)
+        covariance = self.covariance
+        if covariance is None:
+            plain = Rows(sample).thinned if len(sample) > 200_000 else Rows(sample)
+            projection = plain.projection(design)
+            test = breusch_pagan(projection.columns.basis, projection.residuals)
+            unequal = test is not None and test.p < LEVEL and projection.rss > 1e-12 * sample.y_variation
+            # HC3 does not exist where a row decides a coefficient alone.
+            covariance = Covariance("nonrobust" if not unequal else "HC1" if projection.columns.sole.any() else "HC3")
+            selection = selection.noting("errors", covariance.kind, value=test.p if test else float("nan"))
+        model = Model.fitted_to(sample, design, covariance, self.family)
+        return replace(model, bounded=self.bounded, choice=Choice(self.rule, selection.trace))

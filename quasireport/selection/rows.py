@@ -1,0 +1,202 @@
+"""The rows that a procedure runs on: as they are, and in the reduced forms that its searches need.
+
+Whatever depends on the predictors alone is kept apart from the response. Another scale of the response, or another
+bootstrap draw, then costs one product of a matrix and a vector.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.linalg import qr
+
+from quasireport.arrays import Floats, Ints
+from quasireport.families.projection import Orthonormal, Projection, root_weights
+from quasireport.sample import Response, Sample
+from quasireport.search import Problem, block_rows, triangular_factor
+from quasireport.selection.correlation import Correlation
+from quasireport.terms.candidates import Candidates
+from quasireport.terms.design import Basis
+from quasireport.terms.repertoire import Repertoire
+from quasireport.terms.specification import Specification
+
+Kept = TypeVar("Kept")
+
+LARGE = 10_000
+"""Well beyond this many rows, whatever has to look at rows one by one looks at a random sample of about this size."""
+
+_MOST_CELLS_KEPT = 2**25
+_BASES_KEPT = 12
+
+
+class Memo(dict[Any, Any]):
+    """Results by key. It travels to another process empty."""
+
+    def get_or_make(self, key: Any, make: Callable[[], Kept]) -> Kept:
+        found = self.get(key)
+        return self.setdefault(key, make()) if found is None else found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, ()
+
+
+class Rows:
+    """A sample as a least-squares problem, after any robustness weights and any whitening of correlated errors."""
+
+    def __init__(
+        self, sample: Sample, robustness: Floats | None = None, correlation: Correlation | None = None
+    ) -> None:
+        self.sample, self.robustness, self.correlation = sample, robustness, correlation
+        self.memo = Memo()
+        """Of whatever depends on the response."""
+        self._shared, self._bases, self._redrawn = Memo(), Memo(), False
+        self._unwhitened: Rows | None = None
+
+    def __len__(self) -> int:
+        return len(self.sample)
+
+    @property
+    def count(self) -> float:
+        """The number of rows, where a down-weighted one is worth less than a whole one."""
+        return len(self) if self.robustness is None else float(self.robustness.sum())
+
+    @cached_property
+    def weighted(self) -> Sample:
+        return self.sample.weighted_by(self.robustness)
+
+    def _with_response(self, sample: Sample, *, redrawn: bool) -> "Rows":
+        rows = Rows(sample, self.robustness, self.correlation)
+        rows._shared, rows._bases, rows._redrawn = self._shared, self._bases, redrawn
+        rows._unwhitened = self._unwhitened
+        return rows
+
+    def on_scale(self, response: Response) -> "Rows":
+        if response == self.sample.response:
+            return self
+        return self.memo.get_or_make(
+            response, lambda: self._with_response(self.sample.on_scale(response), redrawn=self._redrawn)
+        )
+
+    def redrawn(self, response: Response, y: Floats) -> "Rows":
+        """The same predictors with another response, which is given on some scale."""
+        with np.errstate(all="ignore"):
+            sample = replace(self.sample, response=response, y=y, observed=response.original(y))
+        rows = self._with_response(sample.on_scale(self.sample.response), redrawn=True)
+        rows.memo[response] = self._with_response(sample, redrawn=True)
+        return rows
+
+    def take(self, positions: Ints) -> "Rows":
+        robustness = None if self.robustness is None else self.robustness[positions]
+        return Rows(self.sample.take(positions), robustness, self.correlation)
+
+    def whitened(self, correlation: Correlation | None) -> "Rows":
+        if correlation == self.correlation:
+            return self
+        if correlation is None and self._unwhitened is not None:
+            return self._unwhitened.on_scale(self.sample.response)
+        rows = Rows(self.sample, self.robustness, correlation)
+        rows._unwhitened = self if self.correlation is None else self._unwhitened
+        return rows
+
+    @cached_property
+    def thinned(self) -> "Rows":
+        """These rows or, if there are many, a fixed random sample that has every level and every extreme value."""
+        if len(self) <= 1.5 * LARGE:
+            return self
+        first = self._shared.get_or_make("thinned", lambda: self.take(thinned_positions(self.sample)))
+        return first.on_scale(self.sample.response)
+
+    def weigh(self, matrix: Floats) -> Floats:
+        """Columns as least squares sees them."""
+        if self.weighted.weights is not None:
+            matrix = matrix * root_weights(self.weighted)[:, None]
+        return self.correlation.whiten(matrix, self.sample.dependence) if self.correlation else matrix
+
+    @cached_property
+    def y(self) -> Floats:
+        """Centred and weighed."""
+        return self.weigh((self.sample.y - self.weighted.y_mean)[:, None])[:, 0]
+
+    def projection(self, design: Basis) -> Projection:
+        def orthonormal() -> Orthonormal:
+            if len(self._bases) >= _BASES_KEPT:
+                self._bases.clear()
+            basis = design.basis(self.sample.columns, len(self))
+            return Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
+
+        columns = self._bases.get_or_make(design, orthonormal) if self.thinned is self else orthonormal()
+        if design.has_intercept:
+            return Projection(columns, self.y, self.weighted.y_mean)
+        return Projection(columns, self.weigh(self.sample.y[:, None])[:, 0])
+
+    def _blocks(self, layout: Specification) -> Iterator[Floats]:
+        """The weighed columns and then the response, a block of rows at a time. Whitening needs them all at once."""
+        step = len(self) if self.correlation else block_rows(layout.width + 1)
+        root = root_weights(self.weighted)
+        for start in range(0, len(self), step):
+            rows = slice(start, min(start + step, len(self)))
+            block = np.empty((rows.stop - start, layout.width + 1), order="F")
+            layout.basis(self.sample.slice(rows), len(block), out=block[:, :-1])
+            block[:, -1] = self.sample.y[rows] - self.weighted.y_mean
+            if self.correlation:
+                block = np.asfortranarray(self.weigh(block))
+            elif self.weighted.weights is not None:
+                block *= root[rows, None]
+            yield block
+
+    def _columns(self, layout: Specification) -> Floats:
+        return self.weigh(layout.basis(self.sample.columns, len(self)))
+
+    def factor(self, layout: Specification) -> Floats:
+        """The triangular factor of the columns and the response, in one pass."""
+        return triangular_factor(self._blocks(layout))
+
+    def problem(self, candidates: Candidates) -> Problem:
+        """The contest of these candidates, after which a search no longer depends on the number of rows."""
+
+        def reduce() -> Problem:
+            blocks = [len(factor.levels) - 1 for factor in candidates.factors]
+            blocks += [len(candidates.held)] if candidates.held else []
+            reusable = self._redrawn and not candidates.held
+            factor = self._refactored(candidates) if reusable else self.factor(candidates.layout)
+            return Problem(factor, np.array(blocks, np.int64), candidates.variable, candidates.nonlinearity, len(self))
+
+        return self.memo.get_or_make(candidates, reduce)
+
+    def _refactored(self, candidates: Candidates) -> Floats:
+        q, r = self._shared.get_or_make(candidates, lambda: qr(self._columns(candidates.layout), mode="economic"))
+        along = self.y @ q
+        return np.block([[r, along[:, None]], [np.zeros(r.shape[1]), np.linalg.norm(self.y - q @ along)]])
+
+    def gram(self, repertoire: Repertoire) -> Floats:
+        """The cross-products of the repertoire's columns and the response."""
+        layout, gram = repertoire.layout, np.empty((repertoire.layout.width + 1,) * 2)
+        if len(self) * layout.width <= _MOST_CELLS_KEPT:
+            columns = self._shared.get_or_make(repertoire, lambda: self._columns(layout))
+            gram[:-1, :-1] = self._shared.get_or_make((repertoire, "gram"), lambda: columns.T @ columns)
+            gram[-1] = np.append(self.y @ columns, self.y @ self.y)
+        elif (known := self._shared.get((repertoire, "gram"))) is None:
+            gram[:] = sum(block.T @ block for block in self._blocks(layout))
+            self._shared[repertoire, "gram"] = gram[:-1, :-1].copy()
+        else:
+            gram[:-1, :-1], gram[-1] = known, sum(block[:, -1] @ block for block in self._blocks(layout))
+        gram[:, -1] = gram[-1]
+        return gram
+
+
+def thinned_positions(sample: Sample) -> Ints:
+    """Clusters are taken whole, if enough of them fit."""
+    random, clusters = np.random.default_rng(0), sample.dependence.clusters
+    if clusters is None or (clusters.max() + 1) * LARGE < 20 * len(sample):
+        clusters = np.arange(len(sample))
+    count = int(clusters.max()) + 1
+    taken = (random.permutation(count) < count * LARGE / len(sample))[clusters]
+    for column in sample.numeric:
+        taken[[sample.columns[column.name].argmin(), sample.columns[column.name].argmax()]] = True
+    for factor in sample.factors:
+        codes = sample.columns[factor.name]
+        for level in np.flatnonzero(np.bincount(codes[taken], minlength=len(factor.levels)) < 3):
+            taken[np.flatnonzero(codes == level)[:3]] = True
+    return np.flatnonzero(taken)

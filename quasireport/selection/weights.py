@@ -1,0 +1,67 @@
+"""Stages that decide how much each row counts, so that neither outliers nor dependence pass for curvature."""
+
+from dataclasses import dataclass, replace
+
+from quasireport.families.robust import Robust
+from quasireport.selection.correlation import Correlation
+from quasireport.selection.criterion import BestBy
+from quasireport.selection.procedure import Effort, Selection
+from quasireport.selection.rows import Rows
+from quasireport.terms.candidates import Candidates
+
+_ROUNDS = 8
+# A good specification is enough to recognise outliers by, so these searches need not be proven.
+_BUDGET = 20_000
+# An ignored row keeps a trace of weight, so that a level whose rows are all outliers can still be estimated.
+_LEAST_WEIGHT = 1e-12
+
+
+@dataclass(frozen=True)
+class DownWeightOutliers:
+    """Which rows are outliers depends on the curve, and the curve on which rows count.
+
+    So the two alternate: an MM fit weighs the rows, the search finds the most accurate specification under those
+    weights, and that one is fitted by MM again, until a specification comes back. MM's weights are used whatever the
+    final estimator, because Huber's leave a gross outlier its pull. The step's value is the share of weight lost.
+    """
+
+    candidates: Candidates
+
+    def __call__(self, selection: Selection) -> Selection:
+        effort = Effort(min(selection.effort.budget or _BUDGET, _BUDGET))
+        rows = selection.rows.memo.get_or_make(self, lambda: self._weighed(selection.rows, effort))
+        return replace(selection, rows=rows).noting("weights", "mm", value=1 - rows.count / len(rows))
+
+    def _weighed(self, plain: Rows, effort: Effort) -> Rows:
+        design, tried = self.candidates.specification(self.candidates.straightest), set[object]()
+        while design not in tried and len(tried) < _ROUNDS:
+            tried.add(design)
+            weights = Robust("mm").estimate(plain.sample, plain.projection(design))[1]
+            assert weights is not None
+            rows = Rows(plain.sample, weights.clip(min=_LEAST_WEIGHT))
+            design = BestBy(self.candidates)(Selection(rows, effort)).specification
+        return rows
+
+
+@dataclass(frozen=True)
+class Decorrelate:
+    """Whitens the rows of groups or of a series, by the correlation that the straightest model leaves.
+
+    Later stages then choose as generalised least squares would. The outcomes are 'serial' and 'intraclass', with the
+    correlation as the value.
+    """
+
+    candidates: Candidates
+
+    def __call__(self, selection: Selection) -> Selection:
+        rows = selection.rows
+        if not rows.sample.dependence:
+            return selection
+        design = self.candidates.specification(self.candidates.straightest)
+        found = Correlation.of(rows.projection(design).residuals, rows.sample.dependence, design.width)
+        selection = replace(selection, rows=rows.whitened(found))
+        if rows.sample.dependence.previous is not None:
+            selection = selection.noting("correlation", "serial", value=found.serial)
+        return (
+            selection.noting("correlation", "intraclass", value=found.intraclass[0]) if found.intraclass else selection
+        )

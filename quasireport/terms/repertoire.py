@@ -1,0 +1,147 @@
+"""The curves that the recommendation may give each predictor, and the price that each has to earn.
+
+They depend on the predictors alone, never on the response, so every draw and fold can share them.
+"""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import IDENTITY, LN, Power, RepeatedPower, Transform
+from quasireport.sample import Factor, Numeric, Sample
+from quasireport.terms.candidates import Candidates, admit, shift_of
+from quasireport.terms.pairs import can_take_a_pair, find_pairs
+from quasireport.terms.specification import Specification
+
+# Prices, in units of BIC's price for one coefficient. They rise with the freedom that a curve has.
+_LOG, _POWER, _JUMP, _PAIR, _KNOT, _TWO_KNOTS = 0.5, 1.0, 1.5, 2.0, 3.0, 6.0
+
+# On a narrower range, as of years, a power or a logarithm is a straight line under another name.
+_WIDE = 1.2
+_WIDE_FOR_LOG_KNOTS = 5.0
+# Each stretch of a broken line needs this many rows, and this share of them.
+_FEWEST_ROWS, _LEAST_SHARE = 8, 0.04
+# A term rests on a few rows when this share of the rows holds this share of its sum of squares.
+_FEW_ROWS, _MOST_OF_IT = 0.005, 0.35
+_MOST_ROWS_EXAMINED = 20_000
+
+
+class Curve(NamedTuple):
+    """The terms of one predictor that enter a model together. The first is the one that may interact."""
+
+    terms: tuple[Term, ...]
+    price: float
+
+
+@dataclass(frozen=True, eq=False)
+class Repertoire:
+    curves: dict[str, tuple[Curve, ...]]
+    """By numeric predictor. The first is its straightest, and is free."""
+    factors: tuple[Factor, ...]
+
+    @cached_property
+    def layout(self) -> Specification:
+        """Every column that some curve or factor uses, predictor by predictor."""
+        terms = dict.fromkeys(term for curves in self.curves.values() for curve in curves for term in curve.terms)
+        return Specification(tuple(terms), self.factors)
+
+
+def find_repertoire(
+    sample: Sample, candidates: Candidates, listed: Collection[str], two_terms: bool | None
+) -> Repertoire:
+    """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
+    found = {}
+    for column, index in zip(sample.numeric, candidates.straightest, strict=True):
+        x, straightest = _examined(sample.columns[column.name]), candidates.terms[index]
+        if column.name in listed:
+            offered = _listed_curves(sample, column, candidates, with_pairs=bool(two_terms))
+        else:
+            offered = _usual_curves(sample, column, x)
+        curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or two_terms is not False)]
+        terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
+        shares = share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
+        fragile = {t for t, share in zip(terms, shares, strict=True) if share > max(_MOST_OF_IT, shares[0] + 1e-9)}
+        found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
+    return Repertoire(found, sample.factors)
+
+
+def share_of_few_rows(columns: Floats) -> Floats:
+    """For each column, the share of its sum of squares that its most extreme rows hold."""
+    squares, few = (columns - columns.mean(axis=0)) ** 2, max(1, int(_FEW_ROWS * len(columns)))
+    return np.partition(squares, -few, axis=0)[-few:].sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
+
+
+def _examined(x: Floats) -> Floats:
+    """In order. A long column is represented by evenly spaced ranks, which include both ends."""
+    return np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _MOST_ROWS_EXAMINED)).round().astype(np.int64)]
+
+
+def _single(term: Term) -> Curve:
+    return Curve((term,), _LOG if term.transform == LN else _POWER)
+
+
+def _listed_curves(sample: Sample, column: Numeric, candidates: Candidates, *, with_pairs: bool) -> Iterator[Curve]:
+    yield from map(_single, candidates.of(column.name))
+    if with_pairs and can_take_a_pair(sample, column):
+        pairs = find_pairs(sample, column, candidates)
+        yield from (Curve(tuple(pairs.terms[index] for index in members), _PAIR) for members in pairs.members)
+
+
+def _usual_curves(sample: Sample, column: Numeric, x: Floats) -> Iterator[Curve]:
+    values, shift = np.count_nonzero(np.diff(x)) + 1, shift_of(sample, column.name)
+    if values < 3:
+        return
+    low, high = column.low + shift, column.high + shift
+
+    def term(transform: Transform, by: float = 0.0) -> Term:
+        return Term.monotone(column.name, transform, column.low, column.high, by)
+
+    powers: list[Transform] = [LN, Power(0.5), Power(-1.0), Power(2.0)] if 0 <= _WIDE * low < high else []
+    singles = {t.transform: t for power in powers if isinstance(t := admit(sample, column, power), Term)}
+    yield from map(_single, singles.values())
+    line, log = term(IDENTITY), singles.get(LN)
+    if 1e-100 < column.high - column.low < 1e100:
+        yield Curve((line, singles.get(Power(2.0)) or _square(column)), _PAIR)
+    if log and values > 3:
+        yield Curve((log, Term.of_any_shape(column.name, RepeatedPower(0.0), column.low, column.high, shift)), _PAIR)
+
+    fewest = max(_FEWEST_ROWS, _LEAST_SHARE * len(x))
+    if column.low == 0 and not shift:
+        zeros = int(np.searchsorted(x, 0, "right"))
+        least = float(sample.columns[column.name].min(where=sample.columns[column.name] > 0, initial=math.inf))
+        yield Curve((term(ShiftedLog(least)),), _POWER)
+        if min(zeros, len(x) - zeros) >= fewest:
+            jump = term(AboveZero())
+            yield Curve((line, jump), _JUMP)
+            yield Curve((term(LogKnot(least)), jump), _JUMP + _LOG)
+            yield from (Curve((root, jump), _JUMP + _POWER) for root in [singles.get(Power(0.5))] if root)
+
+    deciles = np.unique(x[(np.arange(1, 10) / 10 * (len(x) - 1)).round().astype(np.int64)]) if values > 3 else x[:0]
+    below, through = np.searchsorted(x, deciles).tolist(), np.searchsorted(x, deciles, "right").tolist()
+    knots = [
+        (term(Knot(at)), at, end)
+        for at, start, end in zip(deciles.tolist(), below, through, strict=True)
+        if min(start, len(x) - end) >= fewest
+    ]
+    for knot, at, _ in knots:
+        yield Curve((line, knot), _KNOT)
+        if log and high > _WIDE_FOR_LOG_KNOTS * low:
+            yield Curve((log, term(LogKnot(at + shift), shift)), _KNOT)
+    for (first, _, start), (second, _, end) in combinations(knots, 2):
+        if end - start >= fewest:
+            yield Curve((line, first, second), _TWO_KNOTS)
+
+
+def _square(column: Numeric) -> Term:
+    """Far from zero, it is taken from a round value within the range, or x would all but determine it."""
+    span = column.high - column.low
+    origin = round(column.low + span / 2, -math.floor(math.log10(span / 2))) if column.low * column.high > 0 else 0.0
+    return Term(column.name, Power(2.0), column.low, column.high, -origin + 0.0, span * span)
