@@ -42,7 +42,7 @@ def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> s
             "r2_gap": contest.r2_gap,
             "candidates": contest.candidates.table.to_dict("records"),
             "excluded": contest.candidates.excluded.to_dict("records"),
-            "front": [_model(member) for member in contest.front_models],
+            "front": [_model(model if _same(m, model) else m) for m in contest.front_models],
             "challengers": [_model(rival) for rival in contest.challengers],
         }
     record |= {"chosen": _model(model), "choice": model.choice and _choice(model.choice), "data": _data(sample)}
@@ -54,6 +54,11 @@ def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> s
         }
     record |= {**extra, "prediction": _prediction(model)}
     return json.dumps(_plain(record), allow_nan=False, ensure_ascii=False, indent=1) + "\n"
+
+
+def _same(member: "Model", chosen: "Model") -> bool:
+    """A robust fit has weights of its own, and so is not the front's model of that formula."""
+    return member.formula == chosen.formula and not chosen.robust
 
 
 def _plain(value: Any) -> Any:

@@ -53,7 +53,7 @@ def test_a_value_outside_the_domain_is_moved_into_range_with_a_warning(plots):
 def test_only_the_value_outside_the_domain_is_moved():
     a, b = np.random.default_rng(0).uniform(1, 9, (2, 60))
     X = pd.DataFrame({"a": a, "b": b})
-    regressor = qr.QuasilinearRegressor(columns={"a": {"transform": "ln"}, "b": {"transform": "x"}})
+    regressor = qr.QuasilinearRegressor(columns={"a": {"transform": "ln"}, "b": {"transform": "x"}}, criterion="r2")
     with pytest.warns(UserWarning, match="2 rows were moved"):
         found = regressor.fit(X, np.log(a) + b).predict(pd.DataFrame({"a": [0, 20, -3], "b": [50, 50, -7]}))
     np.testing.assert_allclose(found, np.log([a.min(), 20, a.min()]) + np.array([50, 50, -7]))

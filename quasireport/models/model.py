@@ -275,7 +275,7 @@ class Model:
     def original_slope(self, variable: str, start: float, end: float) -> float:
         """The profile's slope from `start` to `end`, as a mean in the response's own units."""
         with np.errstate(all="ignore"):
-            ends = self.predictor.means.retransformation.mean(self.profile_of(variable).at(np.array([start, end])))
+            ends = self._means.retransformation.mean(self.profile_of(variable).at(np.array([start, end])))
             return float((ends[1] - ends[0]) / (end - start))
 
     @cached_property
@@ -285,12 +285,16 @@ class Model:
         return statsmodels_result(plain.sample, plain.predictor, plain.covariance, plain.fit)
 
     @cached_property
-    def predictor(self) -> Predictor:
+    def _means(self) -> MeanFunction:
         bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
+        return MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded)
+
+    @cached_property
+    def predictor(self) -> Predictor:
         return Predictor(
             design=self.design,
             response=self.sample.response,
-            means=MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded),
+            means=self._means,
             params=self.fit.params,
             covariance=self.fit.covariance,
             variance=self.fit.variance,

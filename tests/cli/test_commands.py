@@ -122,7 +122,7 @@ def test_degrees(run, r_values):
         ("report plots.csv -y crops", "Did you mean 'crop'"),
         ("report plots.csv -y soil", "'soil' is not numeric"),
         ("report plots.csv -y crop -o plots.csv", "would be overwritten"),
-        ("report plots.csv -y crop -o out.docx", ".html"),
+        ("report plots.csv -y crop -o out.odt", ".html"),
         ("report plots.csv -y crop -o nowhere/out.html", "does not exist"),
         (f"report plots.csv -y crop -o {'a' * 300}.html", "too long"),
         (f"report plots.csv -y crop --templates {'a' * 300}", "does not exist"),

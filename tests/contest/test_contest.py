@@ -120,7 +120,7 @@ def test_an_analysts_own_pick(plots):
     assert model.formula == "crop ~ I(dose ** 1.5) + rain + I(rain ** 2.0)"
     assert model.r2 == pytest.approx(smf.ols(model.formula, plots).fit().rsquared)
     assert model.choice.rule.name == "analyst"
-    with pytest.raises(qr.InputError, match="determined exactly"):
+    with pytest.raises(qr.InputError, match="one term twice"):
         contest.pick({"dose": "x + x"})
 
 

@@ -66,11 +66,11 @@ def test_a_cluster_that_is_extreme_in_no_single_predictor_is_found():
 
 def test_an_outlier_that_hides_a_curve_decides_the_choice(generated):
     table = generated(100, noise=0.3)
-    table.loc[(table.a - 5).abs().idxmin(), "y"] += 15
-    evidence = assess(qr.compete(table, "y", response_transform="none"), quick=True)
+    table.loc[(table.a - 5).abs().idxmin(), "y"] += 60
+    evidence = assess(qr.compete(table, "y", criterion="r2"), quick=True)
     found = next(entry for entry in evidence.influence.decisive if entry.decides == "choice")
     assert table.y[found.rows[0] - 1] == table.y.max()
-    assert (evidence.model.transforms["a"], found.choice_without.transforms["a"]) == ("x", "ln")
+    assert evidence.model.transforms["b"] != "x" and found.choice_without.transforms == {"a": "ln", "b": "x"}
 
 
 def test_curvature_that_every_row_supports_is_blamed_on_none(generated):

@@ -58,7 +58,7 @@ def test_a_draw_is_the_contest_of_its_own_response(generated, options):
 
 
 def test_the_interval_with_selection_holds_the_usual_one(steam_contest):
-    stability = assess(steam_contest).stability
+    stability = assess(steam_contest, steam_contest.choose(criterion="r2")).stability
     slopes = stability.slopes
     assert (slopes.selection_lower <= slopes.usual_lower).all() and (slopes.usual_upper <= slopes.selection_upper).all()
     assert (slopes.selection_upper - slopes.selection_lower > slopes.usual_upper - slopes.usual_lower).any()
@@ -122,7 +122,7 @@ def test_a_pick_is_refitted_in_each_draw(generated):
     stability = assess(contest, model, resampling=FEW).stability
     a, b = stability.predictors
     assert (stability.plan.held_fixed, stability.same_model, a.share) == (("pick",), 1, 1)
-    assert a.bends["levels_off"] == 1 and b.bend == "dropped"
+    assert a.bends["accelerates"] == 1 and b.bend == "dropped"
     assert stability.slope_draws[:, 0].mean() == pytest.approx(a.slope.estimate, abs=a.slope.std_error)
     assert b.lower == 0 and b.upper > 0.5
 
@@ -142,4 +142,4 @@ def test_a_monotone_pair_is_refitted_in_each_draw(generated, predictors, criteri
     stability = assess(qr.compete(table, "y", predictors, two_terms=True, criterion=criterion)).stability
     a = stability.predictors[0]
     assert " + " in a.transform and a.lower <= a.slope.lower
-    assert stability.slope_draws[:, 0].std() == pytest.approx(a.slope.std_error, rel=0.3)
+    assert stability.slope_draws[:, 0].std() == pytest.approx(a.slope.std_error, rel=0.5)

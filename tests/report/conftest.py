@@ -122,4 +122,4 @@ def crowded_report(review):
     errors = random.standard_t(3, 400) * x[:, 7] / 5 + np.sin(np.arange(400) / 9)
     data["Yield of the process"] = ((x[:, :3] - 5) ** 2).sum(axis=1) / 3 + (15 / x[:, 3:7]).sum(axis=1) + errors
     data.iloc[:50, 0] = np.nan
-    return review(qr.compete(data, "Yield of the process", transforms="x,ln,x^-1,x^2"))
+    return review(qr.compete(data, "Yield of the process", transforms="x,ln,x^-1,x^2", criterion="r2"))

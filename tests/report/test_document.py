@@ -34,7 +34,7 @@ def test_bad_options_are_refused_at_once(steam_contest, option, message):
 def test_the_format_follows_the_extension_in_any_case(steam_report, tmp_path):
     assert steam_report().save(tmp_path / "a.HTML").read_bytes().startswith(b"<!DOCTYPE html>")
     saved = json.loads(steam_report().save(tmp_path / "a.Json").read_text(encoding="utf-8"))
-    assert (saved["format"], saved["models"]) == (1, 81)
+    assert (saved["format"], saved["models"]) == (2, 81)
     with pytest.raises(qr.InputError, match=r"\.html, \.pdf"):
         check_format("a.odt")
 
@@ -110,6 +110,6 @@ def test_diamonds_stay_under_three_megabytes(review, reference_data):
 
 def test_notebooks_show_contests_models_and_reports(steam_contest, steam_report, words, trial):
     assert "The Pareto front" in words(steam_contest._repr_html_())
-    assert "Intercept 14.31" in words(steam_contest.choose()._repr_html_())
+    assert "Intercept 10.17" in words(steam_contest.choose(max_nonlinearity=0.1)._repr_html_())
     assert steam_report()._repr_html_().startswith("<iframe")
     assert len(qr.compare_degrees(trial, "y", "x").figure().get_axes()) == 2

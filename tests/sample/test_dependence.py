@@ -59,6 +59,6 @@ def test_month_dot_year_is_a_date_and_not_a_decimal(form):
 
 def test_hac_errors_follow_the_time_column_whatever_the_order_of_the_rows():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"]).assign(when=range(30))
-    expected = smf.ols("y ~ x", table).fit(cov_type="HAC", cov_kwds={"maxlags": 3, "use_correction": True}).bse
+    expected = smf.ols("y ~ x", table).fit(cov_type="HAC", cov_kwds={"maxlags": 3}).bse
     model = qr.fit("y ~ x", table.sort_values("x"), covariance="HAC", lags=3, time="when")
     np.testing.assert_allclose(model.coefficients.std_error, expected)
