@@ -24,3 +24,10 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     near = difflib.get_close_matches(wanted, folded, n=1) or [key for key in folded if wanted in key]
     hint = f" Did you mean '{folded[near[0]]}'?" if near else ""
     return InputError(f"There is no {what} '{name}'.{hint} Choose from {quoted(folded.values())}.")
+
+
+def missing_function(name: str) -> InputError:
+    return InputError(
+        f"The model uses the Python function '{name}', which a file cannot hold. "
+        f"Load it with quasireport.load(path, functions={{'{name}': {name}}})."
+    )

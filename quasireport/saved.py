@@ -1,4 +1,4 @@
-"""Results as strict, versioned JSON, and prediction from such a file. Nothing in a file is ever evaluated."""
+"""Results as strict, versioned JSON, and prediction from such a file. Nothing in a file runs as code."""
 
 import json
 import math
@@ -14,7 +14,7 @@ from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
-from quasireport.errors import InputError
+from quasireport.errors import InputError, missing_function
 from quasireport.models.choice import Choice
 from quasireport.models.means import Bounds, MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
@@ -156,25 +156,17 @@ def _data(sample: Sample) -> dict[str, Any]:
 
 
 def _prediction(model: "Model") -> dict[str, Any] | None:
-    predictor, design = model.predictor, model.design.as_specification()
-    if design is None:
+    predictor = model.predictor
+    if (design := _design_record(model.design)) is None:
         return None
-    params, covariance = predictor.params, predictor.covariance
-    if design is not model.design:
-        # The specification spans the formula's columns, so one exact linear map carries the fit over.
-        spanning, basis = design.basis(model.sample.columns, len(model.sample)), model.basis()
-        mapping = np.linalg.lstsq(spanning, basis, rcond=None)[0]
-        if np.abs(mapping).max() > 1e5 or not np.allclose(spanning @ mapping, basis, atol=1e-8):
-            return None  # its terms are too nearly dependent to predict from without the formula
-        params, covariance = mapping @ params, mapping @ covariance @ mapping.T
     response = predictor.response
     return {
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
         | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
-        **_specification_record(design),
+        **design,
         "mean": _mean_record(predictor.means),
-        "params": params,
-        "covariance": covariance,
+        "params": predictor.params,
+        "covariance": predictor.covariance,
         "variance": predictor.variance,
         "df_resid": predictor.df_resid,
         "weights": predictor.weights_name,
@@ -183,7 +175,12 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
     }
 
 
-def _specification_record(design: Specification) -> dict[str, Any]:
+def _design_record(design: Design) -> dict[str, Any] | None:
+    if not isinstance(design, Specification):
+        from quasireport.formulas.records import design_record
+
+        record = design_record(design)
+        return record and {"formula": record}
     parts = [*design.factors, *design.terms]
     return {
         "factors": [{"name": f.name, "levels": f.levels, "aliased": f.aliased} for f in design.factors],
@@ -222,8 +219,8 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
         )
     if record.get("prediction", {}) is None:
         raise InputError(
-            f"The formula in '{path}' cannot be rebuilt from powers, logarithms and factors, and a saved formula is "
-            "never evaluated. Predict from Python, with quasireport.fit(formula, data).predict(new)."
+            f"'{path}' has no model to predict from: its formula holds Python or depends on other rows, or an older "
+            "release saved it. Fit it again, with any such term as a column of the table."
         )
     try:
         predictor = _predictor(record["prediction"], str(record["chosen"]["formula"]), functions or {})
@@ -242,7 +239,11 @@ def _finite(text: str) -> float:
     return number
 
 
-def _specification(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Specification:
+def _design(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Design:
+    if "formula" in record:
+        from quasireport.formulas.records import design_from_record  # a contest's model needs no patsy
+
+        return design_from_record(record["formula"], formula, functions)
     factors = tuple(
         Factor(str(entry["name"]), tuple(map(str, entry["levels"])), aliased=tuple(map(str, entry.get("aliased", ()))))
         for entry in record["factors"]
@@ -268,7 +269,8 @@ def _means(record: dict[str, Any] | None, response: Response, design: Design) ->
 
 
 def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
-    design, saved = _specification(record, formula, functions), record["response"]
+    design, saved = _design(record, formula, functions), record["response"]
+    width = len(design.to_terms)
     base = saved.get("base")
     transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(saved["power"]))
     response = Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]))
@@ -276,8 +278,8 @@ def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Cur
         design=design,
         response=response,
         means=_means(record.get("mean"), response, design),
-        params=np.array(record["params"], dtype=np.float64).reshape(design.width),
-        covariance=np.array(record["covariance"], dtype=np.float64).reshape(design.width, design.width),
+        params=np.array(record["params"], dtype=np.float64).reshape(width),
+        covariance=np.array(record["covariance"], dtype=np.float64).reshape(width, width),
         variance=float(record["variance"]),
         df_resid=float(record["df_resid"]),
         weights_name=None if record["weights"] is None else str(record["weights"]),
@@ -297,9 +299,6 @@ def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:
     if not (low < high and scale):
         raise ValueError(f"the range of '{entry['variable']}' is empty")
     if entry["custom"] and name not in functions:
-        raise InputError(
-            f"The model uses the Python function '{name}', which a file cannot hold. "
-            f"Load it with quasireport.load(path, functions={{'{name}': {name}}})."
-        )
+        raise missing_function(name)
     transform = Custom(name, functions[name]) if entry["custom"] else parse_transform(name)
     return Term(str(entry["variable"]), transform.on_range(low + shift, high + shift), low, high, shift, scale)

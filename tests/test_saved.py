@@ -71,8 +71,6 @@ def test_what_a_file_cannot_hold_is_explained(plots, tmp_path):
         round_trip(model, tmp_path)
     loaded = round_trip(model, tmp_path, functions={"log1p": np.log1p})
     np.testing.assert_allclose(loaded.predict(plots)["prediction"], model.fitted)
-    with pytest.raises(qr.InputError, match="never evaluated"):
-        round_trip(qr.fit("crop ~ dose * rain", plots), tmp_path)
 
 
 def test_text_in_a_file_is_never_evaluated(plots, tmp_path):

@@ -53,7 +53,7 @@ def compete(
         from quasireport.formulas.fitting import callers_namespace
 
         rivals = read_challengers(formulas, table, callers_namespace())
-        request = replace(request, also_complete=[name for rival in rivals for name in rival.aliases])
+        request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
     sample = with_dependence(build_sample(table, request), options)
     family, covariance = family_and_errors(sample, options)

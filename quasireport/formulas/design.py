@@ -18,7 +18,6 @@ from quasireport.formulas.printing import pasteable
 from quasireport.formulas.recognition import recognise, unwrapped
 from quasireport.sample.sample import Columns, Factor, Numeric, Sample
 from quasireport.terms.design import Coefficient, NoCurve, Sweep
-from quasireport.terms.specification import Specification
 
 
 @dataclass(eq=False, repr=False)
@@ -87,35 +86,15 @@ class LaidOutDesign:
         middles = {polynomial.variable.name: polynomial.middle for polynomial in self.conditioner.polynomials}
         return self.conditioner.basis(values, {**middles, variable: x})
 
-    def as_specification(self) -> Specification | None:
-        pairs = zip(self.layout.columns, self.coefficients, strict=True)
-        coded = [column for column, _ in pairs if len(column.term) == 1 and column.parts[0].contrast is not None]
-        coded = [column for column in coded if {*self.layout.variables(column.term)} <= {f.name for f in self.factors}]
-        terms = [
-            column.term for column in self.layout.columns if column.term and column.name not in [c.name for c in coded]
-        ]
-        known = [found for term in terms if (found := _elementary(self.layout, term, self.numeric, exactly=False))]
-        if len(known) < len(terms):
-            return None
-        # Polynomials are saved as they are fitted, from the middle of their range.
-        shifts: dict[Any, float] = {
-            (polynomial.variable.name, Power(power + 1.0), 0.0): -polynomial.middle
-            for polynomial in self.conditioner.polynomials
-            for power in range(len(polynomial.columns))
-        }
-        known = [
-            Term.of_any_shape(
-                t.variable, t.transform, t.low, t.high, shifts.get((t.variable, t.transform, t.shift), t.shift)
-            )
-            for t in known
-        ]
-        return Specification(tuple(known), self.factors, (), self.formula, self.response_name)
-
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
         return tuple(map(self._coefficient, self.layout.columns))
 
     def _coefficient(self, column: DesignColumn) -> Coefficient:
+        variables = self.layout.variables(column.term)
+        if len(column.parts) == len(column.term) == len(variables) == 2:
+            alone = (DesignColumn(part.factor + part.suffix, (part.factor,), (part,)) for part in column.parts)
+            return Coefficient(column.name, variables=variables, product=tuple(map(self._coefficient, alone)))
         if len(column.term) == 1 and (contrast := column.parts[0].contrast) is not None:
             factor = self.layout.factors[column.term[0]]
             plain = getattr(unwrapped(factor.expression.tree, ("C", "I", "text")), "id", None)
@@ -125,7 +104,7 @@ class LaidOutDesign:
                     column.name, factor=plain, level=factor.categories[contrast.argmax()], variables=(plain,)
                 )
         term = _elementary(self.layout, column.term, self.numeric)
-        return Coefficient(column.name, term, variables=self.layout.variables(column.term))
+        return Coefficient(column.name, term, variables=variables)
 
 
 class FormulaDesign(LaidOutDesign):
@@ -169,15 +148,13 @@ class FormulaDesign(LaidOutDesign):
         return super().sweep(variable, columns) if self.rowwise else "not_rowwise"
 
 
-def _elementary(
-    layout: Layout, term: tuple[str, ...], numeric: tuple[Numeric, ...], *, exactly: bool = True
-) -> Term | None:
+def _elementary(layout: Layout, term: tuple[str, ...], numeric: tuple[Numeric, ...]) -> Term | None:
     """The term as a power or logarithm of one column, if it is written as one."""
     column = next((column for column in numeric if layout.variables(term) == (column.name,)), None)
     if column is None or len(term) != 1:
         return None
     form = recognise(layout.factors[term[0]].expression.tree, column.name)
-    if form is None or (exactly and not form.exact):
+    if form is None or not form.exact:
         return None
     with np.errstate(all="ignore"):
         found = Term.of_any_shape(column.name, form.transform, column.low, column.high, form.shift)

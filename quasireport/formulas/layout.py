@@ -52,6 +52,8 @@ class Part(NamedTuple):
     factor: str
     column: int = 0
     contrast: Floats | None = None
+    suffix: str = ""
+    """What patsy adds to the factor's code to name it."""
 
 
 class DesignColumn(NamedTuple):
@@ -81,7 +83,7 @@ def multiplied(columns: Sequence[DesignColumn], values: Mapping[str, Any], rows:
     matrix = np.ones((rows, len(columns)), order="F")
     with np.errstate(all="ignore"):
         for out, column in zip(matrix.T, columns, strict=True):
-            for code, index, contrast in column.parts:
+            for code, index, contrast, _ in column.parts:
                 out *= values[code][:, index] if contrast is None else np.append(contrast, np.nan)[values[code]]
     return matrix
 
@@ -170,13 +172,15 @@ def _columns(info: patsy.DesignInfo) -> tuple[DesignColumn, ...]:
     columns = []
     for term, subterms in info.term_codings.items():
         for subterm in subterms:
-            choices = [
-                [Part(factor.code, contrast=contrast) for contrast in subterm.contrast_matrices[factor].matrix.T]
-                if factor in subterm.contrast_matrices
-                else [Part(factor.code, column) for column in range(factor.columns)]
-                for factor in subterm.factors
-            ]
+            choices = [_parts(factor, subterm.contrast_matrices.get(factor)) for factor in subterm.factors]
             # In patsy's order the first factor changes fastest.
             codes = tuple(factor.code for factor in term.factors)
             columns += [(codes, parts[::-1]) for parts in product(*reversed(choices))]
     return tuple(DesignColumn(name, *column) for name, column in zip(info.column_names, columns, strict=True))
+
+
+def _parts(factor: FactorOutline, coding: patsy.ContrastMatrix | None) -> list[Part]:
+    if coding is None:
+        return [Part(factor.code, i, suffix=f"[{i}]" * (factor.columns > 1)) for i in range(factor.columns)]
+    pairs = zip(coding.matrix.T, coding.column_suffixes, strict=True)
+    return [Part(factor.code, contrast=contrast, suffix=suffix) for contrast, suffix in pairs]

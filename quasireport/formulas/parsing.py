@@ -5,7 +5,7 @@ patsy expands the operators between the terms, and evaluates nothing. Each piece
 
 import ast
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,6 @@ from patsy.parse_formula import parse_formula
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import called, shortened, tidied
 from quasireport.formulas.helpers import FactorExpression
-from quasireport.formulas.recognition import unwrapped
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample import Table
 
@@ -38,19 +37,20 @@ class ParsedFormula:
     def columns(self) -> list[str]:
         return list(dict.fromkeys([*self.response.columns, *self.predictors]))
 
-    aliases = columns
-
     @property
     def only_categorical(self) -> list[str]:
-        """Predictors that appear nowhere but as the argument of C()."""
+        """Predictors that appear nowhere but as the argument of C(), perhaps with levels merged."""
         nodes = [node for factor in (self.response, *self.factors.values()) for node in ast.walk(factor.tree)]
-        coded = {
-            unwrapped(node.args[0], ("I", "text"))
-            for node in nodes
-            if isinstance(node, ast.Call) and called(node) == "C" and node.args
-        }
+        coded = {column for node in nodes if called(node) == "C" for column in _regrouped(node)}
         plain = {node.id for node in nodes if isinstance(node, ast.Name) and node not in coded}
         return [name for name in self.predictors if name not in plain]
+
+
+def _regrouped(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Call) and called(node) in ("C", "I", "text", "where", "isin"):
+        for argument in node.args:
+            yield from _regrouped(argument)
+    yield node
 
 
 def parse(text: str, table: Table, namespace: Mapping[str, Any]) -> ParsedFormula:

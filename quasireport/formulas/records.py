@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.errors import InputError
+from quasireport.errors import InputError, missing_function
 from quasireport.formulas.conditioning import Conditioner, Polynomial
 from quasireport.formulas.design import FormulaDesign, LaidOutDesign
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.formulas.layout import DesignColumn, FittedFactor, Layout, Part
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample import Factor, Numeric, Table
+from quasireport.terms.design import Design
 
 
-def design_record(design: FormulaDesign) -> dict[str, Any] | None:
+def design_record(design: Design) -> dict[str, Any] | None:
     """None if a term depends on other rows, or holds Python other than a call of a named function."""
+    assert isinstance(design, FormulaDesign)
     factors, conditioner = design.layout.factors, design.conditioner
     codes = {name: factor.expression.code for name, factor in factors.items()}
     if not design.rowwise or None in codes.values():
@@ -60,10 +62,7 @@ def design_from_record(
     """A damaged record raises ValueError, TypeError or LookupError. `functions` are the analyst's own, by name."""
     for name in record["functions"]:
         if name not in functions:
-            raise InputError(
-                f"The model uses the Python function '{name}', which a file cannot hold. "
-                f"Load it with quasireport.load(path, functions={{'{name}': {name}}})."
-            )
+            raise missing_function(name)
     try:
         design = _design(record, formula, {name: functions[name] for name in record["functions"]})
         # One row shows whether every part exists, so that no fault waits for the first prediction.
@@ -90,7 +89,8 @@ def _design(record: Mapping[str, Any], formula: str, functions: Mapping[str, Cal
     layout = Layout(fitted, tuple(_column(entry, fitted) for entry in record["columns"]))
     polynomials = tuple(Polynomial(numeric[name], list(places)) for name, places in record["polynomials"].items())
     places = [place for polynomial in polynomials for place in polynomial.columns]
-    _require(len(places) == len({*places} & {*range(1, width)}), "a polynomial has impossible columns")
+    possible = {place for place in places if type(place) is int and 0 < place < width}
+    _require(len(places) == len(possible), "a polynomial has impossible columns")
     scale, triangle = _finite(record["scale"], width), _finite(record["triangle"], width, width)
     _require((scale > 0).all() and (np.diag(triangle) > 0).all(), "a scale is not positive")
     conditioner = Conditioner(polynomials, _finite(record["centre"], width), scale, triangle)

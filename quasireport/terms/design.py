@@ -1,7 +1,7 @@
 """What every kind of design offers, whether it comes from the contest or from a formula."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.curves.term import Term
@@ -71,9 +71,6 @@ class Design(Basis, Protocol):
 
     def term_values(self, columns: Columns, rows: int) -> Floats:
         """The formula's own design matrix."""
-
-    def as_specification(self) -> Any:
-        """A specification that spans the design, if there is one. Only that can be saved."""
 
     def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
         """Any variable that this one interacts with is averaged over `columns`."""

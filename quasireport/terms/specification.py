@@ -109,9 +109,6 @@ class Specification:
             values[:, self.spans[term].start] = term.transform(columns[term.variable] + term.shift)
         return self._with_products(values)
 
-    def as_specification(self) -> "Specification":
-        return self
-
     def sweep(self, variable: str, columns: Columns) -> Sweep:
         terms = self.curves[variable]
         pairs = [pair for pair in self.interactions if variable in pair.variables]

@@ -222,6 +222,8 @@ def test_levels_are_known_by_structure(plots):
     data = plots.assign(soil=plots.soil.map({"clay": "T.a]", "loam": "[b", "sand": "c:d"}), g=plots.index % 2 + 1)
     found = qr.fit("crop ~ soil * dose + C(3 - g)", data).design.coefficients
     assert [(c.factor, c.level) for c in found if c.factor] == [("soil", "[b"), ("soil", "c:d")]
+    level, line = found[-1].product
+    assert (found[-1].variables, level.level, line.term.name) == (("soil", "dose"), "c:d", "x")
 
 
 @pytest.mark.parametrize(

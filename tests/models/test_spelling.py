@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from statsmodels.stats.anova import anova_lm
 
 import quasireport as qr
 
@@ -16,7 +17,10 @@ PICKS = ["x", "ln", "sqrt", "x^-2", "x^3", "exp(-1.5u)", "2^(0.05x)"]
 
 def assert_pastes(model, data):
     result = smf.ols(model.formula, data).fit()
-    assert list(result.params.index) == list(model.coefficients.index)
+    # patsy writes a level that comes out of np.where as np.int64(6).
+    assert list(result.params.index.str.replace(r"np\.int64\((\d+)\)", r"\1", regex=True)) == list(
+        model.coefficients.index
+    )
     np.testing.assert_allclose(model.coefficients["estimate"], result.params, rtol=1e-7)
     np.testing.assert_allclose(model.coefficients["std_error"], result.bse, rtol=1e-7)
     assert qr.fit(model.formula, data, namespace={}).r2 == pytest.approx(model.r2)
@@ -73,3 +77,25 @@ def test_columns_that_hide_helpers(plots, reference):
     model = qr.compete(data, "crop", columns={"soil": {"reference": reference}}).pick({"C": "x^2"})
     assert ("__import__" in model.formula) == bool(reference)
     assert_pastes(model, data)
+
+
+@pytest.mark.parametrize("spell", ["s{}".format, "0{}".format, int])
+def test_a_factor_that_loses_levels_to_another(plots, spell):
+    first = np.where(plots.index < 20, 4, plots.index % 3 + 1)
+    data = plots.assign(a=[*map(spell, first)], b=[*map(spell, np.where(first == 4, 9, plots.index % 2 + 5))])
+    model = qr.compete(data, "crop", ["a", "b", "dose"], categorical=["a", "b"]).linear
+    assert "isin" in model.formula
+    assert_pastes(model, data)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_recommendations_with_thresholds_and_interactions(seed):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({"x": rng.uniform(1, 9, 400), "z": rng.exponential(5, 400) * rng.integers(0, 2, 400)})
+    data["g"], data["w"] = rng.choice([*"abc"], 400), rng.uniform(1, 2, 400)
+    data["y"] = 3 * np.maximum(data.x - 5, 0) - 8 * (data.z > 0) + 9 * data.w * (data.g == "b") + rng.normal(size=400)
+    model = qr.compete(data, "y").choose()
+    assert model.interactions
+    assert_pastes(model, data)
+    expected = anova_lm(smf.ols(model.formula, data).fit(), typ=2)
+    pd.testing.assert_frame_equal(anova_lm(model.result, typ=2), expected)
