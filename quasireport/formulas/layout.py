@@ -46,7 +46,7 @@ class FittedFactor:
         return np.array([*(known.get(level_name(category), -1) for category in found.categories), -1])[found.codes]
 
 
-class Part(NamedTuple):
+class FactorColumn(NamedTuple):
     """One column of a numeric factor, or a contrast, which has a number for each category."""
 
     factor: str
@@ -60,7 +60,7 @@ class DesignColumn(NamedTuple):
     name: str
     term: tuple[str, ...]
     """The factors of its term. Some may have no part in this column."""
-    parts: tuple[Part, ...]
+    parts: tuple[FactorColumn, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,8 +179,8 @@ def _columns(info: patsy.DesignInfo) -> tuple[DesignColumn, ...]:
     return tuple(DesignColumn(name, *column) for name, column in zip(info.column_names, columns, strict=True))
 
 
-def _parts(factor: FactorOutline, coding: patsy.ContrastMatrix | None) -> list[Part]:
+def _parts(factor: FactorOutline, coding: patsy.ContrastMatrix | None) -> list[FactorColumn]:
     if coding is None:
-        return [Part(factor.code, i, suffix=f"[{i}]" * (factor.columns > 1)) for i in range(factor.columns)]
+        return [FactorColumn(factor.code, i, suffix=f"[{i}]" * (factor.columns > 1)) for i in range(factor.columns)]
     pairs = zip(coding.matrix.T, coding.column_suffixes, strict=True)
-    return [Part(factor.code, contrast=contrast, suffix=suffix) for contrast, suffix in pairs]
+    return [FactorColumn(factor.code, contrast=contrast, suffix=suffix) for contrast, suffix in pairs]

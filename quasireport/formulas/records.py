@@ -13,7 +13,7 @@ from quasireport.errors import InputError, missing_function
 from quasireport.formulas.conditioning import Conditioner, Polynomial
 from quasireport.formulas.design import FormulaDesign, LaidOutDesign
 from quasireport.formulas.helpers import FactorExpression
-from quasireport.formulas.layout import DesignColumn, FittedFactor, Layout, Part
+from quasireport.formulas.layout import DesignColumn, FactorColumn, FittedFactor, Layout
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample import Factor, Numeric, Table
 from quasireport.terms.design import Design
@@ -51,7 +51,7 @@ def _plain(value: Any) -> Any:
     return value if finite or isinstance(value, str | int) else str(value)
 
 
-def _part_record(part: Part) -> dict[str, Any]:
+def _part_record(part: FactorColumn) -> dict[str, Any]:
     how = {"column": part.column} if part.contrast is None else {"contrast": part.contrast.tolist()}
     return {"expression": part.factor, **how}
 
@@ -110,9 +110,9 @@ def _column(entry: Mapping[str, Any], factors: Mapping[str, FittedFactor]) -> De
         code = part["expression"]
         if (categories := factors[code].categories) is None:
             _require(type(part["column"]) is int and part["column"] >= 0, "a column has no such position")
-            parts.append(Part(code, part["column"]))
+            parts.append(FactorColumn(code, part["column"]))
         else:
-            parts.append(Part(code, contrast=_finite(part["contrast"], len(categories))))
+            parts.append(FactorColumn(code, contrast=_finite(part["contrast"], len(categories))))
     term, used = tuple(entry["term"]), [part.factor for part in parts]
     _require(
         {*used} <= {*term} <= {*factors} and len({*used}) == len(used) >= bool(term), "a column is not of its term"

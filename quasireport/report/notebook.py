@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from quasireport.contest import Contest
 from quasireport.evidence import assess
 from quasireport.formulas.degrees import DegreeComparison
+from quasireport.language import Language
 from quasireport.models.model import Model
 from quasireport.report.content.builder import build_blocks
+from quasireport.report.content.figures import degrees
 from quasireport.report.content.sections import sections_of
-from quasireport.report.language import Language
 from quasireport.report.options import parse_options
-from quasireport.report.plots import degrees
 from quasireport.report.plots.plot import side_by_side
 from quasireport.report.writers.html import fragment
 

@@ -16,7 +16,7 @@ SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "d
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class DocumentSettings:
     lang: str
     paper: str
     date: datetime.date
@@ -31,7 +31,9 @@ class Options:
     command: str | Sequence[str] | None = None
 
 
-def parse_options(*, command: str | Sequence[str] | None = None, **options: Unpack[DocumentOptions]) -> Options:
+def parse_options(
+    *, command: str | Sequence[str] | None = None, **options: Unpack[DocumentOptions]
+) -> DocumentSettings:
     """Check the document's options. This needs no data, so it can run before slow work."""
     options = checked(DocumentOptions, options)
     folder = _folder(options["templates"])
@@ -41,7 +43,7 @@ def parse_options(*, command: str | Sequence[str] | None = None, **options: Unpa
         "templates": folder,
         "notes": tuple(filter(None, options["notes"])),
     }
-    return Options(command=command, **{**options, **resolved})  # type: ignore[arg-type]
+    return DocumentSettings(command=command, **{**options, **resolved})  # type: ignore[arg-type]
 
 
 def _one_of(what: str, value: object, known: Sequence[str]) -> str:

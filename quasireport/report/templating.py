@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from quasireport.errors import InputError
-from quasireport.report.language import Language
+from quasireport.language import Language
 
 
 def environment(folder: Path | None, t: Language, finalize: Callable[[object], Markup]) -> jinja2.Environment:

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quasireport.evidence.results import checks, findings, resampled, rivals, rows, shapes, unavailable
-from quasireport.report.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
-from quasireport.report.language.messages import built_in_messages
+from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
+from quasireport.language.messages import built_in_messages
 from quasireport.report.options import LANGUAGES, SECTIONS
 from quasireport.sample.sample import LeftOutReason, RemovalReason
 from quasireport.terms.candidates import ExclusionReason

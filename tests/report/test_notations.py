@@ -10,11 +10,11 @@ import pytest
 import xlsxwriter
 
 import quasireport as qr
+from quasireport.language import Language, significant
 from quasireport.report.content import notations
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import Atom, Equation, as_text, call, condition, power, product, row
 from quasireport.report.content.names import Names
-from quasireport.report.language import Language, significant
 
 FUNCTIONS = {"ln": np.log, "exp": np.exp, "sqrt": np.sqrt, "max": np.maximum}
 LONG = "a_name_too_long_for_an_equation"

@@ -14,10 +14,10 @@ import openpyxl
 import pypdf
 import pytest
 
+from quasireport.language import Language, join, link, see
 from quasireport.report.content import blocks
 from quasireport.report.content.tree import Document, DocumentSection
 from quasireport.report.formats import write_document
-from quasireport.report.language import Language, join, link, see
 from quasireport.report.plots.plot import Plot
 
 t = Language("en")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from quasireport.language import Interval, Number, Text
 from quasireport.report.content.mathematics import Equation
-from quasireport.report.language import Interval, Number, Text
 
 if TYPE_CHECKING:
     from quasireport.report.plots.plot import Plot

@@ -10,10 +10,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from quasireport.language import Language, Text, join, link, see
 from quasireport.report.content import blocks
 from quasireport.report.content.blocks import Block, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.mathematics import Equation
-from quasireport.report.language import Language, Text, join, link, see
 from quasireport.report.templating import environment, naming_faults
 
 # A template can only return a string, so each block or value stands in it as its position in a list.

@@ -8,17 +8,17 @@ from functools import cached_property
 from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import Winner
+from quasireport.language import Number, Text, code, fixed, lines, percent, r_squared, significant
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
+from quasireport.report.content.figures import degrees
 from quasireport.report.content.study import Section, available, delta
-from quasireport.report.language import Number, Text, code, fixed, lines, percent, r_squared, significant
-from quasireport.report.plots import degrees
 
 _MOST_COLUMNS = 6
 _LIKELIHOOD = ("aic", "aicc", "bic")
 
 
-class Comparison(Section):
+class ComparisonSection(Section):
     @property
     def _winners(self) -> Sequence[Winner]:
         return available(self.evidence.winners) or ()

@@ -1,7 +1,7 @@
 """The title, the byline and the list of sections."""
 
+from quasireport.language import Text, join
 from quasireport.report.content.study import Section
-from quasireport.report.language import Text, join
 from quasireport.version import __version__
 
 _FOOTER_CHARACTERS = 60

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from quasireport.evidence import Unavailable
+from quasireport.language import Text, fixed, join, name, percent, r_squared
 from quasireport.report.content.blocks import Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.explorer import explorer
+from quasireport.report.content.figures import curves, pareto, residuals
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.mathematics import Equation
 from quasireport.report.content.slopes import Slopes
 from quasireport.report.content.study import Section, delta
-from quasireport.report.language import Text, fixed, join, name, percent, r_squared
-from quasireport.report.plots import curves, pareto, residuals
 
 # What one page has room for. Later sections give the rest.
 _CHARACTERS_OF_SLOPES = 1150
@@ -24,7 +24,7 @@ _LISTED_RANGES = 8
 _ROWS_THAT_CROWD = 30
 
 
-class Decision(Section):
+class DecisionSection(Section):
     @cached_property
     def equation(self) -> Equation:
         return self.study.typeset.equation(self.model)

@@ -4,14 +4,14 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
+from quasireport.language import Number, Text, fixed, lines, p_value, percent, significant
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
+from quasireport.report.content.figures import curves, residuals
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
-from quasireport.report.language import Number, Text, fixed, lines, p_value, percent, significant
-from quasireport.report.plots import curves, residuals
 
 
-class Diagnostics(Section):
+class DiagnosticsSection(Section):
     @property
     def checks(self) -> TableBlock:
         t, found = self.t, self.evidence.diagnostics

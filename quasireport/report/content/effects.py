@@ -3,18 +3,18 @@
 from functools import cached_property
 
 from quasireport.families.fit import Estimate
+from quasireport.language import Interval, Number, Text, estimates, fixed, join, p_value, significant
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.equation import coefficient_number
+from quasireport.report.content.figures import curves
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.slopes import Slopes
 from quasireport.report.content.study import Section, available
-from quasireport.report.language import Interval, Number, Text, estimates, fixed, join, p_value, significant
-from quasireport.report.plots import curves
 
 _NAMED_ROWS = 40
 
 
-class Effects(Section):
+class EffectsSection(Section):
     def _estimate(self, estimate: Estimate, shown: Number | None = None) -> list[Cell]:
         """The estimate, its standard error and its interval. A perfect fit has only the first."""
         value, lower, upper = estimates(estimate.estimate, estimate.lower, estimate.upper)

@@ -10,6 +10,7 @@ from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Power, RepeatedPower, Transform
 from quasireport.errors import InputError
+from quasireport.language import Language, Number, Text, code, join, printable, significant
 from quasireport.models.model import Model
 from quasireport.report.content.mathematics import (
     Atom,
@@ -26,7 +27,6 @@ from quasireport.report.content.mathematics import (
     row,
 )
 from quasireport.report.content.names import Names
-from quasireport.report.language import Language, Number, Text, code, join, printable, significant
 from quasireport.terms.design import Coefficient
 
 _X = Atom("letter", "x")

@@ -3,6 +3,7 @@
 import math
 
 from quasireport.evidence import STEEP
+from quasireport.language import Interval, Text, estimates, fixed, join, r_squared
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import (
     Block,
@@ -15,11 +16,10 @@ from quasireport.report.content.blocks import (
     Stop,
     TableBlock,
 )
-from quasireport.report.content.study import Study
-from quasireport.report.language import Interval, Text, estimates, fixed, join, r_squared
+from quasireport.report.content.study import StudyResults
 
 
-def explorer(study: Study) -> Explorer | None:
+def explorer(study: StudyResults) -> Explorer | None:
     t, front = study.t, study.front.models
     stops, own = [], None
     for number, model in enumerate(front, 1):
@@ -35,12 +35,12 @@ def explorer(study: Study) -> Explorer | None:
     return Explorer(stops, start) if len(stops) > 1 and math.isfinite(own.nonlinearity) else None
 
 
-def _own_stop(study: Study, title: Text, on_front: bool) -> Stop:
+def _own_stop(study: StudyResults, title: Text, on_front: bool) -> Stop:
     """It lies where the star is drawn."""
     return _stop(study, study.model, study.contestant, title, on_front)
 
 
-def _stop(study: Study, model: Model, plotted: Model, title: Text, on_front: bool) -> Stop:
+def _stop(study: StudyResults, model: Model, plotted: Model, title: Text, on_front: bool) -> Stop:
     t = study.t
     r2, nonlinearity = r_squared(plotted.centred_r2, 4), fixed(plotted.nonlinearity, 3)
     criteria = [Fact(t("criterion.r2"), r2), Fact(t("column.l"), nonlinearity)]
@@ -52,7 +52,7 @@ def _stop(study: Study, model: Model, plotted: Model, title: Text, on_front: boo
     return Stop(plotted.nonlinearity, plotted.centred_r2, on_front, title, summary, blocks)
 
 
-def _slopes(study: Study, model: Model) -> TableBlock:
+def _slopes(study: StudyResults, model: Model) -> TableBlock:
     t = study.t
     rows: list[list[Cell]] = []
     for name, effect in model.effects.items():
@@ -68,7 +68,7 @@ def _slopes(study: Study, model: Model) -> TableBlock:
     return TableBlock("explored", t("decision.slopes"), header, rows, sortable=False, captioned=False)
 
 
-def _levels(study: Study, model: Model) -> TableBlock:
+def _levels(study: StudyResults, model: Model) -> TableBlock:
     t = study.t
     rows: list[list[Cell]] = []
     for factor in model.design.factors:

@@ -1,10 +1,10 @@
 """Findings in words: a title that says what was found, and a body that says what it means."""
 
 from quasireport.evidence import DecisiveRows, Diagnostic, Finding, SecondTerm
+from quasireport.language import Text, code, fixed, name, percent, r_squared, significant
 from quasireport.report.content.blocks import Callout
 from quasireport.report.content.slopes import Slopes
 from quasireport.report.content.study import Section
-from quasireport.report.language import Text, code, fixed, name, percent, r_squared, significant
 
 _SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
 # What the first page has room for.

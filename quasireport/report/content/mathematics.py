@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import ClassVar, Literal
 
-from quasireport.report.language import Number, Span, Text, join
+from quasireport.language import Number, Span, Text, join
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from quasireport.language import Language, Text, join, name, printable
 from quasireport.report.content.mathematics import Atom, Group, Math, abbreviation, as_text
-from quasireport.report.language import Language, Text, join, name, printable
 from quasireport.sample import Sample
 
 # An equation cannot break inside a name, so a longer one is shortened or replaced by a symbol.

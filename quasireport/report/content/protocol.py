@@ -1,10 +1,10 @@
 """The data that were used and left out, and what was searched."""
 
 from quasireport.curves.transforms import Exponential
+from quasireport.language import Text, code, fixed, join, name, significant
 from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section
-from quasireport.report.language import Text, code, fixed, join, name, significant
 from quasireport.search import DEFAULT_BUDGET
 from quasireport.tables import Reading
 
@@ -12,7 +12,7 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _TRANSFORMS_A_TABLE = 9
 
 
-class Protocol(Section):
+class DataSection(Section):
     @property
     def facts(self) -> list[Fact]:
         t, sample = self.t, self.study.sample

@@ -10,17 +10,17 @@ import patsy
 import scipy
 import statsmodels
 
+from quasireport.language import Text, code, join
 from quasireport.report.content.blocks import Fact
 from quasireport.report.content.cover import Cover
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.script import command_line, loading, refit_script
 from quasireport.report.content.study import Section
-from quasireport.report.language import Text, code, join
 from quasireport.sample import Sample
 from quasireport.version import __version__
 
 
-class Reproduction(Section):
+class ReproductionSection(Section):
     @property
     def facts(self) -> list[Fact]:
         t, sample = self.t, self.study.sample

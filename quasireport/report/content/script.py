@@ -15,9 +15,9 @@ from quasireport.curves.transforms import Custom, Transform
 from quasireport.errors import InputError
 from quasireport.evidence import Evidence
 from quasireport.formulas.design import FormulaDesign
+from quasireport.language import printable
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, ContestOptions, FitOptions, ResamplingOptions, changed, declared
-from quasireport.report.language import printable
 from quasireport.sample import Column, Sample
 from quasireport.sample.options import parse_column
 from quasireport.tables import Reading, read_table
@@ -63,18 +63,18 @@ def refit_script(evidence: Evidence, load: str | None) -> str:
     if contest:
         variables = {"response": contest.sample.response.name, "predictors": contest.procedures.request.predictors}
         options = _bearing_on_figures(ContestOptions, contest.options)
-        steps = [_call("contest = qr.compete", [_Code("data")], variables | options), _choose(model, contest)]
+        steps = [_call("contest = qr.compete", [_Verbatim("data")], variables | options), _choose(model, contest)]
     else:
         options = _bearing_on_figures(FitOptions, model.options or _as_fitted(model))
         # A printed formula may carry a scale, which would change the units of the coefficients.
         formula = model.design.written if isinstance(model.design, FormulaDesign) else model.formula
-        steps = [_call("model = qr.fit", [formula, _Code("data")], options)]
+        steps = [_call("model = qr.fit", [formula, _Verbatim("data")], options)]
     resampling = _bearing_on_figures(ResamplingOptions, vars(evidence.resampling))
     resampling = {name: value for name, value in resampling.items() if options.get(name) != value}
     written = _call("qr.Resampling", [], resampling | {"budget": evidence.resampling.budget}, width=None)
     assessing = _bearing_on_figures(AssessOptions, {name: getattr(evidence, name) for name in declared(AssessOptions)})
-    assessing["resampling"] = None if written.endswith("()") else _Code(written)
-    steps.append(_call("report = qr.Report", [_Code("contest, model" if contest else "model")], assessing))
+    assessing["resampling"] = None if written.endswith("()") else _Verbatim(written)
+    steps.append(_call("report = qr.Report", [_Verbatim("contest, model" if contest else "model")], assessing))
     imports = ["import numpy as np"] * any("np." in step for step in steps if contest) + ["import quasireport as qr"]
     return "\n".join([*imports, "", *filter(None, [load]), *steps, "print(model.coefficients)"])
 
@@ -116,13 +116,13 @@ def _choose(model: Model, contest: Contest) -> str:
     return _call("model = contest.choose", [], own)
 
 
-class _Code(str):
+class _Verbatim(str):
     """Python that is written as it stands."""
 
 
 def _literal(value: object) -> str:
     match value:
-        case _Code():
+        case _Verbatim():
             return value
         case Custom():
             return f"{{{_literal(value.name)}: {_literal(value.function)}}}"

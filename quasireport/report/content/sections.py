@@ -4,24 +4,24 @@ from typing import Any
 
 from quasireport.evidence import Evidence
 from quasireport.report.content.builder import build_blocks
-from quasireport.report.content.comparison import Comparison
+from quasireport.report.content.comparison import ComparisonSection
 from quasireport.report.content.cover import Cover
-from quasireport.report.content.decision import Decision
-from quasireport.report.content.diagnostics import Diagnostics
-from quasireport.report.content.effects import Effects
-from quasireport.report.content.protocol import Protocol
-from quasireport.report.content.reproduction import Reproduction
-from quasireport.report.content.study import Study
+from quasireport.report.content.decision import DecisionSection
+from quasireport.report.content.diagnostics import DiagnosticsSection
+from quasireport.report.content.effects import EffectsSection
+from quasireport.report.content.protocol import DataSection
+from quasireport.report.content.reproduction import ReproductionSection
+from quasireport.report.content.study import StudyResults
 from quasireport.report.content.tree import Document, DocumentSection, Layout
-from quasireport.report.content.validation import Validation
-from quasireport.report.options import Options
+from quasireport.report.content.validation import ValidationSection
+from quasireport.report.options import DocumentSettings
 from quasireport.report.plots.plot import Plot
 
 _LAYOUTS: dict[str, Layout] = {"decision": "one_page", "reproduction": "together"}
 
 
-def sections_of(evidence: Evidence, options: Options) -> dict[str, Any]:
-    study = Study(evidence, options)
+def sections_of(evidence: Evidence, options: DocumentSettings) -> dict[str, Any]:
+    study = StudyResults(evidence, options)
     return {
         "t": study.t,
         "options": options,
@@ -29,13 +29,13 @@ def sections_of(evidence: Evidence, options: Options) -> dict[str, Any]:
         "contest": study.contest,
         "evidence": evidence,
         "cover": Cover(study),
-        "decision": Decision(study),
-        "comparison": Comparison(study),
-        "effects": Effects(study),
-        "validation": Validation(study),
-        "diagnostics": Diagnostics(study),
-        "data": Protocol(study),
-        "reproduction": Reproduction(study),
+        "decision": DecisionSection(study),
+        "comparison": ComparisonSection(study),
+        "effects": EffectsSection(study),
+        "validation": ValidationSection(study),
+        "diagnostics": DiagnosticsSection(study),
+        "data": DataSection(study),
+        "reproduction": ReproductionSection(study),
     }
 
 

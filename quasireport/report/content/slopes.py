@@ -7,10 +7,10 @@ import numpy as np
 
 from quasireport.evidence import Part
 from quasireport.families.fit import Estimate
+from quasireport.language import Number, Text, estimates, join, lines, significant
 from quasireport.models.effects import Effect
 from quasireport.report.content.equation import is_rounding
 from quasireport.report.content.study import Section
-from quasireport.report.language import Number, Text, estimates, join, lines, significant
 from quasireport.sample import Factor
 
 _LARGEST_LOG_CHANGE = 0.7

@@ -9,12 +9,12 @@ from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
+from quasireport.language import Interval, Language, Number, Text, join, significant, within
 from quasireport.models.model import Model
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names
-from quasireport.report.language import Interval, Language, Number, Text, join, significant, within
-from quasireport.report.options import Options
+from quasireport.report.options import DocumentSettings
 
 _LISTED_ROWS = 8
 _Part = TypeVar("_Part")
@@ -29,8 +29,8 @@ def delta(ceiling: float) -> Number:
     return significant(ceiling, 6, trim=True)
 
 
-class Study:
-    def __init__(self, evidence: Evidence, options: Options) -> None:
+class StudyResults:
+    def __init__(self, evidence: Evidence, options: DocumentSettings) -> None:
         self.evidence, self.options = evidence, options
         self.model: Model = evidence.model
         self.contest: Contest | None = evidence.contest
@@ -157,7 +157,7 @@ class Study:
 class Section:
     """Properties give a block, or None where it does not apply."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyResults) -> None:
         self.study, self.t, self.names = study, study.t, study.names
         self.model, self.contest, self.evidence = study.model, study.contest, study.evidence
 

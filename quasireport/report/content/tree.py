@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from quasireport.language import Language, Span, Text
 from quasireport.report.content.blocks import Beside, Block, FigureBlock, TableBlock
-from quasireport.report.language import Language, Span, Text
 
 Layout = Literal["flowing", "one_page", "together", "appendix"]
 """A section runs on, has a page to itself, is kept unbroken where it can be, or is lettered as an appendix."""

@@ -4,16 +4,16 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Plan, Score, Unavailable
+from quasireport.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
+from quasireport.report.content.figures import resampling
 from quasireport.report.content.study import Section
-from quasireport.report.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
-from quasireport.report.plots import resampling
 
 # More would not fit a page. The table has them all.
 _MOST_BARS = 30
 
 
-class Validation(Section):
+class ValidationSection(Section):
     @property
     def skipped(self) -> Text | None:
         return self.t("validation.quick") if self.evidence.quick else None

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from quasireport.arrays import Floats, Ints
-from quasireport.report.language import Language, Number, Text, fixed, significant
+from quasireport.language import Language, Number, Text, fixed, significant
 
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"

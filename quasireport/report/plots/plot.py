@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text as Label
 
+from quasireport.language import Language, Text
 from quasireport.report import fonts
-from quasireport.report.language import Language, Text
 from quasireport.report.plots.canvas import GREY, INK, TYPE_SIZE, Canvas
 
 _STYLE: dict[str, Any] = {

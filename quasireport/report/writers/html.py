@@ -4,11 +4,11 @@ import datetime
 from collections.abc import Sequence
 from html import escape
 
+from quasireport.language import Language, Span, Text
 from quasireport.report.content import notations
 from quasireport.report.content.blocks import Block
 from quasireport.report.content.mathematics import Atom, Math
 from quasireport.report.content.tree import Document, DocumentSection
-from quasireport.report.language import Language, Span, Text
 from quasireport.report.writers.macros import render
 from quasireport.version import __version__
 

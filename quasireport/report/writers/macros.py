@@ -7,10 +7,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from quasireport.language import Span
 from quasireport.report.content.blocks import Beside, Block, RawMarkup
 from quasireport.report.content.mathematics import Atom, Group, Math, displayed
 from quasireport.report.content.tree import Document
-from quasireport.report.language import Span
 from quasireport.report.templating import environment, naming_faults
 
 

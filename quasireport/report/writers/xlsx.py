@@ -8,9 +8,9 @@ from typing import Any
 
 import xlsxwriter
 
+from quasireport.language import Interval, Number, Text
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.tree import Document
-from quasireport.report.language import Interval, Number, Text
 from quasireport.report.writers.macros import render
 
 _STYLES: dict[str, dict[str, Any]] = {

@@ -12,10 +12,10 @@ from docx.shared import Emu, Inches, Pt
 from markupsafe import Markup
 
 from quasireport.arrays import Floats
+from quasireport.language import Span, Text, join, printable
 from quasireport.report.content import blocks
 from quasireport.report.content.blocks import Block, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.tree import Document, DocumentSection, walk
-from quasireport.report.language import Span, Text, join, printable
 from quasireport.report.plots.canvas import text_width
 from quasireport.report.writers.docx.omml import equation_lines
 from quasireport.report.writers.docx.package import add_field, element, empty_file, to_bytes

@@ -7,10 +7,10 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.evidence import DecisiveRows
+from quasireport.language import Text, significant
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.content.study import Study
-from quasireport.report.language import Text, significant
+from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, Canvas, thinned
 from quasireport.report.plots.plot import Plot
 
@@ -26,7 +26,7 @@ class Rival(NamedTuple):
     color: str
 
 
-def effects_figure(study: Study) -> FigureBlock | None:
+def effects_figure(study: StudyResults) -> FigureBlock | None:
     t, variables = study.t, list(study.model.effects)
     if not variables:
         return None
@@ -53,7 +53,7 @@ def effects_figure(study: Study) -> FigureBlock | None:
     return FigureBlock(plots, caption)
 
 
-def data_figure(study: Study) -> FigureBlock:
+def data_figure(study: StudyResults) -> FigureBlock:
     """The only predictor's curve over the data, with any fit that the reader should see beside it."""
     t, model, (variable,) = study.t, study.model, study.model.effects
     found = next(iter(_decisive(study)), None)
@@ -70,7 +70,7 @@ def data_figure(study: Study) -> FigureBlock:
     return FigureBlock([_curve(study, f"effect:{variable}", variable, _MAIN, rivals, rows)], caption)
 
 
-def decisive_figure(study: Study) -> FigureBlock | None:
+def decisive_figure(study: StudyResults) -> FigureBlock | None:
     found = _decisive(study)[:_MOST_DECISIVE]
     plots = []
     for number, entry in enumerate(found, 1):
@@ -80,17 +80,17 @@ def decisive_figure(study: Study) -> FigureBlock | None:
     return FigureBlock(plots, study.t("plot.decisive_caption")) if plots else None
 
 
-def _decisive(study: Study) -> list[DecisiveRows]:
+def _decisive(study: StudyResults) -> list[DecisiveRows]:
     influence = study.influence
     return [d for d in influence.decisive if study.model.effects.keys() & d.variables] if influence else []
 
 
-def _without(study: Study, found: DecisiveRows) -> Rival:
+def _without(study: StudyResults, found: DecisiveRows) -> Rival:
     return Rival(study.t("plot.without", **study.rows(found.rows, 2)), found.without, ORANGE)
 
 
 def _curve(
-    study: Study,
+    study: StudyResults,
     key: str,
     variable: str,
     size: tuple[float, float],

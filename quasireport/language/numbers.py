@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from babel import Locale
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
-from quasireport.report.language.text import superscript
+from quasireport.language.text import superscript
 
 MISSING = "—"
 _SMALLEST_P = 0.001

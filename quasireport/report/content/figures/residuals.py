@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from quasireport.evidence import Influence
+from quasireport.language import r_squared
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.content.study import Study
-from quasireport.report.language import r_squared
+from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, Canvas, thinned
 from quasireport.report.plots.plot import Plot
 
@@ -24,7 +24,7 @@ _PANELS = {
 }
 
 
-def residuals_figure(study: Study, influence: Influence) -> FigureBlock:
+def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
     t = study.t
 
     def panel(across: str, up: str) -> Callable[[Canvas], None]:
@@ -58,7 +58,7 @@ def residuals_figure(study: Study, influence: Influence) -> FigureBlock:
     return FigureBlock(plots, caption)
 
 
-def fit_figure(study: Study) -> FigureBlock:
+def fit_figure(study: StudyResults) -> FigureBlock:
     """Observed against fitted, for a model that has neither a front nor a single curve to show."""
     t, model = study.t, study.model
 

@@ -16,8 +16,8 @@ from babel.dates import format_date
 from babel.lists import format_list
 
 from quasireport.errors import InputError, unknown
-from quasireport.report.language.numbers import MISSING, Interval, Number, NumberFormat, fixed, significant
-from quasireport.report.language.text import Text, join, superscript
+from quasireport.language.numbers import MISSING, Interval, Number, NumberFormat, fixed, significant
+from quasireport.language.text import Text, join, superscript
 
 Message = str | dict[str, str]
 """A sentence with {placeholders}, or one for each plural form of the count {n}."""

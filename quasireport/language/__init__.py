@@ -1,7 +1,7 @@
 """Text, numbers and sentences in the reader's language, before any format is chosen."""
 
-from quasireport.report.language.messages import Language
-from quasireport.report.language.numbers import (
+from quasireport.language.messages import Language
+from quasireport.language.numbers import (
     Interval,
     Number,
     estimates,
@@ -12,7 +12,7 @@ from quasireport.report.language.numbers import (
     significant,
     within,
 )
-from quasireport.report.language.text import Span, Text, code, join, lines, link, name, printable, see
+from quasireport.language.text import Span, Text, code, join, lines, link, name, printable, see
 
 __all__ = [
     "Interval",

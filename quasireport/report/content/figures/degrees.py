@@ -5,9 +5,9 @@ from itertools import cycle
 import numpy as np
 
 from quasireport.formulas.degrees import DegreeComparison
+from quasireport.language import Language
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.names import Names
-from quasireport.report.language import Language
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, PINK, SKY, Canvas, thinned
 from quasireport.report.plots.plot import Plot
 

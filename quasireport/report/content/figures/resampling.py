@@ -7,16 +7,16 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from quasireport.evidence.results.resampled import Bend, PredictorStability
+from quasireport.language import join, percent
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.content.study import Study
-from quasireport.report.language import join, percent
+from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, INK, PALE, PINK, YELLOW, Canvas
 from quasireport.report.plots.plot import Plot
 
 _COLORS: dict[Bend, str] = {"levels_off": BLUE, "straight": PALE, "accelerates": YELLOW, "turns": PINK, "dropped": INK}
 
 
-def bends_figure(study: Study, entries: Sequence[PredictorStability]) -> FigureBlock:
+def bends_figure(study: StudyResults, entries: Sequence[PredictorStability]) -> FigureBlock:
     t = study.t
     labels = [study.names.brief(entry.variable) for entry in entries]
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from matplotlib.lines import Line2D
 
+from quasireport.language import fixed, r_squared
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.content.study import Study, delta
-from quasireport.report.language import fixed, r_squared
+from quasireport.report.content.study import StudyResults, delta
 from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas
 from quasireport.report.plots.plot import Plot
 
@@ -15,7 +15,7 @@ from quasireport.report.plots.plot import Plot
 _FRONT_SHARE = 0.25
 
 
-def pareto_figure(study: Study) -> FigureBlock:
+def pareto_figure(study: StudyResults) -> FigureBlock:
     t, contest, chosen = study.t, study.contest, study.contestant
     assert contest is not None
     front = np.array([(model.nonlinearity, model.r2) for model in study.front.models]).T

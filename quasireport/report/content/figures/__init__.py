@@ -1,0 +1,1 @@
+"""The figures of a study: what each plot shows, and its caption."""
