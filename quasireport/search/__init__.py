@@ -2,8 +2,8 @@
 
 from quasireport.search.factor import block_rows, triangular_factor
 from quasireport.search.listing import all_choices, residual_sums, sample_choices
-from quasireport.search.problem import Problem, Ranking
-from quasireport.search.queries import DEFAULT_BUDGET, best_models, best_priced, pareto_front
+from quasireport.search.problem import DEFAULT_BUDGET, Problem, Ranking
+from quasireport.search.queries import best_models, best_priced, pareto_front
 from quasireport.threads import one_blas_thread
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The branch and bound, as Python drives it: a local search, and then a tree for each band of levels.
+"""The branch and bound, as Python drives it: a local search, the tree, and the gap if the tree is left unfinished.
 
 The kernel is called for a moment at a time, which lets Ctrl-C in and progress out.
 """
@@ -8,94 +8,128 @@ from itertools import pairwise
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.band import Band
-from quasireport.search.gap import bars, least_unseen, r2_gap
 from quasireport.search.goal import Goal, select
-from quasireport.search.kernel.archive import Design, empty_archive
-from quasireport.search.local_search import search_locally
-from quasireport.search.problem import DEPENDENT, ROUNDING, Progress
-from quasireport.search.sizes import least_size
+from quasireport.search.kernel.incumbents import no_incumbents
+from quasireport.search.kernel.nodes import Stack, stack_with_root
+from quasireport.search.kernel.tree import WORK_PER_NODE, explore
+from quasireport.search.local_search import descend_once, search_locally
+from quasireport.search.preparation import least_residual_norms, plant_tree, search_arrays
+from quasireport.search.problem import DEFAULT_BUDGET, DEPENDENT, ROUNDING, Progress
 from quasireport.search.space import Outcome, Space
-from quasireport.search.survey import take_survey
 
-_NODES_PER_CALL = 20_000
-
-# A budget of at least this many nodes keeps a fifth for narrowing the gap, in case the rest does not finish the proof.
+_NODES_PER_CALL = 10_000
+# Most rankings are proven within this many nodes, and have no need of a thorough local search.
+_FIRST_TRY = 2_000
+# Under the default budget a proof gets this many nodes, and then goes on only while it is on course to finish.
+_TRIAL = 40_000
+# A budget of at least this many nodes keeps a tenth for narrowing the gap, in case the rest does not finish the proof.
 _LARGE_BUDGET = 50_000
 _MOST_HALVINGS = 12
 
 
-def branch_and_bound(space: Space, goal: Goal, budget: int, progress: Progress | None, start: Ints | None) -> Outcome:
-    search = _Search(space, goal, budget, progress, start)
-    unfinished = search.grow_trees(0, 1.0, budget - budget // 5 * (budget >= _LARGE_BUDGET))
-    gap = search.narrow_gap(unfinished) if unfinished else 0.0
+def branch_and_bound(
+    space: Space, goal: Goal, budget: int | None, progress: Progress | None, start: Ints | None
+) -> Outcome:
+    search = _Search(space, goal, DEFAULT_BUDGET if budget is None else budget, progress)
+    gap = search.run(start, give_up_early=budget is None)
 
-    archive = search.archive
-    filled = np.flatnonzero(np.isfinite(archive.misfit))
-    picks, misfit = archive.picks[filled], archive.misfit[filled]
-    if goal.count <= 1 and not goal.price.any():
-        for index in np.flatnonzero(misfit <= ROUNDING):
+    best = search.best
+    filled = np.flatnonzero(np.isfinite(best.residual_norm))
+    picks, norm = best.picks[filled], best.residual_norm[filled]
+    if goal.count <= 1:
+        for index in np.flatnonzero(norm <= ROUNDING):
             picks[index] = _straightened(space, picks[index])
-    size, level = np.divmod(archive.rank[filled], len(archive.bar))
+    size, level = np.divmod(best.complexity[filled], len(best.front_cutoff))
     bend = np.append(space.nonlinearity, 0)[picks].sum(axis=1)
-    found = select(goal, misfit, size, goal.price[picks].sum(axis=1), level, bend)
-    return Outcome(picks[found], misfit[found], min(search.nodes, budget), exact=unfinished is None, r2_gap=gap)
+    found = select(goal, norm, size, goal.price[picks].sum(axis=1), level, bend)
+    return Outcome(picks[found], norm[found], min(search.nodes, search.budget), gap is None, gap or 0.0)
 
 
 class _Search:
-    def __init__(self, space: Space, goal: Goal, budget: int, progress: Progress | None, start: Ints | None) -> None:
-        self._front, self._budget, self._progress = not goal.count, budget, progress
-        self._design = _design(space, goal.price)
-        self.archive = empty_archive(goal.count, goal.handicap, len(space.joint), len(self._design.height))
-        merit = search_locally(self._design, self.archive, start, front=self._front, budget=budget)
-        # Smaller models are out of the running, so the trees may charge them as if they had this size.
-        size = least_size(self._design, self.archive)
-        self.archive.handicap[:size] = self.archive.handicap[size]
-        self._survey = take_survey(space, goal, self._design, self.archive, merit)
-        self.nodes = 0
+    def __init__(self, space: Space, goal: Goal, budget: int, progress: Progress | None) -> None:
+        self._space, self._front, self._progress = space, not goal.count, progress
+        self._arrays = search_arrays(space, goal)
+        self._levels = len(self._arrays.height)
+        self.best = no_incumbents(goal.count, len(space.joint), self._levels)
+        self.budget, self.nodes = budget, 0
 
-    def grow_trees(self, start: int, share: float, until: int) -> Band | None:
-        """Look for models, from level `start` up, whose misfit is below a share of the bar.
+    def run(self, start: Ints | None, *, give_up_early: bool) -> float | None:
+        """Returns the gap in R², or None when the result is proven."""
+        arrays, best, budget = self._arrays, self.best, self.budget
+        gram = arrays.columns @ arrays.columns.T
+        if self._front:
+            search_locally(arrays, best, gram, budget, front=True)
+        else:
+            descend_once(arrays, best, gram, np.full(len(arrays.joint), -1) if start is None else start)
 
-        Returns the band at which the count of nodes reached `until`, or None if there is nothing left to find.
-        """
-        for lowest, highest in self._survey.bands:
-            if lowest < start or self._survey.floor[highest] >= share * self.archive.bar[lowest]:
-                continue
-            band = Band(self._design, self.archive, self._survey, lowest, highest, share)
-            while band.open_nodes:
-                if self.nodes >= until:
-                    return band
-                before = self.nodes
-                self.nodes += band.advance(min(_NODES_PER_CALL, until - self.nodes))
-                if self._progress and self.nodes // _NODES_PER_CALL > before // _NODES_PER_CALL:
-                    self._progress(min(self.nodes, self._budget))
-        return None
+        stack, open_nodes = self._root(), 1
+        # Finding the separable part takes about as long as this many nodes.
+        affordable = budget > 2 * len(gram) ** 3 // WORK_PER_NODE
+        if affordable:
+            self._tree = plant_tree(self._space, arrays, gram, best.complexity[best.score.argmin()] // self._levels)
+            open_nodes = self._explore(stack, open_nodes, 1.0, min(_FIRST_TRY, budget))
+        if open_nodes and start is None and not self._front:
+            search_locally(arrays, best, gram, budget, front=False)
+        if not affordable:
+            return self._r2_gap(self._least_unseen(stack, open_nodes))
 
-    def narrow_gap(self, unfinished: Band) -> float:
+        reserve = budget // 10 * (budget >= _LARGE_BUDGET)
+        while open_nodes and self.nodes < budget - reserve:
+            # Knuth's estimate of the tree's size, as if the part that is done were typical. It tends to run high.
+            done = 1 - stack.nodes.portion[:open_nodes].sum()
+            if give_up_early and self.nodes >= _TRIAL and self.nodes > 2 * budget * done:
+                break
+            open_nodes = self._explore(stack, open_nodes, 1.0, min(self.nodes + _NODES_PER_CALL, budget - reserve))
+        if not open_nodes:
+            return None
+        return self._r2_gap(self._narrowed(self._least_unseen(stack, open_nodes), self.nodes + reserve))
+
+    def _root(self) -> Stack:
+        sigma = min(self.best.residual_norm.min(), 1.0) / np.sqrt(self._space.problem.rows)
+        return stack_with_root(len(self._space.level), self._space.optional, self._levels, sigma)
+
+    def _explore(self, stack: Stack, open_nodes: int, share: float, until: int) -> int:
+        """Work on the tree until the count of nodes reaches `until`, and return the number that are still open."""
+        while open_nodes and self.nodes < until:
+            before, allowance = self.nodes, min(_NODES_PER_CALL, until - self.nodes)
+            open_nodes, spent = explore(self._arrays, self.best, self._tree, stack, open_nodes, share, allowance)
+            self.nodes += spent
+            if self._progress and self.nodes // _NODES_PER_CALL > before // _NODES_PER_CALL:
+                self._progress(min(self.nodes, self.budget))
+        return open_nodes
+
+    def _least_unseen(self, stack: Stack, open_nodes: int) -> Floats:
+        """For each slot of the incumbents, the least score that a rival in an open node could have."""
+        nodes, floor = stack.nodes[:open_nodes], least_residual_norms(self._arrays)
+        if not self._front:
+            return np.full(len(self.best.score), max(nodes.bound.min(), floor[-1]))
+        levels = np.arange(self._levels)[:, None]
+        covered = (nodes.lowest <= levels) & (levels <= nodes.highest)
+        return np.maximum(np.where(covered, nodes.bound, np.inf).min(axis=1), floor)
+
+    def _narrowed(self, least: Floats, until: int) -> Floats:
         """Proving that no model is much better takes far fewer nodes than proving that none is better at all."""
-        least = least_unseen(self.archive, self._survey, unfinished, front=self._front)
         for _ in range(_MOST_HALVINGS):
-            bar = bars(self.archive, front=self._front)
-            behind = np.isfinite(bar) & (least < bar)
-            if self.nodes >= self._budget or not behind.any():
+            cutoffs = self._cutoffs()
+            behind = np.isfinite(cutoffs) & (least < cutoffs)
+            if not behind.any():
                 break
-            share = (1 + float((least[behind] / bar[behind]).min())) / 2
-            if self.grow_trees(unfinished.lowest, share, self._budget):
+            share = (1 + float((least[behind] / cutoffs[behind]).min())) / 2
+            if self._explore(self._root(), 1, share, until):
                 break
-            least = np.maximum(least, share * bars(self.archive, front=self._front))
-        return r2_gap(self.archive, least, self._design.price, front=self._front)
+            least = np.maximum(least, share * self._cutoffs())
+        return least
 
+    def _cutoffs(self) -> Floats:
+        score = self.best.score
+        return np.minimum.accumulate(score) if self._front else np.full(len(score), score.max())
 
-def _design(space: Space, price: Floats) -> Design:
-    """Triangulated in order of level, so that the columns of low levels are short."""
-    order = np.append(np.argsort(space.level, kind="stable"), len(space.level))
-    triangle = np.asarray(np.linalg.qr(space.columns[order].T, mode="r"))
-    columns = np.empty((len(order), len(triangle)))
-    columns[order] = triangle.T
-    height = np.minimum(np.cumsum(np.bincount(space.level)), len(triangle))
-    scratch = np.empty((space.widths.sum() + 1, len(triangle)))
-    return Design(columns, space.starts, space.joint, space.optional, space.level, height, scratch, price)
+    def _r2_gap(self, least: Floats) -> float:
+        """The most R² that a level of a front, or a model of a ranking at its own price, must gain to match a rival."""
+        norm, arrays = self.best.residual_norm, self._arrays
+        price = arrays.price[self.best.picks].sum(axis=1) + arrays.size_price[self.best.complexity // self._levels]
+        norm, rival = np.minimum.accumulate(norm) if self._front else norm, least * np.exp(-price)
+        return float((np.minimum(norm, 1.0) ** 2 - np.minimum(rival, 1.0) ** 2).max(initial=0.0))
 
 
 def _straightened(space: Space, picks: Ints) -> Ints:
@@ -108,8 +142,8 @@ def _straightened(space: Space, picks: Ints) -> Ints:
         columns, response = space.columns[:-1][members].T, space.columns[-1]
         coefficients = np.zeros(len(space.columns))
         coefficients[:-1][members], _, rank, _ = np.linalg.lstsq(columns, response, rcond=DEPENDENT)
-        misfit = np.linalg.norm(coefficients @ space.columns - response)
-        return coefficients[model], bool(misfit <= ROUNDING and rank == members.sum())
+        norm = np.linalg.norm(coefficients @ space.columns - response)
+        return coefficients[model], bool(norm <= ROUNDING and rank == members.sum())
 
     idle = (np.abs(fit(picks)[0]) < 1e-9) & (picks >= 0)
     straightest = [start + space.nonlinearity[start:stop].argmin() for start, stop in pairwise(space.starts)]

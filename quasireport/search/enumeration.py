@@ -19,7 +19,7 @@ def model_counts(space: Space) -> list[int]:
     return (np.where(space.joint, 1, np.diff(space.starts)) + space.optional).tolist()
 
 
-def every_misfit(space: Space) -> Floats:
+def every_residual_norm(space: Space) -> Floats:
     """Of all models, with the last group's option changing fastest. NaN for a rank-deficient one."""
     return _expand(space, space.columns[None], 0)
 
@@ -57,19 +57,19 @@ def _without(vectors: Floats, direction: Floats) -> Floats:
 
 
 def enumerate_models(space: Space, goal: Goal) -> Outcome:
-    misfit = every_misfit(space)
+    norm = every_residual_norm(space)
     options = [np.array(space.options(group)) for group in range(len(space.joint))]
     level = _combined(np.maximum, [np.append(space.level, 0)[picks] for picks in options])
     bend = _combined(np.add, [np.append(space.nonlinearity, 0)[picks] for picks in options])
     size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
     price = _combined(np.add, [goal.price[picks] for picks in options])
-    found = select(goal, misfit, size, price, level, bend)
+    found = select(goal, norm, size, price, level, bend)
     picks = np.empty((len(found), len(options)), dtype=np.int64)
-    stride = len(misfit)
+    stride = len(norm)
     for group, choices in enumerate(options):
         stride //= len(choices)
         picks[:, group] = choices[found // stride % len(choices)]
-    return Outcome(picks, misfit[found], nodes=len(misfit))
+    return Outcome(picks, norm[found], nodes=len(norm))
 
 
 def _combined(operation: np.ufunc, values: list[np.ndarray]) -> np.ndarray:

@@ -17,17 +17,14 @@ Criterion = Literal["r2", "adj-r2", "aic", "aicc", "bic"]
 class Goal:
     count: int
     """How many models to rank, or 0 for the front."""
-    handicap: Floats
-    """By the number of coefficients beyond the fixed ones. Every criterion ranks as misfit times handicap does.
-
-    It never falls as a model grows, and it is infinite where the criterion is undefined.
-    """
     price: Floats
-    """(K + 1,) The logarithm of a further factor for using each column. The last entry, for no column, is 0."""
+    """(K + 1,) Of each column, and 0 for none. A model's score is its residual norm times exp(its prices)."""
+    size_price: Floats
+    """By the number of coefficients beyond the fixed ones. It never falls, and is infinite for a barred size."""
 
 
 def front_goal(space: Space) -> Goal:
-    return Goal(0, np.ones(space.widths.sum() + 1), np.zeros(len(space.columns)))
+    return Goal(0, np.zeros(len(space.columns)), np.zeros(space.widths.sum() + 1))
 
 
 def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
@@ -55,41 +52,41 @@ def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
 def priced_goal(space: Space, prices: Floats, size_prices: Floats, count: int) -> Goal:
     """From a price for each column and for each size beyond the fixed one, on the scale of n ln(RSS)."""
     scale, possible = 2 * space.problem.rows, np.isfinite(size_prices)
-    handicap = np.full(len(size_prices), np.inf)
-    handicap[possible] = np.exp(np.minimum((size_prices[possible] - size_prices[0]) / scale, 300))
+    size_price = np.full(len(size_prices), np.inf)
+    size_price[possible] = (size_prices[possible] - size_prices[0]) / scale
     # Every model pays for the cheapest column of a kept group.
     unavoidable = np.where(space.optional, 0.0, np.minimum.reduceat(prices, space.starts[:-1]))
-    return Goal(count, handicap, np.append(prices - np.repeat(unavoidable, np.diff(space.starts)), 0.0) / scale)
+    return Goal(count, np.append(prices - np.repeat(unavoidable, np.diff(space.starts)), 0.0) / scale, size_price)
 
 
-def select(goal: Goal, misfit: Floats, size: Ints, price: Floats, level: Ints, bend: Floats) -> Ints:
+def select(goal: Goal, norm: Floats, size: Ints, price: Floats, level: Ints, bend: Floats) -> Ints:
     """The models that answer the goal, in order. `bend`, the terms' nonlinearities summed, settles the last ties."""
     if goal.count:
-        return _best(misfit, goal.handicap[size] * np.exp(price), goal.count, (bend, level, size))
-    return _front(misfit, level, bend)
+        return _best(norm, np.exp(price + goal.size_price[size]), goal.count, (bend, level, size))
+    return _front(norm, level, bend)
 
 
-def _front(misfit: Floats, level: Ints, bend: Floats) -> Ints:
-    misfit = np.where(np.isnan(misfit), np.inf, misfit)
+def _front(norm: Floats, level: Ints, bend: Floats) -> Ints:
+    norm = np.where(np.isnan(norm), np.inf, norm)
     least = np.full(level.max(initial=0) + 1, np.inf)
-    np.minimum.at(least, level, misfit)
-    leaders = np.flatnonzero(misfit <= least[level] + ROUNDING)
+    np.minimum.at(least, level, norm)
+    leaders = np.flatnonzero(norm <= least[level] + ROUNDING)
     leaders = leaders[np.lexsort((bend[leaders], level[leaders]))]
     front, to_beat = [], math.inf
     for model in leaders[np.unique(level[leaders], return_index=True)[1]].tolist():
-        if misfit[model] < to_beat:
+        if norm[model] < to_beat:
             front.append(model)
-            to_beat = misfit[model] - ROUNDING
+            to_beat = norm[model] - ROUNDING
     return np.array(front, dtype=np.int64)
 
 
-def _best(misfit: Floats, handicap: Floats, count: int, tie_breaks: tuple[np.ndarray, ...]) -> Ints:
+def _best(norm: Floats, multiplier: Floats, count: int, tie_breaks: tuple[np.ndarray, ...]) -> Ints:
     """The last of `tie_breaks` is tried first."""
-    models = np.flatnonzero(np.isfinite(misfit) & np.isfinite(handicap))
-    score = np.where(misfit[models] > ROUNDING, misfit[models], 0.0) * handicap[models]
+    models = np.flatnonzero(np.isfinite(norm) & np.isfinite(multiplier))
+    score = np.where(norm[models] > ROUNDING, norm[models], 0.0) * multiplier[models]
     order = np.argsort(score, kind="stable")
     models, score = models[order], score[order]
-    place = np.cumsum(np.diff(score, prepend=0.0) > ROUNDING * handicap[models])
+    place = np.cumsum(np.diff(score, prepend=0.0) > ROUNDING * multiplier[models])
     if len(models) > count:
         contenders = place <= place[count - 1]
         models, place = models[contenders], place[contenders]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.enumeration import every_misfit, model_counts, project_out_leading
+from quasireport.search.enumeration import every_residual_norm, model_counts, project_out_leading
 from quasireport.search.problem import Problem
 from quasireport.search.space import Space, candidate_ranges, lengths, levels_of, open_decisions
 from quasireport.threads import one_blas_thread
@@ -84,25 +84,25 @@ def residual_sums(problem: Problem, choices: Ints) -> Floats:
         column[space.origin] = np.arange(len(space.origin))
         picks = column[np.asarray(choices, dtype=np.int64)[:, space.owner]]
         usable = (picks >= 0).all(axis=1)
-        misfit = np.full(len(picks), np.nan)
-        misfit[usable] = _misfits(space, picks[usable])
-    return misfit**2 * space.variation
+        norm = np.full(len(picks), np.nan)
+        norm[usable] = _residual_norms(space, picks[usable])
+    return norm**2 * space.variation
 
 
-def _misfits(space: Space, picks: Ints) -> Floats:
+def _residual_norms(space: Space, picks: Ints) -> Floats:
     """Of models that use one column of every group."""
     counts = model_counts(space)
     if math.prod(counts) <= 4 * len(picks):
         strides = np.array([math.prod(counts[group + 1 :]) for group in range(len(counts))], dtype=np.int64)
-        return every_misfit(space)[(picks - space.starts[:-1]) @ strides]
+        return every_residual_norm(space)[(picks - space.starts[:-1]) @ strides]
     with_response = np.column_stack([picks, np.full(len(picks), -1)])
-    misfit = _by_cholesky(space, with_response) if picks.shape[1] > _WIDE else np.full(len(picks), np.nan)
-    left = np.flatnonzero(np.isnan(misfit))
+    norm = _by_cholesky(space, with_response) if picks.shape[1] > _WIDE else np.full(len(picks), np.nan)
+    left = np.flatnonzero(np.isnan(norm))
     step = max(1, 2**16 // (with_response.shape[1] * space.columns.shape[1]))
     for start in range(0, len(left), step):
         models = left[start : start + step]
-        misfit[models] = lengths(project_out_leading(space.columns[with_response[models]], picks.shape[1])[:, 0])
-    return misfit
+        norm[models] = lengths(project_out_leading(space.columns[with_response[models]], picks.shape[1])[:, 0])
+    return norm
 
 
 def _by_cholesky(space: Space, models: Ints) -> Floats:
@@ -110,9 +110,9 @@ def _by_cholesky(space: Space, models: Ints) -> Floats:
     from scipy.linalg.lapack import dpotrf
 
     gram = space.columns @ space.columns.T
-    misfit = np.full(len(models), np.nan)
+    norm = np.full(len(models), np.nan)
     for index, columns in enumerate(models):
         triangle, failed = dpotrf(gram[columns[:, None], columns].T, overwrite_a=True, clean=False)
         if not failed and triangle.diagonal().min() > 1e-4:
-            misfit[index] = triangle[-1, -1]
-    return misfit
+            norm[index] = triangle[-1, -1]
+    return norm

@@ -16,6 +16,9 @@ DEPENDENT = 1e-10
 NOISE = 1e-13
 """A direction this short, among columns of length 1, is rounding, and must not be allowed to explain the response."""
 
+DEFAULT_BUDGET = 200_000
+"""In nodes: the most that a search spends when it is given no budget."""
+
 Progress = Callable[[int], None]
 
 

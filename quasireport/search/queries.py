@@ -1,4 +1,7 @@
-"""The questions that can be put to the search, and the choice of an engine for them."""
+"""The questions that can be put to the search, and the choice of an engine for them.
+
+Each takes a budget in nodes. Without one it spends at most `DEFAULT_BUDGET`, and less if the proof looks out of reach.
+"""
 
 import math
 
@@ -11,13 +14,11 @@ from quasireport.search.problem import Problem, Progress, Ranking
 from quasireport.search.space import Space, candidate_ranges, open_decisions
 from quasireport.threads import one_blas_thread
 
-DEFAULT_BUDGET = 5_000_000
-
 # Up to here, listing every model takes a few milliseconds, and loading the compiled search takes a hundred times that.
 _MOST_LISTED_CELLS = 400_000
 
 
-def pareto_front(problem: Problem, *, budget: int = DEFAULT_BUDGET, progress: Progress | None = None) -> Ranking:
+def pareto_front(problem: Problem, *, budget: int | None = None, progress: Progress | None = None) -> Ranking:
     """The models with every predictor that no other matches on both RSS and L and beats on one, by rising L."""
     with one_blas_thread():
         space = open_decisions(problem, distinct=True)
@@ -32,7 +33,7 @@ def best_models(
     count: int = 1,
     ceiling: float | None = None,
     keep: Bools | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     progress: Progress | None = None,
 ) -> Ranking:
     """The `count` best models with L up to the ceiling, best first. Ties go to fewer coefficients, then to lower L.
@@ -57,7 +58,7 @@ def best_priced(
     size_prices: Floats | None = None,
     keep: Bools | None = None,
     start: tuple[Ints, Bools] | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     progress: Progress | None = None,
 ) -> Ranking:
     """The model with the least n ln(RSS) + the prices of its candidates and factors + `size_prices[k]`.
@@ -86,7 +87,9 @@ def _no_model(numeric: int, factors: int) -> Ranking:
     return Ranking(choices, blocks, np.empty(0), np.empty(0), exact=True, r2_gap=0.0, nodes=0)
 
 
-def _answer(space: Space, goal: Goal, budget: int, progress: Progress | None, start: Ints | None = None) -> Ranking:
+def _answer(
+    space: Space, goal: Goal, budget: int | None, progress: Progress | None, start: Ints | None = None
+) -> Ranking:
     models = math.prod(model_counts(space))
     if models <= 2 or models * max(space.columns.shape[1], 32) <= _MOST_LISTED_CELLS:
         return space.ranking(enumerate_models(space, goal))

@@ -16,10 +16,10 @@ from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, NOISE, Pro
 
 
 class Outcome(NamedTuple):
-    """What an engine found. Misfit is the length of the residual, with the centred response as the unit."""
+    """What an engine found. Residual norms have the length of the centred response as their unit."""
 
     picks: Ints
-    misfit: Floats
+    residual_norm: Floats
     nodes: int
     exact: bool = True
     r2_gap: float = 0.0
@@ -73,7 +73,7 @@ class Space:
         return Ranking(
             choices=choices,
             blocks=chosen[:, numeric:] >= 0,
-            rss=outcome.misfit**2 * self.variation,
+            rss=outcome.residual_norm**2 * self.variation,
             nonlinearity=np.append(self.problem.nonlinearity, 0.0)[choices].max(axis=1, initial=0.0),
             exact=outcome.exact,
             r2_gap=outcome.r2_gap,
@@ -129,8 +129,8 @@ def open_decisions(
 
     fixed = [block for block, must in zip(blocks, kept[numeric:], strict=True) if must]
     fixed += [candidates[offer] for must, offer in zip(kept, offers, strict=False) if must and len(offer) == 1]
-    basis = _orthonormal(np.concatenate([columns[:0], *fixed]))
-    _project_out(columns, basis)
+    basis = orthonormal_basis(np.concatenate([columns[:0], *fixed]))
+    _project_out(columns[dummies:], basis)
 
     # A kept predictor that adds nothing, as a constant one in a resample, holds its straightest term.
     useful = (lengths(candidates) > DEPENDENT).tolist()
@@ -143,7 +143,7 @@ def open_decisions(
             if must and not members:
                 settled[index] = min(offers[index], key=plainness.__getitem__)
         else:
-            part = columns[:0] if must else _orthonormal(blocks[index - numeric])
+            part = columns[:0] if must else orthonormal_basis(_project_out(blocks[index - numeric], basis))
             members = [len(nonlinearity)] * len(part)
             settled[index] = len(nonlinearity) if must else -1
         if members:
@@ -193,18 +193,26 @@ def _repeats(problem: Problem, candidates: Floats, plainness: list[tuple[float, 
     }
 
 
-def _project_out(vectors: Floats, basis: Floats) -> None:
+def _project_out(vectors: Floats, basis: Floats) -> Floats:
+    """In place."""
     # The second pass removes what rounding left of a vector that lay almost within the basis.
     for _ in range(2 if len(basis) else 0):
         vectors -= (vectors @ basis.T) @ basis
+    return vectors
 
 
-def _orthonormal(vectors: Floats) -> Floats:
-    """A basis of the rows' span."""
-    basis, rank = vectors.copy(), 0
-    for vector in basis:
-        _project_out(vector, basis[:rank])
-        if (length := lengths(vector)) > DEPENDENT:
-            basis[rank] = vector / length
-            rank += 1
-    return basis[:rank]
+def orthonormal_basis(vectors: Floats, tolerance: float = DEPENDENT) -> Floats:
+    """Of the rows' span, without the directions in which they reach no further than the tolerance."""
+    from scipy.linalg import qr
+
+    # Only the entries in use take part. Leading columns of a triangular factor fill theirs, and need no more work.
+    entries = np.flatnonzero(vectors.any(axis=0))
+    square = vectors[:, entries]
+    if len(entries) == len(vectors) and not np.triu(square, 1).any() and (np.abs(square.diagonal()) > tolerance).all():
+        within = np.eye(len(entries))
+    else:
+        within, triangle, _ = qr(square.T, mode="economic", pivoting=True, check_finite=False)
+        within = within.T[np.abs(triangle.diagonal()) > tolerance]
+    basis = np.zeros((len(within), vectors.shape[1]))
+    basis[:, entries] = within
+    return basis

@@ -145,7 +145,7 @@ def engines(monkeypatch):
             with monkeypatch.context() as patch:
                 patch.setattr(queries, "_MOST_LISTED_CELLS", cells)
                 if not local:
-                    patch.setattr(local_search, "climb", lambda *_: None)
+                    patch.setattr(local_search, "descend", lambda *_: None)
                 yield
 
     return each

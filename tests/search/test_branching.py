@@ -1,6 +1,5 @@
 """Budgets, repeatability, and the parts of the bound that small problems do not strain."""
 
-import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,22 +8,21 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.search import best_models, branching, local_search, pareto_front, survey
-from quasireport.search.coefficients import coefficient_limits
-from quasireport.search.kernel import staircase
+from quasireport.search import DEFAULT_BUDGET, best_models, branching, local_search, pareto_front, preparation
+from quasireport.search.separation import separable_part
 from quasireport.search.space import open_decisions
 
 
 @pytest.fixture
 def poor_start(monkeypatch):
     """The local search nearly always finds the answer, which would leave no gap to account for."""
-    climb = local_search.climb
+    descend = local_search.descend
 
-    def first_step_only(design, archive, tableau, kicks, ceilings):
-        if np.isinf(archive.misfit).all():
-            climb(design, archive, tableau, kicks[:1], ceilings[:1])
+    def first_step_only(arrays, best, tableau, kicks, ceilings):
+        if np.isinf(best.score).all():
+            descend(arrays, best, tableau, kicks[:1], ceilings[:1] * 0)
 
-    monkeypatch.setattr(local_search, "climb", first_step_only)
+    monkeypatch.setattr(local_search, "descend", first_step_only)
     monkeypatch.setattr(branching, "_LARGE_BUDGET", 100)
 
 
@@ -34,7 +32,7 @@ def test_the_gap_covers_what_a_small_budget_missed(table, kind, poor_start):
         data = table(seed, kind, predictors=7)
         truth, rows = pareto_front(data.problem), len(data.y)
         top = best_models(data.problem, "bic", count=3)
-        for budget in (1, 30, 150, 600, 2000):
+        for budget in (1, 10, 30, 150, 600):
             front = pareto_front(data.problem, budget=budget)
             reached = np.searchsorted(front.nonlinearity, truth.nonlinearity + 1e-9)
             loss = (np.append(data.variation, front.rss)[reached] - truth.rss) / data.variation
@@ -51,7 +49,7 @@ def test_the_gap_covers_what_a_small_budget_missed(table, kind, poor_start):
 
 
 def test_spare_nodes_narrow_the_gap(table, monkeypatch):
-    problem = table(0, "noise", predictors=22, rows=600).problem
+    problem = table(0, "noise", predictors=45, rows=500).problem
     narrowed = pareto_front(problem, budget=50_000)
     monkeypatch.setattr(branching, "_MOST_HALVINGS", 0)
     assert 0 < narrowed.r2_gap < pareto_front(problem, budget=50_000).r2_gap / 2
@@ -66,40 +64,45 @@ def test_the_smallest_budget_still_gives_a_good_front_at_every_level(table):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_ridges_change_no_answer(table, kind, seed, monkeypatch):
-    data = table(seed, kind, predictors=8, rows=14 if kind == "few rows" else 200)
+def test_the_separable_part_changes_no_answer(table, kind, seed, monkeypatch):
+    data = table(seed, kind, predictors=6, rows=14 if kind == "few rows" else 200, most_models=500_000)
 
     def answers():
         return [pareto_front(data.problem), *(best_models(data.problem, c, count=3) for c in ("aicc", "bic"))]
 
-    with_ridges = answers()
-    monkeypatch.setattr(survey, "coefficient_limits", lambda design, _: np.full(len(design.joint), np.inf))
-    for found, expected in zip(with_ridges, answers(), strict=True):
+    tight = answers()
+    monkeypatch.setattr(preparation, "separable_part", lambda _, gram, *__: 0 * gram)
+    for found, expected in zip(tight, answers(), strict=True):
         assert np.sqrt(found.rss / data.variation) == pytest.approx(np.sqrt(expected.rss / data.variation), abs=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_no_good_model_exceeds_the_coefficient_limits(table, seed):
-    space = open_decisions(table(seed, "negative", predictors=3, rows=150, most_models=900).problem)
-    models = itertools.product(*map(space.options, range(3)))
-    fits = [np.linalg.lstsq(space.columns[list(picks)].T, space.columns[-1])[:2] for picks in models]
-    rss = float(np.median([residual for _, residual in fits]))
-    largest = np.abs([coefficients for coefficients, residual in fits if residual <= rss]).max(axis=0)
-    limits = coefficient_limits(branching._design(space, np.zeros(len(space.columns))), rss)
-    assert np.isfinite(limits).all() and (largest <= limits).all()
+@pytest.mark.parametrize("seed", range(4))
+def test_the_separable_part_leaves_the_rest_positive_semidefinite(table, kind, seed):
+    space = open_decisions(table(seed, kind, predictors=9).problem, distinct=True)
+    columns = space.columns[:-1]
+    gram = columns @ columns.T
+    part = separable_part(columns, gram, space.starts, space.starts[1:])
+    group = np.repeat(np.arange(len(space.joint)), np.diff(space.starts))
+    assert not part[group[:, None] != group].any() and part.diagonal().min() >= 0
+    assert np.linalg.eigvalsh(gram - part).min() > -5e-14
 
 
-def test_a_full_pool_of_gram_rows_is_refilled(table, monkeypatch):
-    problem = table(4, predictors=10, rows=300).problem
-    roomy = best_models(problem, "aic", count=5)
-    monkeypatch.setattr(staircase, "_POOL_CELLS", 0)
-    assert best_models(problem, "aic", count=5).choices.tolist() == roomy.choices.tolist()
+def test_many_weak_predictors_are_proven_by_default(table):
+    problem = table(0, "noise", predictors=30, rows=1000).problem
+    assert pareto_front(problem).exact and best_models(problem, "aic").exact
+
+
+def test_a_hopeless_proof_stops_early_unless_it_is_given_a_budget(table):
+    problem = table(0, "noise", predictors=40, rows=60).problem
+    early, persistent = best_models(problem, "aic"), best_models(problem, "aic", budget=DEFAULT_BUDGET // 2)
+    assert not early.exact and early.r2_gap > 0
+    assert early.nodes < persistent.nodes == DEFAULT_BUDGET // 2
 
 
 def test_results_repeat_across_threads(table):
     problem = table(2, "negative", predictors=10, rows=120).problem
     with ThreadPoolExecutor(4) as pool:
-        fronts = [pareto_front(problem, budget=3000), *pool.map(lambda _: pareto_front(problem, budget=3000), range(8))]
+        fronts = [pareto_front(problem, budget=150), *pool.map(lambda _: pareto_front(problem, budget=150), range(8))]
     assert len({(front.nodes, front.r2_gap, front.rss.tobytes(), front.choices.tobytes()) for front in fronts}) == 1
 
 
@@ -114,7 +117,7 @@ def test_a_long_search_reports_progress_and_can_be_interrupted_there(table):
     pareto_front(table(0, predictors=7).problem, progress=progress)
     assert not seen
     with pytest.raises(KeyboardInterrupt):
-        pareto_front(table(0, "noise", predictors=30, rows=200).problem, progress=progress)
+        pareto_front(table(0, "noise", predictors=40, rows=200).problem, progress=progress)
     assert 0 < seen[0] < seen[1] < 100_000
 
 
@@ -141,13 +144,9 @@ def test_best_subsets_of_straight_terms_equal_enumeration(table, kind, seed, eng
         assert np.sqrt(found.rss / data.variation) == pytest.approx(np.sqrt(listed.rss / data.variation), abs=1e-7)
 
 
-def test_a_floor_on_the_size_shortens_the_proof(table, monkeypatch):
-    data = table(0, predictors=60, rows=1000)
+def test_best_subsets_of_many_predictors_take_few_nodes(table):
+    data = table(0, predictors=80, rows=1000)
     data.terms = [[term for term in options if term[1] == 0] for options in data.terms]
-    data.y = sum(0.25 * column / column.std() for column in data.columns[:30])
+    data.y = sum(0.25 * column / column.std() for column in data.columns[:40])
     data.y += np.random.default_rng(0).normal(size=1000)
-    with_floor = best_models(data.problem, "bic")
-    monkeypatch.setattr(branching, "least_size", lambda *_: 0)
-    without = best_models(data.problem, "bic")
-    assert with_floor.choices.tolist() == without.choices.tolist()
-    assert with_floor.nodes < without.nodes / 2
+    assert best_models(data.problem, "bic", budget=3000).exact

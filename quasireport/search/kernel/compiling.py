@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,10 +38,28 @@ def entry_point(function: Function) -> Function:
     """A function that Python calls. It releases the GIL, and its machine code is cached where that can be written."""
     # numba names the cache after the function and watches only that function's file, not those of its callees.
     function.__qualname__ += f"_{_source_digest()}"
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
-        dispatcher.enable_caching()
+        dispatcher._cache = _OptionalCache(function)
     return dispatcher
+
+
+class _OptionalCache(FunctionCache):
+    """The cache only saves time, so a damaged file or a full disk must not stop the search, as it would with numba's."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise nearly anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # saving reads the index first
+            super().save_overload(sig, data)
 
 
 @cache

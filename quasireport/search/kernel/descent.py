@@ -2,7 +2,7 @@
 
 The current model is held as a swept Gram matrix, of which only the rows of its own columns, the response's row and
 the diagonal are kept. From these, the effect of exchanging one column for another takes a few multiplications.
-Nothing here is trusted: the archive works out the misfit of each model again.
+Nothing here is trusted: `offer` works out the residual of each model again.
 """
 
 import math
@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.search.kernel.archive import Archive, Design, offer, to_beat
 from quasireport.search.kernel.compiling import compiled, entry_point, subroutine
+from quasireport.search.kernel.incumbents import Incumbents, SearchArrays, cutoff, describe, offer
 from quasireport.search.kernel.vectors import add_multiple, set_multiple
 
 _SMALLEST_PIVOT = 1e-11
 _SMALLEST_GAIN = 1e-13
 _MOST_PASSES = 12
-_WEIGHT_OF_SLACK = 3.0
 
 
 class Tableau(NamedTuple):
@@ -28,74 +27,54 @@ class Tableau(NamedTuple):
     swept: Bools
     picks: Ints
     """(2, G) The current model, and the one to return to."""
-    merit: Floats
-    """(levels, G) How much deciding each group should raise the bound under a ceiling, with its coefficient's sign.
-
-    That is the RSS which the group saves in the best model, and a multiple of what a second column of it would save.
-    """
 
 
-def empty_tableau(design: Design) -> Tableau:
-    count, groups = len(design.columns), len(design.joint)
-    return Tableau(
-        gram=design.columns @ design.columns.T,
-        rows=np.empty((count, count)),
-        diagonal=np.empty(count),
-        swept=np.zeros(count, dtype=bool),
-        picks=np.full((2, groups), -1, dtype=np.int64),
-        merit=np.zeros((len(design.height), groups)),
-    )
+def new_tableau(gram: Floats, picks: Ints) -> Tableau:
+    count = len(gram)
+    return Tableau(gram, np.empty((count, count)), np.empty(count), np.zeros(count, dtype=bool), np.array([picks] * 2))
 
 
 @entry_point
-def climb(design: Design, archive: Archive, tableau: Tableau, kicks: Ints, ceilings: Ints) -> None:
+def descend(arrays: SearchArrays, best: Incumbents, tableau: Tableau, kicks: Ints, ceilings: Ints) -> None:
     """At each step, force in a column (unless it is -1), descend under the ceiling, and go back if that did not pay."""
     picks, response = tableau.picks, len(tableau.gram) - 1
     groups = picks.shape[1]
+    offer(arrays, best, picks[0])
     # Sweeping afresh clears the rounding errors of earlier calls.
     for column in range(response + 1):
         tableau.swept[column] = False
         tableau.diagonal[column] = tableau.gram[column, column]
     set_multiple(tableau.rows, response, 1.0, tableau.gram, response, 0, response + 1)
     for group in range(groups):
-        pick = picks[0, group]
         picks[0, group] = -1
-        _move(design, tableau, group, pick)
+        _move(arrays, tableau, group, picks[1, group])
 
     for step in range(len(kicks)):
-        kick, ceiling, best, pinned = kicks[step], ceilings[step], math.inf, -1
+        kick, least, pinned = kicks[step], math.inf, -1
         for group in range(groups):
-            if design.starts[group] <= kick < design.starts[group + 1]:
+            if arrays.starts[group] <= kick < arrays.starts[group + 1]:
                 pinned = group
         for stage in range(3 if kick >= 0 else 1):
             if stage == 1:
-                _move(design, tableau, pinned, -1 if picks[0, pinned] == kick and design.optional[pinned] else kick)
-            size = _descend(design, archive.handicap, tableau, ceiling, pinned if stage == 1 else -1)
-            misfit, level = math.sqrt(max(tableau.diagonal[response] - _SMALLEST_GAIN, 0.0)), 0
-            price = 0.0
-            for group in range(groups):
-                if picks[0, group] >= 0:
-                    level = max(level, design.level[picks[0, group]])
-                    price += design.price[picks[0, group]]
-            score = misfit * archive.handicap[size] * math.exp(price)
-            if size >= 0 and misfit < to_beat(archive, size, price, level):
-                offer(design, archive, picks[0])
-            if stage == 0 or score < best - _SMALLEST_GAIN:
-                best = score
+                _move(arrays, tableau, pinned, -1 if picks[0, pinned] == kick and arrays.optional[pinned] else kick)
+            _exchange(arrays, tableau, ceilings[step], pinned if stage == 1 else -1)
+            size, level, price = describe(arrays, picks[0])
+            score = math.sqrt(max(tableau.diagonal[response] - _SMALLEST_GAIN, 0.0)) * math.exp(price)
+            if score < cutoff(best, size, level):
+                offer(arrays, best, picks[0])
+            if stage == 0 or score < least - _SMALLEST_GAIN:
+                least = score
                 for group in range(groups):
                     picks[1, group] = picks[0, group]
         for group in range(groups):
-            _move(design, tableau, group, picks[1, group])
+            _move(arrays, tableau, group, picks[1, group])
 
 
 @compiled
-def _descend(design: Design, handicap: Floats, tableau: Tableau, ceiling: int, pinned: int) -> int:
-    """Give each group in turn its best option, until none changes. Returns the size, or -1 if a group has none."""
+def _exchange(arrays: SearchArrays, tableau: Tableau, ceiling: int, pinned: int) -> None:
+    """Give each group but the pinned one in turn its best option, until none changes."""
     picks, y = tableau.picks, len(tableau.gram) - 1
-    groups, size, unchanged, complete = picks.shape[1], 0, 0, True
-    for group in range(groups):
-        if picks[0, group] >= 0:
-            size += design.starts[group + 1] - picks[0, group] if design.joint[group] else 1
+    groups, size, unchanged = picks.shape[1], describe(arrays, picks[0])[0], 0
     for turn in range(_MOST_PASSES * groups):
         group = turn % groups
         if unchanged == groups:
@@ -103,63 +82,53 @@ def _descend(design: Design, handicap: Floats, tableau: Tableau, ceiling: int, p
         unchanged += 1
         if group == pinned:
             continue
-        start, stop, current = design.starts[group], design.starts[group + 1], picks[0, group]
-        width = stop - start if design.joint[group] else 1
+        start, stop, current = arrays.starts[group], arrays.starts[group + 1], picks[0, group]
+        width = stop - start if arrays.joint[group] else 1
         others = size - width if current >= 0 else size
         if width > 1:
             # A factor's worth is found by trying the other way.
-            choice, sign, slack, before = start, 1.0, 0.0, tableau.diagonal[y]
-            _move(design, tableau, group, start if current < 0 else -1)
+            choice, before = start, tableau.diagonal[y]
+            _move(arrays, tableau, group, start if current < 0 else -1)
             without, within = max(before, tableau.diagonal[y]), min(before, tableau.diagonal[y])
         else:
-            choice, without, within, sign, slack = _best_column(design, tableau, group, ceiling)
-        if pinned < 0:
-            tableau.merit[ceiling, group] = math.copysign(without - within + _WEIGHT_OF_SLACK * slack, sign)
-        if design.optional[group]:
-            growth = handicap[others + width] / handicap[others] * math.exp(design.price[choice])
-            if not (max(within, 0.0) + _SMALLEST_GAIN) * growth * growth < without:
+            choice, without, within = _best_column(arrays, tableau, group, ceiling)
+        if arrays.optional[group]:
+            price = arrays.price[choice] + arrays.size_price[others + width] - arrays.size_price[others]
+            if not max(within, 0.0) + _SMALLEST_GAIN < without * math.exp(-2 * price):
                 choice = -1
-        elif choice < 0:
-            complete = False
-        _move(design, tableau, group, choice)
+        _move(arrays, tableau, group, choice)
         size = others + width if choice >= 0 else others
         if choice != current:
             unchanged = 1
-    return size if complete else -1
 
 
 @compiled
-def _best_column(design: Design, tableau: Tableau, group: int, ceiling: int) -> tuple[int, float, float, float, float]:
-    """The group's best column under the ceiling, or -1, with the other groups as they are.
-
-    Also the RSS without the group and with that column, the column's sign, and what a second column would save.
-    """
+def _best_column(arrays: SearchArrays, tableau: Tableau, group: int, ceiling: int) -> tuple[int, float, float]:
+    """The group's best column under the ceiling, or -1; the RSS without the group; and the RSS with that column."""
     rows, current, y = tableau.rows, tableau.picks[0, group], len(tableau.gram) - 1
     present = current >= 0 and tableau.swept[current]
     # Taking the current column out adds a multiple of its row to every other. If there is none, that multiple is 0.
     source = current if present else y
     inverse = -1 / rows[current, current] if present else 0.0
     without = tableau.diagonal[y] + rows[source, y] * rows[source, y] * inverse
-    choice, gain, sign, slack, least = -1, -1.0, 1.0, 0.0, math.inf
-    for column in range(design.starts[group], design.starts[group + 1]):
-        if design.level[column] > ceiling:
+    choice, gain, least = -1, 0.0, math.inf
+    for column in range(arrays.starts[group], arrays.starts[group + 1]):
+        if arrays.level[column] > ceiling:
             continue
         weight, own = rows[source, column] * inverse, column == source
         square = inverse if own else tableau.diagonal[column] + weight * rows[source, column]
         product = rows[source, y] * inverse if own else rows[y, column] + weight * rows[source, y]
         # A redundant column is chosen only for want of another.
         saved = product * product / square if square > _SMALLEST_PIVOT else -0.5
-        if tableau.diagonal[column] > _SMALLEST_PIVOT:
-            slack = max(slack, rows[y, column] * rows[y, column] / tableau.diagonal[column])
-        straighter = choice >= 0 and design.level[column] < design.level[choice]
-        score = (without - saved) * math.exp(2 * design.price[column])
+        score = (without - saved) * (math.exp(2 * arrays.price[column]) if arrays.price[column] else 1.0)
+        straighter = choice >= 0 and arrays.level[column] < arrays.level[choice]
         if score < least + (_SMALLEST_GAIN if straighter else -_SMALLEST_GAIN):
-            choice, gain, sign, least = column, saved, product, score
-    return choice, without, without - max(gain, 0.0), sign, slack
+            choice, gain, least = column, saved, score
+    return choice, without, without - max(gain, 0.0)
 
 
-@compiled
-def _move(design: Design, tableau: Tableau, group: int, pick: int) -> None:
+@subroutine
+def _move(arrays: SearchArrays, tableau: Tableau, group: int, pick: int) -> None:
     """Change one group's pick. A column that the others determine is left unswept."""
     current = tableau.picks[0, group]
     if pick == current:
@@ -168,7 +137,7 @@ def _move(design: Design, tableau: Tableau, group: int, pick: int) -> None:
     for entering in range(2):
         first = pick if entering else current
         if first >= 0:
-            for column in range(first, design.starts[group + 1] if design.joint[group] else first + 1):
+            for column in range(first, arrays.starts[group + 1] if arrays.joint[group] else first + 1):
                 if tableau.diagonal[column] > _SMALLEST_PIVOT if entering else tableau.swept[column]:
                     _sweep(tableau, column)
 

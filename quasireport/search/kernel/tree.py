@@ -1,248 +1,167 @@
-"""Depth-first branch and bound over one band of levels.
+"""Depth-first branch and bound.
 
-A node is a sign, or a ban, for each column of the decided groups, with a ceiling on the level. Its bound holds for
-every level up to the ceiling. So the ceiling falls to the highest level at which that bound would still be an
-improvement, which bans more columns and raises the bound. The node ends when the ceiling leaves the band.
+A node allows some signs of each column, and answers for a range of levels (on a front) or of total prices (in a
+ranking). The RSS that a model must beat changes over that range, so a wide range is itself something to branch on.
 """
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from quasireport.arrays import Floats, Ints
-from quasireport.search.kernel.active_set import WORK, Solver
-from quasireport.search.kernel.archive import Archive, Design, offer, to_beat
+from quasireport.arrays import Floats
+from quasireport.search.kernel.active_set import WORK, ActiveSet
+from quasireport.search.kernel.branching_rule import choose_branch
 from quasireport.search.kernel.compiling import compiled, entry_point
-from quasireport.search.kernel.cone import CUT_SHORT, EITHER_SIGN, IN_DOUBT, SOLVED, solve
-from quasireport.search.kernel.staircase import GROWTH, Staircase
-from quasireport.search.kernel.vectors import set_multiple
+from quasireport.search.kernel.incumbents import Incumbents, SearchArrays, cutoff, offer, residual_norm
+from quasireport.search.kernel.nodes import Stack, divide, duplicate, pseudocost_row, tidy
+from quasireport.search.kernel.relaxation import NEGATIVE, POSITIVE, Relaxation, Solution, gain, relax
 
 WORK_PER_NODE = 40_000
-"""Roughly in multiplications. A node that takes more counts as several, so that a budget also limits the time."""
+"""Roughly in multiplications. The budget counts work in this unit, so that it also limits the time."""
 
-DEPTH, SIZE, CEILING = range(3)
+_WORK_OF_BOOKKEEPING = 8_000
 
-
-class Branching(NamedTuple):
-    """How the staircase relates to the design."""
-
-    order: Ints
-    """(G,) The design's group that each depth decides."""
-    lean: Floats
-    """(G,) By depth: the sign to try first, or 0 to try dropping the group first."""
-    source: Ints
-    """(K + 1,) The design's column behind each of the staircase's."""
-    level: Ints
-    """(K + 1,)"""
-    heavy_mixing: float
-    """A group that gains this much RSS by mixing its columns is cut before the next group is decided."""
+# A range is divided once it accounts for this share of what keeps the node open.
+_BLAME = 0.55
+# A new tangent changes the active set's factor, so it waits until the group's gain has moved by this share.
+_DRIFT = 0.2
 
 
-class Stack(NamedTuple):
-    """The open nodes. The last one is worked on."""
+class Tree(NamedTuple):
+    """What the nodes share."""
 
-    header: Ints
-    """The depth, the number of coefficients so far, and the ceiling."""
-    bound: Floats
-    """On the misfit, with the criterion's charge for any group that is not yet counted in the size."""
-    sign: Floats
-    beta: Floats
-    picks: Ints
-
-
-def empty_stack(width: int, groups: int) -> Stack:
-    # A depth leaves at most three siblings behind, and a cut bans at least one column.
-    room = 3 * groups + width + 2
-    return Stack(
-        header=np.empty((room, 3), dtype=np.int64),
-        bound=np.empty(room),
-        sign=np.empty((room, width)),
-        beta=np.empty((room, width)),
-        picks=np.empty(groups, dtype=np.int64),
-    )
+    gram: Floats
+    relaxation: Relaxation
+    active: ActiveSet
+    solution: Solution
+    floor: Floats
+    """By level: the residual norm of all the columns up to it at once, which no model of that level can beat."""
+    surcharge: Floats
+    """By size: what is left of its price beyond `Relaxation.price`."""
 
 
 @entry_point
 def explore(
-    design: Design,
-    archive: Archive,
-    stairs: Staircase,
-    plan: Branching,
-    solver: Solver,
-    stack: Stack,
-    open_nodes: int,
-    lowest: int,
-    share: float,
-    allowance: int,
+    arrays: SearchArrays, best: Incumbents, tree: Tree, stack: Stack, open_nodes: int, share: float, allowance: int
 ) -> tuple[int, int]:
-    """Work until no node is open or the allowance is spent. Returns the nodes still open, and those spent."""
-    groups, spent, careful = len(plan.order), 0, False
-    while open_nodes > 0 and (spent < allowance or careful):
-        node = open_nodes - 1
-        depth, size = stack.header[node, DEPTH], stack.header[node, SIZE]
-        price = _least_price(design, stairs.starts, plan, stack, node)
-        if not _lower_ceiling(archive, stairs.starts, plan.level, stack, node, price, lowest, share):
-            open_nodes, careful = node, False
-            continue
-        bar = share * to_beat(archive, size, price, stack.header[node, CEILING])
-        # Above the leaves, a fit that beats the bar shows that the node must branch, so it need not be finished.
-        enough = bar * bar if depth < groups else -1.0
-        ending, rss, error = solve(stairs, solver, stack.sign[node], stack.beta[node], depth, enough, careful)
-        spent += max(1, solver.state[WORK] // WORK_PER_NODE)
-        solver.state[WORK] = 0
-        if ending == SOLVED:
-            stack.bound[node] = max(stack.bound[node], math.sqrt(max(rss - error, 0.0)))
-        if stack.bound[node] >= bar:
-            careful = False
-            continue
-        # The node is solved once more, carefully, if rounding may be all that keeps it open.
-        careful = not careful and (ending == IN_DOUBT or (ending != CUT_SHORT and rss + error >= bar * bar))
-        if careful:
-            continue
+    """Look for models with less than a share of the cutoff, until no node is open or the allowance is spent.
 
-        group, cut, mixing = _choose_cut(stairs, plan, stack, node)
-        if depth < groups and mixing <= plan.heavy_mixing:
-            open_nodes = _branch(design, stairs.starts, stairs.charges[GROWTH], plan, stack, node)
-            continue
-        if mixing < 0:
-            # The fit is a real model. If the archive takes it, the bar moves, and the node is judged again.
-            work = offer(design, archive, stack.picks)
-            solver.state[WORK] += abs(work)
-            if work < 0:
-                continue
-        if group < 0:
-            open_nodes = node
-            continue
-        _copy(stack, node, node + 1, stairs.starts[depth])
-        for column in range(stairs.starts[group], stairs.starts[group + 1]):
-            banned = node + (column > cut)
-            stack.sign[banned, column] = stack.beta[banned, column] = 0.0
-        open_nodes += 1
-    return open_nodes, spent
-
-
-@compiled
-def _least_price(design: Design, starts: Ints, plan: Branching, stack: Stack, node: int) -> float:
-    """Of the groups that the node has decided to use."""
-    total = 0.0
-    for group in range(stack.header[node, DEPTH]):
-        least = math.inf
-        for column in range(starts[group], starts[group + 1]):
-            if stack.sign[node, column] != 0:
-                least = min(least, design.price[plan.source[column]])
-        total += least if least < math.inf else 0.0
-    return total
-
-
-@compiled
-def _lower_ceiling(
-    archive: Archive, starts: Ints, level: Ints, stack: Stack, node: int, price: float, lowest: int, share: float
-) -> bool:
-    """Give up the levels at which the node's bound is no improvement. False if no model is left."""
-    size, ceiling, bound = stack.header[node, SIZE], stack.header[node, CEILING], stack.bound[node]
-    if bound >= share * to_beat(archive, size, price, lowest):
-        return False
-    while bound >= share * to_beat(archive, size, price, ceiling):
-        ceiling -= 1
-    if ceiling == stack.header[node, CEILING]:
-        return True
-    stack.header[node, CEILING] = ceiling
-    for group in range(stack.header[node, DEPTH]):
-        before = after = 0
-        for column in range(starts[group], starts[group + 1]):
-            before += stack.sign[node, column] != 0
-            if level[column] > ceiling:
-                stack.sign[node, column] = stack.beta[node, column] = 0.0
-            after += stack.sign[node, column] != 0
-        if before > 0 and after == 0:
-            return False
-    return True
-
-
-@compiled
-def _branch(design: Design, starts: Ints, growth: Floats, plan: Branching, stack: Stack, node: int) -> int:
-    """Replace a node by one for each sign of the next group, and one without it. Returns the nodes now open."""
-    depth, size, ceiling = stack.header[node, DEPTH], stack.header[node, SIZE], stack.header[node, CEILING]
-    group, start, stop, lean = plan.order[depth], starts[depth], starts[depth + 1], plan.lean[depth]
-    child, allowed, bound, cheapest = node, 0, stack.bound[node], start
-    for column in range(start, stop):
-        allowed += plan.level[column] <= ceiling
-        if design.price[plan.source[column]] < design.price[plan.source[cheapest]]:
-            cheapest = column
-    # Where prices differ, the cheapest column has a branch of its own, so that the others are charged in full.
-    dearer = 0
-    for column in range(start, stop):
-        dearer += design.price[plan.source[column]] > design.price[plan.source[cheapest]]
-    apart = dearer > 0 and plan.level[cheapest] <= ceiling
-    allowed -= apart
-    # Signs only serve to stop a group's columns from being played off against each other.
-    unsigned = design.joint[group] or allowed == 1
-    # The child to try first goes on last.
-    for turn in range(3 + apart):
-        dropped, alone = turn == (2 if lean == 0 else 1), turn == 3
-        if not (alone or (design.optional[group] if dropped else allowed > 0 and not (unsigned and turn == 0))):
-            continue
-        sign = (
-            0.0 if dropped else EITHER_SIGN if unsigned or alone else math.copysign(1.0, -lean if turn == 0 else lean)
-        )
-        if child > node:
-            _copy(stack, node, child, start)
-        # The parent's bound may already include the charge for this group, which is now part of the size.
-        stack.bound[child] = bound if dropped else bound * math.sqrt(growth[depth + 1] / growth[depth])
-        stack.header[child, DEPTH] = depth + 1
-        stack.header[child, SIZE] = size + (0 if dropped else stop - start if design.joint[group] else 1)
-        for column in range(start, stop):
-            belongs = not apart or alone == (column == cheapest)
-            stack.sign[child, column] = sign if belongs and plan.level[column] <= ceiling else 0.0
-            stack.beta[child, column] = 0.0
-        child += 1
-    return child
-
-
-@compiled
-def _choose_cut(stairs: Staircase, plan: Branching, stack: Stack, node: int) -> tuple[int, int, float]:
-    """The group to split, the column to split it after, and about how much RSS it gains by mixing columns.
-
-    The group is -1 when the node holds one model. If nothing is mixed the gain is -1, and `stack.picks` is the
-    model that the fit uses.
+    Returns the number of nodes still open, and of those spent.
     """
-    chosen, cut, most = -1, -1, -1.0
-    for group in range(stack.header[node, DEPTH]):
-        pick = first = last = lowest = highest = -1
-        total = moment = 0.0
-        for column in range(stairs.starts[group], stairs.starts[group + 1]):
-            sign, weight = stack.sign[node, column], abs(stack.beta[node, column])
-            if sign == 0:
-                continue
-            if pick < 0 or plan.level[column] < plan.level[pick]:
-                pick = column
-            if sign == EITHER_SIGN:
+    relaxation, front, work = tree.relaxation, best.worst[0] < 0, 0
+    while open_nodes > 0 and work < allowance * WORK_PER_NODE:
+        top = open_nodes = open_nodes - 1
+        node = stack.nodes[top]
+        work += _WORK_OF_BOOKKEEPING
+        while front and node.highest >= node.lowest:
+            if max(node.bound, tree.floor[node.highest]) < share * best.front_cutoff[node.highest]:
                 break
-            lowest, highest = column if lowest < 0 else lowest, column
-            if weight > 0:
-                first, last = column if first < 0 else first, column
-                total += weight
-                moment += weight * column
-        pick = first if first >= 0 else pick
-        stack.picks[plan.order[group]] = plan.source[pick] if pick >= 0 else -1
-        if first < last:
-            mixing = 0.0
-            for row in range(stairs.skip[group]):
-                difference = stairs.columns[first, row] - stairs.columns[last, row]
-                mixing += difference * difference
-            mixing *= stack.beta[node, first] * stack.beta[node, last]
-            if mixing > most:
-                chosen, cut, most = group, min(max(int(moment / total), first), last - 1), mixing
-        elif lowest < highest and chosen < 0:
-            chosen, cut = group, min(pick, highest - 1)
-    return chosen, cut, most
+            node.highest -= 1
+        smallest, largest = tidy(arrays, relaxation, stack, top)
+        target, surcharge = share * cutoff(best, smallest, node.lowest), math.inf
+        for size in range(smallest, largest + 1):
+            surcharge = min(surcharge, tree.surcharge[size])
+        if node.highest < node.lowest or node.bound >= target or surcharge == math.inf:
+            continue
+        node.dearest = min(node.dearest, math.log(target / tree.floor[-1]) - surcharge)
+        if node.cheapest > node.dearest + 1e-14:
+            continue
+
+        # The RSS to beat is a convex function of the price, so it is enough to clear its chord: enough − rate × price.
+        enough, width = _rss_to_beat(target, node.cheapest + surcharge), node.dearest - node.cheapest
+        rate = enough * (-math.expm1(-2 * width) / width if width > 0 else 2.0) if enough < math.inf else 0.0
+        enough += rate * node.cheapest
+        allowed, value = stack.allowed[top], stack.value[top]
+        bound, doubtful = relax(
+            relaxation, tree.active, tree.solution, allowed, value, stack.expected_gain[top], rate, enough
+        )
+        work, tree.active.counts[WORK] = work + tree.active.counts[WORK], 0
+        shortfall = enough - bound
+        if node.branch >= 0 and shortfall < math.inf:
+            stack.pseudocosts[node.branch, 0] += max(node.shortfall - max(shortfall, 0.0), 0.0)
+            stack.pseudocosts[node.branch, 1] += node.violation
+        node.branch = -1
+        if shortfall <= 0:
+            continue
+        if bound > -math.inf:
+            at_one_end = _score(bound - rate * node.cheapest, node.cheapest + surcharge)
+            at_the_other = _score(bound - rate * node.dearest, node.dearest + surcharge)
+            node.bound = max(node.bound, min(at_one_end, at_the_other))
+            _ban_by_reduced_cost(arrays, best, tree, stack, top, share, rate, bound, enough)
+        elif residual_norm(arrays, stack.picks, arrays.columns.shape[1]) == math.inf:
+            continue  # the columns that all its models have are linearly dependent
+
+        branch, paid = choose_branch(relaxation, tree.solution, tree.gram, arrays.level, stack, top, rate, doubtful)
+        if branch.violation < 0:
+            spent = offer(arrays, best, stack.picks)
+            work += abs(spent)
+            if spent < 0:
+                open_nodes += 1  # the cutoff has moved, so the node is judged again
+                continue
+            if branch.group < 0:
+                continue
+        at_top = share * best.front_cutoff[node.highest]
+        if front and node.bound >= at_top:
+            open_nodes += 1  # its highest level is settled, and without that level's columns the bound will rise
+            continue
+
+        duplicate(stack, top)
+        open_nodes += 2
+        child, excess = stack.nodes[top + 1], max(branch.violation, 0.0) ** 2
+        sag = enough - rate * paid - _rss_to_beat(target, paid + surcharge)
+        spread = enough - at_top * at_top
+        if front and target > at_top and spread > excess + _BLAME * (at_top * at_top - max(bound, 0.0)):
+            child.highest = child.lowest
+            while share * best.front_cutoff[child.highest + 1] > (target + at_top) / 2:
+                child.highest += 1
+            node.lowest = child.highest + 1
+        elif node.cheapest < paid < node.dearest and sag > excess + _BLAME * shortfall and top < len(value):
+            child.dearest = node.cheapest = paid
+        else:
+            one, other = top + 1 - branch.side, top + branch.side
+            divide(relaxation, stack, one, other, branch.group, branch.way, branch.cut)
+            if shortfall < math.inf and branch.violation > 0:
+                stack.nodes[one].branch = pseudocost_row(branch.group, branch.way, 0)
+                stack.nodes[other].branch = pseudocost_row(branch.group, branch.way, 1)
+                node.violation = child.violation = branch.violation
+                node.shortfall = child.shortfall = shortfall
+    return open_nodes, -(-work // WORK_PER_NODE)
 
 
 @compiled
-def _copy(stack: Stack, node: int, child: int, width: int) -> None:
-    for field in range(stack.header.shape[1]):
-        stack.header[child, field] = stack.header[node, field]
-    stack.bound[child] = stack.bound[node]
-    set_multiple(stack.sign, child, 1.0, stack.sign, node, 0, width)
-    set_multiple(stack.beta, child, 1.0, stack.beta, node, 0, width)
+def _score(rss: float, price: float) -> float:
+    return math.sqrt(max(rss, 0.0)) * math.exp(price)
+
+
+@compiled
+def _rss_to_beat(score: float, price: float) -> float:
+    return score * score * math.exp(-2 * price)
+
+
+@compiled
+def _ban_by_reduced_cost(
+    arrays: SearchArrays,
+    best: Incumbents,
+    tree: Tree,
+    stack: Stack,
+    top: int,
+    share: float,
+    rate: float,
+    bound: float,
+    enough: float,
+) -> None:
+    """Forcing an option raises the bound by what its gain lacks of its group's best, and that may be enough."""
+    relaxation, allowed = tree.relaxation, stack.allowed[top]
+    for group in range(len(relaxation.stops)):
+        best_gain = tree.solution.best_gain[group]
+        if abs(best_gain - stack.expected_gain[top, group]) > _DRIFT * abs(best_gain):
+            stack.expected_gain[top, group] = best_gain
+        if bound + best_gain >= enough:
+            allowed[len(relaxation.root) + group] = 0
+        for column in range(relaxation.starts[group], relaxation.stops[group]):
+            if not allowed[column]:
+                continue
+            needed = min(enough, (share * max(best.front_cutoff[arrays.level[column]], 0.0)) ** 2)
+            for sign in range(POSITIVE, NEGATIVE + 1):
+                in_use = stack.value[top, column] * (1 if sign == POSITIVE else -1) > 0
+                if not in_use and bound + best_gain - gain(relaxation, tree.solution, column, sign, rate) >= needed:
+                    allowed[column] &= ~sign
