@@ -34,7 +34,7 @@ class Front:
     def _ranking(self) -> search.Ranking:
         total = self._effort.budget or search.DEFAULT_BUDGET
         with progress_bar("Searching the front, nodes", total, show=self._effort.progress) as update:
-            return search.pareto_front(self.problem, budget=total, progress=update)
+            return search.pareto_front(self.problem, budget=self._effort.budget, progress=update)
 
     @property
     def exact(self) -> bool:

@@ -76,7 +76,7 @@ class _Search:
         reserve = budget // 10 * (budget >= _LARGE_BUDGET)
         while open_nodes and self.nodes < budget - reserve:
             # Knuth's estimate of the tree's size, as if the part that is done were typical. It tends to run high.
-            done = 1 - stack.nodes.portion[:open_nodes].sum()
+            done = 1 - stack.nodes["portion"][:open_nodes].sum()
             if give_up_early and self.nodes >= _TRIAL and self.nodes > 2 * budget * done:
                 break
             open_nodes = self._explore(stack, open_nodes, 1.0, min(self.nodes + _NODES_PER_CALL, budget - reserve))
@@ -102,10 +102,10 @@ class _Search:
         """For each slot of the incumbents, the least score that a rival in an open node could have."""
         nodes, floor = stack.nodes[:open_nodes], least_residual_norms(self._arrays)
         if not self._front:
-            return np.full(len(self.best.score), max(nodes.bound.min(), floor[-1]))
+            return np.full(len(self.best.score), max(nodes["bound"].min(), floor[-1]))
         levels = np.arange(self._levels)[:, None]
-        covered = (nodes.lowest <= levels) & (levels <= nodes.highest)
-        return np.maximum(np.where(covered, nodes.bound, np.inf).min(axis=1), floor)
+        covered = (nodes["lowest"] <= levels) & (levels <= nodes["highest"])
+        return np.maximum(np.where(covered, nodes["bound"], np.inf).min(axis=1), floor)
 
     def _narrowed(self, least: Floats, until: int) -> Floats:
         """Proving that no model is much better takes far fewer nodes than proving that none is better at all."""

@@ -47,7 +47,7 @@ class BestBy:
             with progress_bar(f"Searching by {self.criterion}, nodes", total, show=effort.progress) as update:
                 return search.best_models(
                     rows.problem(self.candidates), self.criterion, count=count, ceiling=self.ceiling,
-                    keep=np.array(keep, dtype=bool), budget=total, progress=update,
+                    keep=np.array(keep, dtype=bool), budget=effort.budget, progress=update,
                 )  # fmt: skip
 
         return rows.memo.get_or_make((self, effort.budget, count), run)

@@ -141,7 +141,7 @@ class Curves:
                 np.array([place.get(pick, -1) for pick in picks[searched]], dtype=np.int64),
                 np.array([*(picks[:count] > dropping[:count]), *always], dtype=bool),
             ),
-            budget=selection.effort.budget or search.DEFAULT_BUDGET,
+            budget=selection.effort.budget,
         )
         best = picks.copy()
         if len(ranking.rss):

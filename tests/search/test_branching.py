@@ -126,7 +126,7 @@ def test_the_answer_key_is_matched_and_proven(reference_data, name):
     key = json.loads((reference_data / "expected" / "fronts.json").read_text())[f"{name}.csv"]
     data = pd.read_csv(reference_data / "tables" / f"{name}.csv", sep=None, engine="python", na_values="?")
     contest = qr.compete(data, key["response"], key["predictors"], transforms="powers")
-    front = pareto_front(contest.problem)
+    front = pareto_front(contest.front_on(contest.sample.response).problem)
     assert front.exact
     assert front.nonlinearity == pytest.approx([model["nonlinearity"] for model in key["front"]], abs=1e-8)
     assert 1 - front.rss / contest.sample.y_variation == pytest.approx([m["r2"] for m in key["front"]], abs=1e-8)

@@ -47,7 +47,7 @@ def entry_point(function: Function) -> Function:
 
 
 class _OptionalCache(FunctionCache):
-    """The cache only saves time, so a damaged file or a full disk must not stop the search, as it would with numba's."""
+    """The cache only saves time, so a damaged file or a full disk must not stop the search."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
