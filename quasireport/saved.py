@@ -19,6 +19,7 @@ from quasireport.models.choice import Choice
 from quasireport.models.means import Bounds, MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response, Sample
+from quasireport.sample.deriving import derived_from_record, derived_record
 from quasireport.terms.design import Design
 from quasireport.terms.interaction import Interaction, MainEffect
 from quasireport.terms.specification import Specification
@@ -140,6 +141,11 @@ def _data(sample: Sample) -> dict[str, Any]:
         "response": sample.response.name,
         "predictors": sample.predictors,
         "rows_read": sample.rows_read,
+        "derived": [
+            {"name": c.name, "expression": c.text, "rows_removed": sample.rows_lost_to(c.name), "reason": c.reason}
+            for c in sample.table.preparation.derived
+        ],
+        "filters": [vars(entry) for entry in sample.table.preparation.filters],
         "rows_removed": [{key: value for key, value in vars(entry).items() if value} for entry in sample.removed],
         "columns_left_out": [
             {"column": entry.column, "reason": entry.reason}
@@ -172,6 +178,7 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
         "weights": predictor.weights_name,
         "mean_weight": predictor.mean_weight,
         "missing_codes": predictor.missing_codes,
+        "derived": [derived_record(column) for column in predictor.derived],
     }
 
 
@@ -285,6 +292,7 @@ def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Cur
         weights_name=None if record["weights"] is None else str(record["weights"]),
         mean_weight=float(record["mean_weight"]),
         missing_codes=tuple(map(float, record["missing_codes"])),
+        derived=tuple(map(derived_from_record, record.get("derived", ()))),
     )
     sizes = np.array([predictor.df_resid, predictor.mean_weight, *(len(factor.levels) for factor in design.factors)])
     finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()

@@ -30,6 +30,7 @@ _FLAGS = _DECLARED | {f"column_{key}": option for key, option in _BY_COLUMN.item
 # A flag is shown in the first panel that has it.
 _PANELS = {
     "Columns": [*declared(options.VariableOptions), "exclude", "categorical", *(f"column_{key}" for key in _BY_COLUMN)],
+    "Rows and derived columns": [*declared(options.PreparationOptions)],
     "Fitting": [*declared(options.FitOptions)],
     "Searching and choosing": [*declared(options.ContestOptions), "pick"],
     "Reading the file": [*declared(options.ReadingOptions)],

@@ -72,8 +72,7 @@ def tell_about(sample: Sample) -> None:
         tell(f"Left out '{entry.column}': {entry.describe()}.")
     for factor in sample.factors:
         tell(f"'{factor.name}' is {factor.describe()}.")
-    if sample.removed:
-        causes = "; ".join(entry.describe() for entry in sample.removed)
+    if causes := sample.describe_removals():
         tell(f"Removed {sample.rows_read - len(sample):,} of {sample.rows_read:,} rows: {causes}.")
     for notice in sample.notices:
         tell(f"Warning: {notice.describe()}")

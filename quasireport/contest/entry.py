@@ -13,7 +13,7 @@ from quasireport.errors import unknown
 from quasireport.families.choosing import family_and_errors, with_dependence
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
-from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample
+from quasireport.sample import Notice, Sample, SampleRequest, build_sample, prepare
 from quasireport.search import Problem
 from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import Candidates, find_candidates
@@ -35,7 +35,7 @@ def compete(
     """
     options = checked(ContestOptions, options)
     variables = checked(VariableOptions, {"response": response, "predictors": predictors})
-    table = Table(data)
+    table = prepare(data, options)
     # The columns that tie rows together are predictors only when the analyst names them as such.
     ties = [name for name in (options["groups"], options["time"]) if name and predictors is None]
     request = SampleRequest(

@@ -60,7 +60,7 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
         if notices := [notice for notice in sample.notices if notice.kind == kind]:
             variables = tuple(notice.column for notice in notices)
             yield Finding(notices[0].kind, "serious", variables, value=notices[0].value, source=notices[0])
-    share = 1 - len(sample) / sample.rows_read
+    share = 1 - len(sample) / (sample.rows_read - sample.table.preparation.rows_removed)
     if severity := next((severity for least, severity in _REMOVED if share >= least), None):
         costliest = sorted(sample.removed, key=lambda entry: -entry.count)
         variables = tuple(dict.fromkeys(entry.column for entry in costliest if 2 * entry.count >= costliest[0].count))

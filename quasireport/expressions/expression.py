@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.expressions import values
 from quasireport.expressions.functions import FUNCTIONS, Function
@@ -74,6 +74,32 @@ class Expression:
         return any(self.function(name).kind == "other_rows" for name in self._calls)
 
     @property
+    def uses_all_rows(self) -> bool:
+        """Whether it would mean something else in any other table."""
+        return bool(self._calls & {"cumsum", "rank"})
+
+    @property
+    def columns_of_own_row(self) -> set[str]:
+        """The columns whose value in a row goes into that row's result."""
+        found, nodes = set(), list[ast.AST]([self.tree])
+        while nodes:
+            if isinstance(node := nodes.pop(), ast.Name):
+                found.add(node.id)
+            elif called(node) not in ("lag", "shift") and getattr(node, "arg", None) not in ("by", "order"):
+                nodes += ast.iter_child_nodes(node)
+        return found
+
+    def in_series(self, groups: str | None, time: str | None) -> Self:
+        """With these columns as the `by` and `order` of each lag, difference or running sum that names none."""
+        tree = copy.deepcopy(self.tree)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Call) and called(node) in ("lag", "shift", "diff", "cumsum"):
+                for key, name in (("by", groups), ("order", time)):
+                    if name and all(keyword.arg != key for keyword in node.keywords):
+                        node.keywords.append(ast.keyword(key, ast.copy_location(ast.Name(name, ast.Load()), node)))
+        return replace(self, tree=tree)
+
+    @property
     def own_functions(self) -> list[str]:
         return [name for name in self.own if name in self._calls]
 
@@ -94,10 +120,10 @@ class Expression:
         """A number, text, date or boolean for each row, indexed from 0. A missing input gives a missing value."""
         return pd.Series(self._column(table), index=pd.RangeIndex(len(table)))
 
-    def holds(self, table: ColumnSource) -> Bools:
-        """The rows where this condition is true. One that turns on a missing value is not."""
+    def truth(self, table: ColumnSource) -> Floats:
+        """1 in the rows where this condition holds, 0 where it does not, and NaN where it turns on a missing value."""
         try:
-            return np.broadcast_to(values.numbers(values.truth(self._column(table))) == 1, len(table)).copy()
+            return np.broadcast_to(values.numbers(values.truth(self._column(table))), len(table))
         except InputError:
             raise
         except ValueError as error:

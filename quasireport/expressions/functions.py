@@ -13,6 +13,7 @@ from quasireport.expressions.values import (
     days,
     from_pandas,
     is_column,
+    is_date,
     is_text,
     negation,
     numbers,
@@ -52,6 +53,14 @@ def _statistic(function: Callable[..., Any]) -> Function:
     return Function(lambda x: float(function(_present(x))), "statistic")
 
 
+def _extreme(name: str) -> Function:
+    """That of dates is written as text, which a fitted expression can hold."""
+    return Function(
+        lambda x: getattr(dates(x), name)().isoformat() if is_date(x) else float(getattr(_present(x), name)()),
+        "statistic",
+    )
+
+
 def _spread(function: Callable[..., Any], usual: int) -> Function:
     return Function(lambda x, ddof=usual: float(function(pd.Series(_present(x)), ddof=whole(ddof, 0, 1))), "statistic")
 
@@ -87,22 +96,31 @@ def _column(x: Any) -> Any:
     return x
 
 
-def _lag(x: Any, periods: int = 1, *, by: Any = None, order: Any = None) -> Any:
-    """The value `periods` rows earlier, among the rows with the same `by`, as they stand or sorted by `order`."""
-    values = pd.Series(_column(x))
+def _series(x: Any, by: Any, order: Any) -> Any:
+    """The column, split by `by`, as it stands or sorted by `order`. A row that lacks either is in no series."""
+    frame = pd.DataFrame({"x": _column(x), "by": 0 if by is None else _column(by)})
     if order is not None:
-        key = pd.Series(_sortable(_column(order))).dropna()
-        values = values[key.sort_values(kind="stable").index]
-    groups = np.zeros(len(x)) if by is None else pd.Series(_column(by))[values.index].to_numpy()
-    lagged = values.groupby(groups[: len(values)]).shift(whole(periods, -len(x), len(x)))
-    return from_pandas(lagged.reindex(range(len(x))))
+        frame = frame.assign(order=_sortable(_column(order))).dropna(subset=["by", "order"])
+        if (tied := frame.duplicated(["by", "order"])).any():
+            raise ValueError(
+                f"row {tied.idxmax() + 1} has the same time as an earlier one, so their order is unknown. "
+                "Name the column that tells the series apart, with --groups or by="
+            )
+        frame = frame.sort_values("order")
+    return frame.groupby("by", observed=True)["x"]
+
+
+def _lag(x: Any, periods: int = 1, *, by: Any = None, order: Any = None) -> Any:
+    """The value `periods` rows earlier in the row's own series."""
+    return from_pandas(_series(x, by, order).shift(whole(periods, -(10**9), 10**9)).reindex(range(len(x))))
+
+
+def _running_sum(x: Any, *, by: Any = None, order: Any = None) -> Any:
+    return from_pandas(_series(numbers(x), by, order).cumsum().reindex(range(len(x))))
 
 
 def _sortable(x: Any) -> Any:
-    try:
-        return numbers(x)
-    except ValueError:
-        return days(x)
+    return days(x) if is_date(x) else numbers(x)
 
 
 def _difference(x: Any, periods: int = 1, *, by: Any = None, order: Any = None) -> Any:
@@ -166,7 +184,8 @@ FUNCTIONS: dict[str, Function] = {
     "days": Function(days),
     "years": Function(lambda date: 1970 + days(date) / 365.2425),
     **{name: _date_part(name) for name in ("year", "quarter", "month", "day_of_week", "hour")},
-    **{name: _statistic(getattr(np, name)) for name in ("min", "max", "mean", "median", "sum")},
+    **{name: _extreme(name) for name in ("min", "max")},
+    **{name: _statistic(getattr(np, name)) for name in ("mean", "median", "sum")},
     # pandas divides by n − 1, and NumPy by n.
     **{name: _spread(getattr(pd.Series, name), 1) for name in ("std", "var")},
     **{f"np.{name}": _spread(getattr(pd.Series, name), 0) for name in ("std", "var")},
@@ -178,7 +197,7 @@ FUNCTIONS: dict[str, Function] = {
     "qcut": Function(_cut, learn=_learn_quantile_cut),
     **dict.fromkeys(("lag", "shift"), Function(_lag, "other_rows")),
     "diff": Function(_difference, "other_rows"),
-    "cumsum": Function(lambda x: pd.Series(numbers(_column(x))).cumsum().to_numpy(), "other_rows"),
+    "cumsum": Function(_running_sum, "other_rows"),
     "rank": Function(lambda x: pd.Series(numbers(_column(x))).rank().to_numpy(), "other_rows"),
 }
 

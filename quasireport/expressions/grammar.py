@@ -50,6 +50,12 @@ def fault(text: str, node: ast.AST, reason: object) -> str:
     return f"'{shortened(text)}' cannot be evaluated{place}: {str(reason).rstrip('.')}."
 
 
+def split_comment(text: str) -> tuple[str, str | None]:
+    """The text before the first # outside quotes, and the words after it."""
+    at = _QUOTED.sub(lambda found: " " * len(found[0]), text).find("#")
+    return (text.strip(), None) if at < 0 else (text[:at].strip(), text[at + 1 :].strip() or None)
+
+
 def tidied(text: str) -> str:
     """On one line, and with Q('a b') for `a b`, which is how R quotes a name."""
     if len(text) > MAX_EXPRESSION_LENGTH:

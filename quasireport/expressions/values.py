@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.arrays import BooleanArray
 
+from quasireport.expressions.calendar import date_readings
 from quasireport.tables import parse_numbers
 
 ARITHMETIC: dict[type, np.ufunc] = {
@@ -84,16 +85,28 @@ def numbers(value: Any, *, coerce: bool = False) -> Any:
 
 
 def dates(value: Any) -> Any:
-    """Text counts as a date only in the form 2024-01-31, which cannot be read two ways."""
+    """Text counts as dates only if it cannot be read two ways."""
     if isinstance(value, pd.DatetimeIndex):
         return value
     if is_text(value):
-        texts = pd.Index([value] if isinstance(value, str) else value.categories.astype(str))
-        parsed = pd.to_datetime(texts, format="ISO8601", errors="coerce").tz_localize(None)
-        if not parsed.hasnans:
-            return parsed[0] if isinstance(value, str) else parsed.take(value.codes, fill_value=pd.NaT)
-        raise ValueError(f"'{texts[parsed.isna()][0]}' is no number, and no date such as 2024-01-31")
+        texts = _distinct(value)
+        first, *others = date_readings(texts)
+        if others and not first.equals(others[0]):
+            raise ValueError(f"in '{texts[first != others[0]].iloc[0]}', day and month are unclear. Write 2024-01-31")
+        return first[0] if isinstance(value, str) else first.take(value.codes, fill_value=pd.NaT)
     raise ValueError("a date such as '2024-01-31' is needed")
+
+
+def _distinct(text: Any) -> pd.Series:
+    return pd.Series([text] if isinstance(text, str) else text.categories.astype(str), dtype=str)
+
+
+def is_date(value: Any) -> bool:
+    """Text that holds no number is taken for dates where arithmetic needs one or the other."""
+    if is_text(value):
+        strays = parse_numbers(_distinct(value).astype(object))[1]
+        return bool(strays.size and strays.all())
+    return isinstance(value, pd.DatetimeIndex)
 
 
 def days(value: Any) -> Any:
@@ -114,7 +127,7 @@ def negation(value: Any) -> Any:
 
 
 def arithmetic(operator: type, left: Any, right: Any) -> Any:
-    if operator is ast.Sub and (isinstance(left, pd.DatetimeIndex) or isinstance(right, pd.DatetimeIndex)):
+    if operator is ast.Sub and (is_date(left) or is_date(right)):
         return days(left) - days(right)
     if isinstance(left, BooleanArray) and isinstance(right, BooleanArray):
         if operator is ast.Add:  # R counts, and pandas takes it for 'or'

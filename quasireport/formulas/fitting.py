@@ -21,7 +21,7 @@ from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.formulas.recognition import recognise_response, unwrapped
 from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
-from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample
+from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.sample.options import Column, parse_column
 
 
@@ -38,7 +38,7 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
             listed functions.
     """
     options = checked(FitOptions, options)
-    table = Table(data)
+    table = prepare(data, options)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
     sample = formula_sample(parsed, table, weights=options["weights"], columns=options["columns"] or {})
     sample = with_dependence(sample, options)

@@ -17,7 +17,7 @@ def require_rows(sample: Sample, coefficients: int, spare: int) -> None:
             "Use fewer factors, or group their levels."
         )
     if len(sample) < coefficients + spare:
-        gaps = "; ".join(entry.describe() for entry in sample.removed)
+        gaps = sample.describe_removals()
         raise InputError(
             f"There are too few rows to model '{sample.response.name}': {coefficients} coefficients need at "
             f"least {coefficients + spare} rows, and {len(sample)} are complete{f' ({gaps})' if gaps else ''}. "

@@ -302,6 +302,7 @@ class Model:
             weights_name=self.sample.weights_name,
             mean_weight=self._mean_weight,
             missing_codes=self.sample.missing_codes,
+            derived=self.sample.table.preparation.derived,
         )
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:

@@ -12,6 +12,8 @@ from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.models.means import MeanFunction, Retransformation
 from quasireport.sample import Factor, Numeric, Response, Table
+from quasireport.sample.deriving import derive_again, lacking_sources
+from quasireport.sample.preparation import DerivedColumn
 from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.terms.design import Design
 
@@ -35,10 +37,18 @@ class Predictor:
     mean_weight: float = 1.0
     missing_codes: tuple[float, ...] = ()
     """Numbers such as −999 that stood for a missing value in the fitted file."""
+    derived: tuple[DerivedColumn, ...] = ()
 
     @property
     def formula(self) -> str:
         return self.design.formula
+
+    def table(self, data: Any, *also: str) -> Table:
+        """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
+        table, weights = Table(data), self.weights_name
+        needed = [*(column.name for column in self.design.numeric), *(f.name for f in self.design.factors), *also]
+        needed += [weights] if weights and not lacking_sources(self.derived, table, weights) else []
+        return derive_again(self.derived, table, needed, self.missing_codes)
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """`prediction`, its interval `lower` to `upper` in the response's own units, and a `flag`.
@@ -48,7 +58,7 @@ class Predictor:
         """
         if not 0 < level < 1:
             raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
-        table = Table(data)
+        table = self.table(data)
         flags = _Flags(len(table))
         means = self.means or MeanFunction(Retransformation(self.response))
         values, held = np.empty((4, len(table))), np.empty(len(table), dtype=bool)
@@ -80,7 +90,7 @@ class Predictor:
 
     def term_values(self, data: Any) -> pd.DataFrame:
         """The formula's own columns for these rows, NaN in a row that cannot be predicted."""
-        table = Table(data)
+        table = self.table(data)
         flags = _Flags(len(table))
         with np.errstate(all="ignore"):
             values = self.design.term_values(self._read(table, flags), len(table))

@@ -52,7 +52,7 @@ class Option:
             value = value.item()
         for kind in alternatives(hint):
             origin = get_origin(kind) or kind
-            if origin is Sequence:
+            if origin is Sequence and not (isinstance(value, Mapping) and get_origin(get_args(hint)[-1]) is Mapping):
                 several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
                 return tuple(self._converted(name, item, get_args(kind)[0]) for item in (value if several else [value]))
             if origin is Mapping and isinstance(value, Mapping):

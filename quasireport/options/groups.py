@@ -46,6 +46,19 @@ class DependenceOptions(TypedDict, total=False):
     time: Annotated[str | None, Option("A column of numbers or dates that puts the rows in order.", "COL")]
 
 
+class PreparationOptions(TypedDict, total=False):
+    """The rows and columns of a study. The analyst's reason for each entry may follow a #."""
+
+    where: Annotated[Sequence[str], Option("Keep only the rows where this holds. Repeat it.", "CONDITION", default=())]
+    drop_rows: Annotated[
+        Sequence[str | int], Option("Leave out these rows, as in '7,19,30-35 # meter fault'.", "LIST", default=())
+    ]
+    derive: Annotated[
+        Sequence[str] | Mapping[str, str],
+        Option("A new column, as in ratio=cost/fuel. Repeat it.", "NAME=EXPRESSION", default=()),
+    ]
+
+
 class ModelOptions(TypedDict, total=False):
     """What every way of fitting takes: a formula, a contest and the scikit-learn estimators."""
 
@@ -53,10 +66,10 @@ class ModelOptions(TypedDict, total=False):
     robust: Annotated[str | None, Option("Resist outliers.", choices=("mm", "huber"))]
 
 
-class FitOptions(ModelOptions, DependenceOptions, total=False):
+class FitOptions(ModelOptions, PreparationOptions, DependenceOptions, total=False):
     """The keywords of `fit`."""
 
-    weights: Annotated[str | None, Option("Weights for weighted least squares.", "COL")]
+    weights: Annotated[str | None, Option("Weights for least squares: a column, or as in 1/conc**2.", "COL")]
     covariance: Annotated[
         str | None,
         Option(

@@ -2,6 +2,7 @@
 
 from quasireport.sample.building import SampleRequest, build_sample
 from quasireport.sample.options import Column, ColumnsLike
+from quasireport.sample.preparing import prepare
 from quasireport.sample.sample import Factor, LeftOut, Notice, Numeric, RemovedRows, Response, Sample
 from quasireport.sample.table import Table
 
@@ -18,4 +19,5 @@ __all__ = [
     "SampleRequest",
     "Table",
     "build_sample",
+    "prepare",
 ]

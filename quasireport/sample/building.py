@@ -12,6 +12,7 @@ from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.options import Column, ColumnsLike, parse_column
+from quasireport.sample.preparing import weights_column
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
 from quasireport.sample.roles import Read, missing_code, numbers_the_rows, read_numbers, read_predictor
 from quasireport.sample.sample import (
@@ -48,11 +49,27 @@ class SampleRequest:
 
 
 def build_sample(table: Table, request: SampleRequest) -> Sample:
+    """Rows that the analyst filtered out have no say in anything, not even in the role of a column."""
     if len(table) == 0:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
+    filtered = table.filtered()
+    if filtered is table:
+        return _build(table, request)
+    causes = "; ".join(entry.describe() for entry in table.preparation.filters)
+    account = f"Of {len(table):,} rows, the filters leave {len(filtered):,}. They remove {causes}."
+    if len(filtered) < 3:
+        raise InputError(f"There are too few rows. {account} Loosen them.")
+    try:
+        sample = _build(filtered, request)
+    except InputError as error:
+        raise InputError(f"{error} {account}") from error
+    return replace(sample, table=table, rows=filtered.row_numbers[sample.rows - 1])
+
+
+def _build(table: Table, request: SampleRequest) -> Sample:
     options = {table.find(name): parse_column(name, column) for name, column in request.columns.items()}
     response = _response(table.find(request.response), request.response_transform, options)
-    weights_name = None if request.weights is None else table.find(request.weights)
+    weights_name = None if request.weights is None else weights_column(table, request.weights)
     if weights_name == response.name:
         raise InputError(f"'{weights_name}' cannot be both the response and the weights. Choose other weights.")
     observed = read_numbers(table, response.name, "response")
@@ -70,7 +87,7 @@ def build_sample(table: Table, request: SampleRequest) -> Sample:
     if weights is not None:
         usable &= weights != 0
     if request.within is not None:
-        usable &= np.isin(np.arange(1, len(table) + 1), request.within)
+        usable &= np.isin(table.row_numbers, request.within)
     if request.predictors is None:
         predictors = _without_costly(predictors, usable, left_out)
     positions = np.flatnonzero(_complete(predictors) & usable)
@@ -88,7 +105,7 @@ def build_sample(table: Table, request: SampleRequest) -> Sample:
         rows=positions + 1,
         response=response,
         observed=observed,
-        y=_modelled(response, observed, positions),
+        y=_modelled(response, observed, table.row_numbers[positions]),
         numeric=(),
         factors=(),
         columns={},
@@ -116,7 +133,7 @@ def _response(name: str, transform: str | None, options: dict[str, Column]) -> R
     return Response(name, power, float(column.shift) if power != IDENTITY else 0.0)
 
 
-def _modelled(response: Response, observed: Floats, positions: Ints) -> Floats:
+def _modelled(response: Response, observed: Floats, rows: Ints) -> Floats:
     if _is_constant(float(observed.min()), float(observed.max())):
         raise InputError(
             f"The response '{response.name}' is constant ({observed[0]:g} in every row used), "
@@ -130,7 +147,7 @@ def _modelled(response: Response, observed: Floats, positions: Ints) -> Floats:
             first = int(outside.argmax())
             raise InputError(
                 f"The transform '{response.transform.name}' cannot take the response '{response.name}': row "
-                f"{positions[first] + 1} has {observed[first]:g}. Give the column a shift, or drop the transform."
+                f"{rows[first]} has {observed[first]:g}. Give the column a shift, or drop the transform."
             )
         with np.errstate(over="ignore"):
             y = response.transform(moved)
@@ -147,8 +164,8 @@ def _is_constant(low: float, high: float) -> bool:
 def _weights(table: Table, name: str) -> Floats:
     weights = read_numbers(table, name, "weights column")
     if (weights < 0).any():
-        row = int((weights < 0).argmax())
-        raise InputError(f"The weight '{name}' is negative in row {row + 1}. Weights must be zero or more.")
+        row = table.row_numbers[(weights < 0).argmax()]
+        raise InputError(f"The weight '{name}' is negative in row {row}. Weights must be zero or more.")
     return weights
 
 
@@ -163,9 +180,11 @@ def _predictors(
         # To say how a column is transformed is to ask for it.
         asked = categorical | {name for name, column in options.items() if column.transform or column.transforms}
         asked |= set(map(table.find, request.keep))
+        related = table.preparation.sharing_values_with(taken[0]) - asked
+        asked |= {column.name for column in table.preparation.derived if table.series(column.name).dtype.kind == "f"}
     else:
         names = list(dict.fromkeys(table.find(name) for name in request.predictors))
-        asked = set(names)
+        asked, related = set(names), set()
         if taken[0] in names:
             raise InputError(f"'{taken[0]}' is the response and cannot be a predictor too. Remove it.")
         names += [name for name in table.names if name in categorical and name not in names + taken]
@@ -175,8 +194,8 @@ def _predictors(
     outcomes: list[Read | LeftOut] = []
     used = 0
     for name in names:
-        if name in excluded:
-            outcomes.append(LeftOut(name, "excluded"))
+        if name in excluded or name in related:
+            outcomes.append(LeftOut(name, "excluded" if name in excluded else "shares_response"))
             continue
         outcomes.append(read_predictor(table, name, categorical=name in categorical, chosen=name in asked))
         used += isinstance(outcomes[-1], Read)
@@ -184,7 +203,7 @@ def _predictors(
             raise InputError(f"There are more than {MAX_PREDICTORS} predictors, the limit. Name fewer with -x.")
     for index, read in enumerate(outcomes):
         # A counter that is the only predictor is what the analyst came to fit.
-        if used > 1 and isinstance(read, Read) and read.name not in asked and numbers_the_rows(read):
+        if used > 1 and isinstance(read, Read) and read.name not in asked and numbers_the_rows(read, table.row_numbers):
             outcomes[index] = LeftOut(read.name, "row_number")
             used -= 1
     reads = [outcome for outcome in outcomes if isinstance(outcome, Read)]

@@ -1,6 +1,5 @@
 """Which rows belong together, and in what order: the groups and times that the analyst declared."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
+from quasireport.expressions.calendar import date_readings
 from quasireport.sample.table import Table
 from quasireport.tables import missing_cells
 
@@ -94,7 +94,7 @@ def _require_complete(rows: Ints, name: str, what: str, missing: np.ndarray) -> 
     if missing.any():
         raise InputError(
             f"The {what} column '{name}' is empty in row {rows[missing.argmax()]} "
-            f"({missing.sum():,} rows in all). Fill it in, or remove those rows."
+            f'({missing.sum():,} rows in all). Fill it in, or pass --where "notna(`{name}`)".'
         )
 
 
@@ -123,25 +123,10 @@ def _months_or_numbers(values: Floats) -> Floats:
 
 def _date_ranks(name: str, texts: pd.Series) -> Ints:
     """The order of distinct dates in text. Day and month are told apart by the values, never by a guess."""
-    # pandas infers no format from a Japanese date or a two-digit year. Years from 69 are in the 1900s, as in POSIX.
-    plain = texts.str.replace("[年月]", "-", regex=True).str.replace("日", "")
-    for century, years in (("19", r"69|[7-9]\d"), ("20", r"\d\d")):
-        plain = plain.str.replace(rf"^(\d\d?[-/.]\d\d?[-/.])({years})\b", rf"\g<1>{century}\2", regex=True)
-    attempts: list[dict[str, object]] = [{"format": "ISO8601"}, {"dayfirst": True}, {"dayfirst": False}]
-    readings = []
-    for attempt in attempts:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # pandas remarks on every format that it has to infer
-            dates = pd.to_datetime(plain, errors="coerce", utc=True, **attempt)
-        if dates.notna().all():
-            readings.append(pd.factorize(dates, sort=True)[0])
-            if "format" in attempt:
-                break
-    if not readings:
-        raise InputError(
-            f"The time column '{name}' holds '{texts[dates.isna()].iloc[0]}', which is not a number or a date in the "
-            "form of the others. Write its dates as 2024-01-31."
-        )
+    try:
+        readings = [pd.factorize(dates, sort=True)[0] for dates in date_readings(texts)]
+    except ValueError as error:
+        raise InputError(f"In the time column '{name}', {error}.") from error
     if not np.array_equal(readings[0], readings[-1]):
         raise InputError(
             f"The dates in '{name}', such as '{texts.iloc[0]}', have another order if the day comes first than if "

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.sample.sample import LeftOut, Notice
 from quasireport.sample.table import Levels, Table, level_name, loosely
@@ -83,7 +83,7 @@ def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) 
         return _date(name, chosen)
     outcome = Read(name, levels=levels) if chosen else _as_factor(name, levels)
     if isinstance(outcome, Read):
-        _refuse_two_spellings(name, levels)
+        _refuse_two_spellings(name, levels, table.row_numbers)
     elif signs := _attached(examples):
         return LeftOut(name, "attached", others=signs)
     return outcome
@@ -123,13 +123,13 @@ def _is_scale(column: pd.Series, strays: Bools) -> bool:
     return column.nunique() <= min(_FEW_STEPS, column.count() // 3) and bool(meant) and all(meant)
 
 
-def _refuse_two_spellings(name: str, levels: Levels) -> None:
+def _refuse_two_spellings(name: str, levels: Levels, rows: Ints) -> None:
     """'Yes' and 'yes' are one level, but the genotypes 'AA' and 'aa' are two, and only the analyst knows which."""
     spellings: dict[str, str] = {}
     for code, level in enumerate(levels.names):
         if (other := spellings.setdefault(loosely(level).removesuffix("."), level)) != level:
             raise InputError(
-                f"Column '{name}' has both '{other}' and '{level}' (row {(levels.codes == code).argmax() + 1}). "
+                f"Column '{name}' has both '{other}' and '{level}' (row {rows[(levels.codes == code).argmax()]}). "
                 f"Spell them alike. If they are two levels, pass --categorical '{name}' or use C() in a formula."
             )
 
@@ -145,15 +145,14 @@ def _as_factor(name: str, levels: Levels) -> Read | LeftOut:
 def _date(name: str, chosen: bool) -> LeftOut:
     if chosen:
         raise InputError(
-            f"'{name}' holds dates or times. Turn it into a number, such as days since the start, "
+            f"'{name}' holds dates or times. Make a trend of it with --derive \"trend=years(`{name}`)\", "
             f"or pass --categorical '{name}'."
         )
     return LeftOut(name, "date")
 
 
 def _stray_error(table: Table, name: str, strays: Bools, other_remedy: str) -> InputError:
-    row = int(strays.argmax())
-    cell = table.series(name).iloc[row]
+    row, cell = table.row_numbers[strays.argmax()], table.series(name).iloc[int(strays.argmax())]
     others = f" ({strays.sum() - 1:,} more cells are not numbers either)" if strays.sum() > 1 else ""
     remedy = f"Correct the cell or, if it means a missing value, pass --na '{cell}'."
     if re.fullmatch(rf"{LIMIT}\s*[\d.,]+", str(cell)):
@@ -165,10 +164,10 @@ def _stray_error(table: Table, name: str, strays: Bools, other_remedy: str) -> I
         remedy = "If that is a value beyond a detection limit, write the limit, as in <0.5, and pass --below-limit 0.5."
     elif re.search(r"\d", str(cell)):
         remedy = "Correct the cell, leaving only its number."
-    return InputError(f"Column '{name}' holds numbers, but row {row + 1} has '{cell}'{others}. {remedy}{other_remedy}")
+    return InputError(f"Column '{name}' holds numbers, but row {row} has '{cell}'{others}. {remedy}{other_remedy}")
 
 
-def numbers_the_rows(read: Read) -> bool:
+def numbers_the_rows(read: Read, rows: Ints) -> bool:
     """Whether a column counts the rows, or is named as an identifier and never repeats."""
     name, values = read.name, read.numbers
     if values is None or len(values) < 3 or not values[0].is_integer():
@@ -177,8 +176,8 @@ def numbers_the_rows(read: Read) -> bool:
         present = values[np.isfinite(values)]
         return bool((present % 1 == 0).all()) and len(np.unique(present)) == len(present)
     # A column called x is a predictor, however regular its values.
-    counts = (values[0] in (0, 1) or bool(_SERIAL.search(name))) and values[-1] == values[0] + len(values) - 1
-    return counts and not re.fullmatch(r"[xX]\d*", name) and bool((np.diff(values) == 1).all())
+    counts = rows[0] - values[0] in (0, 1) or bool(_SERIAL.search(name))
+    return counts and not re.fullmatch(r"[xX]\d*", name) and bool((np.diff(values) == np.diff(rows)).all())
 
 
 def missing_code(name: str, values: Floats, low: float, high: float) -> Notice | None:

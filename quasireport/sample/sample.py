@@ -18,7 +18,7 @@ from quasireport.tables import Reading, parse_numbers, reading_of
 
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
-    "redundant", "too_many", "excluded",
+    "redundant", "too_many", "excluded", "shares_response",
 ]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
@@ -104,6 +104,7 @@ class LeftOut:
             "constant": "it is constant",
             "empty": "it is empty",
             "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
+            "shares_response": "the response is derived from it, or both from one column. To use it, pass --keep",
             "excluded": "it is excluded, or serves to group or order the rows",
         }[self.reason]
 
@@ -182,6 +183,12 @@ class Sample:
     def rows_read(self) -> int:
         return len(self.table)
 
+    def describe_removals(self) -> str:
+        return "; ".join(entry.describe() for entry in self.table.preparation.filters + self.removed)
+
+    def rows_lost_to(self, column: str) -> int:
+        return sum(entry.count for entry in self.removed if entry.column == column)
+
     @property
     def predictors(self) -> list[str]:
         """Numeric predictors, then factors."""
@@ -232,7 +239,7 @@ class Sample:
 
     @property
     def data(self) -> pd.DataFrame:
-        """The rows used, as they stand in the analyst's table."""
+        """The rows used, as they stand in the analyst's table, with any derived columns."""
         return self.table.frame.iloc[self.rows - 1]
 
     def label(self, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, quoted, unknown
+from quasireport.sample.preparation import Preparation
 from quasireport.tables import parse_numbers
 
 
@@ -43,9 +45,33 @@ class Table:
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
         self._series: dict[str, pd.Series] = {}
+        self.preparation = Preparation()
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @cached_property
+    def row_numbers(self) -> Ints:
+        """Each row's number in the analyst's data, from 1."""
+        return np.arange(1, len(self) + 1)
+
+    @property
+    def source(self) -> pd.DataFrame:
+        """The analyst's own data frame, without the derived columns."""
+        return self.frame.iloc[:, : len(self.names) - len(self.preparation.derived)]
+
+    def with_column(self, name: str, values: Any) -> "Table":
+        frame = self.frame.copy(deep=False)
+        frame[self.label(name) if name in self._positions else name] = values
+        return Table(frame)
+
+    def filtered(self) -> "Table":
+        """The rows that pass the analyst's filters, under their own numbers."""
+        if (kept := self.preparation.kept) is None:
+            return self
+        table = Table(self.frame.iloc[kept])
+        table.row_numbers, table.preparation = kept + 1, replace(self.preparation, kept=None)
+        return table
 
     @cached_property
     def _by_loose_name(self) -> dict[str, list[str]]:

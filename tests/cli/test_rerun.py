@@ -12,7 +12,10 @@ import pytest
 
 # One entry of each list may be drawn. Those in one list do not go together.
 FIT = [
-    ["--weights w"],
+    ["--weights w", "--weights 1/x**2#spread"],
+    ["--where z<1.8#scope", "--where x>1.5 --where cyl!=12"],
+    ["--drop-rows 7,19#fault --drop-rows 30-32"],
+    ["--derive before=lag(z)", "--derive r=w/x --derive s=center(r)**2#bowl"],
     ["--covariance HC3", "--covariance HAC", "--covariance hac --lags 2", "--robust huber", "--robust mm"],
     ["--groups site", "--time day"],
     ["--seed 7"],

@@ -52,7 +52,7 @@ def evaluate(text, table=TABLE):
     ],
 )
 def test_a_condition_holds_only_where_it_is_known_to(text, rows):
-    assert list(np.flatnonzero(Expression.parse(text, TABLE).holds(TABLE))) == rows
+    assert list(np.flatnonzero(Expression.parse(text, TABLE).truth(TABLE) == 1)) == rows
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_it_names_its_columns_and_keeps_its_statistics():
         ("area = 1", "at character 6.*compare with =="),
         ("area > 1 & log.Te < 2", "in brackets"),
         ("sold + (area > 1)", "two ways"),
-        ("sale < 'Z'", "no date"),
+        ("sale < 'Z'", "not a number or a date"),
         ("area\0", "cannot be read"),
         ("[1, 2]", "one value for each row"),
     ],
@@ -129,7 +129,7 @@ def test_what_is_refused(text, message):
 
 def test_a_filter_must_be_a_condition():
     with pytest.raises(InputError, match="a condition is needed"):
-        Expression.parse("area / 2", TABLE).holds(TABLE)
+        Expression.parse("area / 2", TABLE).truth(TABLE)
 
 
 def test_random_arithmetic_and_logic_equal_pandas():

@@ -41,7 +41,7 @@ def _without_folders(word: str) -> str:
 
 def loading(sample: Sample, *, as_read: bool) -> str | None:
     """The call that gives the data, unless only the analyst has them. `as_read` vouches that nobody changed them."""
-    reading, frame = sample.reading, sample.table.frame
+    reading, frame = sample.reading, sample.table.source
     if reading and reading.path and (as_read or _reads_the_same(reading, frame)):
         return _call("data = qr.read_table", [reading.name], reading.options)
     return "data = qr.datasets.steam()" if frame.shape == (25, 3) and frame.equals(datasets.steam()) else None
@@ -90,7 +90,7 @@ def _as_fitted(model: Model) -> dict[str, Any]:
     """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
     kind, ties = model.covariance.kind, model.sample.dependence
     errors = {"covariance": None if kind == "nonrobust" and not ties else kind, "lags": model.covariance.lags}
-    errors |= {"groups": ties.groups_name, "time": ties.time_name}
+    errors |= {"groups": ties.groups_name, "time": ties.time_name, **model.sample.table.preparation.options}
     return {"weights": model.sample.weights_name, "robust": model.robust and model.robust.method, **errors}
 
 

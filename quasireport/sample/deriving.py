@@ -1,0 +1,99 @@
+"""Computing derived columns: once for the study, and again for new rows."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Bools
+from quasireport.errors import InputError, quoted
+from quasireport.expressions import Expression
+from quasireport.sample.preparation import DerivedColumn
+from quasireport.sample.table import Table
+from quasireport.tables import is_code
+
+
+def numeric_columns(expression: Expression, table: Table, rows: Bools) -> tuple[str, ...]:
+    """Those of its columns that hold numbers, whatever stray words stand outside these rows."""
+
+    def is_numeric(name: str) -> bool:
+        column = table.series(name)
+        if column.dtype != object:
+            return column.dtype.kind in "fiu"
+        return pd.api.types.infer_dtype(column[rows]) in ("floating", "integer", "mixed-integer-float", "decimal")
+
+    return tuple(filter(is_numeric, expression.columns))
+
+
+def with_numbers(table: Table, names: Iterable[str], missing_codes: Sequence[float] = ()) -> Table:
+    """These columns as floats. A cell that holds no number is missing."""
+    for name in map(table.find, names):
+        values = table.numbers(name)[0]
+        table = table.with_column(name, np.where(is_code(values, missing_codes), np.nan, values))
+    return table
+
+
+def derive(
+    name: str, expression: Expression, table: Table, numeric: tuple[str, ...], reason: str | None
+) -> tuple[DerivedColumn, Table]:
+    inputs = with_numbers(table, numeric)
+    fixed = expression.fitted_to(inputs)
+    column = DerivedColumn(name, expression.text, fixed, tuple(n for n in numeric if n in fixed.columns), reason)
+    return column, table.with_column(name, _values(fixed, inputs))
+
+
+def derive_again(
+    derived: Sequence[DerivedColumn],
+    table: Table,
+    needed: Collection[str],
+    missing_codes: Sequence[float] = (),
+) -> Table:
+    """New rows with the `needed` columns. They may bring one along in place of its sources, and so give a lag."""
+    by_name = {column.name: column for column in derived}
+    done: set[str] = set()
+
+    def add(name: str, table: Table) -> Table:
+        column = by_name.get(name)
+        if column is None or name in done:
+            return table
+        done.add(name)
+        expression, lacking = column.expression, lacking_sources(derived, table, name)
+        if table.has(name, exactly=True) and (lacking or expression.uses_other_rows):
+            return table
+        if lacking or expression.uses_all_rows:
+            cause = f"have no column {quoted(lacking)}" if lacking else "cannot continue a rank or a running sum"
+            raise InputError(f"The model needs {column.definition}, and the new rows {cause}. Add it, or '{name}'.")
+        for source in expression.columns:
+            table = add(source, table)
+        with_sources = with_numbers(table, column.numeric, missing_codes)
+        return table.with_column(name, _values(expression, with_sources))
+
+    for name in needed:
+        table = add(name, table)
+    return table
+
+
+def lacking_sources(derived: Sequence[DerivedColumn], table: Table, name: str) -> list[str]:
+    """The columns without which this table cannot give a derived one."""
+    lacking: dict[str, list[str]] = {}
+    for column in derived:
+        absent = [source for source in column.expression.columns if not table.has(source, exactly=source in lacking)]
+        lacking[column.name] = list(dict.fromkeys(root for source in absent for root in lacking.get(source, [source])))
+    return lacking.get(name, [])
+
+
+def derived_record(column: DerivedColumn) -> dict[str, Any]:
+    fixed = column.expression
+    record = {"name": column.name, "expression": column.text, "code": fixed.code}
+    return record | {"columns": fixed.columns, "numeric": column.numeric}
+
+
+def derived_from_record(record: dict[str, Any]) -> DerivedColumn:
+    fixed = Expression.restored(str(record["code"]), Table({str(name): [] for name in record["columns"]}))
+    return DerivedColumn(str(record["name"]), str(record["expression"]), fixed, tuple(map(str, record["numeric"])))
+
+
+def _values(expression: Expression, table: Table) -> Any:
+    values = expression.evaluate(table)
+    return values.to_numpy(dtype=bool) if values.dtype == "boolean" and not values.hasnans else values.array

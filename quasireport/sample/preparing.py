@@ -1,0 +1,106 @@
+"""From the analyst's data and options to the table of a study. Its rows keep their places, and so their numbers."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from quasireport.arrays import Bools
+from quasireport.errors import InputError
+from quasireport.expressions import Expression
+from quasireport.expressions.grammar import shortened, split_comment
+from quasireport.options import FitOptions, PreparationOptions, only
+from quasireport.sample.deriving import derive, numeric_columns, with_numbers
+from quasireport.sample.preparation import DerivedColumn, Preparation, RowFilter
+from quasireport.sample.table import Table
+
+_DEFINITION = re.compile(r"\s*(?:`([^`]+)`|([^=<>!`]*[^=<>!`\s]))\s*=(?!=)(.*)", re.DOTALL)
+_ROWS = re.compile(r"([0-9]{1,12})(?:[-–]([0-9]{1,12}))?")
+
+
+def prepare(data: Any, options: FitOptions) -> Table:
+    """Columns are derived from all rows, in the order given. Then rows are dropped, and then the conditions apply."""
+    table = Table(data)
+    kept = np.ones(len(table), dtype=bool)
+    filters = [_drop(text, reason, kept) for text, reason in _row_lists(options["drop_rows"])]
+    listed = kept.copy()
+    ties = [options["groups"], options["time"]]
+    derived: list[DerivedColumn] = []
+    for option, name, text, reason in _definitions(options, table):
+        if option == "weights" and (table.has(name) or not re.search(r"[-+*/(<>]", name)):
+            continue  # a column, or a misspelled one
+        with _naming(f"--{option}" if name == text else f"the derived column '{shortened(name)}'"):
+            if table.has(name, exactly=True):
+                raise InputError("The table has a column of that name already. Choose another name.")
+            expression = _parsed(text, table, ties)
+            column, table = derive(name, expression, table, numeric_columns(expression, table, listed), reason)
+        derived.append(column)
+    for text, reason in map(split_comment, options["where"]):
+        with _naming("--where"):
+            expression = _parsed(text, table, ties)
+            holds = expression.truth(with_numbers(table, numeric_columns(expression, table, kept)))
+        removed, undefined = int((kept & (holds != 1)).sum()), int((kept & np.isnan(holds)).sum())
+        filters.append(RowFilter("where", text, removed, undefined, reason))
+        kept &= holds == 1
+    positions = np.flatnonzero(kept) if filters else None
+    table.preparation = Preparation(tuple(derived), tuple(filters), positions, {**only(PreparationOptions, options)})
+    return table
+
+
+def weights_column(table: Table, weights: str) -> str:
+    """The column that the option names, or that `prepare` made of its expression."""
+    return table.find(weights if table.has(weights) else split_comment(weights)[0])
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {place}: {error}") from error
+
+
+def _parsed(text: str, table: Table, ties: Sequence[str | None]) -> Expression:
+    expression = Expression.parse(text, table)
+    if not expression.uses_other_rows:
+        return expression
+    return expression.in_series(*(name and table.find(name) for name in ties))
+
+
+def _definitions(options: FitOptions, table: Table) -> Iterator[tuple[str, str, str, str | None]]:
+    """The option, the name, the expression and the reason. Weights that are no column are named by their text."""
+    given = options["derive"]
+    if isinstance(given, Mapping):
+        yield from (("derive", str(name).strip(), *split_comment(text)) for name, text in given.items())
+    else:
+        for text in given:
+            if not (found := _DEFINITION.fullmatch(text)):
+                raise InputError(f"--derive needs a name and an expression, as in ratio=cost/fuel, not '{text}'.")
+            yield "derive", (found[1] or found[2]).strip(), *split_comment(found[3])
+    if (weights := options["weights"]) is not None and not table.has(weights):
+        text, reason = split_comment(weights)
+        yield "weights", text, text, reason
+
+
+def _row_lists(given: Sequence[str | int]) -> Iterator[tuple[str, str | None]]:
+    """Bare numbers, as a Python list has them, make one list."""
+    if numbers := [str(item) for item in given if not isinstance(item, str)]:
+        yield ",".join(numbers), None
+    yield from (split_comment(item) for item in given if isinstance(item, str))
+
+
+def _drop(text: str, reason: str | None, kept: Bools) -> RowFilter:
+    """Takes the listed rows out of `kept`."""
+    before = int(kept.sum())
+    for part in re.split(r"[,;\s]+", re.sub(r"\s*([-–])\s*", r"\1", text).strip(", ")):
+        found = _ROWS.fullmatch(part)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= first <= last <= len(kept):
+            raise InputError(
+                f"In --drop-rows '{shortened(text)}', '{shortened(part)}' names no row. The table's rows are numbered "
+                f"from 1 to {len(kept):,}. List them as 7,19,30-35, and put any reason after a #."
+            )
+        kept[first - 1 : last] = False
+    return RowFilter("drop_rows", text, before - int(kept.sum()), reason=reason)
