@@ -16,6 +16,7 @@ _HOMES = {
     "Resampling": "evidence",
     "Study": "study",
     "assess": "evidence",
+    "compare": "api",
     "compare_degrees": "api",
     "compete": "api",
     "fit": "api",
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from quasireport import datasets as datasets
     from quasireport.api import Contest as Contest
     from quasireport.api import Model as Model
+    from quasireport.api import compare as compare
     from quasireport.api import compare_degrees as compare_degrees
     from quasireport.api import compete as compete
     from quasireport.api import fit as fit

@@ -3,12 +3,13 @@
 from typing import Any
 
 from quasireport import display
+from quasireport.comparison import compare
 from quasireport.contest import Contest, compete
 from quasireport.formulas.degrees import DegreeComparison, compare_degrees
 from quasireport.formulas.fitting import fit
 from quasireport.models.model import Model
 
-__all__ = ["Contest", "Model", "compare_degrees", "compete", "fit"]
+__all__ = ["Contest", "Model", "compare", "compare_degrees", "compete", "fit"]
 
 
 @display.html.register(Contest)

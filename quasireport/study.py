@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from quasireport.errors import InputError, unknown
 from quasireport.files import expanded
 from quasireport.options import (
+    CompareOptions,
     ContestOptions,
     FitOptions,
     ReadingOptions,
@@ -23,6 +24,7 @@ from quasireport.options import (
 if TYPE_CHECKING:
     import pandas as pd
 
+    from quasireport.comparison import FormulaComparison
     from quasireport.contest import Contest
     from quasireport.models.model import Model
     from quasireport.report import Report
@@ -105,6 +107,7 @@ class Study:
         keywords = only(ContestOptions, options)
         if options["max_nonlinearity"] is None:
             del keywords["screen"]  # it means nothing, so the reproduction script need not show it
+        keywords["challengers"] = (*options["formulas"], *options["challengers"])
         return compete(data, options["response"], options["predictors"], **keywords)
 
     def choose(self, contest: "Contest") -> "Model":
@@ -114,6 +117,16 @@ class Study:
         from quasireport.api import fit
 
         return fit(formula, self.read() if data is None else data, namespace={}, **only(FitOptions, self.options))
+
+    def compare(self, data: Any = None) -> "FormulaComparison":
+        """The study's formulas and challengers, with the recommendation if it names a response."""
+        from quasireport.api import compare
+
+        options = self.options
+        keywords: Any = only(FitOptions if options["recommendation"] is False else CompareOptions, options)
+        keywords |= {"criterion": options["criterion"], "challengers": ()}
+        formulas = [*options["formulas"], *options["challengers"]]
+        return compare(formulas, self.read() if data is None else data, namespace={}, **keywords)
 
     def report(self, subject: "Contest | Model | None" = None, *, command: list[str] | None = None) -> "Report":
         """The document for a contest or a formula's model. The default is the study's own contest."""

@@ -12,6 +12,7 @@ from quasireport.contest.picking import Picks, picked_specification
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
 from quasireport.limits import MAX_BEST_MODELS
+from quasireport.models.averaging import AveragedModel, information_criterion
 from quasireport.models.choice import Criterion, Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.model import Model
@@ -120,6 +121,11 @@ class Contest:
         """The `count` best models by a criterion, best first. `weight` is shared among the models listed."""
         named = self.procedures.rule(criterion=criterion).criterion or "aicc"
         return frames.ranking_frame(self.best_models(named, count, max_nonlinearity=max_nonlinearity), named)
+
+    def average(self, criterion: str = "aicc", count: int = 10) -> AveragedModel:
+        """The `count` best models by 'aic', 'aicc' or 'bic', averaged with the weights that `best` lists."""
+        named = information_criterion(criterion)
+        return AveragedModel.of(self.best_models(named, count), named, self.sample.predictors)
 
     def best_models(
         self, criterion: Criterion, count: int = 1, *, max_nonlinearity: float | None = None

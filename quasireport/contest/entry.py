@@ -1,6 +1,6 @@
 """Setting up a contest from a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -24,7 +24,12 @@ _RESTATES = 0.97
 
 @takes(ContestOptions)
 def compete(
-    data: Any, response: str, predictors: Iterable[str] | None = None, **options: Unpack[ContestOptions]
+    data: Any,
+    response: str,
+    predictors: Iterable[str] | None = None,
+    *,
+    namespace: Mapping[str, Any] | None = None,
+    **options: Unpack[ContestOptions],
 ) -> Contest:
     """Compare every regression that gives each predictor one transform.
 
@@ -32,6 +37,7 @@ def compete(
         data: A pandas or Polars DataFrame. It is never changed.
         response: The column to explain.
         predictors: The default is every usable column. `contest.sample.left_out` lists the others.
+        namespace: Functions and constants for the challengers, as in `fit`.
     """
     options = checked(ContestOptions, options)
     variables = checked(VariableOptions, {"response": response, "predictors": predictors})
@@ -52,7 +58,7 @@ def compete(
         from quasireport.contest.challengers import fit_challenger, read_challengers
         from quasireport.formulas.fitting import callers_namespace
 
-        rivals = read_challengers(formulas, table, callers_namespace())
+        rivals = read_challengers(formulas, table, callers_namespace() if namespace is None else namespace)
         request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
     sample = with_dependence(build_sample(table, request), options)

@@ -8,20 +8,12 @@ import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Floats, Ints
+from quasireport.models.averaging import weights_from
 from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.specification import Specification
 from quasireport.terms.spelling import Speller
-
-
-def weights_from(criterion: Floats) -> tuple[Floats, Floats]:
-    """Each value's distance from the least, and the Akaike weights that follow, among these models only."""
-    if np.isnan(criterion).all():
-        return criterion, criterion
-    delta = criterion - np.nanmin(criterion)
-    support = np.exp(-delta / 2)
-    return delta, support / np.nansum(support)
 
 
 def _columns(models: Sequence[Model]) -> dict[str, Any]:

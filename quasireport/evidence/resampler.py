@@ -50,6 +50,12 @@ class Resampler:
     """That of the model, unless the options name other columns."""
     seed: int
     options: Resampling
+    others: tuple[Model, ...] = ()
+    """Without a contest, further models of the same rows to score in the same folds."""
+
+    @property
+    def challengers(self) -> tuple[Model, ...]:
+        return self.contest.challengers if self.contest else self.others
 
     @cached_property
     def sample(self) -> Sample:
@@ -93,12 +99,11 @@ class Resampler:
     def procedure(self) -> Procedure:
         """The model's own, with any challengers among its rivals."""
         design = self.resampled(self.model)
-        if self.contest is None:
-            return fixed_procedure(self.model, design)
-        procedure = self.contest.procedures.behind(self.model, design)
+        behind = self.contest.procedures.behind if self.contest else fixed_procedure
+        procedure = behind(self.model, design)
         challengers = {
             f"challenger {number}": (Fixed(self.resampled(rival), rival.sample.response),)
-            for number, rival in enumerate(self.contest.challengers, 1)
+            for number, rival in enumerate(self.challengers, 1)
         }
         return replace(procedure, rivals={**procedure.rivals, **challengers})
 

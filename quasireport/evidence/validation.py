@@ -127,10 +127,9 @@ class _Scorer:
         root = root_weights(self.sample)[self.positions]
         error = self._ratio(losses, self.resampler.procedure.family.losses(root, np.full(1, np.inf)))
         strategy, _, number = role.partition(" ")
-        rivals = self.resampler.contest.challengers if self.resampler.contest else ()
         return Score(
             strategy,
-            rivals[int(number) - 1].formula if number else None,
+            self.resampler.challengers[int(number) - 1].formula if number else None,
             *error,
             *self._ratio(null - losses, null),
             *self.gain(role, "chosen"),

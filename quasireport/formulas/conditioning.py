@@ -30,6 +30,30 @@ class Polynomial(NamedTuple):
         return (self.variable.low + self.variable.high) / 2
 
 
+class Spread(NamedTuple):
+    """For each column: what to subtract, what to divide by, and its mean absolute value."""
+
+    centre: Floats
+    scale: Floats
+    size: Floats
+
+    @classmethod
+    def of(cls, values: Floats, names: Sequence[str | None], *, centred: bool) -> "Spread":
+        """If the columns are `centred`, the first is the intercept."""
+        with np.errstate(all="ignore"):
+            centre = values.mean(axis=0) if centred else np.zeros(len(names))
+            centre[0] = 0
+            spread = np.maximum(values.max(axis=0) - centre, centre - values.min(axis=0))
+        if not spread.max() < 1e250:
+            raise InputError(
+                f"The values of '{names[spread.argmax()]}' are too large to compute with. Change its unit."
+            )
+        # Powers of two rescale without rounding, and a column that only rounding moves is constant.
+        constant = spread <= 1e-15 * np.abs(centre) + 1e-250
+        scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
+        return cls(centre, scale, np.array([np.abs(column).mean() for column in values.T]))
+
+
 @dataclass(frozen=True, eq=False)
 class Conditioner:
     """Takes polynomials from the middle of their range, then centres, scales and orthonormalises every column.
@@ -47,30 +71,28 @@ class Conditioner:
         cls, values: Floats, columns: Columns, names: Sequence[str | None], polynomials: tuple[Polynomial, ...]
     ) -> "Conditioner":
         """`names` has None for the intercept."""
-        intercept = names[0] is None
         with np.errstate(all="ignore"):
             values = _recentred(values, columns, polynomials)
-            centre = values.mean(axis=0) if intercept else np.zeros(len(names))
-            centre[0] = 0
-            spread = np.maximum(values.max(axis=0) - centre, centre - values.min(axis=0))
-        if not spread.max() < 1e250:
-            raise InputError(
-                f"The values of '{names[spread.argmax()]}' are too large to compute with. Change its unit."
-            )
-        # Powers of two rescale without rounding, and a column that only rounding moves is constant.
-        constant = spread <= 1e-15 * np.abs(centre) + 1e-250
-        scale = np.where(constant, np.inf, np.exp2(np.ceil(np.log2(np.where(constant, 1, spread)))))
-        triangle = r_factor((values - centre) / scale)
+        spread = Spread.of(values, names, centred=names[0] is None)
+        factor = r_factor((values - spread.centre) / spread.scale) / math.sqrt(len(values))
+        return cls.from_factor(factor, spread, names, polynomials)
+
+    @classmethod
+    def from_factor(
+        cls, triangle: Floats, spread: Spread, names: Sequence[str | None], polynomials: tuple[Polynomial, ...]
+    ) -> "Conditioner":
+        """`triangle` has the mean cross-products of the columns, once they are centred and scaled."""
+        centre, scale, size = spread
         require_independent(triangle, names, tolerance=1e-12)
-        triangle = triangle * np.sign(np.diag(triangle))[:, None] / math.sqrt(len(values))
-        if intercept:
+        triangle = triangle * np.sign(np.diag(triangle))[:, None]
+        if names[0] is None:
             triangle[0] = np.eye(len(names))[0]
 
-        drowned = np.diag(triangle) * scale < _PRECISE * np.abs(values).mean(axis=0)
+        drowned = np.diag(triangle) * scale < _PRECISE * size
         if drowned.any():
             raise InputError(
-                f"What '{names[drowned.argmax()]}' adds to the other terms is lost in rounding. Subtract a typical "
-                "value from its variable first, as in I((x - 2000)**2), or leave the term out."
+                f"What '{names[int(drowned.argmax())]}' adds to the other terms is lost in rounding. Subtract a "
+                "typical value from its variable first, as in I((x - 2000)**2), or leave the term out."
             )
         return cls(polynomials, centre, scale, triangle)
 

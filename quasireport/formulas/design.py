@@ -12,7 +12,7 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
 from quasireport.formulas.conditioning import Conditioner, Polynomial
-from quasireport.formulas.layout import DesignColumn, FittedFactor, Layout, inputs_from, lay_out, multiplied
+from quasireport.formulas.layout import DesignColumn, FittedFactor, LaidOut, Layout, inputs_from, lay_out, multiplied
 from quasireport.formulas.parsing import ParsedFormula
 from quasireport.formulas.printing import pasteable
 from quasireport.formulas.recognition import recognise, unwrapped
@@ -110,11 +110,16 @@ class LaidOutDesign:
 class FormulaDesign(LaidOutDesign):
     """A formula's design on a sample. Means, knots and other statistics are those of the sample's rows."""
 
-    def __init__(self, parsed: ParsedFormula, sample: Sample) -> None:
-        layout, self.outline, factors = lay_out(parsed, sample)
-        values = multiplied(layout.columns, factors, len(sample))
-        owners = [column.name if column.term else None for column in layout.columns]
-        conditioner = Conditioner.fitted(values, sample.columns, owners, _polynomials(layout, sample.numeric))
+    def __init__(
+        self, parsed: ParsedFormula, sample: Sample, laid_out: LaidOut | None = None, given: Conditioner | None = None
+    ) -> None:
+        layout, self.outline, factors = laid_out or lay_out(parsed, sample)
+        conditioner = given or Conditioner.fitted(
+            multiplied(layout.columns, factors, len(sample)),
+            sample.columns,
+            layout.owners,
+            polynomials_of(layout, sample.numeric),
+        )
         formula = pasteable(parsed, sample, layout, factors, conditioner)
         super().__init__(formula, parsed.response.text, sample.numeric, sample.factors, layout, conditioner)
         self.written = parsed.text
@@ -161,7 +166,7 @@ def _elementary(layout: Layout, term: tuple[str, ...], numeric: tuple[Numeric, .
     return found if np.isfinite(found.scale) else None
 
 
-def _polynomials(layout: Layout, numeric: tuple[Numeric, ...]) -> tuple[Polynomial, ...]:
+def polynomials_of(layout: Layout, numeric: tuple[Numeric, ...]) -> tuple[Polynomial, ...]:
     places = {
         (found.variable, found.transform, found.shift): place
         for place, column in enumerate(layout.columns)

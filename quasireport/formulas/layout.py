@@ -69,6 +69,11 @@ class Layout:
     """By their code in the formula."""
     columns: tuple[DesignColumn, ...]
 
+    @property
+    def owners(self) -> list[str | None]:
+        """The columns' names, with None for the intercept."""
+        return [column.name if column.term else None for column in self.columns]
+
     def variables(self, term: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for code in term for name in self.factors[code].variables))
 
@@ -99,17 +104,28 @@ def inputs_from(columns: Columns, numeric: Iterable[Numeric], factors: Iterable[
     return inputs
 
 
-def lay_out(parsed: ParsedFormula, sample: Sample) -> tuple[Layout, Outline, dict[str, Any]]:
-    """Also the value of each factor on the sample. A design that is too wide is refused before it is built."""
+class LaidOut(NamedTuple):
+    layout: Layout
+    outline: Outline
+    values: dict[str, Any]
+    """Of each factor, on the sample."""
+
+
+def lay_out(parsed: ParsedFormula, sample: Sample, known: dict[Any, Any] | None = None) -> LaidOut:
+    """A design that is too wide is refused before it is built. Formulas of the same rows can share what is `known`."""
+    known = {} if known is None else known
     inputs, rows = inputs_from(sample.columns, sample.numeric, sample.factors), len(sample)
     factors, outlines, values = {}, {}, {}
     for code, written in parsed.factors.items():
-        expression, value = written.fitted(inputs)
-        outlines[code] = outline = _outline(code, expression, value, rows)
-        categories = outline.categories and tuple(map(level_name, outline.categories))
-        factors[code] = FittedFactor(expression, written.columns, categories)
-        values[code] = factors[code].coded(value, rows)
-        _require_defined(factors[code], values[code], sample)
+        key = (code, *(factor.name for factor in sample.factors if factor.name in written.columns))
+        if key not in known:
+            expression, value = written.fitted(inputs)
+            outline = _outline(code, expression, value, rows)
+            categories = outline.categories and tuple(map(level_name, outline.categories))
+            factor = FittedFactor(expression, written.columns, categories)
+            known[key] = outline, factor, factor.coded(value, rows)
+            _require_defined(factor, known[key][-1], sample)
+        outlines[code], factors[code], values[code] = known[key]
         if (width := sum(outline.columns for outline in outlines.values())) > MAX_COEFFICIENTS:
             require_rows(sample, width, spare=1)
     require_rows(sample, count_columns([[outlines[code] for code in term] for term in parsed.terms]), spare=1)
@@ -123,7 +139,7 @@ def lay_out(parsed: ParsedFormula, sample: Sample) -> tuple[Layout, Outline, dic
         reason = getattr(error, "message", None) or error
         raise InputError(f"A contrast in '{parsed.text}' cannot be evaluated: {reason}. Correct its C().") from error
     require_rows(sample, len(columns), spare=1)
-    return Layout(factors, columns), terms, values
+    return LaidOut(Layout(factors, columns), terms, values)
 
 
 def _require_defined(factor: FittedFactor, values: Any, sample: Sample) -> None:

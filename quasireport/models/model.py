@@ -245,6 +245,12 @@ class Model:
         return self._row_summaries[0]
 
     @property
+    def fitted_means(self) -> Floats:
+        """In the response's own units."""
+        with np.errstate(all="ignore"):
+            return self._means.retransformation.mean(self.fitted)
+
+    @property
     def residuals(self) -> Floats:
         return self.sample.y - self.fitted
 

@@ -1,5 +1,6 @@
 """A predictor's curve with the rest of the model at its mean."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from quasireport.arrays import Floats
 from quasireport.models.effects import Effect
 from quasireport.sample import Sample
+from quasireport.terms.design import Basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +37,9 @@ class Profile:
         start, end = self.at(np.array([effect.low, effect.high]))
         chord = start + (x - effect.low) / (effect.high - effect.low) * (end - start)
         return pd.DataFrame({"x": x, "fit": curve, "chord": chord, "lower": curve - margin, "upper": curve + margin})
+
+
+def average_rows(design: Basis, sample: Sample, variable: str, values: Iterable[float]) -> Floats:
+    """For each value, the mean row of the basis if every row of the sample had that value of the variable."""
+    bases = (design.basis({**sample.columns, variable: np.full(len(sample), x)}, len(sample)) for x in values)
+    return np.array([np.average(basis, axis=0, weights=sample.weights) for basis in bases])

@@ -3,6 +3,7 @@
 from quasireport.options.checking import Option, changed, checked, declared, default, only, takes
 from quasireport.options.groups import (
     AssessOptions,
+    CompareOptions,
     ContestOptions,
     DependenceOptions,
     DocumentOptions,
@@ -19,6 +20,7 @@ from quasireport.options.groups import (
 
 __all__ = [
     "AssessOptions",
+    "CompareOptions",
     "ContestOptions",
     "DependenceOptions",
     "DocumentOptions",

@@ -122,7 +122,8 @@ def takes(group: Any) -> Callable[[Function], Function]:
     """Spell a function's `**options` out for `inspect.signature` and `help`. Editors read the `Unpack` instead."""
 
     def spell_out(function: Function) -> Function:
-        signature, options = inspect.signature(function), declared(group)
+        signature = inspect.signature(function)
+        options = {name: option for name, option in declared(group).items() if name not in signature.parameters}
         own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=option.hint)

@@ -126,6 +126,16 @@ class ContestOptions(SelectionOptions, FitOptions, total=False):
     progress: Annotated[bool, Option("Show the progress of long jobs.", default=True)]
 
 
+class RivalOptions(TypedDict, total=False):
+    recommendation: Annotated[
+        bool | None, Option("Enter the recommendation as one more rival. Naming a response does so too.")
+    ]
+
+
+class CompareOptions(RivalOptions, VariableOptions, ContestOptions, total=False):
+    """The keywords of `compare`. Those that `fit` does not take shape the recommendation."""
+
+
 class ResamplingOptions(DependenceOptions, total=False):
     """What a `Resampling` holds."""
 
@@ -170,12 +180,11 @@ class OutputOptions(TypedDict, total=False):
     ]
 
 
-class StudyOptions(
-    ReadingOptions, VariableOptions, ContestOptions, ResamplingOptions, ReportOptions, OutputOptions, total=False
-):
+class StudyOptions(ReadingOptions, CompareOptions, ResamplingOptions, ReportOptions, OutputOptions, total=False):
     """The keys of a study file."""
 
     data: Annotated[str | None, Option("The table.", "FILE")]
+    formulas: Annotated[Sequence[str], Option("The formulas to compare.", "FORMULA", default=())]
     pick: Annotated[
         Mapping[str, str] | None, Option("Your own pick of a transform. 'none' drops the predictor.", "COL=NAME")
     ]
