@@ -71,7 +71,14 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         if saturated:
             options |= {"transforms": "x", "two_terms": False, "interactions": False}
         self.contest_ = compete(
-            frame, response, features, exclude=aliased, weights=weights_name, progress=False, **options
+            frame,
+            response,
+            features,
+            exclude=aliased,
+            weights=weights_name,
+            progress=False,
+            family="gaussian",
+            **options,
         )
         if gaps := [entry for entry in self.contest_.sample.removed if entry.reason != "zero_weight"]:
             raise InputError(f"X contains NaN or infinity ({gaps[0].describe()}). Impute or remove those rows first.")

@@ -5,6 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +16,14 @@ from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import InputError, missing_function
+from quasireport.families.distributions import DISTRIBUTIONS
 from quasireport.models.choice import Choice
+from quasireport.models.links import LinkBounds, LinkPredictor
 from quasireport.models.means import Bounds, MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response, Sample
 from quasireport.sample.deriving import derived_from_record, derived_record
+from quasireport.sample.outcomes import Outcomes
 from quasireport.terms.design import Design
 from quasireport.terms.interaction import Interaction, MainEffect
 from quasireport.terms.specification import Specification
@@ -93,6 +97,11 @@ def _model(model: "Model") -> dict[str, Any]:
     record |= {"interactions": model.interactions, "covariance": model.covariance.kind, **model.figures}
     if model.sample.response.transformed:
         record["aic_original"] = model.aic_original
+    if found := model.fit.solution:
+        record |= {"event": model.event, "exposure": model.sample.exposure_name, **vars(found.distribution)}
+        record |= {"deviance": found.deviance, "null_deviance": found.null_deviance, "dispersion": found.dispersion}
+        record |= {"separation": [entry._asdict() for entry in model.separation]}
+        record |= {"ratios": model.ratios.to_dict("records")}
     record["coefficients"] = [
         {"term": coefficient.name, **estimate._asdict()}
         for coefficient, estimate in zip(model.design.coefficients, model.estimates, strict=True)
@@ -170,6 +179,7 @@ def _prediction(model: "Model") -> dict[str, Any] | None:
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
         | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
         **design,
+        **({"link": _link_record(predictor)} if isinstance(predictor, LinkPredictor) else {}),
         "mean": _mean_record(predictor.means),
         "params": predictor.params,
         "covariance": predictor.covariance,
@@ -203,8 +213,23 @@ def _design_record(design: Design) -> dict[str, Any] | None:
 def _mean_record(means: MeanFunction | None) -> dict[str, Any] | None:
     if means is None:
         return None
-    bounds = means.bounds and {name: getattr(means.bounds, name) for name in ("params", "low", "high", "reach")}
+    bounds = _bounds_record(means.bounds)
     return {"factor": means.retransformation.factor, "offset": means.retransformation.offset, "bounds": bounds}
+
+
+def _bounds_record(bounds: Bounds | None) -> dict[str, Any] | None:
+    return {name: getattr(bounds, name) for name in ("params", "low", "high", "reach")} if bounds else None
+
+
+def _link_record(predictor: LinkPredictor) -> dict[str, Any]:
+    bounds = predictor.bounds
+    return {
+        "family": predictor.distribution.name,
+        **vars(predictor.distribution),
+        "outcomes": predictor.response.outcomes,
+        "exposure": predictor.exposure_name,
+        "bounds": bounds and {"low": bounds.low, "high": bounds.high, "rates": _bounds_record(bounds.rates)},
+    }
 
 
 def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None = None) -> Predictor:
@@ -268,11 +293,30 @@ def _means(record: dict[str, Any] | None, response: Response, design: Design) ->
     if record is None:
         return None
     back = Retransformation(response, float(record["factor"]), float(record["offset"]))
-    if (bounds := record["bounds"]) is None:
-        return MeanFunction(back)
+    return MeanFunction(back, _bounds(record["bounds"], design))
+
+
+def _bounds(bounds: dict[str, Any] | None, design: Design) -> Bounds | None:
+    if bounds is None:
+        return None
     lines = Specification.of_lines(design.numeric, design.factors)
     params = np.array([float(value) for value in bounds["params"]]).reshape(lines.width)
-    return MeanFunction(back, Bounds(lines, params, *(float(bounds[name]) for name in ("low", "high", "reach"))))
+    return Bounds(lines, params, *(float(bounds[name]) for name in ("low", "high", "reach")))
+
+
+def _linked(plain: Predictor, record: dict[str, Any]) -> LinkPredictor:
+    distribution, outcomes, bounds = DISTRIBUTIONS[record["family"]], record["outcomes"], record["bounds"]
+    shape: dict[str, Any] = {name: float(record[name]) for name in vars(distribution)}
+    if not all(value > 0 for value in shape.values()):
+        raise ValueError("theta is not above zero")
+    response = replace(plain.response, outcomes=outcomes and Outcomes(*map(str, outcomes)))
+    return LinkPredictor(
+        **{**vars(plain), "response": response},
+        distribution=replace(distribution, **shape),
+        exposure_name=record["exposure"] and str(record["exposure"]),
+        bounds=bounds
+        and LinkBounds(float(bounds["low"]), float(bounds["high"]), _bounds(bounds["rates"], plain.design)),
+    )
 
 
 def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
@@ -298,7 +342,7 @@ def _predictor(record: dict[str, Any], formula: str, functions: Mapping[str, Cur
     finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()
     if not (finite and predictor.variance >= 0 and (sizes > 0).all()):
         raise ValueError("a figure of the fit is missing or impossible")
-    return predictor
+    return _linked(predictor, record["link"]) if "link" in record else predictor
 
 
 def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:

@@ -23,10 +23,14 @@ def read_challengers(formulas: Sequence[str], table: Table, namespace: Mapping[s
 
 def fit_challenger(parsed: ParsedFormula, sample: Sample, covariance: Covariance, family: Family) -> Model:
     """It may put the response on another scale than the contest does."""
-    own = formula_sample(parsed, sample.table, weights=sample.weights_name, columns=sample.options, within=sample.rows)
+    outcomes = sample.response.outcomes
+    reading = {"family": family.name, "event": outcomes and outcomes.event, "exposure": sample.exposure_name}
+    own = formula_sample(
+        parsed, sample.table, weights=sample.weights_name, columns=sample.options, within=sample.rows, **reading
+    )
     if np.allclose(own.y, sample.y, rtol=1e-12, atol=0):
         own = replace(own, response=sample.response, observed=sample.observed)
-    elif not np.array_equal(own.observed, sample.observed):
+    elif family.name != "gaussian" or not np.array_equal(own.observed, sample.observed):
         raise InputError(
             f"The challenger '{parsed.text}' explains another response than the contest, so the two "
             f"cannot be compared. Start it with '{Speller(sample).response} ~'."

@@ -8,6 +8,7 @@ import pandas as pd
 from quasireport import display, search
 from quasireport.contest import frames
 from quasireport.contest.front import Front
+from quasireport.contest.likelihood import front_of
 from quasireport.contest.picking import Picks, picked_specification
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
@@ -22,6 +23,7 @@ from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.two_terms import TwoTermTest, run_two_term_tests
 from quasireport.selection.weights import Decorrelate
+from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 
 _COUNT = Option("", limits=(1, MAX_BEST_MODELS), hint=int)
@@ -47,7 +49,7 @@ class Contest:
         """The paper's contest on one scale of the response."""
         if response not in self._fronts:
             weighed = Selection(self.rows, self.effort).through(self.procedures.weighing)
-            self._fronts[response] = Front(weighed.rows.on_scale(response), self.procedures, self.effort)
+            self._fronts[response] = front_of(weighed.rows.on_scale(response), self.procedures, self.effort)
         return self._fronts[response]
 
     @cached_property
@@ -145,7 +147,7 @@ class Contest:
         front = self.front_on(model.sample.response)
 
         def run() -> list[TwoTermTest]:
-            rows = Decorrelate(self.candidates)(Selection(front.rows, self.effort)).rows
+            rows = Decorrelate(self.candidates)(Selection(least_squares_rows(front.rows, model), self.effort)).rows
             return run_two_term_tests(rows, design, self.candidates, front.fitter)
 
         return front.rows.memo.get_or_make(("two terms", design), run)

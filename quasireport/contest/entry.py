@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from quasireport.contest.contest import Contest
+from quasireport.contest.likelihood import LikelihoodProcedures
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import unknown
-from quasireport.families.choosing import family_and_errors, with_dependence
+from quasireport.families.choosing import family_and_errors, family_request, with_dependence
+from quasireport.families.counts import predicts_better_as_count
+from quasireport.families.generalised import Generalised
+from quasireport.families.least_squares import LeastSquares
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, build_sample, prepare
@@ -20,6 +25,8 @@ from quasireport.terms.candidates import Candidates, find_candidates
 
 # One predictor that explains this much, among several, is probably another measure of the response.
 _RESTATES = 0.97
+# Whoever gives one of these has least squares in mind, and a count is then not looked for.
+_SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion", "challengers")
 
 
 @takes(ContestOptions)
@@ -53,6 +60,7 @@ def compete(
         weights=options["weights"],
         columns=options["columns"] or {},
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],
+        **family_request(options),
     )
     if formulas := options["challengers"]:
         from quasireport.contest.challengers import fit_challenger, read_challengers
@@ -67,6 +75,9 @@ def compete(
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
     # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
     require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
+    if isinstance(family, LeastSquares) and all(options.get(name) in (None, (), []) for name in _SETTLE_THE_FAMILY):
+        count = None if sample.response.transformed else predicts_better_as_count(sample)
+        family = Generalised(count) if count else family
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
     rows = Rows(sample)
     problem = rows.problem(candidates)
@@ -75,7 +86,12 @@ def compete(
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
     if predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
-    procedures = Procedures(
+    kind = (
+        partial(LikelihoodProcedures, distribution=family.distribution)
+        if isinstance(family, Generalised)
+        else Procedures
+    )
+    procedures = kind(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
         keep=_kept(sample, options["keep"]), family=family, covariance=covariance,
     )  # fmt: skip

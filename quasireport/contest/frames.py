@@ -66,14 +66,11 @@ def comparison_frame(models: dict[str, Model]) -> pd.DataFrame:
 
 
 def all_models_frame(
-    anchor: Model, candidates: Candidates, speller: Speller, choices: Ints, rss: Floats
+    anchor: Model, candidates: Candidates, speller: Speller, choices: Ints, unexplained: Floats, aic: Floats
 ) -> pd.DataFrame:
-    """Specifications that differ from `anchor` only in their transforms, and so only in their RSS."""
+    """Specifications that differ from `anchor` only in their transforms, and so only in their fit."""
     rows, terms = len(anchor.sample), candidates.terms
-    unexplained = rss / anchor.fit.tss
-    with np.errstate(divide="ignore", invalid="ignore"):
-        exact_fit = rss <= anchor.sample.rounding_rss
-        gain = np.where(exact_fit, np.nan, rows * np.log(rss / anchor.fit.rss))
+    gain = aic - anchor.aic
 
     def per_model(values: list[Any]) -> Any:
         return np.array(values, dtype=None if terms else float)[choices]

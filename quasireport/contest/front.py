@@ -2,9 +2,11 @@
 
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from quasireport import search
+from quasireport.arrays import Floats, Ints
 from quasireport.contest import frames
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
@@ -82,12 +84,22 @@ class Front:
                 "Use `front`, or `best('r2', count)` for the top of the list."
             )
         choices = search.all_choices(self.problem)
-        rss = search.residual_sums(self.problem, choices)
-        return frames.all_models_frame(self.models[0], self._candidates, self.fitter.speller, choices, rss)
+        figures = self._figures(choices)
+        return frames.all_models_frame(self.models[0], self._candidates, self.fitter.speller, choices, *figures)
+
+    def _figures(self, choices: Ints) -> tuple[Floats, Floats]:
+        """For specifications with every predictor: 1 − R², and AIC."""
+        rss, anchor = search.residual_sums(self.problem, choices), self.models[0]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gain = np.where(rss <= anchor.sample.rounding_rss, np.nan, len(self.rows) * np.log(rss / anchor.fit.rss))
+        return rss / self.rows.weighted.y_variation, anchor.aic + gain
+
+    def _cloud_size(self, limit: int) -> int:
+        return limit
 
     def cloud(self, limit: int, seed: int) -> pd.DataFrame:
         """The nonlinearity and R² of every model or, when there are more than `limit`, of a seeded sample."""
-        choices = search.sample_choices(self.problem, limit, seed)
-        r2 = 1 - search.residual_sums(self.problem, choices) / self.rows.weighted.y_variation
+        choices = search.sample_choices(self.problem, self._cloud_size(limit), seed)
+        r2 = 1 - self._figures(choices)[0]
         nonlinearity = self.problem.nonlinearity[choices].max(axis=1, initial=0)
         return pd.DataFrame({"nonlinearity": nonlinearity, "r2": r2}).dropna()

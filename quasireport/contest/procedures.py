@@ -76,9 +76,13 @@ class Procedures:
     def of(self, rule: Rule) -> Procedure:
         if rule.name == "recommendation":
             return self._recommendation
-        best = self.best_by(rule.criterion or "r2", rule.max_nonlinearity)
-        stages = (best, SecondTerms(best)) if self.options["two_terms"] else (best,)
-        return self._procedure(rule, (Decorrelate(self.candidates), *self._scaled(stages)))
+        return self._procedure(rule, self._searching(self.best_by(rule.criterion or "r2", rule.max_nonlinearity)))
+
+    def _searching(self, best: BestBy) -> tuple[Stage, ...]:
+        return Decorrelate(self.candidates), *self._scaled(self._paired(best))
+
+    def _paired(self, best: BestBy) -> tuple[Stage, ...]:
+        return (best, SecondTerms(best)) if self.options["two_terms"] else (best,)
 
     def picking(self, design: Specification) -> Procedure:
         return self._procedure(Rule("analyst"), self._scaled((Fixed(design),)))
@@ -99,10 +103,8 @@ class Procedures:
             "linear": (Fixed(self.linear, self.sample.response),),
             "most_accurate": (self.best_by("r2", None),),
             **{criterion: (self.best_by(criterion, rule.max_nonlinearity),) for criterion in criteria},
-            "flexible": (self.best_by("r2", None),),
+            "flexible": self._paired(self.best_by("r2", None)),
         }
-        if self.options["two_terms"]:
-            rivals["flexible"] += (SecondTerms(self.best_by("r2", None)),)
         return Procedure(self.family, (*self.weighing, *stages), rule, self.covariance, rivals=rivals)
 
     @cached_property
@@ -129,16 +131,22 @@ class Procedures:
         keep |= {name for factor in sample.factors for name in factor.aliased_by}
         curves = Curves(self.repertoire, frozenset(keep))
         further = () if options["interactions"] is False else (Interactions(),)
-        # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
-        asked = options["response_transform"] or ("auto" if sample.weights is None else "none")
-        free = asked == "auto" and not sample.response.transformed
-        scale = BestScale((curves, *further), self.straightest, free, fallback=replace(curves, markup=math.inf))
-        procedure = self._procedure(Rule("recommendation"), (Decorrelate(self.candidates), scale))
+        procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         settled = options["covariance"] or options["robust"] or sample.dependence
         flexible = Curves(self.repertoire, frozenset(sample.predictors), _FLEXIBLE)
         return replace(
             procedure,
             covariance=self.covariance if settled else None,
             bounded=True,
-            rivals={**procedure.rivals, "flexible": (flexible, *further)},
+            rivals={**procedure.rivals, "flexible": self._flexible(flexible, further)},
         )
+
+    def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
+        asked = self.options["response_transform"] or ("auto" if self.sample.weights is None else "none")
+        free = asked == "auto" and not self.sample.response.transformed
+        scale = BestScale((curves, *further), self.straightest, free, fallback=replace(curves, markup=math.inf))
+        return Decorrelate(self.candidates), scale
+
+    def _flexible(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        return curves, *further

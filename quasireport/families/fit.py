@@ -10,6 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
+from quasireport.families.likelihood import Solution
 
 
 class Estimate(NamedTuple):
@@ -61,6 +62,13 @@ class Fit:
     lone_row: int | None = None
     """A row that alone decides a coefficient, if that leaves the HC3 covariance undefined."""
     robustness: Robustness | None = None
+    solution: Solution | None = None
+    """Of a yes/no response or a count. `rss` and `tss` are then deviances, and `variance` is the dispersion."""
+
+    @property
+    def parameters(self) -> int:
+        """The coefficients, and any variance or θ. AICc counts them all, so that differences equal R's."""
+        return len(self.params) + (self.solution.distribution.parameters if self.solution else 1)
 
     @property
     def trust(self) -> Floats | None:
@@ -90,7 +98,6 @@ class Fit:
         return Estimate(value, error, t, float(2 * stdtr(self.df_inference, -abs(t))), value - margin, value + margin)
 
 
-def small_sample_penalty(coefficients: int, rows: int) -> float:
-    """AICc − AIC. The error variance counts as a parameter, so that differences and weights equal R's."""
-    k = coefficients + 1
+def small_sample_penalty(k: int, rows: int) -> float:
+    """AICc − AIC, for k parameters."""
     return 2 * k * (k + 1) / (rows - k - 1) if rows > k + 1 else math.nan

@@ -28,7 +28,7 @@ class LeastSquares:
         model = least_squares_model(sample.y - origin, basis, sample.weights, intercept or None)
         with np.errstate(divide="ignore", invalid="ignore"):
             fit = _kept(sample, model.fit(use_t=True, **covariance.arguments(sample)), origin)
-        lone_row = _row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
+        lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
         return replace(fit, covariance=fit.covariance * math.nan, lone_row=lone_row) if lone_row else fit
 
     def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
@@ -102,6 +102,6 @@ def _kept(sample: Sample, result: Any, origin: float) -> Fit:
     )
 
 
-def _row_with_full_leverage(sample: Sample, model: Any) -> int | None:
+def row_with_full_leverage(sample: Sample, model: Any) -> int | None:
     leverage = np.einsum("ij,ji->i", model.wexog, model.pinv_wexog)
     return int(sample.rows[leverage.argmax()]) if leverage.max() > 1 - 1e-13 else None

@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 from pandas.arrays import BooleanArray
 
 from quasireport.arrays import Ints
 from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
 from quasireport.expressions.values import numbers
-from quasireport.families.choosing import family_and_errors, with_dependence
+from quasireport.families.choosing import family_and_errors, family_request, with_dependence
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse
@@ -23,6 +24,7 @@ from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.sample.options import Column, parse_column
+from quasireport.sample.outcomes import Outcomes, find_outcomes
 
 
 @takes(FitOptions)
@@ -40,7 +42,9 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     options = checked(FitOptions, options)
     table = prepare(data, options)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
-    sample = formula_sample(parsed, table, weights=options["weights"], columns=options["columns"] or {})
+    sample = formula_sample(
+        parsed, table, weights=options["weights"], columns=options["columns"] or {}, **family_request(options)
+    )
     sample = with_dependence(sample, options)
     family, covariance = family_and_errors(sample, options)
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), covariance, family)
@@ -66,11 +70,16 @@ def formula_sample(
     weights: str | None,
     columns: ColumnsLike,
     within: Ints | None = None,
+    family: str | None = "gaussian",
+    event: object = None,
+    exposure: str | None = None,
 ) -> Sample:
     """The complete rows of the formula's columns, with its left side as the response."""
     response, *others = parsed.response.columns
     # The formula itself says how each column is transformed and coded.
     options = {name: parse_column(name, column) for name, column in columns.items()}
+    # An expression takes a column of numbers as it is, whatever it makes of them.
+    as_numbers = not isinstance(parsed.response.tree, ast.Name) and table.numbers(response)[1] is None
     request = SampleRequest(
         response=response,
         predictors=parsed.predictors,
@@ -80,9 +89,22 @@ def formula_sample(
         also_complete=others,
         within=within,
         additive=False,
+        family="gaussian" if as_numbers else family,
+        event=event,
+        exposure=exposure,
     )
     sample = build_sample(table, request)
-    return _with_left_side(sample, parsed)
+    sample = _with_left_side(sample, parsed)
+    if sample.response.outcomes or sample.response.transformed or exposure or family not in (None, "binomial"):
+        return sample
+    name = sample.response.name
+    values = Table(pd.DataFrame({name: pd.Series(sample.y, sample.rows - 1).reindex(range(len(table)))}))
+    # The left side is then the event itself, as in I(grade > 2).
+    stated = event if event is None or sample.y.min() or sample.y.max() != 1 or not sample.response.derived else None
+    if (outcomes := find_outcomes(values, name, stated, required=family is not None)) is None:
+        return sample
+    y = outcomes.coded(values, name)[0][sample.rows - 1]
+    return replace(sample, response=replace(sample.response, outcomes=outcomes), observed=y, y=y)
 
 
 def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
@@ -91,7 +113,12 @@ def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
     if isinstance(left.tree, ast.Name):
         return sample
     inputs = {name: sample.table.numbers(name)[0][sample.rows - 1] for name in left.columns}
-    y = left.fitted(inputs)[1]
+    outcomes = sample.response.outcomes
+    y = (
+        left.evaluate(sample.table).to_numpy(float, na_value=np.nan)[sample.rows - 1]
+        if outcomes
+        else left.fitted(inputs)[1]
+    )
     y = numbers(y) if isinstance(y, BooleanArray) else y
     if isinstance(y, np.ndarray) and y.size == len(sample):
         y = y.astype(np.float64).reshape(-1)
@@ -100,6 +127,8 @@ def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
         raise InputError(f"The left side of '{parsed.text}' must give one column of numbers that vary.")
     if np.array_equal(y, sample.observed):
         return sample
+    if outcomes and np.array_equal(y, 1 - sample.observed):
+        return replace(sample, response=replace(sample.response, outcomes=Outcomes(*outcomes[::-1])), observed=y, y=y)
     observed = numbers(replace(left, tree=inner).fitted(inputs)[1]) if transform != IDENTITY else y
     # Only values of one sign can be taken back through a power.
     if transform != IDENTITY and observed.min() + shift < 0:

@@ -40,10 +40,13 @@ def pasteable(
                 origin, unit = round((variable.low + variable.high) / 2, digits), 10.0 ** (1 - digits)
                 for power, code in enumerate(codes, 1):
                     spelled[code] = rescaled(codes[0], origin, unit, power, identity)
+    # Of two words, statsmodels would model the first.
+    recoded = sample.response.outcomes and isinstance(parsed.response.tree, ast.Name)
+    left = Speller(sample).response if recoded else parsed.response.text
     if all(code == text for code, text in spelled.items()):
-        return parsed.text
+        return parsed.text if left == parsed.response.text else parsed.text.replace(parsed.response.text, left, 1)
     terms = [":".join(spelled.get(code, code) for code in term) for term in parsed.terms if term]
-    return f"{parsed.response.text} ~ {' + '.join(['0'] * (() not in parsed.terms) + terms)}"
+    return f"{left} ~ {' + '.join(['0'] * (() not in parsed.terms) + terms)}"
 
 
 def _is_ill_conditioned(mapping: Any) -> bool:

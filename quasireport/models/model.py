@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,13 @@ from quasireport.families.projection import Projection
 from quasireport.models import frames
 from quasireport.models.choice import Choice
 from quasireport.models.effects import ConditionalEffect, Effect
-from quasireport.models.means import MeanFunction
+from quasireport.models.links import LinkBounds, LinkPredictor
+from quasireport.models.means import MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
 from quasireport.models.profiles import Profile
-from quasireport.models.results import statsmodels_result
+from quasireport.models.ratios import Ratio, find_ratios
+from quasireport.models.results import generalised_result, statsmodels_result
+from quasireport.models.separation import Separator, find_separators
 from quasireport.options import FitOptions
 from quasireport.sample import Sample
 from quasireport.terms.design import Design, NoCurve, Sweep
@@ -57,6 +60,11 @@ class Model:
     @property
     def family(self) -> str:
         return self.estimator.name
+
+    @property
+    def event(self) -> str | None:
+        """The outcome of a yes/no response whose probability is modelled."""
+        return self.sample.response.outcomes.event if self.sample.response.outcomes else None
 
     @property
     def robust(self) -> Robustness | None:
@@ -115,7 +123,7 @@ class Model:
 
     @property
     def aicc(self) -> float:
-        return self.aic + small_sample_penalty(len(self.fit.params), len(self.sample))
+        return self.aic + small_sample_penalty(self.fit.parameters, len(self.sample))
 
     @property
     def bic(self) -> float:
@@ -230,6 +238,21 @@ class Model:
         """The slopes of each predictor that interacts, `at` each level or typical value of the `other`."""
         return frames.conditional_frame(self.conditional_effects)
 
+    @cached_property
+    def steps(self) -> tuple[Ratio, ...]:
+        """For a yes/no response or a count: what a step in each predictor, or each level of a factor, does."""
+        return find_ratios(self.design, self.fit, self.effects) if self.fit.solution else ()
+
+    @property
+    def ratios(self) -> pd.DataFrame:
+        """Odds or rate ratios with their intervals, and the mean prediction at each end of the predictor's middle."""
+        return pd.DataFrame(self.steps, columns=list(Ratio._fields))
+
+    @cached_property
+    def separation(self) -> tuple[Separator, ...]:
+        """What predicts the outcome without error, if anything does. The estimates are then Firth's."""
+        return find_separators(self.design, self.fit.solution) if self.fit.solution else ()
+
     def basis(self) -> Floats:
         """The well-scaled design matrix that `fit.params` multiplies. It is rebuilt on each call."""
         return self.design.basis(self.sample.columns, len(self.sample))
@@ -252,12 +275,17 @@ class Model:
 
     @property
     def residuals(self) -> Floats:
-        return self.sample.y - self.fitted
+        return self.working.y - self.fitted
+
+    @cached_property
+    def working(self) -> Sample:
+        """The least-squares problem that the fit solves: the sample itself, or a likelihood's working rows."""
+        return self.fit.solution.working() if self.fit.solution else self.sample
 
     @cached_property
     def loo_error(self) -> float:
         """The mean squared leave-one-out error of least squares. NaN if some row alone decides a coefficient."""
-        return float(np.mean(Projection.of(self.sample, self.design).loo_residuals ** 2)) / self._mean_weight
+        return float(np.mean(Projection.of(self.working, self.design).loo_residuals ** 2)) / self._mean_weight
 
     @property
     def _mean_weight(self) -> float:
@@ -286,18 +314,30 @@ class Model:
 
     @cached_property
     def result(self) -> Any:
-        """The statsmodels least-squares result, in the analyst's own units and names."""
+        """The statsmodels result, in the analyst's own units and names."""
+        if self.fit.solution:
+            return generalised_result(self.fit, self.design, self.covariance)
         plain = self.least_squares
         return statsmodels_result(plain.sample, plain.predictor, plain.covariance, plain.fit)
 
     @cached_property
     def _means(self) -> MeanFunction:
         bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
+        if self.fit.solution:
+            return MeanFunction(Retransformation(self.sample.response))
         return MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded)
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(
+        kind: Any = Predictor
+        if found := self.fit.solution:
+            bounds = (
+                LinkBounds.of(found, self.design) if self.bounded and isinstance(self.design, Specification) else None
+            )
+            kind = partial(
+                LinkPredictor, distribution=found.distribution, exposure_name=self.sample.exposure_name, bounds=bounds
+            )
+        return kind(
             design=self.design,
             response=self.sample.response,
             means=self._means,

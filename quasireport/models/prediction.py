@@ -56,10 +56,9 @@ class Predictor:
         The prediction is the mean, and a transformed response also gets its `median`. The flag is empty, or says
         why a row has no prediction, which predictors are out of range, and whether it departs from the equation.
         """
-        if not 0 < level < 1:
-            raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+        require_level(level)
         table = self.table(data)
-        flags = _Flags(len(table))
+        flags = Flags(len(table))
         means = self.means or MeanFunction(Retransformation(self.response))
         values, held = np.empty((4, len(table))), np.empty(len(table), dtype=bool)
         with np.errstate(all="ignore"):
@@ -91,13 +90,13 @@ class Predictor:
     def term_values(self, data: Any) -> pd.DataFrame:
         """The formula's own columns for these rows, NaN in a row that cannot be predicted."""
         table = self.table(data)
-        flags = _Flags(len(table))
+        flags = Flags(len(table))
         with np.errstate(all="ignore"):
             values = self.design.term_values(self._read(table, flags), len(table))
         names = [coefficient.name for coefficient in self.design.coefficients]
         return pd.DataFrame(np.where(flags.refused[:, None], np.nan, values), table.frame.index, names)
 
-    def _read(self, table: Table, flags: "_Flags") -> dict[str, Any]:
+    def _read(self, table: Table, flags: "Flags") -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for column in self.design.numeric:
             values, strays = table.numbers(table.find(column.name))
@@ -121,7 +120,7 @@ class Predictor:
         margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(np.maximum(spread, 0) + noise)
         return centre, margin
 
-    def _noise(self, table: Table, flags: "_Flags") -> Floats | float:
+    def _noise(self, table: Table, flags: "Flags") -> Floats | float:
         """The variance of each new row's own error. A row with no usable weight gets the mean weight."""
         if self.weights_name is None or not table.has(self.weights_name):
             return self.variance / self.mean_weight
@@ -131,7 +130,12 @@ class Predictor:
         return self.variance / np.where(usable, weights, self.mean_weight)
 
 
-def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "_Flags") -> Floats:
+def require_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
+
+
+def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "Flags") -> Floats:
     """The values, with a harmless one in each row that is refused for having none."""
     finite = np.isfinite(values)
     if finite.all():
@@ -143,7 +147,7 @@ def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "_Flag
     return np.where(finite, values, column.low)
 
 
-def _codes(table: Table, factor: Factor, flags: "_Flags") -> Ints:
+def _codes(table: Table, factor: Factor, flags: "Flags") -> Ints:
     found = table.levels(table.find(factor.name))
     known = {level: code for code, level in enumerate(factor.levels)} | dict.fromkeys(factor.aliased, 0)
     # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
@@ -165,7 +169,7 @@ def _plainly(levels: Sequence[str]) -> list[str | float]:
     return [text if np.isnan(number) else number for text, number in zip(texts, numbers.tolist(), strict=True)]
 
 
-class _Flags:
+class Flags:
     """Each row's reasons, held as a code so that only distinct texts are ever built."""
 
     def __init__(self, rows: int) -> None:

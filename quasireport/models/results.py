@@ -18,9 +18,11 @@ from statsmodels.stats.outliers_influence import OLSInfluence
 from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Fit
+from quasireport.families.generalised import statsmodels_fit
 from quasireport.families.least_squares import least_squares_model
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Sample
+from quasireport.terms.design import Design
 from quasireport.terms.outline import Outline, design_info
 from quasireport.terms.specification import Specification
 from quasireport.terms.spelling import Speller
@@ -41,6 +43,25 @@ def statsmodels_result(sample: Sample, predictor: Predictor, covariance: Covaria
     model.data.__class__ = _DataWithTerms
     model.data.outline = Speller(sample).outline(design) if isinstance(design, Specification) else design.outline
     return model.fit(use_t=True, **covariance.arguments(sample))
+
+
+def generalised_result(fit: Fit, design: Design, covariance: Covariance) -> Any:
+    """Fitted on the basis, and then given the formula's own columns, coefficients and covariance."""
+    assert fit.solution is not None
+    sample, to_terms = fit.solution.sample, design.to_terms
+    on_basis = statsmodels_fit(fit.solution, design.basis(sample.columns, len(sample))).model
+    index, names = sample.table.frame.index[sample.rows - 1], [coefficient.name for coefficient in design.coefficients]
+    terms = pd.DataFrame(design.term_values(sample.columns, len(sample)), index=index, columns=names)
+    y = pd.Series(on_basis.endog, index=index, name=design.response_name)
+    offset = None if sample.exposure is None else sample.offset
+    model = type(on_basis)(y, terms, on_basis.family, offset=offset, var_weights=on_basis.var_weights)
+    from statsmodels.genmod.generalized_linear_model import GLMResults, GLMResultsWrapper
+
+    model.df_model, model.df_resid = on_basis.df_model, on_basis.df_resid
+    model.scale, model.scaletype, model.mu = 1.0, None, fit.solution.mean
+    result = GLMResults(model, to_terms @ fit.params, to_terms @ fit.covariance @ to_terms.T, 1.0)
+    result.cov_type, result.method, result.fit_history = covariance.kind, "IRLS", {"iteration": 1}
+    return GLMResultsWrapper(result)
 
 
 class _DataWithTerms(PandasData):

@@ -66,7 +66,24 @@ class ModelOptions(TypedDict, total=False):
     robust: Annotated[str | None, Option("Resist outliers.", choices=("mm", "huber"))]
 
 
-class FitOptions(ModelOptions, PreparationOptions, DependenceOptions, total=False):
+class FamilyOptions(TypedDict, total=False):
+    """What kind of thing the response is."""
+
+    family: Annotated[
+        str | None,
+        Option(
+            "The response's distribution. By default two values are binomial.",
+            choices=("gaussian", "binomial", "poisson", "negative-binomial"),
+        ),
+    ]
+    event: Annotated[
+        str | float | bool | None,
+        Option("The outcome whose probability is modelled. Default: 1, true or yes.", "LEVEL"),
+    ]
+    exposure: Annotated[str | None, Option("The time or size that each count was observed over.", "COL")]
+
+
+class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOptions, total=False):
     """The keywords of `fit`."""
 
     weights: Annotated[str | None, Option("Weights for least squares: a column, or as in 1/conc**2.", "COL")]

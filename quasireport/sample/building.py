@@ -12,6 +12,7 @@ from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.options import Column, ColumnsLike, parse_column
+from quasireport.sample.outcomes import find_outcomes, listed_rows, single_outcome
 from quasireport.sample.preparing import weights_column
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
 from quasireport.sample.roles import Read, missing_code, numbers_the_rows, read_numbers, read_predictor
@@ -40,6 +41,10 @@ class SampleRequest:
     weights: str | None = None
     columns: ColumnsLike = field(default_factory=dict)
     response_transform: str | None = None
+    family: str | None = "gaussian"
+    """None takes a response with two values for a yes/no one."""
+    event: object = None
+    exposure: str | None = None
     also_complete: Sequence[str] = ()
     """Other columns that each row must have, so that models that use them share the rows."""
     within: Ints | None = None
@@ -72,11 +77,18 @@ def _build(table: Table, request: SampleRequest) -> Sample:
     weights_name = None if request.weights is None else weights_column(table, request.weights)
     if weights_name == response.name:
         raise InputError(f"'{weights_name}' cannot be both the response and the weights. Choose other weights.")
-    observed = read_numbers(table, response.name, "response")
+    response, observed = _read_response(table, response, request)
     weights = None if weights_name is None else _weights(table, weights_name)
 
     required = [Read(response.name, observed)] + ([Read(weights_name, weights)] if weights_name else [])
-    predictors, left_out = _predictors(table, request, options, [read.name for read in required])
+    exposure_name = None if request.exposure is None else table.find(request.exposure)
+    if exposure_name in (response.name, weights_name or response.name):
+        raise InputError(f"'{exposure_name}' cannot be the exposure too. Choose another column.")
+    exposure = None if exposure_name is None else _exposure(table, exposure_name, observed)
+    required += [Read(exposure_name, exposure)] if exposure_name else []
+    predictors, left_out = _predictors(
+        table, request, options, [read.name for read in required], yes_no=bool(response.outcomes)
+    )
     known = {read.name for read in required + predictors}
     for name in dict.fromkeys(request.also_complete):
         if name not in known:
@@ -100,6 +112,8 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         )
 
     observed = observed[positions]
+    if response.outcomes and observed.min() == observed.max():
+        raise single_outcome(response.name, response.outcomes[int(observed[0])], len(observed))
     sample = Sample(
         table=table,
         rows=positions + 1,
@@ -112,6 +126,8 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         options=options,
         weights_name=weights_name,
         weights=None if weights is None else weights[positions],
+        exposure_name=exposure_name,
+        exposure=None if exposure is None else exposure[positions],
         removed=removed,
     )
     chosen = request.predictors is not None
@@ -131,6 +147,25 @@ def _response(name: str, transform: str | None, options: dict[str, Column]) -> R
     if others or not isinstance(power, Power):
         raise InputError(f"The response '{name}' can take one power or 'ln', such as 'sqrt' or 'x^-1'.")
     return Response(name, power, float(column.shift) if power != IDENTITY else 0.0)
+
+
+def _read_response(table: Table, response: Response, request: SampleRequest) -> tuple[Response, Floats]:
+    name, family = response.name, request.family
+    possible = family == "binomial" or (family is None and not response.transformed and request.exposure is None)
+    if possible and (outcomes := find_outcomes(table, name, request.event, required=family is not None)):
+        return replace(response, outcomes=outcomes), outcomes.coded(table, name)[0]
+    return response, read_numbers(table, name, "response")
+
+
+def _exposure(table: Table, name: str, counts: Floats) -> Floats:
+    """A row with no exposure and no count says nothing, and is removed as if its exposure were missing."""
+    exposure = read_numbers(table, name, "exposure")
+    if (bad := (exposure < 0) | ((exposure == 0) & (counts > 0))).any():
+        raise InputError(
+            f"The exposure '{name}' must be above zero, and is {exposure[bad][0]:g} "
+            f"({listed_rows(table.row_numbers[bad])}). Correct it, or remove those rows."
+        )
+    return np.where(exposure == 0, np.nan, exposure)
 
 
 def _modelled(response: Response, observed: Floats, rows: Ints) -> Floats:
@@ -170,7 +205,7 @@ def _weights(table: Table, name: str) -> Floats:
 
 
 def _predictors(
-    table: Table, request: SampleRequest, options: dict[str, Column], taken: list[str]
+    table: Table, request: SampleRequest, options: dict[str, Column], taken: list[str], *, yes_no: bool
 ) -> tuple[list[Read], list[LeftOut]]:
     categorical = {table.find(name) for name in request.categorical}
     categorical |= {name for name, column in options.items() if column.reference is not None}
@@ -188,7 +223,7 @@ def _predictors(
         if taken[0] in names:
             raise InputError(f"'{taken[0]}' is the response and cannot be a predictor too. Remove it.")
         names += [name for name in table.names if name in categorical and name not in names + taken]
-    if taken[0] in categorical:
+    if taken[0] in categorical and not yes_no:
         raise InputError(f"The response '{taken[0]}' cannot be categorical. Choose a numeric response.")
 
     outcomes: list[Read | LeftOut] = []

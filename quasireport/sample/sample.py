@@ -13,6 +13,7 @@ from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import quoted
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.options import Column
+from quasireport.sample.outcomes import Outcomes
 from quasireport.sample.table import Table
 from quasireport.tables import Reading, parse_numbers, reading_of
 
@@ -35,6 +36,8 @@ class Response:
     shift: float = 0.0
     derived: bool = False
     """Whether `name` is no column but an expression, as 'cost / fuel' is for the left side np.log(cost / fuel)."""
+    outcomes: Outcomes | None = field(default=None, compare=False)
+    """Of a yes/no response, which is coded 0 and 1."""
 
     @property
     def transformed(self) -> bool:
@@ -168,6 +171,8 @@ class Sample:
     options: Mapping[str, Column]
     weights_name: str | None = None
     weights: Floats | None = None
+    exposure_name: str | None = None
+    exposure: Floats | None = None
     dependence: Dependence = field(default_factory=Dependence)
     removed: tuple[RemovedRows, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
@@ -204,6 +209,11 @@ class Sample:
         """The numbers that the analyst declared to mean a missing value."""
         markers = self.reading.options.get("na") if self.reading else None
         return tuple(code for code in parse_numbers(pd.Series(markers))[0].tolist() if code == code) if markers else ()
+
+    @cached_property
+    def offset(self) -> Floats | float:
+        """What the exposure adds to the logarithm of each row's expected count."""
+        return 0.0 if self.exposure is None else np.log(self.exposure)
 
     @cached_property
     def y_mean(self) -> float:
@@ -265,6 +275,7 @@ class Sample:
             y=self.y[positions],
             columns=self.slice(positions),
             weights=None if self.weights is None else self.weights[positions],
+            exposure=None if self.exposure is None else self.exposure[positions],
             dependence=self.dependence.take(positions),
         )
 

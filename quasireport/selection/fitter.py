@@ -1,4 +1,4 @@
-"""The least-squares fits of many specifications on one set of rows, each made once."""
+"""The fits of many specifications on one set of rows, each made once."""
 
 import math
 from dataclasses import replace
@@ -7,6 +7,7 @@ from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.fit import Fit, Robustness
+from quasireport.families.generalised import Generalised
 from quasireport.families.least_squares import fit_rotated
 from quasireport.models.model import Model
 from quasireport.sample import Sample
@@ -28,7 +29,11 @@ class Fitter:
     def model(self, specification: Specification) -> Model:
         design = self.speller.specification(specification)
         if design.formula not in self._models:
-            if self._covariance.kind == "nonrobust":
+            if isinstance(self._family, Generalised):
+                self._models[design.formula] = Model.fitted_to(
+                    self._rows.sample, design, self._covariance, self._family
+                )
+            elif self._covariance.kind == "nonrobust":
                 self._models[design.formula] = self._of(design, fit_rotated(self._rows.weighted, self.rotated(design)))
             else:  # other standard errors need each row's residual
                 self._models[design.formula] = self._on_rows(self._rows.sample, design)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
+from quasireport.families.generalised import Generalised
 from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.models.choice import Choice, Rule, Step
 from quasireport.models.model import Model
@@ -94,6 +95,9 @@ class Procedure:
         sample = selection.rows.sample
         design = Speller(sample).specification(selection.specification)
         covariance = self.covariance
+        if covariance is None and isinstance(self.family, Generalised):
+            covariance = self.family.errors(sample, design.basis(sample.columns, len(sample)))
+            selection = selection.noting("errors", covariance.kind)
         if covariance is None:
             plain = Rows(sample).thinned if len(sample) > 200_000 else Rows(sample)
             projection = plain.projection(design)

@@ -119,11 +119,14 @@ class Rows:
         """Centred and weighed."""
         return self.weigh((self.sample.y - self.weighted.y_mean)[:, None])[:, 0]
 
+    def basis(self, design: Basis) -> Floats:
+        return design.basis(self.sample.columns, len(self))
+
     def projection(self, design: Basis) -> Projection:
         def orthonormal() -> Orthonormal:
             if len(self._bases) >= _BASES_KEPT:
                 self._bases.clear()
-            basis = design.basis(self.sample.columns, len(self))
+            basis = self.basis(design)
             return Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
 
         columns = self._bases.get_or_make(design, orthonormal) if self.thinned is self else orthonormal()

@@ -15,6 +15,7 @@ import pandas as pd
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Transform
 from quasireport.sample import Factor, Sample
+from quasireport.sample.outcomes import Outcomes
 from quasireport.terms.design import Coefficient
 from quasireport.terms.interaction import Interaction, MainEffect
 from quasireport.terms.outline import FactorOutline, Outline
@@ -48,6 +49,16 @@ class Speller:
         self.response = self._transformed(response.name, response.transform, response.shift)
         if self.response == f"({response.name})":
             self.response = self._helper["I"] + self.response
+        if response.outcomes and not response.derived:
+            self.response = self._event(response.name, response.outcomes)
+
+    def _event(self, name: str, outcomes: Outcomes) -> str:
+        """A yes/no column as 0 and 1."""
+        levels, column = self._table.levels(name), self.column(name)
+        value = levels.values[levels.names.index(outcomes.event)]
+        if outcomes == ("0", "1") and self._table.series(name).dtype.kind in "fiu":
+            return self.response
+        return f"{self._helper['I']}(1 * ({column} == {value!r}))"
 
     def helper(self, name: str) -> str:
         return self._helper[name]

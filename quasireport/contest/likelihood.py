@@ -1,0 +1,96 @@
+"""The procedures and the front of a yes/no response or a count: the same stages, on the working rows of a fit."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from quasireport import search
+from quasireport.arrays import Floats, Ints
+from quasireport.contest.front import Front
+from quasireport.contest.procedures import Procedures
+from quasireport.families.distributions import Distribution
+from quasireport.models.choice import Criterion, Rule
+from quasireport.selection.criterion import BestBy
+from quasireport.selection.curves import Curves
+from quasireport.selection.deviance import BestByLikelihood, Entrants
+from quasireport.selection.procedure import Effort, Procedure, Stage
+from quasireport.selection.rows import Rows
+from quasireport.selection.two_terms import SecondTerms
+from quasireport.selection.weights import Decorrelate
+from quasireport.selection.working import Reweighted
+
+# The cloud behind the front is background, and each of its points is a fit.
+_MOST_CLOUD_WORK = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LikelihoodProcedures(Procedures):
+    distribution: Distribution
+
+    def best_by(self, criterion: Criterion, ceiling: float | None) -> BestBy:
+        return BestByLikelihood(self.candidates, criterion, ceiling, self.keep, distribution=self.distribution)
+
+    def _reweighted(self, *stages: Stage) -> Reweighted:
+        return Reweighted(self.distribution, (Decorrelate(self.candidates), *stages))
+
+    def _searching(self, best: BestBy) -> tuple[Stage, ...]:
+        return self._paired(best)
+
+    def _paired(self, best: BestBy) -> tuple[Stage, ...]:
+        plain = BestBy(best.candidates, best.criterion, best.ceiling, best.keep)
+        return (best, self._reweighted(plain, SecondTerms(plain))) if self.options["two_terms"] else (best,)
+
+    def _scaled(self, stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        return stages
+
+    def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        straight = replace(self._reweighted(replace(curves, markup=math.inf)), start=self.straightest, rounds=1)
+        return straight, *self._curving(curves, further)
+
+    def _curving(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        return self._reweighted(curves), *(replace(self._reweighted(stage), rounds=1) for stage in further)
+
+    def _flexible(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        first, *others = self._curving(curves, further)
+        assert isinstance(first, Reweighted)
+        return replace(first, start=self.straightest), *others
+
+    def _procedure(self, rule: Rule, stages: tuple[Stage, ...]) -> Procedure:
+        procedure = super()._procedure(rule, stages)
+        return (
+            procedure if self.options["covariance"] or self.sample.dependence else replace(procedure, covariance=None)
+        )
+
+
+class LikelihoodFront(Front):
+    """R² is the share of the deviance that is explained."""
+
+    def __init__(self, rows: Rows, procedures: LikelihoodProcedures, effort: Effort) -> None:
+        super().__init__(rows, procedures, effort)
+        self._field = Entrants(rows, procedures.candidates, procedures.distribution)
+
+    @cached_property
+    def _ranking(self) -> search.Ranking:
+        with search.one_blas_thread():
+            return self._field.front(self._effort)
+
+    def _figures(self, choices: Ints) -> tuple[Floats, Floats]:
+        field = self._field
+        entrants = [(tuple(choice), field.straightest[1]) for choice in choices.tolist()]
+        with search.one_blas_thread():
+            found = field.results(entrants, field.fit(field.straightest)).values()
+        unexplained, loss = np.array([each[:2] for each in found]).T
+        return unexplained, loss + 2 * (field.distribution.parameters + len(self.linear.fit.params))
+
+    def _cloud_size(self, limit: int) -> int:
+        if self.exact:
+            return limit
+        return min(limit, max(_MOST_CLOUD_WORK // (len(self.rows) + 1_500), 20))
+
+
+def front_of(rows: Rows, procedures: Procedures, effort: Effort) -> Front:
+    if isinstance(procedures, LikelihoodProcedures):
+        return LikelihoodFront(rows, procedures, effort)
+    return Front(rows, procedures, effort)

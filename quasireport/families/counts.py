@@ -1,0 +1,92 @@
+"""Whether a response of whole numbers is best taken as a count, and of which distribution."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from quasireport.arrays import Floats
+from quasireport.families.distributions import NegativeBinomial, Poisson
+from quasireport.families.likelihood import Solution, left_out, maximise
+from quasireport.families.projection import Orthonormal, Projection, paired, ratio
+from quasireport.families.variance import LEVEL
+from quasireport.sample import Sample
+from quasireport.sample.outcomes import not_counts
+from quasireport.terms.specification import Specification
+
+# In −2 ln likelihood.
+_CLEAR = 6.0
+# As shares of the leave-one-out error.
+_WORSE, _MUCH_WORSE, _STANDARD_ERRORS = 0.03, 0.5, 1.5
+# Huge whole numbers are amounts, and so are large ones with a stray zero.
+_LARGEST, _LARGE, _FEW_ZEROS = 10_000, 30, 0.05
+_ROWS_PER_ROOT = 20
+_MOST_ROWS = 20_000
+
+
+def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, float]:
+    """The negative binomial's fit, and its likelihood-ratio test against the Poisson's: the statistic and p."""
+    wider = maximise(poisson.sample, NegativeBinomial(), basis)
+    statistic = max(poisson.loss - wider.loss, 0.0)
+    # The Poisson is on the edge of the negative binomials, which halves the chance of a gain.
+    return wider, statistic, float(chdtrc(1, statistic) / 2)
+
+
+def count_distribution(sample: Sample) -> Poisson:
+    """The negative binomial if the counts clearly vary more than a Poisson's, unless its means predict worse."""
+    return _Trial.of(sample).distribution
+
+
+def predicts_better_as_count(sample: Sample) -> Poisson | None:
+    """For whole numbers from zero: the distribution, if it is clearly likelier than the normal and errs no more."""
+    amounts = sample.y.max() > _LARGEST or (sample.y_mean > _LARGE and np.mean(sample.y == 0) < _FEW_ZEROS)
+    if sample.y.min() != 0 or amounts or not_counts(sample.y).any():
+        return None
+    trial = _Trial.of(sample)
+    y, plain = trial.sample.y, Projection(Orthonormal.of(trial.basis, trial.basis, intercept=True), trial.sample.y)
+    normal = len(y) * math.log(2 * math.pi * math.e * max(plain.rss / len(y), 1e-300))
+    theirs, ours = paired(plain.loo_residuals**2, (y - trial.means) ** 2)
+    excess, error = ratio(ours - theirs, theirs)
+    better = normal - trial.loss > _CLEAR and excess < min(max(_WORSE, _STANDARD_ERRORS * error), _MUCH_WORSE)
+    return trial.distribution if better else None
+
+
+class _Trial(NamedTuple):
+    """A count model of every predictor, with its leave-one-out means."""
+
+    sample: Sample
+    basis: Floats
+    distribution: Poisson
+    means: Floats
+    loss: float
+
+    @classmethod
+    def of(cls, sample: Sample) -> "_Trial":
+        if len(sample) > _MOST_ROWS:
+            sample = sample.take(np.sort(np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS]))
+        lines = Specification.of_lines(sample.numeric, sample.factors)
+        basis = lines.basis(sample.columns, len(sample))
+        # A line on one scale is a curve on another, so each predictor may also bend.
+        bent = [
+            lines.spans[term].start for term, c in zip(lines.terms, sample.numeric, strict=True) if not c.two_valued
+        ]
+        if len(sample) >= _ROWS_PER_ROOT * (len(bent) + 1) + lines.width:
+            basis = np.hstack([basis, np.sqrt(basis[:, bent] - basis[:, bent].min(axis=0))])
+        poisson = maximise(sample, Poisson(), basis)
+        wider, _, p = overdispersion(poisson, basis)
+        found = wider if p < LEVEL and _sturdy(wider, poisson, basis[:, : lines.width]) else poisson
+        distribution = NegativeBinomial() if found is wider else Poisson()
+        return cls(sample, basis, distribution, _left_out_means(found, basis), min(poisson.loss, wider.loss))
+
+
+def _sturdy(wider: Solution, poisson: Solution, lines: Floats) -> bool:
+    """A negative binomial heeds large counts little, and so misses them badly where the model's form is off."""
+    fits = (maximise(each.sample, each.distribution, lines, each) for each in (wider, poisson))
+    ours, theirs = (Poisson().deviances(fit.sample.y, np.log(_left_out_means(fit, lines))).sum() for fit in fits)
+    return bool(ours < (1 + _WORSE) * theirs)
+
+
+def _left_out_means(found: Solution, basis: Floats) -> Floats:
+    eta = left_out(found, basis)
+    return np.exp(np.clip(eta, found.eta.min(), np.log(max(found.sample.y.max(), 1.0))))

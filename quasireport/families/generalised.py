@@ -1,0 +1,107 @@
+"""Generalised linear models by statsmodels: yes/no responses and counts."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from statsmodels.regression.linear_model import WLS
+
+from quasireport.arrays import Floats
+from quasireport.families.counts import overdispersion
+from quasireport.families.covariance import Covariance
+from quasireport.families.distributions import Distribution, Poisson
+from quasireport.families.fit import Fit
+from quasireport.families.least_squares import row_with_full_leverage
+from quasireport.families.likelihood import FINE, Solution, frequencies, leverages, maximise
+from quasireport.families.projection import Projection
+from quasireport.families.variance import LEVEL
+from quasireport.sample import Sample
+from quasireport.sample.outcomes import not_counts
+
+
+@dataclass(frozen=True)
+class Generalised:
+    """Maximum likelihood or, under separation, Firth's penalised likelihood."""
+
+    distribution: Distribution
+
+    loss = "deviance"
+
+    @property
+    def name(self) -> str:
+        return self.distribution.name
+
+    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+        found = maximise(sample, self.distribution, basis, tolerance=FINE)
+        params = np.asarray(statsmodels_fit(found, basis).params)
+        found = replace(found, params=params, eta=basis @ params + sample.offset)
+        # At the fit, the working least squares has the same information and scores, and every kind of sandwich.
+        working = found.working()
+        model = WLS(working.y, basis, weights=working.weights)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            errors = model.fit(use_t=True, **covariance.arguments(sample))
+        lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
+        # A sandwich sees no error in rows whose outcome is certain, so under separation it may only add.
+        matrix = usual = errors.normalized_cov_params
+        if covariance.kind != "nonrobust":
+            matrix = errors.cov_params() if found.runaway is None else _at_least(errors.cov_params(), usual)
+        count, spare = len(params) + found.distribution.parameters, len(sample) - len(params)
+        r2 = 1 - found.deviance / found.null_deviance if found.null_deviance > 0 else math.nan
+        return Fit(
+            params=params,
+            covariance=matrix * math.nan if lone_row else matrix,
+            df_resid=float(spare),
+            df_inference=float(errors.df_resid_inference) if covariance.kind == "cluster" else math.inf,
+            variance=found.dispersion,
+            rss=found.deviance,
+            tss=found.null_deviance,
+            r2=max(r2, 0.0) if intercept else r2,
+            adj_r2=1 - (1 - r2) * (len(sample) - 1) / max(spare, 1),
+            aic=found.loss + 2 * count,
+            bic=found.loss + math.log(len(sample)) * count,
+            lone_row=lone_row,
+            solution=found,
+        )
+
+    def errors(self, sample: Sample, basis: Floats) -> Covariance:
+        """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or sampling weights."""
+        wrong = sample.weights is not None and bool(not_counts(sample.weights).any())
+        if type(self.distribution) is Poisson:
+            wrong |= overdispersion(maximise(sample, self.distribution, basis), basis)[2] < LEVEL
+        if not wrong:
+            return Covariance()
+        return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
+
+    def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
+        return maximise(sample, self.distribution, plain.columns.basis).params, None
+
+    def baseline(self, sample: Sample) -> float:
+        return float(maximise(sample, self.distribution, np.ones((len(sample), 1))).params[0])
+
+    def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
+        """The errors are deviance residuals."""
+        return errors**2
+
+
+def statsmodels_fit(found: Solution, basis: Any, start: Floats | None = None, **options: Any) -> Any:
+    """From the solution, with its θ. Firth's estimate is the plain one of slightly changed rows."""
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    sample, family = found.sample, found.distribution
+    y, weights = sample.y, frequencies(sample)
+    if found.runaway is not None:
+        y, weights = family.firth(y, weights, leverages(np.asarray(basis), weights * family.information(found.mean)))
+    offset = None if sample.exposure is None else sample.offset
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
+        model = GLM(y, basis, family.for_statsmodels(), offset=offset, var_weights=weights, hasconst=True)
+        return model.fit(found.params if start is None else start, tol=1e-8, rtol=1e-10, maxiter=10, **options)
+
+
+def _at_least(matrix: Floats, floor: Floats) -> Floats:
+    """The larger of two covariances in every direction."""
+    root = np.linalg.cholesky(floor + 1e-14 * np.diag(floor.diagonal()))
+    sizes, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, np.nan_to_num(matrix)).T))
+    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T

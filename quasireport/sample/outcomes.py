@@ -1,0 +1,91 @@
+"""Responses that are not measurements: two outcomes, and counts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.errors import InputError, unknown
+from quasireport.sample.table import Table, level_name, loosely
+from quasireport.tables import mostly_numbers
+
+_AFFIRMATIVE = {"1", "true", "yes", "y", "да", "はい", "あり", "有"}
+_ROWS_LISTED = 5
+
+
+class Outcomes(NamedTuple):
+    """The two values of a yes/no response, as text. The model is of the event's probability."""
+
+    other: str
+    event: str
+
+    def coded(self, table: Table, name: str) -> tuple[Floats, Bools]:
+        """1 for the event, 0 for the other outcome and NaN elsewhere; and which cells hold some third value."""
+        levels = table.levels(name)
+        known = {_plain(self.other): 0.0, _plain(self.event): 1.0}
+        values = np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
+        return values, np.isnan(values) & (levels.codes >= 0)
+
+
+def _plain(level: str) -> str:
+    """Yes and yes are one outcome, as are 1, 1.0 and TRUE."""
+    text = loosely(level).removesuffix(".0")
+    return {"true": "1", "false": "0"}.get(text, text)
+
+
+def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> Outcomes | None:
+    """None for numbers with more or fewer than two values, unless two outcomes are `required`."""
+    column = table.series(name)
+    required |= event is not None
+    if column.dtype.kind in "Mm" or (not required and column.head(200).nunique() > 12):
+        return None
+    levels = table.levels(name)
+    sizes = np.bincount(levels.codes[levels.codes >= 0], minlength=len(levels.names))
+    spellings: dict[str, list[int]] = {}
+    for code in np.flatnonzero(sizes).tolist():
+        spellings.setdefault(_plain(levels.names[code]), []).append(code)
+    groups = list(spellings.values())
+    names = [levels.names[max(codes, key=lambda code: sizes[code])] for codes in groups]
+    if len(names) == 2:
+        if event is None:
+            return Outcomes(*(names[::-1] if _plain(names[0]) in _AFFIRMATIVE and _plain(names[1]) != "2" else names))
+        if (wanted := _plain(level_name(event))) not in spellings:
+            raise unknown(f"outcome of '{name}' called", level_name(event), names)
+        return Outcomes(*sorted(names, key=lambda level: _plain(level) == wanted))
+    words = table.numbers(name)[1] is not None and not mostly_numbers(column)
+    if not names or not (required or (words and len(names) <= 3)):
+        return None
+    if len(names) == 1:
+        raise single_outcome(name, names[0], int(sizes.sum()))
+    first, second, *others = sorted(range(len(groups)), key=lambda index: -sizes[groups[index]].sum())
+    rows = np.flatnonzero(np.isin(levels.codes, [code for index in others for code in groups[index]]))
+    raise InputError(
+        f"The response '{name}' has a third outcome beside '{names[first]}' and '{names[second]}': "
+        f"'{levels.names[levels.codes[rows[0]]]}' ({listed_rows(table.row_numbers[rows])}). A response holds numbers or two "
+        "outcomes. Correct or merge the others or, if one means a missing value, pass it to --na."
+    )
+
+
+def single_outcome(name: str, outcome: str, rows: int) -> InputError:
+    return InputError(
+        f"The response '{name}' is '{outcome}' in all {rows:,} rows used, so there is nothing to explain. "
+        "Add rows with the other outcome."
+    )
+
+
+def not_counts(values: Floats) -> Bools:
+    return (values < 0) | (values != np.floor(values))
+
+
+def require_counts(name: str, values: Floats, rows: Ints) -> None:
+    if (bad := not_counts(values)).any():
+        raise InputError(
+            f"The response '{name}' must be a count, a whole number from 0, and is {values[bad][0]:g} "
+            f"({listed_rows(rows[bad])}). Correct it. For a rate, give the count and its --exposure; for a "
+            "measurement, pass --family gaussian."
+        )
+
+
+def listed_rows(rows: Ints) -> str:
+    more = f" and {len(rows) - _ROWS_LISTED:,} more" if len(rows) > _ROWS_LISTED else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_ROWS_LISTED]))}{more}"

@@ -1,0 +1,98 @@
+"""Yes/no responses and counts as least squares: the working rows of a fit, and the stage that searches on them."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+from quasireport.arrays import Floats
+from quasireport.families.distributions import Distribution
+from quasireport.families.likelihood import Solution, frequencies, maximise
+from quasireport.models.model import Model
+from quasireport.selection.procedure import HASTY, Selection, Stage
+from quasireport.selection.rows import Memo, Rows
+from quasireport.terms.design import Basis
+from quasireport.terms.repertoire import Repertoire
+from quasireport.terms.specification import Specification
+
+_ROUNDS = 5
+_LARGEST_RESIDUAL = 6.0
+_FITS_KEPT = 24
+
+
+def solution(rows: Rows, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
+    """The design's fit to these rows. The latest few are kept."""
+    kept = rows.memo.get_or_make((distribution, "fits"), Memo)
+    if design not in kept and len(kept) >= _FITS_KEPT:
+        del kept[next(iter(kept))]
+    return kept.get_or_make(design, lambda: maximise(rows.sample, distribution, rows.basis(design), near))
+
+
+class WorkingRows(Rows):
+    """Rows on which a change in n ln RSS is, near one fit, the change in deviance over the dispersion.
+
+    That holds where the RSS is n times the dispersion. Rows that are all but certain leave it less, so the rest is
+    added as a constant that no column can explain.
+    """
+
+    def __init__(self, rows: Rows, found: Solution) -> None:
+        super().__init__(found.working(_LARGEST_RESIDUAL * math.sqrt(found.dispersion)))
+        self._source = rows
+        residuals = self.sample.y - found.eta + found.sample.offset
+        self._slack = max(len(rows) * found.dispersion - float(frequencies(self.sample) @ residuals**2), 0.0)
+
+    def basis(self, design: Basis) -> Floats:
+        return self._source.basis(design)
+
+    def factor(self, layout: Specification) -> Floats:
+        factor = super().factor(layout)
+        factor[-1, -1] = math.sqrt(factor[-1, -1] ** 2 + self._slack)
+        return factor
+
+    def gram(self, repertoire: Repertoire) -> Floats:
+        gram = super().gram(repertoire)
+        gram[-1, -1] += self._slack
+        return gram
+
+
+def least_squares_rows(rows: Rows, model: Model) -> Rows:
+    """The rows on which least squares judges changes to a model of them."""
+    return WorkingRows(rows, model.fit.solution) if model.fit.solution else rows
+
+
+@dataclass(frozen=True, eq=False)
+class Reweighted:
+    """Runs least-squares stages on the working rows of the current fit, refits their choice, and repeats.
+
+    The working rows only propose. A proposal replaces the selection if the likelihood itself pays its price, and if
+    it separates no outcomes that were mixed before. Nothing is proven.
+    """
+
+    distribution: Distribution
+    stages: tuple[Stage, ...]
+    start: Specification | None = None
+    """Where to begin, if there is no selection yet to improve on."""
+    rounds: int = _ROUNDS
+
+    def __call__(self, selection: Selection) -> Selection:
+        rows, design = selection.rows, self.start or selection.design
+        fit = solution(rows, self.distribution, design)
+        best, best_fit, tried = None if self.start else selection, fit, {design}
+        for _ in range(self.rounds):
+            working = rows.memo.get_or_make((self.distribution, design), partial(WorkingRows, rows, fit))
+            proposal = replace(selection, rows=working, effort=HASTY).through(self.stages)
+            design = proposal.design
+            fit = solution(rows, self.distribution, design, fit)
+            if best is None or design == best.design or _pays(proposal, fit, best, best_fit):
+                best, best_fit = proposal, fit
+            if design in tried:
+                break
+            tried.add(design)
+        assert best is not None
+        steps = (replace(step, proven=None, r2_gap=0.0) for step in best.trace[len(selection.trace) :])
+        return replace(best, rows=rows, effort=selection.effort, trace=(*selection.trace, *steps))
+
+
+def _pays(proposal: Selection, fit: Solution, best: Selection, best_fit: Solution) -> bool:
+    if fit.runaway is not None and best_fit.runaway is None:
+        return False
+    return (best_fit.loss - fit.loss) / min(fit.dispersion, best_fit.dispersion) > proposal.price - best.price

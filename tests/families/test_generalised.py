@@ -1,0 +1,141 @@
+"""Yes/no responses and counts: R's figures, closed forms, and the messages for bad responses."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import quasireport as qr
+from quasireport.saved import to_json
+
+HERE = Path(__file__).parent
+R = json.loads((HERE / "r_glm.json").read_text())
+CASES = {
+    "binomial": ("lapsed", {}),
+    "weighted": ("lapsed", {"weights": "copies"}),
+    "poisson": ("claims", {"family": "poisson", "exposure": "years"}),
+    "negative": ("calls", {"family": "negative-binomial", "exposure": "years"}),
+}
+PREDICTORS = ["age", "value", "region"]
+
+
+@pytest.fixture
+def claims():
+    return pd.read_csv(HERE / "claims.csv")
+
+
+def fitted(claims, case, **more):
+    response, options = CASES[case]
+    return qr.fit(f"{response} ~ region + age + np.log(value)", claims, **options, **more)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_fits_match_r(claims, case):
+    model, expected = fitted(claims, case), R[case]
+    for ours, theirs in (("estimate", "coefficients"), ("std_error", "errors"), ("p", "p")):
+        assert model.coefficients[ours].tolist() == pytest.approx(expected[theirs], rel=1e-5)
+    assert [model.aic, model.bic, model.r2] == pytest.approx([expected[key] for key in ("aic", "bic", "explained")])
+    assert model.predict(claims.head())["prediction"].tolist() == pytest.approx(expected["fitted"])
+    assert model.result.params.tolist() == pytest.approx(expected["coefficients"], rel=1e-5)
+    assert model.result.bse.tolist() == pytest.approx(expected["errors"], rel=1e-5)
+    assert "age" in str(model.result.summary())
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_sandwiches_match_r(claims, case):
+    for kind, options in (("HC3", {"covariance": "HC3"}), ("cluster", {"groups": "broker"})):
+        errors = fitted(claims, case, **options).coefficients["std_error"]
+        assert errors.tolist() == pytest.approx(R[case][kind], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "event"),
+    [
+        (0, 1, "1"),
+        (False, True, "True"),
+        ("No", "Yes", "Yes"),
+        ("нет", "да", "да"),
+        (1, 2, "2"),
+        ("ham", "spam", "spam"),
+    ],
+)
+def test_any_two_values_give_one_model(claims, no, yes, event):
+    data = claims.assign(lapsed=claims["lapsed"].map({"no": no, "yes": yes}))
+    model = fitted(data, "binomial")
+    assert (model.family, model.event) == ("binomial", event)
+    assert model.coefficients["estimate"].tolist() == pytest.approx(R["binomial"]["coefficients"])
+    assert (-fitted(data, "binomial", event=no).coefficients["estimate"]).tolist() == pytest.approx(
+        R["binomial"]["coefficients"]
+    )
+    for shown in (model, qr.compete(data, "lapsed", PREDICTORS, event=no).choose()):
+        assert smf.glm(shown.formula, data, family=sm.families.Binomial()).fit().aic == pytest.approx(shown.aic)
+        assert qr.fit(shown.formula, data).predict(data)["prediction"].tolist() == pytest.approx(
+            shown.predict(data)["prediction"].tolist()
+        )
+
+
+def test_gaussian_gives_least_squares(claims):
+    data = claims.assign(y=1 * (claims["lapsed"] == "yes"))
+    model = qr.fit("y ~ age", data, family="gaussian")
+    assert model.coefficients["estimate"].tolist() == pytest.approx(np.polyfit(data["age"], data["y"], 1)[::-1])
+
+
+def test_firth_adds_a_half_to_each_cell_of_a_separated_table():
+    data = pd.DataFrame({"arm": ["a"] * 12 + ["b"] * 9, "y": [1] * 5 + [0] * 7 + [0] * 9})
+    model = qr.fit("y ~ arm", data)
+    assert model.separation == (("arm", "b"),)
+    assert model.ratios["ratio"].tolist() == pytest.approx([(0.5 / 9.5) / (5.5 / 7.5)], rel=1e-5)
+    counts = qr.fit("y ~ arm", data.assign(y=data["y"] * np.arange(21)), family="poisson")
+    assert counts.separation == (("arm", "b"),)
+    assert counts.ratios["ratio"].tolist() == pytest.approx([(0.5 / 9) / (10.5 / 12)], rel=1e-5)
+
+
+def test_separating_predictors_are_named():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 300))
+    data = pd.DataFrame({"a": a, "b": b, "c": c})
+    for y, names in ((a > 0, ["a"]), (a + b > 0, ["a", "b"])):
+        for model in (qr.fit("y ~ a + b + c", data.assign(y=y)), qr.compete(data.assign(y=y), "y").choose()):
+            assert [entry.variable for entry in model.separation] == names
+            assert model.coefficients[["estimate", "std_error"]].abs().max().max() < 200
+
+
+def test_ratios_are_for_a_round_step_and_means_for_the_middle(claims):
+    age = fitted(claims, "binomial").ratios.set_index("variable").loc["age"]
+    assert (age["step"], age["ratio"]) == (10, pytest.approx(np.exp(10 * R["binomial"]["coefficients"][3])))
+    peer = smf.logit("I(1 * (lapsed == 'yes')) ~ region + age + np.log(value)", claims).fit(disp=0)
+    assert age["mean_at_end"] == pytest.approx(peer.predict(claims.assign(age=age["end"])).mean())
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_saved_models_predict_alike(claims, case, tmp_path):
+    response, options = CASES[case]
+    new = claims.head(20).assign(value=lambda rows: rows["value"] * np.logspace(-4, 8, 20))
+    for model in (fitted(claims, case), qr.compete(claims, response, PREDICTORS, **options).choose()):
+        (path := tmp_path / "model.json").write_text(to_json(model))
+        pd.testing.assert_frame_equal(qr.load(path).predict(new), model.predict(new))
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "options", "message"),
+    [
+        ("claims", -1, {"family": "poisson"}, r"must be a count.*-1 \(rows 4, 8\)"),
+        ("claims", 0.5, {"exposure": "years"}, r"must be a count.*0.5 \(rows 4, 8\)"),
+        ("lapsed", "maybe", {}, r"third outcome.*'maybe' \(rows 4, 8\)"),
+        ("lapsed", "yes", {"event": "si"}, "no outcome"),
+        ("lapsed", "yes", {"family": "binomial", "robust": "mm"}, "no robust fit"),
+        ("years", -1, {"exposure": "years"}, r"exposure 'years' must be above zero.*rows 4, 8"),
+    ],
+)
+def test_bad_responses_are_refused_with_their_rows(claims, column, value, options, message):
+    claims[column] = claims[column].mask(claims.index.isin([3, 7]), value)
+    with pytest.raises(qr.InputError, match=message):
+        qr.compete(claims, "claims" if column == "years" else column, PREDICTORS, **options)
+
+
+def test_a_single_outcome_is_refused(claims):
+    with pytest.raises(qr.InputError, match="'no' in all 240 rows"):
+        qr.compete(claims.assign(lapsed="no"), "lapsed", PREDICTORS)
