@@ -58,7 +58,7 @@ class LinkPredictor(Predictor):
         the last column, `interval`, says.
         """
         require_level(level)
-        table, family = self.table(data), self.distribution
+        table, family = self.table(data, *filter(None, [self.exposure_name])), self.distribution
         flags = Flags(len(table))
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)

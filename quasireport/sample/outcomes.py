@@ -58,11 +58,11 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     if len(names) == 1:
         raise single_outcome(name, names[0], int(sizes.sum()))
     first, second, *others = sorted(range(len(groups)), key=lambda index: -sizes[groups[index]].sum())
-    rows = np.flatnonzero(np.isin(levels.codes, [code for index in others for code in groups[index]]))
+    odd = np.isin(levels.codes, [code for index in others for code in groups[index]])
     raise InputError(
         f"The response '{name}' has a third outcome beside '{names[first]}' and '{names[second]}': "
-        f"'{levels.names[levels.codes[rows[0]]]}' ({listed_rows(table.row_numbers[rows])}). A response holds numbers or two "
-        "outcomes. Correct or merge the others or, if one means a missing value, pass it to --na."
+        f"'{levels.names[levels.codes[odd][0]]}' ({listed_rows(table.row_numbers[odd])}). A response holds "
+        "numbers or two outcomes. Correct or merge the others or, if one means a missing value, pass it to --na."
     )
 
 

@@ -76,6 +76,7 @@ class Reweighted:
     def __call__(self, selection: Selection) -> Selection:
         rows, design = selection.rows, self.start or selection.design
         fit = solution(rows, self.distribution, design)
+        selection = replace(selection, design=design).noting("straight", "start") if self.start else selection
         best, best_fit, tried = None if self.start else selection, fit, {design}
         for _ in range(self.rounds):
             working = rows.memo.get_or_make((self.distribution, design), partial(WorkingRows, rows, fit))
@@ -88,8 +89,11 @@ class Reweighted:
                 break
             tried.add(design)
         assert best is not None
-        steps = (replace(step, proven=None, r2_gap=0.0) for step in best.trace[len(selection.trace) :])
-        return replace(best, rows=rows, effort=selection.effort, trace=(*selection.trace, *steps))
+        steps = [replace(step, proven=None, r2_gap=0.0) for step in best.trace[len(selection.trace) :]]
+        # A stage that has run again has overruled itself, unless it had something to prove.
+        again = {step.stage for step in steps}
+        earlier = (step for step in selection.trace if step.stage not in again or step.proven is not None)
+        return replace(best, rows=rows, effort=selection.effort, trace=(*earlier, *steps))
 
 
 def _pays(proposal: Selection, fit: Solution, best: Selection, best_fit: Solution) -> bool:

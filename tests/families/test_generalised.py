@@ -60,7 +60,7 @@ def test_sandwiches_match_r(claims, case):
         ("No", "Yes", "Yes"),
         ("нет", "да", "да"),
         (1, 2, "2"),
-        ("ham", "spam", "spam"),
+        ("a", "b", "b"),
     ],
 )
 def test_any_two_values_give_one_model(claims, no, yes, event):
