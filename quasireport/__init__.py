@@ -11,6 +11,7 @@ _HOMES = {
     "Contest": "api",
     "InputError": "errors",
     "Model": "api",
+    "QuasilinearClassifier": "estimator",
     "QuasilinearRegressor": "estimator",
     "Report": "report",
     "Resampling": "evidence",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from quasireport.api import compete as compete
     from quasireport.api import fit as fit
     from quasireport.errors import InputError as InputError
+    from quasireport.estimator import QuasilinearClassifier as QuasilinearClassifier
     from quasireport.estimator import QuasilinearRegressor as QuasilinearRegressor
     from quasireport.evidence import Resampling as Resampling
     from quasireport.evidence import assess as assess

@@ -1,4 +1,4 @@
-"""The contest as a scikit-learn regressor."""
+"""The contest as a scikit-learn regressor, and as a classifier of two classes."""
 
 import warnings
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ from quasireport.options import SelectionOptions, checked, takes
 from quasireport.sample import SampleRequest, Table, build_sample
 
 try:
-    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets, type_of_target
     from sklearn.utils.validation import (
         check_array,
         check_consistent_length,
@@ -23,32 +24,16 @@ try:
         validate_data,
     )
 except ImportError as error:
-    raise ImportError("QuasilinearRegressor needs scikit-learn. Install it: pip install scikit-learn") from error
+    raise ImportError("The estimators need scikit-learn. Install it: pip install scikit-learn") from error
 
 
-class QuasilinearRegressor(RegressorMixin, BaseEstimator):
-    """Choose one transform for each feature, and fit the result by least squares.
-
-    The parameters are those of `quasireport.compete`. In a DataFrame, text and categorical columns are factors.
-    The columns of an array are called x0, x1 and so on.
-
-    A feature that others determine, such as the last column of a one-hot code, is left out with a warning. With
-    more features than the rows can determine, the first ones are fitted as straight lines.
-
-    Attributes:
-        contest_: The contest, for `quasireport.Report(regressor.contest_, regressor.model_)`.
-        model_: The chosen model.
-    """
-
+class _Estimator(BaseEstimator):
     @takes(SelectionOptions)
     def __init__(self, **options: Unpack[SelectionOptions]) -> None:
         # scikit-learn wants the values stored untouched, and checked only by `fit`.
         self.__dict__.update(checked(SelectionOptions, dict.fromkeys(options)), **options)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        response = getattr(y, "name", None)
-        frame = self._frame(X, y, reset=True)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
+    def _fit(self, frame: pd.DataFrame, y: Any, response: Any, sample_weight: Any, family: str) -> Self:
         check_consistent_length(frame, y)
         weights = _weights(sample_weight, len(y))
         features = list(frame.columns)
@@ -77,7 +62,7 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
             exclude=aliased,
             weights=weights_name,
             progress=False,
-            family="gaussian",
+            family=family,
             **options,
         )
         if gaps := [entry for entry in self.contest_.sample.removed if entry.reason != "zero_weight"]:
@@ -86,14 +71,13 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         self._features = features
         return self
 
-    def predict(self, X: Any) -> Floats:
-        """A value outside its transform's domain, such as 0 for ln, is moved into the fitted range, with a warning."""
+    def _predict(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         frame = self._frame(X, "no_validation", reset=False).set_axis(self._features, axis=1)
         predictions = self.model_.predict(frame)["prediction"].to_numpy(copy=True)
         if (empty := np.isnan(predictions)).any():
             predictions[empty] = self.model_.predict(self._moved_into_range(frame[empty]))["prediction"]
-            warnings.warn(f"{empty.sum()} rows were moved into the fitted range to be predicted.", stacklevel=2)
+            warnings.warn(f"{empty.sum()} rows were moved into the fitted range to be predicted.", stacklevel=3)
         return predictions
 
     def _moved_into_range(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -128,6 +112,69 @@ class QuasilinearRegressor(RegressorMixin, BaseEstimator):
         return frame.set_axis([str(name).strip() for name in names], axis=1)
 
 
+class QuasilinearRegressor(RegressorMixin, _Estimator):
+    """Choose one transform for each feature, and fit the result by least squares.
+
+    The parameters are those of `quasireport.compete`. In a DataFrame, text and categorical columns are factors.
+    The columns of an array are called x0, x1 and so on.
+
+    A feature that others determine, such as the last column of a one-hot code, is left out with a warning. With
+    more features than the rows can determine, the first ones are fitted as straight lines.
+
+    Attributes:
+        contest_: The contest, for `quasireport.Report(regressor.contest_, regressor.model_)`.
+        model_: The chosen model.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame = self._frame(X, y, reset=True)
+        values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
+        return self._fit(frame, values, getattr(y, "name", None), sample_weight, "gaussian")
+
+    def predict(self, X: Any) -> Floats:
+        """A value outside its transform's domain, such as 0 for ln, is moved into the fitted range, with a warning."""
+        return self._predict(X)
+
+
+class QuasilinearClassifier(ClassifierMixin, _Estimator):
+    """The regressor's counterpart for two classes, by logistic regression. A sample weight counts as so many rows.
+
+    Attributes:
+        classes_: The two classes. The model is of the probability of the second.
+        contest_: The contest.
+        model_: The chosen model.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame = self._frame(X, y, reset=True)
+        labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(labels)
+        if (kind := type_of_target(labels, input_name="y")) != "binary":
+            raise InputError(f"Only binary classification is supported, and y is {kind}. Use a OneVsRestClassifier.")
+        classes, codes = np.unique(labels, return_inverse=True)
+        check_consistent_length(frame, codes)
+        weights = _weights(sample_weight, len(codes))
+        if len(np.unique(codes if weights is None else codes[weights > 0])) < 2:
+            raise InputError("The rows that count have only one class. Add rows of the other.")
+        self._fit(frame, codes, getattr(y, "name", None), weights, "binomial")
+        self.classes_ = classes
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        chances = self._predict(X)
+        return np.column_stack([1 - chances, chances])
+
+    def predict(self, X: Any) -> Any:
+        likelier = self._predict(X) > 0.5
+        return self.classes_[likelier.astype(np.int64)]
+
+
 def _weights(sample_weight: Any, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
@@ -148,7 +195,7 @@ def _surplus(frame: pd.DataFrame, request: SampleRequest) -> tuple[list[str], bo
     saturated = any(entry.reason == "too_many" for entry in left_out)
     if names:
         cause = "There are too few rows for" if saturated else "Other features determine"
-        warnings.warn(f"{cause} {quoted(names)}, which are left out.", stacklevel=3)
+        warnings.warn(f"{cause} {quoted(names)}, which are left out.", stacklevel=4)
     return names, saturated
 
 

@@ -14,7 +14,7 @@ import quasireport as qr
 
 
 @pytest.mark.filterwarnings("ignore:.*left out")
-@parametrize_with_checks([qr.QuasilinearRegressor()])
+@parametrize_with_checks([qr.QuasilinearRegressor(), qr.QuasilinearClassifier()])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

@@ -11,15 +11,18 @@ from quasireport.contest import Contest
 from quasireport.contest.front import Front
 from quasireport.errors import InputError
 from quasireport.evidence import export
+from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
 from quasireport.evidence.influence import measure_rows, summarise_influence
 from quasireport.evidence.ladder import find_ladder
+from quasireport.evidence.likelihood import diagnose_likelihood
 from quasireport.evidence.options import Resampling
 from quasireport.evidence.ranking import rank_findings
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.checks import Diagnostics
 from quasireport.evidence.results.findings import Finding
+from quasireport.evidence.results.outcomes import Calibration
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rivals import NearTies, Rung, Winner
 from quasireport.evidence.results.rows import Influence
@@ -36,6 +39,7 @@ from quasireport.options import AssessOptions, checked, takes
 from quasireport.sample.dependence import read_dependence
 from quasireport.search import one_blas_thread
 from quasireport.selection.two_terms import TwoTermTest
+from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 
 
@@ -143,7 +147,15 @@ class Evidence:
     @cached_property
     @one_blas_thread()
     def diagnostics(self) -> Diagnostics:
+        if found := self.model.fit.solution:
+            return diagnose_likelihood(self.model, found, self._plain, self._resampler.dependence)
         return diagnose(self.model, self._plain, self._resampler.dependence)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        """Of a yes/no response or a count, on the rows that it was fitted to. `validation` has the held-out one."""
+        found = self.model.fit.solution
+        return calibrate(found.sample, found.distribution, found.eta, found.dispersion) if found else None
 
     @cached_property
     def two_term_tests(self) -> tuple[TwoTermTest, ...] | Unavailable:
@@ -159,7 +171,9 @@ class Evidence:
     def second_terms(self) -> tuple[SecondTerm, ...]:
         """The significant two-term tests, graded."""
         tests = self.two_term_tests
-        return () if isinstance(tests, Unavailable) or not self.front else grade_second_terms(tests, self.front.rows)
+        if isinstance(tests, Unavailable) or not self.front:
+            return ()
+        return grade_second_terms(tests, least_squares_rows(self.front.rows, self.model))
 
     @cached_property
     @one_blas_thread()
@@ -210,4 +224,7 @@ class Evidence:
 
     @cached_property
     def _plain(self) -> Projection:
-        return Projection.of(self.model.sample, self.model.design)
+        plain = Projection.of(self.model.working, self.model.design)
+        if self.model.fit.solution:  # the scale is known, and not to be taken from the residuals
+            plain.rss = self.model.fit.variance * max(plain.df_resid, 1)
+        return plain

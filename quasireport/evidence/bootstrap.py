@@ -2,11 +2,12 @@
 
 A draw keeps the predictors as they are, and so never extrapolates or loses a level. Its response is the fit of a
 flexible model plus that model's residuals, each with a random sign. That keeps any unequal variance, and one sign
-for a whole cluster keeps the dependence within it.
+for a whole cluster keeps the dependence within it. A yes/no response or a count is drawn from the flexible
+model's distribution instead.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Bend
+from quasireport.evidence.simulation import Simulation
+from quasireport.families.generalised import Generalised
 from quasireport.sample import Response
 from quasireport.selection.fixed import OnScale
 from quasireport.selection.procedure import Effort, Procedure, Selection
@@ -75,6 +78,7 @@ class Bootstrap:
     residuals: Floats
     truth: dict[str, Shape]
     """The flexible model's, which is what each draw estimates."""
+    simulation: Simulation | None = None
 
     @classmethod
     def of(cls, resampler: Resampler) -> "Bootstrap":
@@ -91,9 +95,15 @@ class Bootstrap:
         }
         truth = shapes_of(flexible.specification, params, scaled, grids)
         effort = Effort(resampler.draw_budget)
-        return cls(procedure, rows, effort, resampler.seed, resampler.units, grids, response, fitted, residuals, truth)
+        wild = cls(procedure, rows, effort, resampler.seed, resampler.units, grids, response, fitted, residuals, truth)
+        if not isinstance(procedure.family, Generalised):
+            return wild
+        found = rows.solution(procedure.family.distribution, flexible.design)
+        return replace(wild, simulation=Simulation.of(found, resampler.ties))
 
     def y(self, index: int) -> Floats:
+        if self.simulation:
+            return self.simulation(generator(self.seed, "draw", index))
         signs = generator(self.seed, "draw", index).choice((-1.0, 1.0), self.units.max() + 1)
         return self.fitted + signs[self.units] * self.residuals
 

@@ -87,6 +87,8 @@ class _RowDeletion:
         # In a robust contest, AIC has no meaning and outliers no say. A challenger's curves were not searched for.
         if contest is None or self.model.robust or not isinstance(self.model.design, Specification):
             return None
+        if self.model.fit.solution:  # the closed forms below are those of least squares
+            return None
         front = contest.front_on(self.sample.response)
         best, linear = front.models[-1], front.linear
         lead = linear.aic - best.aic

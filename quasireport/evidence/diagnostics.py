@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
@@ -26,6 +26,9 @@ THRESHOLDS: dict[Check, float] = {
     "functional_form": 0.02,
     "autocorrelation": 0.2,
     "collinearity": 10.0,
+    "events_per_coefficient": 10.0,
+    "overdispersion": 1.2,
+    "zeros": 0.05,
 }
 FEWEST_DF = 8
 
@@ -47,8 +50,8 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     )
     if model.fit.perfect or len(tested) - len(plain.columns.triangle) < FEWEST_DF:
         reason: Reason = "perfect_fit" if model.fit.perfect else "too_few_rows"
-        skipped = [_skipped(check, reason) for check in get_args(Check) if check != "collinearity"]
-        return replace(summary, checks=(*skipped, _collinearity(inflation)))
+        names: tuple[Check, ...] = ("unequal_variance", "normality", "functional_form", "autocorrelation")
+        return replace(summary, checks=(*(skipped(check, reason) for check in names), _collinearity(inflation)))
 
     tests = _Tests(model, plain, tested)
     statistic, p, skewness, kurtosis = map(float, jarque_bera(tests.residuals))
@@ -61,6 +64,21 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     )
     watson = math.nan if checks[3].verdict == "not_applicable" else float(durbin_watson(tests.residuals))
     return replace(summary, checks=checks, skewness=skewness, excess_kurtosis=kurtosis - 3, durbin_watson=watson)
+
+
+def shared_checks(model: Model, plain: Projection, dependence: Dependence) -> Diagnostics:
+    """Those that hold for the working rows of any family."""
+    tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
+    inflation = _inflation(model, plain.columns.triangle)
+    serial = skipped("autocorrelation", "separation" if model.separation else "too_few_rows")
+    if model.fit.df_resid >= FEWEST_DF and not model.separation and plain.residuals.any():
+        serial = _Tests(model, plain, tested).autocorrelation(dependence)
+    return Diagnostics(
+        checks=(serial, _collinearity(inflation)),
+        inflation=() if isinstance(inflation, Unavailable) else inflation,
+        rows=len(tested),
+        time=dependence.time_name,
+    )
 
 
 class _Tests:
@@ -81,15 +99,15 @@ class _Tests:
 
     def unequal_variance(self) -> Diagnostic:
         if (test := breusch_pagan(self.unweighted, self.residuals)) is None:
-            return _skipped("unequal_variance", "no_predictor")
+            return skipped("unequal_variance", "no_predictor")
         sample = self.model.sample
         grows = self.fitted[test.loud].mean() > self.fitted[test.quiet].mean()
         loggable = grows and not sample.response.transformed and 0 < 3 * sample.y.min() < sample.y.max()
         remedy = self._unless_robust("transform_response" if loggable else "use_hc3")
-        found = _judged("unequal_variance", test.statistic, (test.df,), test.p, test.ratio, remedy)
+        found = judged("unequal_variance", test.statistic, (test.df,), test.p, test.ratio, remedy)
         if self.model.covariance.kind == "nonrobust":
             return found
-        return _allowed_for(found, "distrust_prediction_intervals")
+        return allowed_for(found, "distrust_prediction_intervals")
 
     def normality(self, statistic: float, p: float) -> Diagnostic:
         count = len(self.residuals)
@@ -97,35 +115,35 @@ class _Tests:
         size = float(np.abs(normal - (np.arange(count) + 0.5) / count).max()) + 0.5 / count
         settled = self.model.robust is not None or self.fit.df_resid >= _MANY_DF
         remedy: Remedy = "distrust_prediction_intervals" if settled else "use_robust_fit"
-        return _judged("normality", statistic, (2,), p, size, remedy)
+        return judged("normality", statistic, (2,), p, size, remedy)
 
     def functional_form(self) -> Diagnostic:
         # statsmodels' own RESET drops weights and cubes the fitted values unscaled, so the terms are added here.
         fitted = self.fitted - (self.fitted.mean() if self.model.fit.centred else 0.0)
         if not np.abs(fitted).max() > 1e-10 * np.ptp(self.model.sample.y):
-            return _skipped("functional_form", "no_predictor")
+            return skipped("functional_form", "no_predictor")
         fitted /= np.abs(fitted).max()
         powers = np.column_stack([fitted**2, fitted**2 * fitted]) * self.root[:, None]
         powers -= self.basis @ (self.fit.model.pinv_wexog @ powers)
         added = _new_directions(powers / math.sqrt(self.root @ self.root))
         if added.shape[1] == 0:
-            return _skipped("functional_form", "few_fitted_values")
+            return skipped("functional_form", "few_fitted_values")
         wider = OLS(self.residuals, np.hstack([self.basis, added]), hasconst=True).fit()
         statistic, p, df = wider.compare_f_test(self.fit)
         size = 1 - wider.ssr / self.fit.ssr
-        return _judged("functional_form", statistic, (round(df), round(wider.df_resid)), p, size, "add_terms")
+        return judged("functional_form", statistic, (round(df), round(wider.df_resid)), p, size, "add_terms")
 
     def autocorrelation(self, dependence: Dependence) -> Diagnostic:
         if dependence.groups is not None and dependence.times is None:
-            return _skipped("autocorrelation", "grouped")
+            return skipped("autocorrelation", "grouped")
         steps = np.diff(self.model.sample.y[self.tested])
         if not dependence and ((steps >= 0).all() or (steps <= 0).all()):
-            return _skipped("autocorrelation", "sorted_by_response")
+            return skipped("autocorrelation", "sorted_by_response")
         test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
         size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
         remedy = self._unless_robust("use_hac" if dependence else "check_row_order")
-        found = _judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
-        return _allowed_for(found, "none") if self.model.covariance.kind in ("HAC", "cluster") else found
+        found = judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
+        return allowed_for(found, "none") if self.model.covariance.kind in ("HAC", "cluster") else found
 
     def _unless_robust(self, remedy: Remedy) -> Remedy:
         """A robust fit takes no other kind of standard error."""
@@ -138,11 +156,11 @@ def _new_directions(columns: Floats) -> Floats:
     return directions[:, np.abs(np.diag(triangle)) > 1e-9]
 
 
-def _skipped(check: Check, reason: Reason) -> Diagnostic:
+def skipped(check: Check, reason: Reason) -> Diagnostic:
     return Diagnostic(check=check, verdict="not_applicable", unavailable=Unavailable(reason))
 
 
-def _judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size: float, remedy: Remedy) -> Diagnostic:
+def judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size: float, remedy: Remedy) -> Diagnostic:
     large = abs(size) >= THRESHOLDS[check]
     return Diagnostic(
         check=check,
@@ -157,7 +175,7 @@ def _judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size:
     )
 
 
-def _allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
+def allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
     return replace(found, verdict="allowed_for", remedy=remedy) if found.verdict == "failed" else found
 
 
@@ -194,7 +212,7 @@ def _inflation(model: Model, triangle: Floats) -> tuple[Inflation, ...] | Unavai
 
 def _collinearity(inflation: tuple[Inflation, ...] | Unavailable) -> Diagnostic:
     if isinstance(inflation, Unavailable):
-        return _skipped("collinearity", inflation.reason)
+        return skipped("collinearity", inflation.reason)
     ranked, threshold = sorted(inflation, key=lambda entry: -entry.vif), THRESHOLDS["collinearity"]
     inflated = tuple(entry.variable for entry in ranked if entry.vif >= threshold)
     return Diagnostic(

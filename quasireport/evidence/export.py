@@ -19,7 +19,7 @@ from quasireport.selection.two_terms import TwoTermTest
 
 _PARTS = (
     "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
-    "near_ties", "parts", "ladder",
+    "near_ties", "parts", "ladder", "calibration",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
 _LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "response")
@@ -68,6 +68,7 @@ def tables(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, 
         found |= {"transforms": stability.transforms, "bends": stability.bends, "slopes": stability.slopes}
     if isinstance(evidence.validation, Validation):
         found["validation"] = evidence.validation.table
+        found |= {"calibration": held_out.table} if (held_out := evidence.validation.calibration) else {}
     if isinstance(evidence.influence, Influence):
         found |= {"notable_rows": evidence.influence.notable.table, "decisive_rows": evidence.influence.decisive_table}
     found |= {"diagnostics": evidence.diagnostics.table, "vif": evidence.diagnostics.vif}

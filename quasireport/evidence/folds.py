@@ -9,6 +9,9 @@ from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
+from quasireport.families.generalised import Generalised
+from quasireport.families.likelihood import Solution
+from quasireport.models.links import LinkBounds
 from quasireport.models.means import MeanFunction
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
@@ -27,7 +30,7 @@ class Forecast(NamedTuple):
 
     response: Response
     values: Floats
-    """On that scale."""
+    """On that scale, or on the link's."""
     means: Floats
     """In the response's own units."""
 
@@ -49,6 +52,9 @@ def make_folds(resampler: Resampler) -> list[Fold]:
     # Dealt largest first, so that groups of unequal size make folds of about equal size.
     sizes = np.bincount(resampler.units)
     shuffled = generator(resampler.seed, "folds").permutation(len(sizes))
+    if resampler.model.fit.solution:  # and by their responses, so that a rare outcome is shared out
+        totals = np.bincount(resampler.units, resampler.rows.sample.y > 0)
+        shuffled = shuffled[np.argsort(totals[shuffled], kind="stable")]
     fold = np.empty(len(sizes), dtype=np.int64)
     fold[shuffled[np.argsort(-sizes[shuffled], kind="stable")]] = np.arange(len(sizes)) % wanted
     fold = fold[resampler.units]
@@ -86,6 +92,8 @@ class _FoldJob:
     def _forecast(self, selection: Selection, training: Rows, held: Ints, *, bounded: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design
         rows, columns = training.on_scale(response), self.rows.sample.slice(held)
+        if isinstance(family := self.procedure.family, Generalised):
+            return self._through_link(rows.solution(family.distribution, design), selection, rows, held, bounded)
         (params, robustness), seen = self.procedure.estimate(selection, rows), rows.projection(design).columns
         means = MeanFunction.of(
             rows.sample, seen.basis @ params, robustness, selection.specification if bounded else None
@@ -94,3 +102,12 @@ class _FoldJob:
         with np.errstate(all="ignore"):
             values = np.where(seen.determines(basis), means.bounded(basis @ params, columns)[0], np.nan)
             return Forecast(response, values, means.retransformation.mean(values))
+
+    def _through_link(self, found: Solution, selection: Selection, rows: Rows, held: Ints, bounded: bool) -> Forecast:
+        new, seen = self.rows.sample.take(held), rows.projection(selection.design).columns
+        basis = selection.design.basis(new.columns, len(held))
+        eta = basis @ found.params
+        if bounded:
+            eta = LinkBounds.of(found, selection.specification).hold(eta, new.columns)
+        eta = np.where(seen.determines(basis), eta + new.offset, np.nan)
+        return Forecast(new.response, eta, found.distribution.mean(eta))

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats, Ints
+from quasireport.evidence.likelihood import quantile_residuals
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Trend
 from quasireport.families.projection import Projection, root_weights
 from quasireport.models.model import Model
@@ -28,9 +29,12 @@ def measure_rows(model: Model, plain: Projection) -> Points:
             studentised = residual / np.sqrt(model.fit.variance)
         else:
             studentised = internal * np.sqrt((df - 1 or np.nan) / np.maximum(df - internal**2, 1e-15))
+    fitted = model.fitted
+    if found := model.fit.solution:
+        fitted, residual, studentised = found.mean, model.sample.y - found.mean, quantile_residuals(found)
     return Points(
         rows=model.sample.rows,
-        fitted=model.fitted,
+        fitted=fitted,
         residual=residual,
         studentised=studentised,
         quantile=_normal_quantiles(studentised),

@@ -4,6 +4,8 @@ import numpy as np
 
 from quasireport.contest import Contest
 from quasireport.evidence.results.rivals import Rung
+from quasireport.families.likelihood import left_out
+from quasireport.families.projection import root_weights
 from quasireport.models.model import Model
 from quasireport.selection.scale import loo_errors
 from quasireport.terms.specification import Specification
@@ -19,9 +21,14 @@ def find_ladder(model: Model, contest: Contest) -> tuple[Rung, ...]:
     for step in last.values():
         assert isinstance(step.design, Specification)
         front = contest.front_on(step.response)
-        errors = loo_errors(front.rows, step.design)
+        fitted = front.fitter.model(step.design)
+        if found := fitted.fit.solution:
+            means = found.distribution.mean(left_out(found, fitted.basis()))
+            errors = root_weights(found.sample) * (found.sample.y - means)
+        else:
+            errors = loo_errors(front.rows, step.design)
         errors = errors[~np.isnan(errors)] / np.sqrt(np.mean(1.0 if (w := front.rows.weighted.weights) is None else w))
         steps = tuple(each for each in trace if each.stage == step.stage)
         rmse, mae = float(np.sqrt(np.mean(errors**2))), float(np.abs(errors).mean())
-        rungs.append(Rung(step.stage, steps, front.fitter.model(step.design), rmse, mae))
+        rungs.append(Rung(step.stage, steps, fitted, rmse, mae))
     return tuple(rungs)

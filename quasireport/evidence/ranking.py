@@ -15,6 +15,7 @@ from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
 from quasireport.evidence.validation import FEWEST_DF
+from quasireport.families.likelihood import frequencies, left_out, maximise
 from quasireport.families.projection import Projection, paired, ratio, root_weights
 from quasireport.models.means import Retransformation
 from quasireport.models.model import Model
@@ -27,7 +28,7 @@ _DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
     "coefficients": ("rows_move_coefficients", "caution"),
 }
 # The size at which a failed check becomes serious.
-_SERIOUS: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5}
+_SERIOUS: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5, "overdispersion": 2.0}
 _SERIOUS_SHARE = 0.1
 _REMOVED: tuple[tuple[float, Severity], ...] = ((0.3, "serious"), (0.1, "caution"), (0.02, "note"))
 # In held-out R², a gain that is worth a reviewer's time, if it is also two standard errors.
@@ -50,7 +51,7 @@ def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
     if isinstance(evidence.validation, Validation):
         found += _of_validation(evidence.validation)
     elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF:
-        found += _of_leave_one_out(model, contest)
+        found += (_of_left_out_deviance if model.fit.solution else _of_leave_one_out)(model, contest)
     severities, kinds = get_args(Severity), get_args(Kind)
     return tuple(sorted(found, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind))))
 
@@ -70,6 +71,8 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
 def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
     if model.least_squares.fit.perfect:
         yield Finding("perfect_fit", "caution")
+    if model.separation:
+        yield Finding("separation", "caution", tuple(dict.fromkeys(entry.variable for entry in model.separation)))
     if model.fit.df_resid < 2 * FEWEST_DF:
         yield Finding("few_rows", "caution" if model.fit.df_resid < FEWEST_DF else "note", value=model.fit.df_resid)
     if model.robust and (count := int(model.robust.down_weighted.sum())):
@@ -77,7 +80,8 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         share = count / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=tuple(rows.tolist()), value=share)
     searches = [search for search in (front, model.choice) if search is not None and not search.exact]
-    if searches:
+    # A likelihood has no bound to give, and the document says where it was searched without proof.
+    if searches and not model.fit.solution:
         gap = max(search.r2_gap for search in searches)
         yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
 
@@ -148,6 +152,24 @@ def _of_validation(validation: Validation) -> Iterator[Finding]:
 
 def _worthwhile(gain: float, std_error: float) -> bool:
     return gain > max(_WORTHWHILE, 2 * std_error)
+
+
+def _of_left_out_deviance(model: Model, contest: Contest | None) -> Iterator[Finding]:
+    """As `_of_leave_one_out`, for a yes/no response or a count."""
+    assert model.fit.solution is not None
+    sample, family = model.sample, model.fit.solution.distribution
+
+    def losses(basis: Floats) -> Floats:
+        return frequencies(sample) * family.deviances(sample.y, left_out(maximise(sample, family, basis), basis))
+
+    own, null = losses(model.basis()), losses(np.ones((len(sample), 1)))
+    r2, std_error = ratio(null - own, null)
+    if not r2 > std_error + 1e-9:
+        yield Finding("no_predictive_value", "serious", value=r2)
+    rivals = contest.challengers if contest else ()
+    gains = [(*ratio(own - losses(rival.basis()), null), rival.formula) for rival in rivals]
+    for gain, _, formula in sorted(entry for entry in gains if _worthwhile(*entry[:2]))[-1:]:
+        yield Finding("challenger_wins", "caution", value=gain, formula=formula)
 
 
 def _of_leave_one_out(model: Model, contest: Contest | None) -> Iterator[Finding]:

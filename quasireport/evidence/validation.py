@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
+from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_out
 from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.results.outcomes import Calibration
 from quasireport.evidence.results.resampled import Curvature, Score, Validation
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.families.projection import ratio, root_weights
@@ -26,6 +28,8 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     if model.fit.perfect:
         return Unavailable("perfect_fit")
     if model.fit.df_resid < FEWEST_DF:
+        return Unavailable("too_few_rows")
+    if model.fit.solution and np.sum(model.sample.y != np.median(model.sample.y)) < 2:
         return Unavailable("too_few_rows")
     folds = make_folds(resampler)
     width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
@@ -68,6 +72,7 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         curvature_std_error=error,
         wild_rows=tuple(np.sort(given.sample.rows[given.positions[wild]]).tolist()),
         tame=given.only(~wild).score("chosen") if wild.any() else None,
+        calibration=given.calibration(),
     )
 
 
@@ -98,6 +103,8 @@ class _Scorer:
         joined = {role: np.hstack(parts) for role, parts in found.items()}
         baseline = [np.full(len(fold.held), family.baseline(sample.take(fold.trains))) for fold in folds]
         positions = np.concatenate([fold.held for fold in folds])
+        if sample.exposure is not None:
+            baseline = [level + np.log(sample.exposure[fold.held]) for level, fold in zip(baseline, folds, strict=True)]
         values, means = ({role: both[row] for role, both in joined.items()} for row in (0, 1))
         return cls(resampler, sample, positions, np.concatenate(baseline), values, means)
 
@@ -110,6 +117,8 @@ class _Scorer:
 
     def _losses(self, predictions: Floats) -> Floats:
         root, y = root_weights(self.sample)[self.positions], self.sample.y[self.positions]
+        if found := self.resampler.model.fit.solution:
+            return root**2 * found.distribution.deviances(y, predictions)
         return self.resampler.procedure.family.losses(root * (y - predictions), root * (y - self.baseline))
 
     def _misses(self, role: str) -> Floats:
@@ -137,8 +146,13 @@ class _Scorer:
             mae=float(misses.mean()),
         )
 
+    def calibration(self) -> Calibration | None:
+        if (found := self.resampler.model.fit.solution) is None:
+            return None
+        return calibrate(self.sample.take(self.positions), found.distribution, self.values["chosen"], found.dispersion)
+
     def wild(self) -> Bools:
         """Rows with a wild prediction, if they are the exception."""
-        y = self.sample.y
-        wild = np.abs(self.values["chosen"] - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
+        y, values = self.sample.y, (self.means if self.resampler.model.fit.solution else self.values)["chosen"]
+        wild = np.abs(values - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))

@@ -81,7 +81,7 @@ class Generalised:
         return float(maximise(sample, self.distribution, np.ones((len(sample), 1))).params[0])
 
     def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        """The errors are deviance residuals."""
+        """Given deviance residuals."""
         return errors**2
 
 

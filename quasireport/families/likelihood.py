@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dposv
@@ -48,6 +49,8 @@ class Solution:
         """Of one constant, with the same θ."""
         sample, ones = self.sample, np.ones((len(self.eta), 1))
         if sample.exposure is None:
+            if not np.ptp(sample.y):
+                return 0.0
             return replace(self, eta=self.distribution.link(ones[:, 0] * sample.y_mean)).deviance
         return _newton(sample, self.distribution, ones, None, ROUGH, hold=True).deviance
 
@@ -67,6 +70,11 @@ class Solution:
         weights, squares = frequencies(self.sample), self.pearson**2
         share = max(1 - len(self.params) / weights.sum(), 1e-3)
         return max(1.0, *(float(np.average(squares, weights=w)) / share for w in (weights, weights * self.mean)))
+
+    @cached_property
+    def law(self) -> Any:
+        """The distribution of each row's response, with any overdispersion."""
+        return self.distribution.law(self.mean, (self.dispersion - 1) * self.mean)
 
     def working(self, largest: float = math.inf) -> Sample:
         """The weighted least-squares problem whose RSS changes as the deviance does near this fit.

@@ -1,5 +1,6 @@
 """Responses that are not measurements: two outcomes, and counts."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,9 @@ class Outcomes(NamedTuple):
 
 def _plain(level: str) -> str:
     """Yes and yes are one outcome, as are 1, 1.0 and TRUE."""
-    text = loosely(level).removesuffix(".0")
+    text = loosely(level)
+    with suppress(ValueError):
+        text = f"{float(text):.15g}"
     return {"true": "1", "false": "0"}.get(text, text)
 
 
@@ -60,9 +63,9 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     first, second, *others = sorted(range(len(groups)), key=lambda index: -sizes[groups[index]].sum())
     odd = np.isin(levels.codes, [code for index in others for code in groups[index]])
     raise InputError(
-        f"The response '{name}' has a third outcome beside '{names[first]}' and '{names[second]}': "
-        f"'{levels.names[levels.codes[odd][0]]}' ({listed_rows(table.row_numbers[odd])}). A response holds "
-        "numbers or two outcomes. Correct or merge the others or, if one means a missing value, pass it to --na."
+        f"The response '{name}' {'is not numeric, and ' * words}has a third outcome beside '{names[first]}' and "
+        f"'{names[second]}': '{levels.names[levels.codes[odd][0]]}' ({listed_rows(table.row_numbers[odd])}). "
+        "A response holds numbers or two outcomes. Merge the others or, if one means a missing value, pass it to --na."
     )
 
 

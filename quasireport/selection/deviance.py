@@ -20,7 +20,7 @@ from quasireport.families.likelihood import Solution, maximise
 from quasireport.selection.criterion import BestBy
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
-from quasireport.selection.working import WorkingRows, solution
+from quasireport.selection.working import WorkingRows
 from quasireport.terms.candidates import Candidates
 
 # A fit costs about as much as its rows and this many more. Enumeration may spend one unit for each node of the budget.
@@ -51,7 +51,7 @@ class Entrants:
 
     def fit(self, entrant: Entrant) -> Solution:
         design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
-        return solution(self.rows, self.distribution, design)
+        return self.rows.solution(self.distribution, design)
 
     def results(self, entrants: Iterable[Entrant], near: Solution) -> dict[Entrant, Result]:
         known: dict[Entrant, Result] = self.rows.memo.get_or_make((self.candidates, self.distribution), dict)

@@ -87,6 +87,8 @@ class Procedure:
 
     def estimate(self, selection: Selection, rows: Rows) -> tuple[Floats, Floats | None]:
         """The design's coefficients on these rows and their scale, with no other figure, and any robustness weights."""
+        if isinstance(self.family, Generalised):
+            return rows.solution(self.family.distribution, selection.design).params, None
         return self.family.estimate(rows.sample, rows.projection(selection.design))
 
     @one_blas_thread()

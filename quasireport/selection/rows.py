@@ -13,6 +13,8 @@ import numpy as np
 from scipy.linalg import qr
 
 from quasireport.arrays import Floats, Ints
+from quasireport.families.distributions import Distribution
+from quasireport.families.likelihood import Solution, maximise
 from quasireport.families.projection import Orthonormal, Projection, root_weights
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
@@ -28,6 +30,7 @@ LARGE = 10_000
 """Well beyond this many rows, whatever has to look at rows one by one looks at a random sample of about this size."""
 
 _MOST_CELLS_KEPT = 2**25
+_MOST_BASIS_CELLS = 2**22
 _BASES_KEPT = 12
 
 
@@ -120,13 +123,24 @@ class Rows:
         return self.weigh((self.sample.y - self.weighted.y_mean)[:, None])[:, 0]
 
     def basis(self, design: Basis) -> Floats:
-        return design.basis(self.sample.columns, len(self))
+        """The latest few are kept, and so must not be changed."""
+        kept = self._shared.get_or_make("bases", Memo)
+        if sum(matrix.size for matrix in list(kept.values())) > _MOST_BASIS_CELLS:
+            kept.clear()
+        return kept.get_or_make(design, lambda: design.basis(self.sample.columns, len(self)))
+
+    def solution(self, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
+        """The design's likeliest fit to a yes/no response or a count. `near` is another fit to start from."""
+        kept = self.memo.get_or_make(distribution, Memo)
+        if len(kept) >= _BASES_KEPT:
+            del kept[next(iter(kept))]
+        return kept.get_or_make(design, lambda: maximise(self.sample, distribution, self.basis(design), near))
 
     def projection(self, design: Basis) -> Projection:
         def orthonormal() -> Orthonormal:
             if len(self._bases) >= _BASES_KEPT:
                 self._bases.clear()
-            basis = self.basis(design)
+            basis = design.basis(self.sample.columns, len(self))
             return Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
 
         columns = self._bases.get_or_make(design, orthonormal) if self.thinned is self else orthonormal()

@@ -6,25 +6,15 @@ from functools import partial
 
 from quasireport.arrays import Floats
 from quasireport.families.distributions import Distribution
-from quasireport.families.likelihood import Solution, frequencies, maximise
+from quasireport.families.likelihood import Solution, frequencies
 from quasireport.models.model import Model
 from quasireport.selection.procedure import HASTY, Selection, Stage
-from quasireport.selection.rows import Memo, Rows
-from quasireport.terms.design import Basis
+from quasireport.selection.rows import Rows
 from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
 _LARGEST_RESIDUAL = 6.0
-_FITS_KEPT = 24
-
-
-def solution(rows: Rows, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
-    """The design's fit to these rows. The latest few are kept."""
-    kept = rows.memo.get_or_make((distribution, "fits"), Memo)
-    if design not in kept and len(kept) >= _FITS_KEPT:
-        del kept[next(iter(kept))]
-    return kept.get_or_make(design, lambda: maximise(rows.sample, distribution, rows.basis(design), near))
 
 
 class WorkingRows(Rows):
@@ -40,8 +30,8 @@ class WorkingRows(Rows):
         residuals = self.sample.y - found.eta + found.sample.offset
         self._slack = max(len(rows) * found.dispersion - float(frequencies(self.sample) @ residuals**2), 0.0)
 
-    def basis(self, design: Basis) -> Floats:
-        return self._source.basis(design)
+    def _columns(self, layout: Specification) -> Floats:
+        return self.weigh(self._source.basis(layout))
 
     def factor(self, layout: Specification) -> Floats:
         factor = super().factor(layout)
@@ -75,14 +65,14 @@ class Reweighted:
 
     def __call__(self, selection: Selection) -> Selection:
         rows, design = selection.rows, self.start or selection.design
-        fit = solution(rows, self.distribution, design)
+        fit = rows.solution(self.distribution, design)
         selection = replace(selection, design=design).noting("straight", "start") if self.start else selection
         best, best_fit, tried = None if self.start else selection, fit, {design}
         for _ in range(self.rounds):
             working = rows.memo.get_or_make((self.distribution, design), partial(WorkingRows, rows, fit))
             proposal = replace(selection, rows=working, effort=HASTY).through(self.stages)
             design = proposal.design
-            fit = solution(rows, self.distribution, design, fit)
+            fit = rows.solution(self.distribution, design, fit)
             if best is None or design == best.design or _pays(proposal, fit, best, best_fit):
                 best, best_fit = proposal, fit
             if design in tried:

@@ -8,7 +8,16 @@ import pandas as pd
 
 from quasireport.evidence.results.unavailable import Unavailable
 
-Check = Literal["unequal_variance", "normality", "functional_form", "autocorrelation", "collinearity"]
+Check = Literal[
+    "unequal_variance",
+    "normality",
+    "functional_form",
+    "autocorrelation",
+    "collinearity",
+    "events_per_coefficient",
+    "overdispersion",
+    "zeros",
+]
 """Each has a test and a measure of size.
 
 - `unequal_variance`: Breusch–Pagan (Koenker's form); the ratio of the residuals' spread in the third of the rows
@@ -17,6 +26,13 @@ Check = Literal["unequal_variance", "normality", "functional_form", "autocorrela
 - `functional_form`: RESET with squares and cubes; the share of the residual variation that they explain.
 - `autocorrelation`: Breusch–Godfrey at lag 1; the correlation of neighbouring residuals, whose sign is kept.
 - `collinearity`: no test; the largest variance inflation factor.
+
+A yes/no response or a count has its own in place of the first two. Its `functional_form` is the link test, with the
+share of the deviance.
+
+- `events_per_coefficient`: no test; the rows of the rarer outcome for each slope. It fails below the threshold.
+- `overdispersion`: the negative binomial against the Poisson, by likelihood ratio; the variance over the Poisson's.
+- `zeros`: the number of zeros against the expected one; the difference as a share of the rows, with its sign.
 """
 
 Verdict = Literal["passed", "negligible", "allowed_for", "failed", "not_applicable"]
@@ -31,6 +47,10 @@ Remedy = Literal[
     "use_hac",
     "check_row_order",
     "drop_or_combine",
+    "use_fewer_predictors",
+    "use_negative_binomial",
+    "model_zeros_apart",
+    "add_curves",
 ]
 
 _VERDICTS: dict[Verdict, str] = {
@@ -51,6 +71,10 @@ _REMEDIES: dict[Remedy, str] = {
     "use_hac": "Use --covariance HAC.",
     "check_row_order": "If the rows are in order of time, use --covariance HAC; if they come in groups, name them.",
     "drop_or_combine": "Do not read these slopes one by one, or keep one of the predictors.",
+    "use_fewer_predictors": "Use fewer predictors or more rows, and treat the ratios as rough.",
+    "use_negative_binomial": "The intervals are too narrow. Use --family negative-binomial.",
+    "model_zeros_apart": "Do not rely on the chance of a zero. Model whether the count is zero as a yes/no response.",
+    "add_curves": "Try two terms for a predictor, or an interaction.",
 }
 
 
@@ -92,7 +116,7 @@ class Inflation(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Diagnostics:
     checks: tuple[Diagnostic, ...]
-    """One for each `Check`, in that order."""
+    """Those that suit the family."""
     inflation: tuple[Inflation, ...]
     rows: int
     """Rows tested: all, but for those that a robust fit down-weighted."""

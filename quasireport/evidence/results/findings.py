@@ -19,6 +19,9 @@ Kind = Literal[
     "restates_response",  # variables; value: R² alone; source: Notice (of the first variable)
     "missing_code",  # variables; value: the code; source: Notice (of the first variable)
     "perfect_fit",
+    "separation",  # variables; `model.separation` has any levels
+    "overdispersion",  # value: size; source: Diagnostic
+    "events_per_coefficient",  # value: size; source: Diagnostic
     "down_weighted",  # rows; value: their share
     "rows_decide_direction",  # rows, variables; source: DecisiveRows
     "turning_point",  # variables; value: where; source: SecondTerm
@@ -37,6 +40,7 @@ Kind = Literal[
     "sign_uncertain",  # variables: the usual interval excludes zero, and the one with selection does not
     "unstable_shape",  # variables; value: the smallest share of draws that agree with the chosen bend
     "unequal_variance",  # value: size; source: Diagnostic
+    "zeros",  # value: size; source: Diagnostic
     "autocorrelation",  # value: size; source: Diagnostic
     "collinearity",  # variables; value: the largest VIF; source: Diagnostic
     "outliers",  # rows; value: the largest studentised residual, without its sign
@@ -50,6 +54,10 @@ _WORDS: dict[Kind, str] = {
     "restates_response": "The response is all but restated by {variables}. Leave out what is derived from it.",
     "missing_code": "{value:g} in {variables} looks like a code for a missing value. If it is, pass --na={value:g}.",
     "perfect_fit": "The fit is perfect, so standard errors and tests have no meaning.",
+    "separation": "The outcome of some rows follows from {variables} without error, so the estimates are Firth's.",
+    "overdispersion": "The counts vary {value:.1f} times as much as a Poisson's.",
+    "events_per_coefficient": "There are only {value:.1f} rows of the rarer outcome for each coefficient.",
+    "zeros": "The share of zeros differs from the model's by {value:+.0%}.",
     "rows_decide_direction": "Without {rows}, the curve of {variables} changes direction.",
     "turning_point": "The effect of {variables} turns near {value:.4g}, which one term cannot show. Try --two-terms.",
     "rows_carry_curvature": "The evidence for curvature rests on {rows}.",

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from quasireport.arrays import Floats
+from quasireport.evidence.results.outcomes import Calibration
 from quasireport.families.fit import Estimate
 
 Unit = Literal["rows", "groups", "blocks"]
@@ -162,6 +163,8 @@ class Validation:
     """The few rows, if any, whose held-out prediction left the response's range by over half that range."""
     tame: Score | None
     """'chosen' without those rows. They count in every other figure."""
+    calibration: Calibration | None = None
+    """Of 'chosen', for a yes/no response or a count. Errors are then deviances, and R² the share of them explained."""
 
     @property
     def chosen(self) -> Score:

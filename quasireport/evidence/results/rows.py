@@ -57,7 +57,7 @@ class Points:
     fitted: Floats
     residual: Floats
     studentised: Floats
-    """Externally. For a robust fit, the residual over the robust scale."""
+    """Externally. For a robust fit, the residual over the robust scale. Through a link, the quantile residual."""
     quantile: Floats
     """The normal quantile of the studentised residual's rank among all rows, for the Q–Q plot."""
     spread: Floats

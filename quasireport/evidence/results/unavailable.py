@@ -17,6 +17,7 @@ Reason = Literal[
     "few_fitted_values",
     "sorted_by_response",
     "grouped",
+    "separation",
 ]
 
 _WORDS: dict[Reason, str] = {
@@ -33,6 +34,7 @@ _WORDS: dict[Reason, str] = {
     "few_fitted_values": "the model already spans every curve of its fitted values that the test would add",
     "sorted_by_response": "the rows are sorted by the response, so their order is not one of time",
     "grouped": "the rows come in groups and have no order in time",
+    "separation": "the outcomes are separated, so the likelihood has no maximum",
 }
 
 
