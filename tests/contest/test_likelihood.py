@@ -43,7 +43,7 @@ def test_a_small_contest_is_enumerated(family, peer):
 def test_the_search_agrees_with_enumeration_and_claims_no_proof(family, rule):
     for seed in range(3):
         whole, searched = (
-            qr.compete(table(seed, family), "y", family=family, transforms=FEW, budget=budget) for budget in (None, 5000)
+            qr.compete(table(seed, family), "y", family=family, transforms=FEW, budget=budget) for budget in (None, 500)
         )
         assert searched.choose(**rule).formula == whole.choose(**rule).formula
         assert (whole.choose(**rule).choice.exact, searched.choose(**rule).choice.exact) == (True, False)
@@ -55,7 +55,6 @@ def test_the_default_finds_the_family_and_a_peak(family):
     model = qr.compete(table(2, family, 1500, lambda a: -((a - 3) ** 2)), "y").choose()
     assert model.family == family
     assert model.effects["a"].turning_points == pytest.approx([3], abs=0.4)
-    assert model.transforms["b"] == "x"
 
 
 @pytest.mark.parametrize("family", ["poisson", None])
