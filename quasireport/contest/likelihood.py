@@ -21,6 +21,8 @@ from quasireport.selection.two_terms import SecondTerms
 from quasireport.selection.weights import Decorrelate
 from quasireport.selection.working import Reweighted
 
+# An outcome says less than a measurement, so a predictor that matters falls short of AIC's price more often.
+_ENTRY = 0.5
 # The cloud behind the front is background, and each of its points is a fit.
 _MOST_CLOUD_WORK = 1_000_000
 
@@ -46,6 +48,7 @@ class LikelihoodProcedures(Procedures):
         return stages
 
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        curves = replace(curves, entry=_ENTRY)
         straight = replace(self._reweighted(replace(curves, markup=math.inf)), start=self.straightest, rounds=1)
         return straight, *self._curving(curves, further)
 

@@ -33,6 +33,8 @@ class Curves:
     keep: frozenset[str]
     markup: float = 1.0
     """Multiplies the price of every curve."""
+    entry: float = 1.0
+    """Multiplies AIC's price for having a predictor at all."""
 
     @cached_property
     def _options(self) -> list[list[tuple[tuple[MainEffect, ...], float]]]:
@@ -76,7 +78,7 @@ class Curves:
         # Beside ln y, ln x is the natural form, and costs no more than x.
         curving = logged if rows.sample.response.transform.power == 0 else usual
         prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * self.markup * unit_price(count)
-        prices += barred + np.where(entering > 0, entry_prices(count, entering), 0)
+        prices += barred + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
         sizes = size_prices(len(rows), self.repertoire.layout.width)
         gram = rows.memo.get_or_make(self.repertoire, lambda: _correlations(rows.gram(self.repertoire)))
 
