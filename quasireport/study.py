@@ -82,6 +82,7 @@ class Study:
 
     def read(self) -> "pd.DataFrame":
         """Exactly what one call of `read_table` gives, so that the reproduction script can repeat it."""
+        from quasireport.sample import Table
         from quasireport.tables import read_table, reading_of
         from quasireport.tables.source import load
 
@@ -90,8 +91,11 @@ class Study:
         read = functools.partial(read_table, load(self.options["data"]), **only(ReadingOptions, self.options))
         factors = [*self.options["categorical"]]
         frame = read(text_columns=factors)
+        table = Table(frame)
+        if (spelled := [table.label(table.find(name)) for name in factors if table.has(name)]) != factors:
+            factors, frame = spelled, read(text_columns=spelled)
         point = getattr(reading_of(frame), "decimal", None) != ","
-        words = [name for name in factors if name not in frame or not _are_plain_numbers(frame[name], point)]
+        words = [name for name in factors if not _are_plain_numbers(frame[name], point)]
         return frame if words == factors else read(text_columns=words)
 
     def compete(self, data: Any = None) -> "Contest":

@@ -2,22 +2,24 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.special import ndtr
+from scipy.special import fdtrc, ndtr
 from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.diagnostic import acorr_breusch_godfrey
-from statsmodels.stats.stattools import durbin_watson, jarque_bera
+from statsmodels.stats.stattools import jarque_bera
 
 from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.evidence.results.checks import Check, Diagnostic, Diagnostics, Inflation, Remedy
 from quasireport.evidence.results.unavailable import Reason, Unavailable
+from quasireport.evidence.trends import find_shared_trend
 from quasireport.families.projection import Projection, root_weights
 from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
+from quasireport.selection.correlation import Correlation
 from quasireport.terms.specification import Specification
 
 THRESHOLDS: dict[Check, float] = {
@@ -53,16 +55,17 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
         names: tuple[Check, ...] = ("unequal_variance", "normality", "functional_form", "autocorrelation")
         return replace(summary, checks=(*(skipped(check, reason) for check in names), _collinearity(inflation)))
 
-    tests = _Tests(model, plain, tested)
+    tests = _Tests(model, plain, tested, dependence.take(tested))
     statistic, p, skewness, kurtosis = map(float, jarque_bera(tests.residuals))
     checks = (
         tests.unequal_variance(),
         tests.normality(statistic, p),
         tests.functional_form(),
-        tests.autocorrelation(dependence),
+        tests.autocorrelation(),
         _collinearity(inflation),
     )
-    watson = math.nan if checks[3].verdict == "not_applicable" else float(durbin_watson(tests.residuals))
+    watson = math.nan if checks[3].verdict == "not_applicable" else tests.durbin_watson()
+    summary = replace(summary, shared_trend=find_shared_trend(model, dependence))
     return replace(summary, checks=checks, skewness=skewness, excess_kurtosis=kurtosis - 3, durbin_watson=watson)
 
 
@@ -72,7 +75,7 @@ def shared_checks(model: Model, plain: Projection, dependence: Dependence) -> Di
     inflation = _inflation(model, plain.columns.triangle)
     serial = skipped("autocorrelation", "separation" if model.separation else "too_few_rows")
     if model.fit.df_resid >= FEWEST_DF and not model.separation and plain.residuals.any():
-        serial = _Tests(model, plain, tested).autocorrelation(dependence)
+        serial = _Tests(model, plain, tested, dependence.take(tested)).autocorrelation()
     return Diagnostics(
         checks=(serial, _collinearity(inflation)),
         inflation=() if isinstance(inflation, Unavailable) else inflation,
@@ -82,10 +85,13 @@ def shared_checks(model: Model, plain: Projection, dependence: Dependence) -> Di
 
 
 class _Tests:
-    """Tests of the weighted residuals, which are in units of their own spread so that no power of them overflows."""
+    """Tests of the weighted residuals, which are in units of their own spread so that no power of them overflows.
 
-    def __init__(self, model: Model, plain: Projection, tested: Ints) -> None:
-        self.model, self.tested = model, tested
+    With groups or times, `fit` and `residuals` are those of generalised least squares, whose rows are independent.
+    """
+
+    def __init__(self, model: Model, plain: Projection, tested: Ints, dependence: Dependence) -> None:
+        self.model, self.tested, self.dependence = model, tested, dependence
         self.root = root_weights(model.sample)[tested]
         basis = plain.columns.vectors[tested]
         if len(tested) < len(model.sample):  # the down-weighted rows may have been all that a level had
@@ -94,8 +100,14 @@ class _Tests:
         self.basis = basis * math.sqrt(len(tested))
         unit = math.sqrt(plain.rss / len(plain.residuals))
         self.fit: Any = OLS(plain.residuals[tested] / unit, self.basis, hasconst=True).fit()
+        self.ordinary = self.fit
+        self.fitted = model.sample.y[tested] - self.fit.resid * unit / self.root
+        self.correlation = Correlation.of(self.fit.resid, dependence, self.basis.shape[1])
+        if dependence:
+            self.basis = self.correlation.whiten(self.basis, dependence)
+            whitened = self.correlation.whiten(self.fit.resid[:, None], dependence)[:, 0]
+            self.fit = OLS(whitened, self.basis, hasconst=True).fit()
         self.residuals: Floats = self.fit.resid
-        self.fitted = model.sample.y[tested] - self.residuals * unit / self.root
 
     def unequal_variance(self) -> Diagnostic:
         if (test := breusch_pagan(self.unweighted, self.residuals)) is None:
@@ -124,29 +136,61 @@ class _Tests:
             return skipped("functional_form", "no_predictor")
         fitted /= np.abs(fitted).max()
         powers = np.column_stack([fitted**2, fitted**2 * fitted]) * self.root[:, None]
+        powers = self.correlation.whiten(powers, self.dependence)
         powers -= self.basis @ (self.fit.model.pinv_wexog @ powers)
         added = _new_directions(powers / math.sqrt(self.root @ self.root))
         if added.shape[1] == 0:
             return skipped("functional_form", "few_fitted_values")
         wider = OLS(self.residuals, np.hstack([self.basis, added]), hasconst=True).fit()
-        statistic, p, df = wider.compare_f_test(self.fit)
-        size = 1 - wider.ssr / self.fit.ssr
-        return judged("functional_form", statistic, (round(df), round(wider.df_resid)), p, size, "add_terms")
+        statistic, _, count = wider.compare_f_test(self.fit)
+        groups = self.dependence.groups
+        df = round(count), round(wider.df_resid if groups is None else min(wider.df_resid, groups.max()))
+        return judged(
+            "functional_form", statistic, df, fdtrc(*df, statistic), 1 - wider.ssr / self.fit.ssr, "add_terms"
+        )
 
-    def autocorrelation(self, dependence: Dependence) -> Diagnostic:
+    @cached_property
+    def _series(self) -> tuple[Floats, Floats, Ints]:
+        """Residuals, their basis, and the position before each in its series. Rows of one time count as their mean."""
+        residuals, basis, dependence = self.ordinary.resid, self.ordinary.model.exog, self.dependence
+        if dependence.times is None:
+            return residuals, basis, np.arange(len(residuals)) - 1
+        if dependence.previous is not None:
+            return residuals, basis, dependence.previous
+        groups = np.zeros_like(dependence.times) if dependence.groups is None else dependence.groups
+        starts = np.flatnonzero(np.diff(dependence.times, prepend=-1) | np.diff(groups, prepend=-1))
+        means = np.add.reduceat(residuals, starts) / np.diff(starts, append=len(residuals))
+        previous = np.where(np.diff(groups[starts], prepend=-1), -1, np.arange(len(starts)) - 1)
+        return means - means.mean(), np.ones((len(means), 1)), previous
+
+    def durbin_watson(self) -> float:
+        residuals, _, previous = self._series
+        return float(((residuals - residuals[previous])[previous >= 0] ** 2).sum() / (residuals @ residuals))
+
+    def autocorrelation(self) -> Diagnostic:
+        """Breusch and Godfrey's regression, written out so that no lag crosses from one group into the next."""
+        dependence = self.dependence
         if dependence.groups is not None and dependence.times is None:
             return skipped("autocorrelation", "grouped")
         steps = np.diff(self.model.sample.y[self.tested])
         if not dependence and ((steps >= 0).all() or (steps <= 0).all()):
             return skipped("autocorrelation", "sorted_by_response")
-        test = acorr_breusch_godfrey(self.fit, nlags=1, result_object=True)
-        size = float(self.residuals[1:] @ self.residuals[:-1] / (self.residuals @ self.residuals))
-        remedy = self._unless_robust("use_hac" if dependence else "check_row_order")
-        found = judged("autocorrelation", test.fval, (1, round(self.fit.df_resid) - 1), test.fpval, size, remedy)
+        residuals, basis, previous = self._series
+        follows, df = previous >= 0, len(residuals) - basis.shape[1] - 1
+        if follows.sum() < FEWEST_DF - 1 or residuals @ residuals < 1e-12:
+            return skipped("autocorrelation", "too_few_rows")
+        lagged = np.where(follows, residuals[previous], 0.0)
+        if dependence.groups is not None:
+            # A coefficient for each group makes its residuals sum to zero, which alone would correlate them.
+            lagged += residuals * np.vdot(basis[follows], basis[previous[follows]]) / len(basis) / (df + 1)
+        statistic = OLS(residuals, np.column_stack([basis, lagged]), hasconst=True).fit().tvalues[-1] ** 2
+        size = float(lagged @ residuals / (residuals @ residuals))
+        remedy: Remedy = "use_hac" if dependence else "check_row_order"
+        found = judged("autocorrelation", statistic, (1, df), fdtrc(1, df, statistic), size, remedy)
         return allowed_for(found, "none") if self.model.covariance.kind in ("HAC", "cluster") else found
 
     def _unless_robust(self, remedy: Remedy) -> Remedy:
-        """A robust fit takes no other kind of standard error."""
+        """A robust fit takes no HC3 errors."""
         return "distrust_standard_errors" if self.model.robust else remedy
 
 

@@ -35,11 +35,13 @@ _REMOVED: tuple[tuple[float, Severity], ...] = ((0.3, "serious"), (0.1, "caution
 _WORTHWHILE = 0.005
 _AGREEMENT = 0.5
 _TURNS_LISTED = 3
+_ENOUGH_GROUPS = 30
 
 
 def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
     found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
+    found += _of_groups(model)
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
         steepest = max(model.effects[name].nonlinearity for name in evidence.parts)
@@ -86,7 +88,22 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
 
 
+def _of_groups(model: Model) -> Iterator[Finding]:
+    groups = model.sample.dependence.groups
+    if groups is None or model.covariance.kind != "cluster":
+        return
+    if (count := int(groups.max()) + 1) < _ENOUGH_GROUPS:
+        yield Finding("few_groups", "caution", value=count)
+    cells = {f.name: np.unique(model.sample.columns[f.name] * count + groups) for f in model.design.factors}
+    if names := tuple(name for name, found in cells.items() if (np.bincount(found // count) == 1).any()):
+        yield Finding("level_in_one_group", "note", names)
+
+
 def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:
+    if trend := diagnostics.shared_trend:
+        yield Finding(
+            "spurious_trend", "serious" if trend.unsupported else "caution", trend.variables, value=trend.changes
+        )
     for entry in diagnostics.checks:
         if entry.verdict == "failed":
             large = abs(entry.size) >= _SERIOUS.get(entry.check, np.inf)

@@ -54,6 +54,6 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
         return Generalised(distribution), Covariance.of(sample, kind, options["lags"])
     if method is None:
         return LeastSquares(), Covariance.of(sample, kind, options["lags"])
-    if kind not in (None, "nonrobust"):
+    if kind in ("HC1", "HC3"):
         raise InputError(f"A robust fit has its own standard errors. Drop --covariance {kind}.")
-    return Robust(method), Covariance.of(sample, "nonrobust", options["lags"])
+    return Robust(method), Covariance.of(sample, kind, options["lags"])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.sample import Sample
 
@@ -33,6 +34,16 @@ class Covariance:
             raise InputError(f"The number of lags must be a whole number from 0 to {length - 1}, not {lags}.")
         newey_west = min(math.floor(4 * (length / 100) ** (2 / 9)), length - 1)
         return cls(kind, newey_west if lags is None else lags)
+
+    def sandwich(self, sample: Sample, scores: Floats, bread: Floats) -> Floats:
+        """Clustered or HAC, for any estimator with these scores by row and this inverse Hessian."""
+        from statsmodels.stats import sandwich_covariance
+
+        keywords = self.arguments(sample)["cov_kwds"]
+        if self.kind == "cluster":
+            return sandwich_covariance.cov_cluster((scores, bread), keywords["groups"])
+        times = keywords.get("time", np.arange(len(sample)))
+        return sandwich_covariance.cov_nw_groupsum((scores, bread), self.lags, times, use_correction=False)
 
     def arguments(self, sample: Sample) -> dict[str, Any]:
         """For the `fit` of a statsmodels model of the sample's rows."""

@@ -1,7 +1,9 @@
 """Fits that outliers cannot overturn, by statsmodels: MM (high breakdown) and Huber."""
 
+import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Fit, Robustness
-from quasireport.families.projection import Projection
+from quasireport.families.projection import Projection, root_weights
 from quasireport.families.s_estimate import s_estimate
 from quasireport.sample import Sample
 
@@ -21,7 +23,7 @@ _LEAST_SCALE = 1e-9
 
 @dataclass(frozen=True)
 class Robust:
-    """An M-estimator: 'huber', or 'mm' with its high-breakdown start. It has standard errors of its own."""
+    """An M-estimator: 'huber', or 'mm' with its high-breakdown start."""
 
     method: str
 
@@ -31,7 +33,17 @@ class Robust:
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         ones = np.ones(len(basis))
         centred = intercept or bool(np.allclose(basis @ np.linalg.lstsq(basis, ones, rcond=None)[0], ones))
-        return fit_robustly(sample.y, basis, sample.weights, self.method, centred=centred)
+        fit = fit_robustly(sample.y, basis, sample.weights, self.method, centred=centred)
+        return fit if covariance.kind == "nonrobust" or fit.perfect else self._dependent(fit, sample, basis, covariance)
+
+    def _dependent(self, fit: Fit, sample: Sample, basis: Floats, covariance: Covariance) -> Fit:
+        """With the sandwich of the estimating equations, at the fitted scale."""
+        root, norm = root_weights(sample) / math.sqrt(fit.variance), _norm(self.method)
+        x, residuals = basis * root[:, None], (sample.y - basis @ fit.params) * root
+        bread = np.linalg.pinv(x.T @ (x * norm.psi_deriv(residuals)[:, None]), hermitian=True)
+        matrix = covariance.sandwich(sample, x * norm.psi(residuals)[:, None], bread)
+        groups = sample.dependence.groups if covariance.kind == "cluster" else None
+        return replace(fit, covariance=matrix, df_inference=fit.df_resid if groups is None else float(groups.max()))
 
     def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
         fit = self.fit(sample, plain.columns.basis, Covariance(), intercept=plain.columns.intercept)
@@ -46,9 +58,14 @@ class Robust:
         return np.minimum(np.abs(errors), _CAP * typical)
 
 
+def _norm(method: str) -> Any:
+    from statsmodels.robust import norms
+
+    return norms.HuberT() if method == "huber" else norms.TukeyBiweight()
+
+
 def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: str, *, centred: bool) -> Fit:
     """`centred` says that the design has a constant, so that R² is measured from the mean."""
-    from statsmodels.robust import norms
     from statsmodels.robust.robust_linear_model import RLM
 
     prior = np.ones(len(y)) if weights is None else weights
@@ -60,7 +77,7 @@ def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: str, 
     endog, exog = (y - origin) * root / unit, basis * root[:, None]
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # most rows may fit exactly
-        norm = norms.HuberT() if method == "huber" else norms.TukeyBiweight()
+        norm = _norm(method)
         model = RLM(endog, exog, M=norm)
         if method == "huber":
             result = model.fit(maxiter=200)

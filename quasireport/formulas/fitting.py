@@ -3,7 +3,7 @@
 import ast
 import sys
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -45,11 +45,19 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     sample = formula_sample(
         parsed, table, weights=options["weights"], columns=options["columns"] or {}, **family_request(options)
     )
+    require_factors(sample, options["categorical"])
     sample = with_dependence(sample, options)
     family, covariance = family_and_errors(sample, options)
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), covariance, family)
     model.fit.require_standard_errors()
     return replace(model, options=options)
+
+
+def require_factors(sample: Sample, categorical: Sequence[str]) -> None:
+    """A formula must say so itself, or it would mean another model wherever it is pasted."""
+    for name in map(sample.table.find, categorical):
+        if any(column.name == name for column in sample.numeric):
+            raise InputError(f"'{name}' is declared categorical, but the formula takes it for numbers. Put it in C().")
 
 
 def callers_namespace() -> Mapping[str, Any]:

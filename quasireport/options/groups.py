@@ -63,6 +63,7 @@ class ModelOptions(TypedDict, total=False):
     """What every way of fitting takes: a formula, a contest and the scikit-learn estimators."""
 
     columns: Annotated[Mapping[str, Any] | None, Option("Options by column, as Column objects or dictionaries.")]
+    categorical: Annotated[Sequence[str], Option("A column to treat as a factor.", "COL", default=())]
     robust: Annotated[str | None, Option("Resist outliers.", choices=("mm", "huber"))]
 
 
@@ -100,7 +101,6 @@ class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOpti
 class SelectionOptions(ModelOptions, total=False):
     """The parameters of the scikit-learn estimators, which `compete` takes too."""
 
-    categorical: Annotated[Sequence[str], Option("A column to treat as a factor.", "COL", default=())]
     response_transform: Annotated[
         str | None,
         Option(

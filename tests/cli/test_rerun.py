@@ -70,3 +70,11 @@ def test_numeric_levels_keep_their_order(run, table):
     written, again = rerun(run, "report", "table.csv", "-y", "y", "-x", "x", "--categorical", "cyl", "--quick")
     assert again == written
     assert [term["term"].rpartition(")")[2] for term in again["chosen"]["coefficients"]][1:3] == ["[T.6]", "[T.12]"]
+
+
+@pytest.mark.parametrize("command", ["fit table.csv y~x+area", "report table.csv -y y -x x"])
+def test_a_declared_factor_keeps_the_level_na_in_any_letter_case(run, table, command):
+    pd.read_csv("table.csv").assign(area=["EU", "NA"] * 36).to_csv("table.csv", index=False)
+    written, again = rerun(run, *command.split(), "--categorical", "AREA", "--quick")
+    assert again == written
+    assert written["rows_used"] == 71

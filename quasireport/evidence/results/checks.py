@@ -113,6 +113,16 @@ class Inflation(NamedTuple):
     vif: float
 
 
+class SharedTrend(NamedTuple):
+    """Predictors that trend along with the response, so that the fit may be spurious."""
+
+    variables: tuple[str, ...]
+    changes: float
+    """The correlation of the fitted changes from row to row with the actual ones."""
+    unsupported: bool
+    """Whether the rows are known to be a series, and its changes bear out no relation."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Diagnostics:
     checks: tuple[Diagnostic, ...]
@@ -125,6 +135,7 @@ class Diagnostics:
     skewness: float = math.nan
     excess_kurtosis: float = math.nan
     durbin_watson: float = math.nan
+    shared_trend: SharedTrend | None = None
 
     def __getitem__(self, check: Check) -> Diagnostic:
         return {entry.check: entry for entry in self.checks}[check]

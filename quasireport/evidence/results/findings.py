@@ -18,6 +18,7 @@ Kind = Literal[
     "no_predictive_value",  # value: held-out R². source: its Score, or None if it is the leave-one-out R²
     "restates_response",  # variables; value: R² alone; source: Notice (of the first variable)
     "missing_code",  # variables; value: the code; source: Notice (of the first variable)
+    "spurious_trend",  # variables; value: the correlation of fitted and actual changes
     "perfect_fit",
     "separation",  # variables; `model.separation` has any levels
     "overdispersion",  # value: size; source: Diagnostic
@@ -30,6 +31,7 @@ Kind = Literal[
     "rows_move_coefficients",  # rows, variables; value: Cook's distance; source: DecisiveRows
     "wild_predictions",  # rows; value: held-out R² without them
     "few_rows",  # value: residual degrees of freedom
+    "few_groups",  # value: their number
     "rows_removed",  # variables: the costliest columns; value: the share of rows removed
     "curvature_does_not_pay",  # value: held-out R² of the rule less that of the linear model
     "curvature_left_out",  # value: held-out R² of the most accurate model less that of the rule; source: its Score
@@ -43,6 +45,7 @@ Kind = Literal[
     "zeros",  # value: size; source: Diagnostic
     "autocorrelation",  # value: size; source: Diagnostic
     "collinearity",  # variables; value: the largest VIF; source: Diagnostic
+    "level_in_one_group",  # variables: factors whose clustered errors are too small
     "outliers",  # rows; value: the largest studentised residual, without its sign
     "normality",  # value: size; source: Diagnostic
     "unproven_search",  # value: the most R² that a model not found could gain
@@ -53,6 +56,9 @@ _WORDS: dict[Kind, str] = {
     "no_predictive_value": "The model shows no predictive value: its held-out R², {value:.3f}, is not clearly above 0.",
     "restates_response": "The response is all but restated by {variables}. Leave out what is derived from it.",
     "missing_code": "{value:g} in {variables} looks like a code for a missing value. If it is, pass --na={value:g}.",
+    "spurious_trend": "The fit may be spurious: the response and {variables} all trend. Model their changes.",
+    "few_groups": "With only {value:g} groups, clustered standard errors tend to be too small.",
+    "level_in_one_group": "Clustered errors cannot judge the levels of {variables} that lie within one group.",
     "perfect_fit": "The fit is perfect, so standard errors and tests have no meaning.",
     "separation": "The outcome of some rows follows from {variables} without error, so the estimates are Firth's.",
     "overdispersion": "The counts vary {value:.1f} times as much as a Poisson's.",

@@ -94,7 +94,7 @@ class EffectsSection(Section):
             for factor in model.design.factors
             if (contrasts := slopes.contrasts(factor))
         ]
-        kind = "robust" if model.robust else model.covariance.kind.lower()
+        kind = "robust" if model.robust and model.covariance.kind == "nonrobust" else model.covariance.kind.lower()
         note = t.sentences(
             t("effects.references", levels=join(references, str(t("common.semicolon")))) if references else None,
             None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
