@@ -88,7 +88,7 @@ def _time_does_as_well(model: Model, names: tuple[str, ...], time: Floats) -> bo
         return float(fdtrc(count, df, max(without / whole - 1, 0) * df / count))
 
     trend_adds = whole > 0 and p(rss(ones, model.basis()), 1) < LEVEL
-    return trend_adds and p(rss(ones, others, time), terms.shape[1] - others.shape[1]) > LEVEL
+    return bool(trend_adds and p(rss(ones, others, time), terms.shape[1] - others.shape[1]) > LEVEL)
 
 
 def _is_sorted(x: Floats) -> bool:
