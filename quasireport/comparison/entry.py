@@ -15,7 +15,7 @@ from quasireport.contest import Contest, compete
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
 from quasireport.families.choosing import family_and_errors, with_dependence
-from quasireport.formulas.fitting import callers_namespace, formula_sample
+from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
 from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.limits import MAX_FORMULAS
 from quasireport.models.averaging import information_criterion, on_own_scale, share_a_scale
@@ -52,6 +52,8 @@ def compare(  # type: ignore[misc]
     parsed = [parse(text, table, namespace) for text in texts]
     sample_of = partial(formula_sample, table=table, weights=options["weights"], columns=options["columns"] or {})
     samples = _samples(parsed, sample_of, options)
+    for sample in samples:
+        require_factors(sample, options["categorical"])
     with one_blas_thread():
         models = fit_together(parsed, samples, *family_and_errors(samples[0], options))
     _require_comparable(parsed, models, criterion)

@@ -89,6 +89,8 @@ class _RowDeletion:
             return None
         if self.model.fit.solution:  # the closed forms below are those of least squares
             return None
+        if self.resampler.dependence and not self.model.nonlinearity:  # among such rows, a lead in AIC is no evidence
+            return None
         front = contest.front_on(self.sample.response)
         best, linear = front.models[-1], front.linear
         lead = linear.aic - best.aic

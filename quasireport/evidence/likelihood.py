@@ -20,10 +20,9 @@ from quasireport.sample.dependence import Dependence
 def diagnose_likelihood(model: Model, found: Solution, plain: Projection, dependence: Dependence) -> Diagnostics:
     """`plain` is the model's design on its working rows."""
     basis, shared = plain.columns.basis, shared_checks(model, plain, dependence)
-    own = (
-        [_events(found)] if isinstance(found.distribution, Binomial) else [_spread(model, found, basis), _zeros(found)]
-    )
-    return replace(shared, checks=(*own, _link_test(found, basis), *shared.checks))
+    binomial = isinstance(found.distribution, Binomial)
+    own = [_events(found)] if binomial else [_spread(model, found, basis), _zeros(found, dependence)]
+    return replace(shared, checks=(*own, _link_test(found, basis, dependence), *shared.checks))
 
 
 def _events(found: Solution) -> Diagnostic:
@@ -49,15 +48,16 @@ def _spread(model: Model, found: Solution, basis: Floats) -> Diagnostic:
     return entry if ignored else allowed_for(entry, "none")
 
 
-def _zeros(found: Solution) -> Diagnostic:
+def _zeros(found: Solution, dependence: Dependence) -> Diagnostic:
     """The variance ignores that the model was fitted, so the test errs towards silence."""
     chances, weights = found.law.pmf(0), frequencies(found.sample)
-    excess = float(weights @ ((found.sample.y == 0) - chances))
-    z = excess / math.sqrt(weights @ (chances * (1 - chances)) + 0.25)
+    scores = weights * ((found.sample.y == 0) - chances)
+    excess = float(scores.sum())
+    z = excess / math.sqrt(dependence.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
     return judged("zeros", z * z, (1,), float(2 * ndtr(-abs(z))), excess / weights.sum(), "model_zeros_apart")
 
 
-def _link_test(found: Solution, basis: Floats) -> Diagnostic:
+def _link_test(found: Solution, basis: Floats, dependence: Dependence) -> Diagnostic:
     """Pregibon's test, by likelihood ratio: whether the square and the cube of η add anything."""
     if found.runaway is not None:
         return skipped("functional_form", "separation")
@@ -74,7 +74,8 @@ def _link_test(found: Solution, basis: Floats) -> Diagnostic:
         return skipped("functional_form", "few_fitted_values")
     wider = maximise(found.sample, found.distribution, np.hstack([basis, added]), found)
     gain = max(found.loss - wider.loss, 0.0)
-    statistic = gain / found.dispersion
+    scores = added * (frequencies(found.sample) * (found.sample.y - wider.mean))[:, None]
+    statistic = gain / found.dispersion / dependence.design_effect(scores)
     return judged(
         "functional_form", statistic, (df,), float(chdtrc(df, statistic)), gain / found.deviance, "add_curves"
     )

@@ -64,7 +64,7 @@ class _Series:
         steps = np.count_nonzero(self.changes(x))
         steady = abs(_correlation(self._within(x), self.time)) > _STEADY_TREND
         # A column that seldom changes marks periods or groups.
-        return 2 * steps > len(x) and (steady or self.wanders(x))
+        return bool(2 * steps > len(x)) and (steady or self.wanders(x))
 
     def is_clock(self, x: Floats) -> bool:
         return abs(_correlation(self._within(x), self.time)) > 0.99995

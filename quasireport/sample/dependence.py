@@ -45,6 +45,15 @@ class Dependence:
         """The sets of rows that can be taken as independent of each other: groups, or else blocks of time."""
         return self.blocks if self.groups is None else self.groups
 
+    def design_effect(self, scores: Floats) -> float:
+        """How many times the variance of the columns' sums exceeds that of independent rows, and at least 1."""
+        if self.clusters is None:
+            return 1.0
+        centred = (scores - scores.mean(axis=0)).reshape(len(scores), -1)
+        sums = np.array([np.bincount(self.clusters, column) for column in centred.T])
+        count = sums.shape[1]
+        return max(1.0, float((sums**2).sum() / ((centred**2).sum() or 1.0)) * count / max(count - 1, 1))
+
     @cached_property
     def order(self) -> Ints | None:
         """The rows' positions, group by group, in order of time."""
