@@ -18,8 +18,9 @@ from quasireport.search.problem import DEFAULT_BUDGET, DEPENDENT, ROUNDING, Prog
 from quasireport.search.space import Outcome, Space
 
 _NODES_PER_CALL = 10_000
-# Most rankings are proven within this many nodes, and have no need of a thorough local search.
+# Most searches are proven within this many nodes, and have no need of a thorough local search.
 _FIRST_TRY = 2_000
+_NARROW = 120
 # Under the default budget a proof gets this many nodes, and then goes on only while it is on course to finish.
 _TRIAL = 40_000
 # A budget of at least this many nodes keeps a tenth for narrowing the gap, in case the rest does not finish the proof.
@@ -49,25 +50,24 @@ class _Search:
     def __init__(self, space: Space, goal: Goal, budget: int, progress: Progress | None) -> None:
         self._space, self._front, self._progress = space, not goal.count, progress
         self._arrays = search_arrays(space, goal)
-        self._levels = len(self._arrays.height)
+        self._gram, self._levels = self._arrays.columns @ self._arrays.columns.T, len(self._arrays.height)
         self.best = no_incumbents(goal.count, len(space.joint), self._levels)
         self.budget, self.nodes = budget, 0
 
     def run(self, start: Ints | None, *, give_up_early: bool) -> float | None:
         """Returns the gap in R², or None when the result is proven."""
-        arrays, best, budget = self._arrays, self.best, self.budget
-        gram = arrays.columns @ arrays.columns.T
+        arrays, best, budget, gram = self._arrays, self.best, self.budget, self._gram
+        # On a narrow problem the tree needs no head start, and a first run is spared compiling the local search.
+        if len(gram) <= _NARROW and budget > 2 * _FIRST_TRY and not self._first_try()[1]:
+            return None
+
         if self._front:
             search_locally(arrays, best, gram, budget, front=True)
         else:
             descend_once(arrays, best, gram, np.full(len(arrays.joint), -1) if start is None else start)
-
-        stack, open_nodes = self._root(), 1
         # Finding the separable part takes about as long as this many nodes.
         affordable = budget > 2 * len(gram) ** 3 // WORK_PER_NODE
-        if affordable:
-            self._tree = plant_tree(self._space, arrays, gram, best.complexity[best.score.argmin()] // self._levels)
-            open_nodes = self._explore(stack, open_nodes, 1.0, min(_FIRST_TRY, budget))
+        stack, open_nodes = self._first_try() if affordable else (self._root(), 1)
         if open_nodes and start is None and not self._front:
             search_locally(arrays, best, gram, budget, front=False)
         if not affordable:
@@ -83,6 +83,12 @@ class _Search:
         if not open_nodes:
             return None
         return self._r2_gap(self._narrowed(self._least_unseen(stack, open_nodes), self.nodes + reserve))
+
+    def _first_try(self) -> tuple[Stack, int]:
+        """Start a tree that suits the best model so far. Returns its stack, and the number of nodes left open."""
+        likely_size = self.best.complexity[self.best.score.argmin()] // self._levels
+        self._tree, stack = plant_tree(self._space, self._arrays, self._gram, likely_size), self._root()
+        return stack, self._explore(stack, 1, 1.0, min(self.nodes + _FIRST_TRY, self.budget))
 
     def _root(self) -> Stack:
         sigma = min(self.best.residual_norm.min(), 1.0) / np.sqrt(self._space.problem.rows)

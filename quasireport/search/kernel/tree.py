@@ -109,7 +109,7 @@ def explore(
         child, excess = stack.nodes[top + 1], max(branch.violation, 0.0) ** 2
         sag = enough - rate * paid - _rss_to_beat(target, paid + surcharge)
         spread = enough - at_top * at_top
-        if front and target > at_top and spread > excess + _BLAME * (at_top * at_top - max(bound, 0.0)):
+        if front and target > at_top and spread > excess + _BLAME * (shortfall - spread):
             child.highest = child.lowest
             while share * best.front_cutoff[child.highest + 1] > (target + at_top) / 2:
                 child.highest += 1
