@@ -22,7 +22,7 @@ _NODES_PER_CALL = 10_000
 _FIRST_TRY = 2_000
 _NARROW = 120
 # Under the default budget a proof gets this many nodes, and then goes on only while it is on course to finish.
-_TRIAL = 40_000
+_TRIAL = 20_000
 # A budget of at least this many nodes keeps a tenth for narrowing the gap, in case the rest does not finish the proof.
 _LARGE_BUDGET = 50_000
 _MOST_HALVINGS = 12
@@ -82,7 +82,9 @@ class _Search:
             open_nodes = self._explore(stack, open_nodes, 1.0, min(self.nodes + _NODES_PER_CALL, budget - reserve))
         if not open_nodes:
             return None
-        return self._r2_gap(self._narrowed(self._least_unseen(stack, open_nodes), self.nodes + reserve))
+        return self._r2_gap(
+            self._narrowed(self._least_unseen(stack, open_nodes), self.nodes + min(reserve, self.nodes // 4))
+        )
 
     def _first_try(self) -> tuple[Stack, int]:
         """Start a tree that suits the best model so far. Returns its stack, and the number of nodes left open."""
