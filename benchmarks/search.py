@@ -1,7 +1,7 @@
 """The speed of the exact search, end to end: ``python benchmarks/search.py DATA [PART ...]``.
 
 DATA is the folder of public tables, with tables/ and expected/fronts.json. The parts are listed in `PARTS`, and all of
-them run by default. `subsets` needs R with the leaps package, and also times lmSubsets if that is installed.
+them run by default. `peers` needs R with the leaps package, and also times lmSubsets if that is installed.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ import pandas as pd
 from units import command_seconds, in_units, median_seconds, print_table, seconds
 
 import quasireport as qr
+from quasireport import search
 from quasireport.contest import Contest
 from quasireport.models.model import Model
 
@@ -60,13 +62,17 @@ def public_tables(data: Path) -> Iterator[tuple[str, pd.DataFrame, str]]:
         yield Path(file).stem, table.rename(columns=str.strip)[names], names[0]
 
 
+def problem_of(contest: Contest) -> search.Problem:
+    return contest.front_on(contest.sample.response).problem
+
+
 def front_row(name: str, table: pd.DataFrame, response: str, transforms: str, target: object = "") -> tuple:
     def compete() -> Contest:
         return qr.compete(table, response, transforms=transforms, progress=False)
 
     units, taken = in_units(lambda: compete().front, table, response)
     contest = compete()
-    ranking = contest.front_ranking
+    ranking = search.pareto_front(problem_of(contest))
     figures = f"{contest.models:.1e}", len(ranking.rss), ranking.exact, f"{ranking.nodes:,}"
     return name, transforms, *figures, f"{taken * 1e3:,.0f}", f"{units:,.0f}", target
 
@@ -124,6 +130,27 @@ def untuned(data: Path) -> None:
 
 
 def subsets(_: Path) -> None:
+    """Best subset by BIC on 1,000 rows, with predictors that correlate at 0.5. Half of them have an effect."""
+
+    def rows() -> Iterator[tuple]:
+        for count, target in ((40, 3.8), (60, 4.8), (80, 12), (100, 18)):
+            figures = []
+            for seed in range(count, count + 5):
+                random = np.random.default_rng(seed)
+                x = random.normal(size=(1000, count)) * 0.707 + random.normal(size=(1000, 1)) * 0.707
+                y = x[:, : count // 2] @ random.uniform(0.1, 1, count // 2) + random.normal(size=1000) * 1.5
+                table = pd.DataFrame(x).add_prefix("x").assign(y=y)
+                compete = partial(qr.compete, table, "y", transforms="x", criterion="bic", progress=False)
+                alone = partial(search.best_models, problem_of(compete()), "bic")
+                whole = in_units(lambda compete=compete: compete().choose(), table, "y")[0]
+                figures.append((whole, in_units(alone, table, "y")[0], alone().exact))
+            whole, alone, exact = zip(*figures, strict=True)
+            yield count, *(f"{min(each):.1f} to {max(each):.1f}" for each in (whole, alone)), all(exact), target
+
+    print_table(("predictors", "fit units, five seeds", "the search alone", "proven", "target"), rows())
+
+
+def peers(_: Path) -> None:
     """Plain best subsets by BIC on 1,000 × 40, half of them active. The target is 20 times the speed of leaps."""
     table = generated(1000, 40, active=20, curved=False)
 
@@ -135,11 +162,11 @@ def subsets(_: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(file := Path(folder, "table.csv"), index=False)
         lines = subprocess.check_output(["Rscript", "-e", R_SUBSETS, file], text=True).splitlines()
-    peers = [
+    others = [
         (name, f"{float(taken) * 1e3:,.1f}", f"{float(taken) / ours:,.2f}", set(theirs) == kept)
         for name, taken, *theirs in map(str.split, lines)
     ]
-    print_table(("program", "ms", "times ours", "same model"), [("quasireport", f"{ours * 1e3:.1f}", 1, True), *peers])
+    print_table(("program", "ms", "times ours", "same model"), [("quasireport", f"{ours * 1e3:.1f}", 1, True), *others])
 
 
 def many_rows(_: Path) -> None:
@@ -173,19 +200,24 @@ def first_run(data: Path) -> None:
     print_table(("first run, s", "second", "difference"), [(f"{first:.1f}", f"{second:.1f}", f"{first - second:.1f}")])
 
 
-def whole_budget(_: Path) -> None:
-    """Searches that the default budget cannot finish, up to the largest contest that is accepted."""
+def wide(_: Path) -> None:
+    """The search alone on many weak predictors, by default, up to the largest contest that is accepted."""
 
     def rows() -> Iterator[tuple]:
-        for count, predictors in ((1000, 35), (5000, 200)):
-            contest = qr.compete(generated(count, predictors, active=10), "y", progress=False)
-            taken = seconds(lambda contest=contest: contest.front_ranking)
-            yield f"{count:,} × {predictors}, 10 active", f"{taken:.0f}", contest.exact, f"{contest.r2_gap:.4f}"
+        for count, predictors, seeds in ((1000, 35, 3), (2000, 60, 3), (5000, 200, 1)):
+            for seed in range(seeds):
+                problem = problem_of(qr.compete(generated(count, predictors, seed, active=10), "y", progress=False))
+                prices = 2 + (problem.nonlinearity > 0) * np.log(count)
+                cells = [f"{count:,} × {predictors}, seed {seed}"]
+                for job in (search.pareto_front, partial(search.best_priced, prices=prices, block_prices=np.empty(0))):
+                    found, taken = job(problem), seconds(partial(job, problem))
+                    cells += [f"{taken:.2f}", "proven" if found.exact else f"{found.r2_gap:.4f}"]
+                yield tuple(cells)
 
-    print_table(("table", "seconds", "proven", "limit on R² still to gain"), rows())
+    print_table(("10 active", "front, s", "gap in R²", "with prices, s", "gap in R²"), rows())
 
 
-PARTS = {part.__name__: part for part in (fronts, choices, untuned, subsets, many_rows, first_run, whole_budget)}
+PARTS = {part.__name__: part for part in (fronts, choices, untuned, subsets, peers, many_rows, first_run, wide)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
