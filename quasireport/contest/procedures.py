@@ -130,7 +130,7 @@ class Procedures:
         # A factor that lost levels to other predictors is whole only beside them.
         keep |= {name for factor in sample.factors for name in factor.aliased_by}
         curves = Curves(self.repertoire, frozenset(keep))
-        further = () if options["interactions"] is False else (Interactions(),)
+        further = () if options["interactions"] is False else (Interactions(self.repertoire.shadows),)
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         settled = options["covariance"] or options["robust"] or sample.dependence
         flexible = Curves(self.repertoire, frozenset(sample.predictors), _FLEXIBLE)

@@ -35,6 +35,8 @@ class Step:
     """Whether the stage's search ran to its end. None if it has no search that could prove its result."""
     r2_gap: float = 0.0
     """If it did not, a proven limit on the R² that it could still have gained."""
+    spent: float = 0.0
+    """Degrees of freedom that its choices used up, beyond the coefficients. Prediction intervals allow for them."""
 
 
 @dataclass(frozen=True, eq=False)

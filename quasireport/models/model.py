@@ -329,6 +329,9 @@ class Model:
 
     @cached_property
     def predictor(self) -> Predictor:
+        df = self.fit.df_resid
+        left = max(df - sum(step.spent for step in self.choice.trace), df / 3) if self.choice else df
+        widening = df / left if left < df else 1.0
         kind: Any = Predictor
         if found := self.fit.solution:
             bounds = (
@@ -342,9 +345,9 @@ class Model:
             response=self.sample.response,
             means=self._means,
             params=self.fit.params,
-            covariance=self.fit.covariance,
-            variance=self.fit.variance,
-            df_resid=self.fit.df_resid,
+            covariance=self.fit.covariance * widening,
+            variance=self.fit.variance * widening,
+            df_resid=left,
             weights_name=self.sample.weights_name,
             mean_weight=self._mean_weight,
             missing_codes=self.sample.missing_codes,

@@ -9,8 +9,8 @@ import numpy as np
 
 from quasireport import search
 from quasireport.arrays import Floats, Ints
+from quasireport.curves.pieces import Knot, LogKnot
 from quasireport.curves.term import Term
-from quasireport.curves.transforms import LN
 from quasireport.search.stepwise import Stepwise
 from quasireport.selection.prices import entry_prices, size_prices, unit_price
 from quasireport.selection.procedure import HASTY, Selection
@@ -18,7 +18,11 @@ from quasireport.terms.interaction import MainEffect, variable_of, width_of
 from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
 
+_Option = tuple[tuple[MainEffect, ...], float, bool]
+
 _MOST_PROOFS = 3
+# The degrees of freedom that leaving out one column uses up. Each curve uses one, and each knot one more.
+_SPENT_ON_DROPPING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +41,14 @@ class Curves:
     """Multiplies AIC's price for having a predictor at all."""
 
     @cached_property
-    def _options(self) -> list[list[tuple[tuple[MainEffect, ...], float]]]:
+    def _options(self) -> list[list[_Option]]:
         """For each factor and then each numeric predictor: nothing, its straightest form, and its other curves."""
-        factors: list[Sequence[tuple[tuple[MainEffect, ...], float]]] = [
-            [((factor,), 0.0)] for factor in self.repertoire.factors
-        ]
-        return [[((), 0.0), *options] for options in (*factors, *self.repertoire.curves.values())]
+        factors: list[Sequence[_Option]] = [[((factor,), 0.0, False)] for factor in self.repertoire.factors]
+        return [[((), 0.0, False), *options] for options in (*factors, *self.repertoire.curves.values())]
 
     @cached_property
     def _parts(self) -> list[tuple[MainEffect, ...]]:
-        return [parts for options in self._options for parts, _ in options]
+        return [parts for options in self._options for parts, *_ in options]
 
     @cached_property
     def _columns(self) -> list[list[int]]:
@@ -65,9 +67,9 @@ class Curves:
         """For each option: its curve's price, the same when the response is logged, its entry's width, and any bar."""
         usual, logged, entering, barred = [], [], [], []
         for options in self._options:
-            for parts, price in options:
+            for parts, price, natural in options:
                 usual.append(price)
-                logged.append(0.0 if len(parts) == 1 and getattr(parts[0], "transform", None) == LN else price)
+                logged.append(0.0 if natural else price)
                 entering.append(width_of(parts[0]) if parts else 0)
                 barred.append(np.inf if not parts and variable_of(options[1][0][0]) in self.keep else 0.0)
         return np.array(usual), np.array(logged), np.array(entering), np.array(barred)
@@ -77,7 +79,8 @@ class Curves:
         usual, logged, entering, barred = self._tariff
         # Beside ln y, ln x is the natural form, and costs no more than x.
         curving = logged if rows.sample.response.transform.power == 0 else usual
-        prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * self.markup * unit_price(count)
+        widths, unit = entering[self._stepwise.first_options + 1], self.markup * unit_price(count)
+        prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * unit
         prices += barred + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
         sizes = size_prices(len(rows), self.repertoire.layout.width)
         gram = rows.memo.get_or_make(self.repertoire, lambda: _correlations(rows.gram(self.repertoire)))
@@ -95,8 +98,11 @@ class Curves:
         terms = tuple(part for part in parts if isinstance(part, Term))
         design = Specification(terms, tuple(part for part in parts if not isinstance(part, Term)))
         curved = tuple(name for name, own in design.curves.items() if len(own) > 1 or own[0].curved)
+        dropped = widths[picks == self._stepwise.first_options].sum()
+        knots = sum(isinstance(term.transform, Knot | LogKnot) for term in terms)
+        spent = float(len(curved) + knots + _SPENT_ON_DROPPING * dropped)
         return replace(selection, design=design, price=float(prices[picks].sum() + sizes[design.width])).noting(
-            "curves", "curved" if curved else "straight", variables=curved, proven=proven, r2_gap=gap
+            "curves", "curved" if curved else "straight", variables=curved, proven=proven, r2_gap=gap, spent=spent
         )
 
     @cached_property

@@ -12,7 +12,7 @@ from quasireport.families.projection import Projection, paired, ratio
 from quasireport.selection.prices import size_prices, unit_price
 from quasireport.selection.procedure import Selection
 from quasireport.selection.rows import Rows
-from quasireport.terms.interaction import Interaction, MainEffect, products, width_of
+from quasireport.terms.interaction import Interaction, MainEffect, products, variable_of, width_of
 from quasireport.terms.repertoire import share_of_few_rows
 from quasireport.terms.specification import Specification
 
@@ -32,6 +32,9 @@ class Interactions:
     is none, the outcome is 'none'. The result is not proven.
     """
 
+    shadows: frozenset[str] = frozenset()
+    """Predictors that may not interact."""
+
     def __call__(self, selection: Selection) -> Selection:
         bare = replace(selection, price=0.0, trace=())
         added = selection.rows.memo.get_or_make((self, selection.design), lambda: self._added(bare))
@@ -41,7 +44,7 @@ class Interactions:
     def _added(self, selection: Selection) -> Selection:
         rows, count, start = selection.rows.thinned, selection.rows.count, selection
         fit = rows.projection(selection.design)
-        pairs, columns, tried = _candidates(rows, selection.specification, fit)
+        pairs, columns, tried = _candidates(rows, selection.specification, fit, self.shadows)
         # Choosing among many pairs is charged for as in the risk inflation criterion.
         choosing = 2 * math.log(max(tried, 1)) * unit_price(count) / unit_price(min(count, 5_000))
         sizes = size_prices(count, selection.specification.width + _MOST * _MOST_COLUMNS)
@@ -59,7 +62,9 @@ class Interactions:
                 gain, error = ratio(before - after, before, None if clusters is None else clusters[~fit.columns.sole])
                 if gain > max(_LEAST_GAIN, error):
                     selection = replace(selection, design=wider, price=selection.price + float(prices[best]))
-                    selection = selection.noting("interactions", "added", variables=pairs[best].variables, value=gain)
+                    selection = selection.noting(
+                        "interactions", "added", variables=pairs[best].variables, value=gain, spent=1.0
+                    )
                     fit = refit
                     del pairs[best], columns[best]
                     break
@@ -68,12 +73,14 @@ class Interactions:
         return selection.noting("interactions", "none") if selection is start else selection
 
 
-def _candidates(rows: Rows, design: Specification, fit: Projection) -> tuple[list[Interaction], list[Floats], int]:
+def _candidates(
+    rows: Rows, design: Specification, fit: Projection, barred: frozenset[str]
+) -> tuple[list[Interaction], list[Floats], int]:
     """The pairs worth a look, their weighed columns, and how many pairs there were to choose from."""
     basis, strength = fit.columns.basis, dict[MainEffect, float]()
     predictors: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
     for parts in predictors:
-        if width_of(parts[0]) < _MOST_LEVELS:
+        if width_of(parts[0]) < _MOST_LEVELS and variable_of(parts[0]) not in barred:
             own = design.columns_for(*parts)
             strength[parts[0]] = float((basis[:, own] @ fit.params[own]).std())
     strongest = sorted(strength, key=lambda part: -strength[part])[:_STRONGEST]

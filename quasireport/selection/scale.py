@@ -25,7 +25,12 @@ _PRICES = {LN: 1.0, _ROOT: 2.0}
 _WIDE = 1.5
 _MOST_ZEROS = 0.3
 # Another scale is refused if its squared error in the response's own units is this much worse, or clearly worse.
-_MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.03, 0.5
+_MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.02, 0.4
+# A likelihood this much better, less the prices, needs no other support: the given scale has the spread wrong.
+_DECISIVE = 10.0
+# A root has to lower the residual variation by this share as well, however many rows there are.
+_ROOT_SHARE = 0.05
+_FEW_ROWS = 0.005
 _PERFECT = 2e-12
 
 
@@ -43,7 +48,7 @@ class BestScale:
     free: bool = True
     """False keeps the scale that the rows come on."""
     fallback: Stage | None = None
-    """Gives the model when none beats the straightest by a standard error."""
+    """Gives the model when none beats the straightest by a standard error, or by a decisive change of scale."""
 
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows
@@ -56,7 +61,8 @@ class BestScale:
         # Scales are compared without proofs. Only the one that is taken gets the full effort.
         found = {replace(each, effort=HASTY).through(self.stages): each for each in starts}
         given, gain = next(iter(found)), math.nan
-        for trial in sorted(found, key=_score) if len(found) > 1 else found:
+        scores = {trial: _score(trial) if len(found) > 1 else 0.0 for trial in found}
+        for trial in sorted(found, key=scores.__getitem__):
             if trial is not given and _predicts_worse(trial, given):
                 continue
             best = found[trial].through(self.stages)
@@ -64,7 +70,7 @@ class BestScale:
                 return best
             errors = (np.abs(loo_errors(rows, self.straightest)), np.abs(loo_errors(best.rows, best.design)))
             share, error = _gain(*paired(*errors), rows, self.straightest)
-            if share > error:
+            if share > error or scores[given] - scores[trial] > _DECISIVE:
                 return best.noting("check", "beats_straight_lines", value=share)
             gain = share if math.isnan(gain) else gain
         assert self.fallback is not None
@@ -84,10 +90,15 @@ def _other_scales(sample: Sample) -> Iterator[Response]:
 def _score(selection: Selection) -> float:
     rows, response = selection.rows, selection.rows.sample.response
     price = selection.price + _PRICES.get(response.transform, 0.0) * unit_price(rows.count)
+    price += _ROOT_SHARE * rows.count * (response.transform == _ROOT)
     small = rows.thinned
-    rss = small.projection(selection.design).rss
-    if rss <= _PERFECT * (small.y @ small.y):
+    fit = small.projection(selection.design)
+    if fit.rss <= _PERFECT * (small.y @ small.y):
         return price - 1e12
+    # A mistyped response or two must not decide the scale, so the largest residuals count as the next largest.
+    few = max(1, int(_FEW_ROWS * len(small)))
+    worst = np.sort(np.partition(np.nan_to_num(fit.residuals * fit.loo_residuals), -few - 1)[-few - 1 :])
+    rss = max(fit.rss - (worst[1:] - worst[0]).sum(), 1e-6 * fit.rss)
     jacobian = 0.0
     if response.transformed:
         # A zero has no finite slope under a root, so it takes that of a value near it.

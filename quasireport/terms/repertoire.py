@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,16 +22,25 @@ from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification
 
 # Prices, in units of BIC's price for one coefficient. They rise with the freedom that a curve has.
-_LOG, _POWER, _JUMP, _PAIR, _KNOT, _TWO_KNOTS = 0.5, 1.0, 1.5, 2.0, 3.0, 6.0
+_LOG, _POWER, _SHIFTED_LOG, _JUMP, _PAIR, _KNOT, _TWO_KNOTS = 0.5, 1.0, 1.5, 1.5, 2.0, 2.5, 5.0
 
 # On a narrower range, as of years, a power or a logarithm is a straight line under another name.
 _WIDE = 1.2
 _WIDE_FOR_LOG_KNOTS = 5.0
-# Each stretch of a broken line needs this many rows, and this share of them.
+# Where a knot may lie. Each stretch of a broken line needs this many rows, and this share of them.
+_KNOT_QUANTILES = np.array([0.05, *np.arange(1, 10) / 10, 0.95])
 _FEWEST_ROWS, _LEAST_SHARE = 8, 0.04
+# Two knots must be this far apart, as a share of the rows or of the knots' range, or they make a step out of noise.
+_APART = 0.16
 # A term rests on a few rows when this share of the rows holds this share of its sum of squares.
 _FEW_ROWS, _MOST_OF_IT = 0.005, 0.35
-_MOST_ROWS_EXAMINED = 20_000
+# A quadratic does so when it keeps less than this share of its bend without them.
+_LEAST_BEND_LEFT = 0.2
+# A predictor with no more values than this is a count or a code, and nobody would log it without need.
+_MOST_CODES = 8
+# The rank correlation at which one predictor shadows another.
+_ALIKE = 0.98
+_MOST_ROWS_EXAMINED, _MOST_ROWS_RANKED = 20_000, 1_000
 
 
 class Curve(NamedTuple):
@@ -39,6 +48,8 @@ class Curve(NamedTuple):
 
     terms: tuple[Term, ...]
     price: float
+    natural: bool = False
+    """Whether it costs nothing beside ln y, as ln x does for a measured quantity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +57,11 @@ class Repertoire:
     curves: dict[str, tuple[Curve, ...]]
     """By numeric predictor. The first is its straightest, and is free."""
     factors: tuple[Factor, ...]
+    shadows: frozenset[str]
+    """Predictors that order the rows almost as an earlier one does. Each may take one term, and no interaction.
+
+    Freer curves would only trace the small differences between measures of one thing.
+    """
 
     @cached_property
     def layout(self) -> Specification:
@@ -58,19 +74,43 @@ def find_repertoire(
     sample: Sample, candidates: Candidates, listed: Collection[str], two_terms: bool | None
 ) -> Repertoire:
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
-    found = {}
+    found, shadows = {}, _shadows(sample)
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _examined(sample.columns[column.name]), candidates.terms[index]
+        values = int(np.count_nonzero(np.diff(x))) + 1
         if column.name in listed:
-            offered = _listed_curves(sample, column, candidates, with_pairs=bool(two_terms))
+            offered = _listed_curves(sample, column, candidates, values, with_pairs=bool(two_terms))
         else:
-            offered = _usual_curves(sample, column, x)
-        curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or two_terms is not False)]
+            offered = _usual_curves(sample, column, x, values)
+        several = two_terms is not False and column.name not in shadows
+        curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or several)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
         shares = share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
         fragile = {t for t, share in zip(terms, shares, strict=True) if share > max(_MOST_OF_IT, shares[0] + 1e-9)}
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
-    return Repertoire(found, sample.factors)
+    return Repertoire(found, sample.factors, shadows)
+
+
+def _shadows(sample: Sample) -> frozenset[str]:
+    step, names = max(1, len(sample) // _MOST_ROWS_RANKED), [column.name for column in sample.numeric]
+    if len(names) < 2:
+        return frozenset()
+    ranks = [np.searchsorted(np.sort(x), x) for name in names for x in [sample.columns[name][::step]]]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        alike = np.abs(np.corrcoef(ranks)) > _ALIKE
+    return frozenset(compress(names, np.tril(alike, -1).any(axis=1)))
+
+
+def _bend_is_shared(curve: Curve, x: Floats) -> bool:
+    """Whether what the second term adds to the first survives the loss of the few lowest or highest rows."""
+    few = max(1 + (len(x) >= 20), int(_FEW_ROWS * len(x)))
+    columns = np.array([term.shape(x) for term in curve.terms])
+
+    def added(rows: slice) -> float:
+        (first, both), (_, second) = np.cov(columns[:, rows])
+        return float(second - both * both / first) if first > 0 else 0.0
+
+    return min(added(slice(few, None)), added(slice(-few))) >= _LEAST_BEND_LEFT * added(slice(None))
 
 
 def share_of_few_rows(columns: Floats) -> Floats:
@@ -84,19 +124,22 @@ def _examined(x: Floats) -> Floats:
     return np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _MOST_ROWS_EXAMINED)).round().astype(np.int64)]
 
 
-def _single(term: Term) -> Curve:
-    return Curve((term,), _LOG if term.transform == LN else _POWER)
+def _single(term: Term, values: int) -> Curve:
+    logged = term.transform == LN
+    return Curve((term,), _LOG if logged else _POWER, logged and values > _MOST_CODES)
 
 
-def _listed_curves(sample: Sample, column: Numeric, candidates: Candidates, *, with_pairs: bool) -> Iterator[Curve]:
-    yield from map(_single, candidates.of(column.name))
+def _listed_curves(
+    sample: Sample, column: Numeric, candidates: Candidates, values: int, *, with_pairs: bool
+) -> Iterator[Curve]:
+    yield from (_single(term, values) for term in candidates.of(column.name))
     if with_pairs and can_take_a_pair(sample, column):
         pairs = find_pairs(sample, column, candidates)
         yield from (Curve(tuple(pairs.terms[index] for index in members), _PAIR) for members in pairs.members)
 
 
-def _usual_curves(sample: Sample, column: Numeric, x: Floats) -> Iterator[Curve]:
-    values, shift = np.count_nonzero(np.diff(x)) + 1, shift_of(sample, column.name)
+def _usual_curves(sample: Sample, column: Numeric, x: Floats, values: int) -> Iterator[Curve]:
+    shift = shift_of(sample, column.name)
     if values < 3:
         return
     low, high = column.low + shift, column.high + shift
@@ -106,37 +149,41 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats) -> Iterator[Curve]
 
     powers: list[Transform] = [LN, Power(0.5), Power(-1.0), Power(2.0)] if 0 <= _WIDE * low < high else []
     singles = {t.transform: t for power in powers if isinstance(t := admit(sample, column, power), Term)}
-    yield from map(_single, singles.values())
+    yield from (_single(single, values) for single in singles.values())
     line, log = term(IDENTITY), singles.get(LN)
+    quadratics = []
     if 1e-100 < column.high - column.low < 1e100:
-        yield Curve((line, singles.get(Power(2.0)) or _square(column)), _PAIR)
+        quadratics.append(Curve((line, singles.get(Power(2.0)) or _square(column)), _PAIR))
     if log and values > 3:
-        yield Curve((log, Term.of_any_shape(column.name, RepeatedPower(0.0), column.low, column.high, shift)), _PAIR)
+        log_square = Term.of_any_shape(column.name, RepeatedPower(0.0), column.low, column.high, shift)
+        quadratics.append(Curve((log, log_square), _PAIR))
+    yield from (curve for curve in quadratics if _bend_is_shared(curve, x))
 
     fewest = max(_FEWEST_ROWS, _LEAST_SHARE * len(x))
     if column.low == 0 and not shift:
         zeros = int(np.searchsorted(x, 0, "right"))
         least = float(sample.columns[column.name].min(where=sample.columns[column.name] > 0, initial=math.inf))
-        yield Curve((term(ShiftedLog(least)),), _POWER)
+        yield Curve((term(ShiftedLog(least)),), _SHIFTED_LOG)
         if min(zeros, len(x) - zeros) >= fewest:
             jump = term(AboveZero())
             yield Curve((line, jump), _JUMP)
             yield Curve((term(LogKnot(least)), jump), _JUMP + _LOG)
             yield from (Curve((root, jump), _JUMP + _POWER) for root in [singles.get(Power(0.5))] if root)
 
-    deciles = np.unique(x[(np.arange(1, 10) / 10 * (len(x) - 1)).round().astype(np.int64)]) if values > 3 else x[:0]
-    below, through = np.searchsorted(x, deciles).tolist(), np.searchsorted(x, deciles, "right").tolist()
+    places = np.unique(x[(_KNOT_QUANTILES * (len(x) - 1)).round().astype(np.int64)]) if values > 3 else x[:0]
+    below, through = np.searchsorted(x, places).tolist(), np.searchsorted(x, places, "right").tolist()
     knots = [
         (term(Knot(at)), at, end)
-        for at, start, end in zip(deciles.tolist(), below, through, strict=True)
+        for at, start, end in zip(places.tolist(), below, through, strict=True)
         if min(start, len(x) - end) >= fewest
     ]
     for knot, at, _ in knots:
         yield Curve((line, knot), _KNOT)
         if log and high > _WIDE_FOR_LOG_KNOTS * low:
             yield Curve((log, term(LogKnot(at + shift), shift)), _KNOT)
-    for (first, _, start), (second, _, end) in combinations(knots, 2):
-        if end - start >= fewest:
+    for (first, left, start), (second, right, end) in combinations(knots, 2):
+        apart = end - start >= _APART * len(x) or right - left >= _APART * (places[-1] - places[0])
+        if apart and end - start >= fewest:
             yield Curve((line, first, second), _TWO_KNOTS)
 
 
