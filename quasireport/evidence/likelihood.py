@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, fdtrc, ndtr, ndtri
 
 from quasireport.arrays import Floats
 from quasireport.evidence.diagnostics import FEWEST_DF, THRESHOLDS, allowed_for, judged, shared_checks, skipped
@@ -76,9 +76,9 @@ def _link_test(found: Solution, basis: Floats, dependence: Dependence) -> Diagno
     gain = max(found.loss - wider.loss, 0.0)
     scores = added * (frequencies(found.sample) * (found.sample.y - wider.mean))[:, None]
     statistic = gain / found.dispersion / dependence.design_effect(scores)
-    return judged(
-        "functional_form", statistic, (df,), float(chdtrc(df, statistic)), gain / found.deviance, "add_curves"
-    )
+    clusters = dependence.clusters
+    p = chdtrc(df, statistic) if clusters is None else fdtrc(df, max(clusters.max(), 1), statistic / df)
+    return judged("functional_form", statistic, (df,), float(p), gain / found.deviance, "add_curves")
 
 
 def quantile_residuals(found: Solution) -> Floats:

@@ -146,7 +146,7 @@ def _require_defined(factor: FittedFactor, values: Any, sample: Sample) -> None:
     if factor.categories:
         remedy = "Let its levels or bins cover every value"
     elif factor.expression.uses_other_rows:
-        remedy = "Add it to the table as a column, so that such rows are left out"
+        remedy = "Make it a column with --derive, so that such rows are left out"
     else:
         remedy = _SHIFT_IT
     require_defined(factor.expression.text, values >= 0 if factor.categories else np.isfinite(values), sample, remedy)

@@ -1,6 +1,7 @@
 """Filters and derived columns give what the same steps give in pandas."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -128,3 +129,13 @@ def test_an_undefined_condition_is_counted_and_filters_are_no_finding(panel):
 def test_bad_input(panel, options, message):
     with pytest.raises(qr.InputError, match=message):
         qr.fit("y ~ x", panel, **options)
+
+
+@pytest.mark.parametrize("lang", ["en", "ru", "ja"])
+def test_the_document_lists_each_step_with_its_cost_and_reason(panel, lang):
+    options = {"derive": "before=lag(x) # slow <b>", "where": "log(x - 2) < 9 # in scope", "drop_rows": "4-6 # fault"}
+    page = qr.Report(qr.fit("y ~ before", panel, **options), quick=True, lang=lang, sections=["data"]).html()
+    lines = [re.sub(r"(<[^>]+>|\s)+", " ", row) for row in re.findall(r"<tr.*?</tr>", page, re.DOTALL)]
+    low = (panel.x < 2).sum() - (panel.x[3:6] < 2).sum()
+    for expected in ("before = lag(x) 1 slow &lt;b&gt;", "4-6 3 fault", f" {low} in scope"):
+        assert any(expected in line for line in lines), expected

@@ -90,6 +90,28 @@ class DataSection(Section):
         return TableBlock("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)
 
     @property
+    def derived(self) -> TableBlock:
+        t, sample = self.t, self.study.sample
+        rows: list[list[Cell]] = [
+            [code(column.definition), sample.rows_lost_to(column.name), column.reason or t("data.no_reason")]
+            for column in sample.table.preparation.derived
+        ]
+        header = [t("column.column"), t("data.rows_lost"), t("data.analysts_reason")]
+        return TableBlock("derived", t("data.derived"), header, rows, t("data.derived_note"), sortable=False)
+
+    @property
+    def filters(self) -> TableBlock:
+        t, filters = self.t, self.study.sample.table.preparation.filters
+        rows: list[list[Cell]] = [
+            [t(f"data.{entry.option}", text=code(entry.text)), entry.removed, entry.reason or t("data.no_reason")]
+            for entry in filters
+        ]
+        undefined = [t("data.undefined", text=code(e.text), count=e.undefined) for e in filters if e.undefined]
+        header = [t("data.filter"), t("data.rows_lost"), t("data.analysts_reason")]
+        note = t.sentences(t("data.filters_note"), *undefined)
+        return TableBlock("filters", t("data.filters"), header, rows, note, sortable=False)
+
+    @property
     def removed(self) -> TableBlock:
         rows: list[list[Cell]] = [
             [e.column, self.t("data.written_na" if e.written_na else f"removed.{e.reason}"), e.count]
