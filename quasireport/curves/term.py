@@ -22,6 +22,10 @@ class Term:
     scale: float
     """What the values are divided by for fitting: f(high) − f(low) when the transform is monotone."""
 
+    def __hash__(self) -> int:
+        # Terms are looked up all the time, and these two nearly always tell them apart.
+        return hash((self.variable, self.scale))
+
     @classmethod
     def monotone(cls, variable: str, transform: Transform, low: float, high: float, shift: float) -> "Term":
         rise = transform.increment(np.array([high + shift]), low + shift, high + shift)[0]

@@ -150,13 +150,14 @@ def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "Flags
 def _codes(table: Table, factor: Factor, flags: "Flags") -> Ints:
     found = table.levels(table.find(factor.name))
     known = {level: code for code, level in enumerate(factor.levels)} | dict.fromkeys(factor.aliased, 0)
-    # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
-    respelled = _plainly(list(known))
-    near = {text: code for code, text in zip(known.values(), respelled, strict=True) if respelled.count(text) == 1}
     unseen, missing = -1, -2
-    known = dict.fromkeys(MARKERS, missing) | known
-    pairs = zip(found.names, _plainly(found.names), strict=True)
-    codes = np.array([*(known.get(name, near.get(plain, unseen)) for name, plain in pairs), missing])
+    named = dict.fromkeys(MARKERS, missing) | known
+    # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
+    if others := [name for name in found.names if name not in named]:
+        respelled = _plainly(list(known))
+        near = {text: code for code, text in zip(known.values(), respelled, strict=True) if respelled.count(text) == 1}
+        named |= {name: near.get(plain, unseen) for name, plain in zip(others, _plainly(others), strict=True)}
+    codes = np.array([*(named[name] for name in found.names), missing])
     codes = codes[found.codes]
     flags.refuse(codes == missing, f"missing value: {factor.name}")
     flags.refuse(codes == unseen, f"unseen level: {factor.name}")

@@ -1,6 +1,7 @@
 """What a column is: numbers, a factor, or something that does not belong in a regression."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -103,12 +104,14 @@ def _identifier(table: Table, name: str) -> LeftOut | None:
         values = pd.unique(column.dropna().to_numpy(np.float64)) if is_key else np.empty(0)
         count, labels = len(values), bool((np.floor(values) == values).all())
     else:
-        texts = [level_name(cell) for cell in column[:: max(1, len(column) // 2000)].dropna()]
-        texts = [text for text in texts if text not in ("", *MARKERS)]
-        count, whole = len(set(texts)), sum(map(str.isdecimal, texts))
+        texts = Counter[str]()
+        for cell, times in Counter(column[:: max(1, len(column) // 2000)].dropna().tolist()).items():
+            if (text := level_name(cell)) not in ("", *MARKERS):
+                texts[text] += times
+        count, cells, whole = len(texts), texts.total(), sum(texts[text] for text in texts if text.isdecimal())
         padded = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in texts) and not _CLOCK.fullmatch(name)
-        serial = _IDENTIFIER.fullmatch(name) and count == len(texts) and 2 * whole > count
-        labels = bool(serial or (padded and 2 * whole > len(texts)))
+        serial = _IDENTIFIER.fullmatch(name) and count == cells and 2 * whole > count
+        labels = bool(serial or (padded and 2 * whole > cells))
         labels |= bool(is_key) and all(re.search(r"\d", text) and "." not in text for text in texts)
     if count < 3 or not labels:
         return None

@@ -107,7 +107,8 @@ def _bend_is_shared(curve: Curve, x: Floats) -> bool:
     columns = np.array([term.shape(x) for term in curve.terms])
 
     def added(rows: slice) -> float:
-        (first, both), (_, second) = np.cov(columns[:, rows])
+        centred = columns[:, rows] - columns[:, rows].mean(axis=1, keepdims=True)
+        (first, both), (_, second) = centred @ centred.T
         return float(second - both * both / first) if first > 0 else 0.0
 
     return min(added(slice(few, None)), added(slice(-few))) >= _LEAST_BEND_LEFT * added(slice(None))

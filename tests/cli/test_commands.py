@@ -162,7 +162,9 @@ def test_help_and_version_load_nothing_heavy():
 
 
 def test_a_small_contest_from_standard_input_needs_no_compiler_and_no_plots():
-    text, modules = imported_by("compete", "-", "-y", "steam", input=qr.datasets.steam().to_csv(index=False))
+    text, modules = imported_by(
+        "compete", "-", "-y", "steam", "--criterion", "bic", input=qr.datasets.steam().to_csv(index=False)
+    )
     assert "64 models" in text
     assert not modules & {"numba", "matplotlib.figure", "statsmodels.api"}
 
