@@ -11,7 +11,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.search.goal import Goal, select
 from quasireport.search.kernel.incumbents import no_incumbents
 from quasireport.search.kernel.nodes import Stack, stack_with_root
-from quasireport.search.kernel.tree import WORK_PER_NODE, explore
+from quasireport.search.kernel.tree import explore
 from quasireport.search.local_search import descend_once, search_locally
 from quasireport.search.preparation import least_residual_norms, plant_tree, search_arrays
 from quasireport.search.problem import DEFAULT_BUDGET, DEPENDENT, ROUNDING, Progress
@@ -21,6 +21,8 @@ _NODES_PER_CALL = 10_000
 # Most searches are proven within this many nodes, and have no need of a thorough local search.
 _FIRST_TRY = 2_000
 _NARROW = 120
+# Finding the separable part of K columns takes about as long as K³ over this many nodes do.
+_SET_UP_PER_NODE = 25_000
 # Under the default budget a proof gets this many nodes, and then goes on only while it is on course to finish.
 _TRIAL = 20_000
 # A budget of at least this many nodes keeps a tenth for narrowing the gap, in case the rest does not finish the proof.
@@ -65,8 +67,7 @@ class _Search:
             search_locally(arrays, best, gram, budget, front=True)
         else:
             descend_once(arrays, best, gram, np.full(len(arrays.joint), -1) if start is None else start)
-        # Finding the separable part takes about as long as this many nodes.
-        affordable = budget > 2 * len(gram) ** 3 // WORK_PER_NODE
+        affordable = budget > len(gram) ** 3 // _SET_UP_PER_NODE
         stack, open_nodes = self._first_try() if affordable else (self._root(), 1)
         if open_nodes and start is None and not self._front:
             search_locally(arrays, best, gram, budget, front=False)
@@ -94,7 +95,7 @@ class _Search:
 
     def _root(self) -> Stack:
         sigma = min(self.best.residual_norm.min(), 1.0) / np.sqrt(self._space.problem.rows)
-        return stack_with_root(len(self._space.level), self._space.optional, self._levels, sigma)
+        return stack_with_root(np.isfinite(self._arrays.price[:-1]), self._space.optional, self._levels, sigma)
 
     def _explore(self, stack: Stack, open_nodes: int, share: float, until: int) -> int:
         """Work on the tree until the count of nodes reaches `until`, and return the number that are still open."""

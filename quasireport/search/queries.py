@@ -69,6 +69,8 @@ def best_priced(
     """
     numeric, factors = len(candidate_ranges(problem)), len(problem.block_sizes)
     prices = np.asarray(prices, dtype=np.float64)
+    if not (np.append(prices, block_prices) >= 0).all():
+        raise ValueError("A price is negative or not a number.")
     keep = np.zeros(numeric + factors, dtype=bool) if keep is None else keep
     with one_blas_thread():
         space = open_decisions(problem, keep, distinct=True, prices=prices)

@@ -66,3 +66,28 @@ def test_an_infinite_price_bars_a_candidate(table, engines):
     for _ in engines():
         found = best_priced(data.problem, prices, np.empty(0))
         assert found.choices[0].tolist() == np.flatnonzero(prices == 0).tolist()
+
+
+def test_an_infinite_price_bars_a_factor(table, engines):
+    data = table(1, "factors", predictors=3, rows=80)
+    data.y = data.y + 9 * data.y.std() * data.dummies[0][:, 0]
+    free = np.zeros(len(data.columns)), np.zeros(len(data.dummies))
+    for _ in engines():
+        assert best_priced(data.problem, *free).blocks.all()
+        barred = best_priced(data.problem, free[0], free[1] + np.inf)
+        assert barred.exact and barred.blocks.shape == (1, len(data.dummies)) and not barred.blocks.any()
+
+
+@pytest.mark.parametrize("largest", range(4))
+def test_no_model_is_larger_than_the_size_prices_allow(table, largest, engines):
+    data = table(0, predictors=4, rows=100)
+    size_prices = np.append(np.zeros(largest + 1), np.inf)
+    for _ in engines():
+        found = best_priced(data.problem, np.zeros(len(data.columns)), np.empty(0), size_prices=size_prices)
+        assert found.exact and (1 + (found.choices >= 0).sum(axis=1)).tolist() == [largest] * (largest > 0)
+
+
+def test_a_negative_price_is_refused(table):
+    data = table(0, predictors=2)
+    with pytest.raises(ValueError, match="negative"):
+        best_priced(data.problem, np.full(len(data.columns), -1.0), np.empty(0))

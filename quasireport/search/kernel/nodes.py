@@ -44,9 +44,9 @@ class Stack(NamedTuple):
     """Room for one model."""
 
 
-def stack_with_root(columns: int, optional: Bools, levels: int, sigma: float) -> Stack:
+def stack_with_root(offered: Bools, optional: Bools, levels: int, sigma: float) -> Stack:
     """`sigma`, about the errors' standard deviation, sets the scale of the pseudocosts until some are observed."""
-    groups = len(optional)
+    columns, groups = len(offered), len(optional)
     # Each branching takes away a sign, an option or a level. Prices are divided only in the stack's first quarter.
     room = 4 * (columns + groups) + 4
     stack = Stack(
@@ -59,7 +59,7 @@ def stack_with_root(columns: int, optional: Bools, levels: int, sigma: float) ->
         picks=np.empty(groups, dtype=np.int64),
     )
     stack.nodes[0] = 0.0, 1.0, 0, levels - 1, 0.0, np.inf, -1, 0.0, 0.0
-    stack.allowed[0, :columns], stack.allowed[0, columns:] = EITHER_SIGN, optional
+    stack.allowed[0, :columns], stack.allowed[0, columns:] = EITHER_SIGN * offered, optional
     stack.value[0] = stack.expected_gain[0] = 0.0
     return stack
 
