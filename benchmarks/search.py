@@ -108,8 +108,8 @@ def choices(data: Path) -> None:
     )
 
 
-def untuned(data: Path) -> None:
-    """Tables that the search's constants were not chosen on, with the default catalogue."""
+def other_tables(data: Path) -> None:
+    """Other tables, with the default catalogue."""
 
     def rows() -> Iterator[tuple]:
         for file, response, left_out in (
@@ -217,7 +217,7 @@ def wide(_: Path) -> None:
     print_table(("10 active", "front, s", "gap in R²", "with prices, s", "gap in R²"), rows())
 
 
-PARTS = {part.__name__: part for part in (fronts, choices, untuned, subsets, peers, many_rows, first_run, wide)}
+PARTS = {part.__name__: part for part in (fronts, choices, other_tables, subsets, peers, many_rows, first_run, wide)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
