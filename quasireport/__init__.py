@@ -8,6 +8,7 @@ from quasireport.version import __version__ as __version__
 # Names load on first use, so that `quasireport --help` does not wait for pandas.
 _HOMES = {
     "Column": "sample",
+    "ComparisonReport": "report",
     "Contest": "api",
     "InputError": "errors",
     "Model": "api",
@@ -16,6 +17,7 @@ _HOMES = {
     "Report": "report",
     "Resampling": "evidence",
     "Study": "study",
+    "ValidationReport": "report",
     "assess": "evidence",
     "compare": "api",
     "compare_degrees": "api",
@@ -23,6 +25,7 @@ _HOMES = {
     "fit": "api",
     "load": "saved",
     "read_table": "tables",
+    "validate": "monitoring",
 }
 
 if TYPE_CHECKING:
@@ -38,7 +41,10 @@ if TYPE_CHECKING:
     from quasireport.estimator import QuasilinearRegressor as QuasilinearRegressor
     from quasireport.evidence import Resampling as Resampling
     from quasireport.evidence import assess as assess
+    from quasireport.monitoring import validate as validate
+    from quasireport.report import ComparisonReport as ComparisonReport
     from quasireport.report import Report as Report
+    from quasireport.report import ValidationReport as ValidationReport
     from quasireport.sample import Column as Column
     from quasireport.saved import load as load
     from quasireport.study import Study as Study

@@ -57,7 +57,11 @@ def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> s
             "down_weighted_rows": sample.rows[model.robust.down_weighted],
             "least_squares": _model(model.least_squares),
         }
-    record |= {**extra, "prediction": _prediction(model)}
+    record |= {**extra, "prediction": (prediction := _prediction(model))}
+    return dumps(record | ({"training": model.training.record()} if prediction else {}))
+
+
+def dumps(record: Mapping[str, Any]) -> str:
     return json.dumps(_plain(record), allow_nan=False, ensure_ascii=False, indent=1) + "\n"
 
 
@@ -262,7 +266,7 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
         raise InputError(f"'{path}' is damaged ({type(error).__name__}: {error}). Save the result again.") from error
     if predictor.means is None and predictor.response.transformed:
         warnings.warn(f"'{path}' has format 1, so it predicts the median of the response, not its mean.", stacklevel=2)
-    return predictor
+    return replace(predictor, record=record)
 
 
 def _finite(text: str) -> float:

@@ -132,15 +132,22 @@ class Study:
         formulas = [*options["formulas"], *options["challengers"]]
         return compare(formulas, self.read() if data is None else data, namespace={}, **keywords)
 
-    def report(self, subject: "Contest | Model | None" = None, *, command: list[str] | None = None) -> "Report":
-        """The document for a contest or a formula's model. The default is the study's own contest."""
+    def report(
+        self, subject: "Contest | FormulaComparison | Model | None" = None, *, command: list[str] | None = None
+    ) -> "Report":
+        """The document for a contest, a comparison or a formula's model. The default is the study's own contest."""
+        from quasireport.comparison import FormulaComparison
         from quasireport.contest import Contest
         from quasireport.evidence import Resampling
-        from quasireport.report import Report
+        from quasireport.report import ComparisonReport, Report
 
         subject = self.compete() if subject is None else subject
         model = self.choose(subject) if isinstance(subject, Contest) else None
         resampling = Resampling(progress=self.options["progress"], **only(ResamplingOptions, self.options))
+        if isinstance(subject, FormulaComparison):
+            return ComparisonReport(
+                subject, resampling=resampling, command=command, **only(ReportOptions, self.options)
+            )
         return Report(subject, model, resampling=resampling, command=command, **only(ReportOptions, self.options))
 
 

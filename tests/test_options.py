@@ -57,8 +57,8 @@ def test_signatures_show_the_keywords_and_their_defaults():
 
 def test_every_key_of_a_study_is_a_flag():
     commands = typer.main.get_command(app).commands
-    flags = {parameter.name for name in ("report",) for parameter in commands[name].params}
-    assert declared(StudyOptions).keys() - flags == {"columns", "formulas", "recommendation"}
+    flags = {parameter.name for name in ("report", "compare") for parameter in commands[name].params}
+    assert declared(StudyOptions).keys() - flags == {"columns"}
 
 
 def test_groups_given_to_a_fit_reach_its_evidence(plots):

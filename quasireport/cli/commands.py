@@ -1,5 +1,6 @@
 """The commands: their help, and the few steps that each takes."""
 
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from quasireport.cli.text import print_data, tell
 from quasireport.errors import InputError
 from quasireport.files import check_destination, write_atomically
 from quasireport.options import (
+    CompareOptions,
     ContestOptions,
     DocumentOptions,
     FitOptions,
@@ -20,6 +22,7 @@ from quasireport.options import (
     ReadingOptions,
     ReportOptions,
     ResamplingOptions,
+    ValidateOptions,
     VariableOptions,
     only,
 )
@@ -29,7 +32,7 @@ from quasireport.version import __version__
 if TYPE_CHECKING:
     import pandas as pd
 
-    from quasireport.report import Report
+    from quasireport.report.saving import Writable
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,12 +44,14 @@ Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, or - for sta
 DataOrStudy = Annotated[
     str | None, typer.Argument(metavar="DATA", help="A table, - for standard input, or a .toml study file.")
 ]
+Result = Annotated[str, typer.Argument(metavar="RESULT.json", help="A result saved as JSON.")]
 StudyFile = Annotated[str | None, typer.Option("--study", metavar="FILE", help="A TOML study. Flags override it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Open = Annotated[bool, typer.Option("--open", help="Open the first file written.")]
 
 _CONTEST = (ReadingOptions, VariableOptions, ContestOptions, "pick")
 _DOCUMENT = (OutputOptions, ResamplingOptions, ReportOptions)
+_REVIEW_ONLY = ("sections", "override_reason", "row_label")
 
 
 def _examples(*lines: str) -> str:
@@ -138,9 +143,7 @@ def fit(
 ) -> None:
     """Fit one patsy formula."""
     study = Study(data=data, **study_options(flags))
-    if open_file and not study.options["output"]:
-        raise InputError("There is no file to open. Name one with -o, such as -o fit.html.")
-    _check_outputs(study)
+    _check_outputs(study, open_file)
     study, frame = _read(study, flags)
     model = study.fit(formula, frame)
     from quasireport import saved
@@ -153,6 +156,72 @@ def fit(
         print_data(saved.to_json(model).encode())
     else:
         terminal.show_model(model)
+
+
+@app.command(
+    epilog=_examples(
+        'compare cars.csv "mpg ~ weight" "mpg ~ weight + year" "np.log(mpg) ~ weight + year"',
+        'compare cars.csv "mpg ~ weight + year" --recommendation -o compared.html',
+        "compare study.toml --criterion bic",
+    )
+)
+@with_flags(ReadingOptions, CompareOptions, *_DOCUMENT, without=["criterion", "challengers"])
+def compare(
+    data: DataOrStudy = None,
+    formulas: Annotated[list[str] | None, typer.Argument(metavar="FORMULA...", help="Each in quotes.")] = None,
+    criterion: Annotated[str | None, typer.Option(metavar="aicc|aic|bic", help="What ranks them.")] = None,
+    study_file: StudyFile = None,
+    as_json: AsJson = False,
+    open_file: Open = False,
+    **flags: Any,
+) -> None:
+    """Rank your own formulas on the same rows, and review the best."""
+    if study_file and data and "~" in data[1:] and not os.path.lexists(data):  # the study names the table
+        formulas, data = [data, *(formulas or ())], None
+    study = _study(data, study_file, flags).overridden(formulas=formulas or None, criterion=criterion)
+    _check_outputs(study, open_file)
+    study, frame = _read(study, flags)
+    comparison = study.compare(frame)
+    from quasireport.cli import ranking, terminal
+
+    terminal.tell_about(comparison.contest.sample if comparison.contest else comparison.sample)
+    ranking.tell_about_rows(comparison)
+    if study.options["output"] or as_json:
+        document = study.report(comparison, command=_command())
+        _save(document, study.options["output"], open_file)
+    if as_json:
+        print_data(document.json().encode())
+    else:
+        ranking.show_comparison(comparison)
+        terminal.show_model(comparison.best)
+
+
+@app.command(
+    epilog=_examples(
+        "validate cars.json new-cars.csv -o validation.pdf", 'validate cars.json cars.csv --where "year >= 80" --json'
+    )
+)
+@with_flags(ReadingOptions, ValidateOptions, OutputOptions, DocumentOptions, without=_REVIEW_ONLY)
+def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Open = False, **flags: Any) -> None:
+    """Check a saved model on new rows that have outcomes, against what its review promised."""
+    study = Study(data=data, **study_options(flags))
+    _check_outputs(study, open_file, result)
+    from quasireport.cli import monitoring
+    from quasireport.monitoring import validate
+    from quasireport.monitoring.promise import Promise
+    from quasireport.report import ValidationReport
+
+    with warnings.catch_warnings(action="ignore"):  # a finding says what format 1 lacks
+        promise = Promise.of(result)
+    _, frame = _read(study.overridden(categorical=[f.name for f in promise.predictor.design.factors]), flags)
+    validation = validate(promise, frame, **only(ValidateOptions, study.options))
+    monitoring.tell_about_rows(validation)
+    document = ValidationReport(validation, command=_command(), **only(DocumentOptions, study.options))
+    _save(document, study.options["output"], open_file)
+    if as_json:
+        print_data(document.json().encode())
+    else:
+        monitoring.show_validation(validation, study.options["lang"])
 
 
 @app.command(epilog=_examples("degrees cars.csv -y mpg -x horsepower --max-degree 4 -o degrees.png"))
@@ -191,7 +260,7 @@ def degrees(
 @app.command(epilog=_examples("predict cars.json new-cars.xlsx -o predicted.csv"))
 @with_flags(ReadingOptions)
 def predict(
-    result: Annotated[str, typer.Argument(metavar="RESULT.json", help="A result saved as JSON.")],
+    result: Result,
     data: Data,
     output: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="A .csv to write.")] = None,
     level: Annotated[float, typer.Option(metavar="P", help="The coverage of the intervals.")] = 0.95,
@@ -243,8 +312,10 @@ def _tell_how_read(frame: "pd.DataFrame") -> None:
         tell(reading.describe())
 
 
-def _check_outputs(study: Study) -> None:
+def _check_outputs(study: Study, open_file: bool = False, *inputs: str) -> None:
     """Fail on a slip in the document's options before any slow work."""
+    if open_file and not study.options["output"]:
+        raise InputError("There is no file to open. Name one with -o, such as -o review.html.")
     if not study.options["output"]:
         return
     from quasireport.report.formats import check_format
@@ -252,7 +323,7 @@ def _check_outputs(study: Study) -> None:
 
     parse_options(**only(DocumentOptions, study.options))
     for name in study.options["output"]:
-        check_destination(name, filter(None, [study.options["data"]]))
+        check_destination(name, filter(None, [study.options["data"], *inputs]))
         check_format(name)
 
 
@@ -272,7 +343,7 @@ def _command() -> list[str]:
     return ["quasireport", *sys.argv[1:]]
 
 
-def _save(document: "Report", names: Sequence[str], open_file: bool) -> None:
+def _save(document: "Writable", names: Sequence[str], open_file: bool) -> None:
     written = []
     for name in names:
         written.append(document.save(name))

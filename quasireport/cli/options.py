@@ -40,7 +40,7 @@ _PANELS = {
 }
 
 
-def with_flags(*wanted: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_flags(*wanted: Any, without: Sequence[str] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Show Typer the flags of these groups and single options, in place of a command's **flags."""
     names = {name for item in wanted for name in ([item] if isinstance(item, str) else declared(item))}
     if "columns" in names:
@@ -48,7 +48,7 @@ def with_flags(*wanted: Any) -> Callable[[Callable[..., None]], Callable[..., No
         names |= {f"column_{key}" for key in (_BY_COLUMN if "transforms" in names else ("label", "unit"))}
     added: dict[str, inspect.Parameter] = {}
     for panel, members in _PANELS.items():
-        added |= {name: _flag(name, panel) for name in members if name in names - {"columns", *added}}
+        added |= {name: _flag(name, panel) for name in members if name in names - {"columns", *without, *added}}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]

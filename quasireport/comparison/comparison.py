@@ -1,6 +1,7 @@
 """A comparison's results."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from quasireport.contest import Contest
 from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.validation import cross_validate
+from quasireport.families.fit import Estimate
 from quasireport.models.averaging import AveragedModel, information_criterion, on_own_scale, share_a_scale, weights_from
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, CompareOptions, default
@@ -56,6 +58,11 @@ class FormulaComparison:
         return tuple(rival.model for rival in self.rivals)
 
     @property
+    def given(self) -> list[Rival]:
+        """The analyst's own formulas, in the analyst's order."""
+        return sorted((rival for rival in self.rivals if rival.alone), key=lambda rival: rival.number)
+
+    @property
     def best(self) -> Model:
         return self.rivals[0].model
 
@@ -93,16 +100,28 @@ class FormulaComparison:
         return pd.DataFrame(columns)
 
     @property
+    def estimates(self) -> dict[str, dict[int, Estimate]]:
+        """By term, however each model spells it, and then by the model's number."""
+        names: dict[str, str] = {}
+        found: dict[str, dict[int, Estimate]] = {}
+        for rival in self.rivals:
+            for name, estimate in zip(_term_names(rival.model), rival.model.estimates, strict=True):
+                name = names.setdefault(re.sub(r" |(?<=\d)\.0\b", "", name), name) if name.startswith("I(") else name
+                found.setdefault(name, {})[rival.number] = estimate
+        return found
+
+    @property
     def coefficients(self) -> pd.DataFrame:
         """The estimates by term, with a column for each model, which is named by its number."""
-        return pd.concat({rival.number: rival.model.coefficients["estimate"] for rival in self.rivals}, axis=1)
+        rows = [{number: own.estimate for number, own in row.items()} for row in self.estimates.values()]
+        return pd.DataFrame(rows, pd.Index(list(self.estimates), name="term"), [r.number for r in self.rivals])
 
     @cached_property
     @one_blas_thread()
     def tests(self) -> pd.DataFrame:
         """An F test for each pair in which the `larger` model spans the `smaller`. Both are given by number."""
         # The recommendation was chosen for fitting these rows, so no test of it would keep its level.
-        given = sorted((rival for rival in self.rivals if rival.alone), key=lambda rival: rival.number)
+        given = self.given
         tests = nested_tests([rival.model for rival in given])
         rows = [(given[test.smaller].number, given[test.larger].number, *test[2:]) for test in tests]
         return pd.DataFrame(rows, columns=NestedTest._fields)
@@ -121,21 +140,20 @@ class FormulaComparison:
     @one_blas_thread()
     def held_out(self, resampling: Resampling | None = None, seed: int = _SEED) -> list[Score] | Unavailable:
         """Each model's errors in the same folds. The recommendation is chosen again in each."""
-        given = sorted((rival for rival in self.rivals if rival.alone), key=lambda rival: rival.number)
         searched = [rival for rival in self.rivals if not rival.alone]
-        first, *others = [*searched, *given]
+        scored = searched + self.given
         resampler = Resampler(
-            first.model,
+            scored[0].model,
             self.contest if searched else None,
             self.sample.dependence,
             seed,
             resampling or Resampling(progress=self.options["progress"]),
-            tuple(rival.model for rival in others),
+            tuple(rival.model for rival in scored[1:]),
         )
         if isinstance(found := cross_validate(resampler), Unavailable):
             return found
         scores = [score for score in found.scores if score.strategy in ("chosen", "challenger")]
-        by_number = {rival.number: score for rival, score in zip([first, *others], scores, strict=True)}
+        by_number = {rival.number: score for rival, score in zip(scored, scores, strict=True)}
         return [by_number[rival.number] for rival in self.rivals]
 
     def average(self, criterion: str | None = None) -> AveragedModel:
@@ -168,3 +186,12 @@ def _original_r2(model: Model) -> float:
     errors = sample.observed - model.fitted_means
     about_mean = sample.observed - np.average(sample.observed, weights=sample.weights)
     return float(1 - np.average(errors**2, weights=sample.weights) / np.average(about_mean**2, weights=sample.weights))
+
+
+def _term_names(model: Model) -> Iterator[str]:
+    """patsy's, but a level that is set against the factor's first has one name under any spelling of that."""
+    columns = model.design.coefficients
+    usual = [
+        f.name for f in model.design.factors if f.levels[1:] == tuple(c.level for c in columns if c.factor == f.name)
+    ]
+    return (f"{column.factor}[T.{column.level}]" if column.factor in usual else column.name for column in columns)

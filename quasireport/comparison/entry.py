@@ -14,7 +14,7 @@ from quasireport.comparison.fitting import fit_together, naming
 from quasireport.contest import Contest, compete
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
-from quasireport.families.choosing import family_and_errors, with_dependence
+from quasireport.families.choosing import family_and_errors, family_request, with_dependence
 from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
 from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.limits import MAX_FORMULAS
@@ -50,12 +50,14 @@ def compare(  # type: ignore[misc]
     _check_request(texts, options, recommending)
     table = prepare(data, options)
     parsed = [parse(text, table, namespace) for text in texts]
-    sample_of = partial(formula_sample, table=table, weights=options["weights"], columns=options["columns"] or {})
-    samples = _samples(parsed, sample_of, options)
-    for sample in samples:
-        require_factors(sample, options["categorical"])
+    reading = {"weights": options["weights"], "columns": options["columns"] or {}, **family_request(options)}
+    sample_of = partial(formula_sample, table=table, **reading)
+    whole, samples = _samples(parsed, sample_of, options)
+    for own, sample in zip(parsed, samples, strict=True):
+        with naming(own):
+            require_factors(sample, options["categorical"])
     with one_blas_thread():
-        models = fit_together(parsed, samples, *family_and_errors(samples[0], options))
+        models = fit_together(parsed, samples, *family_and_errors(whole, options))
     _require_comparable(parsed, models, criterion)
     contest, recommended = None, None
     if recommending:
@@ -88,8 +90,8 @@ def _check_request(texts: Sequence[str], options: CompareOptions, recommending: 
         raise InputError(f"The option '{idle[0]}' bears only on the recommendation. Drop it, or pass --recommendation.")
 
 
-def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOptions) -> list[Sample]:
-    """Each formula's own columns and response, on the rows that are complete in the columns of all."""
+def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOptions) -> tuple[Sample, list[Sample]]:
+    """The rows that are complete in the columns of all formulas: with all those columns, and with each one's own."""
     everything = {code: factor for own in parsed for code, factor in own.factors.items()}
     for own in parsed:
         if {*own.response.columns} != {*parsed[0].response.columns}:
@@ -108,12 +110,20 @@ def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOption
         sample = whole[own.response.text]
         if not np.allclose(sample.observed, first.observed, rtol=1e-12, atol=0):
             raise _other_response(own, parsed[0])
+        # A probability cannot be set against a density.
+        outcomes = first.response.outcomes or sample.response.outcomes
+        discrete = outcomes or options["exposure"] or options["family"] not in (None, "gaussian")
+        if discrete and sample.response.transform != first.response.transform:
+            raise InputError(
+                f"'{shortened(own.text)}' and '{shortened(parsed[0].text)}' put the response on different scales, and "
+                "a yes/no response or a count has only one. Drop the transform, or pass --family gaussian."
+            )
         if not {*own.only_categorical} <= always_coded:  # another formula takes that column as numbers
             with naming(own):
                 sample = replace(sample_of(own, within=first.rows), removed=first.removed)
         response = replace(sample.response, name=first.response.name)
         samples.append(_narrowed(replace(sample, response=response, dependence=first.dependence), own.predictors))
-    return samples
+    return first, samples
 
 
 def _narrowed(sample: Sample, names: list[str]) -> Sample:
@@ -173,6 +183,7 @@ def _contest(
     if response.derived and not options["response"]:
         raise InputError(f"The recommendation needs a column to explain. Make one of '{response.name}' with --derive.")
     keywords: Any = only(ContestOptions, options) | {"challengers": [own.text for own in parsed]}
+    keywords["family"] = models[0].family
     run = partial(compete, data, options["response"] or response.name, options["predictors"], namespace=namespace)
     contest = run(**keywords)
     # Under a square root, a response that has zeros has no likelihood that the formulas' could be set against.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import null_space, qr, solve_triangular
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc
 
 from quasireport.arrays import Floats
 from quasireport.models.model import Model
@@ -16,7 +16,10 @@ _SPANNED = 1e-7
 
 
 class NestedTest(NamedTuple):
-    """Wald's F test, with the larger model's standard errors. With the usual ones it is the analysis of variance."""
+    """Wald's F test, with the larger model's standard errors. With the usual ones it is the analysis of variance.
+
+    A yes/no response or a count with the usual errors has the likelihood-ratio test, and `f` is χ² / `df`.
+    """
 
     smaller: int
     larger: int
@@ -44,8 +47,17 @@ def nested_tests(models: Sequence[Model]) -> Iterator[NestedTest]:
         q, r = qr(model.basis(), mode="economic")
         left = np.linalg.norm(probes[:, narrower] - q @ (q.T @ probes[:, narrower]), axis=0)
         for smaller in np.array(narrower)[left < _SPANNED].tolist():
-            within = solve_triangular(r, q.T @ models[smaller].basis())
-            yield NestedTest(smaller, larger, *_wald(model, null_space(within.T).T))
+            if model.fit.solution and model.covariance.kind == "nonrobust":
+                yield NestedTest(smaller, larger, *_likelihood_ratio(models[smaller], model))
+            else:
+                within = solve_triangular(r, q.T @ models[smaller].basis())
+                yield NestedTest(smaller, larger, *_wald(model, null_space(within.T).T))
+
+
+def _likelihood_ratio(smaller: Model, larger: Model) -> tuple[float, int, float, float]:
+    count = len(larger.fit.params) - len(smaller.fit.params)
+    statistic = max(smaller.aic - larger.aic + 2 * count, 0.0)
+    return statistic / count, count, math.inf, float(chdtrc(count, statistic))
 
 
 def _wald(model: Model, restrictions: Floats) -> tuple[float, int, float, float]:
@@ -55,4 +67,5 @@ def _wald(model: Model, restrictions: Floats) -> tuple[float, int, float, float]
     if count > fit.df_inference or np.linalg.matrix_rank(covariance, rtol=1e-11, hermitian=True) < count:
         return math.nan, count, fit.df_inference, math.nan
     f = float(excess @ np.linalg.solve(covariance, excess)) / count
-    return f, count, fit.df_inference, float(fdtrc(count, fit.df_inference, f))
+    p = chdtrc(count, f * count) if math.isinf(fit.df_inference) else fdtrc(count, fit.df_inference, f)
+    return f, count, fit.df_inference, float(p)

@@ -12,7 +12,7 @@ from quasireport.families.distributions import Binomial, Distribution
 from quasireport.families.likelihood import Solution
 from quasireport.models.means import Bounds
 from quasireport.models.prediction import Flags, Predictor, require_level
-from quasireport.sample import Table
+from quasireport.sample import Sample, Table
 from quasireport.sample.sample import Columns
 from quasireport.terms.specification import Specification
 
@@ -80,6 +80,14 @@ class LinkPredictor(Predictor):
         if self.response.outcomes:
             result["interval"] = f"for the probability of {self.response.outcomes.event}"
         return result.set_axis(table.frame.index)
+
+    def errors(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
+        """On the scale of the mean, since no outcome has a value on that of the link."""
+        basis, family = self.design.basis(sample.columns, len(sample)), self.distribution
+        eta = self.bounds.hold(basis @ self.params, sample.columns) if self.bounds else basis @ self.params
+        mean = family.mean(eta + sample.offset)
+        slope = np.sqrt(family.variance(mean) * family.information(mean))
+        return sample.y - mean, self.variance * family.variance(mean), basis * slope[:, None]
 
     def _exposure(self, table: Table, flags: Flags) -> Floats | float:
         if self.exposure_name is None:

@@ -28,6 +28,7 @@ from quasireport.models.profiles import Profile
 from quasireport.models.ratios import Ratio, find_ratios
 from quasireport.models.results import generalised_result, statsmodels_result
 from quasireport.models.separation import Separator, find_separators
+from quasireport.models.training import TrainingSummary
 from quasireport.options import FitOptions
 from quasireport.sample import Sample
 from quasireport.terms.design import Design, NoCurve, Sweep
@@ -271,7 +272,12 @@ class Model:
     def fitted_means(self) -> Floats:
         """In the response's own units."""
         with np.errstate(all="ignore"):
-            return self._means.retransformation.mean(self.fitted)
+            return self.fit.solution.mean if self.fit.solution else self._means.retransformation.mean(self.fitted)
+
+    @cached_property
+    def training(self) -> TrainingSummary:
+        """What validation on new rows needs to know of these."""
+        return TrainingSummary.of(self.predictor, self.sample, self.fitted_means, robust=bool(self.robust))
 
     @property
     def residuals(self) -> Floats:

@@ -1,7 +1,7 @@
 """Predictions for new rows: one row out for each row in, with a reason wherever there is no value."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.models.means import MeanFunction, Retransformation
-from quasireport.sample import Factor, Numeric, Response, Table
+from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.deriving import derive_again, lacking_sources
 from quasireport.sample.preparation import DerivedColumn
 from quasireport.tables import MARKERS, is_code, parse_numbers
@@ -38,6 +38,8 @@ class Predictor:
     missing_codes: tuple[float, ...] = ()
     """Numbers such as −999 that stood for a missing value in the fitted file."""
     derived: tuple[DerivedColumn, ...] = ()
+    record: Mapping[str, Any] | None = field(default=None, repr=False)
+    """The whole saved result, if it was loaded from one."""
 
     @property
     def formula(self) -> str:
@@ -63,7 +65,8 @@ class Predictor:
         values, held = np.empty((4, len(table))), np.empty(len(table), dtype=bool)
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)
-            noise = np.broadcast_to(self._noise(table, flags), len(table))
+            weights = self._weights(table, flags)
+            noise = np.broadcast_to(self.variance / (self.mean_weight if weights is None else weights), len(table))
             for start in range(0, len(table), _BLOCK):
                 rows = slice(start, start + _BLOCK)
                 block = {name: x[rows] for name, x in columns.items()}
@@ -96,6 +99,20 @@ class Predictor:
         names = [coefficient.name for coefficient in self.design.coefficients]
         return pd.DataFrame(np.where(flags.refused[:, None], np.nan, values), table.frame.index, names)
 
+    def inputs(self, table: Table) -> tuple[dict[str, Any], Floats | None]:
+        """The predictors as a sample holds them, and the weights. A row that cannot be predicted has any values."""
+        flags = Flags(len(table))
+        with np.errstate(all="ignore"):
+            return self._read(table, flags), self._weights(table, flags)
+
+    def errors(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
+        """On the model's scale, for each row: its error, the variance of that, and its fit's gradient in `params`."""
+        basis = self.design.basis(sample.columns, len(sample))
+        with np.errstate(all="ignore"):
+            centre = self.means.bounded(basis @ self.params, sample.columns)[0] if self.means else basis @ self.params
+        weights = np.full(len(sample), self.mean_weight) if sample.weights is None else sample.weights
+        return sample.y - centre, self.variance / weights, basis
+
     def _read(self, table: Table, flags: "Flags") -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for column in self.design.numeric:
@@ -120,14 +137,14 @@ class Predictor:
         margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(np.maximum(spread, 0) + noise)
         return centre, margin
 
-    def _noise(self, table: Table, flags: "Flags") -> Floats | float:
-        """The variance of each new row's own error. A row with no usable weight gets the mean weight."""
+    def _weights(self, table: Table, flags: "Flags") -> Floats | None:
+        """A row with no usable weight gets the mean weight."""
         if self.weights_name is None or not table.has(self.weights_name):
-            return self.variance / self.mean_weight
+            return None
         weights, _ = table.numbers(table.find(self.weights_name))
         usable = np.isfinite(weights) & (weights > 0)
         flags.note(~usable, f"interval for the mean weight: {self.weights_name}")
-        return self.variance / np.where(usable, weights, self.mean_weight)
+        return np.where(usable, weights, self.mean_weight)
 
 
 def require_level(level: float) -> None:

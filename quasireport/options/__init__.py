@@ -15,6 +15,7 @@ from quasireport.options.groups import (
     ResamplingOptions,
     SelectionOptions,
     StudyOptions,
+    ValidateOptions,
     VariableOptions,
 )
 
@@ -33,6 +34,7 @@ __all__ = [
     "ResamplingOptions",
     "SelectionOptions",
     "StudyOptions",
+    "ValidateOptions",
     "VariableOptions",
     "changed",
     "checked",

@@ -153,6 +153,10 @@ class CompareOptions(RivalOptions, VariableOptions, ContestOptions, total=False)
     """The keywords of `compare`. Those that `fit` does not take shape the recommendation."""
 
 
+class ValidateOptions(PreparationOptions, DependenceOptions, total=False):
+    """The keywords of `validate`. They concern the new rows."""
+
+
 class ResamplingOptions(DependenceOptions, total=False):
     """What a `Resampling` holds."""
 

@@ -1,19 +1,15 @@
 """The report: a study's results, worded once and written in any format."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from quasireport.contest import Contest
 from quasireport.evidence import Evidence, Resampling, assess
-from quasireport.files import check_destination, write_atomically
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, DocumentOptions, ReportOptions, checked, only, takes
-from quasireport.report.formats import check_format, write_document
 from quasireport.report.options import parse_options
+from quasireport.report.saving import Writable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +18,7 @@ if TYPE_CHECKING:
     from quasireport.report.plots.plot import Plot
 
 
-class Report:
+class Report(Writable):
     """The review document for a contest and a model from it, or for one fitted formula.
 
     Nothing is computed until it is needed, and then only once, however many files are saved.
@@ -51,14 +47,6 @@ class Report:
     def __repr__(self) -> str:
         return f"<Report on {self.evidence.model.formula}>"
 
-    def _repr_html_(self) -> str:
-        # In a frame, so that the notebook's styles and the document's leave each other alone.
-        title = escape(str(self._document.title))
-        style = "width:100%;height:48rem;border:1px solid #dde2e7;background:#fff"
-        # A frame's links resolve against the notebook's address unless it is given its own.
-        page = self.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
-        return f'<iframe title="{title}" style="{style}" sandbox="allow-scripts" srcdoc="{escape(page)}"></iframe>'
-
     @cached_property
     def _content(self) -> dict[str, Any]:
         from quasireport.report.content.sections import sections_of
@@ -78,22 +66,15 @@ class Report:
 
         return _Figures(plots_of(self._content))
 
-    def html(self) -> str:
-        return self._encoded("html").decode()
+    @property
+    def _inputs(self) -> list[str]:
+        reading = self.evidence.model.sample.reading
+        return [reading.path] if reading and reading.path else []
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the format that the extension names: .html, .pdf, .docx, .xlsx or .json."""
-        kind, reading = check_format(path), self.evidence.model.sample.reading
-        inputs = [reading.path] if reading and reading.path else []
-        check_destination(path, inputs)
-        return write_atomically(path, self._encoded(kind), inputs)
+    def json(self, **extra: Any) -> str:
+        from quasireport.saved import to_json
 
-    def _encoded(self, kind: str) -> bytes:
-        if kind == "json":
-            from quasireport.saved import to_json
-
-            return to_json(self.evidence.model, self.evidence.contest, evidence=self.evidence.to_dict()).encode()
-        return write_document(self._document, kind)
+        return to_json(self.evidence.model, self.evidence.contest, evidence=self.evidence.to_dict(), **extra)
 
 
 class _Figures(Mapping[str, "Figure"]):

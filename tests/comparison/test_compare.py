@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy import stats
 
@@ -146,3 +147,17 @@ def test_the_recommendation_is_one_more_rival_on_the_same_rows(plots):
 def test_bad_input_names_the_formula(plots, formulas, options, message):
     with pytest.raises(qr.InputError, match=message):
         qr.compare(formulas, plots.assign(twice=2 * plots.crop, floor=plots.crop - plots.crop.min()), **options)
+
+
+@pytest.mark.parametrize(("left", "family"), [("high", sm.families.Binomial()), ("count", sm.families.Poisson())])
+def test_other_families_have_their_own_likelihood(plots, left, family):
+    plots = plots.assign(high=(plots.crop + np.sin(np.arange(60)) * 3 > 17).astype(int), count=plots.crop.round())
+    pair = [f"{left} ~ dose", f"{left} ~ dose + rain"]
+    comparison = qr.compare(pair, plots, "aic", family="poisson" if left == "count" else None)
+    small, large = (smf.glm(text, plots, family=family).fit() for text in pair)
+    assert list(comparison.ranking.sort_values("number")["aic"]) == pytest.approx([small.aic, large.aic])
+    assert comparison.tests["p"][0] == pytest.approx(stats.chi2.sf(small.deviance - large.deviance, 1))
+    weights = comparison.ranking.sort_values("number")["weight"].to_numpy()
+    np.testing.assert_allclose(comparison.average().predict(plots)["prediction"], weights @ [small.mu, large.mu], 1e-6)
+    with pytest.raises(qr.InputError, match="has only one"):
+        qr.compare([pair[0], f"np.log({left} + 1) ~ dose"], plots, family=comparison.best.family)

@@ -1,7 +1,9 @@
 """The title, the byline and the list of sections."""
 
-from quasireport.language import Text, join
-from quasireport.report.content.study import Section
+from quasireport.language import Language, Text, join
+from quasireport.report.content.study import Section, StudyResults
+from quasireport.report.options import DocumentSettings
+from quasireport.sample import Sample
 from quasireport.version import __version__
 
 _FOOTER_CHARACTERS = 60
@@ -10,23 +12,23 @@ _FOOTER_CHARACTERS = 60
 class Cover(Section):
     version = __version__
 
+    def __init__(self, study: StudyResults, title_key: str | None = None) -> None:
+        super().__init__(study)
+        self._title_key = title_key or ("cover.contest" if self.contest else "cover.formula")
+
     @property
     def title(self) -> Text:
         if title := self.study.options.title:
             return join([title])
-        key = "cover.contest" if self.contest else "cover.formula"
-        return self.t(key, response=str(self.names(self.study.sample.response.name)))
+        return self.t(self._title_key, response=str(self.names(self.study.sample.response.name)))
 
     @property
     def short_title(self) -> str:
-        title = str(self.title)
-        return title if len(title) <= _FOOTER_CHARACTERS else title[: _FOOTER_CHARACTERS - 1] + "…"
+        return shortened_title(self.title)
 
     @property
     def byline(self) -> Text:
-        options, reading = self.study.options, self.study.sample.reading
-        data = self.t("cover.data", file=reading.name) if reading else ""
-        return join([options.author or "", self.t.show(options.date), data], " · ")
+        return byline(self.t, self.study.options, self.study.sample)
 
     @property
     def purpose(self) -> Text:
@@ -42,3 +44,13 @@ class Cover(Section):
             )
             for key in self.study.options.sections
         ]
+
+
+def shortened_title(title: Text) -> str:
+    text = str(title)
+    return text if len(text) <= _FOOTER_CHARACTERS else text[: _FOOTER_CHARACTERS - 1] + "…"
+
+
+def byline(t: Language, options: DocumentSettings, sample: Sample) -> Text:
+    data = t("cover.data", file=sample.reading.name) if sample.reading else ""
+    return join([options.author or "", t.show(options.date), data], " · ")

@@ -10,17 +10,22 @@ import patsy
 import scipy
 import statsmodels
 
+from quasireport.comparison import FormulaComparison
 from quasireport.language import Text, code, join
 from quasireport.report.content.blocks import Fact
 from quasireport.report.content.cover import Cover
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.script import command_line, loading, refit_script
-from quasireport.report.content.study import Section
+from quasireport.report.content.study import Section, StudyResults
 from quasireport.sample import Sample
 from quasireport.version import __version__
 
 
 class ReproductionSection(Section):
+    def __init__(self, study: StudyResults, comparison: FormulaComparison | None = None) -> None:
+        super().__init__(study)
+        self._comparison = comparison
+
     @property
     def facts(self) -> list[Fact]:
         t, sample = self.t, self.study.sample
@@ -49,7 +54,7 @@ class ReproductionSection(Section):
 
     @property
     def script(self) -> str:
-        return refit_script(self.evidence, self._loading)
+        return refit_script(self.evidence, self._loading, self._comparison)
 
     @property
     def method(self) -> list[Text]:
@@ -64,7 +69,10 @@ class ReproductionSection(Section):
     def signed(self) -> Text:
         study, sample = self.study, self.study.sample
         model = as_text(study.typeset.equation(self.model).whole)
-        document = {"title": Cover(study).title, "date": study.options.date}
+        document = {
+            "title": Cover(study, "ranking.cover" if self._comparison else None).title,
+            "date": study.options.date,
+        }
         return self.t("sign.statement", **document, model=model, rows=len(sample), hash=code(_fingerprint(sample)[:12]))
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from quasireport import datasets
+from quasireport.comparison import FormulaComparison
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Custom, Transform
 from quasireport.errors import InputError
@@ -17,7 +18,15 @@ from quasireport.evidence import Evidence
 from quasireport.formulas.design import FormulaDesign
 from quasireport.language import printable
 from quasireport.models.model import Model
-from quasireport.options import AssessOptions, ContestOptions, FitOptions, ResamplingOptions, changed, declared
+from quasireport.options import (
+    AssessOptions,
+    CompareOptions,
+    ContestOptions,
+    FitOptions,
+    ResamplingOptions,
+    changed,
+    declared,
+)
 from quasireport.sample import Column, Sample
 from quasireport.sample.options import parse_column
 from quasireport.tables import Reading, read_table
@@ -57,10 +66,16 @@ def _reads_the_same(reading: Reading, frame: pd.DataFrame) -> bool:
         return False
 
 
-def refit_script(evidence: Evidence, load: str | None) -> str:
+def refit_script(evidence: Evidence, load: str | None, comparison: FormulaComparison | None = None) -> str:
     """It leaves the refitted model in `model`, and its evidence in `report`."""
     model, contest = evidence.model, evidence.contest
-    if contest:
+    report, subject = "Report", "contest, model" if contest else "model"
+    if comparison:  # the other formulas have a say in the rows
+        report, subject = "ComparisonReport", "comparison"
+        options = _bearing_on_figures(CompareOptions, {**comparison.options, "challengers": ()})
+        arguments = [[rival.formula for rival in comparison.given], _Verbatim("data"), comparison.criterion]
+        steps = [_call("comparison = qr.compare", arguments, options), "model = comparison.best"]
+    elif contest:
         variables = {"response": contest.sample.response.name, "predictors": contest.procedures.request.predictors}
         options = _bearing_on_figures(ContestOptions, contest.options)
         steps = [_call("contest = qr.compete", [_Verbatim("data")], variables | options), _choose(model, contest)]
@@ -74,7 +89,7 @@ def refit_script(evidence: Evidence, load: str | None) -> str:
     written = _call("qr.Resampling", [], resampling | {"budget": evidence.resampling.budget}, width=None)
     assessing = _bearing_on_figures(AssessOptions, {name: getattr(evidence, name) for name in declared(AssessOptions)})
     assessing["resampling"] = None if written.endswith("()") else _Verbatim(written)
-    steps.append(_call("report = qr.Report", [_Verbatim("contest, model" if contest else "model")], assessing))
+    steps.append(_call(f"report = qr.{report}", [_Verbatim(subject)], assessing))
     imports = ["import numpy as np"] * any("np." in step for step in steps if contest) + ["import quasireport as qr"]
     return "\n".join([*imports, "", *filter(None, [load]), *steps, "print(model.coefficients)"])
 

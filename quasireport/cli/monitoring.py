@@ -1,0 +1,28 @@
+"""A validation on new rows at the terminal."""
+
+from quasireport.cli.terminal import _say, _table
+from quasireport.cli.text import fixed, significant, tell
+from quasireport.language import Language
+from quasireport.monitoring import ExternalValidation
+from quasireport.monitoring.promise import LEVEL
+
+
+def tell_about_rows(validation: ExternalValidation) -> None:
+    if removed := validation.sample.rows_read - validation.rows_used:
+        tell(f"Removed {removed:,} of {validation.sample.rows_read:,} rows: {validation.new_rows.causes}.")
+
+
+def show_validation(validation: ExternalValidation, lang: str) -> None:
+    t, promise = Language(lang), validation.promise
+    _say(str(t(f"monitoring.verdict.{validation.verdict}")), style="bold")
+    rows = [
+        ("RMSE", significant(promise.rmse), significant(validation.rmse)),
+        ("bias (actual − predicted)", "0", significant(validation.bias)),
+        ("R²", fixed(promise.r2, 3), fixed(validation.r2, 3)),
+        ("interval coverage", fixed(LEVEL, 3), fixed(validation.coverage, 3)),
+    ]
+    headers = ["", "promised", f"on {validation.rows_used:,} new rows"]
+    _table(headers, [row for row in rows if row[2] != "–"], text=[0])
+    _say()
+    for signal in validation.findings:
+        _say(f"- {t.sentences(*signal.words(t, t.list(signal.variables)))}")

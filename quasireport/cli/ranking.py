@@ -1,0 +1,50 @@
+"""A comparison of formulas at the terminal."""
+
+from quasireport.cli.terminal import _say, _table
+from quasireport.cli.text import fixed, significant, tell
+from quasireport.comparison import FormulaComparison
+
+_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
+_ROWS_NAMED = 20
+
+
+def tell_about_rows(comparison: FormulaComparison) -> None:
+    if lost := comparison.rows_lost.tolist():
+        alone = "; ".join(f"formula {number}, {len(rows):,}" for number, rows in sorted(comparison.rows_alone.items()))
+        more = f" and {len(lost) - _ROWS_NAMED:,} more" if len(lost) > _ROWS_NAMED else ""
+        tell(f"Rows that each would have had alone: {alone}.")
+        tell(f"Rows lost by sharing them: {', '.join(map(str, lost[:_ROWS_NAMED]))}{more}.")
+
+
+def show_comparison(comparison: FormulaComparison) -> None:
+    ranking, name = comparison.ranking, _NAMES[comparison.criterion]
+    _say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
+    rows = [
+        (
+            str(row["number"]),
+            row["formula"] + " (recommended)" * row["recommended"],
+            str(row["parameters"]),
+            fixed(row.get("r2_original", row["r2"]), 4),
+            fixed(row[comparison.criterion], 2),
+            fixed(row["delta"], 2),
+            fixed(row["weight"], 3),
+        )
+        for row in ranking.to_dict("records")
+    ]
+    _table(["no.", "formula", "terms", "R²", name, "Δ", "weight"], rows, text=[1], bold=0)
+    if "r2_original" in ranking:
+        _say(f"R² and {name} are on the response's own scale, so they compare across its transforms.")
+    if ranking["recommended"].any():
+        _say(f"{name} does not charge the recommendation for its search. Held-out errors, with -o or --json, do.")
+    tests = [
+        (
+            f"{row.smaller} within {row.larger}",
+            significant(row.f),
+            f"{row.df}, {row.df_resid:.0f}",
+            significant(row.p, 2),
+        )
+        for row in comparison.tests.itertuples()
+    ]
+    if tests:
+        _table(["nested pair", "F", "df", "p"], tests, text=[0])
+    _say()

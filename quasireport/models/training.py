@@ -1,0 +1,129 @@
+"""What a saved result keeps of its rows, so that new ones can be set against them: summaries, and never a row."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.families.projection import ratio
+from quasireport.models.prediction import Predictor
+from quasireport.sample import Sample
+
+# For a robust fit, no error counts for more than this many of its standard deviations.
+_ROBUST_CAP = 3.0
+# Far from the fitted rows a model expects large errors of itself, but its review promised nothing of the kind. So
+# extrapolation may add only these shares of the error variance: to that of a row, and to that of the mean.
+_ALLOWED_A_ROW, _ALLOWED_THE_MEAN = 0.25, 0.06
+
+
+class ErrorSummary(NamedTuple):
+    """A model's errors on some rows, on its own scale. Standard errors respect groups and times."""
+
+    mean: float
+    mean_std_error: float
+    variance_ratio: float
+    """The squared errors, over what the model expects of them."""
+    kurtosis: float
+    """3 for independent normal errors. Heavy tails and dependence raise it, as both make a variance less certain."""
+    units: int
+    """Rows, or sets of rows, that are independent."""
+    fit_variance: float
+    """What the uncertainty of the coefficients adds to that of the mean."""
+    expected: float
+    """The size that the model expects of an error."""
+
+    @classmethod
+    def of(cls, predictor: Predictor, sample: Sample, *, robust: bool, fitted: bool) -> "ErrorSummary":
+        """`fitted` says that these are the model's own rows, whose errors are smaller than those of new ones."""
+        errors, variances, gradients = predictor.errors(sample)
+        if robust:
+            errors = np.clip(errors, -_ROBUST_CAP * np.sqrt(variances), _ROBUST_CAP * np.sqrt(variances))
+        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+        noise, df = float(np.average(variances, weights=weights)), predictor.df_resid
+        if fitted:
+            variances = variances * df / len(sample)
+        else:
+            spread = np.einsum("ij,ij->i", gradients @ predictor.covariance, gradients)
+            allowed = noise * (_ALLOWED_A_ROW + len(predictor.params) / df)
+            variances = variances + spread * min(1.0, allowed / (float(np.average(spread, weights=weights)) or 1.0))
+        clusters, gradient = sample.dependence.clusters, np.average(gradients, axis=0, weights=weights)
+        size, size_error = ratio(weights * errors**2, weights * variances, clusters)
+        return cls(
+            *ratio(weights * errors, weights, clusters),
+            variance_ratio=size,
+            kurtosis=1 + len(sample) * (size_error / size) ** 2 if size > 0 else 3.0,
+            units=len(sample) if clusters is None else len(np.unique(clusters)),
+            fit_variance=min(float(gradient @ predictor.covariance @ gradient), noise * (_ALLOWED_THE_MEAN + 1 / df)),
+            expected=math.sqrt(np.average(variances, weights=weights)),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSummary:
+    rmse: float
+    """In the response's own units, on the fitted rows."""
+    errors: ErrorSummary
+    response: tuple[float, float]
+    numeric: dict[str, tuple[float, float]]
+    """Both hold a mean and a standard deviation."""
+    shares: dict[str, list[float]]
+    """Of each factor's levels."""
+    groups: str | None
+    time: str | None
+    labels: dict[str, str]
+    units: dict[str, str]
+
+    @classmethod
+    def of(cls, predictor: Predictor, sample: Sample, means: Floats, *, robust: bool) -> "TrainingSummary":
+        design, columns = predictor.design, sample.columns
+        names = [sample.response.name, *(column.name for column in design.numeric), *(f.name for f in design.factors)]
+        return cls(
+            rmse=float(np.sqrt(np.nanmean((sample.observed - means) ** 2))),
+            errors=ErrorSummary.of(predictor, sample, robust=robust, fitted=True),
+            response=moments(sample.observed),
+            numeric={column.name: moments(columns[column.name]) for column in design.numeric},
+            shares={f.name: level_shares(columns[f.name], len(f.levels)).tolist() for f in design.factors},
+            groups=sample.dependence.groups_name,
+            time=sample.dependence.time_name,
+            labels={name: sample.label(name) for name in names if sample.label(name) != name},
+            units={name: unit for name in names if (unit := sample.unit(name))},
+        )
+
+    def record(self) -> dict[str, Any]:
+        return {**vars(self), "errors": self.errors._asdict()}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], predictor: Predictor) -> "TrainingSummary":
+        """A damaged record raises ValueError, TypeError or LookupError."""
+
+        def pair(values: Any) -> tuple[float, float]:
+            mean, deviation = map(float, values)
+            return mean, deviation
+
+        errors = {name: math.nan if value is None else float(value) for name, value in dict(record["errors"]).items()}
+        design = predictor.design
+        return cls(
+            rmse=float(record["rmse"]),
+            errors=ErrorSummary(**errors),  # type: ignore[arg-type]
+            response=pair(record["response"]),
+            numeric={column.name: pair(record["numeric"][column.name]) for column in design.numeric},
+            shares={
+                factor.name: np.array(record["shares"][factor.name], float).reshape(len(factor.levels)).tolist()
+                for factor in design.factors
+            },
+            groups=record["groups"] and str(record["groups"]),
+            time=record["time"] and str(record["time"]),
+            labels={name: str(text) for name, text in dict(record["labels"]).items()},
+            units={name: str(text) for name, text in dict(record["units"]).items()},
+        )
+
+
+def moments(values: Floats) -> tuple[float, float]:
+    size = float(np.abs(values).max()) or 1.0  # the square of a value in extreme units could overflow
+    return float(values.mean()), size * float((values / size).std())
+
+
+def level_shares(codes: Any, levels: int) -> Floats:
+    return np.bincount(codes, minlength=levels) / len(codes)

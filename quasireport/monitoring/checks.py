@@ -1,0 +1,76 @@
+"""Whether new errors differ from the promise by more than chance. The fitted rows were a sample too."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc, stdtr
+
+from quasireport.arrays import Bools
+from quasireport.families.projection import ratio
+from quasireport.models.training import ErrorSummary
+from quasireport.monitoring.promise import LEVEL, Promise
+from quasireport.sample import Sample
+
+ALPHA = 0.015
+"""The level of each of the four checks. They overlap, and together they reject about 5% of the time."""
+
+CheckName = Literal["error", "bias", "coverage", "slopes"]
+
+
+class PromiseCheck(NamedTuple):
+    name: CheckName
+    size: float
+    """The error as a multiple of the promised one, the bias in such errors, the coverage, or the changed slopes."""
+    p: float
+    failed: bool
+    grave: bool = False
+
+
+def check_error(promise: Promise, new: ErrorSummary, rows: int) -> PromiseCheck:
+    """An F test, with Box's degrees of freedom for the kurtosis."""
+    old, df = promise.training.errors if promise.training else None, promise.predictor.df_resid
+    usual = old.kurtosis if old else 3.0
+    # Few rows understate a kurtosis, so the new ones may raise it. But gross new errors must not excuse themselves.
+    pooled = (df * usual + rows * new.kurtosis) / (df + rows)
+    excess = min(max(pooled, usual), 2 * usual) - 1
+    expected = (old.variance_ratio if old else 1.0) * promise.optimism
+    times = new.variance_ratio / expected if expected > 0 else math.nan
+    p, size = float(fdtrc(2 * rows / max(excess, 0.1), 2 * df / max(excess, 0.1), times)), math.sqrt(times)
+    failed = p < ALPHA and size > 1.05
+    return PromiseCheck("error", size, p, failed, failed and size >= 1.5)
+
+
+def check_bias(promise: Promise, new: ErrorSummary, sample: Sample) -> PromiseCheck:
+    """Welch's test of the mean error."""
+    old = promise.training.errors if promise.training else None
+    shift, own, fit = new.mean - (old.mean if old else 0.0), new.mean_std_error**2, new.fit_variance
+    if old:
+        fit = max(fit, old.mean_std_error**2)
+    if old and sample.dependence.groups is None and sample.dependence:  # a short series hides its autocorrelation
+        own = max(own, old.mean_std_error**2 * promise.rows / len(sample))
+    p = welch(shift, (own, new.units - 1), (fit * promise.optimism, promise.df_inference))
+    size = shift / (new.expected * math.sqrt(promise.optimism)) if new.expected > 0 else math.nan
+    failed = p < ALPHA and abs(size) > 0.05
+    return PromiseCheck("bias", size, p, failed, failed and abs(size) >= 1)
+
+
+def check_coverage(promise: Promise, covered: Bools, sample: Sample) -> PromiseCheck:
+    """Beta-binomial, since the true coverage of a fitted interval itself varies about the level."""
+    from scipy.stats import betabinom
+
+    share, error = ratio(covered.astype(float), np.ones(len(covered)), sample.dependence.clusters)
+    design_effect = max(error**2 * (len(covered) - 1) / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
+    rows, df = round(len(covered) / design_effect), promise.predictor.df_resid / design_effect
+    p = float(betabinom.cdf(round(share * rows), rows, LEVEL * df, (1 - LEVEL) * df))
+    failed = p < ALPHA and share < LEVEL - 0.02
+    return PromiseCheck("coverage", share, p, failed, failed and share < 0.75)
+
+
+def welch(difference: float, *parts: tuple[float, float]) -> float:
+    """The two-sided p of a difference whose variance is a sum of parts, each with its degrees of freedom."""
+    total = sum(variance for variance, _ in parts)
+    if not total > 0:
+        return math.nan
+    df = 1 / max(sum((variance / total) ** 2 / df for variance, df in parts), 1e-12)
+    return float(2 * stdtr(df, -abs(difference) / math.sqrt(total)))

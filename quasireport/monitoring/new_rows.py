@@ -1,0 +1,156 @@
+"""The new rows as a sample of the signed model, with an account of every row that is not in it."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats
+from quasireport.errors import InputError
+from quasireport.formulas.helpers import FactorExpression
+from quasireport.models.links import LinkPredictor
+from quasireport.models.prediction import Predictor
+from quasireport.monitoring.promise import LEVEL, Promise
+from quasireport.options import FitOptions
+from quasireport.sample import Column, Sample, Table, prepare
+from quasireport.sample.dependence import Dependence, read_dependence
+from quasireport.sample.deriving import numeric_columns, with_numbers
+from quasireport.sample.outcomes import not_counts
+from quasireport.tables import is_code
+
+FEWEST_ROWS = 3
+# Flags that leave a row its prediction.
+_NOTES = ("outside the fitted range", "interval for the mean weight", "held at a bound")
+_GAPS = ("missing value", "infinite value", "not a number", "no usable exposure")
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    sample: Sample
+    """The rows that have both an outcome and a prediction. Its `y` is not finite off the model's scale."""
+    predictions: pd.DataFrame
+    """Theirs, beside `actual`, by row number."""
+    removed: dict[str, int]
+    """The rows that each reason cost, in the words of prediction's flags. A row can have several."""
+    beyond_reach: int
+    """Rows that lack nothing, and that the model cannot predict all the same."""
+    outside: dict[str, int]
+    """By numeric predictor, the rows outside its fitted range, including those beyond reach."""
+    untied: tuple[str, ...]
+    """The study's columns of groups or times that these rows cannot supply."""
+
+    @property
+    def causes(self) -> str:
+        return _causes(self.sample.table, self.removed)
+
+
+def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
+    predictor, training = promise.predictor, promise.training
+    prepared = prepare(data, options)
+    table, actual, strays = _with_outcomes(predictor, prepared)
+    table.preparation = prepared.preparation
+    predictions = predictor.predict(table.frame, level=LEVEL).set_axis(pd.Index(table.row_numbers, name="row"))
+    kept = np.isin(table.row_numbers, prepared.filtered().row_numbers)
+    predicted, known, name = predictions["prediction"].notna().to_numpy(), np.isfinite(actual), predictor.response.name
+    removed, unreachable = Counter[str](), []
+    for flag, count in predictions["flag"][kept & known & ~predicted].value_counts().items():
+        reasons = [reason for reason in str(flag).split("; ") if not reason.startswith(_NOTES)]
+        removed.update(dict.fromkeys(reasons, count))
+        unreachable += [] if any(reason.startswith(_GAPS) for reason in reasons) else [flag]
+    beyond_reach = kept & known & predictions["flag"].isin(unreachable).to_numpy()
+    stray = "unseen level" if predictor.response.outcomes else "not a number"
+    gaps = {"missing value": np.isnan(actual) & ~strays, "infinite value": np.isinf(actual), stray: strays}
+    for reason, rows in gaps.items():
+        removed[f"{reason}: {name}"] += int((kept & rows).sum())
+    exposure_name = predictor.exposure_name if isinstance(predictor, LinkPredictor) else None
+    exposure = table.numbers(table.find(exposure_name))[0] if exposure_name else np.ones(len(table))
+    removed[f"no usable exposure: {exposure_name}"] += int((kept & known & predicted & (exposure == 0)).sum())
+    used = np.flatnonzero(kept & known & predicted & (exposure > 0))
+    if len(used) < FEWEST_ROWS:
+        causes = _causes(table, +removed)
+        raise InputError(
+            f"Of {len(table):,} rows, {len(used)} have both an outcome and a prediction, and validation needs "
+            f"{FEWEST_ROWS}. " + (f"Removed: {causes}." if causes else "Add rows.")
+        )
+    columns, weights = predictor.inputs(table)
+    dependence, untied = _dependence(promise, table, used + 1, options)
+    with np.errstate(all="ignore"):
+        y = predictor.response.modelled(actual[used])
+    if isinstance(predictor, LinkPredictor):
+        y = np.where(not_counts(y), np.nan, y)
+    labels, units = (training.labels, training.units) if training else ({}, {})
+    sample = Sample(
+        table=table,
+        rows=used + 1,
+        response=predictor.response,
+        observed=actual[used],
+        y=y,
+        numeric=predictor.design.numeric,
+        factors=predictor.design.factors,
+        columns={name: values[used] for name, values in columns.items()},
+        options={name: Column(label=labels.get(name), unit=units.get(name)) for name in labels | units},
+        weights_name=predictor.weights_name,
+        weights=None if weights is None else weights[used],
+        exposure_name=exposure_name,
+        exposure=exposure[used] if exposure_name else None,
+        dependence=dependence,
+    )
+    judged = (kept & known & predicted) | beyond_reach
+    outside = {
+        c.name: int((judged & ((columns[c.name] < c.low) | (columns[c.name] > c.high))).sum()) for c in sample.numeric
+    }
+    scored = predictions.iloc[used].assign(actual=actual[used])
+    return NewRows(sample, scored, dict(+removed), int(beyond_reach.sum()), outside, untied)
+
+
+def _causes(table: Table, removed: dict[str, int]) -> str:
+    filtered = [entry.describe() for entry in table.preparation.filters]
+    return "; ".join([*filtered, *(f"{count:,} for '{reason}'" for reason, count in removed.items())])
+
+
+def _with_outcomes(predictor: Predictor, table: Table) -> tuple[Table, Floats, Any]:
+    """The table with every column that the model needs, the outcomes, and which cells hold a word for one."""
+    response = predictor.response
+    exposure = [predictor.exposure_name] if isinstance(predictor, LinkPredictor) and predictor.exposure_name else []
+    if not response.derived:
+        table = predictor.table(table.frame, response.name, *exposure)
+        if not table.has(response.name):
+            raise InputError(
+                f"The table has no column '{response.name}', so there are no outcomes to validate against. "
+                "Add it or, for predictions alone, use predict."
+            )
+        name = table.find(response.name)
+        values, strays = response.outcomes.coded(table, name) if response.outcomes else table.numbers(name)
+        values = np.where(is_code(values, predictor.missing_codes), np.nan, values)
+        return table, values, np.zeros(len(table), dtype=bool) if strays is None else strays
+    names = Table({name: [] for name in [*table.names, *(column.name for column in predictor.derived)]})
+    try:
+        left = FactorExpression.parse(response.name, names)
+        table = predictor.table(table.frame, *left.columns, *exposure)
+        # A statistic such as the mean was that of the fitted rows, and is refused here.
+        numeric = numeric_columns(left, table, np.ones(len(table), dtype=bool)) if response.outcomes else left.columns
+        outcomes = replace(left, fixed=True).evaluate(with_numbers(table, numeric, predictor.missing_codes))
+    except InputError as error:
+        raise InputError(
+            f"The outcome '{response.name}' cannot be computed for the new rows: {error} "
+            "If it holds a statistic, make it a column with --derive and fit again."
+        ) from error
+    values = outcomes.to_numpy(dtype=float, na_value=np.nan)
+    if response.outcomes:
+        return table, *response.outcomes.coded(Table({"outcome": values}), "outcome")
+    return table, values, np.zeros(len(table), dtype=bool)
+
+
+def _dependence(promise: Promise, table: Table, rows: Any, options: FitOptions) -> tuple[Dependence, tuple[str, ...]]:
+    """The study's own groups and times, where the new rows have them. One quarter may well have a single time."""
+    names, untied = {"groups": options["groups"], "time": options["time"]}, []
+    for kind, given in names.items():
+        if given is None and (name := getattr(promise.training, kind, None)):
+            try:
+                read_dependence(table, rows, *((name, None) if kind == "groups" else (None, name)))
+                names[kind] = name
+            except InputError:
+                untied.append(name)
+    return read_dependence(table, rows, names["groups"], names["time"]), tuple(untied)

@@ -1,0 +1,104 @@
+"""What a model's review led its readers to expect, from a live model or from a saved result."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+from quasireport import saved
+from quasireport.errors import InputError
+from quasireport.files import expanded
+from quasireport.models.model import Model
+from quasireport.models.prediction import Predictor
+from quasireport.models.training import TrainingSummary
+
+LEVEL = 0.95
+"""The coverage that prediction intervals claim."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promise:
+    predictor: Predictor
+    rows: int
+    robust: str | None
+    training: TrainingSummary | None
+    """None for a file of format 1."""
+    filters: tuple[str, ...] = ()
+    """The conditions that the study's rows met."""
+    held_out: float | None = None
+    """The RMSE of the review's cross-validation."""
+    path: str | None = None
+    rejected: bool = False
+    """Whether the review itself said not to use the model."""
+
+    @classmethod
+    def of(cls, model: Model | Predictor | str | os.PathLike[str]) -> "Promise":
+        if isinstance(model, Model):
+            conditions = tuple(f.text for f in model.sample.table.preparation.filters if f.option == "where")
+            return cls(
+                predictor=model.predictor, rows=len(model.sample), training=model.training,
+                robust=model.robust.method if model.robust else None, filters=conditions,
+            )  # fmt: skip
+        predictor = saved.load(model) if isinstance(model, str | os.PathLike) else model
+        if not (isinstance(predictor, Predictor) and predictor.record):
+            raise InputError(f"Validate a model, such as contest.choose(), or a saved result, not {model!r:.60}.")
+        try:
+            promise = cls._from_record(predictor, predictor.record)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"The result is damaged ({type(error).__name__}: {error}). Save it again.") from error
+        return (
+            replace(promise, path=str(expanded(model).resolve())) if isinstance(model, str | os.PathLike) else promise
+        )
+
+    @classmethod
+    def _from_record(cls, predictor: Predictor, record: Any) -> "Promise":
+        score: Any = next(iter(record.get("evidence", {}).get("validation", {}).get("scores", ())), {})
+        robust = record.get("robust", {}).get("method")
+        held_out = score.get("rmse")
+        if held_out is None and score.get("error") and _is_plain(predictor, robust):  # format 1
+            held_out = math.sqrt(score["error"])
+        if not (int(record["rows_used"]) > predictor.df_resid and robust in (None, "mm", "huber")):
+            raise ValueError("the rows used or the robust method are impossible")
+        return cls(
+            predictor=predictor,
+            rows=int(record["rows_used"]),
+            robust=robust,
+            training=TrainingSummary.from_record(record["training"], predictor) if "training" in record else None,
+            filters=tuple(str(f["text"]) for f in record["data"].get("filters", ()) if f["option"] == "where"),
+            held_out=None if held_out is None else float(held_out),
+            rejected=record.get("verdict") == "do_not_use",
+        )
+
+    @property
+    def rmse(self) -> float:
+        """In the response's own units. NaN if a file of format 1 has it on another scale only."""
+        return self.held_out or self._from_the_fit
+
+    @property
+    def r2(self) -> float:
+        """What that error leaves of the variance of the fitted outcomes. NaN for a file of format 1."""
+        return 1 - (self.rmse / self.training.response[1]) ** 2 if self.training else math.nan
+
+    @property
+    def df_inference(self) -> float:
+        return min(self.predictor.df_resid, self.training.errors.units - 1 if self.training else math.inf)
+
+    @property
+    def _from_the_fit(self) -> float:
+        """The fitted rows' error, raised as Akaike's final prediction error raises it for new rows."""
+        predictor = self.predictor
+        growth = math.sqrt((2 * self.rows - predictor.df_resid) / predictor.df_resid)
+        if self.training:
+            return self.training.rmse * growth
+        plain = _is_plain(predictor, self.robust)
+        return math.sqrt(predictor.variance * predictor.df_resid / self.rows) * growth if plain else math.nan
+
+    @property
+    def optimism(self) -> float:
+        """How many times the review's held-out squared error exceeded the fit's own, as it does after a search."""
+        return max((self.rmse / self._from_the_fit) ** 2, 1.0) if self._from_the_fit > 0 else 1.0
+
+
+def _is_plain(predictor: Predictor, robust: str | None) -> bool:
+    """Whether the model's own squared error is the unweighted one of the response as it is."""
+    return not (predictor.response.transformed or predictor.weights_name or robust)

@@ -1,0 +1,112 @@
+"""The signed model's terms, fitted to the new rows alone: which slopes would change?"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import qr
+
+from quasireport.arrays import Floats, Ints, r_factor
+from quasireport.errors import InputError
+from quasireport.families.covariance import Covariance
+from quasireport.families.family import Family
+from quasireport.families.fit import Fit
+from quasireport.families.generalised import Generalised
+from quasireport.families.least_squares import LeastSquares
+from quasireport.families.robust import Robust
+from quasireport.models.links import LinkPredictor
+from quasireport.models.profiles import average_rows
+from quasireport.monitoring.checks import ALPHA, welch
+from quasireport.monitoring.promise import Promise
+from quasireport.sample import Sample
+from quasireport.sample.dependence import Dependence
+
+_FEWEST_DF = 5
+# Interactions are averaged over this many of the new rows. For any other term, one row would do.
+_ROWS_AVERAGED = 500
+
+
+class SlopeChange(NamedTuple):
+    """On the model's scale: a slope over the range of the new rows, or a level's difference from the reference."""
+
+    variable: str
+    level: str | None
+    signed: float
+    refit: float = math.nan
+    """NaN where the new rows do not determine it."""
+    lower: float = math.nan
+    upper: float = math.nan
+    p: float = math.nan
+    """Of the difference, before allowing for the number of slopes."""
+    changed: bool = False
+
+
+def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
+    predictor = promise.predictor
+    basis = predictor.design.basis(sample.columns, len(sample))
+    # New rows may lack a level, or hold a predictor constant.
+    triangle = r_factor(basis)
+    kept = _independent(triangle, predictor.design.has_intercept)
+    spanned = np.linalg.lstsq(triangle[:, kept], triangle, rcond=None)[0]
+    fits, found = _refitted(promise, sample, basis[:, kept]), []
+    for name, level, contrast, span in _contrasts(promise, sample):
+        signed = float(contrast @ predictor.params)
+        if not fits or not np.allclose(contrast[kept] @ spanned, contrast, atol=1e-6 * np.abs(contrast).max()):
+            found.append(SlopeChange(name, level, signed / span))
+            continue
+        # A sandwich sees almost no error in a level with one or two rows, so the wider interval counts.
+        fit = max(fits, key=lambda fit: fit.critical * fit.estimate(contrast[kept]).std_error)
+        new, variance = fit.estimate(contrast[kept]), float(contrast @ predictor.covariance @ contrast)
+        parts = (new.std_error**2, fit.df_inference), (variance * promise.optimism, promise.df_inference)
+        figures = np.array([signed, new.estimate, new.lower, new.upper]) / span
+        found.append(SlopeChange(name, level, *figures.tolist())._replace(p=welch(new.estimate - signed, *parts)))
+    tested = sum(not math.isnan(entry.p) for entry in found)
+    return [
+        entry._replace(changed=entry.p * tested < ALPHA and abs(entry.refit - entry.signed) > 0.05 * abs(entry.signed))
+        for entry in found
+    ]
+
+
+def _independent(triangle: Floats, intercept: bool) -> Ints:
+    """As many columns as span them all. An intercept stays first."""
+    first = int(intercept)
+    if not triangle[first:, first:].size:
+        return np.arange(first)
+    _, r, order = qr(triangle[first:, first:], mode="economic", pivoting=True)
+    rank = int((np.abs(np.diag(r)) > 1e-9 * np.abs(triangle).max()).sum())
+    return np.array([*range(first), *np.sort(order[:rank] + first)], dtype=np.int64)
+
+
+def _refitted(promise: Promise, sample: Sample, basis: Floats) -> list[Fit]:
+    """With the usual standard errors, and with a sandwich, which holds whatever has happened to the variance."""
+    if len(sample) < basis.shape[1] + _FEWEST_DF or not basis.size or np.ptp(sample.y) == 0:
+        return []
+    predictor, clusters = promise.predictor, sample.dependence.clusters
+    family: Family = Robust(promise.robust) if promise.robust else LeastSquares()
+    if isinstance(predictor, LinkPredictor):
+        family = Generalised(predictor.distribution)
+    kinds = ["nonrobust"] if promise.robust else ["nonrobust", "HC3" if clusters is None else "cluster"]
+    sample, intercept = replace(sample, dependence=Dependence(groups=clusters)), predictor.design.has_intercept
+    try:
+        fits = [family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
+    except InputError:  # most outcomes are equal, which leaves a robust fit nothing to go by
+        return []
+    return [fit for fit in fits if not fit.lone_row]
+
+
+def _contrasts(promise: Promise, sample: Sample) -> Iterator[tuple[str, str | None, Floats, float]]:
+    design = promise.predictor.design
+    some = sample.take(np.linspace(0, len(sample) - 1, min(len(sample), _ROWS_AVERAGED)).astype(np.int64))
+    for column in design.numeric:
+        x = sample.columns[column.name]
+        start, end = (x.min(), x.max()) if np.ptp(x) else (column.low, column.high)
+        low, high = average_rows(design, some, column.name, (start, end))
+        yield column.name, None, high - low, float(end - start)
+    for factor in design.factors:
+        # A group's own effect has one cluster behind it, and so no standard error.
+        if factor.name != sample.dependence.groups_name:
+            reference, *others = average_rows(design, some, factor.name, range(len(factor.levels)))
+            for level, row in zip(factor.levels[1:], others, strict=True):
+                yield factor.name, level, row - reference, 1.0

@@ -1,0 +1,214 @@
+"""The entry point, and the result of a validation on new rows."""
+
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from quasireport import saved
+from quasireport.models.model import Model
+from quasireport.models.prediction import Predictor
+from quasireport.models.training import ErrorSummary, moments
+from quasireport.monitoring.checks import PromiseCheck, check_bias, check_coverage, check_error
+from quasireport.monitoring.drift import Drift, measure_drift
+from quasireport.monitoring.new_rows import NewRows, read_new_rows
+from quasireport.monitoring.promise import LEVEL, Promise
+from quasireport.monitoring.refit import SlopeChange, compare_slopes
+from quasireport.monitoring.signals import Signal
+from quasireport.options import FitOptions, ValidateOptions, checked, takes
+from quasireport.sample import Sample
+from quasireport.threads import one_blas_thread
+from quasireport.version import __version__
+
+FIGURES = ("rows_used", "rmse", "mae", "bias", "r2", "coverage")
+# With fewer rows even a doubled error often goes unseen, so a pass would mean little.
+_FEW_ROWS = 10
+_BEYOND_REACH, _LARGER = 0.1, 1.3
+_SEVERITIES = ("serious", "caution", "note")
+
+
+@takes(ValidateOptions)
+def validate(
+    model: Model | Predictor | Promise | str | os.PathLike[str], data: Any, **options: Unpack[ValidateOptions]
+) -> "ExternalValidation":
+    """Set a model's errors on new rows against what its review promised.
+
+    Args:
+        model: A model, a loaded result, or the path of a saved one.
+        data: A pandas or Polars DataFrame that has the outcomes too.
+    """
+    promise, given = model if isinstance(model, Promise) else Promise.of(model), checked(ValidateOptions, options)
+    with one_blas_thread():
+        return ExternalValidation(promise, read_new_rows(promise, data, checked(FitOptions, given)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExternalValidation:
+    """Make one with `quasireport.validate`. The figures are unweighted, and in the response's own units."""
+
+    promise: Promise
+    new_rows: NewRows
+
+    def __repr__(self) -> str:
+        figures = f"RMSE {self.rmse:.4g}, bias {self.bias:.4g}, R² {self.r2:.3f}"
+        return f"<Validation on {self.rows_used:,} rows, {self.verdict}: {figures}>"
+
+    @property
+    def sample(self) -> Sample:
+        return self.new_rows.sample
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """By row number: what `predict` gives, and the `actual` outcome."""
+        return self.new_rows.predictions
+
+    @property
+    def rows_used(self) -> int:
+        return len(self.sample)
+
+    @cached_property
+    def _errors(self) -> Any:
+        return self.sample.observed - self.predictions["prediction"].to_numpy()
+
+    @property
+    def rmse(self) -> float:
+        return math.hypot(*moments(self._errors))
+
+    @property
+    def mae(self) -> float:
+        return float(np.abs(self._errors).mean())
+
+    @property
+    def bias(self) -> float:
+        """The mean of actual − predicted."""
+        return float(self._errors.mean())
+
+    @property
+    def r2(self) -> float:
+        """Against the new rows' own mean."""
+        observed = self.sample.observed
+        return 1 - (self.rmse / moments(observed)[1]) ** 2 if np.ptp(observed) else math.nan
+
+    @cached_property
+    def covered(self) -> Any:
+        return self.predictions["actual"].between(self.predictions["lower"], self.predictions["upper"]).to_numpy()
+
+    @property
+    def coverage(self) -> float:
+        """The share of outcomes within their 95% intervals. NaN for a yes/no response, which has none."""
+        return math.nan if self.sample.response.outcomes else float(self.covered.mean())
+
+    @cached_property
+    def _on_scale(self) -> Sample:
+        """The rows whose outcome the model's scale can take, as ln cannot take 0, nor a count 1.5."""
+        return self.sample.take(np.flatnonzero(np.isfinite(self.sample.y)))
+
+    @cached_property
+    def drifts(self) -> tuple[Drift, ...]:
+        return tuple(measure_drift(self.promise, self.new_rows))
+
+    @cached_property
+    @one_blas_thread()
+    def slope_changes(self) -> tuple[SlopeChange, ...]:
+        return tuple(compare_slopes(self.promise, self._on_scale)) if len(self._on_scale) else ()
+
+    @property
+    def drift(self) -> pd.DataFrame:
+        return pd.DataFrame(self.drifts, columns=Drift._fields)
+
+    @property
+    def slopes(self) -> pd.DataFrame:
+        return pd.DataFrame(self.slope_changes, columns=SlopeChange._fields)
+
+    @cached_property
+    @one_blas_thread()
+    def checks(self) -> dict[str, PromiseCheck]:
+        """Those that the rows allow."""
+        promise, sample, found = self.promise, self._on_scale, []
+        if len(sample) > 1:
+            errors = ErrorSummary.of(promise.predictor, sample, robust=bool(promise.robust), fitted=False)
+            found += [check_error(promise, errors, len(sample)), check_bias(promise, errors, sample)]
+        if not (promise.robust or math.isnan(self.coverage)):  # a robust fit makes no claim about outliers
+            found.append(check_coverage(promise, self.covered, self.sample))
+        if tested := [entry.p for entry in self.slope_changes if not math.isnan(entry.p)]:
+            changed = sum(entry.changed for entry in self.slope_changes)
+            found.append(PromiseCheck("slopes", changed, min(min(tested) * len(tested), 1.0), changed > 0))
+        return {check.name: check for check in found if not math.isnan(check.p)}
+
+    @cached_property
+    def findings(self) -> tuple[Signal, ...]:
+        """The most serious first."""
+        return tuple(sorted(self._signals(), key=lambda signal: _SEVERITIES.index(signal.severity)))
+
+    def _signals(self) -> Iterator[Signal]:
+        promise, rows, count = self.promise, self.new_rows, self.rows_used
+        changed = tuple(dict.fromkeys(entry.variable for entry in self.slope_changes if entry.changed))
+        # The tests are on the model's scale, and the reader is told the figure that the table shows.
+        shown = {"error": self.rmse, "bias": self.bias}
+        for check in self.checks.values():
+            size = shown.get(check.name, math.nan) / (promise.rmse or math.nan)
+            size = size if (size > 1 if check.name == "error" else size * check.size > 0) else check.size
+            kind = check.name if check.name != "bias" else "too_low" if check.size > 0 else "too_high"
+            if check.failed:
+                yield Signal(kind, "serious" if check.grave else "caution", size, changed * (kind == "slopes"))
+            elif check.name == "error" and self.rmse > _LARGER * promise.rmse > 0:
+                yield Signal("larger", "note", self.rmse / promise.rmse)
+        if off_scale := count - len(self._on_scale):
+            yield Signal("off_scale", "caution", off_scale)
+        if beyond := rows.beyond_reach:
+            yield Signal("beyond_reach", "caution" if beyond > _BEYOND_REACH * (beyond + count) else "note", beyond)
+        if count < _FEW_ROWS:
+            yield Signal("few_rows", "caution", count)
+        if self._are_the_fitted_rows:
+            yield Signal("same_rows", "caution")
+        if promise.rejected:
+            yield Signal("rejected", "caution")
+        if drifted := tuple(entry.variable for entry in self.drifts if entry.drifted):
+            yield Signal("drift", "note", variables=drifted)
+        if outside := tuple(name for name, rows_outside in rows.outside.items() if rows_outside):
+            yield Signal("outside", "note", variables=outside)
+        if rows.untied:
+            yield Signal("untied", "note", variables=rows.untied)
+        if promise.training is None:
+            yield Signal("format_1", "note")
+
+    @property
+    def _are_the_fitted_rows(self) -> bool:
+        training, sample = self.promise.training, self.sample
+        if training is None or len(sample) != self.promise.rows:
+            return False
+        # Other rows may well have as many events, but not the same error too.
+        same_error = sample.response.outcomes is None or math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
+        return same_error and np.allclose(moments(sample.observed), training.response, rtol=1e-9, atol=0)
+
+    @property
+    def verdict(self) -> str:
+        """'passed', 'reservations' or 'do_not_use'."""
+        severities = {signal.severity for signal in self.findings}
+        return "do_not_use" if "serious" in severities else "reservations" if "caution" in severities else "passed"
+
+    def to_json(self) -> str:
+        promise, sample, reading = self.promise, self.sample, self.sample.reading
+        promised = {"source": "held_out" if promise.held_out else "fit", "rows": promise.rows, "coverage": LEVEL}
+        return saved.dumps(
+            {"version": __version__, "formula": promise.predictor.formula, "verdict": self.verdict}
+            | {name: getattr(self, name) for name in FIGURES}
+            | {
+                "promised": promised | {"rmse": promise.rmse, "r2": promise.r2},
+                "findings": [signal._asdict() | {"description": signal.describe()} for signal in self.findings],
+                "checks": [check._asdict() for check in self.checks.values()],
+                "drift": [entry._asdict() for entry in self.drifts],
+                "slopes": [entry._asdict() for entry in self.slope_changes],
+                "data": {
+                    "file": reading and {"name": reading.name, "sha256": reading.sha256},
+                    "rows_read": sample.rows_read,
+                    "filters": [vars(entry) for entry in sample.table.preparation.filters],
+                    "rows_removed": [{"reason": why, "count": n} for why, n in self.new_rows.removed.items()],
+                },
+            }
+        )

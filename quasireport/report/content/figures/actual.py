@@ -1,0 +1,50 @@
+"""The new rows' outcomes against their predictions."""
+
+from typing import Any
+
+import numpy as np
+
+from quasireport.language import Language, Text
+from quasireport.monitoring import ExternalValidation
+from quasireport.report.content.blocks import FigureBlock
+from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, ORANGE, Canvas, thinned
+from quasireport.report.plots.plot import Plot
+
+_GUIDE: dict[str, Any] = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}
+_GROUPS = 10
+
+
+def actual_figure(t: Language, validation: ExternalValidation, response: Text) -> FigureBlock:
+    """A yes/no response is shown as shares in groups of rows, since single outcomes are all 0 or 1."""
+    sample, binary = validation.sample, validation.sample.response.outcomes is not None
+    actual, predicted = sample.observed, validation.predictions["prediction"].to_numpy()
+    shown, place = thinned(len(sample), MOST_POINTS), sample.rows.astype(np.float64)
+
+    def points(canvas: Canvas, x: Any, y: Any) -> None:
+        if binary:
+            groups = np.array_split(np.argsort(x, kind="stable"), min(_GROUPS, len(x)))
+            across, up = (np.array([values[group].mean() for group in groups]) for values in (x, y))
+            canvas.scatter(across, up, BLUE)
+        else:
+            for covered, colour in ((True, BLUE), (False, ORANGE)):
+                own = shown[validation.covered[shown] == covered]
+                canvas.scatter(x[own], y[own], colour)
+
+    def against(canvas: Canvas) -> None:
+        points(canvas, predicted, actual)
+        ends = [min(canvas.axes.dataLim.min), max(canvas.axes.dataLim.max)]
+        canvas.axes.plot(ends, ends, **_GUIDE)
+        canvas.finish(t("monitoring.plot.predicted", name=response), t("monitoring.plot.actual"))
+
+    def in_order(canvas: Canvas) -> None:
+        points(canvas, place, actual - predicted)
+        canvas.axes.axhline(0, **_GUIDE)
+        canvas.finish(t("column.row"), t("monitoring.plot.error"), whole_x=True)
+
+    caption = t.sentences(
+        t("monitoring.plot.caption"),
+        t("monitoring.plot.grouped" if binary else "monitoring.plot.missed"),
+        t("plot.thinned", n=MOST_POINTS) if len(shown) < len(sample) and not binary else None,
+    )
+    panels = {"actual": against, "errors": in_order}
+    return FigureBlock([Plot(key, t, draw, (3.2, 2.3), caption) for key, draw in panels.items()], caption)

@@ -1,0 +1,200 @@
+"""The content of a validation on new rows."""
+
+import math
+from pathlib import Path
+
+from quasireport.language import (
+    Interval,
+    Language,
+    Text,
+    code,
+    estimates,
+    fixed,
+    join,
+    p_value,
+    percent,
+    r_squared,
+    significant,
+    within,
+)
+from quasireport.models.links import LinkPredictor
+from quasireport.monitoring import ExternalValidation
+from quasireport.monitoring.promise import LEVEL
+from quasireport.report.content.blocks import Callout, Cell, Fact, FigureBlock, TableBlock, Tone
+from quasireport.report.content.builder import build_blocks
+from quasireport.report.content.cover import byline, shortened_title
+from quasireport.report.content.figures.actual import actual_figure
+from quasireport.report.content.names import Names
+from quasireport.report.content.script import command_line
+from quasireport.report.content.tree import Document, DocumentSection
+from quasireport.report.options import DocumentSettings
+from quasireport.version import __version__
+
+_SECTIONS = ("promise", "changes", "new_rows")
+_TONES: dict[str, Tone] = {"passed": "good", "reservations": "caution", "do_not_use": "serious"}
+_MOST_LEVELS = 12
+
+
+class MonitoringContent:
+    def __init__(self, validation: ExternalValidation, options: DocumentSettings) -> None:
+        self._found, self._promise, self._sample, self._options = (
+            validation,
+            validation.promise,
+            validation.sample,
+            options,
+        )
+        self.t = Language(options.lang, options.templates)
+        self._names, self._response = Names(self._sample, self.t), self._sample.response.name
+        self.title = join([options.title or self.t("monitoring.cover", response=str(self._names(self._response)))])
+
+    def document(self) -> Document:
+        t, options = self.t, self._options
+        variables = {"t": t, "options": options, "monitoring": self}
+        sections = [
+            DocumentSection(
+                key,
+                t(f"monitoring.section.{key}"),
+                build_blocks(f"monitoring/{key}.j2", variables, t, options.templates),
+            )
+            for key in _SECTIONS
+        ]
+        return Document(
+            title=self.title, short_title=shortened_title(self.title), byline=byline(t, options, self._sample),
+            purpose=join([options.purpose or ""]), author=options.author or "", t=t, paper=options.paper,
+            date=options.date, sections=sections, templates=options.templates, variables=variables,
+        )  # fmt: skip
+
+    def _amount(self, value: float) -> Text:
+        return join([self.t.show(significant(value)), self._names.unit(self._response) or ""], "\xa0")
+
+    @property
+    def verdict(self) -> Callout:
+        t, found, promised = self.t, self._found, self._promise.rmse
+        body = t.sentences(
+            t("monitoring.accuracy", rows=found.rows_used, error=self._amount(found.rmse)),
+            None if math.isnan(promised) else t("monitoring.promised", error=self._amount(promised)),
+        )
+        return Callout(_TONES[found.verdict], t(f"monitoring.verdict.{found.verdict}"), body)
+
+    @property
+    def figures(self) -> TableBlock:
+        t, found, promise = self.t, self._found, self._promise
+        changed = found.checks["slopes"].size if "slopes" in found.checks else math.nan
+        figures = {
+            "error": (significant(promise.rmse), significant(found.rmse)),
+            "bias": (fixed(0), significant(found.bias, signed=True)),
+            "r2": (r_squared(promise.r2), r_squared(found.r2)),
+            "coverage": (percent(LEVEL), percent(found.coverage)),
+            "slopes": (fixed(0), fixed(changed)),
+        }
+        rows: list[list[Cell]] = []
+        for key, (promised, actual) in figures.items():
+            check = found.checks.get(key)
+            outcome = (
+                [p_value(check.p), t(f"monitoring.{'broken' if check.failed else 'kept'}")] if check else [None, ""]
+            )
+            if not math.isnan(actual.value):
+                rows.append([t(f"monitoring.figure.{key}"), promised, actual, *outcome])
+        header = [
+            t("column.criterion"),
+            t("monitoring.promise"),
+            t("monitoring.new"),
+            t("column.p"),
+            t("column.verdict"),
+        ]
+        note = t.sentences(
+            t("monitoring.from_held_out" if promise.held_out else "monitoring.from_fit"),
+            t("monitoring.tested"),
+            t("monitoring.on_scale") if self._sample.response.transformed or self._sample.weights_name else None,
+            t("monitoring.robust") if promise.robust else None,
+        )
+        return TableBlock("promise", t("monitoring.section.promise"), header, rows, note, sortable=False)
+
+    @property
+    def figure(self) -> FigureBlock:
+        names = self._names
+        return actual_figure(self.t, self._found, names.with_unit(self._response, names.brief(self._response)))
+
+    @property
+    def findings(self) -> list[Callout]:
+        return [Callout(s.severity, *s.words(self.t, self._names.list(s.variables))) for s in self._found.findings]
+
+    def _term(self, variable: str, level: str | None) -> Text:
+        return join([self._names(variable), level or ""], " = ")
+
+    def _yes(self, holds: bool) -> Text:
+        return self.t("common.yes" if holds else "common.no")
+
+    @property
+    def drift(self) -> TableBlock:
+        t, spans, rows = self.t, {column.name: column for column in self._sample.numeric}, list[list[Cell]]()
+        for entry in self._found.drifts:
+            column = spans.get(entry.variable)
+            means = estimates(entry.fitted, entry.new) if column else [percent(entry.fitted), percent(entry.new)]
+            ends = (column.low, column.high) if column else ()
+            span = Interval(*(within(end, *ends) for end in ends)) if ends else None
+            drifted = None if math.isnan(entry.fitted) else self._yes(entry.drifted)
+            shift = fixed(entry.shift, 2, signed=True)
+            rows.append([self._term(entry.variable, entry.level), *means, shift, drifted, span, entry.outside])
+        keys = ("fitted", "new", "shift", "drifted", "range", "outside")
+        header = [t("column.predictor"), *(t(f"monitoring.drift.{key}") for key in keys)]
+        return TableBlock("drift", t("monitoring.drift.title"), header, rows, t("monitoring.drift.note"))
+
+    @property
+    def slopes(self) -> TableBlock:
+        t, entries, rows = self.t, self._found.slope_changes, list[list[Cell]]()
+        few = sum(entry.level is not None for entry in entries) <= _MOST_LEVELS
+        for entry in (entry for entry in entries if few or entry.level is None or entry.changed):
+            signed, refit, *ends = estimates(entry.signed, entry.refit, entry.lower, entry.upper)
+            changed = None if math.isnan(entry.p) else self._yes(entry.changed)
+            rows.append([self._term(entry.variable, entry.level), signed, refit, Interval(*ends), changed])
+        header = [
+            t("column.predictor"),
+            *(t(f"monitoring.refit.{key}") for key in ("signed", "new", "interval", "changed")),
+        ]
+        response, linked = self._sample.response, isinstance(self._promise.predictor, LinkPredictor)
+        scale = code(self._promise.predictor.formula.partition("~")[0].strip())
+        note = t.sentences(
+            t(
+                "monitoring.refit.note",
+                scale=t(f"ranking.link.{'odds' if response.outcomes else 'rate'}") if linked else scale,
+            ),
+            None if few else t("monitoring.refit.levels"),
+        )
+        return TableBlock("refit", t("monitoring.refit.title"), header, rows, note)
+
+    @property
+    def facts(self) -> list[Fact]:
+        t, sample, promise = self.t, self._sample, self._promise
+        facts = {
+            "monitoring.model": code(promise.predictor.formula),
+            "monitoring.result": promise.path and Path(promise.path).name,
+            "monitoring.fitted_rows": promise.rows,
+            "monitoring.conditions": t.list(map(code, promise.filters)),
+            "monitoring.rows": t("monitoring.rows_of", used=len(sample), total=sample.rows_read),
+            "reproduction.file_hash": sample.reading and code(sample.reading.sha256),
+            "reproduction.versions": f"quasireport {__version__}",
+        }
+        return [Fact(t(key), value) for key, value in facts.items() if value]
+
+    @property
+    def removed(self) -> TableBlock:
+        t, rows = self.t, list[list[Cell]]()
+        for entry in self._sample.table.preparation.filters:
+            option = code(f"--{entry.option.replace('_', '-')} {entry.text}")
+            rows.append([join([option, entry.reason or ""], ": "), entry.removed])
+        for flag, count in self._found.new_rows.removed.items():
+            reason, _, column = flag.partition(": ")
+            key = "monitoring.removed." + ("domain" if reason.startswith("outside") else reason.replace(" ", "_"))
+            rows.append([join([t(key), column], ": "), count])
+        header = [t("column.reason"), t("column.rows")]
+        return TableBlock("removed", t("monitoring.removed.title"), header, rows, t("monitoring.removed.note"))
+
+    @property
+    def command(self) -> str | None:
+        return command_line(self._options.command) if self._options.command else None
+
+    @property
+    def signed(self) -> Text:
+        verdict = self.t(f"monitoring.verdict.{self._found.verdict}")
+        return self.t("monitoring.statement", title=self.title, date=self._options.date, verdict=verdict)

@@ -1,0 +1,174 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import quasireport as qr
+from quasireport import saved
+
+FORMULA = "y ~ np.log(a) + b + site"
+
+
+def rows(random, n, bias=0.0, noise=1.0, slope=0.7):
+    data = pd.DataFrame({"a": random.uniform(1, 20, n), "b": random.normal(size=n), "site": random.choice([*"pqr"], n)})
+    line = 10 + 2 * np.log(data.a) + slope * data.b + (data.site == "q")
+    return data.assign(y=line + bias + noise * random.normal(size=n))
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(7)
+
+
+def kinds(validation):
+    return {signal.kind: signal.variables for signal in validation.findings}
+
+
+def test_figures_are_those_of_statsmodels(random):
+    old, new = rows(random, 80), rows(random, 50, bias=0.3)
+    found, fit, refit = qr.validate(qr.fit(FORMULA, old), new), smf.ols(FORMULA, old).fit(), smf.ols(FORMULA, new).fit()
+    frame = fit.get_prediction(new).summary_frame()
+    errors = new.y - frame["mean"]
+    assert (found.rows_used, found.bias, found.rmse) == pytest.approx((50, errors.mean(), np.sqrt(np.mean(errors**2))))
+    assert found.r2 == pytest.approx(1 - np.mean(errors**2) / new.y.var(ddof=0))
+    assert found.coverage == new.y.between(frame["obs_ci_lower"], frame["obs_ci_upper"]).mean()
+    assert found.promise.rmse == pytest.approx(np.sqrt(fit.ssr / 80 * 85 / 75))
+    chord = np.ptp(np.log(new.a)) / np.ptp(new.a)
+    for column, theirs in (("signed", fit.params), ("refit", refit.params)):
+        expected = [theirs["np.log(a)"] * chord, *theirs[["b", "site[T.q]", "site[T.r]"]]]
+        assert list(found.slopes[column]) == pytest.approx(expected)
+    assert found.drift["shift"][1] == pytest.approx((new.b.mean() - old.b.mean()) / old.b.std(ddof=0))
+
+
+def test_the_same_process_passes_about_95_times_in_100(random):
+    verdicts = [qr.validate(qr.fit(FORMULA, rows(random, 60)), rows(random, 60)).verdict for _ in range(200)]
+    assert 0.91 <= verdicts.count("passed") / 200 <= 0.985
+
+
+@pytest.mark.parametrize(
+    ("change", "kind", "verdict"),
+    [
+        ({"bias": 0.7}, "too_low", "reservations"),
+        ({"bias": -2}, "too_high", "do_not_use"),
+        ({"noise": 2}, "error", "do_not_use"),
+        ({"slope": 1.5}, "slopes", "reservations"),
+    ],
+)
+def test_planted_changes_are_caught(random, change, kind, verdict):
+    found = [qr.validate(qr.fit(FORMULA, rows(random, 300)), rows(random, 150, **change)) for _ in range(10)]
+    assert all(kind in kinds(each) for each in found)
+    assert [each.verdict for each in found].count(verdict) >= 8
+    assert kind != "slopes" or all("b" in kinds(each)["slopes"] for each in found)
+
+
+def test_drift_is_told_and_is_no_failure(random):
+    new = rows(random, 400).query("b > 0.5 and site != 'r'")
+    found = qr.validate(qr.fit(FORMULA, rows(random, 300)), new)
+    assert (found.verdict, kinds(found)["drift"]) == ("passed", ("b", "site"))
+    assert found.slopes["refit"].isna().tolist() == [False, False, False, True]
+
+
+def test_extrapolation_does_not_excuse_large_errors(random):
+    def line(x):
+        return pd.DataFrame({"x": x, "y": x + random.normal(size=len(x))})
+
+    found = qr.validate(qr.fit("y ~ x + I(x**2)", line(random.random(40))), line(30 + random.random(40)))
+    assert found.rmse > 3 * found.promise.rmse
+    assert (found.verdict, found.drift["outside"][0]) == ("do_not_use", 40)
+
+
+def test_every_row_is_accounted_for(random):
+    new = rows(random, 30).astype({"y": object})
+    new.loc[0, "y"], new.loc[1, "y"], new.loc[2, "a"], new.loc[3, "b"] = None, "broken", -1, np.nan
+    new.loc[4:7, "site"] = "new"
+    found = qr.validate(qr.fit(FORMULA, rows(random, 60)), new, drop_rows="30")
+    assert found.predictions.index.tolist() == [*range(9, 30)]
+    assert found.new_rows.removed == {
+        "missing value: y": 1,
+        "not a number: y": 1,
+        "outside the domain of the transform: np.log(a)": 1,
+        "missing value: b": 1,
+        "unseen level: site": 4,
+    }
+    assert "beyond_reach" in kinds(found)
+    assert found.verdict == "reservations"
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        (FORMULA, {"weights": "1/a"}),
+        (FORMULA, {"robust": "mm"}),
+        (FORMULA, {"groups": "batch"}),
+        ("np.log(y / a) ~ np.log(a) * b", {}),
+        ("ratio ~ cr(a, df=4, constraints='center')", {"derive": "ratio=y/a"}),
+        ("y ~ 0 + a", {}),
+        ("y ~ 1", {}),
+        ("I(y > 14) ~ a + b", {}),
+        ("answer ~ a + b", {}),
+        ("count ~ b", {"exposure": "a"}),
+    ],
+)
+def test_a_saved_result_validates_as_the_live_model(random, tmp_path, formula, options):
+    data = rows(random, 200).assign(batch=np.arange(200) // 5)
+    data = data.assign(answer=np.where(data.y > 14, "yes", "no"), count=random.poisson(data.a))
+    model = qr.fit(formula, data[:120], **options)
+    (tmp_path / "result.json").write_text(saved.to_json(model))
+    live, loaded = (qr.validate(each, data[120:]) for each in (model, qr.load(tmp_path / "result.json")))
+    assert (live.rows_used, live.verdict) == (80, "passed")
+    assert json.loads(live.to_json()) == json.loads(loaded.to_json())
+
+
+def test_a_yes_no_response_is_scored_by_its_probabilities(random):
+    data = rows(random, 1500).eval("yes = y > 14").astype({"yes": int})
+    old, new = data[:1000], data[1000:]
+    found = qr.validate(qr.fit("yes ~ a + b", old), new)
+    errors = new.yes - smf.glm("yes ~ a + b", old, family=sm.families.Binomial()).fit().predict(new)
+    assert (found.bias, found.rmse) == pytest.approx((errors.mean(), np.sqrt(np.mean(errors**2))))
+    assert np.isnan(found.coverage)
+    assert "too_high" in kinds(qr.validate(qr.fit("yes ~ a + b", old), new.assign(yes=(new.y > 15).astype(int))))
+
+
+def test_what_cannot_confirm_a_model_does_not_pass(random):
+    old = rows(random, 60)
+    assert "same_rows" in kinds(qr.validate(qr.fit(FORMULA, old), old))
+    assert "few_rows" in kinds(qr.validate(qr.fit(FORMULA, old), rows(random, 4)))
+    new = rows(random, 40)
+    new.loc[0, "y"] = 0
+    found = qr.validate(qr.fit("np.log(y) ~ a", old), new)
+    assert (found.rows_used, "off_scale" in kinds(found)) == (40, True)
+
+
+def test_format_1_says_what_it_cannot_check(plots):
+    found = qr.validate(Path(__file__).parents[1] / "frozen" / "format-1.json", plots.assign(crop=plots.crop + 5))
+    assert {"format_1", "too_low"} <= kinds(found).keys()
+    assert found.drift["fitted"].isna().all()
+
+
+def test_the_summary_does_not_grow_with_the_rows(random):
+    sizes = [len(json.dumps(qr.fit(FORMULA, rows(random, n)).training.record())) for n in (50, 5000)]
+    assert sizes[1] < 1.2 * sizes[0]
+
+
+def test_bad_input(random, tmp_path):
+    data = rows(random, 40)
+    model = qr.fit(FORMULA, data)
+    record = json.loads(saved.to_json(model))
+    record["training"]["shares"]["site"] = [1]
+    (tmp_path / "damaged.json").write_text(json.dumps(record))
+    for subject, table, message in [
+        (model, data.drop(columns="y"), "no outcomes to validate against"),
+        (model, data.drop(columns="b"), "no column 'b'"),
+        (model, data.assign(site="new"), "40 for 'unseen level: site'"),
+        (model, data[:0], "Of 0 rows"),
+        (qr.compete(data, "y"), data, r"contest.choose\(\)"),
+        (tmp_path / "damaged.json", data, "damaged"),
+        (qr.fit("standardize(y) ~ a", data), data, "make it a column with --derive"),
+        (qr.fit("I(y / y.mean()) ~ a", data), data, "make it a column with --derive"),
+    ]:
+        with pytest.raises(qr.InputError, match=message):
+            qr.validate(subject, table)
