@@ -151,7 +151,9 @@ def fit(
 
     terminal.tell_about(model.sample)
     if study.options["output"]:
-        _save(study.report(model, command=_command()), study.options["output"], open_file)
+        _save(document := study.report(model, command=_command()), study.options["output"], open_file)
+        if not as_json:
+            terminal.show_verdict(document)
     if as_json:
         print_data(saved.to_json(model).encode())
     else:
@@ -336,7 +338,8 @@ def _review(study: Study, frame: "pd.DataFrame", open_file: bool) -> None:
     model = document.evidence.model
     terminal.warn_if_unproven(contest, model)
     _save(document, study.options["output"], open_file)
-    terminal.show_decision(model, document.evidence)
+    terminal.show_verdict(document)
+    terminal.show_choice(model)
 
 
 def _command() -> list[str]:

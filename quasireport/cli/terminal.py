@@ -13,20 +13,16 @@ from rich.text import Text
 
 from quasireport.cli.text import fixed, printable, significant, tell
 from quasireport.contest import Contest
+from quasireport.language import Language
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 from quasireport.terms.design import Coefficient
 
 if TYPE_CHECKING:
-    from quasireport.evidence import Evidence
     from quasireport.formulas.degrees import DegreeComparison
+    from quasireport.report import Report
 
-_NO_CURVE = {
-    "interaction": "it shares a term with another variable",
-    "categorical": "the formula cuts it into categories",
-    "not_rowwise": "a term depends on other rows",
-    "broken": "its curve has a pole, a jump or a gap within the range",
-}
+_STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": "bold green"}
 _ROWS_NAMED = 20
 _LONGEST_NUMBER = 16
 
@@ -100,12 +96,14 @@ def show_contest(contest: Contest, model: Model) -> None:
         ("*" * (index == chosen), *_figures(member), change or curved or "linear")
         for index, (member, change) in enumerate(zip(scaled.models, front["change"], strict=True))
     ]
-    _table(["", "L", "R²", "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
+    # A robust fit has weights of its own, and so another R² than the one by which the search compared it.
+    r2 = "search R²" if model.robust else "R²"
+    _table(["", "L", r2, "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
     if contest.challengers:
-        rivals = [(*_figures(rival), rival.formula) for rival in contest.challengers]
-        _table(["L", "R²", "AIC", "BIC", "challenger"], rivals, text=[4])
+        rivals = [(*_figures(rival), rival.formula) for rival in map(scaled.scored, contest.challengers)]
+        _table(["L", r2, "AIC", "BIC", "challenger"], rivals, text=[4])
     _say()
-    _show_choice(model, " (*)" * (chosen >= 0))
+    show_choice(model, " (*)" * (chosen >= 0))
     _show_estimates(model)
     for test in contest.two_terms(model):
         if test.significant:
@@ -125,7 +123,7 @@ def _figures(model: Model) -> tuple[str, ...]:
     return fixed(model.nonlinearity, 4), fixed(model.centred_r2, 5), fixed(model.aic, 2), fixed(model.bic, 2)
 
 
-def _show_choice(model: Model, mark: str = "") -> None:
+def show_choice(model: Model, mark: str = "") -> None:
     if model.choice:
         _say(f"Chosen{mark}: {model.choice.describe()}", style="bold")
     _say(model.formula, wrap=False)
@@ -143,14 +141,18 @@ def _show_choice(model: Model, mark: str = "") -> None:
 
 
 def show_model(model: Model) -> None:
-    _show_choice(model)
+    show_choice(model)
     _show_estimates(model)
 
 
-def show_decision(model: Model, evidence: "Evidence") -> None:
-    _show_choice(model)
-    for finding in evidence.findings:
-        _say(f"- {finding.describe()}")
+def show_verdict(document: "Report") -> None:
+    """In the document's own sentences."""
+    t, (verdict, *findings) = Language(document.options.lang, document.options.templates), document.summary()
+    _say(str(verdict.title), style=_STYLES[verdict.tone])
+    _say(str(verdict.body))
+    for tone, title, body in findings:
+        _say(f"- {t(f'tone.{tone}')}: {title} {body}".rstrip())
+    _say()
 
 
 def _term(column: Coefficient) -> str:
@@ -181,11 +183,11 @@ def _show_estimates(model: Model) -> None:
         for piece in effect.pieces
     ]
     if slopes:
-        _table(["predictor", "transform", "NC", "mean slope", "95% interval"], slopes, text=[0, 1])
+        _table(["predictor", "transform", "NC", "end-to-end slope", "95% interval"], slopes, text=[0, 1])
     if slopes and model.sample.response.transformed:
         _say(f"Slopes are those of {model.design.response_name}.")
     for name, reason in model.no_curve.items():
-        _say(f"'{name}' has no slope of its own: {_NO_CURVE[reason]}.")
+        _say(f"'{name}': {Language('en')(f'slope.no_curve.{reason}')}")
     if model.robust:
         named = model.sample.rows[model.robust.down_weighted].tolist()
         more = f" and {len(named) - _ROWS_NAMED:,} more" if len(named) > _ROWS_NAMED else ""

@@ -11,21 +11,24 @@ from quasireport.contest import Contest
 from quasireport.contest.front import Front
 from quasireport.errors import InputError
 from quasireport.evidence import export
+from quasireport.evidence.associations import find_associations, shifts_without
 from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
+from quasireport.evidence.effect_scales import EffectScale
 from quasireport.evidence.influence import measure_rows, summarise_influence
 from quasireport.evidence.ladder import find_ladder
 from quasireport.evidence.likelihood import diagnose_likelihood
 from quasireport.evidence.options import Resampling
 from quasireport.evidence.ranking import rank_findings
 from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.results.associations import Association, WithoutRows
 from quasireport.evidence.results.checks import Diagnostics
-from quasireport.evidence.results.findings import Finding
+from quasireport.evidence.results.findings import Finding, ModelVerdict, verdict_of
 from quasireport.evidence.results.outcomes import Calibration
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rivals import NearTies, Rung, Winner
-from quasireport.evidence.results.rows import Influence
+from quasireport.evidence.results.rows import DecisiveRows, Influence
 from quasireport.evidence.results.shapes import Part, SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.rivals import Rivals, find_degrees
@@ -185,7 +188,14 @@ class Evidence:
     def _rivals(self) -> Rivals | None:
         if self.contest is None or self.front is None:
             return None
-        return Rivals(self.contestant, self.model.choice, self.contest, self.ceiling, self._resampler.winner_budget)
+        return Rivals(
+            self.contestant,
+            self.challengers,
+            self.model.choice,
+            self.contest,
+            self.ceiling,
+            self._resampler.winner_budget,
+        )
 
     @cached_property
     def winners(self) -> tuple[Winner, ...] | Unavailable:
@@ -213,6 +223,32 @@ class Evidence:
     def findings(self) -> tuple[Finding, ...]:
         """The most serious first."""
         return rank_findings(self)
+
+    @property
+    def verdict(self) -> ModelVerdict:
+        return verdict_of(self.findings)
+
+    @cached_property
+    def effect_scale(self) -> EffectScale:
+        return EffectScale.of(self.model)
+
+    @cached_property
+    @one_blas_thread()
+    def associations(self) -> tuple[Association, ...]:
+        """How the response goes with each predictor of the model, the largest over the middle of the data first."""
+        return find_associations(self.model, self.effect_scale, self.stability or None)  # type: ignore[arg-type]
+
+    @cached_property
+    @one_blas_thread()
+    def without_rows(self) -> tuple[WithoutRows, ...]:
+        """For each set of rows that a finding names. A robust fit has already set its outliers aside."""
+        refits = {f.rows: f.source.without for f in self.findings if isinstance(f.source, DecisiveRows)}
+        named = dict.fromkeys(f.rows for f in self.findings if f.rows in refits or (f.rows and not self.model.robust))
+        return tuple(
+            shifts_without(self.model, self.effect_scale, self.associations, rows, refits.get(rows))
+            for rows in named
+            if rows in refits or self.model.fit.df_resid > len(rows)
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every part that applies, as data frames by name. `influence.table`, with a line for each row, is left out."""

@@ -19,10 +19,10 @@ from quasireport.selection.two_terms import TwoTermTest
 
 _PARTS = (
     "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
-    "near_ties", "parts", "ladder", "calibration",
+    "near_ties", "parts", "ladder", "calibration", "associations",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
-_LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "response")
+_LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "response", "contrast")
 _TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")
 
 
@@ -44,7 +44,7 @@ def _plainly(value: Any) -> Any:
         case float():
             return value if math.isfinite(value) else None
         case dict():
-            return {key: _plainly(item) for key, item in value.items()}
+            return {str(key): _plainly(item) for key, item in value.items()}
         case tuple() if hasattr(value, "_asdict"):
             return _plainly(value._asdict())
         case tuple() | list():

@@ -45,7 +45,7 @@ def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
         steepest = max(model.effects[name].nonlinearity for name in evidence.parts)
-        found.append(Finding("steep_curve", "caution", tuple(evidence.parts), value=steepest))
+        found.append(Finding("steep_curve", "note", tuple(evidence.parts), value=steepest))
     if isinstance(evidence.influence, Influence):
         found += _of_influence(evidence.influence, model)
     if isinstance(evidence.stability, Stability):

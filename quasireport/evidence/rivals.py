@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from quasireport.contest import Contest
 from quasireport.contest.frames import ranking_frame
@@ -21,20 +22,15 @@ _FARTHEST_TIE = 10
 # The near-ties are background, and must not hold up the document.
 _MOST_TIE_NODES = 50_000
 _FURTHER_DEGREES = 2
-# Each criterion's figure on a model, and 1 if more is better.
-_FIGURES: dict[Criterion, tuple[str, int]] = {
-    "r2": ("r2", 1),
-    "adj-r2": ("adj_r2", 1),
-    "aic": ("aic", -1),
-    "aicc": ("aicc", -1),
-    "bic": ("bic", -1),
-}
+_FIGURES: dict[Criterion, str] = {"r2": "r2", "adj-r2": "adj_r2", "aic": "aic", "aicc": "aicc", "bic": "bic"}
+_LIKELIHOODS = ("aic", "aicc", "bic")
 
 
 @dataclass(frozen=True, eq=False)
 class Rivals:
     own: Model
     """The model under review, as the contest scores it."""
+    challengers: tuple[Model, ...]
     choice: Choice | None
     contest: Contest
     ceiling: float | None
@@ -60,13 +56,20 @@ class Rivals:
 
     def _winners(self, ceiling: float | None) -> Iterator[Winner]:
         own = self.own
-        for criterion, (figure, sign) in _FIGURES.items():
+        for criterion, figure in _FIGURES.items():
             if criterion != "r2" and math.isnan(self._front.models[-1].aic):
                 break
             if (found := self._best(criterion, ceiling)) is None:
                 continue
             best, exact = found
-            lead = 0.0 if best.formula == own.formula else sign * (getattr(best, figure) - getattr(own, figure))
+            if criterion in _LIKELIHOODS:
+                # The search gives each predictor one term, so the model under review or a challenger may beat its best.
+                others = [m for m in (own, *self.challengers) if ceiling is None or m.nonlinearity <= ceiling + TIE]
+                best = min([best, *others], key=partial(_comparable, figure, own))
+                lead = _comparable(figure, own, own) - _comparable(figure, own, best)
+            else:
+                lead = getattr(best, figure) - getattr(own, figure)
+            lead = 0.0 if best.formula == own.formula else lead
             charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
             cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(own.sample))}.get(criterion, math.nan)
             differences = _differences(own, best, self.contest.sample.predictors)
@@ -102,6 +105,14 @@ class Rivals:
         models = models[: max(int((~far).sum()), 2)]
         deltas, weights = (tuple(ranking_frame(models, criterion)[key]) for key in ("delta", "weight"))
         return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
+
+
+def _comparable(figure: str, own: Model, model: Model) -> float:
+    """A criterion on the scale of `own`'s response, or infinity where it has no meaning."""
+    value = getattr(model, figure)
+    if model.sample.response != own.sample.response:
+        value -= 2 * (model.sample.log_jacobian - own.sample.log_jacobian)
+    return math.inf if math.isnan(value) else value
 
 
 def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:

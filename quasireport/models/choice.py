@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from quasireport.language import Language, Text, significant
 from quasireport.sample import Response
 from quasireport.terms.design import Basis
 
@@ -58,11 +59,18 @@ class Choice:
         """Predictors that the closed test gave two terms, one at a time."""
         return tuple(name for step in self.trace if step.stage == "second_terms" for name in step.variables)
 
-    def describe(self) -> str:
+    def words(self, t: Language, names: Text) -> Text:
+        """`names` lists the predictors with second terms."""
         rule = self.rule
-        ceiling = "" if rule.max_nonlinearity is None else f" with nonlinearity at most {rule.max_nonlinearity:g}"
-        criterion = {"r2": "R²", "adj-r2": "adjusted R²", "aicc": "AICc"}.get(rule.criterion or "r2")
-        text = {"recommendation": "the recommendation", "analyst": "the analyst's own pick"}.get(
-            rule.name, f"the best {criterion or str(rule.criterion).upper()}{ceiling}"
+        key = "criterion" if rule.criterion not in (None, "r2") else "r2"
+        key = rule.name if rule.name in ("analyst", "recommendation") else key
+        criterion = t("criterion.adjusted" if rule.criterion == "adj-r2" else f"criterion.{rule.criterion or 'r2'}")
+        ceiling = None if rule.max_nonlinearity is None else significant(rule.max_nonlinearity, 6, trim=True)
+        return t.sentences(
+            t(f"rule.{key}{'' if ceiling is None else '_ceiling'}", criterion=criterion, ceiling=ceiling),
+            t("rule.second_terms", names=names) if self.second_terms else None,
         )
-        return text + (f", then two terms for {', '.join(self.second_terms)}" if self.second_terms else "")
+
+    def describe(self) -> str:
+        t = Language("en")
+        return str(self.words(t, t.list(self.second_terms)))

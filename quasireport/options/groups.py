@@ -178,6 +178,7 @@ class DocumentOptions(TypedDict, total=False):
     purpose: Annotated[str | None, Option("What the model is for.", "TEXT")]
     notes: Annotated[Sequence[str], Option("A paragraph of your notes for the reviewer.", "TEXT", default=())]
     override_reason: Annotated[str | None, Option("Why you set the recommendation aside.", "TEXT")]
+    row_label: Annotated[str | None, Option("What the document calls a row. Default: the table's own names.", "COL")]
     author: Annotated[str | None, Option("The name on the author's line.", "NAME")]
     reviewer: Annotated[str | None, Option("The name on the reviewer's line.", "NAME")]
     date: Annotated[

@@ -14,6 +14,7 @@ from quasireport.report.saving import Writable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from quasireport.report.content.blocks import Callout
     from quasireport.report.content.tree import Document
     from quasireport.report.plots.plot import Plot
 
@@ -43,6 +44,8 @@ class Report(Writable):
         options = checked(ReportOptions, options)
         self.options = parse_options(command=command, **only(DocumentOptions, options))
         self.evidence: Evidence = assess(subject, model, resampling=resampling, **only(AssessOptions, options))
+        if self.options.row_label:
+            self.evidence.model.sample.table.find(self.options.row_label)  # refuses a slip before any slow work
 
     def __repr__(self) -> str:
         return f"<Report on {self.evidence.model.formula}>"
@@ -71,10 +74,18 @@ class Report(Writable):
         reading = self.evidence.model.sample.reading
         return [reading.path] if reading and reading.path else []
 
+    def summary(self) -> list["Callout"]:
+        """The verdict and then every finding, each as a tone, a title and a text."""
+        from quasireport.report.content.findings import Findings
+
+        decision = self._content["decision"]
+        return [decision.verdict, *map(Findings(decision.study).worded, self.evidence.findings)]
+
     def json(self, **extra: Any) -> str:
         from quasireport.saved import to_json
 
-        return to_json(self.evidence.model, self.evidence.contest, evidence=self.evidence.to_dict(), **extra)
+        found = self.evidence
+        return to_json(found.model, found.contest, verdict=found.verdict, evidence=found.to_dict(), **extra)
 
 
 class _Figures(Mapping[str, "Figure"]):

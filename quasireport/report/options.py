@@ -12,7 +12,7 @@ from quasireport.files import expanded
 from quasireport.options import DocumentOptions, checked, declared
 
 LANGUAGES = declared(DocumentOptions)["lang"].choices
-SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "data", "reproduction")
+SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "data", "reference", "reproduction")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,7 @@ class DocumentSettings:
     purpose: str | None = None
     notes: tuple[str, ...] = ()
     override_reason: str | None = None
+    row_label: str | None = None
     author: str | None = None
     reviewer: str | None = None
     command: str | Sequence[str] | None = None

@@ -1,1 +1,1 @@
-"""What the evidence consists of: codes and numbers, with tables and short English descriptions. Nothing is computed."""
+"""What the evidence consists of: codes and numbers, with tables and the locales' sentences. Nothing is computed."""

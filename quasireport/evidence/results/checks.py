@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.language import Language, Text
 
 Check = Literal[
     "unequal_variance",
@@ -53,30 +54,6 @@ Remedy = Literal[
     "add_curves",
 ]
 
-_VERDICTS: dict[Verdict, str] = {
-    "passed": "no sign of a problem",
-    "negligible": "detectable, but too small to matter",
-    "allowed_for": "present, and the standard errors allow for it",
-    "failed": "a problem",
-    "not_applicable": "does not apply",
-}
-_REMEDIES: dict[Remedy, str] = {
-    "none": "",
-    "use_hc3": "Use --covariance HC3, or weights.",
-    "transform_response": "Model the logarithm of the response, or use --covariance HC3.",
-    "distrust_prediction_intervals": "Slopes are little affected, but do not rely on prediction intervals.",
-    "distrust_standard_errors": "A robust fit's standard errors cannot allow for this, so treat them as rough.",
-    "use_robust_fit": "Check the outlying rows, and compare with --robust mm.",
-    "add_terms": "Try two terms for a predictor, an interaction, or a transform of the response.",
-    "use_hac": "Use --covariance HAC.",
-    "check_row_order": "If the rows are in order of time, use --covariance HAC; if they come in groups, name them.",
-    "drop_or_combine": "Do not read these slopes one by one, or keep one of the predictors.",
-    "use_fewer_predictors": "Use fewer predictors or more rows, and treat the ratios as rough.",
-    "use_negative_binomial": "The intervals are too narrow. Use --family negative-binomial.",
-    "model_zeros_apart": "Do not rely on the chance of a zero. Model whether the count is zero as a yes/no response.",
-    "add_curves": "Try two terms for a predictor, or an interaction.",
-}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnostic:
@@ -96,13 +73,15 @@ class Diagnostic:
     """For collinearity, the predictors at or above the threshold."""
     unavailable: Unavailable | None = None
 
-    def describe(self) -> str:
-        if self.unavailable is not None:
-            return f"{_VERDICTS[self.verdict].capitalize()}: {self.unavailable.describe()}."
-        return f"{_VERDICTS[self.verdict].capitalize()}. {self.describe_remedy()}".strip()
+    def advice(self, t: Language) -> Text | None:
+        return None if self.remedy == "none" else t(f"remedy.{self.remedy}")
 
-    def describe_remedy(self) -> str:
-        return _REMEDIES[self.remedy]
+    def words(self, t: Language) -> Text:
+        reason = None if self.unavailable is None else self.unavailable.words(t)
+        return t.sentences(t(f"verdict.{self.verdict}", reason=reason), self.advice(t))
+
+    def describe(self) -> str:
+        return str(self.words(Language("en")))
 
 
 class Inflation(NamedTuple):

@@ -1,14 +1,15 @@
 """What a reviewer should know first."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from quasireport.errors import quoted
 from quasireport.evidence.results.checks import Diagnostic
 from quasireport.evidence.results.resampled import Score
 from quasireport.evidence.results.rows import DecisiveRows
 from quasireport.evidence.results.shapes import SecondTerm
+from quasireport.language import Language, Text, code, percent, significant
 from quasireport.sample import Notice
 
 Severity = Literal["serious", "caution", "note"]
@@ -52,43 +53,11 @@ Kind = Literal[
 ]
 """In order of rank within a severity. Only `turning_point` and the kinds that start with `rows_` can recur."""
 
-_WORDS: dict[Kind, str] = {
-    "no_predictive_value": "The model shows no predictive value: its held-out R², {value:.3f}, is not clearly above 0.",
-    "restates_response": "The response is all but restated by {variables}. Leave out what is derived from it.",
-    "missing_code": "{value:g} in {variables} looks like a code for a missing value. If it is, pass --na={value:g}.",
-    "spurious_trend": "The fit may be spurious: the response and {variables} all trend. Model their changes.",
-    "few_groups": "With only {value:g} groups, clustered standard errors tend to be too small.",
-    "level_in_one_group": "Clustered errors cannot judge the levels of {variables} that lie within one group.",
-    "perfect_fit": "The fit is perfect, so standard errors and tests have no meaning.",
-    "separation": "The outcome of some rows follows from {variables} without error, so the estimates are Firth's.",
-    "overdispersion": "The counts vary {value:.1f} times as much as a Poisson's.",
-    "events_per_coefficient": "There are only {value:.1f} rows of the rarer outcome for each coefficient.",
-    "zeros": "The share of zeros differs from the model's by {value:+.0%}.",
-    "rows_decide_direction": "Without {rows}, the curve of {variables} changes direction.",
-    "turning_point": "The effect of {variables} turns near {value:.4g}, which one term cannot show. Try --two-terms.",
-    "rows_carry_curvature": "The evidence for curvature rests on {rows}.",
-    "rows_decide_choice": "Without {rows}, the rule chooses differently for {variables}.",
-    "rows_move_coefficients": "The coefficients depend heavily on {rows} (Cook's distance {value:.3g}).",
-    "wild_predictions": "Held-out predictions are wild for {rows}: do not extrapolate. Elsewhere R² is {value:.3f}.",
-    "few_rows": "With residual degrees of freedom of only {value:g}, little can be checked.",
-    "rows_removed": "{value:.0%} of the rows were removed, most of them because of {variables}.",
-    "curvature_does_not_pay": "Curvature does not pay reliably on new data: {value:+.3f} in R² over the linear model.",
-    "curvature_left_out": "A more curved model predicts new data better, by {value:.3f} in R².",
-    "challenger_wins": "The challenger {formula} predicts better, by {value:.3f} in R².",
-    "functional_form": "The residuals keep a curved pattern, which is {value:.0%} of their variation.",
-    "second_term": "Two terms fit detectably better than one for {variables}.",
-    "steep_curve": "No single slope describes {variables}. Use the slopes over parts of the range.",
-    "sign_uncertain": "Once selection is allowed for, the sign of the slope is uncertain for {variables}.",
-    "unstable_shape": "The direction of bend changes from draw to draw for {variables}.",
-    "unequal_variance": "The spread of the residuals varies by a factor of {value:.1f}.",
-    "autocorrelation": "Neighbouring residuals are correlated ({value:.2f}).",
-    "collinearity": "Other predictors largely determine {variables} (VIF up to {value:.0f}).",
-    "down_weighted": "The robust fit down-weights {rows}.",
-    "outliers": "The model misses {rows} by far more than chance allows.",
-    "normality": "The residuals are not normal.",
-    "unproven_search": "The search is not proven: a model that it missed could gain up to {value:.2g} in R².",
-}
-_LISTED_ROWS = 8
+ModelVerdict = Literal["passed", "reservations", "do_not_use"]
+
+LISTED_ROWS = 5
+"""The rows that a sentence names. It counts the others."""
+_SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +72,32 @@ class Finding:
     formula: str | None = None
     source: DecisiveRows | Diagnostic | Notice | Score | SecondTerm | None = None
 
+    def words(self, t: Language, names: Text, rows: Text) -> tuple[Text, Text]:
+        """What was found, and its consequence and remedy. `names` and `rows` list its variables and rows."""
+        turn = self.source.shape if isinstance(self.source, SecondTerm) else "peak"
+        # A positive R² that is within chance shows no value, which is less than having none.
+        unclear = self.kind == "no_predictive_value" and self.value > 0
+        title = turn if self.kind == "turning_point" else "unclear" if unclear else "title"
+        values = {
+            "names": names,
+            "rows": rows,
+            "n": min(len(self.rows), 2),  # Russian would take 21 rows for a singular, which suits no list
+            "value": percent(self.value) if self.kind in _SHARES else significant(self.value, 2),
+            "share": percent(self.value, 1),
+            "near": significant(self.value, 3, trim=True),
+            "exact": significant(self.value, 6, trim=True),
+            "formula": code(self.formula or ""),
+        }
+        remedy = self.source.advice(t) if isinstance(self.source, Diagnostic) else None
+        key = f"finding.{self.kind}"
+        return t(f"{key}.{title}", **values), t.sentences(t(f"{key}.body", **values), remedy)
+
     def describe(self) -> str:
-        more = f" and {len(self.rows) - _LISTED_ROWS:,} more" if len(self.rows) > _LISTED_ROWS else ""
-        rows = f"row{'s' * (len(self.rows) > 1)} {', '.join(map(str, self.rows[:_LISTED_ROWS]))}{more}"
-        text = _WORDS[self.kind].format(
-            variables=quoted(self.variables), rows=rows, value=self.value, formula=self.formula
-        )
-        return f"{text} {self.source.describe_remedy()}" if isinstance(self.source, Diagnostic) else text
+        t = Language("en")
+        names, rows = t.list(f"'{name}'" for name in self.variables), t.list(map(str, self.rows), LISTED_ROWS)
+        return str(t.sentences(*self.words(t, names, rows)))
+
+
+def verdict_of(findings: Iterable[Finding]) -> ModelVerdict:
+    severities = {finding.severity for finding in findings}
+    return "do_not_use" if "serious" in severities else "reservations" if "caution" in severities else "passed"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from quasireport.language import Language, Text
+
 Reason = Literal[
     "quick",
     "no_contest",
@@ -20,23 +22,6 @@ Reason = Literal[
     "separation",
 ]
 
-_WORDS: dict[Reason, str] = {
-    "quick": "resampling was skipped on request",
-    "no_contest": "the model was not chosen in a contest",
-    "no_numeric_predictor": "there is no numeric predictor to transform",
-    "too_few_rows": "there are too few rows",
-    "too_few_groups": "there are too few groups or distinct times",
-    "unseen_levels": "most held-out rows have a level or value that the other rows lack",
-    "perfect_fit": "the fit is perfect, so its residuals are only rounding",
-    "no_predictor": "the model has no predictor",
-    "one_predictor": "the model has only one predictor",
-    "no_intercept": "the model has no intercept",
-    "few_fitted_values": "the model already spans every curve of its fitted values that the test would add",
-    "sorted_by_response": "the rows are sorted by the response, so their order is not one of time",
-    "grouped": "the rows come in groups and have no order in time",
-    "separation": "the outcomes are separated, so the likelihood has no maximum",
-}
-
 
 @dataclass(frozen=True)
 class Unavailable:
@@ -47,5 +32,8 @@ class Unavailable:
     def __bool__(self) -> bool:
         return False
 
+    def words(self, t: Language) -> Text:
+        return t(f"unavailable.{self.reason}")
+
     def describe(self) -> str:
-        return _WORDS[self.reason]
+        return str(self.words(Language("en")))

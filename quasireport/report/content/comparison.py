@@ -15,10 +15,16 @@ from quasireport.report.content.figures import degrees
 from quasireport.report.content.study import Section, available, delta
 
 _MOST_COLUMNS = 6
+_ON_ANY_SCALE = ("nonlinearity", "arc_nonlinearity", "aic_original")
+_FARTHEST_TIE = 10
 _LIKELIHOOD = ("aic", "aicc", "bic")
 
 
 class ComparisonSection(Section):
+    @property
+    def reference(self) -> list[TableBlock | None]:
+        return [self.front, self.near_ties]
+
     @property
     def _winners(self) -> Sequence[Winner]:
         return available(self.evidence.winners) or ()
@@ -58,7 +64,12 @@ class ComparisonSection(Section):
             ),
         ]
 
+    def _label(self, key: str) -> Text:
+        return self.study.r2_label if key == "r2" else self.t(f"criterion.{key}")
+
     def _figure(self, key: str, model: Model) -> Number:
+        if model.sample.response != self.model.sample.response and key not in _ON_ANY_SCALE:
+            return fixed(math.nan)
         if key in ("r2", "adj_r2"):
             return r_squared(getattr(model, f"centred_{key}"), 4)
         return fixed(getattr(model, key), 3 if key.endswith("nonlinearity") else 1)
@@ -81,11 +92,16 @@ class ComparisonSection(Section):
     def _beside(self, name: str, columns: Sequence[tuple[Model, list[Text]]]) -> TableBlock:
         t, study, models = self.t, self.study, [model for model, _ in columns]
         keys = ["r2", "adj_r2", "nonlinearity", "arc_nonlinearity", *_LIKELIHOOD]
-        keys += ["aic_search", "bic_search"] * bool(self.contest) + ["aic_original"] * study.sample.response.transformed
+        keys += ["aic_search", "bic_search"] * bool(self.contest) + ["aic_original"] * any(
+            m.sample.response.transformed for m in models
+        )
         keys = [key for key in keys if not all(math.isnan(self._figure(key, model).value) for model in models)]
-        rows: list[list[Cell]] = [[t(f"criterion.{key}"), *(self._figure(key, m) for m in models)] for key in keys]
+        rows: list[list[Cell]] = [[self._label(key), *(self._figure(key, m) for m in models)] for key in keys]
         if self.contest:
-            rows += [[self.names.entry(v), *(study.term_of(m, v) for m in models)] for v in study.sample.predictors]
+            terms = {v: [study.term_of(m, v) for m in models] for v in study.sample.predictors}
+            rows += [[self.names.entry(v), *each] for v, each in terms.items() if len(set(each)) > 1]
+            if any(model.interactions for model in models):
+                rows.append([t("ladder.stage.interactions"), *(len(model.interactions) for model in models)])
         else:
             rows.append([t("criterion.rss"), significant(self.model.fit.rss, 4)])
         note = t.sentences(
@@ -108,7 +124,7 @@ class ComparisonSection(Section):
     @property
     def disagreements(self) -> list[Text]:
         """Where and why each criterion's winner is not the model under review. Those that agree share an entry."""
-        return [self._disagreement(group) for group in self._agreeing]
+        return [self._disagreement(group) for group in self._agreeing if any(w.criterion != "r2" for w in group)]
 
     def _disagreement(self, group: list[Winner]) -> Text:
         t, first = self.t, group[0]
@@ -116,6 +132,12 @@ class ComparisonSection(Section):
         unproven = None if all(winner.exact for winner in group) else t("winner.unproven")
         scope = "_ceiling" if first.ceiling is not None else "" if self.study.ceiling is None else "_free"
         values = {"criteria": criteria, "ceiling": delta(first.ceiling or 0)}
+        if first.model in self.evidence.challengers and first.lead > 0:
+            number, lead = self.evidence.challengers.index(first.model) + 1, fixed(first.lead, 1)
+            return t.sentences(
+                t("winner.challenger", number=number, criteria=criteria),
+                t("winner.lead", lead=lead, criterion=self.study.criterion(first.criterion)),
+            )
         # A search that was cut short may end on a model that is no better.
         if not first.differences or all(winner.lead <= 0 for winner in group):
             return t.sentences(t(f"winner.agrees{scope}", **values), unproven)
@@ -141,7 +163,7 @@ class ComparisonSection(Section):
         if len({model.sample.response for _, model in named}) > 1:
             keys = ["nonlinearity", "aic_original"]
         rows: list[list[Cell]] = [[role, code(m.formula), *(self._figure(key, m) for key in keys)] for role, m in named]
-        header = [*self.headers("model", "formula"), *(self.t(f"criterion.{key}") for key in keys)]
+        header = [*self.headers("model", "formula"), *map(self._label, keys)]
         return TableBlock("challengers", self.t("comparison.challengers"), header, rows, marked_row=0)
 
     @property
@@ -164,7 +186,7 @@ class ComparisonSection(Section):
                     change or t("comparison.all_linear"),
                 ]
             )
-        header = [*self.headers("number", "l"), t("criterion.r2")]
+        header = [*self.headers("number", "l"), self.study.r2_label]
         header += [t("criterion.aic"), *self.headers("delta_aic", "weight")] * scored + self.headers("change")
         formulas = [model.formula for model in models]
         marked = formulas.index(self.model.formula) if self.model.formula in formulas else None
@@ -178,7 +200,7 @@ class ComparisonSection(Section):
     @property
     def near_ties(self) -> TableBlock | None:
         t, ties = self.t, available(self.evidence.near_ties)
-        if ties is None or len(ties.models) < 2:
+        if ties is None or len(ties.models) < 2 or ties.deltas[1] > _FARTHEST_TIE:
             return None
         criterion, ceiling, models = ties.criterion, ties.ceiling, ties.models
         scored = not all(map(math.isnan, ties.deltas))
@@ -191,7 +213,7 @@ class ComparisonSection(Section):
             ]
             rows.append([rank, *figures, self.study.changes(self.model, model) or self.study.role])
         behind = t("column.delta", criterion=self.study.criterion(criterion if criterion in _LIKELIHOOD else "aic"))
-        header = [*self.headers("rank", "l"), t("criterion.r2"), *[behind, t("column.weight")] * scored]
+        header = [*self.headers("rank", "l"), self.study.r2_label, *[behind, t("column.weight")] * scored]
         scope, limit = "all" if ceiling is None else "ceiling", significant(ceiling or 0, trim=True)
         note = t.sentences(
             t(f"comparison.ties_{scope}", criterion=self.study.criterion(criterion), ceiling=limit),

@@ -1,197 +1,188 @@
-"""The first page: the model, why it was chosen, what it says, and how far to trust it."""
+"""The first page: the verdict, how well the model predicts, what matters, the equation and the reservations."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
-from quasireport.evidence import Unavailable
-from quasireport.language import Text, fixed, join, name, percent, r_squared
-from quasireport.report.content.blocks import Callout, Cell, Fact, FigureBlock, TableBlock
-from quasireport.report.content.explorer import explorer
-from quasireport.report.content.figures import curves, pareto, residuals
+from quasireport.evidence import Unavailable, Validation
+from quasireport.language import Text, fixed, join, name, percent, r_squared, see, significant
+from quasireport.report.content.associations import AssociationWords
+from quasireport.report.content.blocks import Callout, Fact, FigureBlock, TableBlock, Tone
+from quasireport.report.content.figures import curves
 from quasireport.report.content.findings import Findings
-from quasireport.report.content.mathematics import Equation
-from quasireport.report.content.slopes import Slopes
-from quasireport.report.content.study import Section, delta
+from quasireport.report.content.mathematics import Equation, leaves
+from quasireport.report.content.study import Section
 
-# What one page has room for. Later sections give the rest.
-_CHARACTERS_OF_SLOPES = 1150
-_BESIDE_THE_PLOT = 900
-_LONGEST_LEGEND = 750
-_LISTED_RANGES = 8
-_ROWS_THAT_CROWD = 30
+_TONES: dict[str, Tone] = {"passed": "good", "reservations": "caution", "do_not_use": "serious"}
+# What one page has room for, in characters. Later sections give the rest.
+_ROOM = 2500
+_LEAST_ROW, _MOST_ROWS = 130, 7
+_LONGEST_LEGEND = 500
+_RANGES = 3
 
 
 class DecisionSection(Section):
+    @property
+    def verdict(self) -> Callout:
+        t, verdict = self.t, self.evidence.verdict
+        key = "untested" if verdict == "passed" and not self.study.validation else verdict
+        title = t(f"decision.verdict.{key}", n=len(Findings(self.study).reservations))
+        validation = self.evidence.validation
+        accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)
+        return Callout(_TONES[verdict], title, accuracy)
+
+    def _accuracy(self, found: Validation) -> Text:
+        t, response = self.t, self.study.sample.response.name
+        unit = self.names.unit(response) or ""
+        errors = {score.strategy: join([t.show(significant(score.mae)), unit], "\xa0") for score in found.scores}
+        values = {"response": self.names.brief(response), "error": errors["chosen"], "straight": errors.get("linear")}
+        share, scaled = found.chosen.r2, found.on_model_scale
+        return t.sentences(
+            t("accuracy.beside_lines" if "linear" in errors else "accuracy.alone", **values),
+            t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
+            t("accuracy.on_scale", share=percent(scaled.r2)) if scaled and scaled.r2 > max(share, 0) + 0.1 else None,
+        )
+
+    def _fit(self, unavailable: Unavailable) -> Text:
+        """Silence about held-out rows must not be taken for a pass."""
+        t, model = self.t, self.model
+        key = "accuracy.fitted_robust" if model.robust else "accuracy.fitted"
+        return t.sentences(
+            t(key, share=percent(max(model.centred_r2, 0)), response=self.study.response),
+            t("accuracy.untested", reason=unavailable.words(t)),
+        )
+
+    @property
+    def origin(self) -> Text:
+        """Where the model comes from, in words that need no knowledge of the method."""
+        t, sample, choice = self.t, self.model.sample, self.model.choice
+        rule = choice.rule.name if choice else "formula"
+        return t.sentences(
+            t(f"origin.{rule}"),
+            t(
+                "origin.rows" if len(sample) == sample.rows_read else "origin.rows_of",
+                n=len(sample),
+                total=sample.rows_read,
+            ),
+            None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
+            t("origin.robust") if self.model.robust else None,
+            self.override,
+            see("section:comparison") if choice else None,
+        )
+
+    @property
+    def override(self) -> Text:
+        t, reason = self.t, self.study.options.override_reason
+        picked = self.model.choice is not None and self.model.choice.rule.name == "analyst" and self.study.recommended
+        return t.sentences(
+            t("override.other") if picked else None,
+            t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
+        )
+
     @cached_property
     def equation(self) -> Equation:
         return self.study.typeset.equation(self.model)
 
-    @property
+    @cached_property
     def legend(self) -> Text:
-        design = self.model.design
+        t, design = self.t, self.model.design
         used = [self.study.sample.response.name, *(c.name for c in design.numeric), *(f.name for f in design.factors)]
-        entries = [self.names.legend(used)]
+        # The tails of names often hold their units, and go only where they would crowd the page.
+        legends = (self.names.legend(used), self.names.legend(used, briefly=True))
+        entries = [legends[len(str(legends[0])) > _LONGEST_LEGEND // 2 and "data" in self.study.options.sections]]
         if len(str(entries[0])) > _LONGEST_LEGEND and "data" in self.study.options.sections:
-            entries = [self.names.legend(used[:1]), self.t("legend.elsewhere")]
-        blocks = self.study.typeset.blocks(self.model)
-        if any(coefficient.factor not in (None, *blocks) for coefficient in design.coefficients):
-            entries.append(self.t("legend.indicator"))
-        if blocks:
-            entries.append(self.t("legend.levels"))
-        if self.equation.shortened:
-            entries.append(self.t("legend.shortened"))
-        return join(entries, str(self.t("common.semicolon")))
+            entries = [self.names.legend(used[:1]), t("legend.elsewhere")]
+        functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
+        applies = {
+            "ln": "ln" in functions,
+            "max": "max" in functions,
+            "indicator": "[" in str(self.equation),
+            "levels": self.study.typeset.blocks(self.model),
+            "functions": self.study.typeset.functions(self.model),
+            "shortened": self.equation.shortened,
+        }
+        entries += [t(f"legend.{key}") for key in applies if applies[key]]
+        return join(entries, str(t("common.semicolon")))
 
     @property
     def headline(self) -> list[Fact]:
-        t, model = self.t, self.study.contestant
-        kind = "r2_robust" if self.model.robust else "r2" if model.fit.centred or self.contest else "r2_uncentred"
-        r2 = model.r2 if kind == "r2_uncentred" else model.centred_r2
-        linear = self.study.front.linear.r2 if self.contest else 1.0
-        facts = [Fact(t(f"headline.{kind}"), r_squared(r2, unlike=linear))]
-        if self.contest and self.study.front.linear.formula != model.formula:
-            facts.append(Fact(t("headline.linear"), r_squared(linear, unlike=r2)))
-        if validation := self.study.validation:
-            facts.append(Fact(t(f"headline.held_out_{validation.loss}"), r_squared(validation.chosen.r2)))
+        """For a notebook, which shows no verdict."""
+        t, model = self.t, self.model
+        kind = "r2_robust" if model.robust else "r2" if model.fit.centred else "r2_uncentred"
+        facts = [Fact(t(f"headline.{kind}"), r_squared(model.r2))]
         if not math.isnan(model.nonlinearity):
             facts.append(Fact(t("headline.nonlinearity"), fixed(model.nonlinearity, 3)))
-        used, read = len(model.sample), model.sample.rows_read
-        return [*facts, Fact(t("headline.rows" if used == read else "headline.rows_of", total=read), used)]
-
-    @property
-    def rule(self) -> Text:
-        t, contest, choice = self.t, self.contest, self.model.choice
-        robust = t(f"rule.robust_{self.model.robust.method}") if self.model.robust else None
-        if choice is None:
-            given = t("rule.formula") if contest is None else t("rule.given")
-            return t.sentences(given, robust or t("rule.least_squares"), self._gain, self._scale)
-        design = self.model.design
-        kept = {column.name for column in design.numeric} | {factor.name for factor in design.factors}
-        dropped = [predictor for predictor in self.study.sample.predictors if predictor not in kept]
-        criterion = self.study.criterion(choice.rule.criterion or "r2")
-        key: str = choice.rule.name if choice.rule.name in ("analyst", "recommendation") else "r2"
-        key = "criterion" if choice.rule.criterion not in (None, "r2") else key
-        ceiling = None if choice.rule.max_nonlinearity is None else delta(choice.rule.max_nonlinearity)
-        rule = t(f"rule.{key}{'' if ceiling is None else '_ceiling'}", criterion=criterion, ceiling=ceiling)
-        return t.sentences(
-            t("rule.contest" if contest.models > 1 else "rule.no_rivals", n=contest.models) if contest else None,
-            rule if self.study.searched or key == "analyst" else None,
-            None if choice.exact else t("winner.unproven"),
-            t("rule.dropped", names=self.names.list(dropped)) if dropped else None,
-            t("rule.second_terms", names=self.names.list(choice.second_terms)) if choice.second_terms else None,
-            robust,
-            self._gain,
-            self._scale,
-        )
-
-    @property
-    def _scale(self) -> Text:
-        """What makes this R² unlike that of a plain regression on the same table."""
-        t, sample = self.t, self.study.sample
-        return t.sentences(
-            None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
-            t("rule.transformed", response=self.study.response) if sample.response.transformed else None,
-        )
-
-    @property
-    def _gain(self) -> Text | None:
-        if self.contest is None:
-            return None
-        t, model, linear, best = self.t, self.study.contestant, self.study.front.linear, self.study.front.models[-1]
-        if model.formula == linear.formula:
-            gain = t("gain.is_linear")
-        elif model.centred_r2 > linear.r2 and not linear.fit.perfect:
-            gain = t("gain.better", share=percent(1 - model.fit.rss / linear.fit.rss))
-        else:
-            gain = t("gain.no_better")
-        if best.r2 <= model.centred_r2 + 1e-12 or best is linear:
-            return gain
-        figures = {"r2": r_squared(best.r2, unlike=model.centred_r2), "nonlinearity": fixed(best.nonlinearity, 3)}
-        return t.sentences(gain, t("gain.most_accurate", **figures))
-
-    @property
-    def override(self) -> Text:
-        t, other, reason = self.t, self.study.recommended, self.study.options.override_reason
-        picked = other is not None and self.model.choice is not None and self.model.choice.rule.name == "analyst"
-        return t.sentences(
-            t("override.other", r2=r_squared(other.r2), nonlinearity=fixed(other.nonlinearity, 3)) if other else None,
-            t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
-        )
-
-    @property
-    def _crowding(self) -> int:
-        """The room that long text elsewhere on the page takes from the slopes, in characters."""
-        options = self.study.options
-        prose = sum(len(text or "") for text in (options.title, options.purpose, options.override_reason))
-        findings = sum(len(str(title)) + len(str(body)) for _, title, body in self.findings)
-        return prose + len(str(self.legend)) // 3 + max(findings - _BESIDE_THE_PLOT, 0)
+        return [*facts, Fact(t("headline.rows"), len(model.sample))]
 
     @cached_property
-    def _slope_rows(self) -> tuple[dict[str, list[Cell]], list[str]]:
-        """A row for each predictor, and those that do not fit: the ones with which the response varies least."""
-        study, slopes, design = self.study, Slopes(self.study), self.model.design
-        rows: dict[str, list[Cell]] = {}
-        reach: dict[str, float] = {}
-        for column in design.numeric:
-            span = self.t.show(study.span(column.low, column.high))
-            label = self.names.with_unit(column.name, self.names.entry(column.name))
-            rows[column.name] = [label, span, slopes.numeric(column.name)]
-            if effect := self.model.effects.get(column.name):
-                reach[column.name] = float(np.ptp(effect.rise(np.linspace(column.low, column.high, 9))))
-        for factor in design.factors:
-            levels = self.t("slope.level_count", n=len(factor.levels))
-            rows[factor.name] = [self.names.entry(factor.name), levels, slopes.factor(factor)]
-            if contrasts := slopes.contrasts(factor):
-                reach[factor.name] = float(np.ptp([0, *(level.estimate for level in contrasts[1].values())]))
-        ranked = sorted(rows, key=lambda v: -reach.get(v, 0))
-        lengths = np.cumsum([max(len(str(rows[v][2])), 2 * len(str(rows[v][0])), 90) for v in ranked])
-        room = _CHARACTERS_OF_SLOPES - self._crowding - 15 * min(len(rows), _ROWS_THAT_CROWD)
-        rest = ranked[max(int(np.searchsorted(lengths, room)), 3) :]
-        return rows, rest if len(rest) > 1 else []
+    def room(self) -> int:
+        """How many predictors the page describes."""
+        options, words, found = self.study.options, AssociationWords(self.study), self.evidence.associations
+        if "effects" not in options.sections:
+            return len(found)
+        others = [options.title, options.purpose, self.override, self.equation, self.legend]
+        others += [join(callout[1:]) for callout in self.findings]
+        left = _ROOM - sum(len(str(text or "")) for text in others)
+        for count, entry in enumerate(found[:_MOST_ROWS]):
+            left -= max(len(str(words.in_words(entry))), 3 * len(str(self.names.entry(entry.variable))), _LEAST_ROW)
+            if left < 0:
+                return max(count, min(2, len(found)))
+        return min(len(found), _MOST_ROWS)
 
     @property
     def slopes(self) -> TableBlock:
-        rows, rest = self._slope_rows
-        shown = [row for v, row in rows.items() if v not in rest]
-        ranges = [self.t("slope.range", name=self.names.brief(v), range=rows[v][1]) for v in rows if v in rest]
-        others = "slope.many_others" if len(rest) > _LISTED_RANGES else "slope.others"
-        searched = self.study.searched and bool(self.model.effects) and not self.model.fit.perfect
-        note = self.t.sentences(
-            self.t(others, ranges=self.t.list(ranges), n=len(rest)) if rest else None,
-            self.t("slope.note" if len(rows) > 1 else "slope.note_alone"),
-            self.t("slope.with_selection" if self.study.stability else "slope.usual") if searched else None,
+        t, found = self.t, self.evidence.associations
+        shown, rest = found[: self.room], found[self.room :]
+        wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
+        intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
+        averaged = self.study.sample.response.transformed and not self.evidence.effect_scale.compounds
+        note = t.sentences(
+            t("effect.smaller", names=self.names.list(entry.variable for entry in rest)) if rest else None,
+            see("table:in-words-more") if rest else None,
+            t("effect.note.typical"),
+            t("effect.note.averaged") if averaged else None,
+            None if exact else t(f"effect.note.{intervals}"),
+            t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
         )
-        header = self.headers("predictor", "holds_for", "association")
-        return TableBlock("in-words", self.t("decision.slopes"), header, shown, note, sortable=False)
+        return AssociationWords(self.study).table("in-words", shown, note)
+
+    @property
+    def dropped(self) -> Text | None:
+        kept = {entry.variable for entry in self.evidence.associations}
+        dropped = self.names.list(name for name in self.study.sample.predictors if name not in kept)
+        by_rule = self.model.choice is not None and self.model.choice.rule.name != "analyst"
+        return self.t.sentences(
+            None if kept else self.t("effect.no_predictor"),
+            self.t("effect.dropped" if by_rule else "rule.dropped", names=dropped) if dropped else None,
+        )
+
+    @cached_property
+    def figure(self) -> FigureBlock | None:
+        return curves.leading_figure(self.study)
 
     @cached_property
     def findings(self) -> list[Callout]:
-        return Findings(self.study).leading or [
-            Callout("good", self.t("finding.none.title"), self.t("finding.none.body"))
+        """With no reservation, the risk that every model has."""
+        if leading := Findings(self.study).leading:
+            return leading
+        t, columns = self.t, {column.name: column for column in self.model.design.numeric}
+        ranked = [columns[entry.variable] for entry in self.evidence.associations if entry.variable in columns]
+        words = AssociationWords(self.study)
+        ranges = [
+            t(
+                "decision.range",
+                name=self.names.brief(c.name),
+                low=words.value(c.name, c.low),
+                high=words.value(c.name, c.high),
+            )
+            for c in ranked[:_RANGES]
         ]
+        covered = t("decision.covered", ranges=t.list(ranges)) if ranges else None
+        return [Callout("note", t("decision.beyond"), t.sentences(covered, t("decision.stay"), see("table:columns")))]
 
     @property
     def more_findings(self) -> Text | None:
-        count = len(Findings(self.study).further)
-        return self.t("decision.more_findings", n=count) if count else None
-
-    @property
-    def unchecked(self) -> Text | None:
-        """Silence about held-out rows must not be taken for a pass."""
-        validation = self.evidence.validation
-        if not isinstance(validation, Unavailable):
-            return None
-        if validation.reason == "quick":
-            return self.t("decision.quick")
-        return self.t("validation.unavailable", reason=self.study.reason(validation))
-
-    @cached_property
-    def figure(self) -> FigureBlock:
-        draw = {"pareto": pareto.pareto_figure, "curve": curves.data_figure, "fit": residuals.fit_figure}
-        figure = draw[self.study.opens_with](self.study)
-        if self.contest and self.study.opens_with == "pareto":
-            return replace(figure, explorer=explorer(self.study))
-        return figure
+        further = Findings(self.study).further
+        counts = {"reservations": sum(tone != "note" for tone, _, _ in further)}
+        counts["notes"] = len(further) - counts["reservations"]
+        said = [self.t(f"decision.more_{kind}", n=count) for kind, count in counts.items() if count]
+        return self.t.sentences(*said, see("section:diagnostics")) if further else None

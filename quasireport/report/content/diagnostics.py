@@ -5,13 +5,20 @@ from functools import cached_property
 
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
 from quasireport.language import Number, Text, fixed, lines, p_value, percent, significant
+from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import curves, residuals
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 
+_MOST_PREDICTORS = 10
+
 
 class DiagnosticsSection(Section):
+    @property
+    def reference(self) -> list[TableBlock | None]:
+        return [self.inflation, self.notable]
+
     @property
     def checks(self) -> TableBlock:
         t, found = self.t, self.evidence.diagnostics
@@ -21,7 +28,7 @@ class DiagnosticsSection(Section):
                 significant(entry.statistic),
                 p_value(entry.p),
                 self._size(entry),
-                self._verdict(entry),
+                entry.words(t),
             ]
             for entry in found.checks
         ]
@@ -44,10 +51,6 @@ class DiagnosticsSection(Section):
         size = self.t(f"check.{entry.check}.size", size=shown(entry.size))
         return lines([size, self.t("check.limit", limit=shown(entry.threshold))], " ")
 
-    def _verdict(self, entry: Diagnostic) -> Text:
-        reason = None if entry.unavailable is None else self.study.reason(entry.unavailable)
-        return self.t.sentences(self.t(f"verdict.{entry.verdict}", reason=reason), Findings(self.study).remedy(entry))
-
     @cached_property
     def figure(self) -> FigureBlock | None:
         influence = self.study.influence
@@ -69,7 +72,7 @@ class DiagnosticsSection(Section):
     def influence(self) -> Text:
         t, found = self.t, self.evidence.influence
         if isinstance(found, Unavailable):
-            return t("influence.unavailable", reason=self.study.reason(found))
+            return t("influence.unavailable", reason=found.words(t))
         return t.sentences(
             t("influence.method"),
             None if found.decisive else t("influence.none"),
@@ -83,16 +86,68 @@ class DiagnosticsSection(Section):
         return [self._decisive(found) for found in influence.decisive] if influence else []
 
     def _decisive(self, found: DecisiveRows) -> Text:
-        findings = Findings(self.study)
-        return self.t.sentences(
-            *findings.decisive(found),
-            None if found.decides == "choice" else findings.choice_without(found),
-            self.t("decisive.masked") if found.masked else None,
-        )
+        t, rows = self.t, self.study.rows(found.rows)
+        said = [t("decisive.rows", **rows)]
+        if found.shared_value is not None:
+            value = self.study.at(found.variables[0], found.shared_value)
+            said.append(t("decisive.shared", name=self.names.brief(found.variables[0]), value=value, **rows))
+        for reversal in found.reversals[:2] if found.decides == "direction" else ():
+            before, after = (significant(value, signed=True) for value in (reversal.before, reversal.after))
+            key = "slope" if reversal.what == "slope" else "opens_up" if reversal.after > 0 else "opens_down"
+            said.append(t(f"decisive.{key}", name=self.names.brief(reversal.variable), before=before, after=after))
+        if found.lead is not None and found.lead_without is not None:
+            said.append(t("decisive.lead", before=fixed(found.lead, 2), after=fixed(found.lead_without, 2), **rows))
+        if found.decides == "coefficients":
+            said.append(t("decisive.distance", value=found.distance))
+        if found.choice_without is not None:
+            changes = self.study.changes(self.model, found.choice_without, 3)
+            said.append(t("decisive.other_choice" if changes else "decisive.same_choice", changes=changes, **rows))
+        return t.sentences(*said, t("decisive.masked") if found.masked else None)
 
     @cached_property
     def decisive_figure(self) -> FigureBlock | None:
-        return None if self.study.curve_shown else curves.decisive_figure(self.study)
+        return curves.decisive_figure(self.study)
+
+    def _row(self, row: int) -> Cell:
+        name = self.study.row_names(row)
+        return f"{row}: {name.removesuffix(f' ({row})')}" if name else significant(row, 12, trim=True)
+
+    @property
+    def named_rows(self) -> TableBlock:
+        sample, model, named = self.study.sample, self.model, self.study.named_rows
+        concerned = [name for finding in self.evidence.findings if finding.rows for name in finding.variables]
+        ranked = dict.fromkeys([*concerned, *(entry.variable for entry in self.evidence.associations)])
+        shown = [name for name in sample.predictors if name in list(ranked)[:_MOST_PREDICTORS]]
+        levels = {factor.name: factor.levels for factor in sample.factors}
+        rows: list[list[Cell]] = []
+        for row, at in zip(named, sample.rows.searchsorted(named), strict=True):
+            values = {name: sample.columns[name][at] for name in shown}
+            cells = [levels[v][x] if v in levels else self.study.at(v, x) for v, x in values.items()]
+            fitted = float(sample.response.original(model.fitted[[at]])[0])
+            rows.append([self._row(row), significant(sample.observed[at], 4, trim=True), significant(fitted), *cells])
+        header = [*self.headers("row", "observed", "fitted"), *map(self.names.brief, shown)]
+        return TableBlock("named-rows", self.t("influence.named"), header, rows)
+
+    @property
+    def without_rows(self) -> TableBlock | None:
+        if not (refits := self.evidence.without_rows):
+            return None
+        t, words = self.t, AssociationWords(self.study)
+        rows: list[list[Cell]] = [
+            [
+                self.names.brief(entry.variable),
+                t("common.interval", low=ends["start"], high=ends["end"]),
+                *(
+                    significant(c.estimate)
+                    for c in (entry.typical.change, *(r.changes[entry.variable] for r in refits))
+                ),
+            ]
+            for entry in self.evidence.associations[:_MOST_PREDICTORS]
+            if entry.typical and (ends := words.ends(entry.variable, entry.typical))
+        ]
+        header = [*self.headers("predictor", "between"), words.heading("all_rows")]
+        header += [t("plot.without", **self.study.rows(refit.rows, 2)) for refit in refits]
+        return TableBlock("without-rows", t("influence.without"), header, rows, sortable=False)
 
     @property
     def further_findings(self) -> list[Callout]:
@@ -106,7 +161,7 @@ class DiagnosticsSection(Section):
         observed = sample.y[sample.rows.searchsorted(points.rows)]
         rows: list[list[Cell]] = [
             [
-                significant(row, 12, trim=True),
+                self._row(row),
                 significant(y, 4),
                 significant(fitted, 4),
                 fixed(studentised, 2),

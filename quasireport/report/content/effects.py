@@ -1,14 +1,16 @@
 """Each predictor's coefficient, slope and curve."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from quasireport.families.fit import Estimate
-from quasireport.language import Interval, Number, Text, estimates, fixed, join, p_value, significant
+from quasireport.language import Interval, Number, Text, estimates, fixed, join, p_value, percent, significant
+from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
+from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.equation import coefficient_number
 from quasireport.report.content.figures import curves
-from quasireport.report.content.findings import Findings
-from quasireport.report.content.slopes import Slopes
+from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
 
 _NAMED_ROWS = 40
@@ -29,7 +31,35 @@ class EffectsSection(Section):
 
     @cached_property
     def figure(self) -> FigureBlock | None:
-        return None if self.study.curve_shown else curves.effects_figure(self.study)
+        return curves.effects_figure(self.study)
+
+    @cached_property
+    def interactions_figure(self) -> FigureBlock | None:
+        return curves.interactions_figure(self.study)
+
+    @property
+    def in_words(self) -> TableBlock:
+        """Of the predictors that the first page has no room for."""
+        shown = DecisionSection(self.study).room if "decision" in self.study.options.sections else 0
+        table = AssociationWords(self.study).table("in-words-more", self.evidence.associations[shown:])
+        return replace(table, title=self.t("effects.smaller")) if shown else table
+
+    @property
+    def levels(self) -> TableBlock:
+        """A factor with two levels is told in full in words."""
+        t, words = self.t, AssociationWords(self.study)
+        rows: list[list[Cell]] = []
+        for found in filter(lambda entry: len(entry.levels) > 1, self.evidence.associations):
+            head: list[Cell] = [self.names.brief(found.variable), p_value(found.p), str(found.levels[0].start)]
+            for place, shift in enumerate(found.levels):
+                rows.append([*(["", "", ""] if place else head), str(shift.end), *words.numbers(shift.change)])
+        header = [*self.headers("predictor", "joint_p"), t("explorer.reference"), t("explorer.level")]
+        header += [words.heading("level_difference"), t("column.usual_interval")]
+        return TableBlock("levels", t("effects.levels"), header, rows, t("effects.levels_note"), sortable=False)
+
+    @property
+    def reference(self) -> list[TableBlock | None]:
+        return [self.coefficients, self.parts, self.two_term_tests]
 
     @property
     def slopes(self) -> TableBlock:
@@ -60,8 +90,8 @@ class EffectsSection(Section):
 
     @property
     def no_curve(self) -> list[Text]:
-        slopes = Slopes(self.study)
-        return [join([self.names(name), slopes.numeric(name)], ": ") for name in self.model.no_curve]
+        reasons = self.model.no_curve.items()
+        return [join([self.names(name), self.t(f"slope.no_curve.{reason}")], ": ") for name, reason in reasons]
 
     @property
     def parts(self) -> TableBlock:
@@ -79,21 +109,28 @@ class EffectsSection(Section):
 
     @property
     def coefficients(self) -> TableBlock:
-        t, model, slopes = self.t, self.model, Slopes(self.study)
+        t, model = self.t, self.model
+        functions = self.study.typeset.functions(model)
         rows: list[list[Cell]] = [
             [
-                self.study.typeset.coefficient(c),
+                join(
+                    [
+                        *(as_text(functions[p.name]) for p in c.product or (c,) if p.name in functions),
+                        self.study.typeset.coefficient(c),
+                    ],
+                    ": ",
+                ),
                 *self._estimate(e, coefficient_number(model, c, e.estimate)),
                 fixed(e.t, 2),
                 p_value(e.p),
             ]
             for c, e in zip(model.design.coefficients, model.estimates, strict=True)
         ]
-        references = [
-            t("effects.level", factor=self.names.brief(factor.name), level=contrasts[0])
-            for factor in model.design.factors
-            if (contrasts := slopes.contrasts(factor))
-        ]
+        references = []
+        for factor in model.design.factors:
+            coded = {c.level for c in model.design.coefficients if c.factor == factor.name}
+            if len(others := [level for level in factor.levels if level not in coded]) == 1:
+                references.append(t("effects.level", factor=self.names.brief(factor.name), level=others[0]))
         kind = "robust" if model.robust and model.covariance.kind == "nonrobust" else model.covariance.kind.lower()
         note = t.sentences(
             t("effects.references", levels=join(references, str(t("common.semicolon")))) if references else None,
@@ -108,7 +145,11 @@ class EffectsSection(Section):
         if (robust := self.model.robust) is None:
             return None
         rows = self.model.sample.rows[robust.down_weighted]
-        named = self.t("robust.rows", **self.study.rows(rows, _NAMED_ROWS)) if len(rows) else self.t("robust.no_rows")
+        named = (
+            self.t("robust.rows", **self.study.rows(rows.tolist(), _NAMED_ROWS))
+            if len(rows)
+            else self.t("robust.no_rows")
+        )
         return self.t.sentences(named, self.t("robust.contest") if self.contest else None)
 
     @property
@@ -133,21 +174,21 @@ class EffectsSection(Section):
         return TableBlock("robust", self.t(f"robust.{kind}"), header, rows)
 
     @property
-    def second_terms(self) -> Text | None:
-        if not self.evidence.two_term_tests:
-            return None
-        found = self.evidence.second_terms
-        return self.t.sentences(self.t("second_term.method"), None if found else self.t("second_term.none"))
-
-    @property
     def second_term_findings(self) -> list[Text]:
-        return [self.t.sentences(*Findings(self.study).second_term(found)) for found in self.evidence.second_terms]
+        """The pairs that are believed, and drawn."""
+        t, said = self.t, []
+        for found in filter(lambda second: second.grade == "strong", self.evidence.second_terms):
+            at = self.study.at(found.variable, found.turning_points[0], 3) if found.turning_points else None
+            title = t(f"second_term.{'turn' if at else 'monotone'}", name=self.names.brief(found.variable), at=at)
+            said.append(t.sentences(title, t("second_term.gain", share=percent(found.share))))
+        return said
 
     @property
     def two_term_tests(self) -> TableBlock | None:
         if not (tests := available(self.evidence.two_term_tests)):
             return None
         t = self.t
+        doubts = {s.variable: t(f"second_term.{s.grade}") for s in self.evidence.second_terms if s.grade != "strong"}
         rows: list[list[Cell]] = [
             [
                 self.names.brief(test.variable),
@@ -155,12 +196,13 @@ class EffectsSection(Section):
                 test.pairs,
                 significant(test.r2_gain, 2),
                 p_value(test.p),
-                t("common.yes" if test.significant else "common.no"),
+                doubts.get(test.variable) or t("common.yes" if test.significant else "common.no"),
             ]
             for test in tests
         ]
         header = self.headers("predictor", "best_pair", "pairs", "r2_gain", "p", "significant")
         note = t.sentences(
+            t("second_term.method"),
             t("second_term.note", level=significant(tests[0].level, 2, trim=True)),
             self.study.u_note(terms=[term for test in tests for term in test.terms]),
         )

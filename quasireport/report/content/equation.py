@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from quasireport.report.content.names import Names
 from quasireport.terms.design import Coefficient
 
 _X = Atom("letter", "x")
-_MOST_SUMMANDS = 40
+_MOST_SUMMANDS = 24
 _LONGEST_CODE = 48
 
 
@@ -74,31 +75,55 @@ class Typesetter:
         factors = [coefficient.factor for coefficient in model.design.coefficients if coefficient.factor is not None]
         return [factor for factor in dict.fromkeys(factors) if factors.count(factor) > 1]
 
-    def _summands(self, model: Model) -> Iterator[Math]:
-        blocks = self.blocks(model)
-        pairs = [(c, e.estimate) for c, e in zip(model.design.coefficients, model.estimates, strict=True)]
-        plain = sorted((pair for pair in pairs if pair[0].factor not in blocks), key=lambda p: p[0].factor is not None)
-        for position, pair in enumerate(plain):
-            yield self._summand(model, *pair, first=not position)
-        for position, factor in enumerate(blocks, len(plain)):
-            level = row(Atom("letter", "b"), brackets(self._names.symbol(factor)))
-            own = [pair for pair in pairs if pair[0].factor == factor]
-            levels = [self._summand(model, *pair, first=not position + index) for index, pair in enumerate(own)]
-            yield abbreviation(row(Atom("operator", "+"), level) if position else level, row(*levels))
+    def functions(self, model: Model) -> dict[str, Math]:
+        """A symbol such as f₁(x) for each term of a formula that is not elementary, by the term's name."""
+        parts = {p.name: p for c in model.design.coefficients for p in c.product or (c,)}
+        unknown = [p for p in parts.values() if p.term is None and p.factor is None and p.name != "Intercept"]
+        symbols = {}
+        for number, part in enumerate(unknown, 1):
+            arguments = [node for name in part.variables for node in (Atom("text", ",\xa0"), self._names.symbol(name))]
+            letter = Group("index", (Atom("letter", "f"), Atom("number", str(number))))
+            symbols[part.name] = row(letter, brackets(*arguments[1:])) if arguments else letter
+        return symbols
 
-    def _summand(self, model: Model, coefficient: Coefficient, value: float, *, first: bool) -> Math:
+    def _summands(self, model: Model) -> Iterator[Math]:
+        blocks, functions = self.blocks(model), self.functions(model)
+        groups: dict[tuple[str | Coefficient, ...], list[tuple[Coefficient, float]]] = {}
+        for c, found in zip(model.design.coefficients, model.estimates, strict=True):
+            key = tuple(part.factor if part.factor in blocks else part for part in c.product or (c,))
+            groups.setdefault(key, []).append((c, found.estimate))
+        ordered = sorted(groups.items(), key=lambda item: (len(item[0]), len(item[1]) > 1, bool(item[1][0][0].factor)))
+        letters = count(1)
+        for position, (key, pairs) in enumerate(ordered):
+            whole = [self._summand(model, *pair, functions, first=not position + at) for at, pair in enumerate(pairs)]
+            if len(pairs) == 1:
+                yield whole[0]
+                continue
+            # A factor's levels stand as one symbol, and so do their products with another term.
+            factors = [self._names.symbol(part) for part in key if isinstance(part, str)]
+            letter = Group("index", (Atom("letter", "b"), Atom("number", str(next(letters)))))
+            listed = [node for factor in factors for node in (Atom("text", ",\xa0"), factor)]
+            others = [self._multiplied(part, functions) for part in key if isinstance(part, Coefficient)]
+            shown = product(row(letter, brackets(*listed[1:])), *others)
+            yield abbreviation(row(Atom("operator", "+"), shown) if position else shown, row(*whole))
+
+    def _summand(
+        self, model: Model, coefficient: Coefficient, value: float, functions: dict[str, Math], *, first: bool
+    ) -> Math:
         number = coefficient_number(model, coefficient, value)
         lead = [] if first else [Atom("operator", "−" if number.value < 0 else "+")]
         size = self._numeral(number if first else number._replace(value=abs(number.value)))
-        return row(*lead, size if coefficient.name == "Intercept" else product(size, self._multiplied(coefficient)))
+        return row(
+            *lead, size if coefficient.name == "Intercept" else product(size, self._multiplied(coefficient, functions))
+        )
 
-    def _multiplied(self, coefficient: Coefficient) -> Math:
+    def _multiplied(self, coefficient: Coefficient, functions: dict[str, Math]) -> Math:
         if coefficient.product:
-            return product(*map(self._multiplied, coefficient.product))
+            return product(*(self._multiplied(part, functions) for part in coefficient.product))
         if coefficient.term is not None:
             return self._term(coefficient.term)
         if coefficient.factor is None:
-            return _cut(Atom("code", printable(coefficient.name)))
+            return abbreviation(functions[coefficient.name], Atom("code", printable(coefficient.name)))
         level = _cut(Atom("text", printable(coefficient.level or "")))
         return condition(self._names.symbol(coefficient.factor), "=", level)
 

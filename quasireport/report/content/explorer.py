@@ -43,7 +43,7 @@ def _own_stop(study: StudyResults, title: Text, on_front: bool) -> Stop:
 def _stop(study: StudyResults, model: Model, plotted: Model, title: Text, on_front: bool) -> Stop:
     t = study.t
     r2, nonlinearity = r_squared(plotted.centred_r2, 4), fixed(plotted.nonlinearity, 3)
-    criteria = [Fact(t("criterion.r2"), r2), Fact(t("column.l"), nonlinearity)]
+    criteria = [Fact(study.r2_label, r2), Fact(t("column.l"), nonlinearity)]
     if not math.isnan(model.aic):
         criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
     blocks: list[Block] = [EquationBlock(study.typeset.equation(model)), Headline(criteria)]
@@ -65,7 +65,7 @@ def _slopes(study: StudyResults, model: Model) -> TableBlock:
                 [join([study.names.brief(name), part], ", "), transform, fixed(effect.nonlinearity, 3), *figures]
             )
     header = [t(f"column.{key}") for key in ("predictor", "transform", "nc", "slope", "usual_interval")]
-    return TableBlock("explored", t("decision.slopes"), header, rows, sortable=False, captioned=False)
+    return TableBlock("explored", t("effects.slopes"), header, rows, sortable=False, captioned=False)
 
 
 def _levels(study: StudyResults, model: Model) -> TableBlock:

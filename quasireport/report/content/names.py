@@ -61,11 +61,12 @@ class Names:
         unit = self.unit(column)
         return self._t("common.with_unit", name=text, unit=unit) if unit else text
 
-    def legend(self, columns: Iterable[str]) -> Text:
-        """What an equation's symbols stand for, and their units."""
+    def legend(self, columns: Iterable[str], *, briefly: bool = False) -> Text:
+        """What an equation's symbols stand for, and their units. `briefly` leaves shortened names as they are."""
         entries, defined = [], False
         for column in columns:
             symbol, label, unit = as_text(self.symbol(column)), self.label(column), self.unit(column)
+            label = str(symbol) if briefly and not self.lettered(column) else label
             defined |= str(symbol) != label
             if self.lettered(column):
                 entries.append(self.with_unit(column, join([symbol, label], ": ")))

@@ -11,13 +11,19 @@ from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
 from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
+from quasireport.report.content.route import Route
 from quasireport.report.content.study import StudyResults
 from quasireport.report.content.tree import Document, DocumentSection, Layout
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
 from quasireport.report.plots.plot import Plot
 
-_LAYOUTS: dict[str, Layout] = {"decision": "one_page", "reproduction": "together"}
+_LAYOUTS: dict[str, Layout] = {
+    "decision": "one_page",
+    "data": "appendix",
+    "reference": "appendix",
+    "reproduction": "appendix",
+}
 
 
 def sections_of(evidence: Evidence, options: DocumentSettings) -> dict[str, Any]:
@@ -30,6 +36,7 @@ def sections_of(evidence: Evidence, options: DocumentSettings) -> dict[str, Any]
         "evidence": evidence,
         "cover": Cover(study),
         "decision": DecisionSection(study),
+        "route": Route(study),
         "comparison": ComparisonSection(study),
         "effects": EffectsSection(study),
         "validation": ValidationSection(study),
@@ -58,8 +65,10 @@ def document_of(content: dict[str, Any]) -> Document:
 def plots_of(content: dict[str, Any]) -> list[Plot]:
     figures = [
         content["decision"].figure,
+        content["route"].figure,
         content["comparison"].degrees_figure,
         content["effects"].figure,
+        content["effects"].interactions_figure,
         content["validation"].bends_figure,
         content["diagnostics"].figure,
         content["diagnostics"].decisive_figure,

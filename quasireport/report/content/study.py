@@ -1,22 +1,23 @@
 """The results that a document is about, with what every section needs to word them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
+from quasireport.evidence.results.findings import LISTED_ROWS
 from quasireport.language import Interval, Language, Number, Text, join, significant, within
 from quasireport.models.model import Model
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names
+from quasireport.report.content.rows import RowNames
 from quasireport.report.options import DocumentSettings
 
-_LISTED_ROWS = 8
 _Part = TypeVar("_Part")
 
 
@@ -38,6 +39,7 @@ class StudyResults:
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
         self.t = Language(options.lang, options.templates)
         self.names = Names(self.sample, self.t)
+        self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
 
     @property
@@ -72,17 +74,16 @@ class StudyResults:
         choice = self.model.choice
         return self.contest.models > 1 or bool(choice and choice.rule.criterion) if self.contest else choice is not None
 
-    @property
-    def opens_with(self) -> Literal["pareto", "curve", "fit"]:
-        """The first page's figure."""
-        if self.contest and (self.contest.models > 1 or self.contest.challengers):
-            return "pareto"
-        return "curve" if len(self.model.sample.predictors) == 1 and self.model.effects else "fit"
+    @cached_property
+    def named_rows(self) -> list[int]:
+        """Every row that a finding names, by the findings' rank."""
+        listed = (f.rows if len(f.rows) == LISTED_ROWS + 1 else f.rows[:LISTED_ROWS] for f in self.evidence.findings)
+        return list(dict.fromkeys(row for rows in listed for row in rows))
 
     @property
-    def curve_shown(self) -> bool:
-        """Whether the first page has already drawn the only curve."""
-        return self.opens_with == "curve" and "decision" in self.options.sections
+    def r2_label(self) -> Text:
+        """A robust fit's own R² has other weights than that by which models are compared."""
+        return self.t("criterion.r2_search" if self.contest and self.model.robust else "criterion.r2")
 
     @property
     def role(self) -> Text:
@@ -113,14 +114,14 @@ class StudyResults:
     def span(self, low: float, high: float) -> Interval:
         return Interval(within(low, low, high), within(high, low, high))
 
-    def rows(self, rows: Iterable[int], limit: int = _LISTED_ROWS) -> dict[str, object]:
-        """The values for a sentence about rows. Their numbers are labels, so the digits are not grouped."""
-        numbers = [str(row) for row in rows]
-        # Russian would take 21 rows for a singular, which suits a count but not a list.
-        return {"rows": self.t.list(numbers, limit), "n": min(len(numbers), 2)}
+    def row_list(self, rows: Iterable[int], limit: int = LISTED_ROWS) -> Text:
+        """Their numbers are labels, so the digits are not grouped."""
+        named = [(row, self.row_names(row) if place <= limit else None) for place, row in enumerate(rows)]
+        return self.t.list((self.t("effect.level", level=name) if name else str(row) for row, name in named), limit)
 
-    def reason(self, unavailable: Unavailable) -> Text:
-        return self.t(f"unavailable.{unavailable.reason}")
+    def rows(self, rows: Sequence[int], limit: int = LISTED_ROWS) -> dict[str, object]:
+        """The values for a sentence about rows. Russian would take 21 for a singular, which suits no list."""
+        return {"rows": self.row_list(rows, limit), "n": min(len(rows), 2)}
 
     def criterion(self, name: str) -> Text:
         """As it is called within a sentence."""
@@ -139,9 +140,11 @@ class StudyResults:
 
     def term_of(self, model: Model, variable: str) -> Text:
         """How a predictor enters a model."""
-        terms = [c.term.name for c in model.design.coefficients if c.term and c.term.variable == variable]
-        if terms:
-            return self.typeset.transform(" + ".join(terms))
+        terms = [c.term for c in model.design.coefficients if c.variables == (variable,)]
+        if terms and all(terms):
+            return self.typeset.transform(" + ".join(term.name for term in terms if term))
+        if any(column.name == variable for column in model.design.numeric):
+            return self.t("common.own_term")
         kept = any(factor.name == variable for factor in model.design.factors)
         return self.t("common.factor" if kept else "common.dropped")
 
@@ -149,6 +152,8 @@ class StudyResults:
         """What turns one model of the contest into another."""
         pairs = ((v, self.term_of(before, v), self.term_of(after, v)) for v in self.sample.predictors)
         steps = [self.t("common.change", name=self.names.brief(v), old=a, new=b) for v, a, b in pairs if a != b]
+        if set(before.interactions) != set(after.interactions):
+            steps.append(self.t("common.other_interactions" if after.interactions else "common.no_interactions"))
         if len(steps) > limit + 1:
             steps[limit:] = [self.t("common.more", n=len(steps) - limit)]
         return join(steps, str(self.t("common.semicolon")))

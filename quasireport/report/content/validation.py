@@ -11,12 +11,17 @@ from quasireport.report.content.study import Section
 
 # More would not fit a page. The table has them all.
 _MOST_BARS = 30
+_SETTLED = 0.95
 
 
 class ValidationSection(Section):
     @property
     def skipped(self) -> Text | None:
         return self.t("validation.quick") if self.evidence.quick else None
+
+    @property
+    def reference(self) -> list[TableBlock | None]:
+        return [self.transforms]
 
     def _limits(self, plan: Plan, kind: str) -> list[Text | None]:
         """Where the resampling fell short of repeating the whole analysis."""
@@ -37,12 +42,24 @@ class ValidationSection(Section):
     def stability(self) -> Text:
         t, found = self.t, self.evidence.stability
         if isinstance(found, Unavailable):
-            return t("stability.unavailable", reason=self.study.reason(found))
+            return t("stability.unavailable", reason=found.words(t))
         return t.sentences(
             t("stability.method", n=found.draws),
             self._unit(found.plan, "draws"),
             t("stability.same_model", share=percent(found.same_model)),
             t("stability.neighbours") if found.same_model < 0.5 and "pick" not in found.plan.held_fixed else None,
+            t("stability.same_scale", share=percent(found.same_scale)) if self.model.response_transform else None,
+            *(
+                t("stability.interaction", first=self.names.brief(a), second=self.names.brief(b), share=percent(share))
+                for a, b, share in found.interactions
+            ),
+            t(
+                "stability.settled"
+                if all(e.bends.get(e.bend, 0) >= _SETTLED for e in found.predictors)
+                else "stability.others_settled"
+            )
+            if any(entry.bends.get(entry.bend, 0) >= _SETTLED for entry in found.predictors)
+            else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
         )
@@ -51,6 +68,8 @@ class ValidationSection(Section):
     def bends_figure(self) -> FigureBlock | None:
         found = self.study.stability
         entries = [entry for entry in found.predictors if entry.transforms] if found else []
+        # Where every draw agrees with the model, the bars would all be alike.
+        entries = [entry for entry in entries if entry.bends.get(entry.bend, 0) < _SETTLED]
         return resampling.bends_figure(self.study, entries) if 0 < len(entries) <= _MOST_BARS else None
 
     @property
@@ -100,7 +119,7 @@ class ValidationSection(Section):
     def validation(self) -> Text:
         t, found = self.t, self.evidence.validation
         if isinstance(found, Unavailable):
-            return t("validation.unavailable", reason=self.study.reason(found))
+            return t("validation.unavailable", reason=found.words(t))
         return t.sentences(
             t("validation.method" if self.contest else "validation.method_formula", n=found.folds),
             self._unit(found.plan, "folds"),
@@ -118,11 +137,16 @@ class ValidationSection(Section):
         overall = t(f"validation.{key}", r2=r_squared(chosen.r2), error=significant(chosen.r2_std_error, 2))
         rows = self.study.rows(found.wild_rows)
         wild = t("validation.wild", r2=r_squared(found.tame.r2), **rows) if found.tame else None
+        if scaled := found.on_model_scale:
+            overall = t.sentences(
+                overall, t("validation.on_scale", response=self.study.response, r2=r_squared(scaled.r2))
+            )
         if found.curvature is None:
             return t.sentences(overall, wild)
         gain, error = _gain(found.curvature_gain, found.curvature_std_error)
+        verdict = "pays_absolute" if found.curvature == "pays" and gain.value <= error.value else found.curvature
         compared = t(f"validation.curved_{found.curved}", gain=gain, error=error)
-        return t.sentences(overall, compared, t(f"validation.{found.curvature}"), wild)
+        return t.sentences(overall, compared, t(f"validation.{verdict}"), wild)
 
     def _strategy(self, score: Score) -> Text:
         if score.strategy == "challenger" and self.contest:
@@ -150,16 +174,19 @@ class ValidationSection(Section):
             rows.append(
                 [
                     self._strategy(score),
-                    significant(score.error, 4),
-                    significant(score.error_std_error, 2),
+                    significant(score.mae),
+                    significant(score.rmse),
                     r_squared(score.r2),
                     significant(score.r2_std_error, 2),
                     *([None, None] if score is found.chosen else gain)[: 2 * compared],
                 ]
             )
-        header = self.headers("model", f"{found.loss}_error", "std_error", "held_out_r2", "std_error")
+        header = self.headers("model", "mean_error", "rms_error", "held_out_r2", "std_error")
         header += self.headers("against_first", "std_error") * compared
-        return TableBlock("validation", self.t("validation.scores"), header, rows, marked_row=0 if compared else None)
+        note = self.t(f"validation.note_{found.loss}", response=self.names.brief(self.study.sample.response.name))
+        return TableBlock(
+            "validation", self.t("validation.scores"), header, rows, note, marked_row=0 if compared else None
+        )
 
 
 def _gain(gain: float, std_error: float) -> tuple[Number, Number]:

@@ -51,19 +51,30 @@ class Canvas:
         raster = count > _MOST_VECTOR_POINTS
         self.axes.plot(x, y, "o", ms=size, mew=0, color=color, alpha=alpha, zorder=1, rasterized=raster)
 
-    def name_rows(self, x: Floats, y: Floats, rows: Sequence[int], *, leftwards: bool = False) -> None:
-        """Mark a few rows and write their numbers beside them. Rows that nearly coincide share a label."""
+    def name_rows(self, x: Floats, y: Floats, rows: Sequence[str], *, leftwards: bool = False) -> None:
+        """Mark a few rows and write their names beside them. Rows that nearly coincide share a label."""
         self.axes.plot(x, y, "D", ms=4, mew=0, color=ORANGE, zorder=4)
         self.axes.autoscale_view()
         share = (self.axes.transData - self.axes.transAxes).transform
         labels: dict[tuple[float, float], list[str]] = {}
         for a, b, row in zip(x, y, rows, strict=True):
             near = (p for p in labels if (np.abs(share(p) - share((a, b))) < (1 / 7, 1 / 11)).all())
-            labels.setdefault(next(near, (a, b)), []).append(str(row))
+            labels.setdefault(next(near, (a, b)), []).append(row)
         for point, numbers in labels.items():
             side = -1 if leftwards or share(point)[0] > 0.5 else 1
-            text = ", ".join(numbers[:3]) + ("…" if len(numbers) > 3 else "")
+            text = textwrap.shorten(", ".join(numbers), 30, placeholder="…")
             self.note(text, point, (5 * side, 5), color=ORANGE, ha="left" if side > 0 else "right")
+
+    def hold_height(self, curves: Sequence[Floats]) -> None:
+        """Fix the vertical range. It widens for these curves, but they must not flatten what is drawn already."""
+        self.axes.autoscale_view()
+        scale = self.axes.yaxis.get_transform()
+        bottom, top = scale.transform(np.array(self.axes.get_ylim()))
+        for heights in (scale.transform(curve[np.isfinite(curve)]) for curve in curves):
+            reach, margin = 0.6 * (top - bottom), 0.05 * (top - bottom)
+            bottom = max(min(bottom, heights.min(initial=top) - margin), bottom - reach)
+            top = min(max(top, heights.max(initial=bottom) + margin), top + reach)
+        self.axes.set_ylim(*scale.inverted().transform(np.array([bottom, top])))
 
     def note(self, text: Text | str, at: tuple[float, float], offset: tuple[float, float], **style: Any) -> None:
         style = {"va": "center", "fontsize": 7, "zorder": 6, **style}

@@ -1,83 +1,143 @@
-"""Each predictor's fitted curve over its partial residuals, alone or beside a rival curve."""
+"""Each predictor's fit over its partial residuals, alone or beside a rival curve."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
 from quasireport.evidence import DecisiveRows
 from quasireport.language import Text, significant
+from quasireport.models.margins import partners_of, typical_values
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import FigureBlock
+from quasireport.report.content.figures.axes import EffectAxes
+from quasireport.report.content.figures.levels import MOST_LEVELS, MOST_LINES, interaction_plot, levels_plot
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, Canvas, thinned
 from quasireport.report.plots.plot import Plot
 
-_MAIN, _HALF, _THIRD = (3.7, 2.75), (3.2, 2.3), (2.3, 1.9)
-_MOST_DECISIVE = 3
+_SIZES = {1: (4.0, 2.3), 2: (3.2, 1.95), 4: (3.2, 1.95)}
+_THIRD = (2.3, 1.85)
+_IN_A_ROW = 3
 # The points of a gallery are shared out, so that its cost does not grow with the predictors.
 _POINTS_IN_A_GALLERY = 12_000
 
 
-class Rival(NamedTuple):
+class RivalCurve(NamedTuple):
     label: Text
     model: Model
     color: str
 
 
-def effects_figure(study: StudyResults) -> FigureBlock | None:
-    t, variables = study.t, list(study.model.effects)
-    if not variables:
-        return None
-    pairs = {found.variable: found.test.model for found in study.evidence.second_terms}
-    size = _MAIN if len(variables) == 1 else _HALF if len(variables) in (2, 4) else _THIRD
-    most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // len(variables))
-    plots = [
-        _curve(
-            study,
-            f"effect:{v}",
-            v,
-            size,
-            [Rival(t("plot.two_terms"), pairs[v], GREEN)] if v in pairs else [],
-            most=most,
-            keyed=False,
-        )
-        for v in variables
-    ]
-    caption = t.sentences(
-        t("plot.effects_caption"),
-        t("plot.two_terms_caption") if pairs.keys() & variables else None,
-        t("plot.thinned", n=most) if len(study.sample) > most else None,
-    )
-    return FigureBlock(plots, caption)
-
-
-def data_figure(study: StudyResults) -> FigureBlock:
-    """The only predictor's curve over the data, with any fit that the reader should see beside it."""
-    t, model, (variable,) = study.t, study.model, study.model.effects
+def leading_figure(study: StudyResults) -> FigureBlock | None:
+    """The largest effects. The only curve of a model is drawn with any fit that the reader should see beside it."""
+    t, model, variables = study.t, study.model, _drawable(study)[:_IN_A_ROW]
+    if not _has_one_curve(study):
+        return _gallery(study, variables, in_row=True)
     found = next(iter(_decisive(study)), None)
     rivals = [_without(study, found)] if found else []
-    rows: Sequence[int] = found.rows if found else ()
+    rows: Sequence[int] = found.rows if found else study.named_rows
     if model.robust:
-        rivals.append(Rival(t("column.least_squares"), model.least_squares, GREEN))
-        rows = rows or model.sample.rows[model.robust.down_weighted][:10].tolist()
+        rivals.append(RivalCurve(t("column.least_squares"), model.least_squares, GREEN))
+    rivals += _with_two_terms(study, variables[0])
     caption = t.sentences(
         t("plot.data_caption"),
+        *_remarks(study, variables, MOST_POINTS, chords=not rows),
         t("plot.marked_rows") if rows else None,
-        t("plot.thinned", n=MOST_POINTS) if len(study.sample) > MOST_POINTS else None,
     )
-    return FigureBlock([_curve(study, f"effect:{variable}", variable, _MAIN, rivals, rows)], caption)
+    plot = _curve(study, f"effect:{variables[0]}", variables[0], _SIZES[1], rivals, rows, keyed=bool(rivals))
+    return FigureBlock([plot], caption)
+
+
+def effects_figure(study: StudyResults) -> FigureBlock | None:
+    """Those that the first page does not draw."""
+    return _gallery(study, _drawable(study)[_IN_A_ROW * ("decision" in study.options.sections) :], in_row=False)
+
+
+def interactions_figure(study: StudyResults) -> FigureBlock | None:
+    """Each pair once, along its numeric predictor of the larger effect."""
+    model, pairs = study.model, dict[frozenset[str], tuple[str, str]]()
+    for variable in (entry.variable for entry in study.evidence.associations if entry.variable in model.effects):
+        for other in _drawable_partners(model, variable):
+            pairs.setdefault(frozenset((variable, other)), (variable, other))
+    size = _THIRD if len(pairs) > 2 else _SIZES[2]
+    plots = [interaction_plot(study, f"interaction:{a}:{b}", a, b, size) for a, b in pairs.values()]
+    return FigureBlock(plots, study.t("plot.interactions_caption")) if plots else None
 
 
 def decisive_figure(study: StudyResults) -> FigureBlock | None:
-    found = _decisive(study)[:_MOST_DECISIVE]
-    plots = []
+    shown = _has_one_curve(study) and "decision" in study.options.sections
+    found, plots = _decisive(study)[shown:][:_IN_A_ROW], []
     for number, entry in enumerate(found, 1):
         variable = next(name for name in entry.variables if name in study.model.effects)
-        size = _MAIN if len(found) == 1 else _HALF
+        size = _SIZES.get(len(found), _THIRD)
         plots.append(_curve(study, f"without_rows:{number}", variable, size, [_without(study, entry)], entry.rows))
     return FigureBlock(plots, study.t("plot.decisive_caption")) if plots else None
+
+
+def _has_one_curve(study: StudyResults) -> bool:
+    return len(study.evidence.associations) == len(study.model.effects) == 1
+
+
+def _drawable_partners(model: Model, variable: str) -> list[str]:
+    return [other for other in partners_of(model, variable) if len(typical_values(model, other)) <= MOST_LINES]
+
+
+def _drawable(study: StudyResults) -> list[str]:
+    """By rank. A formula's predictor that has no curve of its own is drawn by a partner's levels."""
+    model = study.model
+    return [
+        entry.variable
+        for entry in study.evidence.associations
+        if entry.variable in model.effects
+        or 0 < len(entry.levels) < MOST_LEVELS
+        or (entry.rates and _drawable_partners(model, entry.variable))
+    ]
+
+
+def _gallery(study: StudyResults, variables: Sequence[str], *, in_row: bool) -> FigureBlock | None:
+    if not variables:
+        return None
+    t, model, plots = study.t, study.model, []
+    size, factors = _SIZES.get(len(variables), _THIRD), {factor.name: factor for factor in model.design.factors}
+    most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // len(_drawable(study)))
+    for name in variables:
+        if name in factors:
+            plots.append(levels_plot(study, factors[name], size, most))
+        elif name in model.effects:
+            rivals = _with_two_terms(study, name)
+            plots.append(_curve(study, f"effect:{name}", name, size, rivals, most=most, keyed=False))
+        else:
+            plots.append(interaction_plot(study, f"effect:{name}", name, _drawable_partners(model, name)[0], size))
+    caption = t.sentences(
+        t("plot.effects_caption"),
+        t("plot.two_terms_caption") if any(_with_two_terms(study, name) for name in variables) else None,
+        *_remarks(study, variables, most),
+    )
+    return FigureBlock(plots, caption, in_row=in_row)
+
+
+def _remarks(study: StudyResults, variables: Sequence[str], most: int, *, chords: bool = True) -> list[Text | None]:
+    t, axes = study.t, [EffectAxes(study, name) for name in variables]
+    return [
+        t("plot.chord_caption") if chords and any(_has_chord(study, name) for name in variables) else None,
+        t("plot.log_caption") if any(each.log_x or each.log_y for each in axes) else None,
+        t("plot.thinned", n=most) if len(study.sample) > most else None,
+    ]
+
+
+def _has_chord(study: StudyResults, variable: str) -> bool:
+    """Only on plain axes is it straight."""
+    effect, plain = study.model.effects.get(variable), not study.sample.response.transformed
+    return bool(plain and effect and effect.single and effect.nonlinearity and not EffectAxes(study, variable).log_x)
+
+
+def _with_two_terms(study: StudyResults, variable: str) -> list[RivalCurve]:
+    found = (second for second in study.evidence.second_terms if second.variable == variable)
+    return [
+        RivalCurve(study.t("plot.two_terms"), second.test.model, GREEN) for second in found if second.grade == "strong"
+    ]
 
 
 def _decisive(study: StudyResults) -> list[DecisiveRows]:
@@ -85,8 +145,8 @@ def _decisive(study: StudyResults) -> list[DecisiveRows]:
     return [d for d in influence.decisive if study.model.effects.keys() & d.variables] if influence else []
 
 
-def _without(study: StudyResults, found: DecisiveRows) -> Rival:
-    return Rival(study.t("plot.without", **study.rows(found.rows, 2)), found.without, ORANGE)
+def _without(study: StudyResults, found: DecisiveRows) -> RivalCurve:
+    return RivalCurve(study.t("plot.without", **study.rows(found.rows, 2)), found.without, ORANGE)
 
 
 def _curve(
@@ -94,54 +154,42 @@ def _curve(
     key: str,
     variable: str,
     size: tuple[float, float],
-    rivals: Sequence[Rival] = (),
+    rivals: Sequence[RivalCurve] = (),
     rows: Sequence[int] = (),
     *,
     most: int = MOST_POINTS,
     keyed: bool = True,
 ) -> Plot:
-    t, model, effect = study.t, study.model, study.model.effects[variable]
-    values = model.sample.columns[variable]
-    # Closer together at the low end, where roots and logarithms bend most.
-    x = effect.low + (effect.high - effect.low) * np.linspace(0, 1, 61) ** 1.5
-    profile = {name: column.to_numpy() for name, column in model.profile(variable, x).items()}
+    t, model, axes = study.t, study.model, EffectAxes(study, variable)
+    values, profile = model.sample.columns[variable], model.profile_of(variable)
+    drawn, named = thinned(len(values), most), model.sample.rows.searchsorted(rows)
+    # As far as the points that are drawn, or a few far rows that are not would squeeze all the others.
+    reach = np.concatenate([values[drawn], values[named], model.sample.middle(variable)])
+    x = axes.grid(reach.min(), reach.max())
 
-    def partial(positions: np.ndarray) -> tuple[Floats, Floats]:
+    def partial(positions: Ints) -> tuple[Floats, Floats]:
         residuals = model.sample.y[positions] - model.fitted[positions]
-        return values[positions], profile["fit"][0] + effect.rise(values[positions]) + residuals
+        return values[positions], axes.y(profile.at(values[positions]) + residuals)
 
     def draw(canvas: Canvas) -> None:
-        axes = canvas.axes
-        axes.margins(0.04, 0.08)
-        canvas.scatter(*partial(thinned(len(values), most)))
-        (line,) = axes.plot(x, profile["fit"], color=BLUE, zorder=3)
-        keys = [(line, study.role)]
-        if effect.nonlinearity > 0 and not effect.turning_points and not rows:
-            (chord,) = axes.plot(x[[0, -1]], profile["chord"][[0, -1]], color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)
-            keys.append((chord, t("plot.chord")))
-        # The band and a rival's extrapolation may leave the plot, but must not flatten the data.
-        bottom, top = axes.get_ylim()
-        for rival in rivals:
-            curve = rival.model.profile(variable, x)["fit"].to_numpy()
-            keys.append((axes.plot(x, curve, color=rival.color, ls=(0, (5, 1.2, 1, 1.2)), zorder=3)[0], rival.label))
-            reach, margin = 0.6 * (top - bottom), 0.05 * (top - bottom)
-            bottom = max(min(bottom, curve.min() - margin), bottom - reach)
-            top = min(max(top, curve.max() + margin), top + reach)
-        axes.fill_between(x, profile["lower"], profile["upper"], color=BLUE, alpha=0.15, lw=0, zorder=2)
-        axes.set_ylim(bottom, top)
-        if len(rows):
-            canvas.name_rows(*partial(model.sample.rows.searchsorted(rows)), rows)
+        curve = {name: axes.y(column.to_numpy()) for name, column in profile.table(x).items() if name != "x"}
+        axes.start(canvas)
+        canvas.scatter(*partial(drawn))
+        keys = [(canvas.axes.plot(x, curve["fit"], color=BLUE, zorder=3)[0], study.role)]
+        if _has_chord(study, variable) and not rows:
+            canvas.axes.plot(x, curve["chord"], color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)
+        canvas.axes.update_datalim(np.transpose(partial(named)))
+        others = [axes.y(rival.model.profile_of(variable).at(x)) for rival in rivals]
+        canvas.hold_height(others)
+        for rival, y in zip(rivals, others, strict=True):
+            keys.append((canvas.axes.plot(x, y, color=rival.color, ls=(0, (5, 1.2, 1, 1.2)), zorder=3)[0], rival.label))
+        canvas.axes.fill_between(x, curve["lower"], curve["upper"], color=BLUE, alpha=0.15, lw=0, zorder=2)
+        canvas.name_rows(*partial(named), [study.row_names(row) or str(row) for row in rows])
         for artist, label in keys if keyed else ():
             canvas.key(artist, label)
-        canvas.finish(study.names.with_unit(variable, study.names.entry(variable)), study.response_axis)
+        canvas.finish(*axes.labels)
 
-    description = t(
-        "plot.curve_description",
-        response=study.response,
-        name=study.names(variable),
-        low=study.at(variable, effect.low),
-        high=study.at(variable, effect.high),
-        first=significant(profile["fit"][0]),
-        last=significant(profile["fit"][-1]),
-    )
-    return Plot(key, t, draw, size, description)
+    first, last = map(significant, axes.y(profile.at(x[[0, -1]])))
+    low, high = (study.at(variable, end) for end in x[[0, -1]])
+    names = {"response": axes.labels[1], "name": study.names(variable)}
+    return Plot(key, t, draw, size, t("plot.curve_description", low=low, high=high, first=first, last=last, **names))

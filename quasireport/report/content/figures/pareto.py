@@ -52,7 +52,7 @@ def pareto_figure(study: StudyResults) -> FigureBlock:
             line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
             canvas.key(line, t("plot.ceiling", ceiling=delta(study.ceiling)))
         axes.margins(0.05, 0.13)
-        canvas.finish(t("plot.nonlinearity"), t("criterion.r2"))
+        canvas.finish(t("plot.nonlinearity"), study.r2_label)
 
     description = t(
         "plot.pareto_description",
@@ -68,4 +68,4 @@ def pareto_figure(study: StudyResults) -> FigureBlock:
         t("plot.pareto_cut", n=len(cloud) - len(shown)) if len(shown) < len(cloud) else None,
         t("plot.pareto_no_curve") if len(rivals) < len(contest.challengers) else None,
     )
-    return FigureBlock([Plot("pareto", t, draw, (3.7, 2.75), description)], caption)
+    return FigureBlock([Plot("pareto", t, draw, (4.2, 2.5), description)], caption)

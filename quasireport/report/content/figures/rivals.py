@@ -28,7 +28,7 @@ def rivals_figure(t: Language, numbers: Sequence[int], nonlinearity: Floats, r2:
             canvas.key(star, t("ranking.plot.best"))
         canvas.key(steps, t("plot.front"))
         axes.margins(0.08, 0.15)
-        canvas.name_rows(x, y, np.array(numbers)[known].tolist())
+        canvas.name_rows(x, y, np.array(numbers)[known].astype(str).tolist())
         canvas.finish(t("plot.nonlinearity"), t("criterion.r2"))
 
     absent = t.list(map(str, np.array(numbers)[~known]), 8)

@@ -1,0 +1,94 @@
+"""How the response goes with each predictor, in the steps and on the scale that people speak in."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from quasireport.arrays import Floats
+
+ScaleName = Literal["difference", "percent"]
+"""In the response's own units, or in per cent of it. Each has its sentences under `effect.NAME` in the locales."""
+
+
+class Change(NamedTuple):
+    """A change in the response on its `EffectScale`, with its 95% interval. A perfect fit's has NaN for both ends."""
+
+    estimate: float
+    lower: float
+    upper: float
+    direction: Literal["higher", "lower", "unclear"]
+
+
+class Increment(NamedTuple):
+    """A rise in a predictor: by `size` units or percentage points, by `size` per cent, or to twice its value."""
+
+    kind: Literal["units", "points", "percent", "doubling"]
+    size: float = 1.0
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.kind in ("percent", "doubling")
+
+    @property
+    def is_elasticity(self) -> bool:
+        return self == ("percent", 1)
+
+    def between(self, start: float, end: float) -> float:
+        """How many of them lead from one value to another."""
+        if not self.is_ratio:
+            return (end - start) / (self.size / 100 if self.kind == "points" else self.size)
+        ratio = 2 if self.kind == "doubling" else 1 + self.size / 100
+        return math.log(end / start) / (0.01 if self.is_elasticity else math.log(ratio))
+
+
+class Shift(NamedTuple):
+    """From one value or level of a predictor to another: the whole change or, as a rate, that per increment."""
+
+    start: float | str
+    end: float | str
+    change: Change
+
+
+class Moderation(NamedTuple):
+    """The only rate or else the typical shift, where another predictor makes it least and greatest."""
+
+    other: str
+    changes: dict[float | str, Change]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Association:
+    variable: str
+    form: Literal["line", "curve", "pieces", "values", "levels", "unknown"]
+    """`rates` has one rate for the whole range, one for the middle of a curve, or one for each piece. The other forms
+    have none: two values are compared, or a factor's levels, or the term depends on other rows and cannot be."""
+    typical: Shift | None = None
+    """Between the lowest and the highest fit among the middle half of the rows."""
+    size: float = 0.0
+    """For ranking: the typical shift on the model's scale, or less if it concerns under a tenth of the rows."""
+    contrast: Floats | None = field(default=None, repr=False)
+    """Gives the typical shift from any coefficients of the model's design."""
+    increment: Increment = field(default_factory=lambda: Increment("units"))
+    rates: tuple[Shift, ...] = ()
+    with_selection: bool = False
+    """Whether the interval of the only rate includes the uncertainty of selection."""
+    end_to_end: Change | None = None
+    """The slope k, per increment, where it differs from the rate over the middle."""
+    jump: Shift | None = None
+    turns: dict[float, Literal["peak", "trough"]] = field(default_factory=dict)
+    levels: tuple[Shift, ...] = ()
+    """From the reference to each other level."""
+    p: float = math.nan
+    """Of the F test that all levels are alike."""
+    moderations: tuple[Moderation, ...] = ()
+
+    @property
+    def levels_differ(self) -> bool:
+        return not self.p > 0.05
+
+
+class WithoutRows(NamedTuple):
+    """Each predictor's typical shift when the same terms are fitted without some rows."""
+
+    rows: tuple[int, ...]
+    changes: dict[str, Change]

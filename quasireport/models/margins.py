@@ -1,0 +1,58 @@
+"""The fit at chosen values of a predictor, averaged over the rows' values of the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.models.model import Model
+
+# Enough for an average that is only drawn or put into words.
+_MOST_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """A factor's values are its level codes. Differences between rows are contrasts, however the design is coded."""
+
+    model: Model
+    variable: str
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """Other predictors that are held at one value."""
+
+    def contrasts(self, values: Any) -> Floats:
+        """One row of the basis for each value. Only their differences have a meaning."""
+        model, values = self.model, np.asarray(values)
+        if not self.given and self.variable in model.effects:
+            return model.effects[self.variable].contrasts(values.astype(np.float64))
+        # Without a free partner, one row tells as much as all.
+        free = set(partners_of(model, self.variable)) - set(self.given)
+        return self._averaged(values, _MOST_ROWS if free else 1)
+
+    def fit(self, values: Any) -> Floats:
+        """On the model's scale."""
+        return self._averaged(np.asarray(values), _MOST_ROWS // 10) @ self.model.fit.params
+
+    def _averaged(self, values: np.ndarray, most: int) -> Floats:
+        sample = self.model.sample
+        positions = np.linspace(0, len(sample) - 1, min(most, len(sample))).astype(np.int64)
+        count, others = len(positions), sample.slice(positions)
+        held = {name: np.full(count, value) for name, value in self.given.items()}
+        bases = (self.model.design.basis({**others, **held, self.variable: np.full(count, v)}, count) for v in values)
+        return np.array([basis.mean(axis=0) for basis in bases])
+
+
+def partners_of(model: Model, variable: str) -> list[str]:
+    """The predictors with which this one shares a term."""
+    shared = (c.variables for c in model.design.coefficients if variable in c.variables)
+    return list(dict.fromkeys(name for names in shared for name in names if name != variable))
+
+
+def typical_values(model: Model, variable: str) -> dict[str | float, Any]:
+    """Every level with its code, or the two ends of a number's middle half."""
+    factor = next((factor for factor in model.design.factors if factor.name == variable), None)
+    if factor is None:
+        return {value: value for value in model.sample.middle(variable)}
+    return {level: code for code, level in enumerate(factor.levels)}

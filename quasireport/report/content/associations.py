@@ -1,0 +1,137 @@
+"""Associations as sentences. Each has the form 'what is compared: the change', whatever the scale of the change."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from quasireport.evidence.results.associations import Association, Change, Moderation, Shift
+from quasireport.language import Interval, Number, Text, estimates, join, see, significant
+from quasireport.report.content.blocks import Cell, TableBlock
+from quasireport.report.content.study import Section
+
+_LEVELS_LISTED = 3
+_PIECES_WITH_INTERVALS = 2
+
+
+class AssociationWords(Section):
+    def table(self, key: str, found: Sequence[Association], note: Text | None = None) -> TableBlock:
+        t, names = self.t, self.names
+        rows: list[list[Cell]] = [
+            [names.with_unit(a.variable, names.entry(a.variable)), self.typical(a), self.in_words(a)] for a in found
+        ]
+        response = names.brief(self.study.sample.response.name)
+        header = [*self.headers("predictor", "typical"), t("column.association", response=response)]
+        return TableBlock(key, t("decision.slopes"), header, rows, note, sortable=False)
+
+    def numbers(self, change: Change) -> tuple[Number, Interval]:
+        value, lower, upper = estimates(change.estimate, change.lower, change.upper)
+        return value, Interval(lower, upper)
+
+    def heading(self, key: str) -> Text:
+        """For a column of changes."""
+        return self.t(f"effect.{self.evidence.effect_scale.name}.column", heading=self.t(f"column.{key}"))
+
+    def _amount(self, number: Number, *, with_unit: bool = False) -> Text:
+        scale = self.evidence.effect_scale
+        unit = self.names.unit(self.study.sample.response.name) if with_unit and not scale.compounds else None
+        return join([self.t(f"effect.{scale.name}.amount", amount=number), unit or ""], "\xa0")
+
+    def change(self, change: Change, *, interval: bool = True) -> Text:
+        """Such as '3.1% lower (2.0% to 4.2%)'."""
+        value, ends = self.numbers(change)
+        if change.direction == "lower" and value.value < 0:  # the word then carries the sign
+            value, *both = (number._replace(value=-number.value) for number in (value, *reversed(ends)))
+            ends = Interval(*both)
+        amount = self._amount(value._replace(signed=change.direction == "unclear"), with_unit=True)
+        said = self.t(f"effect.{self.evidence.effect_scale.name}.{change.direction}", amount=amount)
+        if not interval or math.isnan(change.lower):
+            return said
+        return self.t("effect.interval", change=said, low=self._amount(ends.low), high=self._amount(ends.high))
+
+    def value(self, variable: str, value: float | str) -> Text:
+        if isinstance(value, str):
+            return self.t("effect.level", level=value)
+        if self.study.sample.is_percentage(variable):
+            return self.t("effect.percent.amount", amount=significant(100 * value, 3, trim=True))
+        return self.t.show(self.study.at(variable, value, 3))
+
+    def ends(self, variable: str, shift: Shift) -> dict[str, Text]:
+        return {"start": self.value(variable, shift.start), "end": self.value(variable, shift.end)}
+
+    def typical(self, found: Association) -> Text | None:
+        if (shift := found.typical) is None:
+            return None
+        if not found.levels_differ:
+            return self.t("effect.none")
+        # The interval in the words beside it may be wider than the usual one.
+        unclear = any(each.change.direction == "unclear" for each in (shift, *found.rates[: found.with_selection]))
+        change = self.change(shift.change, interval=False)
+        return self.t(f"effect.typical{'_unclear' * unclear}", change=change, **self.ends(found.variable, shift))
+
+    def in_words(self, found: Association) -> Text:
+        t, variable = self.t, found.variable
+        if found.typical is None:
+            return t("effect.unknown")
+        if found.form == "levels":
+            main = self._levels(found)
+        else:
+            main = self._rates(found) if found.rates else self._compared(variable, found.typical)
+        return t.sentences(
+            *(t(f"effect.{kind}", at=self.value(variable, at)) for at, kind in list(found.turns.items())[:3]),
+            self._compared(variable, found.jump) if found.jump and found.rates else None,
+            main,
+            t("effect.end_to_end", change=self.change(found.end_to_end, interval=False)) if found.end_to_end else None,
+            *(self._moderation(found, moderation) for moderation in found.moderations),
+        )
+
+    def _compared(self, variable: str, shift: Shift) -> Text:
+        return self.t("effect.compared", change=self.change(shift.change), **self.ends(variable, shift))
+
+    def _listed(self, parts: Iterable[Text]) -> Text:
+        return join(parts, str(self.t("common.semicolon")))
+
+    def _per(self, found: Association) -> Text:
+        (kind, size), unit = found.increment, self.names.unit(found.variable)
+        step = significant(size, 1)
+        if kind == "units":
+            key = "step" if size != 1 else "named_unit" if unit else "unit"
+            return self.t(f"effect.per.{key}", step=join([self.t.show(step) if size != 1 else "", unit or ""], "\xa0"))
+        key = "elasticity" if found.increment.is_elasticity else "point" if (kind, size) == ("points", 1) else kind
+        return self.t(f"effect.per.{key}", step=step)
+
+    def _rates(self, found: Association) -> Text:
+        t, variable, per = self.t, found.variable, self._per(found)
+        if found.form == "pieces":
+            interval = len(found.rates) <= _PIECES_WITH_INTERVALS
+            pieces = (
+                t("effect.piece", change=self.change(rate.change, interval=interval), **self.ends(variable, rate))
+                for rate in found.rates
+            )
+            return t("effect.line", per=per, change=self._listed(pieces))
+        (rate,), effect = found.rates, self.model.effects.get(variable)
+        whole = effect is not None and (rate.start, rate.end) == (effect.low, effect.high)
+        key = "line" if found.form == "line" else "whole" if whole else "middle"
+        return t(f"effect.{key}", per=per, change=self.change(rate.change), **self.ends(variable, rate))
+
+    def _levels(self, found: Association) -> Text:
+        t, variable, levels = self.t, found.variable, found.levels
+        if len(levels) == 1:
+            return self._compared(variable, levels[0])
+        if not found.levels_differ:
+            return t.sentences(t("effect.levels_alike", count=len(levels) + 1), see("table:levels"))
+        if len(levels) > _LEVELS_LISTED:
+            ranked = sorted(levels, key=lambda shift: shift.change.estimate)
+            levels = (ranked[0], ranked[-1])
+        listed = (t("effect.at", at=self.value(variable, s.end), change=self.change(s.change)) for s in levels)
+        return t.sentences(
+            t("effect.levels", reference=self.value(variable, levels[0].start), changes=self._listed(listed)),
+            see("table:levels") if len(levels) < len(found.levels) else None,
+        )
+
+    def _moderation(self, found: Association, moderation: Moderation) -> Text:
+        other, changes = moderation
+        listed = (
+            self.t("effect.at", at=self.value(other, at), change=self.change(change, interval=False))
+            for at, change in changes.items()
+        )
+        key = "rate_depends" if found.form in ("line", "curve") else "typical_depends"
+        return self.t(f"effect.{key}", other=self.names.brief(other), changes=self._listed(listed))

@@ -1,0 +1,101 @@
+"""How the model was reached: the rule, the ladder of a recommendation, and where it stands against the front."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from quasireport.evidence import Rung
+from quasireport.language import Text, fixed, p_value, percent, r_squared, significant
+from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
+from quasireport.report.content.explorer import explorer
+from quasireport.report.content.figures import pareto
+from quasireport.report.content.study import Section
+
+
+class Route(Section):
+    @property
+    def rule(self) -> Text:
+        t, choice, robust = self.t, self.model.choice, self.model.robust
+        method = t(f"rule.robust_{robust.method}") if robust else None
+        if choice is None:
+            return t.sentences(t("rule.given" if self.contest else "rule.formula"), method or t("rule.least_squares"))
+        return t.sentences(
+            choice.words(t, self.names.list(choice.second_terms)),
+            None if choice.exact else t("winner.unproven"),
+            method,
+        )
+
+    @property
+    def ladder(self) -> TableBlock:
+        t, rungs = self.t, self.evidence.ladder
+        rows: list[list[Cell]] = []
+        for before, rung in zip((None, *rungs), rungs, strict=False):
+            proven = {True: "proven", False: "unproven", None: "compared"}[rung.steps[-1].proven]
+            gain = 1 - rung.mae / before.mae if before and before.mae else 0
+            rows.append(
+                [
+                    t(f"ladder.stage.{rung.stage}"),
+                    self._decided(rung),
+                    t(f"ladder.{'stepwise' if rung.stage == 'interactions' else proven}") if before else "",
+                    significant(rung.mae),
+                    percent(gain) if abs(gain) > 1e-9 else None,
+                ]
+            )
+        header = self.headers("step", "decided", "proof", "mean_error", "error_removed")
+        note = t("ladder.note", response=self.names.brief(self.study.sample.response.name))
+        return TableBlock("ladder", t("ladder.title"), header, rows, note, sortable=False)
+
+    def _decided(self, rung: Rung) -> Text:
+        t, model, names = self.t, rung.model, self.names
+        if rung.stage == "straight":
+            return t("ladder.start")
+        if rung.stage == "scale":
+            return t(f"ladder.scale_{rung.steps[-1].outcome}", response=self.study.response)
+        if rung.stage == "interactions":
+            pairs = [t("ladder.pair", first=names.brief(a), second=names.brief(b)) for a, b in model.interactions]
+            return t.list(pairs) or t("ladder.no_interaction")
+        kept = [*model.effects, *(factor.name for factor in model.design.factors)]
+        curved, dropped = rung.steps[-1].variables, [v for v in self.study.sample.predictors if v not in kept]
+        return t.sentences(
+            t("ladder.curved", names=names.list(curved)) if curved else t("ladder.no_curve"),
+            t("ladder.dropped", names=names.list(dropped)) if dropped else None,
+        )
+
+    @property
+    def outcome(self) -> Text:
+        """What the last checks of the procedure decided."""
+        t, said = self.t, []
+        for step in self.model.choice.trace if self.model.choice else ():
+            if step.stage == "check":
+                said.append(t(f"ladder.{step.outcome}"))
+            elif step.stage == "errors" and step.outcome != "nonrobust":
+                said.append(t("ladder.errors", kind=step.outcome, p=p_value(step.value)))
+        checked = self.model.choice and any(step.stage == "check" for step in self.model.choice.trace)
+        straight = self.evidence.ladder and not (self.model.nonlinearity or self.model.interactions or checked)
+        return t.sentences(t("ladder.no_clear_gain") if straight and not self.model.response_transform else None, *said)
+
+    @property
+    def standing(self) -> Text | None:
+        """Against the front."""
+        if self.contest is None:
+            return None
+        t, study, own = self.t, self.study, self.study.contestant
+        if self.contest.models == 1:
+            return t("rule.no_rivals")
+        best, on_front = study.front.models[-1], own.formula in (model.formula for model in study.front.models)
+        place = "on" if on_front else "above" if own.centred_r2 > best.r2 else "below"
+        figures = {
+            "r2": r_squared(own.centred_r2, unlike=best.r2),
+            "best": r_squared(best.r2, unlike=own.centred_r2),
+            "nonlinearity": fixed(own.nonlinearity, 3),
+        }
+        return t.sentences(
+            t("rule.contest", n=self.contest.models),
+            t(f"standing.{place}", **figures),
+            t("rule.transformed", response=study.response) if study.sample.response.transformed else None,
+        )
+
+    @cached_property
+    def figure(self) -> FigureBlock | None:
+        if not (self.contest and (self.contest.models > 1 or self.contest.challengers)):
+            return None
+        return replace(pareto.pareto_figure(self.study), explorer=explorer(self.study))
