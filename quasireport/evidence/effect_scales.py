@@ -14,6 +14,8 @@ from quasireport.models.model import Model
 _AMOUNTS: dict[ScaleName, Callable[[Floats], Floats]] = {
     "difference": lambda changes: changes,
     "percent": lambda changes: 100 * np.expm1(changes),
+    "odds_ratio": np.exp,
+    "rate_ratio": np.exp,
 }
 
 
@@ -26,6 +28,8 @@ class EffectScale:
     @classmethod
     def of(cls, model: Model) -> "EffectScale":
         response = model.sample.response
+        if model.fit.solution:
+            return cls("rate_ratio" if model.event is None else "odds_ratio")
         if not response.transformed:
             return cls("difference")
         if response.transform.power == 0 and not response.shift:

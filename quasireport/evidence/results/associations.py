@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from quasireport.arrays import Floats
 
-ScaleName = Literal["difference", "percent"]
-"""In the response's own units, or in per cent of it. Each has its sentences under `effect.NAME` in the locales."""
+ScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio"]
+"""Each has its sentences under `effect.NAME` in the locales."""
 
 
 class Change(NamedTuple):

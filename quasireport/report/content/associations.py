@@ -41,7 +41,9 @@ class AssociationWords(Section):
         if change.direction == "lower" and value.value < 0:  # the word then carries the sign
             value, *both = (number._replace(value=-number.value) for number in (value, *reversed(ends)))
             ends = Interval(*both)
-        amount = self._amount(value._replace(signed=change.direction == "unclear"), with_unit=True)
+        amount = self._amount(
+            value._replace(signed=change.direction == "unclear" and ends.low.value < 0), with_unit=True
+        )
         said = self.t(f"effect.{self.evidence.effect_scale.name}.{change.direction}", amount=amount)
         if not interval or math.isnan(change.lower):
             return said
