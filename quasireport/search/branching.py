@@ -83,9 +83,8 @@ class _Search:
             open_nodes = self._explore(stack, open_nodes, 1.0, min(self.nodes + _NODES_PER_CALL, budget - reserve))
         if not open_nodes:
             return None
-        return self._r2_gap(
-            self._narrowed(self._least_unseen(stack, open_nodes), self.nodes + min(reserve, self.nodes // 4))
-        )
+        until = self.nodes + min(reserve, self.nodes // 4)
+        return self._r2_gap(self._narrowed(self._least_unseen(stack, open_nodes), until))
 
     def _first_try(self) -> tuple[Stack, int]:
         """Start a tree that suits the best model so far. Returns its stack, and the number of nodes left open."""

@@ -11,7 +11,7 @@ from quasireport.search import best_models, pareto_front
 CRITERIA = ("r2", "adj-r2", "aic", "aicc", "bic")
 
 
-def misfits(ranking, data):
+def norms(ranking, data):
     return np.sqrt(ranking.rss / data.variation)
 
 
@@ -63,7 +63,7 @@ def test_front_is_that_of_fitting_every_model(table, kind, seed, engines):
         front = pareto_front(data.problem)
         assert front.exact and front.r2_gap == 0 and front.blocks.all()
         assert front.nonlinearity == pytest.approx(levels, abs=2e-9)
-        assert misfits(front, data) == pytest.approx(least, abs=tolerance(kind))
+        assert norms(front, data) == pytest.approx(least, abs=tolerance(kind))
         refitted = [data.fit(choice, blocks)[0] for choice, blocks in zip(front.choices, front.blocks, strict=True)]
         assert np.sqrt(refitted) == pytest.approx(least, abs=tolerance(kind))
 
@@ -88,7 +88,7 @@ def test_ranking_is_that_of_fitting_every_model(table, kind, seed, engines):
         assert ranking.exact and kept[:, query["keep"]].all()
         assert len(np.unique(np.column_stack([ranking.choices, ranking.blocks]), axis=0)) == len(best)
         assert textbook_value(criterion, *fits.T[:2], rows) == pytest.approx(values[best], abs=10 * tolerance(kind))
-        assert misfits(ranking, data) == pytest.approx(np.sqrt(fits[:, 0]), abs=tolerance(kind))
+        assert norms(ranking, data) == pytest.approx(np.sqrt(fits[:, 0]), abs=tolerance(kind))
         if kind == "perfect":
             assert fits[:, 1].tolist() == size[best].tolist()
             assert ranking.nonlinearity == pytest.approx(nonlinearity[best], abs=2e-9)
@@ -102,7 +102,7 @@ def test_branching_equals_enumeration(table, kind, seed, engines):
     for answers in searched:
         for found, expected in zip(answers, listed, strict=True):
             assert found.exact
-            assert misfits(found, data) == pytest.approx(misfits(expected, data), abs=tolerance(kind))
+            assert norms(found, data) == pytest.approx(norms(expected, data), abs=tolerance(kind))
             assert found.nonlinearity == pytest.approx(expected.nonlinearity, abs=2e-9)
 
 
