@@ -1,6 +1,7 @@
 """Spurious regression: series that trend fit each other whether or not they are related, under any standard errors."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from scipy.special import fdtrc
@@ -13,7 +14,7 @@ from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 
 _SHORTEST_SERIES = 12
-# Length times Durbin–Watson, which a random walk exceeds about once in a hundred. Each predictor adds 10 for residuals.
+# Length times Durbin–Watson, which a random walk exceeds about once in a hundred. Each term adds 10 for residuals.
 _WALK = 40
 _STEADY_TREND = 0.7
 
@@ -23,9 +24,9 @@ def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | Non
     sample, declared = model.sample, bool(dependence)
     columns = {column.name: sample.columns[column.name] for column in model.design.numeric}
     dependence = dependence or Dependence(times=np.arange(len(sample)))
-    if dependence.previous is None or dependence.times is None:
+    if dependence.previous is None or dependence.times is None or dependence.order is None:
         return None
-    series = _Series(dependence.previous, dependence.times, dependence.groups)
+    series = _Series(dependence.order, dependence.previous, dependence.times, dependence.groups)
     if not declared and any(_is_sorted(x) and not series.is_clock(x) for x in (sample.y, *columns.values())):
         return None
     if series.length < _SHORTEST_SERIES or not series.trends(sample.y):
@@ -34,8 +35,9 @@ def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | Non
     names = tuple(name for name, x in columns.items() if series.trends(x) and not series.is_clock(x))
     if not names:
         return None
+    terms = sum(not set(c.variables).isdisjoint(names) for c in model.design.coefficients)
     # Many independent series do not wander together, and clustered errors know it.
-    wander = model.covariance.kind != "cluster" and series.wanders(model.residuals, len(names))
+    wander = model.covariance.kind != "cluster" and series.wanders(model.residuals, terms)
     if not (wander or _time_does_as_well(model, names, series.time)):
         return None
     changes = _correlation(series.changes(sample.y), series.changes(model.fitted))
@@ -43,7 +45,8 @@ def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | Non
 
 
 class _Series:
-    def __init__(self, previous: Ints, times: Ints, groups: Ints | None) -> None:
+    def __init__(self, order: Ints, previous: Ints, times: Ints, groups: Ints | None) -> None:
+        self._order = order
         self._previous, self._groups = previous, np.zeros_like(times) if groups is None else groups
         self.length = len(times) / (previous < 0).sum()
         self.time = self._within(times.astype(np.float64))
@@ -54,11 +57,20 @@ class _Series:
     def changes(self, x: Floats) -> Floats:
         return (x - x[self._previous])[self._previous >= 0]
 
-    def wanders(self, x: Floats, predictors: int = 0) -> bool:
+    @cached_property
+    def _strides(self) -> tuple[int, Ints]:
+        """Over about a hundredth of a long series, where noise about a walk no longer hides it."""
+        stride, earlier = max(1, round(self.length / 100)), np.full(len(self._previous), -1)
+        order = self._order
+        within = self._groups[order[stride:]] == self._groups[order[:-stride]]
+        earlier[order[stride:][within]] = order[:-stride][within]
+        return stride, earlier
+
+    def wanders(self, x: Floats, terms: int = 0) -> bool:
         """Sargan and Bhargava's test does not tell it from a random walk."""
-        x = x / (np.abs(x).max() or 1.0)
-        roughness, variation = (self.changes(x) ** 2).sum(), (self._within(x) ** 2).sum()
-        return bool(0 < roughness < variation * min(1, (_WALK + 10 * predictors) / self.length))
+        x, (stride, earlier) = x / (np.abs(x).max() or 1.0), self._strides
+        roughness, variation = ((x - x[earlier])[earlier >= 0] ** 2).sum(), (self._within(x) ** 2).sum()
+        return bool(0 < roughness < variation * min(1, (_WALK + 10 * terms) * stride / self.length))
 
     def trends(self, x: Floats) -> bool:
         steps = np.count_nonzero(self.changes(x))

@@ -1,5 +1,6 @@
 """Computing derived columns: once for the study, and again for new rows."""
 
+import ast
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -95,5 +96,7 @@ def derived_from_record(record: dict[str, Any]) -> DerivedColumn:
 
 
 def _values(expression: Expression, table: Table) -> Any:
+    if isinstance(expression.tree, ast.Name):  # another name for a column, which keeps its role
+        return table.series(table.find(expression.tree.id)).array
     values = expression.evaluate(table)
     return values.to_numpy(dtype=bool) if values.dtype == "boolean" and not values.hasnans else values.array
