@@ -35,14 +35,17 @@ class Generalised:
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         found = maximise(sample, self.distribution, basis, tolerance=FINE)
-        params = np.asarray(statsmodels_fit(found, basis).params)
+        result = statsmodels_fit(found, basis)
+        params = np.asarray(result.params)
         found = replace(found, params=params, eta=basis @ params + sample.offset)
-        # At the fit, the working least squares has the same information and scores, and every kind of sandwich.
-        working = found.working()
-        model = WLS(working.y, basis, weights=working.weights)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            errors = model.fit(use_t=True, **covariance.arguments(sample))
-        lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
+        errors, lone_row = result, None
+        if covariance.kind != "nonrobust" or found.runaway is not None:
+            # At the fit, the working least squares has the same information and scores, and every kind of sandwich.
+            working = found.working()
+            model = WLS(working.y, basis, weights=working.weights)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                errors = model.fit(use_t=True, **covariance.arguments(sample))
+            lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
         # A sandwich sees no error in rows whose outcome is certain, so under separation it may only add.
         matrix = usual = errors.normalized_cov_params
         if covariance.kind != "nonrobust":
@@ -85,19 +88,19 @@ class Generalised:
         return errors**2
 
 
-def statsmodels_fit(found: Solution, basis: Any, start: Floats | None = None, **options: Any) -> Any:
-    """From the solution, with its θ. Firth's estimate is the plain one of slightly changed rows."""
+def statsmodels_fit(found: Solution, basis: Floats) -> Any:
+    """One step from the solution, with its θ. Firth's estimate is the plain one of slightly changed rows."""
     from statsmodels.genmod.generalized_linear_model import GLM
 
     sample, family = found.sample, found.distribution
     y, weights = sample.y, frequencies(sample)
     if found.runaway is not None:
-        y, weights = family.firth(y, weights, leverages(np.asarray(basis), weights * family.information(found.mean)))
+        y, weights = family.firth(y, weights, leverages(basis, weights * family.information(found.mean)))
     offset = None if sample.exposure is None else sample.offset
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
         model = GLM(y, basis, family.for_statsmodels(), offset=offset, var_weights=weights, hasconst=True)
-        return model.fit(found.params if start is None else start, tol=1e-8, rtol=1e-10, maxiter=10, **options)
+        return model.fit(found.params, maxiter=1)
 
 
 def _at_least(matrix: Floats, floor: Floats) -> Floats:

@@ -84,7 +84,8 @@ class Solution:
         sample, slopes = self.sample, self.distribution.derivatives(self.sample.y, self.mean)[0]
         information = np.maximum(self.distribution.information(self.mean), np.maximum((slopes / largest) ** 2, 1e-30))
         y = self.eta - sample.offset + slopes / information
-        return replace(sample, y=y, observed=y, weights=information * frequencies(sample), exposure=None)
+        response, weights = replace(sample.response, outcomes=None), information * frequencies(sample)
+        return replace(sample, response=response, y=y, observed=y, weights=weights, exposure=None)
 
 
 def frequencies(sample: Sample) -> Floats:
@@ -132,14 +133,15 @@ def _newton(
         score = (weights * slopes) @ basis
         step = _solve(basis, weights * bends, score)
         move = basis @ step
-        size = float(np.abs(move).max())
+        # A row far out in a predictor has a huge η, which moves in proportion.
+        size = float((np.abs(move) / (1 + np.abs(eta) / 10)).max())
         if max(size, drift) < tolerance:
             return Solution(sample, family, params + step, eta + move)
         # The fit has stopped improving, and yet some rows march on: their outcome is certain.
         if not size < 0.1 and not step @ score > 1e-11 * len(y):
             break
         # A short step cannot overshoot, and needs no look at the deviance.
-        if size > 0.5:
+        if size > 0.2:
             least = weights @ family.deviances(y, eta) if deviance is None or drift else deviance
             for _ in range(_MOST_HALVINGS):
                 if (deviance := weights @ family.deviances(y, eta + move)) <= least:
@@ -172,14 +174,15 @@ def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: 
     """Maximises the likelihood times Jeffreys' prior, which is always finite (Firth, 1993)."""
     sample, family, weights = diverged.sample, diverged.distribution, frequencies(diverged.sample)
     params = _start(sample, family, basis, near if near and near.runaway is not None else None)
-    for _ in range(_MOST_FIRTH_STEPS):
+    for count in range(_MOST_FIRTH_STEPS):
         mean = family.mean(basis @ params + sample.offset)
+        family = family.refined(sample.y, mean, weights) if count < _MOST_STEPS else family
         y, trials = family.firth(sample.y, weights, leverages(basis, weights * family.information(mean)))
         slopes, bends = family.derivatives(y, mean)
         step = _solve(basis, trials * bends, (trials * slopes) @ basis)
         # Rows whose outcome is all but certain may move far, at no cost.
-        size = math.sqrt(np.average((move := basis @ step) ** 2, weights=bends + 1e-300))
+        size = math.sqrt(np.average((move := basis @ step) ** 2, weights=family.information(mean) + 1e-300))
         params = params + step / max(size, 1.0)
         if np.abs(move).max() < tolerance:
             break
-    return replace(diverged, params=params, eta=basis @ params + sample.offset)
+    return replace(diverged, distribution=family, params=params, eta=basis @ params + sample.offset)

@@ -28,6 +28,8 @@ _OVERHEAD, _MOST_WORK = 1_500, 6_000_000
 _LEADERS, _HASTY_LEADERS, _ROUNDS = 12, 3, 6
 # These searches prove nothing about the likelihood, so they are not worth a long wait.
 _MOST_NODES = 30_000
+# With many rows the approximation is close, and with many terms each round is slow.
+_MANY_CELLS, _FEW_ROUNDS = 1_000_000, 2
 
 Entrant = tuple[tuple[int, ...], tuple[bool, ...]]
 """Each numeric predictor's candidate or -1, and whether each factor is in."""
@@ -92,9 +94,10 @@ class Entrants:
         centres: slice,
     ) -> search.Ranking:
         """The entrants that `order` keeps. The search is repeated from each of its `centres`."""
+        rounds = _ROUNDS if (len(self.rows) + _OVERHEAD) * len(self.candidates.terms) < _MANY_CELLS else _FEW_ROUNDS
         centre, visited = self.straightest, set[Entrant]()
         found = {} if every is None else self.results(every, self.fit(centre))
-        while every is None and centre not in visited and len(visited) < _ROUNDS:
+        while every is None and centre not in visited and len(visited) < rounds:
             visited.add(centre)
             fit = self.fit(centre)
             ranking = propose(WorkingRows(self.rows, fit))
