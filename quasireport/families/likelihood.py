@@ -12,9 +12,11 @@ from quasireport.arrays import Floats
 from quasireport.families.distributions import Binomial, Distribution, Poisson
 from quasireport.sample import Sample
 
-_MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 20
+_MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
 # The largest move of any row's η in the last step. Newton's method then leaves about its square.
 ROUGH, FINE = 1e-2, 1e-7
+# A shorter step cannot overshoot, and needs no look at the deviance.
+_SHORT = 0.3
 # A ridge just above rounding gives a redundant column, such as a level that a fold lacks, no coefficient.
 _RIDGE = 1e-13
 
@@ -124,7 +126,7 @@ def _newton(
 ) -> Solution:
     y, weights = sample.y, frequencies(sample)
     params = step = _start(sample, family, basis, near)
-    eta, deviance = basis @ params + sample.offset, None
+    eta = basis @ params + sample.offset
     for _ in range(_MOST_STEPS):
         mean, before = family.mean(eta), family
         family = family if hold else family.refined(y, mean, weights)
@@ -133,23 +135,14 @@ def _newton(
         score = (weights * slopes) @ basis
         step = _solve(basis, weights * bends, score)
         move = basis @ step
-        # A row far out in a predictor has a huge η, which moves in proportion.
-        size = float((np.abs(move) / (1 + np.abs(eta) / 10)).max())
+        size = _size(move, eta)
         if max(size, drift) < tolerance:
             return Solution(sample, family, params + step, eta + move)
         # The fit has stopped improving, and yet some rows march on: their outcome is certain.
         if not size < 0.1 and not step @ score > 1e-11 * len(y):
             break
-        # A short step cannot overshoot, and needs no look at the deviance.
-        if size > 0.2:
-            least = weights @ family.deviances(y, eta) if deviance is None or drift else deviance
-            for _ in range(_MOST_HALVINGS):
-                if (deviance := weights @ family.deviances(y, eta + move)) <= least:
-                    break
-                step, move = step / 2, move / 2
-        else:
-            deviance = None
-        params, eta = params + step, eta + move
+        share = _downhill(family, y, weights, eta, move) if size > _SHORT else 1.0
+        params, eta = params + share * step, eta + share * move
     else:
         if size < 1e-3:  # rounding, on a basis that is all but redundant
             return Solution(sample, family, params, eta)
@@ -174,15 +167,26 @@ def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: 
     """Maximises the likelihood times Jeffreys' prior, which is always finite (Firth, 1993)."""
     sample, family, weights = diverged.sample, diverged.distribution, frequencies(diverged.sample)
     params = _start(sample, family, basis, near if near and near.runaway is not None else None)
-    for count in range(_MOST_FIRTH_STEPS):
-        mean = family.mean(basis @ params + sample.offset)
-        family = family.refined(sample.y, mean, weights) if count < _MOST_STEPS else family
+    eta = basis @ params + sample.offset
+    for _ in range(_MOST_FIRTH_STEPS):
+        mean = family.mean(eta)
         y, trials = family.firth(sample.y, weights, leverages(basis, weights * family.information(mean)))
         slopes, bends = family.derivatives(y, mean)
         step = _solve(basis, trials * bends, (trials * slopes) @ basis)
-        # Rows whose outcome is all but certain may move far, at no cost.
-        size = math.sqrt(np.average((move := basis @ step) ** 2, weights=family.information(mean) + 1e-300))
-        params = params + step / max(size, 1.0)
-        if np.abs(move).max() < tolerance:
+        size = _size(move := basis @ step, eta)
+        share = _downhill(family, y, trials, eta, move) if size > _SHORT else 1.0
+        params, eta = params + share * step, eta + share * move
+        if size < tolerance:
             break
-    return replace(diverged, distribution=family, params=params, eta=basis @ params + sample.offset)
+    return replace(diverged, params=params, eta=eta)
+
+
+def _size(move: Floats, eta: Floats) -> float:
+    """A row far out in a predictor has a huge η, which moves in proportion."""
+    return float((np.abs(move) / (1 + np.abs(eta) / 10)).max())
+
+
+def _downhill(family: Distribution, y: Floats, weights: Floats, eta: Floats, move: Floats) -> float:
+    """The share of a move to take, halved until the deviance does not rise."""
+    before, shares = weights @ family.deviances(y, eta), 0.5 ** np.arange(_MOST_HALVINGS)
+    return float(next((share for share in shares if weights @ family.deviances(y, eta + share * move) <= before), 0))

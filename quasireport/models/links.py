@@ -81,11 +81,15 @@ class LinkPredictor(Predictor):
             result["interval"] = f"for the probability of {self.response.outcomes.event}"
         return result.set_axis(table.frame.index)
 
+    def eta(self, sample: Sample) -> Floats:
+        """The predictions for a sample's rows on the link's scale, with any exposure."""
+        eta = self.design.basis(sample.columns, len(sample)) @ self.params
+        return (self.bounds.hold(eta, sample.columns) if self.bounds else eta) + sample.offset
+
     def errors(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
         """On the scale of the mean, since no outcome has a value on that of the link."""
         basis, family = self.design.basis(sample.columns, len(sample)), self.distribution
-        eta = self.bounds.hold(basis @ self.params, sample.columns) if self.bounds else basis @ self.params
-        mean = family.mean(eta + sample.offset)
+        mean = family.mean(self.eta(sample))
         slope = np.sqrt(family.variance(mean) * family.information(mean))
         return sample.y - mean, self.variance * family.variance(mean), basis * slope[:, None]
 

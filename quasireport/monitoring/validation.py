@@ -11,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 from quasireport import saved
+from quasireport.evidence.calibration import calibrate
+from quasireport.evidence.results.outcomes import Calibration
+from quasireport.models.links import LinkPredictor
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import ErrorSummary, moments
@@ -109,6 +112,14 @@ class ExternalValidation:
         return self.sample.take(np.flatnonzero(np.isfinite(self.sample.y)))
 
     @cached_property
+    def calibration(self) -> Calibration | None:
+        """For a yes/no response or a count: the deviance, any log loss and AUC, and outcomes by prediction."""
+        predictor, sample = self.promise.predictor, self._on_scale
+        if not (isinstance(predictor, LinkPredictor) and len(sample)):
+            return None
+        return calibrate(sample, predictor.distribution, predictor.eta(sample), predictor.variance)
+
+    @cached_property
     def drifts(self) -> tuple[Drift, ...]:
         return tuple(measure_drift(self.promise, self.new_rows))
 
@@ -202,6 +213,7 @@ class ExternalValidation:
                 "promised": promised | {"rmse": promise.rmse, "r2": promise.r2},
                 "findings": [signal._asdict() | {"description": signal.describe()} for signal in self.findings],
                 "checks": [check._asdict() for check in self.checks.values()],
+                "calibration": (found := self.calibration) and vars(found) | {"bins": found.table.to_dict("records")},
                 "drift": [entry._asdict() for entry in self.drifts],
                 "slopes": [entry._asdict() for entry in self.slope_changes],
                 "data": {
