@@ -14,6 +14,8 @@ from quasireport.sample import Sample
 
 ALPHA = 0.015
 """The level of each of the four checks. They overlap, and together they reject about 5% of the time."""
+# To condemn a model takes stronger evidence than to doubt it.
+_PLAIN = 0.001
 
 CheckName = Literal["error", "bias", "coverage", "slopes"]
 
@@ -38,7 +40,7 @@ def check_error(promise: Promise, new: ErrorSummary, rows: int) -> PromiseCheck:
     times = new.variance_ratio / expected if expected > 0 else math.nan
     p, size = float(fdtrc(2 * rows / max(excess, 0.1), 2 * df / max(excess, 0.1), times)), math.sqrt(times)
     failed = p < ALPHA and size > 1.05
-    return PromiseCheck("error", size, p, failed, failed and size >= 1.5)
+    return PromiseCheck("error", size, p, failed, p < _PLAIN and size >= 1.5)
 
 
 def check_bias(promise: Promise, new: ErrorSummary, sample: Sample) -> PromiseCheck:
@@ -52,7 +54,7 @@ def check_bias(promise: Promise, new: ErrorSummary, sample: Sample) -> PromiseCh
     p = welch(shift, (own, new.units - 1), (fit * promise.optimism, promise.df_inference))
     size = shift / (new.expected * math.sqrt(promise.optimism)) if new.expected > 0 else math.nan
     failed = p < ALPHA and abs(size) > 0.05
-    return PromiseCheck("bias", size, p, failed, failed and abs(size) >= 1)
+    return PromiseCheck("bias", size, p, failed, p < _PLAIN and abs(size) >= 1)
 
 
 def check_coverage(promise: Promise, covered: Bools, sample: Sample) -> PromiseCheck:
@@ -64,7 +66,7 @@ def check_coverage(promise: Promise, covered: Bools, sample: Sample) -> PromiseC
     rows, df = round(len(covered) / design_effect), promise.predictor.df_resid / design_effect
     p = float(betabinom.cdf(round(share * rows), rows, LEVEL * df, (1 - LEVEL) * df))
     failed = p < ALPHA and share < LEVEL - 0.02
-    return PromiseCheck("coverage", share, p, failed, failed and share < 0.75)
+    return PromiseCheck("coverage", share, p, failed, p < _PLAIN and share < 0.75)
 
 
 def welch(difference: float, *parts: tuple[float, float]) -> float:

@@ -39,7 +39,7 @@ class NewRows:
     outside: dict[str, int]
     """By numeric predictor, the rows outside its fitted range, including those beyond reach."""
     untied: tuple[str, ...]
-    """The study's columns of groups or times that these rows cannot supply."""
+    """The study's columns of groups, times or weights that these rows cannot supply."""
 
     @property
     def causes(self) -> str:
@@ -74,8 +74,12 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
             f"Of {len(table):,} rows, {len(used)} have both an outcome and a prediction, and validation needs "
             f"{FEWEST_ROWS}. " + (f"Removed: {causes}." if causes else "Add rows.")
         )
+    with np.errstate(over="ignore"):
+        if (absurd := np.abs(actual - predictions["prediction"].to_numpy())[used] > 1e70).any():
+            raise InputError(f"The error in row {used[absurd][0] + 1} is too large to square. Correct or drop that row.")
     columns, weights = predictor.inputs(table)
     dependence, untied = _dependence(promise, table, used + 1, options)
+    untied += (predictor.weights_name,) if predictor.weights_name and weights is None else ()
     with np.errstate(all="ignore"):
         y = predictor.response.modelled(actual[used])
     if isinstance(predictor, LinkPredictor):

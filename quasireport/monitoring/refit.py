@@ -52,6 +52,8 @@ def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
     spanned = np.linalg.lstsq(triangle[:, kept], triangle, rcond=None)[0]
     fits, found = _refitted(promise, sample, basis[:, kept]), []
     for name, level, contrast, span in _contrasts(promise, sample):
+        if not np.isfinite(contrast).all():  # ln(a − b) is undefined once a is moved by itself
+            continue
         signed = float(contrast @ predictor.params)
         if not fits or not np.allclose(contrast[kept] @ spanned, contrast, atol=1e-6 * np.abs(contrast).max()):
             found.append(SlopeChange(name, level, signed / span))

@@ -143,6 +143,16 @@ def test_what_cannot_confirm_a_model_does_not_pass(random):
     assert (found.rows_used, "off_scale" in kinds(found)) == (40, True)
 
 
+def test_a_term_that_ties_two_predictors_has_no_slopes(random):
+    data = rows(random, 80).assign(below=lambda data: data.a - random.uniform(0.1, 0.3, 80))
+    assert qr.validate(qr.fit("y ~ np.log(a - below) + b", data[:40]), data[40:]).slopes["variable"].tolist() == ["b"]
+
+
+def test_absent_weights_are_told(random):
+    model = qr.fit("y ~ b", rows(random, 50), weights="a")
+    assert kinds(qr.validate(model, rows(random, 50).drop(columns="a")))["untied"] == ("a",)
+
+
 def test_format_1_says_what_it_cannot_check(plots):
     found = qr.validate(Path(__file__).parents[1] / "frozen" / "format-1.json", plots.assign(crop=plots.crop + 5))
     assert {"format_1", "too_low"} <= kinds(found).keys()
@@ -164,6 +174,7 @@ def test_bad_input(random, tmp_path):
         (model, data.drop(columns="y"), "no outcomes to validate against"),
         (model, data.drop(columns="b"), "no column 'b'"),
         (model, data.assign(site="new"), "40 for 'unseen level: site'"),
+        (model, data.assign(y=1e200), "row 1 is too large"),
         (model, data[:0], "Of 0 rows"),
         (qr.compete(data, "y"), data, r"contest.choose\(\)"),
         (tmp_path / "damaged.json", data, "damaged"),
