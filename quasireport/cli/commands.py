@@ -1,15 +1,14 @@
 """The commands: their help, and the few steps that each takes."""
 
 import os
-import sys
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from quasireport.cli.options import column_options, study_options, with_flags
+from quasireport.cli.options import study_options, with_flags
+from quasireport.cli.steps import check_outputs, command_words, read_data, review, save, study_of, tell_how_read
 from quasireport.cli.text import print_data, tell
 from quasireport.errors import InputError
 from quasireport.files import check_destination, write_atomically
@@ -28,11 +27,6 @@ from quasireport.options import (
 )
 from quasireport.study import Study
 from quasireport.version import __version__
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from quasireport.report.saving import Writable
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -81,8 +75,8 @@ def demo(open_file: Open = False, **flags: Any) -> None:
 
     study = Study(response="steam", transforms=["paper"], max_nonlinearity=0.1, output=["quasireport-demo.html"])
     study = study.overridden(columns=datasets.steam_columns(flags["lang"] or "en")).overridden(**study_options(flags))
-    _check_outputs(study)
-    _review(study, datasets.steam(), open_file)
+    check_outputs(study)
+    review(study, datasets.steam(), open_file)
 
 
 @app.command(
@@ -95,13 +89,13 @@ def demo(open_file: Open = False, **flags: Any) -> None:
 @with_flags(*_CONTEST, *_DOCUMENT)
 def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Open = False, **flags: Any) -> None:
     """Write the review document. Without -o, it is DATA-report.html in this folder."""
-    study = _study(data, study_file, flags)
+    study = study_of(data, study_file, flags)
     if not study.options["output"]:
         table = study.options["data"]
         stem = Path(table).stem if table and table != "-" else "table"
         study = study.overridden(output=[f"{stem}-report.html"])
-    _check_outputs(study)
-    _review(*_read(study, flags), open_file)
+    check_outputs(study)
+    review(*read_data(study, flags), open_file)
 
 
 @app.command(
@@ -114,7 +108,7 @@ def report(data: DataOrStudy = None, study_file: StudyFile = None, open_file: Op
 @with_flags(*_CONTEST, "lang", "seed")
 def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJson = False, **flags: Any) -> None:
     """Show the Pareto front and the choice, with no resampling and no plots."""
-    study, frame = _read(_study(data, study_file, flags), flags)
+    study, frame = read_data(study_of(data, study_file, flags), flags)
     contest = study.compete(frame)
     from quasireport import saved
     from quasireport.cli import terminal
@@ -143,15 +137,15 @@ def fit(
 ) -> None:
     """Fit one patsy formula."""
     study = Study(data=data, **study_options(flags))
-    _check_outputs(study, open_file)
-    study, frame = _read(study, flags)
+    check_outputs(study, open_file)
+    study, frame = read_data(study, flags)
     model = study.fit(formula, frame)
     from quasireport import saved
     from quasireport.cli import terminal
 
     terminal.tell_about(model.sample)
     if study.options["output"]:
-        _save(document := study.report(model, command=_command()), study.options["output"], open_file)
+        save(document := study.report(model, command=command_words()), study.options["output"], open_file)
         if not as_json:
             terminal.show_verdict(document)
     if as_json:
@@ -180,21 +174,23 @@ def compare(
     """Rank your own formulas on the same rows, and review the best."""
     if study_file and data and "~" in data[1:] and not os.path.lexists(data):  # the study names the table
         formulas, data = [data, *(formulas or ())], None
-    study = _study(data, study_file, flags).overridden(formulas=formulas or None, criterion=criterion)
-    _check_outputs(study, open_file)
-    study, frame = _read(study, flags)
+    study = study_of(data, study_file, flags).overridden(formulas=formulas or None, criterion=criterion)
+    check_outputs(study, open_file)
+    study, frame = read_data(study, flags)
     comparison = study.compare(frame)
     from quasireport.cli import ranking, terminal
 
     terminal.tell_about(comparison.contest.sample if comparison.contest else comparison.sample)
     ranking.tell_about_rows(comparison)
     if study.options["output"] or as_json:
-        document = study.report(comparison, command=_command())
-        _save(document, study.options["output"], open_file)
+        document = study.report(comparison, command=command_words())
+        save(document, study.options["output"], open_file)
     if as_json:
         print_data(document.json().encode())
     else:
         ranking.show_comparison(comparison)
+        if study.options["output"]:
+            terminal.show_verdict(document)
         terminal.show_model(comparison.best)
 
 
@@ -207,23 +203,24 @@ def compare(
 def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Open = False, **flags: Any) -> None:
     """Check a saved model on new rows that have outcomes, against what its review promised."""
     study = Study(data=data, **study_options(flags))
-    _check_outputs(study, open_file, result)
-    from quasireport.cli import monitoring
+    check_outputs(study, open_file, result)
+    from quasireport.cli import monitoring, terminal
     from quasireport.monitoring import validate
     from quasireport.monitoring.promise import Promise
     from quasireport.report import ValidationReport
 
     with warnings.catch_warnings(action="ignore"):  # a finding says what format 1 lacks
         promise = Promise.of(result)
-    _, frame = _read(study.overridden(categorical=[f.name for f in promise.predictor.design.factors]), flags)
+    _, frame = read_data(study.overridden(categorical=[f.name for f in promise.predictor.design.factors]), flags)
     validation = validate(promise, frame, **only(ValidateOptions, study.options))
     monitoring.tell_about_rows(validation)
-    document = ValidationReport(validation, command=_command(), **only(DocumentOptions, study.options))
-    _save(document, study.options["output"], open_file)
+    document = ValidationReport(validation, command=command_words(), **only(DocumentOptions, study.options))
+    save(document, study.options["output"], open_file)
     if as_json:
         print_data(document.json().encode())
     else:
-        monitoring.show_validation(validation, study.options["lang"])
+        terminal.show_verdict(document)
+        monitoring.show_figures(validation)
 
 
 @app.command(epilog=_examples("degrees cars.csv -y mpg -x horsepower --max-degree 4 -o degrees.png"))
@@ -242,7 +239,7 @@ def degrees(
     """Compare polynomials of degree 1 to D in one predictor."""
     if plot and check_destination(plot, [data]).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"The plot cannot be written as '{plot}'. End the name in .png, .svg or .pdf.")
-    _, frame = _read(Study(data=data, **study_options(flags)), flags)
+    _, frame = read_data(Study(data=data, **study_options(flags)), flags)
     from quasireport.api import compare_degrees
     from quasireport.cli import terminal
 
@@ -279,7 +276,7 @@ def predict(
     for warning in caught or ():
         tell(str(warning.message))
     cells, frame = read_new_rows(data, predictor, study_options(flags))
-    _tell_how_read(frame)
+    tell_how_read(frame)
     if predictor.response.derived:
         tell(f"The predictions are of {predictor.response.name}, which the formula's left side computes.")
     content = predictions_csv(cells, predictor.predict(frame, level=level))
@@ -287,72 +284,3 @@ def predict(
         tell(f"Wrote {write_atomically(output, content)}")
     elif escaped := print_data(content):
         tell(f"Control characters written as codes, to protect the terminal: {escaped:,}. With -o they are kept.")
-
-
-def _study(data: str | None, study_file: str | None, flags: dict[str, Any]) -> Study:
-    if data and data.lower().endswith(".toml"):
-        if study_file:
-            raise InputError(f"Both '{data}' and '{study_file}' are study files. Give one.")
-        data, study_file = None, data
-    study = Study.load(study_file) if study_file else Study()
-    return study.overridden(data=data, **study_options(flags))
-
-
-def _read(study: Study, flags: dict[str, Any]) -> tuple[Study, "pd.DataFrame"]:
-    """The table, and the study with the flags that name its columns."""
-    frame = study.read()
-    _tell_how_read(frame)
-    from quasireport.sample import Table
-
-    return study.overridden(**column_options(flags, Table(frame).has)), frame
-
-
-def _tell_how_read(frame: "pd.DataFrame") -> None:
-    from quasireport.tables import reading_of
-
-    if reading := reading_of(frame):
-        tell(reading.describe())
-
-
-def _check_outputs(study: Study, open_file: bool = False, *inputs: str) -> None:
-    """Fail on a slip in the document's options before any slow work."""
-    if open_file and not study.options["output"]:
-        raise InputError("There is no file to open. Name one with -o, such as -o review.html.")
-    if not study.options["output"]:
-        return
-    from quasireport.report.formats import check_format
-    from quasireport.report.options import parse_options
-
-    parse_options(**only(DocumentOptions, study.options))
-    for name in study.options["output"]:
-        check_destination(name, filter(None, [study.options["data"], *inputs]))
-        check_format(name)
-
-
-def _review(study: Study, frame: "pd.DataFrame", open_file: bool) -> None:
-    from quasireport.cli import terminal
-
-    contest = study.compete(frame)
-    terminal.tell_about(contest.sample)
-    document = study.report(contest, command=_command())
-    model = document.evidence.model
-    terminal.warn_if_unproven(contest, model)
-    _save(document, study.options["output"], open_file)
-    terminal.show_verdict(document)
-    terminal.show_choice(model)
-
-
-def _command() -> list[str]:
-    return ["quasireport", *sys.argv[1:]]
-
-
-def _save(document: "Writable", names: Sequence[str], open_file: bool) -> None:
-    written = []
-    for name in names:
-        written.append(document.save(name))
-        tell(f"Wrote {written[-1]}")
-    if open_file:
-        import webbrowser
-
-        if not webbrowser.open(written[0].resolve().as_uri()):
-            tell(f"No browser was found. Open {written[0]} yourself.")

@@ -1,8 +1,7 @@
 """A validation on new rows at the terminal."""
 
-from quasireport.cli.terminal import _say, _table
+from quasireport.cli.console import tabulate
 from quasireport.cli.text import fixed, significant, tell
-from quasireport.language import Language
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.promise import LEVEL
 
@@ -12,9 +11,8 @@ def tell_about_rows(validation: ExternalValidation) -> None:
         tell(f"Removed {removed:,} of {validation.sample.rows_read:,} rows: {validation.new_rows.causes}.")
 
 
-def show_validation(validation: ExternalValidation, lang: str) -> None:
-    t, promise = Language(lang), validation.promise
-    _say(str(t(f"monitoring.verdict.{validation.verdict}")), style="bold")
+def show_figures(validation: ExternalValidation) -> None:
+    promise = validation.promise
     rows = [
         ("RMSE", significant(promise.rmse), significant(validation.rmse)),
         ("bias (actual − predicted)", "0", significant(validation.bias)),
@@ -22,7 +20,4 @@ def show_validation(validation: ExternalValidation, lang: str) -> None:
         ("interval coverage", fixed(LEVEL, 3), fixed(validation.coverage, 3)),
     ]
     headers = ["", "promised", f"on {validation.rows_used:,} new rows"]
-    _table(headers, [row for row in rows if row[2] != "–"], text=[0])
-    _say()
-    for signal in validation.findings:
-        _say(f"- {t.sentences(*signal.words(t, t.list(signal.variables)))}")
+    tabulate(headers, [row for row in rows if row[2] != "–"], text=[0])

@@ -1,6 +1,6 @@
 """A comparison of formulas at the terminal."""
 
-from quasireport.cli.terminal import _say, _table
+from quasireport.cli.console import say, tabulate
 from quasireport.cli.text import fixed, significant, tell
 from quasireport.comparison import FormulaComparison
 
@@ -18,7 +18,7 @@ def tell_about_rows(comparison: FormulaComparison) -> None:
 
 def show_comparison(comparison: FormulaComparison) -> None:
     ranking, name = comparison.ranking, _NAMES[comparison.criterion]
-    _say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
+    say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
     rows = [
         (
             str(row["number"]),
@@ -31,11 +31,11 @@ def show_comparison(comparison: FormulaComparison) -> None:
         )
         for row in ranking.to_dict("records")
     ]
-    _table(["no.", "formula", "terms", "R²", name, "Δ", "weight"], rows, text=[1], bold=0)
+    tabulate(["no.", "formula", "coef.", "R²", name, "Δ", "weight"], rows, text=[1], bold=0)
     if "r2_original" in ranking:
-        _say(f"R² and {name} are on the response's own scale, so they compare across its transforms.")
+        say(f"R² and {name} are on the response's own scale, so they compare across its transforms.")
     if ranking["recommended"].any():
-        _say(f"{name} does not charge the recommendation for its search. Held-out errors, with -o or --json, do.")
+        say(f"{name} does not charge the recommendation for its search. Held-out errors, with -o or --json, do.")
     tests = [
         (
             f"{row.smaller} within {row.larger}",
@@ -46,5 +46,5 @@ def show_comparison(comparison: FormulaComparison) -> None:
         for row in comparison.tests.itertuples()
     ]
     if tests:
-        _table(["nested pair", "F", "df", "p"], tests, text=[0])
-    _say()
+        tabulate(["nested pair", "F", "df", "p"], tests, text=[0])
+    say()

@@ -1,17 +1,10 @@
-"""Results for a person at a terminal: at home in 80 columns, and plain when piped."""
+"""Results for a person at a terminal."""
 
 import math
-import textwrap
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from quasireport.cli.text import fixed, printable, significant, tell
+from quasireport.cli.console import say, tabulate
+from quasireport.cli.text import fixed, significant, tell
 from quasireport.contest import Contest
 from quasireport.language import Language
 from quasireport.models.model import Model
@@ -20,46 +13,10 @@ from quasireport.terms.design import Coefficient
 
 if TYPE_CHECKING:
     from quasireport.formulas.degrees import DegreeComparison
-    from quasireport.report import Report
+    from quasireport.report.saving import Writable
 
 _STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": "bold green"}
 _ROWS_NAMED = 20
-_LONGEST_NUMBER = 16
-
-
-def _console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False)
-
-
-def _say(text: str = "", *, style: str = "", wrap: bool = True) -> None:
-    console, text = _console(), printable(text)
-    if wrap:
-        indent = "  " * text.startswith("- ")
-        text = textwrap.fill(
-            text, console.width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
-        )
-    console.print(Text(text, style=style), soft_wrap=True)
-
-
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, text: Sequence[int], bold: int = -1) -> None:
-    """Columns in `text` hold names and fold when space is short. Numbers never do: the table overflows instead."""
-    console, cells = _console(), [[printable(cell) for cell in row] for row in rows]
-    columns = list(zip(headers, *cells, strict=True))
-    widths = [max(map(cell_len, column)) for column in columns]
-    least = {at: min(max(map(cell_len, ["", *" ".join(columns[at]).split()])), _LONGEST_NUMBER) for at in text}
-    gaps = (3 if console.is_terminal else 2) * (len(columns) - 1)
-    while sum(widths) + gaps > console.width and (spare := [at for at in text if widths[at] > least[at]]):
-        widths[max(spare, key=widths.__getitem__)] -= 1
-    console.size = sum(widths) + gaps, console.height
-    table = Table(box=box.SIMPLE_HEAD if console.is_terminal else None, pad_edge=False, show_edge=False)
-    for position, (header, width) in enumerate(zip(headers, widths, strict=True)):
-        table.add_column(header, justify="left" if position in text else "right", overflow="fold", width=width)
-    for position, row in enumerate(cells):
-        table.add_row(*map(Text, row), style="bold" if position == bold else None)
-    console.print()
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
 
 
 def tell_about(sample: Sample) -> None:
@@ -87,7 +44,7 @@ def show_contest(contest: Contest, model: Model) -> None:
     scaled = contest.front_on(model.sample.response)
     proof = "proven" if scaled.exact else "the best found, not proven"
     scale = f" for {model.design.response_name}" * model.sample.response.transformed
-    _say(f"Pareto front of {count} models{scale} on {len(contest.sample):,} rows ({proof})", style="bold")
+    say(f"Pareto front of {count} models{scale} on {len(contest.sample):,} rows ({proof})", style="bold")
     front = scaled.table
     formulas = list(front["formula"])
     chosen = formulas.index(model.formula) if model.formula in formulas else -1
@@ -98,11 +55,11 @@ def show_contest(contest: Contest, model: Model) -> None:
     ]
     # A robust fit has weights of its own, and so another R² than the one by which the search compared it.
     r2 = "search R²" if model.robust else "R²"
-    _table(["", "L", r2, "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
+    tabulate(["", "L", r2, "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
     if contest.challengers:
         rivals = [(*_figures(rival), rival.formula) for rival in map(scaled.scored, contest.challengers)]
-        _table(["L", r2, "AIC", "BIC", "challenger"], rivals, text=[4])
-    _say()
+        tabulate(["L", r2, "AIC", "BIC", "challenger"], rivals, text=[4])
+    say()
     show_choice(model, " (*)" * (chosen >= 0))
     _show_estimates(model)
     for test in contest.two_terms(model):
@@ -110,8 +67,8 @@ def show_contest(contest: Contest, model: Model) -> None:
             turns = ", ".join(significant(point) for point in test.effect.turning_points)
             if turns:
                 turns += f" (rows in each piece: {', '.join(map(str, test.rows_per_piece))})"
-            _say()
-            _say(
+            say()
+            say(
                 f"Two terms of '{test.variable}' ({test.effect.transform}) do better than one: R² rises by "
                 f"{test.r2_gain:.2g}{f', and the curve turns at {turns}' if turns else ''}."
                 + " Allow them with --two-terms."
@@ -125,8 +82,8 @@ def _figures(model: Model) -> tuple[str, ...]:
 
 def show_choice(model: Model, mark: str = "") -> None:
     if model.choice:
-        _say(f"Chosen{mark}: {model.choice.describe()}", style="bold")
-    _say(model.formula, wrap=False)
+        say(f"Chosen{mark}: {model.choice.describe()}", style="bold")
+    say(model.formula, wrap=False)
     figures = {
         "R²" if model.fit.centred else "R² from zero": fixed(model.r2, 5),
         "L": fixed(model.nonlinearity, 4),
@@ -135,9 +92,9 @@ def show_choice(model: Model, mark: str = "") -> None:
         "BIC": fixed(model.bic, 2),
     }
     summary = ", ".join(f"{name} {value}" for name, value in figures.items() if value != "–")
-    _say(("Weighted " if model.robust else "") + summary + " (a perfect fit)" * model.fit.perfect)
+    say(("Weighted " if model.robust else "") + summary + " (a perfect fit)" * model.fit.perfect)
     if model.sample.response.transformed and not math.isnan(model.aic_original):
-        _say(f"To compare with another scale of the response, use AIC {model.aic_original:.2f} (with the Jacobian).")
+        say(f"To compare with another scale of the response, use AIC {model.aic_original:.2f} (with the Jacobian).")
 
 
 def show_model(model: Model) -> None:
@@ -145,14 +102,14 @@ def show_model(model: Model) -> None:
     _show_estimates(model)
 
 
-def show_verdict(document: "Report") -> None:
+def show_verdict(document: "Writable") -> None:
     """In the document's own sentences."""
     t, (verdict, *findings) = Language(document.options.lang, document.options.templates), document.summary()
-    _say(str(verdict.title), style=_STYLES[verdict.tone])
-    _say(str(verdict.body))
+    say(str(verdict.title), style=_STYLES[verdict.tone])
+    say(str(verdict.body))
     for tone, title, body in findings:
-        _say(f"- {t(f'tone.{tone}')}: {title} {body}".rstrip())
-    _say()
+        say(f"- {t(f'tone.{tone}')}: {title} {body}".rstrip())
+    say()
 
 
 def _term(column: Coefficient) -> str:
@@ -169,7 +126,7 @@ def _show_estimates(model: Model) -> None:
         headers.append("least squares")
         for row, plain in zip(rows, model.least_squares.estimates, strict=True):
             row.append(significant(plain.estimate, 6))
-    _table(headers, rows, text=[0])
+    tabulate(headers, rows, text=[0])
 
     slopes = [
         (
@@ -183,20 +140,20 @@ def _show_estimates(model: Model) -> None:
         for piece in effect.pieces
     ]
     if slopes:
-        _table(["predictor", "transform", "NC", "end-to-end slope", "95% interval"], slopes, text=[0, 1])
+        tabulate(["predictor", "transform", "NC", "end-to-end slope", "95% interval"], slopes, text=[0, 1])
     if slopes and model.sample.response.transformed:
-        _say(f"Slopes are those of {model.design.response_name}.")
+        say(f"Slopes are those of {model.design.response_name}.")
     for name, reason in model.no_curve.items():
-        _say(f"'{name}': {Language('en')(f'slope.no_curve.{reason}')}")
+        say(f"'{name}': {Language('en')(f'slope.no_curve.{reason}')}")
     if model.robust:
         named = model.sample.rows[model.robust.down_weighted].tolist()
         more = f" and {len(named) - _ROWS_NAMED:,} more" if len(named) > _ROWS_NAMED else ""
-        _say()
-        _say(f"Down-weighted rows: {', '.join(map(str, named[:_ROWS_NAMED])) or 'none'}{more}.")
+        say()
+        say(f"Down-weighted rows: {', '.join(map(str, named[:_ROWS_NAMED])) or 'none'}{more}.")
 
 
 def show_degrees(comparison: "DegreeComparison") -> None:
-    _say(f"Polynomials in '{comparison.variable}'", style="bold")
+    say(f"Polynomials in '{comparison.variable}'", style="bold")
     rows = [
         (
             str(row.Index),
@@ -208,7 +165,7 @@ def show_degrees(comparison: "DegreeComparison") -> None:
         )
         for row in comparison.table.itertuples()
     ]
-    _table(["degree", "R²", "AIC", "AICc", "BIC", "LOO error", "NC", "turns"], rows, text=[])
+    tabulate(["degree", "R²", "AIC", "AICc", "BIC", "LOO error", "NC", "turns"], rows, text=[])
     names = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "loo_error": "leave-one-out error"}
-    _say()
-    _say("Best degree: " + ", ".join(f"{degree} by {names[name]}" for name, degree in comparison.best.items()) + ".")
+    say()
+    say("Best degree: " + ", ".join(f"{degree} by {names[name]}" for name, degree in comparison.best.items()) + ".")

@@ -226,7 +226,7 @@ class Evidence:
 
     @property
     def verdict(self) -> ModelVerdict:
-        return verdict_of(self.findings)
+        return verdict_of({finding.severity for finding in self.findings})
 
     @cached_property
     def effect_scale(self) -> EffectScale:

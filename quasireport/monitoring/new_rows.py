@@ -76,7 +76,9 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
         )
     with np.errstate(over="ignore"):
         if (absurd := np.abs(actual - predictions["prediction"].to_numpy())[used] > 1e70).any():
-            raise InputError(f"The error in row {used[absurd][0] + 1} is too large to square. Correct or drop that row.")
+            raise InputError(
+                f"The error in row {used[absurd][0] + 1} is too large to square. Correct or drop that row."
+            )
     columns, weights = predictor.inputs(table)
     dependence, untied = _dependence(promise, table, used + 1, options)
     untied += (predictor.weights_name,) if predictor.weights_name and weights is None else ()

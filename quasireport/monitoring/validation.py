@@ -12,6 +12,7 @@ import pandas as pd
 
 from quasireport import saved
 from quasireport.evidence.calibration import calibrate
+from quasireport.evidence.results.findings import ModelVerdict, verdict_of
 from quasireport.evidence.results.outcomes import Calibration
 from quasireport.models.links import LinkPredictor
 from quasireport.models.model import Model
@@ -198,10 +199,8 @@ class ExternalValidation:
         return same_error and np.allclose(moments(sample.observed), training.response, rtol=1e-9, atol=0)
 
     @property
-    def verdict(self) -> str:
-        """'passed', 'reservations' or 'do_not_use'."""
-        severities = {signal.severity for signal in self.findings}
-        return "do_not_use" if "serious" in severities else "reservations" if "caution" in severities else "passed"
+    def verdict(self) -> ModelVerdict:
+        return verdict_of({signal.severity for signal in self.findings})
 
     def to_json(self) -> str:
         promise, sample, reading = self.promise, self.sample, self.sample.reading

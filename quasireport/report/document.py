@@ -75,7 +75,6 @@ class Report(Writable):
         return [reading.path] if reading and reading.path else []
 
     def summary(self) -> list["Callout"]:
-        """The verdict and then every finding, each as a tone, a title and a text."""
         from quasireport.report.content.findings import Findings
 
         decision = self._content["decision"]

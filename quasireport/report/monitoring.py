@@ -11,6 +11,8 @@ from quasireport.report.options import parse_options
 from quasireport.report.saving import Writable
 
 if TYPE_CHECKING:
+    from quasireport.report.content.blocks import Callout
+    from quasireport.report.content.monitoring import MonitoringContent
     from quasireport.report.content.tree import Document
 
 
@@ -32,10 +34,17 @@ class ValidationReport(Writable):
         self.validation, self.options = validation, parse_options(command=command, **options)
 
     @cached_property
-    def _document(self) -> "Document":
+    def _content(self) -> "MonitoringContent":
         from quasireport.report.content.monitoring import MonitoringContent
 
-        return MonitoringContent(self.validation, self.options).document()
+        return MonitoringContent(self.validation, self.options)
+
+    @cached_property
+    def _document(self) -> "Document":
+        return self._content.document()
+
+    def summary(self) -> list["Callout"]:
+        return [self._content.verdict, *self._content.findings]
 
     @property
     def _inputs(self) -> list[str]:

@@ -8,12 +8,20 @@ from typing import TYPE_CHECKING
 
 from quasireport.files import check_destination, write_atomically
 from quasireport.report.formats import check_format, write_document
+from quasireport.report.options import DocumentSettings
 
 if TYPE_CHECKING:
+    from quasireport.report.content.blocks import Callout
     from quasireport.report.content.tree import Document
 
 
 class Writable(ABC):
+    options: DocumentSettings
+
+    @abstractmethod
+    def summary(self) -> list["Callout"]:
+        """The verdict and then every finding, each as a tone, a title and a text."""
+
     @property
     @abstractmethod
     def _document(self) -> "Document": ...
@@ -24,7 +32,8 @@ class Writable(ABC):
         """The files that must not be written over."""
 
     @abstractmethod
-    def json(self) -> str: ...
+    def json(self) -> str:
+        """What a .json file holds."""
 
     def _repr_html_(self) -> str:
         # In a frame, so that the notebook's styles and the document's leave each other alone.

@@ -57,7 +57,7 @@ def test_both_documents_in_every_language(run, lang):
 
 def test_a_yes_no_response_goes_through_both(run, plots):
     plots.assign(good=np.where(plots.crop + 3 * np.sin(plots.index) > 17, "yes", "no")).to_csv("plots.csv")
-    assert run("compare", "plots.csv", "good ~ dose", "good ~ dose + rain", "-o", "a.json").status == 0
+    assert run("compare", "plots.csv", "good ~ dose", "good ~ dose + rain", "-o", "a.json", "-o", "a.html").status == 0
     assert run("validate", "a.json", "plots.csv", "-o", "b.html").status == 0
     assert "seem to be the rows that the model was fitted to" in Path("b.html").read_text()
 

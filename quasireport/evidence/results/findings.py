@@ -1,7 +1,7 @@
 """What a reviewer should know first."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -98,6 +98,5 @@ class Finding:
         return str(t.sentences(*self.words(t, names, rows)))
 
 
-def verdict_of(findings: Iterable[Finding]) -> ModelVerdict:
-    severities = {finding.severity for finding in findings}
+def verdict_of(severities: Collection[str]) -> ModelVerdict:
     return "do_not_use" if "serious" in severities else "reservations" if "caution" in severities else "passed"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Cell = Text | str | Number | Interval | int | None
 Tone = Literal["serious", "caution", "note", "good"]
+VERDICT_TONES: dict[str, Tone] = {"passed": "good", "reservations": "caution", "do_not_use": "serious"}
 
 
 class Callout(NamedTuple):

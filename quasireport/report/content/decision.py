@@ -6,13 +6,12 @@ from functools import cached_property
 from quasireport.evidence import Unavailable, Validation
 from quasireport.language import Text, fixed, join, name, percent, r_squared, see, significant
 from quasireport.report.content.associations import AssociationWords
-from quasireport.report.content.blocks import Callout, Fact, FigureBlock, TableBlock, Tone
+from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
 from quasireport.report.content.figures import curves
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.mathematics import Equation, leaves
 from quasireport.report.content.study import Section
 
-_TONES: dict[str, Tone] = {"passed": "good", "reservations": "caution", "do_not_use": "serious"}
 # What one page has room for, in characters. Later sections give the rest.
 _ROOM = 2500
 _LEAST_ROW, _MOST_ROWS = 130, 7
@@ -28,7 +27,7 @@ class DecisionSection(Section):
         title = t(f"decision.verdict.{key}", n=len(Findings(self.study).reservations))
         validation = self.evidence.validation
         accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)
-        return Callout(_TONES[verdict], title, accuracy)
+        return Callout(VERDICT_TONES[verdict], title, accuracy)
 
     def _accuracy(self, found: Validation) -> Text:
         t, response = self.t, self.study.sample.response.name

@@ -20,7 +20,7 @@ from quasireport.language import (
 from quasireport.models.links import LinkPredictor
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.promise import LEVEL
-from quasireport.report.content.blocks import Callout, Cell, Fact, FigureBlock, TableBlock, Tone
+from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.cover import byline, shortened_title
 from quasireport.report.content.figures.actual import actual_figure
@@ -31,7 +31,6 @@ from quasireport.report.options import DocumentSettings
 from quasireport.version import __version__
 
 _SECTIONS = ("promise", "changes", "new_rows")
-_TONES: dict[str, Tone] = {"passed": "good", "reservations": "caution", "do_not_use": "serious"}
 _MOST_LEVELS = 12
 
 
@@ -74,7 +73,7 @@ class MonitoringContent:
             t("monitoring.accuracy", rows=found.rows_used, error=self._amount(found.rmse)),
             None if math.isnan(promised) else t("monitoring.promised", error=self._amount(promised)),
         )
-        return Callout(_TONES[found.verdict], t(f"monitoring.verdict.{found.verdict}"), body)
+        return Callout(VERDICT_TONES[found.verdict], t(f"monitoring.verdict.{found.verdict}"), body)
 
     @property
     def figures(self) -> TableBlock:
@@ -84,6 +83,7 @@ class MonitoringContent:
             "error": (significant(promise.rmse), significant(found.rmse)),
             "bias": (fixed(0), significant(found.bias, signed=True)),
             "r2": (r_squared(promise.r2), r_squared(found.r2)),
+            "auc": (None, fixed(found.calibration.auc if found.calibration else math.nan, 3)),
             "coverage": (percent(LEVEL), percent(found.coverage)),
             "slopes": (fixed(0), fixed(changed)),
         }

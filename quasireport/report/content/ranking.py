@@ -26,6 +26,7 @@ from quasireport.models.averaging import share_a_scale, weights_from
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.cover import Cover
+from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.rivals import rivals_figure
 from quasireport.report.content.reproduction import ReproductionSection
 from quasireport.report.content.study import Section, StudyResults
@@ -42,16 +43,22 @@ def with_ranking(
     """The content of the winner's review, with what the comparison adds and changes."""
     study = review["cover"].study
     return review | {
-        "ranking": RankingSection(study, comparison, held_out),
+        "ranking": RankingSection(study, comparison, held_out, review["decision"]),
         "cover": Cover(study, "ranking.cover"),
         "reproduction": ReproductionSection(study, comparison),
     }
 
 
 class RankingSection(Section):
-    def __init__(self, study: StudyResults, comparison: FormulaComparison, held_out: list[Score] | Unavailable) -> None:
+    def __init__(
+        self,
+        study: StudyResults,
+        comparison: FormulaComparison,
+        held_out: list[Score] | Unavailable,
+        review: DecisionSection,
+    ) -> None:
         super().__init__(study)
-        self._comparison, self._held_out = comparison, held_out
+        self._comparison, self._held_out, self._review = comparison, held_out, review
         self._ranking, self._one_scale = comparison.ranking, share_a_scale(comparison.models)
         self._numbers = self._ranking["number"].tolist()
         self._r2 = self._ranking["r2" if self._one_scale else "r2_original"].to_numpy()
@@ -67,15 +74,16 @@ class RankingSection(Section):
 
     @property
     def verdict(self) -> Callout:
-        t, ranking = self.t, self._ranking
+        t, ranking, review = self.t, self._ranking, self._review.verdict
         values = {"number": self._numbers[0], "count": len(ranking), "criterion": self._criterion}
         close = ranking["number"][1:][ranking["delta"][1:] <= _CLOSE]
         body = t.sentences(
             t("ranking.weight", share=percent(ranking["weight"][0])),
             t("ranking.close", numbers=self._listed(close)) if len(close) else None,
+            t("ranking.reviewed", verdict=review.title),
             see("section:decision"),
         )
-        return Callout("note", t("ranking.narrowly" if len(close) else "ranking.best", **values), body)
+        return Callout(review.tone, t("ranking.narrowly" if len(close) else "ranking.best", **values), body)
 
     @property
     def table(self) -> TableBlock:
@@ -99,9 +107,7 @@ class RankingSection(Section):
         note = t.sentences(
             t("ranking.same_rows", n=len(self._comparison.sample)),
             None if self._one_scale else t("ranking.scales"),
-            t("ranking.folds")
-            if isinstance(scores, list)
-            else t("ranking.no_folds", reason=t(f"unavailable.{scores.reason}")),
+            t("ranking.folds") if isinstance(scores, list) else t("ranking.no_folds", reason=scores.words(t)),
         )
         return TableBlock("ranking", t("ranking.title", criterion=self._criterion), header, rows, note, marked_row=0)
 
@@ -201,7 +207,12 @@ class RankingSection(Section):
         for number, alone in sorted(comparison.rows_alone.items()):
             alike.setdefault(tuple(np.setdiff1d(alone, comparison.sample.rows).tolist()), []).append(number)
         rows: list[list[Cell]] = [
-            [t.list(map(str, numbers)), len(comparison.sample) + len(lost), len(lost), t.list(map(str, lost), 16)]
+            [
+                t.list(map(str, numbers)),
+                len(comparison.sample) + len(lost),
+                len(lost),
+                self.study.row_list(lost, 2 * _LISTED),
+            ]
             for lost, numbers in alike.items()
         ]
         header = [t("column.number"), *(t(f"ranking.rows.{key}") for key in ("alone", "lost", "which"))]

@@ -64,6 +64,7 @@ def document_of(content: dict[str, Any]) -> Document:
 
 def plots_of(content: dict[str, Any]) -> list[Plot]:
     figures = [
+        content["ranking"].figure if "ranking" in content else None,
         content["decision"].figure,
         content["route"].figure,
         content["comparison"].degrees_figure,
