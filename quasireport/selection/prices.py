@@ -15,6 +15,11 @@ def unit_price(rows: float) -> float:
     return math.log(max(min(rows, _ENOUGH_ROWS), 2)) * max(rows / _ENOUGH_ROWS, 1)
 
 
+def opening_price(rows: float, predictors: int) -> float:
+    """For leaving straight lines at all. With many predictors or few rows, some curve earns its own price by luck."""
+    return 2 * math.log(max(predictors, 1)) + 60 / rows
+
+
 def entry_prices(rows: float, columns: Floats) -> Floats:
     """For having a predictor at all: AIC's price, and more once the rows are enough to tell an idle one."""
     return 2 * columns + max(math.log(rows) - 5, 0)

@@ -11,7 +11,7 @@ from quasireport.curves.transforms import LN, Power
 from quasireport.families.projection import paired, ratio, root_weights
 from quasireport.models.means import MARGIN, Retransformation, floor_for
 from quasireport.sample import Response, Sample
-from quasireport.selection.prices import unit_price
+from quasireport.selection.prices import opening_price, unit_price
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import shift_of
@@ -48,7 +48,8 @@ class BestScale:
     free: bool = True
     """False keeps the scale that the rows come on."""
     fallback: Stage | None = None
-    """Gives the model when none beats the straightest by a standard error, or by a decisive change of scale."""
+    """Gives the best straight model. Another must beat that by the opening price, and must also beat the straightest
+    by a standard error of the leave-one-out error or by a decisive change of scale."""
 
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows
@@ -61,9 +62,13 @@ class BestScale:
         # Scales are compared without proofs. Only the one that is taken gets the full effort.
         found = {replace(each, effort=HASTY).through(self.stages): each for each in starts}
         given, gain = next(iter(found)), math.nan
-        scores = {trial: _score(trial) if len(found) > 1 else 0.0 for trial in found}
+        scores = {trial: _score(trial) if len(found) > 1 or self.fallback else 0.0 for trial in found}
+        to_beat = math.inf
+        if self.fallback:
+            opening = opening_price(rows.count, len(rows.sample.numeric))
+            to_beat = _score(self.fallback(replace(starts[0], effort=HASTY))) - opening
         for trial in sorted(found, key=scores.__getitem__):
-            if trial is not given and _predicts_worse(trial, given):
+            if scores[trial] > to_beat or (trial is not given and _predicts_worse(trial, given)):
                 continue
             best = found[trial].through(self.stages)
             if self.fallback is None or (trial is given and best.specification.straight):

@@ -22,7 +22,7 @@ from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification
 
 # Prices, in units of BIC's price for one coefficient. They rise with the freedom that a curve has.
-_LOG, _POWER, _SHIFTED_LOG, _JUMP, _PAIR, _KNOT, _TWO_KNOTS = 0.5, 1.0, 1.5, 1.5, 2.0, 2.75, 5.5
+_LOG, _POWER, _SHIFTED_LOG, _JUMP, _PAIR, _KNOT, _TWO_KNOTS = 0.7, 1.0, 1.5, 1.5, 2.0, 2.5, 5.0
 
 # On a narrower range, as of years, a power or a logarithm is a straight line under another name.
 _WIDE = 1.2
