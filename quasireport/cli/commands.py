@@ -116,6 +116,7 @@ def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJ
     terminal.tell_about(contest.sample)
     model = study.choose(contest)
     terminal.warn_if_unproven(contest, model)
+    terminal.warn_about_dependence(model)
     if as_json:
         print_data(saved.to_json(model, contest).encode())
     else:
@@ -148,6 +149,8 @@ def fit(
         save(document := study.report(model, command=command_words()), study.options["output"], open_file)
         if not as_json:
             terminal.show_verdict(document)
+    else:
+        terminal.warn_about_dependence(model)
     if as_json:
         print_data(saved.to_json(model).encode())
     else:

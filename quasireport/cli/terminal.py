@@ -39,6 +39,15 @@ def warn_if_unproven(contest: Contest, model: Model) -> None:
         tell(f"Warning: the choice is not proven. R² could be up to {model.choice.r2_gap:.2g} higher. {remedy}")
 
 
+def warn_about_dependence(model: Model) -> None:
+    """Where there is no review to say what undermines the p-values."""
+    from quasireport.evidence.ranking import dependence_findings
+    from quasireport.evidence.trends import find_shared_trend
+
+    for finding in dependence_findings(model, find_shared_trend(model, model.sample.dependence)):
+        tell(f"Warning: {finding.describe()}")
+
+
 def show_contest(contest: Contest, model: Model) -> None:
     count = f"{contest.models:,}" if contest.models < 1e15 else f"about 10^{len(str(contest.models)) - 1}"
     scaled = contest.front_on(model.sample.response)
@@ -127,6 +136,8 @@ def _show_estimates(model: Model) -> None:
         for row, plain in zip(rows, model.least_squares.estimates, strict=True):
             row.append(significant(plain.estimate, 6))
     tabulate(headers, rows, text=[0])
+    if (errors := model.covariance).kind != "nonrobust":
+        say(str(Language("en")(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
 
     slopes = [
         (

@@ -8,7 +8,7 @@ import numpy as np
 from quasireport.arrays import Floats
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
-from quasireport.evidence.results.checks import Check, Diagnostics
+from quasireport.evidence.results.checks import Check, Diagnostics, SharedTrend
 from quasireport.evidence.results.findings import Finding, Kind, Severity
 from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
@@ -41,7 +41,7 @@ _ENOUGH_GROUPS = 30
 def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
     found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
-    found += _of_groups(model)
+    found += dependence_findings(model, evidence.diagnostics.shared_trend)
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
         steepest = max(model.effects[name].nonlinearity for name in evidence.parts)
@@ -88,7 +88,10 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
 
 
-def _of_groups(model: Model) -> Iterator[Finding]:
+def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Finding]:
+    if trend:
+        severity: Severity = "serious" if trend.unsupported else "caution"
+        yield Finding("spurious_trend", severity, trend.variables, value=trend.changes)
     groups = model.sample.dependence.groups
     if groups is None or model.covariance.kind != "cluster":
         return
@@ -100,10 +103,6 @@ def _of_groups(model: Model) -> Iterator[Finding]:
 
 
 def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:
-    if trend := diagnostics.shared_trend:
-        yield Finding(
-            "spurious_trend", "serious" if trend.unsupported else "caution", trend.variables, value=trend.changes
-        )
     for entry in diagnostics.checks:
         if entry.verdict == "failed":
             large = abs(entry.size) >= _SERIOUS.get(entry.check, np.inf)

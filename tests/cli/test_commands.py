@@ -201,3 +201,9 @@ def test_every_public_table_gives_a_report(run, reference_data):
         fronts[name] = [(model["nonlinearity"], model["r2"]) for model in record["front"]]
     for text, workbook in [("concrete.csv", "Concrete_Data.xls"), ("real-estate.csv", "real-estate.xlsx")]:
         np.testing.assert_allclose(fronts[text], fronts[workbook], atol=1e-8)
+
+
+def test_a_bare_fit_says_what_its_errors_are_and_when_groups_are_few(run):
+    result = run("fit", "plots.csv", "crop ~ dose", "--groups", "soil")
+    assert "Standard errors are clustered" in result.out
+    assert "only 3 groups" in result.err

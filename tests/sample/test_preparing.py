@@ -139,3 +139,9 @@ def test_the_document_lists_each_step_with_its_cost_and_reason(panel, lang):
     low = (panel.x < 2).sum() - (panel.x[3:6] < 2).sum()
     for expected in ("before = lag(x) 1 slow &lt;b&gt;", "4-6 3 fault", f" {low} in scope"):
         assert any(expected in line for line in lines), expected
+
+
+def test_advice_to_remove_a_row_gives_its_number_in_the_file(panel):
+    panel.iloc[40, panel.columns.get_loc("y")] += 30
+    findings = qr.assess(qr.fit("y ~ x", panel, drop_rows="1-9"), quick=True).findings
+    assert any("--drop-rows 41)" in finding.describe() for finding in findings)

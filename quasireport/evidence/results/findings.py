@@ -87,6 +87,8 @@ class Finding:
             "near": significant(self.value, 3, trim=True),
             "exact": significant(self.value, 6, trim=True),
             "formula": code(self.formula or ""),
+            # A row may be called by its label, but the option takes numbers.
+            "drop": code(f"--drop-rows {','.join(map(str, sorted(self.rows[:LISTED_ROWS])))}"),
         }
         remedy = self.source.advice(t) if isinstance(self.source, Diagnostic) else None
         key = f"finding.{self.kind}"

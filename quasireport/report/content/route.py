@@ -91,6 +91,7 @@ class Route(Section):
         return t.sentences(
             t("rule.contest", n=self.contest.models),
             t(f"standing.{place}", **figures),
+            t("standing.search_weights") if self.model.robust else None,
             t("rule.transformed", response=study.response) if study.sample.response.transformed else None,
         )
 
