@@ -40,7 +40,7 @@ class Binomial:
         return y - mean, mean * (1 - mean)
 
     def deviances(self, y: Floats, eta: Floats) -> Floats:
-        return 2 * (np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - y * eta)
+        return 2 * (_softplus(eta) - y * eta)
 
     def saturated(self, y: Floats, weights: Floats) -> float:
         """The log-likelihood of a model that fits every row."""
@@ -131,8 +131,8 @@ class NegativeBinomial(Poisson):
         return (y - mean) / spread, mean * (1 + y / self.theta) / spread**2
 
     def deviances(self, y: Floats, eta: Floats) -> Floats:
-        theta = self.theta
-        return 2 * (xlogy(y, y) - y * eta - (y + theta) * (np.log1p(y / theta) - np.log1p(self.mean(eta) / theta)))
+        spread = np.log1p(y / self.theta) - _softplus(eta - math.log(self.theta))
+        return 2 * (xlogy(y, y) - y * eta - (y + self.theta) * spread)
 
     def saturated(self, y: Floats, weights: Floats) -> float:
         theta, (y, weights) = self.theta, _tally(y, weights)
@@ -164,6 +164,11 @@ class NegativeBinomial(Poisson):
 Distribution = Binomial | Poisson
 
 DISTRIBUTIONS: dict[str, Distribution] = {each.name: each for each in (Binomial(), Poisson(), NegativeBinomial())}
+
+
+def _softplus(x: Floats) -> Floats:
+    """ln(1 + eˣ), several times quicker than `np.logaddexp`."""
+    return np.log1p(np.exp(-np.abs(x))) + np.maximum(x, 0)
 
 
 def _tally(y: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from quasireport.arrays import Floats
-from quasireport.families.distributions import Binomial, Distribution, Poisson
+from quasireport.families.distributions import Binomial, Distribution, NegativeBinomial, Poisson
 from quasireport.sample import Sample
 
 _MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
@@ -17,6 +17,7 @@ _MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
 ROUGH, FINE = 1e-2, 1e-7
 # A shorter step cannot overshoot, and needs no look at the deviance.
 _SHORT = 0.3
+_LEAST_FIRTH_THETA = 0.1
 # A ridge just above rounding gives a redundant column, such as a level that a fold lacks, no coefficient.
 _RIDGE = 1e-13
 
@@ -166,6 +167,8 @@ def left_out(found: Solution, basis: Floats) -> Floats:
 def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: float) -> Solution:
     """Maximises the likelihood times Jeffreys' prior, which is always finite (Firth, 1993)."""
     sample, family, weights = diverged.sample, diverged.distribution, frequencies(diverged.sample)
+    if isinstance(family, NegativeBinomial):  # a θ near zero comes of the runaway fit, and would make the penalty flat
+        family = replace(family, theta=max(family.theta, _LEAST_FIRTH_THETA))
     params = _start(sample, family, basis, near if near and near.runaway is not None else None)
     eta = basis @ params + sample.offset
     for _ in range(_MOST_FIRTH_STEPS):
@@ -174,11 +177,12 @@ def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: 
         slopes, bends = family.derivatives(y, mean)
         step = _solve(basis, trials * bends, (trials * slopes) @ basis)
         size = _size(move := basis @ step, eta)
-        share = _downhill(family, y, trials, eta, move) if size > _SHORT else 1.0
+        # The leverages hold only nearby.
+        share = min(_downhill(family, y, trials, eta, move), 1 / size) if size > _SHORT else 1.0
         params, eta = params + share * step, eta + share * move
         if size < tolerance:
             break
-    return replace(diverged, params=params, eta=eta)
+    return replace(diverged, distribution=family, params=params, eta=eta)
 
 
 def _size(move: Floats, eta: Floats) -> float:

@@ -139,3 +139,14 @@ def test_bad_responses_are_refused_with_their_rows(claims, column, value, option
 def test_a_single_outcome_is_refused(claims):
     with pytest.raises(qr.InputError, match="'no' in all 240 rows"):
         qr.compete(claims.assign(lapsed="no"), "lapsed", PREDICTORS)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "negative-binomial"])
+def test_a_few_events_among_zeros_get_finite_estimates(claims, family):
+    for seed in range(12):
+        random, y = np.random.default_rng(seed), np.zeros(len(claims))
+        y[random.choice(len(y), 2, replace=False)] = 1, 1 if family == "binomial" else 10 ** random.integers(4)
+        model = qr.fit("y ~ region + age + np.log(value)", claims.assign(y=y), family=family)
+        assert model.separation
+        assert np.abs(model.fitted).max() < 40
+        assert np.isfinite(model.coefficients["std_error"]).all()
