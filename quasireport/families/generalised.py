@@ -20,6 +20,8 @@ from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
 from quasireport.sample.outcomes import not_counts
 
+_FARTHEST = 100.0
+
 
 @dataclass(frozen=True)
 class Generalised:
@@ -96,7 +98,8 @@ def statsmodels_fit(found: Solution, basis: Floats) -> Any:
     y, weights = sample.y, frequencies(sample)
     if found.runaway is not None:
         y, weights = family.firth(y, weights, leverages(basis, weights * family.information(found.mean)))
-    offset = None if sample.exposure is None else sample.offset
+    # Further out, a row's pull and weight no longer change, and statsmodels would overflow.
+    offset = sample.offset + found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
         model = GLM(y, basis, family.for_statsmodels(), offset=offset, var_weights=weights, hasconst=True)

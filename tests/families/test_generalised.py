@@ -148,5 +148,5 @@ def test_a_few_events_among_zeros_get_finite_estimates(claims, family):
         y[random.choice(len(y), 2, replace=False)] = 1, 1 if family == "binomial" else 10 ** random.integers(4)
         model = qr.fit("y ~ region + age + np.log(value)", claims.assign(y=y), family=family)
         assert model.separation
-        assert np.abs(model.fitted).max() < 40
+        assert -200 < model.fitted.min() < model.fitted.max() < 20
         assert np.isfinite(model.coefficients["std_error"]).all()
