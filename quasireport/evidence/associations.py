@@ -111,6 +111,9 @@ class _Describer:
         return replace(
             self._typical("levels", ends.tolist(), [factor.levels[end] for end in ends], _uncommon(codes)),
             levels=tuple(Shift(factor.reference, level, self._change(contrast)) for level, contrast in levels),
+            extremes=Shift(
+                factor.levels[order[0]], factor.levels[order[-1]], self._change(rows[order[-1]] - rows[order[0]])
+            ),
             p=math.nan if fit.perfect else self._joint_p(contrasts),
         )
 

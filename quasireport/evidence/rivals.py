@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import get_args
 
 from quasireport.contest import Contest
 from quasireport.contest.frames import ranking_frame
@@ -22,8 +23,6 @@ _FARTHEST_TIE = 10
 # The near-ties are background, and must not hold up the document.
 _MOST_TIE_NODES = 50_000
 _FURTHER_DEGREES = 2
-_FIGURES: dict[Criterion, str] = {"r2": "r2", "adj-r2": "adj_r2", "aic": "aic", "aicc": "aicc", "bic": "bic"}
-_LIKELIHOODS = ("aic", "aicc", "bic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,20 +55,17 @@ class Rivals:
 
     def _winners(self, ceiling: float | None) -> Iterator[Winner]:
         own = self.own
-        for criterion, figure in _FIGURES.items():
+        for criterion in get_args(Criterion):
             if criterion != "r2" and math.isnan(self._front.models[-1].aic):
                 break
             if (found := self._best(criterion, ceiling)) is None:
                 continue
             best, exact = found
-            if criterion in _LIKELIHOODS:
+            if criterion != "r2":
                 # The search gives each predictor one term, so the model under review or a challenger may beat its best.
                 others = [m for m in (own, *self.challengers) if ceiling is None or m.nonlinearity <= ceiling + TIE]
-                best = min([best, *others], key=partial(_comparable, figure, own))
-                lead = _comparable(figure, own, own) - _comparable(figure, own, best)
-            else:
-                lead = getattr(best, figure) - getattr(own, figure)
-            lead = 0.0 if best.formula == own.formula else lead
+                best = min([best, *others], key=partial(_loss, criterion, own))
+            lead = 0.0 if best.formula == own.formula else _loss(criterion, own, own) - _loss(criterion, own, best)
             charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
             cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(own.sample))}.get(criterion, math.nan)
             differences = _differences(own, best, self.contest.sample.predictors)
@@ -107,11 +103,13 @@ class Rivals:
         return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
 
 
-def _comparable(figure: str, own: Model, model: Model) -> float:
-    """A criterion on the scale of `own`'s response, or infinity where it has no meaning."""
-    value = getattr(model, figure)
-    if model.sample.response != own.sample.response:
-        value -= 2 * (model.sample.log_jacobian - own.sample.log_jacobian)
+def _loss(criterion: Criterion, own: Model, model: Model) -> float:
+    """The criterion on the scale of `own`'s response, signed so that less is better. Infinite if it has no meaning."""
+    same = model.sample.response == own.sample.response
+    if criterion in ("r2", "adj-r2"):
+        value = -(model.centred_r2 if criterion == "r2" else model.centred_adj_r2) if same else math.nan
+    else:
+        value = getattr(model, criterion) - (0 if same else 2 * (model.sample.log_jacobian - own.sample.log_jacobian))
     return math.inf if math.isnan(value) else value
 
 

@@ -78,6 +78,8 @@ class Association:
     turns: dict[float, Literal["peak", "trough"]] = field(default_factory=dict)
     levels: tuple[Shift, ...] = ()
     """From the reference to each other level."""
+    extremes: Shift | None = None
+    """From the level with the lowest fit to that with the highest."""
     p: float = math.nan
     """Of the F test that all levels are alike."""
     moderations: tuple[Moderation, ...] = ()

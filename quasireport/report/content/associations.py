@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 
 from quasireport.evidence.results.associations import Association, Change, Moderation, Shift
-from quasireport.language import Interval, Number, Text, estimates, join, see, significant
+from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
 
-_LEVELS_LISTED = 3
+# From this rise in per cent, a multiple is easier to grasp.
+_MANY_TIMES = 200
+_ONE_LINE = 32
 _PIECES_WITH_INTERVALS = 2
 
 
@@ -37,6 +39,13 @@ class AssociationWords(Section):
 
     def change(self, change: Change, *, interval: bool = True) -> Text:
         """Such as '3.1% lower (2.0% to 4.2%)'."""
+        if (
+            self.evidence.effect_scale.name == "percent"
+            and change.direction == "higher"
+            and change.estimate >= _MANY_TIMES
+        ):
+            times, low, high = estimates(*(1 + amount / 100 for amount in change[:3]))
+            return self._with_interval(self.t("effect.times", amount=times), low, high, interval and low.value > 0)
         value, ends = self.numbers(change)
         if change.direction == "lower" and value.value < 0:  # the word then carries the sign
             value, *both = (number._replace(value=-number.value) for number in (value, *reversed(ends)))
@@ -45,9 +54,12 @@ class AssociationWords(Section):
             value._replace(signed=change.direction == "unclear" and ends.low.value < 0), with_unit=True
         )
         said = self.t(f"effect.{self.evidence.effect_scale.name}.{change.direction}", amount=amount)
-        if not interval or math.isnan(change.lower):
-            return said
-        return self.t("effect.interval", change=said, low=self._amount(ends.low), high=self._amount(ends.high))
+        return self._with_interval(
+            said, self._amount(ends.low), self._amount(ends.high), interval and not math.isnan(change.lower)
+        )
+
+    def _with_interval(self, said: Text, low: Text | Number, high: Text | Number, shown: bool) -> Text:
+        return self.t("effect.interval", change=said, low=low, high=high) if shown else said
 
     def value(self, variable: str, value: float | str) -> Text:
         if isinstance(value, str):
@@ -62,12 +74,15 @@ class AssociationWords(Section):
     def typical(self, found: Association) -> Text | None:
         if (shift := found.typical) is None:
             return None
-        if not found.levels_differ:
-            return self.t("effect.none")
         # The interval in the words beside it may be wider than the usual one.
         unclear = any(each.change.direction == "unclear" for each in (shift, *found.rates[: found.with_selection]))
+        if unclear or not found.levels_differ:
+            return self.t("effect.none")
         change = self.change(shift.change, interval=False)
-        return self.t(f"effect.typical{'_unclear' * unclear}", change=change, **self.ends(found.variable, shift))
+        if not found.rates and len(found.levels) < 2:  # the words name the two values
+            return change
+        parts = [change, self.t("effect.typical", **self.ends(found.variable, shift))]
+        return lines(parts, " ") if len(str(join(parts))) > _ONE_LINE else join(parts, " ")
 
     def in_words(self, found: Association) -> Text:
         t, variable = self.t, found.variable
@@ -118,16 +133,10 @@ class AssociationWords(Section):
         t, variable, levels = self.t, found.variable, found.levels
         if len(levels) == 1:
             return self._compared(variable, levels[0])
-        if not found.levels_differ:
-            return t.sentences(t("effect.levels_alike", count=len(levels) + 1), see("table:levels"))
-        if len(levels) > _LEVELS_LISTED:
-            ranked = sorted(levels, key=lambda shift: shift.change.estimate)
-            levels = (ranked[0], ranked[-1])
-        listed = (t("effect.at", at=self.value(variable, s.end), change=self.change(s.change)) for s in levels)
-        return t.sentences(
-            t("effect.levels", reference=self.value(variable, levels[0].start), changes=self._listed(listed)),
-            see("table:levels") if len(levels) < len(found.levels) else None,
-        )
+        assert found.extremes is not None
+        values = {"count": len(levels) + 1, "change": self.change(found.extremes.change)}
+        key = "effect.levels" if found.levels_differ else "effect.levels_alike"
+        return t.sentences(t(key, **values, **self.ends(variable, found.extremes)), see("table:levels"))
 
     def _moderation(self, found: Association, moderation: Moderation) -> Text:
         other, changes = moderation

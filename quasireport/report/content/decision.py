@@ -13,8 +13,8 @@ from quasireport.report.content.mathematics import Equation, leaves
 from quasireport.report.content.study import Section
 
 # What one page has room for, in characters. Later sections give the rest.
-_ROOM = 2500
-_LEAST_ROW, _MOST_ROWS = 130, 7
+_ROOM = 2000
+_LEAST_ROW, _MOST_ROWS = 120, 6
 _LONGEST_LEGEND = 500
 _RANGES = 3
 

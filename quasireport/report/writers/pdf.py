@@ -28,7 +28,7 @@ _MATH = {
     "operator": "#operator({}, 0.25em);",
     "times": "#operator({}, 0.1em);",
     "code": "#box(code({}));",
-    "text": "#numeral({});",
+    "text": "#h(0pt); #numeral({}); #h(0pt);",
     "brackets": "lr(( {} ))",
     "square_brackets": "lr([ {} ])",
     "root": "sqrt({})",
