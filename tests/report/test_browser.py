@@ -69,7 +69,7 @@ def test_the_slider_shows_the_best_model_under_its_ceiling(visit, steam_report):
 
 def test_the_front_and_the_tables_work_by_keyboard(visit, steam_report):
     page = visit(steam_report())
-    page.focus(".in-words >> xpath=..")
+    page.eval_on_selector("#comparison h2", "title => { title.tabIndex = -1; title.focus() }")
     seen = []
     for key in ["Tab", "ArrowRight", "Home", "Tab", "Tab", "ArrowRight", "End"]:
         page.keyboard.press(key)
@@ -113,8 +113,8 @@ def test_in_print_the_decision_is_one_page(visit, steam_report, crowded_report, 
     for report in (steam_report(), crowded_report, wide_report):
         printed = visit(report).pdf(prefer_css_page_size=True, page_ranges="1-2")
         first, second = pypdf.PdfReader(io.BytesIO(printed)).pages
-        assert "Each point is a model" in " ".join(first.extract_text().split())
-        assert "Comparison" in second.extract_text()[:30]
+        assert "What could go wrong" in " ".join(first.extract_text().split())
+        assert "How the model" in second.extract_text()[:40]
 
 
 def pasted(page):
@@ -238,7 +238,7 @@ def test_print_keeps_headers_captions_and_what_is_signed(visit, review, trial, h
     assert len(coefficients) > 1 and all("Term Estimate" in text for text in coefficients)
     (captioned,) = (text for text in pages if "Figure 1." in text)
     assert "x3" in captioned.partition("Figure 1.")[0]  # the label of the last plot
-    assert re.search("What is signed: the document “Model selection for y” of 31 January 2030.*Reviewer", pages[-1])
+    assert re.search("What is signed: the document “A model of y” of 31 January 2030.*Reviewer", pages[-1])
 
 
 def test_on_a_phone_the_contents_and_each_verdict_are_on_screen(visit, steam_report):

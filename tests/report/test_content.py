@@ -10,25 +10,10 @@ import quasireport as qr
 from quasireport.evidence import Resampling
 
 
-def test_the_first_page_gives_the_papers_decision(steam_report, words):
-    page = words(steam_report(), "decision")
-    assert "steam use = 10.17 − 1.041·√temperature + 3.305·2^(0.05·working days)" in steam_report().html()
-    for said in [
-        "gives 81 models",
-        "highest R² among those with L at most δ = 0.1",
-        "R² of this model 0.873 R² of the linear model 0.850",
-        "28.1 to 76.7 On average, steam use is 0.0740 lb lower per extra °F",
-        "11 to 23 On average, steam use is 0.208 lb higher per extra day",
-        "Rows 7 and 19 together carry the curvature",
-        "lead in AIC over the linear one falls from 9.55 to 0.82",
-        "not causes",
-    ]:
-        assert said in page
-
-
 def test_later_sections_give_the_papers_tables(steam_report, words):
-    front = re.findall(r"\d (0\.\d{3}) (0\.\d{4}) \d\d\.\d ", words(steam_report(), "comparison"))
+    front = re.findall(r"\d (0\.\d{3}) (0\.\d{4}) \d\d\.\d ", words(steam_report(), "reference"))
     assert [r2 for _, r2 in front] == ["0.8505", "0.8608", "0.8731", "0.8788", "0.8863", "0.8970", "0.8979"]
+    assert "lead in AIC over the linear one falls from 9.55 to 0.82" in words(steam_report(), "diagnostics")
     assert "−0.0982 to −0.0594" in words(steam_report(), "effects")
     assert "temperature 0.464 0.324 0.246 0.082 0.155 0.288 0.165 0.268" in words(steam_report(), "data")
     assert "The Pareto front is proven" in words(steam_report(), "data")
@@ -55,39 +40,25 @@ def test_too_many_leading_models_make_two_tables(review, words):
     assert words("".join(headers)).count("BIC") == 2
 
 
-def test_findings_are_one_ranked_list_and_none_is_lost(review, crowded_report, words):
-    def tones(report, section):
-        page = re.search(rf'<section id="{section}".*?</section>', report.html(), re.DOTALL)[0]
-        return re.findall(r'<p class="callout (\w+)">', page)
-
-    ranked = [finding.severity for finding in crowded_report.evidence.findings]
-    assert len(ranked) > 8
-    assert (tones(crowded_report, "decision"), tones(crowded_report, "diagnostics")) == (ranked[:7], ranked[7:])
-    assert f"{len(ranked) - 7} more findings" in words(crowded_report, "decision")
-    alone = review(crowded_report.evidence.contest, sections="decision")
-    assert tones(alone, "decision") == ranked
-
-
 def test_the_first_page_says_what_was_dropped_weighted_and_transformed(review, words, trial):
     data = trial.assign(idle=np.arange(80) % 7, x=trial.x.mask(trial.index < 3))
     contest = qr.compete(data, "y", ["x", "idle"], weights="w", response_transform="ln", criterion="bic")
     page = words(review(contest, quick=True, sections="decision"))
-    for said in ["It leaves out idle.", "Rows are weighted by w.", "Every R² refers to ln y.", "Rows used, of 80 77"]:
+    for said in ["to the rest: idle.", "Rows are weighted by w.", "variation in ln y.", "77 of the 80 rows"]:
         assert said in page
 
 
 def test_a_very_long_equation_says_that_it_is_cut(review, words):
     data = pd.DataFrame(np.random.default_rng(6).normal(size=(90, 46))).add_prefix("v")
     page = words(review(qr.compete(data, "v0", transforms="x", criterion="r2"), quick=True, sections="decision"))
-    assert "…: further terms, listed under Effects" in page
-    assert int(re.search(r"the other (\d+) predictors", page)[1]) + page.count("per extra unit") == 45
+    assert "…: further terms, in the table of coefficients" in page and page.count("Per extra") == 45
 
 
 def test_the_parabola_names_its_row_and_draws_both_curves(review, words):
     points = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
     report = review(qr.fit("y ~ x + I(x**2)", points))
     assert "Without row 5, the curve of x changes direction" in words(report, "decision")
-    assert "0.996 148.2" in words(report, "diagnostics")
+    assert "0.996 148.2" in words(report, "reference")
     assert "robust" not in words(report)
     curves = [np.polyfit(*line.get_data(), 2) for line in report.figures["effect:x"].axes[0].lines[1:3]]
     np.testing.assert_allclose(curves, [[-0.519038, -0.260521, -0.523046], [1.5, 0, -1.5]], atol=1e-6)
@@ -112,26 +83,12 @@ def test_noise_has_no_predictive_value(review, words):
     assert "The model has no predictive value" in words(review(qr.compete(noise, "y")), "decision")
 
 
-def test_a_steep_curve_gets_no_plain_slope_and_a_turn_is_pointed_out(review, words, trial):
+def test_a_turn_that_the_model_misses_is_pointed_out(review, words, trial):
     contest = qr.compete(trial, "y", ["x", "z", "g"], transforms="powers")
     page = words(review(contest, contest.pick({"x": "ln"}), quick=True), "decision")
-    cell = re.search(r"Strongly curved\. On average, per extra unit, y is (.*?)\. ", page)[1]
-    parts = np.array(re.findall(r"([\d.]+) higher from ([\d.]+) to ([\d.]+)", cell), dtype=float)
-    slope, low, high = parts.T
-    assert len(parts) == 3 and slope == pytest.approx(3 * np.log(high / low) / (high - low), rel=0.2)
-    assert re.search(r"With it, per extra unit, y is [\d.]+ lower from −1\.\d+ to \S+; [\d.]+ higher from", page)
+    assert float(re.search(r"Per doubling: ([\d.]+) higher", page)[1]) == pytest.approx(3 * np.log(2), rel=0.2)
     assert abs(float(re.search(r"z is lowest near (−?[\d.]+)", page)[1].replace("−", "-"))) < 0.2
-    assert "Compared with “a”" in page
-    assert "Resampling was skipped" in page
-
-
-def test_a_logged_response_is_explained_in_per_cent(review, words):
-    x = np.linspace(0, 10, 50)
-    data = pd.DataFrame({"x": x, "u": x / 100, "y": 1.1**x * np.exp(np.resize([1e-4, -1e-4], 50))})
-    page = words(review(qr.fit("np.log(y) ~ x", data), quick=True), "decision")
-    assert float(re.search(r"y is ([\d.]+)% higher per extra unit", page)[1]) == pytest.approx(10, abs=0.01)
-    # A whole unit of u is ten times its range.
-    assert "% higher per extra 0.01 " in words(review(qr.fit("np.log(y) ~ u", data), quick=True), "decision")
+    assert "resampling was skipped" in page
 
 
 def test_an_override_is_stated_with_or_without_its_reason(review, words, steam_contest):
@@ -140,7 +97,7 @@ def test_an_override_is_stated_with_or_without_its_reason(review, words, steam_c
         words(review(steam_contest, pick, quick=True, sections="decision", override_reason=reason))
         for reason in (None, "Heat loss is logarithmic.")
     )
-    assert re.search(r"recommends another model, with R² 0\.\d+ and L = 0\.\d+\. No reason was given", silent)
+    assert "recommends another model. No reason was given" in silent
     assert "reason for this choice: Heat loss is logarithmic." in reasoned
 
 
@@ -180,19 +137,13 @@ def test_any_formula_gives_a_whole_document(review, words, trial, formula):
     assert not re.search(r"\b(nan|inf)\b", text)
 
 
-def test_an_interaction_gets_a_reason_in_place_of_a_slope(review, words, trial):
-    page = words(review(qr.fit("y ~ x * g", trial), quick=True, sections="decision"))
-    assert "shares a term with another variable" in page and "No single difference describes this factor" in page
-    assert "On average" not in page and "Compared with" not in page
-
-
 def test_a_perfect_fit_gives_no_weight_to_a_worse_model(review, words, trial):
     contest = qr.compete(trial.assign(y=np.sqrt(trial.x) + trial.w), "y", ["x", "w"], criterion="r2")
     text = words(review(contest, quick=True, sections="comparison"))
-    assert "1.0000 0 x: x → √x" in text and "Akaike" not in text and "×10" not in text
+    assert "1.0000 x: x → √x" in text and "Akaike" not in text and "×10" not in text
 
 
 def test_hac_errors_are_advised_whatever_the_order_of_the_rows(words, trial):
     data = trial.assign(day=range(80), y=trial.x + np.sin(np.arange(80) / 5)).sort_values("z")
     report = qr.Report(qr.fit("y ~ x", data), quick=True, resampling=Resampling(time="day"))
-    assert "Use HAC" in words(report, "diagnostics")
+    assert "--covariance HAC" in words(report, "diagnostics")

@@ -88,7 +88,7 @@ def test_ids_are_unique_and_every_plot_has_a_text_alternative(steam_report):
 
 
 def test_changing_a_figure_leaves_the_document_alone(review, steam_contest):
-    report = review(steam_contest, quick=True, sections="decision")
+    report = review(steam_contest, quick=True, sections="comparison")
     assert isinstance(report.figures["pareto"], Figure)
     report.figures["pareto"].axes[0].set_xlabel("Scribble")
     assert "Scribble" not in report.html()

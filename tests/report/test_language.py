@@ -7,7 +7,7 @@ from babel import Locale
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quasireport.evidence.results import checks, findings, resampled, rivals, rows, shapes, unavailable
+from quasireport.evidence.results import associations, checks, findings, resampled, rivals, shapes, unavailable
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.language.messages import built_in_messages
 from quasireport.report.options import LANGUAGES, SECTIONS
@@ -44,12 +44,11 @@ def literals(kind):
 @pytest.mark.parametrize(
     ("pattern", "codes"),
     [
-        (
-            "finding.{}.title",
-            [k for k in literals(findings.Kind) if k == "rows_removed" or not k.startswith(("rows_", "turning"))],
-        ),
+        ("finding.{}.title", [kind for kind in literals(findings.Kind) if kind != "turning_point"]),
+        ("finding.{}.body", literals(findings.Kind)),
+        ("decision.verdict.{}", literals(findings.ModelVerdict)),
+        ("effect.{}.higher", literals(associations.ScaleName)),
         ("tone.{}", literals(findings.Severity)),
-        ("decisive.title.{}", literals(rows.Decides)),
         ("check.{}.size", literals(checks.Check)),
         ("verdict.{}", literals(checks.Verdict)),
         ("remedy.{}", [code for code in literals(checks.Remedy) if code != "none"]),
@@ -109,8 +108,8 @@ def test_a_narrow_interval_keeps_its_ends_apart():
 
 
 def test_russian_plurals():
-    said = [str(Language("ru")("slope.level_count", n=n)) for n in (2, 5, 11, 21, 22)]
-    assert said == ["2 уровня", "5 уровней", "11 уровней", "21 уровень", "22 уровня"]
+    said = [str(Language("ru")("decision.verdict.reservations", n=n)).split(" с ")[1] for n in (1, 2, 11, 21)]
+    assert said == ["1 оговоркой.", "2 оговорками.", "11 оговорками.", "21 оговоркой."]
 
 
 def test_lists_are_cut_short_and_their_items_stay_text():

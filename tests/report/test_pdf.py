@@ -20,9 +20,13 @@ def pages(path):
 @pytest.mark.parametrize(
     ("lang", "first_page", "second_section"),
     [
-        ("en", ["steam use = 10.17 − 1.041", "0.0740 lb lower", "Rows 7 and 19", "Pareto front"], "2 Comparison"),
-        ("ru", ["расход пара = 10,17 − 1,041", "ниже на 0,0740", "строках 7 и 19", "81 модель"], "2 Сравнение"),
-        ("ja", ["蒸気使用量 = 10.17 − 1.041", "0.0740ポンド低い", "行7、19", "パレートフロント"], "2 比較"),
+        ("en", ["steam use = 10.17 − 1.041", "0.0740 lb lower", "Rows 7 and 19", "What matters"], "2 How the model"),
+        (
+            "ru",
+            ["расход пара = 10,17 − 1,041", "ниже на 0,0740", "строках 7 и 19", "Что важно"],
+            "2 Как получена",
+        ),
+        ("ja", ["蒸気使用量 = 10.17 − 1.041", "0.0740ポンド低い", "行7、19", "何がどれだけ効くか"], "2 モデルに"),
     ],
 )
 def test_the_text_reads_back_and_the_decision_is_one_page(steam_report, tmp_path, lang, first_page, second_section):
@@ -36,7 +40,7 @@ def test_the_text_reads_back_and_the_decision_is_one_page(steam_report, tmp_path
     assert "SHA-256" in text[-1]  # the signatures are not on a page of their own
     assert "\0" not in "".join(text)  # how a box for a missing glyph reads back
     reader = pypdf.PdfReader(path)
-    assert sum(not isinstance(entry, list) for entry in reader.outline) == 7
+    assert sum(not isinstance(entry, list) for entry in reader.outline) == 8
     assert not any(page.images for page in reader.pages)
 
 
@@ -46,7 +50,7 @@ def test_without_a_font_it_stops_and_says_which_to_install(review, steam_contest
     with pytest.raises(qr.InputError, match="Install Noto Sans CJK"):
         report.save(tmp_path / "a.pdf")
     assert not (tmp_path / "a.pdf").exists()
-    assert "パレートフロント" in report.html()
+    assert "何がどれだけ効くか" in report.html()
 
 
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("Letter", (612, 792))])
@@ -63,12 +67,12 @@ def test_long_notes_run_on_and_keep_the_signatures(review, steam_contest, tmp_pa
 
 
 def test_many_findings_keep_the_decision_to_one_page(crowded_report, tmp_path):
-    assert pages(crowded_report.save(tmp_path / "a.pdf"))[1].startswith("2Comparison")
+    assert pages(crowded_report.save(tmp_path / "a.pdf"))[1].startswith("2Howthemodel")
 
 
 def test_users_text_stays_text(awkward_report, awkward_names, tmp_path):
     text = pages(awkward_report.save(tmp_path / "a.pdf"))
-    assert [name for name in awkward_names if squeezed(name) not in text[0]] == []
+    assert [name for name in awkward_names if squeezed(name) not in "".join(text)] == []
     assert text[0].startswith('<i>"A"#title</i>')
 
 
@@ -79,7 +83,7 @@ def wide_pdf(wide_report, tmp_path_factory):
 
 def test_twenty_long_names_keep_the_decision_to_one_page_and_headers_repeat(wide_report, wide_pdf):
     text = pages(wide_pdf)
-    assert text[1].startswith("2Comparison")
+    assert text[1].startswith("2Howthemodel")
     assert all(name in "".join(text) for name in wide_report.evidence.model.sample.predictors)
     assert sum("ColumnShownasRoleValues" in page for page in text) > 1
 

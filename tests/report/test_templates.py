@@ -80,7 +80,7 @@ def test_a_sections_own_markup_passes_through_and_its_values_stay_text(styled):
 
 def test_a_section_can_link_and_give_a_verdict(styled, words):
     section = "{{ m.banner(('good', 'Fit for use.', see('section:data'))) }}"
-    assert "Fit for use. See Section 2." in words(styled({"sections/own.j2": section}, sections="own,data"))
+    assert "Fit for use. See Appendix A." in words(styled({"sections/own.j2": section}, sections="own,data"))
 
 
 def test_one_macro_can_be_replaced_alone(styled):

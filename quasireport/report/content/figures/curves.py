@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats, Ints
 from quasireport.evidence import DecisiveRows
 from quasireport.language import Text, significant
 from quasireport.models.margins import partners_of, typical_values
@@ -164,27 +163,26 @@ def _curve(
     values, profile = model.sample.columns[variable], model.profile_of(variable)
     drawn, named = thinned(len(values), most), model.sample.rows.searchsorted(rows)
     # As far as the points that are drawn, or a few far rows that are not would squeeze all the others.
-    reach = np.concatenate([values[drawn], values[named], model.sample.middle(variable)])
+    points = np.concatenate([drawn, named])
+    reach = np.concatenate([values[points], model.sample.middle(variable)])
     x = axes.grid(reach.min(), reach.max())
-
-    def partial(positions: Ints) -> tuple[Floats, Floats]:
-        residuals = model.sample.y[positions] - model.fitted[positions]
-        return values[positions], axes.y(profile.at(values[positions]) + residuals)
 
     def draw(canvas: Canvas) -> None:
         curve = {name: axes.y(column.to_numpy()) for name, column in profile.table(x).items() if name != "x"}
         axes.start(canvas)
-        canvas.scatter(*partial(drawn))
+        partial = np.array([values[points], axes.y(profile.at(values[points]) + model.residuals[points])])
+        cloud, marked = np.hsplit(partial, [len(drawn)])
+        canvas.scatter(cloud[0], cloud[1])
         keys = [(canvas.axes.plot(x, curve["fit"], color=BLUE, zorder=3)[0], study.role)]
         if _has_chord(study, variable) and not rows:
             canvas.axes.plot(x, curve["chord"], color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)
-        canvas.axes.update_datalim(np.transpose(partial(named)))
+        canvas.axes.update_datalim(marked.T)
         others = [axes.y(rival.model.profile_of(variable).at(x)) for rival in rivals]
         canvas.hold_height(others)
         for rival, y in zip(rivals, others, strict=True):
             keys.append((canvas.axes.plot(x, y, color=rival.color, ls=(0, (5, 1.2, 1, 1.2)), zorder=3)[0], rival.label))
         canvas.axes.fill_between(x, curve["lower"], curve["upper"], color=BLUE, alpha=0.15, lw=0, zorder=2)
-        canvas.name_rows(*partial(named), [study.row_names(row) or str(row) for row in rows])
+        canvas.name_rows(marked[0], marked[1], [study.row_names(row) or str(row) for row in rows])
         for artist, label in keys if keyed else ():
             canvas.key(artist, label)
         canvas.finish(*axes.labels)

@@ -1,0 +1,114 @@
+"""What a manager reads, on data whose truth is known."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quasireport as qr
+
+
+@pytest.fixture(scope="module")
+def animals():
+    """A power law, and one animal far off it."""
+    body = np.geomspace(0.01, 5000, 40)
+    brain = 8 * body**0.75 * np.exp(np.resize([0.1, -0.1, -0.05, 0.05], 40) + 2 * (np.arange(40) == 20))
+    return pd.DataFrame(
+        {"species": [f"Beast {chr(65 + n % 26)}{n // 26}" for n in range(40)], "body": body, "brain": brain}
+    )
+
+
+def test_the_first_page_runs_from_the_verdict_to_the_reservations(steam_report, words):
+    page = words(steam_report(), "decision")
+    said = [
+        "On rows that it had not seen",
+        "for straight lines",
+        "Per extra °F, from one end of the range to the other: 0.0740 lb lower",
+        "Per extra day",
+        "not causes",
+        "Figure 1.",
+        "The equation",
+        "Rows 7 and 19 together carry the curvature",
+    ]
+    assert sorted(said, key=page.index) == said
+    assert not re.search(r"R²|AIC|Pareto|δ|\bL\b|\bNC\b", page)
+    assert "steam use = 10.17 − 1.041·√temperature + 3.305·2^(0.05·working days)" in steam_report().html()
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict", "said"),
+    [
+        ("y ~ np.log(x) + I(z**2) + g", "passed", "passed the checks, and can be used"),
+        ("y ~ 1", "do_not_use", "Do not use this model as it stands"),
+        ("y ~ w", "do_not_use", "no predictive value"),
+    ],
+)
+def test_the_verdict_is_the_same_on_the_page_and_in_json(review, words, trial, formula, verdict, said):
+    report = review(qr.fit(formula, trial), sections="decision,diagnostics")
+    assert said in words(report, "decision") and json.loads(report.json())["verdict"] == verdict
+
+
+def test_three_reservations_lead_each_with_a_link_and_none_is_lost(review, crowded_report, words):
+    def callouts(report, section):
+        page = re.search(rf'<section id="{section}".*?</section>', report.html(), re.DOTALL)[0]
+        return re.findall(r'<p class="callout (\w+)">(.*?)</p>', page)
+
+    ranked = [finding.severity for finding in crowded_report.evidence.findings]
+    first, rest = (callouts(crowded_report, section) for section in ("decision", "diagnostics"))
+    assert len(first) == 3 and [tone for tone, _ in first + rest] == ranked
+    assert all('href="#' in text for _, text in first + rest)
+    alone = review(crowded_report.evidence.contest, sections="decision")
+    assert [tone for tone, _ in callouts(alone, "decision")] == ranked
+
+
+def test_a_power_law_is_an_elasticity_on_log_axes_with_its_rows_by_name(review, words, animals):
+    report = review(
+        qr.compete(animals, "brain", max_nonlinearity=1, transforms="ln", response_transform="ln"), quick=True
+    )
+    assert re.search(r"Per 1% more \(the elasticity\): 0\.7[45]\d% higher", words(report, "decision"))
+    axes = report.figures["effect:body"].axes[0]
+    assert (axes.get_xscale(), axes.get_yscale(), axes.get_ylabel()) == ("log", "log", "brain")
+    assert "Row “Beast U0” is an outlier" in words(report)
+    assert f"21: Beast U0 {animals.brain[20]:.4g}" in words(report, "diagnostics")
+    ((label, (_, height)),) = ((text.get_text(), text.xy) for text in axes.texts)
+    assert label == "Beast U0" and height == pytest.approx(animals.brain[20]) and height < axes.get_ylim()[1]
+
+
+def test_a_row_label_is_the_analysts_choice(review, words, animals):
+    model = qr.fit("np.log(brain) ~ np.log(body)", animals.assign(year=range(1980, 2020)))
+    assert "Row “2000” is an outlier" in words(review(model, quick=True, row_label="year", sections="decision"))
+    with pytest.raises(qr.InputError, match="Did you mean 'year'"):
+        review(model, row_label="yaer")
+
+
+def test_a_percentage_moves_by_points_and_an_idle_factor_is_hedged(review, words, trial, tmp_path):
+    share = trial.x.round(1)
+    table = pd.DataFrame({"rate": share.map("{}%".format), "g": trial.g, "y": 50 * share + np.resize([0.1, -0.1], 80)})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    page = words(review(qr.fit("y ~ rate + g", qr.read_table(tmp_path / "a.csv")), quick=True, sections="decision"))
+    assert re.search(r"Per percentage point: (50\.0|49\.9)\d* higher", page)
+    assert "g No clear difference Its 3 levels differ by no more than chance" in page
+
+
+def test_an_interaction_is_given_by_level_and_a_spline_as_mathematics(review, words, trial):
+    data = trial.assign(y=trial.x * trial.g.map({"a": 1, "b": 2, "c": 3}) + np.sin(trial.z) + trial.w / 1000)
+    report = review(qr.fit("y ~ x * g + bs(z, df=5)", data), quick=True, sections="decision")
+    assert re.search(r"That depends on g: at “a”, 1\.00 higher; at “c”, 3\.00 higher", words(report))
+    equation = re.search(r'role="math" aria-label="([^"]*)', report.html())[1]
+    assert "f₁(z)" in equation and "b₂(g)·x" in equation and "bs(" not in equation
+
+
+def test_section_two_gives_the_ladder_and_says_when_lines_are_kept(review, words, trial):
+    text = words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))
+    assert re.search(r"Straight lines .* Scale .* Curves Bend x and z\..* Yes, .* Interactions", text)
+    assert "beats straight lines by more than chance" in text
+    line = trial.assign(y=trial.x + np.resize([0.5, -0.5], 80))
+    text = words(review(qr.compete(line, "y", ["x"]), quick=True, sections="comparison"))
+    assert "Nothing clearly beats straight lines" in text and "Near-ties" not in text
+
+
+def test_a_robust_contest_names_its_two_figures_apart(review, words, trial):
+    contest = qr.compete(trial.assign(y=trial.y + 30 * (trial.index < 4)), "y", ["x"], robust="huber", criterion="r2")
+    assert "R² with the search’s weights" in words(review(contest, quick=True, sections="comparison"))
