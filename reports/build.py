@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 from PIL import Image, ImageOps
-from statsmodels.datasets import grunfeld
+from statsmodels.datasets import anes96, grunfeld
 
 import quasireport as qr
 
@@ -76,6 +76,29 @@ def investment() -> qr.Report:
     )
 
 
+def vote() -> qr.Report:
+    voters = anes96.load_pandas().data
+    contest = qr.compete(
+        voters.assign(vote=voters["vote"].map({0: "Clinton", 1: "Dole"})),
+        response="vote",
+        predictors=["selfLR", "ClinLR", "DoleLR", "age", "income"],
+        columns={
+            "selfLR": {"label": "own position"},
+            "ClinLR": {"label": "Clinton’s position"},
+            "DoleLR": {"label": "Dole’s position"},
+            "income": {"label": "income band"},
+        },
+    )
+    return qr.Report(
+        contest,
+        title="The expected vote of 944 Americans in 1996",
+        purpose="How does it go with where they place themselves and the candidates, from 1 (left) to 7 (right)?",
+        notes="The data are from the American National Election Studies. They are in the public domain, and "
+        "statsmodels.datasets.anes96.load_pandas().data gives them, with Dole as 1.",
+        date=DATE,
+    )
+
+
 def take_picture(pdf: Path, picture: Path) -> None:
     """The decision and the effects, side by side."""
     if not shutil.which("pdftoppm"):
@@ -94,6 +117,7 @@ def take_picture(pdf: Path, picture: Path) -> None:
 
 def main() -> None:
     studies = {"steam": steam("en"), "steam.ru": steam("ru"), "parabola": parabola(), "investment": investment()}
+    studies["vote"] = vote()
     for name, report in studies.items():
         for extension in ("html", "pdf"):
             print("Wrote", report.save(HERE / f"{name}.{extension}").name)

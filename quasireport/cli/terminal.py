@@ -8,6 +8,8 @@ from quasireport.cli.text import fixed, significant, tell
 from quasireport.contest import Contest
 from quasireport.language import Language
 from quasireport.models.model import Model
+from quasireport.report.content.links import LinkWords, reworded_for
+from quasireport.report.content.names import Names
 from quasireport.sample import Sample
 from quasireport.terms.design import Coefficient
 
@@ -33,6 +35,10 @@ def tell_about(sample: Sample) -> None:
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
     remedy, front = "Raise --budget to search further.", contest.front_on(model.sample.response)
+    if model.fit.solution:  # no budget proves a large contest of likelihoods, and the front's heading says so
+        if model.choice and not model.choice.exact:
+            tell("Warning: the choice is not proven, since there are too many models to fit them all.")
+        return
     if not front.exact:
         tell(f"Warning: the front is not proven. R² could be up to {front.r2_gap:.2g} higher. {remedy}")
     if model.choice and not model.choice.exact:
@@ -90,11 +96,16 @@ def _figures(model: Model) -> tuple[str, ...]:
 
 
 def show_choice(model: Model, mark: str = "") -> None:
+    t = reworded_for(model, Language("en"))
     if model.choice:
-        say(f"Chosen{mark}: {model.choice.describe()}", style="bold")
+        say(f"Chosen{mark}: {model.choice.words(t, t.list(model.choice.second_terms))}", style="bold")
     say(model.formula, wrap=False)
+    if family := LinkWords(model, Names(model.sample, t), t).family:
+        say(str(family))
     figures = {
-        "R²" if model.fit.centred else "R² from zero": fixed(model.r2, 5),
+        "Deviance explained" if model.fit.solution else "R²" if model.fit.centred else "R² from zero": fixed(
+            model.r2, 5
+        ),
         "L": fixed(model.nonlinearity, 4),
         "AIC": fixed(model.aic, 2),
         "AICc": fixed(model.aicc, 2),
@@ -125,6 +136,23 @@ def _term(column: Coefficient) -> str:
     return f"{column.factor} = {column.level}" if column.factor else column.name
 
 
+def _show_ratios(model: Model) -> None:
+    kind, mean = ("rate", "mean count") if model.event is None else ("odds", "probability")
+    rows = [
+        (
+            each.variable,
+            " to ".join(end if isinstance(end, str) else significant(end) for end in (each.start, each.end)),
+            "" if math.isnan(each.step) else f"{each.step:g}",
+            significant(each.ratio),
+            f"{significant(each.lower, 3)} to {significant(each.upper, 3)}",
+            f"{significant(each.mean_at_start, 2)} to {significant(each.mean_at_end, 2)}",
+        )
+        for each in model.ratios.itertuples()
+    ]
+    if rows:
+        tabulate(["predictor", "from", "per", f"{kind} ratio", "95% interval", mean], rows, text=[0, 1])
+
+
 def _show_estimates(model: Model) -> None:
     rows = [
         [_term(column), significant(value.estimate, 6), significant(value.std_error), significant(value.p, 2)]
@@ -138,6 +166,9 @@ def _show_estimates(model: Model) -> None:
     tabulate(headers, rows, text=[0])
     if (errors := model.covariance).kind != "nonrobust":
         say(str(Language("en")(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
+    if model.fit.solution:
+        _show_ratios(model)
+        return
 
     slopes = [
         (

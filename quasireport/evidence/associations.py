@@ -20,12 +20,9 @@ from quasireport.families.covariance import Covariance
 from quasireport.models.effects import Effect
 from quasireport.models.margins import Margin, partners_of, typical_values
 from quasireport.models.model import Model
+from quasireport.models.ratios import average_at, natural_step
 from quasireport.sample import Factor, Numeric
 
-# While the middle half is narrower than this, one unit is the step that people think in.
-_FEW_UNITS = 40
-# A step is cut until it no more than about doubles the response.
-_LARGEST_LOG_CHANGE = 0.7
 # Slopes that differ by a smaller share tell the same story.
 _ALIKE = 0.15
 # The sides of a turn are described up to these quantiles, and a turn beyond them concerns few rows.
@@ -79,8 +76,10 @@ class _Describer:
 
     def _typical(self, form: Any, values: Sequence[Any], shown: Sequence[float | str], share: float) -> Association:
         """`share` is that of the rows which lie away from the commonest value."""
-        contrast = self._contrast(*values)
+        contrast, found = self._contrast(*values), self.model.fit.solution
+        means = [average_at(self.model.design, found, self.variable, value).mean for value in values] if found else []
         return Association(
+            means=(means[0], means[1]) if means else None,
             variable=self.variable,
             form=form,
             typical=Shift(shown[0], shown[1], self._change(contrast)),
@@ -203,12 +202,9 @@ class _Describer:
         low, high = sample.middle(self.variable)
         percentage = sample.is_percentage(self.variable)
         unit = 0.01 if percentage else 1.0
-        room = (high - low) / unit
-        room = min(room, 1) if room < _FEW_UNITS else room
-        for start, end in pairwise(edges) if self.scale.compounds else ():
-            slope = abs(self.scale.factor * float(self._contrast(start, end) @ self.model.fit.params)) / (end - start)
-            room = min(room, _LARGEST_LOG_CHANGE / (slope * unit)) if slope else room
-        return Increment("points" if percentage else "units", 10.0 ** math.floor(math.log10(room) + 1e-9))
+        params, pieces = self.scale.factor * self.model.fit.params, pairwise(edges) if self.scale.compounds else ()
+        slopes = [float(self._contrast(start, end) @ params) * unit / (end - start) for start, end in pieces]
+        return Increment("points" if percentage else "units", natural_step((high - low) / unit, slopes))
 
     def _with_selection(self, found: Association, *, whole: bool) -> Association:
         """With the bootstrap's interval for the slope over the whole range, or for that over the middle."""

@@ -30,7 +30,7 @@ def calibrate(sample: Sample, family: Distribution, eta: Floats, dispersion: flo
         predicted=average(means),
         observed=average(y),
         slope=slope,
-        bins=_bins(y, means, dispersion * family.variance(means), weights, 1 if isinstance(family, Binomial) else None),
+        bins=_bins(y, means, dispersion * family.variance(means), weights, isinstance(family, Binomial)),
     )
     if isinstance(family, Binomial):
         return replace(found, log_loss=found.deviance / 2, auc=_auc(y, eta, weights), brier=average((y - means) ** 2))
@@ -46,7 +46,7 @@ def _auc(y: Floats, eta: Floats, weights: Floats) -> float:
     return float(events @ (others.cumsum() - others / 2) / pairs) if pairs else math.nan
 
 
-def _bins(y: Floats, means: Floats, variances: Floats, weights: Floats, top: float | None) -> tuple[Bin, ...]:
+def _bins(y: Floats, means: Floats, variances: Floats, weights: Floats, yes_no: bool) -> tuple[Bin, ...]:
     """Of about equal size. Equal predictions stay together."""
     count = max(min(_MOST_BINS, len(y) // _ROWS_PER_BIN), 2)
     codes = np.searchsorted(np.quantile(means, np.arange(1, count) / count), means)
@@ -54,7 +54,11 @@ def _bins(y: Floats, means: Floats, variances: Floats, weights: Floats, top: flo
     for code in np.unique(codes):
         own = codes == code
         predicted, observed, variance = (float(np.average(x[own], weights=weights[own])) for x in (means, y, variances))
-        margin = 1.96 * math.sqrt(variance / weights[own].sum())
-        ends = np.clip([predicted - margin, predicted + margin], 0, top).tolist()
+        # On a scale that steadies the variance, so that the range holds for rare events too.
+        margins = np.array([-0.98, 0.98]) / math.sqrt(weights[own].sum())
+        if yes_no:
+            ends = (np.sin(np.clip(math.asin(math.sqrt(predicted)) + margins, 0, math.pi / 2)) ** 2).tolist()
+        else:
+            ends = ((math.sqrt(predicted) + margins * math.sqrt(variance / predicted)).clip(min=0) ** 2).tolist()
         bins.append(Bin(int(own.sum()), predicted, observed, *ends))
     return tuple(bins)

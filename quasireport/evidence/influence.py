@@ -31,7 +31,8 @@ def measure_rows(model: Model, plain: Projection) -> Points:
             studentised = internal * np.sqrt((df - 1 or np.nan) / np.maximum(df - internal**2, 1e-15))
     fitted = model.fitted
     if found := model.fit.solution:
-        fitted, residual, studentised = found.mean, model.sample.y - found.mean, quantile_residuals(found)
+        residual = studentised = quantile_residuals(found)
+        fitted = found.mean
     return Points(
         rows=model.sample.rows,
         fitted=fitted,

@@ -21,14 +21,17 @@ def find_ladder(model: Model, contest: Contest) -> tuple[Rung, ...]:
     for step in last.values():
         assert isinstance(step.design, Specification)
         front = contest.front_on(step.response)
-        fitted = front.fitter.model(step.design)
+        fitted, deviance = front.fitter.model(step.design), None
         if found := fitted.fit.solution:
-            means = found.distribution.mean(left_out(found, fitted.basis()))
-            errors = root_weights(found.sample) * (found.sample.y - means)
+            eta, sample = left_out(found, fitted.basis()), found.sample
+            errors = root_weights(sample) * (sample.y - found.distribution.mean(eta))
+            # Deviances compare only under one θ.
+            family = (model.fit.solution or found).distribution
+            deviance = float(np.average(family.deviances(sample.y, eta), weights=sample.weights))
         else:
             errors = loo_errors(front.rows, step.design)
         errors = errors[~np.isnan(errors)] / np.sqrt(np.mean(1.0 if (w := front.rows.weighted.weights) is None else w))
         steps = tuple(each for each in trace if each.stage == step.stage)
         rmse, mae = float(np.sqrt(np.mean(errors**2))), float(np.abs(errors).mean())
-        rungs.append(Rung(step.stage, steps, fitted, rmse, mae))
+        rungs.append(Rung(step.stage, steps, fitted, rmse, mae, deviance))
     return tuple(rungs)

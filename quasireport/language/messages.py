@@ -1,5 +1,6 @@
 """Whole sentences from the locale files, with their plurals, lists, numbers and dates."""
 
+import copy
 import datetime
 import string
 import tomllib
@@ -9,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from babel import Locale
 from babel.dates import format_date
@@ -65,8 +66,18 @@ class Language:
         self._locale = Locale.parse("en_GB" if lang == "en" else lang)
         self.number = NumberFormat.of(self._locale)
         self._messages = built_in_messages(lang)
+        self._constants: dict[str, object] = {}
         if templates and (own := templates / "locales" / f"{lang}.toml").is_file():
             self._messages = self._messages | _own_messages(own)
+
+    def reworded(self, *variants: str, **constants: object) -> Self:
+        """With each variant's keys, `as.VARIANT.KEY`, in place of the plain ones, and values for any message."""
+        other = copy.copy(self)
+        for prefix in (f"as.{variant}." for variant in variants):
+            own = {key.removeprefix(prefix): text for key, text in self._messages.items() if key.startswith(prefix)}
+            other._messages = other._messages | own
+        other._constants = constants
+        return other
 
     def __contains__(self, key: str) -> bool:
         return key in self._messages
@@ -79,7 +90,7 @@ class Language:
             count = int(values.get("n", 0))  # type: ignore[call-overload]
             # A count that is written as a power of ten takes the form of a round number.
             message = message.get(self._locale.plural_form(min(count, _HUGE)), message["other"])
-        return self._fill(message, values)
+        return self._fill(message, self._constants | values)
 
     def _fill(self, message: str, values: Mapping[str, object]) -> Text:
         parts: list[Text | str] = []

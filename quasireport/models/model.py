@@ -239,15 +239,10 @@ class Model:
         """The slopes of each predictor that interacts, `at` each level or typical value of the `other`."""
         return frames.conditional_frame(self.conditional_effects)
 
-    @cached_property
-    def steps(self) -> tuple[Ratio, ...]:
-        """For a yes/no response or a count: what a step in each predictor, or each level of a factor, does."""
-        return find_ratios(self.design, self.fit, self.effects) if self.fit.solution else ()
-
     @property
     def ratios(self) -> pd.DataFrame:
         """Odds or rate ratios with their intervals, and the mean prediction at each end of the predictor's middle."""
-        return pd.DataFrame(self.steps, columns=list(Ratio._fields))
+        return pd.DataFrame(find_ratios(self.design, self.fit, self.effects), columns=list(Ratio._fields))
 
     @cached_property
     def separation(self) -> tuple[Separator, ...]:

@@ -1,7 +1,7 @@
 """Effects through a link: odds or rate ratios, and what they come to as probabilities or counts."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,10 +9,15 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.families.fit import Fit
+from quasireport.families.likelihood import Solution
 from quasireport.models.effects import Effect
 from quasireport.terms.design import Design
 
 _MOST_ROWS = 20_000
+# While the middle half is narrower than this, one unit is the step that people think in.
+_FEW_UNITS = 40
+# A step is cut until it no more than about doubles the response.
+_LARGEST_LOG_CHANGE = 0.7
 
 
 class Ratio(NamedTuple):
@@ -33,45 +38,54 @@ class Ratio(NamedTuple):
     change_upper: float
 
 
-def natural_step(low: float, high: float, *, whole: bool) -> float:
-    """The largest power of ten within the span. Whole numbers move by at least one."""
-    step = 10.0 ** math.floor(math.log10(high - low) + 1e-9)
-    return max(step, 1.0) if whole else step
+def natural_step(span: float, slopes: Iterable[float] = ()) -> float:
+    """A power of ten that fits into a predictor's middle half. `slopes` are those of a logarithm."""
+    room = min(span, 1) if span < _FEW_UNITS else span
+    room = min([room, *(_LARGEST_LOG_CHANGE / abs(slope) for slope in slopes if slope)])
+    return 10.0 ** math.floor(math.log10(room) + 1e-9)
 
 
-def find_ratios(design: Design, fit: Fit, effects: Mapping[str, Effect]) -> tuple[Ratio, ...]:
+class Average(NamedTuple):
+    """Over the rows: that of the basis, the mean prediction, and the gradient of that in the coefficients."""
+
+    row: Floats
+    mean: float
+    gradient: Floats
+
+
+def average_at(design: Design, found: Solution, name: str, value: Any) -> Average:
+    """If every row had this value of one predictor."""
+    some = found.sample.take(np.arange(0, len(found.eta), -(-len(found.eta) // _MOST_ROWS)))
+    basis = design.basis({**some.columns, name: np.full(len(some), value)}, len(some))
+    mean = found.distribution.mean(basis @ found.params + some.offset)
+    slope = mean * (1 - mean) if some.response.outcomes else mean
+    row, average, gradient = (np.average(x, 0, some.weights) for x in (basis, mean, basis * slope[:, None]))
+    return Average(row, float(average), gradient)
+
+
+def find_ratios(design: Design, fit: Fit, effects: Mapping[str, Effect]) -> Iterator[Ratio]:
     """A curve that turns within the middle half has a ratio for each side."""
-    assert fit.solution is not None
-    sample, family = fit.solution.sample, fit.solution.distribution
-    some = sample.take(np.arange(0, len(sample), -(-len(sample) // _MOST_ROWS)))
+    if (found := fit.solution) is None or not getattr(design, "rowwise", True):
+        return
 
-    def at(name: str, value: Any) -> tuple[Floats, float, Floats]:
-        """The average row of the basis, the average mean, and its gradient."""
-        basis = design.basis({**some.columns, name: np.full(len(some), value)}, len(some))
-        mean = family.mean(basis @ fit.params + some.offset)
-        slope = mean * (1 - mean) if sample.response.outcomes else mean
-        row, average, gradient = (np.average(x, 0, some.weights) for x in (basis, mean, basis * slope[:, None]))
-        return row, float(average), gradient
-
-    def ratio(name: str, ends: tuple[Any, Any], shown: tuple[Any, Any], step: float) -> Ratio:
-        (row, mean, gradient), (next_row, next_mean, next_gradient) = (at(name, value) for value in ends)
-        link = fit.estimate((next_row - row) * (1 if math.isnan(step) else step / (ends[1] - ends[0])))
-        margin = fit.critical * fit.estimate(next_gradient - gradient).std_error
+    def ratio(name: str, ends: tuple[Any, Any], levels: tuple[str, str] | None = None) -> Ratio:
+        first, last = (average_at(design, found, name, value) for value in ends)
+        contrast, step = last.row - first.row, math.nan
+        if levels is None:
+            contrast /= ends[1] - ends[0]
+            step = natural_step(ends[1] - ends[0], [contrast @ fit.params])
+        link, change = fit.estimate(contrast * (1 if levels else step)), last.mean - first.mean
+        margin = fit.critical * fit.estimate(last.gradient - first.gradient).std_error
         with np.errstate(over="ignore"):
             ratios = np.exp([link.estimate, link.lower, link.upper]).tolist()
-        change = next_mean - mean
-        return Ratio(
-            name, *shown, step, ratios[0], ratios[1], ratios[2], mean, next_mean, change - margin, change + margin
+        return Ratio._make(
+            [name, *(levels or ends), step, *ratios, first.mean, last.mean, change - margin, change + margin]
         )
 
-    def ratios() -> Iterator[Ratio]:
-        for name, effect in effects.items():
-            (low, high), x = sample.middle(name), some.columns[name]
-            edges = [low, *(turn for turn in effect.turning_points if low < turn < high), high]
-            for ends in pairwise(edges):
-                yield ratio(name, ends, ends, natural_step(*ends, whole=bool((x == np.floor(x)).all())))
-        for factor in design.factors:
-            for code, level in enumerate(factor.levels[1:], 1):
-                yield ratio(factor.name, (0, code), (factor.reference, level), math.nan)
-
-    return tuple(ratios()) if getattr(design, "rowwise", True) else ()
+    for column in design.numeric:
+        (low, high), effect = found.sample.middle(column.name), effects.get(column.name)
+        turns = [turn for turn in effect.turning_points if low < turn < high] if effect else []
+        yield from (ratio(column.name, ends) for ends in pairwise([low, *turns, high]))
+    for factor in design.factors:
+        for code, level in enumerate(factor.levels[1:], 1):
+            yield ratio(factor.name, (0, code), (factor.reference, level))

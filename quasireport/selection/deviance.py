@@ -23,10 +23,11 @@ from quasireport.selection.rows import Rows
 from quasireport.selection.working import WorkingRows
 from quasireport.terms.candidates import Candidates
 
-# A fit costs about as much as its rows and this many more. Enumeration may spend one unit for each node of the budget.
+# A fit costs about as much as its rows and this many more.
 _OVERHEAD, _MOST_WORK = 1_500, 6_000_000
 _LEADERS, _HASTY_LEADERS, _ROUNDS = 12, 3, 6
-# These searches prove nothing about the likelihood, so they are not worth a long wait.
+# These searches prove nothing about the likelihood, so they are not worth a long wait. A budget this small,
+# as draws and folds have, rules out enumeration too.
 _MOST_NODES = 30_000
 # With many rows the approximation is close, and with many terms each round is slow.
 _MANY_CELLS, _FEW_ROUNDS = 1_000_000, 2
@@ -82,7 +83,8 @@ class Entrants:
         ]
         blocks = [[True, False] if factor.name in droppable else [True] for factor in candidates.factors]
         count = math.prod(map(len, terms)) * math.prod(map(len, blocks))
-        if count > 2 and count * (len(self.rows) + _OVERHEAD) > min(effort.budget or _MOST_WORK, _MOST_WORK):
+        hurried = effort.budget is not None and effort.budget <= _MOST_NODES
+        if count > 2 and (hurried or count * (len(self.rows) + _OVERHEAD) > _MOST_WORK):
             return None
         return list(product(product(*terms), product(*blocks)))
 

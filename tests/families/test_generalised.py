@@ -105,7 +105,7 @@ def test_separating_predictors_are_named():
 
 def test_ratios_are_for_a_round_step_and_means_for_the_middle(claims):
     age = fitted(claims, "binomial").ratios.set_index("variable").loc["age"]
-    assert (age["step"], age["ratio"]) == (10, pytest.approx(np.exp(10 * R["binomial"]["coefficients"][3])))
+    assert (age["step"], age["ratio"]) == (1, pytest.approx(np.exp(R["binomial"]["coefficients"][3])))
     peer = smf.logit("I(1 * (lapsed == 'yes')) ~ region + age + np.log(value)", claims).fit(disp=0)
     assert age["mean_at_end"] == pytest.approx(peer.predict(claims.assign(age=age["end"])).mean())
 

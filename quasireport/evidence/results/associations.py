@@ -64,6 +64,8 @@ class Association:
     have none: two values are compared, or a factor's levels, or the term depends on other rows and cannot be."""
     typical: Shift | None = None
     """Between the lowest and the highest fit among the middle half of the rows."""
+    means: tuple[float, float] | None = None
+    """Through a link, the average probability or count at the two ends of that shift."""
     size: float = 0.0
     """For ranking: the typical shift on the model's scale, or less if it concerns under a tenth of the rows."""
     contrast: Floats | None = field(default=None, repr=False)

@@ -58,3 +58,5 @@ class Rung(NamedTuple):
     model: Model
     rmse: float
     mae: float
+    deviance: float | None = None
+    """The mean, for a yes/no response or a count."""

@@ -78,6 +78,9 @@ class AssociationWords(Section):
         unclear = any(each.change.direction == "unclear" for each in (shift, *found.rates[: found.with_selection]))
         if unclear or not found.levels_differ:
             return self.t("effect.none")
+        if found.means:
+            first, last = map(self.study.link.mean, found.means)
+            return self.t("effect.means", first=first, last=last, **self.ends(found.variable, shift))
         change = self.change(shift.change, interval=False)
         if not found.rates and len(found.levels) < 2:  # the words name the two values
             return change

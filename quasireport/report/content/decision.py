@@ -35,8 +35,9 @@ class DecisionSection(Section):
         errors = {score.strategy: join([t.show(significant(score.mae)), unit], "\xa0") for score in found.scores}
         values = {"response": self.names.brief(response), "error": errors["chosen"], "straight": errors.get("linear")}
         share, scaled = found.chosen.r2, found.on_model_scale
+        missed = t("accuracy.beside_lines" if "linear" in errors else "accuracy.alone", **values)
         return t.sentences(
-            t("accuracy.beside_lines" if "linear" in errors else "accuracy.alone", **values),
+            t("accuracy.auc", auc=percent(found.calibration.auc)) if found.calibration and self.model.event else missed,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
             t("accuracy.on_scale", share=percent(scaled.r2)) if scaled and scaled.r2 > max(share, 0) + 0.1 else None,
         )
@@ -57,6 +58,7 @@ class DecisionSection(Section):
         rule = choice.rule.name if choice else "formula"
         return t.sentences(
             t(f"origin.{rule}"),
+            self.study.link.family,
             t(
                 "origin.rows" if len(sample) == sample.rows_read else "origin.rows_of",
                 n=len(sample),
@@ -92,6 +94,8 @@ class DecisionSection(Section):
             entries = [self.names.legend(used[:1]), t("legend.elsewhere")]
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
+            "logit": self.model.event is not None,
+            "expected": self.model.fit.solution and self.model.event is None,
             "ln": "ln" in functions,
             "max": "max" in functions,
             "indicator": "[" in str(self.equation),

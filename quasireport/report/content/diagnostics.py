@@ -46,7 +46,7 @@ class DiagnosticsSection(Section):
             return None
 
         def shown(value: float) -> Number:
-            return percent(value, 1) if entry.check == "functional_form" else significant(value, 2)
+            return percent(value, 1) if entry.check in ("functional_form", "zeros") else significant(value, 2)
 
         size = self.t(f"check.{entry.check}.size", size=shown(entry.size))
         return lines([size, self.t("check.limit", limit=shown(entry.threshold))], " ")
@@ -123,7 +123,9 @@ class DiagnosticsSection(Section):
         for row, at in zip(named, sample.rows.searchsorted(named), strict=True):
             values = {name: sample.columns[name][at] for name in shown}
             cells = [levels[v][x] if v in levels else self.study.at(v, x) for v, x in values.items()]
-            fitted = float(sample.response.original(model.fitted[[at]])[0])
+            fitted = float(
+                found.mean[at] if (found := model.fit.solution) else sample.response.original(model.fitted[[at]])[0]
+            )
             rows.append([self._row(row), significant(sample.observed[at], 4, trim=True), significant(fitted), *cells])
         header = [*self.headers("row", "observed", "fitted"), *map(self.names.brief, shown)]
         return TableBlock("named-rows", self.t("influence.named"), header, rows)

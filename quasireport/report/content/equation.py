@@ -48,8 +48,15 @@ class Typesetter:
         return Equation(self.response(model), tuple(summands), shortened)
 
     def response(self, model: Model) -> Math:
-        response = model.sample.response
-        return self._applied(response.transform, self._shifted(self._names.symbol(response.name), response.shift))
+        response, symbol = model.sample.response, self._names.symbol(model.sample.response.name)
+        if response.outcomes:
+            event = row(symbol, Atom("operator", "="), _cut(Atom("text", printable(response.outcomes.event))))
+            return call("logit", row(Atom("letter", "P"), brackets(event)))
+        if model.fit.solution:
+            exposure = model.sample.exposure_name
+            rate = row(symbol, Atom("times", "/"), Atom("name", printable(exposure))) if exposure else symbol
+            return call("ln", row(Atom("letter", "E"), brackets(rate)))
+        return self._applied(response.transform, self._shifted(symbol, response.shift))
 
     def transform(self, name: str) -> Text:
         """A transform, or several joined by ' + ', as a function of x."""

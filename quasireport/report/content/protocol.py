@@ -20,6 +20,8 @@ class DataSection(Section):
         facts += [Fact(t("data.rows_read"), sample.rows_read), Fact(t("data.rows_used"), len(sample))]
         if sample.weights_name is not None:
             facts.append(Fact(t("data.weights"), name(sample.weights_name)))
+        if sample.exposure_name is not None:
+            facts.append(Fact(t("data.exposure"), name(sample.exposure_name)))
         return facts
 
     def _file(self, reading: Reading) -> list[Fact]:
@@ -60,6 +62,8 @@ class DataSection(Section):
         response = sample.response.name
         low, high = float(sample.observed.min()), float(sample.observed.max())
         values: dict[str, tuple[str, Text]] = {response: ("response", t.show(self.study.span(low, high)))}
+        if outcomes := sample.response.outcomes:
+            values[response] = "response", t.list(outcomes)
         values |= {c.name: ("numeric", t.show(self.study.span(c.low, c.high))) for c in sample.numeric}
         values |= {factor.name: ("factor", t.list(factor.levels + factor.aliased, 12)) for factor in sample.factors}
         rows: list[list[Cell]] = [

@@ -26,21 +26,23 @@ class Route(Section):
 
     @property
     def ladder(self) -> TableBlock:
-        t, rungs = self.t, self.evidence.ladder
+        t, rungs, measure = self.t, self.evidence.ladder, "mean_error"
         rows: list[list[Cell]] = []
         for before, rung in zip((None, *rungs), rungs, strict=False):
             proven = {True: "proven", False: "unproven", None: "compared"}[rung.steps[-1].proven]
-            gain = 1 - rung.mae / before.mae if before and before.mae else 0
+            earlier = before and (before.deviance or before.mae)
+            gain = 1 - (rung.deviance or rung.mae) / earlier if earlier else 0
+            measure, loss = self.study.link.loss(rung.deviance) if rung.deviance else (measure, significant(rung.mae))
             rows.append(
                 [
                     t(f"ladder.stage.{rung.stage}"),
                     self._decided(rung),
                     t(f"ladder.{'stepwise' if rung.stage == 'interactions' else proven}") if before else "",
-                    significant(rung.mae),
+                    loss,
                     percent(gain) if abs(gain) > 1e-9 else None,
                 ]
             )
-        header = self.headers("step", "decided", "proof", "mean_error", "error_removed")
+        header = self.headers("step", "decided", "proof", measure, "error_removed")
         note = t("ladder.note", response=self.names.brief(self.study.sample.response.name))
         return TableBlock("ladder", t("ladder.title"), header, rows, note, sortable=False)
 

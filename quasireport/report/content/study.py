@@ -13,6 +13,7 @@ from quasireport.evidence.results.findings import LISTED_ROWS
 from quasireport.language import Interval, Language, Number, Text, join, significant, within
 from quasireport.models.model import Model
 from quasireport.report.content.equation import Typesetter
+from quasireport.report.content.links import LinkWords, reworded_for
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names
 from quasireport.report.content.rows import RowNames
@@ -37,8 +38,9 @@ class StudyResults:
         self.contest: Contest | None = evidence.contest
         self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
-        self.t = Language(options.lang, options.templates)
+        self.t = reworded_for(self.model, Language(options.lang, options.templates))
         self.names = Names(self.sample, self.t)
+        self.link = LinkWords(self.model, self.names, self.t)
         self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
 
@@ -95,10 +97,8 @@ class StudyResults:
     @cached_property
     def response(self) -> Text:
         """On the model's scale."""
-        name = self.sample.response.name
-        return (
-            as_text(self.typeset.response(self.model)) if self.sample.response.transformed else self.names.brief(name)
-        )
+        plain = not (self.sample.response.transformed or self.model.fit.solution)
+        return self.names.brief(self.sample.response.name) if plain else as_text(self.typeset.response(self.model))
 
     @property
     def response_axis(self) -> Text:

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Plan, Score, Unavailable
+from quasireport.evidence.results.outcomes import Calibration
 from quasireport.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import resampling
@@ -21,7 +22,15 @@ class ValidationSection(Section):
 
     @property
     def reference(self) -> list[TableBlock | None]:
-        return [self.transforms]
+        return [self.transforms, self.study.link.calibration_table(self._calibration)]
+
+    @property
+    def _calibration(self) -> Calibration | None:
+        return self.study.validation.calibration if self.study.validation else None
+
+    @property
+    def calibration(self) -> Text | None:
+        return self.study.link.calibration(self._calibration)
 
     def _limits(self, plan: Plan, kind: str) -> list[Text | None]:
         """Where the resampling fell short of repeating the whole analysis."""
@@ -171,17 +180,19 @@ class ValidationSection(Section):
         rows: list[list[Cell]] = []
         for score in found.scores:
             gain: list[Cell] = [*_gain(score.gain, score.gain_std_error)]
+            errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
+            if found.calibration:
+                errors = dict([self.study.link.loss(score.error), *list(errors.items())[: self.model.event is None]])
             rows.append(
                 [
                     self._strategy(score),
-                    significant(score.mae),
-                    significant(score.rmse),
+                    *errors.values(),
                     r_squared(score.r2),
                     significant(score.r2_std_error, 2),
                     *([None, None] if score is found.chosen else gain)[: 2 * compared],
                 ]
             )
-        header = self.headers("model", "mean_error", "rms_error", "held_out_r2", "std_error")
+        header = self.headers("model", *errors, "held_out_r2", "std_error")
         header += self.headers("against_first", "std_error") * compared
         note = self.t(f"validation.note_{found.loss}", response=self.names.brief(self.study.sample.response.name))
         return TableBlock(

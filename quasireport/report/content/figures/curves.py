@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quasireport.arrays import Floats, Ints
 from quasireport.evidence import DecisiveRows
 from quasireport.language import Text, significant
 from quasireport.models.margins import partners_of, typical_values
@@ -13,7 +14,7 @@ from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.figures.axes import EffectAxes
 from quasireport.report.content.figures.levels import MOST_LEVELS, MOST_LINES, interaction_plot, levels_plot
 from quasireport.report.content.study import StudyResults
-from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, Canvas, thinned
+from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas, thinned
 from quasireport.report.plots.plot import Plot
 
 _SIZES = {1: (4.0, 2.3), 2: (3.2, 1.95), 4: (3.2, 1.95)}
@@ -122,13 +123,16 @@ def _remarks(study: StudyResults, variables: Sequence[str], most: int, *, chords
     return [
         t("plot.chord_caption") if chords and any(_has_chord(study, name) for name in variables) else None,
         t("plot.log_caption") if any(each.log_x or each.log_y for each in axes) else None,
-        t("plot.thinned", n=most) if len(study.sample) > most else None,
+        t("plot.thinned", n=most) if len(study.sample) > most and not study.model.fit.solution else None,
     ]
 
 
 def _has_chord(study: StudyResults, variable: str) -> bool:
     """Only on plain axes is it straight."""
-    effect, plain = study.model.effects.get(variable), not study.sample.response.transformed
+    effect, plain = (
+        study.model.effects.get(variable),
+        not (study.sample.response.transformed or study.model.fit.solution),
+    )
     return bool(plain and effect and effect.single and effect.nonlinearity and not EffectAxes(study, variable).log_x)
 
 
@@ -146,6 +150,13 @@ def _decisive(study: StudyResults) -> list[DecisiveRows]:
 
 def _without(study: StudyResults, found: DecisiveRows) -> RivalCurve:
     return RivalCurve(study.t("plot.without", **study.rows(found.rows, 2)), found.without, ORANGE)
+
+
+def _groups(values: Floats) -> Ints:
+    """Runs of neighbouring values, of about equal size but for the tails, which are cut finer."""
+    count = min(max(len(values) // 20, 3), 14)
+    shares = (1 - np.cos(np.pi * np.arange(1, count) / count)) / 2 if count == 14 else np.arange(1, count) / count
+    return np.unique(np.searchsorted(np.quantile(values, shares), values), return_inverse=True)[1]
 
 
 def _curve(
@@ -170,9 +181,16 @@ def _curve(
     def draw(canvas: Canvas) -> None:
         curve = {name: axes.y(column.to_numpy()) for name, column in profile.table(x).items() if name != "x"}
         axes.start(canvas)
-        partial = np.array([values[points], axes.y(profile.at(values[points]) + model.residuals[points])])
+        # Through a link, one row's residual has no place on the axis, and groups of rows are drawn instead.
+        residuals = 0 if model.fit.solution else model.residuals[points]
+        partial = np.array([values[points], axes.y(profile.at(values[points]) + residuals)])
         cloud, marked = np.hsplit(partial, [len(drawn)])
-        canvas.scatter(cloud[0], cloud[1])
+        if model.fit.solution:
+            groups = _groups(values)
+            middles = np.bincount(groups, values) / np.bincount(groups)
+            canvas.axes.plot(middles, axes.grouped(groups, profile.at(values)), "o", color=GREY, ms=4, zorder=2)
+        else:
+            canvas.scatter(cloud[0], cloud[1])
         keys = [(canvas.axes.plot(x, curve["fit"], color=BLUE, zorder=3)[0], study.role)]
         if _has_chord(study, variable) and not rows:
             canvas.axes.plot(x, curve["chord"], color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)

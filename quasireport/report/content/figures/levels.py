@@ -6,6 +6,7 @@ import numpy as np
 
 from quasireport.language import join, significant
 from quasireport.models.margins import Margin, typical_values
+from quasireport.models.profiles import average_rows
 from quasireport.report.content.figures.axes import EffectAxes
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, ORANGE, PINK, SKY, YELLOW, Canvas, thinned
@@ -28,7 +29,12 @@ def levels_plot(study: StudyResults, factor: Factor, size: tuple[float, float], 
         places = np.argsort(order)
         canvas.logarithmic(x=axes.log_y)
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))
-        canvas.scatter(axes.y(fit[codes[rows]] + model.residuals[rows]), places[codes[rows]] + jitter)
+        if model.fit.solution:
+            rows_at = average_rows(model.design, model.sample.take(rows), factor.name, range(len(fit)))
+            margins = model.fit.critical * np.array([model.fit.estimate(row).std_error for row in rows_at])
+            canvas.axes.hlines(places, axes.y(fit - margins), axes.y(fit + margins), color=BLUE, alpha=0.3, lw=4)
+        else:
+            canvas.scatter(axes.y(fit[codes[rows]] + model.residuals[rows]), places[codes[rows]] + jitter)
         canvas.axes.plot(axes.y(fit), places, "o", color=BLUE, ms=5.5, mec="white", mew=0.6, zorder=3)
         label, response = axes.labels
         canvas.finish(response, label, categories=[factor.levels[code] for code in order])
@@ -38,7 +44,7 @@ def levels_plot(study: StudyResults, factor: Factor, size: tuple[float, float], 
 
 
 def interaction_plot(study: StudyResults, key: str, variable: str, other: str, size: tuple[float, float]) -> Plot:
-    t, model, axes = study.t, study.model, EffectAxes(study, variable)
+    t, model, axes = study.t, study.model, EffectAxes(study, variable, other)
 
     def draw(canvas: Canvas) -> None:
         axes.start(canvas)

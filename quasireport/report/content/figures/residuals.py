@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from quasireport.evidence import Influence
+from quasireport.evidence.results.outcomes import Calibration
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, INK, Canvas
@@ -21,6 +22,19 @@ _PANELS = {
     "scale_location": ("fitted", "spread"),
     "leverage": ("leverage", "studentised"),
 }
+
+
+def _calibration(study: StudyResults, found: Calibration) -> Plot:
+    t, (_, predicted, observed, lower, upper) = study.t, np.transpose(found.bins)
+
+    def draw(canvas: Canvas) -> None:
+        canvas.axes.plot(predicted, predicted, **_GUIDE)
+        canvas.axes.vlines(predicted, lower, upper, color=BLUE, alpha=0.25, lw=3)
+        canvas.axes.plot(predicted, observed, "o", color=BLUE, ms=3.5, zorder=3)
+        canvas.axes.margins(0.09)
+        canvas.finish(t("plot.axis.predicted"), t("plot.axis.observed"))
+
+    return Plot("calibration", t, draw, (3.2, 1.75), t("plot.description.calibration"))
 
 
 def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
@@ -49,6 +63,8 @@ def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
         return draw
 
     plots = [Plot(key, t, panel(*axes), (3.2, 1.75), t(f"plot.description.{key}")) for key, axes in _PANELS.items()]
+    if found := (study.validation and study.validation.calibration) or study.evidence.calibration:
+        plots = [_calibration(study, found), *(plot for plot in plots if plot.key != "scale_location")]
     caption = t.sentences(
         t("plot.residuals_caption"),
         t("plot.trend") if len(influence.trend.fitted) else None,
