@@ -73,7 +73,7 @@ def find_ratios(design: Design, fit: Fit, effects: Mapping[str, Effect]) -> Iter
         contrast, step = last.row - first.row, math.nan
         if levels is None:
             contrast /= ends[1] - ends[0]
-            step = natural_step(ends[1] - ends[0], [contrast @ fit.params])
+            step = natural_step(ends[1] - ends[0], [float(contrast @ fit.params)])
         link, change = fit.estimate(contrast * (1 if levels else step)), last.mean - first.mean
         margin = fit.critical * fit.estimate(last.gradient - first.gradient).std_error
         with np.errstate(over="ignore"):
