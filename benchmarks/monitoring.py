@@ -65,6 +65,6 @@ def passes(kind: str, old: int, new: int, runs: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 200
+    runs = int(sys.argv[1]) if sys.argv[1:] else 100
     cases = [(kind, 200, 100) for kind in FITS] + [("normal", 30, 300), ("normal", 500, 15), ("recommended", 50, 200)]
     print_table(["Process", "Fitted", "New", *CHANGES], ([*case, *passes(*case, runs)] for case in cases))

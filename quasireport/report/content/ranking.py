@@ -153,7 +153,8 @@ class RankingSection(Section):
     def coefficients(self) -> Iterator[TableBlock]:
         t, rivals, terms = self.t, self._comparison.rivals, self._comparison.estimates
         shown = rivals[:_MOST_SIDE_BY_SIDE]
-        for group in (shown[start : start + _ACROSS] for start in range(0, len(shown), _ACROSS)):
+        for places in np.array_split(np.arange(len(shown)), math.ceil(len(shown) / _ACROSS)):
+            group = [shown[place] for place in places]
             header, numbers = self.headers("term"), [rival.number for rival in group]
             rows: list[list[Cell]] = [[code(term)] for term in terms]
             for rival in group:
