@@ -157,7 +157,7 @@ class _Describer:
         middle = self.model.sample.middle(self.variable)
         if effect is None:
             return self._with_rates(found, "curve", middle)
-        rising = [piece.slope.estimate > 0 for piece in effect.pieces]
+        rising = [piece.slope.estimate * self.scale.factor > 0 for piece in effect.pieces]
         turns = zip(effect.turning_points, rising, strict=False)
         found = replace(found, turns={at: "peak" if up else "trough" for at, up in turns if at != effect.after_jump})
         low, high = np.quantile(x, [_TAIL, 1 - _TAIL], method="nearest").tolist()

@@ -69,6 +69,11 @@ def test_a_knot_has_two_slopes_and_a_peak_its_place(data):
     assert (at, kind) == (pytest.approx(3000), "peak")
 
 
+def test_a_peak_of_the_reciprocal_is_a_trough_of_the_response(data):
+    model = qr.fit("I(1 / y) ~ area + I(area**2)", data.assign(y=1 / (9 - (data.area / 1000 - 3) ** 2)))
+    assert list(described(model)["area"].turns.values()) == ["trough"]
+
+
 @pytest.mark.parametrize("covariance", ["nonrobust", "HC3"])
 @pytest.mark.parametrize("coding", ["g", "C(g, Sum)"])
 def test_a_factor_has_a_joint_test_however_it_is_coded(data, covariance, coding):
