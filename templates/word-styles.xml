@@ -57,22 +57,22 @@
   <w:pPr><w:keepLines/><w:pBdr><w:left w:val="single" w:sz="18" w:space="6" w:color="B3380A"/></w:pBdr><w:ind w:left="160"/></w:pPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="BannerSerious"><w:name w:val="Banner Serious"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:top w:val="single" w:sz="4" w:space="5" w:color="F9EFEB"/><w:left w:val="single" w:sz="36" w:space="6" w:color="B3380A"/><w:bottom w:val="single" w:sz="4" w:space="5" w:color="F9EFEB"/></w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F9EFEB"/><w:spacing w:before="120" w:after="160"/><w:ind w:left="200"/></w:pPr>
-  <w:rPr><w:sz w:val="23"/></w:rPr></w:style>
+  <w:rPr><w:sz w:val="20"/></w:rPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="CalloutCaution"><w:name w:val="Callout Caution"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:left w:val="single" w:sz="18" w:space="6" w:color="8A6100"/></w:pBdr><w:ind w:left="160"/></w:pPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="BannerCaution"><w:name w:val="Banner Caution"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:top w:val="single" w:sz="4" w:space="5" w:color="F8F3E6"/><w:left w:val="single" w:sz="36" w:space="6" w:color="8A6100"/><w:bottom w:val="single" w:sz="4" w:space="5" w:color="F8F3E6"/></w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F8F3E6"/><w:spacing w:before="120" w:after="160"/><w:ind w:left="200"/></w:pPr>
-  <w:rPr><w:sz w:val="23"/></w:rPr></w:style>
+  <w:rPr><w:sz w:val="20"/></w:rPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="CalloutNote"><w:name w:val="Callout Note"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:left w:val="single" w:sz="18" w:space="6" w:color="56616D"/></w:pBdr><w:ind w:left="160"/></w:pPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="BannerNote"><w:name w:val="Banner Note"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:top w:val="single" w:sz="4" w:space="5" w:color="F1F2F3"/><w:left w:val="single" w:sz="36" w:space="6" w:color="56616D"/><w:bottom w:val="single" w:sz="4" w:space="5" w:color="F1F2F3"/></w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F1F2F3"/><w:spacing w:before="120" w:after="160"/><w:ind w:left="200"/></w:pPr>
-  <w:rPr><w:sz w:val="23"/></w:rPr></w:style>
+  <w:rPr><w:sz w:val="20"/></w:rPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="CalloutGood"><w:name w:val="Callout Good"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:left w:val="single" w:sz="18" w:space="6" w:color="006B4E"/></w:pBdr><w:ind w:left="160"/></w:pPr></w:style>
 <w:style w:type="paragraph" w:customStyle="1" w:styleId="BannerGood"><w:name w:val="Banner Good"/><w:basedOn w:val="Normal"/><w:qFormat/>
   <w:pPr><w:keepLines/><w:pBdr><w:top w:val="single" w:sz="4" w:space="5" w:color="EBF3F1"/><w:left w:val="single" w:sz="36" w:space="6" w:color="006B4E"/><w:bottom w:val="single" w:sz="4" w:space="5" w:color="EBF3F1"/></w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="EBF3F1"/><w:spacing w:before="120" w:after="160"/><w:ind w:left="200"/></w:pPr>
-  <w:rPr><w:sz w:val="23"/></w:rPr></w:style>
+  <w:rPr><w:sz w:val="20"/></w:rPr></w:style>
 <w:style w:type="character" w:customStyle="1" w:styleId="Variable"><w:name w:val="Variable"/>
   <w:rPr><w:i/></w:rPr></w:style>
 <w:style w:type="character" w:customStyle="1" w:styleId="VerbatimChar"><w:name w:val="Verbatim Char"/>

@@ -1,4 +1,4 @@
-"""Each predictor's association with the response, ranked by its size over the middle of the data."""
+"""Each predictor's association with the response, the clear ones first, by their size over the middle of the data."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ def find_associations(model: Model, scale: EffectScale, stability: Stability | N
             found.append(describer.factor(column) if isinstance(column, Factor) else describer.numeric(column))
         except InputError:  # a term that depends on other rows has no value at a new one
             found.append(Association(variable=column.name, form="unknown"))
-    return tuple(sorted(found, key=lambda entry: -np.nan_to_num(entry.size)))
+    return tuple(sorted(found, key=lambda entry: (not entry.is_clear, -np.nan_to_num(entry.size))))
 
 
 def shifts_without(

@@ -229,7 +229,9 @@ def test_print_keeps_headers_captions_and_what_is_signed(visit, review, trial, h
     data = data.join(trial[["x", "z", "w"]].sample(frac=1, random_state=0, ignore_index=True).add_suffix("2"))
     data["x3"] = data.x.to_numpy()[::-1]
     report = review(
-        qr.compete(data, "y", transforms="x", categorical=["g"]), quick=True, sections="effects,reproduction"
+        qr.compete(data, "y", transforms="x", categorical=["g"], criterion="r2"),
+        quick=True,
+        sections="effects,reproduction",
     )
     page = visit(report)
     page.add_style_tag(content=f"@page {{ size: 21cm {height} }}")

@@ -85,7 +85,7 @@ def test_twenty_long_names_keep_the_decision_to_one_page_and_headers_repeat(wide
     text = pages(wide_pdf)
     assert text[1].startswith("2Howthemodel")
     assert all(name in "".join(text) for name in wide_report.evidence.model.sample.predictors)
-    assert sum("ColumnShownasRoleValues" in page for page in text) > 1
+    assert sum("PredictorTypicaldifference" in page for page in text[1:]) > 1
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")

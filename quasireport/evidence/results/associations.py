@@ -55,6 +55,11 @@ class Moderation(NamedTuple):
     other: str
     changes: dict[float | str, Change]
 
+    @property
+    def spread(self) -> float:
+        estimates = [change.estimate for change in self.changes.values()]
+        return max(estimates) - min(estimates)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Association:
@@ -89,6 +94,12 @@ class Association:
     @property
     def levels_differ(self) -> bool:
         return not self.p > 0.05
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the typical shift stands out from chance, also by any interval that includes selection."""
+        shifts = [self.typical, *self.rates[: self.with_selection]]
+        return self.levels_differ and all(shift and shift.change.direction != "unclear" for shift in shifts)
 
 
 class WithoutRows(NamedTuple):

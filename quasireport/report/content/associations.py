@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from quasireport.evidence.results.associations import Association, Change, Moderation, Shift
+from quasireport.evidence.results.associations import Association, Change, Shift
 from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
@@ -74,9 +74,7 @@ class AssociationWords(Section):
     def typical(self, found: Association) -> Text | None:
         if (shift := found.typical) is None:
             return None
-        # The interval in the words beside it may be wider than the usual one.
-        unclear = any(each.change.direction == "unclear" for each in (shift, *found.rates[: found.with_selection]))
-        if unclear or not found.levels_differ:
+        if not found.is_clear:
             return self.t("effect.none")
         if found.means:
             first, last = map(self.study.link.mean, found.means)
@@ -100,7 +98,7 @@ class AssociationWords(Section):
             self._compared(variable, found.jump) if found.jump and found.rates else None,
             main,
             t("effect.end_to_end", change=self.change(found.end_to_end, interval=False)) if found.end_to_end else None,
-            *(self._moderation(found, moderation) for moderation in found.moderations),
+            self._moderations(found) if found.moderations else None,
         )
 
     def _compared(self, variable: str, shift: Shift) -> Text:
@@ -141,11 +139,15 @@ class AssociationWords(Section):
         key = "effect.levels" if found.levels_differ else "effect.levels_alike"
         return t.sentences(t(key, **values, **self.ends(variable, found.extremes)), see("table:levels"))
 
-    def _moderation(self, found: Association, moderation: Moderation) -> Text:
-        other, changes = moderation
+    def _moderations(self, found: Association) -> Text:
+        """The strongest in figures, and the others by name."""
+        (other, changes), *weaker = sorted(found.moderations, key=lambda moderation: -moderation.spread)
         listed = (
             self.t("effect.at", at=self.value(other, at), change=self.change(change, interval=False))
             for at, change in changes.items()
         )
         key = "rate_depends" if found.form in ("line", "curve") else "typical_depends"
-        return self.t(f"effect.{key}", other=self.names.brief(other), changes=self._listed(listed))
+        return self.t.sentences(
+            self.t(f"effect.{key}", other=self.names.brief(other), changes=self._listed(listed)),
+            self.t("effect.also_depends", names=self.names.list(each.other for each in weaker)) if weaker else None,
+        )
