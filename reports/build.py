@@ -58,7 +58,7 @@ def investment() -> qr.Report:
     contest = qr.compete(
         grunfeld.load_pandas().data,
         response="invest",
-        covariance="HC3",
+        groups="firm",
         columns={
             "invest": {"label": "investment"},
             "value": {"label": "market value"},
@@ -100,12 +100,12 @@ def vote() -> qr.Report:
 
 
 def take_picture(pdf: Path, picture: Path) -> None:
-    """The decision and the effects, side by side."""
+    """The decision and how it was reached, side by side."""
     if not shutil.which("pdftoppm"):
         print(f"Kept {picture.name}: retaking it needs pdftoppm.")
         return
     pages = []
-    for number in "13":
+    for number in "12":
         command = ["pdftoppm", "-r", "110", "-f", number, "-l", number, str(pdf)]
         page = Image.open(io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout))
         pages.append(ImageOps.expand(page, 8, "#dde2e7"))
