@@ -58,7 +58,6 @@ def investment() -> qr.Report:
     contest = qr.compete(
         grunfeld.load_pandas().data,
         response="invest",
-        groups="firm",
         columns={
             "invest": {"label": "investment"},
             "value": {"label": "market value"},

@@ -123,7 +123,7 @@ class DecisionSection(Section):
         if "effects" not in options.sections:
             return len(found)
         others = [options.title, options.purpose, self.override, self.legend]
-        others += [self.equation] * 2  # it is set about twice as wide as the table's text
+        others += [str(self.equation)] * 2  # it is set about twice as wide as the table's text
         others += [join(callout[1:]) for callout in self.findings]
         left = _ROOM - sum(len(str(text or "")) for text in others)
         for count, entry in enumerate(found[:_MOST_ROWS]):

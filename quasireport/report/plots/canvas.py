@@ -100,7 +100,8 @@ class Canvas:
             axes.tick_params(axis="y", length=0, pad=4)
         else:
             y_ticks = self._ticks(axes.yaxis, 6, whole=False)
-        x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
+        # Ticks on a logarithmic axis are uneven, and need more room.
+        x_ticks = self._ticks(axes.xaxis, int(width * (2 if axes.get_xscale() == "linear" else 1.5)), whole=whole_x)
         if sum(map(text_width, x_ticks)) > 0.55 * width:
             x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)

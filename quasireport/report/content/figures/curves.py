@@ -51,8 +51,10 @@ def leading_figure(study: StudyResults) -> FigureBlock | None:
 
 
 def effects_figure(study: StudyResults) -> FigureBlock | None:
-    """Those that the first page does not draw."""
-    return _gallery(study, _drawable(study)[_IN_A_ROW * ("decision" in study.options.sections) :], in_row=False)
+    """Those that the first page does not draw. Two levels need no picture."""
+    told = {entry.variable for entry in study.evidence.associations if len(entry.levels) == 1}
+    rest = _drawable(study)[_IN_A_ROW * ("decision" in study.options.sections) :]
+    return _gallery(study, [name for name in rest if name not in told], in_row=False)
 
 
 def interactions_figure(study: StudyResults) -> FigureBlock | None:
