@@ -99,3 +99,29 @@ def test_one_macro_can_be_replaced_alone(styled):
 def test_the_frame_can_be_replaced(styled, frame):
     page = styled({"document.html.j2": frame}, title="Ours").html()
     assert page.startswith("Ours") and "<figcaption>Table 1." in page
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "model.slopes.to_csv(TARGET)",
+        "options.templates.joinpath('made').touch()",
+        "model.result.save(TARGET)",
+        "t.__init__.__globals__['__builtins__']['open'](TARGET, 'w')",
+    ],
+)
+def test_a_template_cannot_write_a_file(styled, tmp_path, call):
+    section = "{{ m.paragraph(CALL) }}".replace("CALL", call.replace("TARGET", repr(str(tmp_path / "made"))))
+    with pytest.raises(qr.InputError, match="SecurityError"):
+        styled({"sections/data.j2": section}).html()
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_template_can_read_the_models_tables(styled, words):
+    section = "{% for name, row in model.slopes.iterrows() %}{{ m.paragraph(name.upper()) }}{% endfor %}"
+    assert "TEMPERATURE" in words(styled({"sections/data.j2": section}))
+
+
+@pytest.mark.parametrize("output", ["a.html", "a.pdf", "a.xlsx", "a.docx"])
+def test_every_built_in_section_works_beside_an_analysts_folder(review, steam_contest, tmp_path, output):
+    assert review(steam_contest, templates=tmp_path).save(tmp_path / output).stat().st_size > 5_000
