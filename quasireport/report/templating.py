@@ -13,11 +13,27 @@ from markupsafe import Markup
 from quasireport.errors import InputError
 from quasireport.language import Language
 
-
 _TRUSTED = ("quasireport", "jinja2", "markupsafe")
 _PLAIN = (str, int, float, tuple, list, dict)
 _READS = frozenset(
-    "head tail items iterrows itertuples round tolist to_dict get min max mean median sum abs sort_values".split()
+    [
+        "head",
+        "tail",
+        "items",
+        "iterrows",
+        "itertuples",
+        "round",
+        "tolist",
+        "to_dict",
+        "get",
+        "min",
+        "max",
+        "mean",
+        "median",
+        "sum",
+        "abs",
+        "sort_values",
+    ]
 )
 
 

@@ -70,6 +70,9 @@ class BestScale:
         for trial in sorted(found, key=scores.__getitem__):
             if scores[trial] > to_beat or (trial is not given and _predicts_worse(trial, given)):
                 continue
+            # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
+            if trial is not given and _score(replace(trial, rows=given.rows)) < scores[trial]:
+                continue
             best = found[trial].through(self.stages)
             if self.fallback is None or (trial is given and best.specification.straight):
                 return best
