@@ -204,7 +204,8 @@ class _Describer:
         unit = 0.01 if percentage else 1.0
         params, pieces = self.scale.factor * self.model.fit.params, pairwise(edges) if self.scale.compounds else ()
         slopes = [float(self._contrast(start, end) @ params) * unit / (end - start) for start, end in pieces]
-        return Increment("points" if percentage else "units", natural_step((high - low) / unit, slopes))
+        step = natural_step((high - low) / unit, slopes, sample.columns[self.variable] / unit)
+        return Increment("points" if percentage else "units", step)
 
     def _with_selection(self, found: Association, *, whole: bool) -> Association:
         """With the bootstrap's interval for the slope over the whole range, or for that over the middle."""

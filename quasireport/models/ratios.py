@@ -38,10 +38,12 @@ class Ratio(NamedTuple):
     change_upper: float
 
 
-def natural_step(span: float, slopes: Iterable[float] = ()) -> float:
+def natural_step(span: float, slopes: Iterable[float], values: Floats) -> float:
     """A power of ten that fits into a predictor's middle half. `slopes` are those of a logarithm."""
     room = min(span, 1) if span < _FEW_UNITS else span
     room = min([room, *(_LARGEST_LOG_CHANGE / abs(slope) for slope in slopes if slope)])
+    # Whole numbers move by at least one.
+    room = max(room, 1) if (values == np.floor(values)).all() else room
     return 10.0 ** math.floor(math.log10(room) + 1e-9)
 
 
@@ -73,7 +75,7 @@ def find_ratios(design: Design, fit: Fit, effects: Mapping[str, Effect]) -> Iter
         contrast, step = last.row - first.row, math.nan
         if levels is None:
             contrast /= ends[1] - ends[0]
-            step = natural_step(ends[1] - ends[0], [float(contrast @ fit.params)])
+            step = natural_step(ends[1] - ends[0], [float(contrast @ fit.params)], found.sample.columns[name])
         link, change = fit.estimate(contrast * (1 if levels else step)), last.mean - first.mean
         margin = fit.critical * fit.estimate(last.gradient - first.gradient).std_error
         with np.errstate(over="ignore"):

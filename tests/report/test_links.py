@@ -58,6 +58,17 @@ def test_a_curve_is_the_average_prediction(response):
     assert drawn[0] == pytest.approx(expected, rel=0.02)
 
 
+def test_an_interacting_curve_is_the_average_prediction_too():
+    model = qr.compete(
+        CLAIMS.assign(y=(CLAIMS["age"] > 49) ^ (CLAIMS["years"] > 3) ^ (CLAIMS.index % 9 == 0)), "y", ["age", "years"]
+    ).choose()
+    report, at = qr.Report(model, quick=True), np.r_[CLAIMS["age"].quantile(0.25)]
+    axes = EffectAxes(StudyResults(report.evidence, report.options), "age")
+    expected = 100 * model.predict(CLAIMS.assign(age=at[0]))["prediction"].mean()
+    assert model.interactions
+    assert axes.y(model.profile_of("age").at(at) + axes.shift(at))[0] == pytest.approx(expected, abs=0.2)
+
+
 def test_every_variant_rewords_a_message():
     messages = built_in_messages("en")
     reworded = {key.split(".", 2)[2] for key in messages if key.startswith("as.")}

@@ -7,7 +7,8 @@ import numpy as np
 from quasireport.arrays import Floats, Ints
 from quasireport.families.likelihood import frequencies
 from quasireport.language import Text
-from quasireport.models.margins import Margin
+from quasireport.models.margins import Margin, partners_of
+from quasireport.models.ratios import average_at
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import Canvas
 
@@ -20,6 +21,7 @@ class EffectAxes:
         self.log_y = self._response.transform.power == 0 and not self._response.shift
         self._own_units = self.log_y or self._response.transform.power in (0.5, 1)
         self._fit, self._held = study.model.fit.solution, (variable, *partners)
+        self._unit = 100 if self._response.outcomes else 1
 
     @cached_property
     def _rest(self) -> Floats:
@@ -34,6 +36,17 @@ class EffectAxes:
                 rest -= (Margin(model, name).contrasts(np.arange(codes.max() + 1)) @ model.fit.params)[codes]
         rest += sample.offset - np.average(rest, weights=sample.weights)
         return np.quantile(rest, (np.arange(400) + 0.5) / 400)
+
+    def shift(self, x: Floats) -> Floats | float:
+        """What to add to a profile for `y` to give the average prediction, where the predictor interacts."""
+        model, name = self._study.model, self._variable
+        if self._fit is None or not partners_of(model, name):
+            return 0.0
+        knots = np.unique(np.quantile(model.sample.columns[name], np.linspace(0, 1, 21)))
+        means = [average_at(model.design, self._fit, name, knot).mean for knot in knots]
+        profile = model.profile_of(name).at(knots)
+        grid = np.linspace(profile.min() - 10, profile.max() + 10, 500)
+        return np.interp(x, knots, np.interp(means, self.y(grid) / self._unit, grid) - profile)
 
     def grouped(self, groups: Ints, fit: Floats) -> Floats:
         """What each group of rows shows: its mean `fit`, moved by its observed total against the expected one."""
@@ -54,7 +67,7 @@ class EffectAxes:
             values = np.asarray(values)
             grid = np.unique(values) if values.size <= 500 else np.quantile(values, np.linspace(0, 1, 500))
             means = self._fit.distribution.mean(grid[:, None] + self._rest).mean(axis=1)
-            return np.interp(values, grid, means * (100 if self._response.outcomes else 1)) if values.size else values
+            return np.interp(values, grid, means * self._unit) if values.size else values
         with np.errstate(over="ignore"):
             return self._response.original(values) if self._own_units else values
 

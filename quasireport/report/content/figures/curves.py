@@ -181,7 +181,8 @@ def _curve(
     x = axes.grid(reach.min(), reach.max())
 
     def draw(canvas: Canvas) -> None:
-        curve = {name: axes.y(column.to_numpy()) for name, column in profile.table(x).items() if name != "x"}
+        shift = axes.shift(x)
+        curve = {name: axes.y(column.to_numpy() + shift) for name, column in profile.table(x).items() if name != "x"}
         axes.start(canvas)
         # Through a link, one row's residual has no place on the axis, and groups of rows are drawn instead.
         residuals = 0 if model.fit.solution else model.residuals[points]
@@ -190,7 +191,8 @@ def _curve(
         if model.fit.solution:
             groups = _groups(values)
             middles = np.bincount(groups, values) / np.bincount(groups)
-            canvas.axes.plot(middles, axes.grouped(groups, profile.at(values)), "o", color=GREY, ms=4, zorder=2)
+            shown = axes.grouped(groups, profile.at(values) + axes.shift(values))
+            canvas.axes.plot(middles, shown, "o", color=GREY, ms=4, zorder=2)
         else:
             canvas.scatter(cloud[0], cloud[1])
         keys = [(canvas.axes.plot(x, curve["fit"], color=BLUE, zorder=3)[0], study.role)]
