@@ -174,10 +174,13 @@ def compare(
     open_file: Open = False,
     **flags: Any,
 ) -> None:
-    """Rank your own formulas on the same rows, and review the best."""
+    """Rank your own formulas on the same rows, and review the best. A study's outputs get -comparison added."""
     if study_file and data and "~" in data[1:] and not os.path.lexists(data):  # the study names the table
         formulas, data = [data, *(formulas or ())], None
     study = study_of(data, study_file, flags).overridden(formulas=formulas or None, criterion=criterion)
+    if not flags["output"]:  # the study's own names are those of its report, which may be signed
+        paths = map(os.path.splitext, study.options["output"])
+        study = study.overridden(output=[f"{stem}-comparison{extension}" for stem, extension in paths])
     check_outputs(study, open_file)
     study, frame = read_data(study, flags)
     comparison = study.compare(frame)

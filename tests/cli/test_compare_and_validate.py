@@ -32,6 +32,18 @@ def test_one_study_holds_the_response_and_the_formulas(run):
     assert len(json.loads(run("compete", "study.toml", "--json").out)["challengers"]) == 2
 
 
+def test_a_study_keeps_its_report_and_its_comparison_apart(run):
+    Path("study.toml").write_text(
+        f'data = "plots.csv"\nresponse = "crop"\nformulas = {FORMULAS[::2]}\nquick = true\noutput = ["v1.2.json"]\n'
+    )
+    run("report", "study.toml")
+    signed = Path("v1.2.json").read_bytes()
+    run("compare", "study.toml")
+    run("compare", "study.toml", "-o", "named.json")
+    assert Path("v1.2.json").read_bytes() == signed
+    assert all("ranking" in json.loads(Path(name).read_text()) for name in ("v1.2-comparison.json", "named.json"))
+
+
 def test_the_script_refits_the_winner_on_the_shared_rows(run, plots):
     plots.assign(area=plots.area.mask(plots.index < 3)).to_csv("plots.csv", index=False)
     _, _, err = run("compare", "plots.csv", FORMULAS[1], "crop ~ area", "--quick", "-o", "out.html")
