@@ -42,7 +42,8 @@ class EffectAxes:
         model, name = self._study.model, self._variable
         if self._fit is None or not partners_of(model, name):
             return 0.0
-        knots = np.unique(np.quantile(model.sample.columns[name], np.linspace(0, 1, 21)))
+        values, shares = model.sample.columns[name], np.linspace(0, 1, 21)
+        knots = np.unique([np.quantile(values, shares), values.min() + shares * np.ptp(values)])
         means = [average_at(model.design, self._fit, name, knot).mean for knot in knots]
         profile = model.profile_of(name).at(knots)
         grid = np.linspace(profile.min() - 10, profile.max() + 10, 500)
