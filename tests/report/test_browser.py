@@ -239,7 +239,9 @@ def test_print_keeps_headers_captions_and_what_is_signed(visit, review, trial, h
     coefficients = [text for text in pages if re.search(r"g = level\d\d −?\d", text)]
     assert len(coefficients) > 1 and all("Term Estimate" in text for text in coefficients)
     (captioned,) = (text for text in pages if "Figure 1." in text)
-    assert "x3" in captioned.partition("Figure 1.")[0]  # the label of the last plot
+    ranked = report.evidence.associations
+    label = next(entry.variable for entry in reversed(ranked) if entry.variable != "g")  # that of the last plot
+    assert label in captioned.partition("Figure 1.")[0].split()
     assert re.search("What is signed: the document “A model of y” of 31 January 2030.*Reviewer", pages[-1])
 
 

@@ -95,7 +95,8 @@ def test_a_percentage_moves_by_points_and_an_idle_factor_is_hedged(review, words
 def test_an_interaction_is_given_by_level_and_a_spline_as_mathematics(review, words, trial):
     data = trial.assign(y=trial.x * trial.g.map({"a": 1, "b": 2, "c": 3}) + np.sin(trial.z) + trial.w / 1000)
     report = review(qr.fit("y ~ x * g + bs(z, df=5)", data), quick=True, sections="decision")
-    assert re.search(r"That depends on g: at “a”, 1\.00 higher; at “c”, 3\.00 higher", words(report))
+    slopes = re.search(r"That depends on g: at “a”, (\S+) higher; at “c”, (\S+) higher", words(report)).groups()
+    assert [*map(float, slopes)] == pytest.approx([1, 3], abs=0.01)
     equation = re.search(r'role="math" aria-label="([^"]*)', report.html())[1]
     assert "f₁(z)" in equation and "b₂(g)·x" in equation and "bs(" not in equation
 

@@ -81,11 +81,17 @@ def wide_pdf(wide_report, tmp_path_factory):
     return wide_report.save(tmp_path_factory.mktemp("pdf") / "wide.pdf")
 
 
-def test_twenty_long_names_keep_the_decision_to_one_page_and_headers_repeat(wide_report, wide_pdf):
+def test_twenty_long_names_keep_the_decision_to_one_page(wide_report, wide_pdf):
     text = pages(wide_pdf)
     assert text[1].startswith("2Howthemodel")
     assert all(name in "".join(text) for name in wide_report.evidence.model.sample.predictors)
-    assert sum("PredictorTypicaldifference" in page for page in text[1:]) > 1
+
+
+def test_a_long_table_repeats_its_header(review, trial, tmp_path):
+    model = qr.fit("y ~ g", trial.assign(g=[f"level{row % 70:02}" for row in range(80)]))
+    text = pages(review(model, quick=True, sections="reference").save(tmp_path / "a.pdf"))
+    listing = [page for page in text if "g=level" in page]
+    assert len(listing) > 1 and all("TermEstimate" in page for page in listing)
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")

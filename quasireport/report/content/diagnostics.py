@@ -110,13 +110,15 @@ class DiagnosticsSection(Section):
 
     def _row(self, row: int) -> Cell:
         name = self.study.row_names(row)
-        return f"{row}: {name.removesuffix(f' ({row})')}" if name else significant(row, 12, trim=True)
+        return f"{row}: {name.removesuffix(f' ({row})')}" if name else str(row)
 
     @property
     def named_rows(self) -> TableBlock:
         sample, model, named = self.study.sample, self.model, self.study.named_rows
         concerned = [name for finding in self.evidence.findings if finding.rows for name in finding.variables]
-        ranked = dict.fromkeys([*concerned, *(entry.variable for entry in self.evidence.associations)])
+        ranked = dict.fromkeys(
+            [*concerned, *(entry.variable for entry in self.evidence.associations), *sample.predictors]
+        )
         shown = [name for name in sample.predictors if name in list(ranked)[:_MOST_PREDICTORS]]
         levels = {factor.name: factor.levels for factor in sample.factors}
         rows: list[list[Cell]] = []

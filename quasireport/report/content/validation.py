@@ -146,16 +146,14 @@ class ValidationSection(Section):
         overall = t(f"validation.{key}", r2=r_squared(chosen.r2), error=significant(chosen.r2_std_error, 2))
         rows = self.study.rows(found.wild_rows)
         wild = t("validation.wild", r2=r_squared(found.tame.r2), **rows) if found.tame else None
-        if scaled := found.on_model_scale:
-            overall = t.sentences(
-                overall, t("validation.on_scale", response=self.study.response, r2=r_squared(scaled.r2))
-            )
+        scaled = found.on_model_scale
+        on_scale = t("validation.on_scale", response=self.study.response, r2=r_squared(scaled.r2)) if scaled else None
         if found.curvature is None:
-            return t.sentences(overall, wild)
+            return t.sentences(overall, wild, on_scale)
         gain, error = _gain(found.curvature_gain, found.curvature_std_error)
         verdict = "pays_absolute" if found.curvature == "pays" and gain.value <= error.value else found.curvature
         compared = t(f"validation.curved_{found.curved}", gain=gain, error=error)
-        return t.sentences(overall, compared, t(f"validation.{verdict}"), wild)
+        return t.sentences(overall, compared, t(f"validation.{verdict}"), wild, on_scale)
 
     def _strategy(self, score: Score) -> Text:
         if score.strategy == "challenger" and self.contest:

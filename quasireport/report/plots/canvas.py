@@ -94,15 +94,15 @@ class Canvas:
         """Label the axes and fix the margins. `categories` name the positions 0, 1, … from the top."""
         (width, height), axes = self._size, self.axes
         if categories:
-            y_ticks = [_wrapped(label, 0.36 * width, lines=2) for label in categories]
+            lines = 2 if height - 0.6 >= 2 * _LINE * len(categories) else 1
+            y_ticks = [_wrapped(label, 0.36 * width, lines=lines) for label in categories]
             axes.set_ylim(len(categories) - 0.4, -0.6)
             axes.set_yticks(range(len(categories)), y_ticks)
             axes.tick_params(axis="y", length=0, pad=4)
         else:
             y_ticks = self._ticks(axes.yaxis, 6, whole=False)
-        # Ticks on a logarithmic axis are uneven, and need more room.
-        x_ticks = self._ticks(axes.xaxis, int(width * (2 if axes.get_xscale() == "linear" else 1.5)), whole=whole_x)
-        if sum(map(text_width, x_ticks)) > 0.55 * width:
+        x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
+        if max(map(text_width, x_ticks)) * len(x_ticks) > 0.6 * width:
             x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
         tick_room = max(map(text_width, y_ticks), default=0) + 0.1
@@ -188,6 +188,7 @@ def _wrapped(label: Text | str, inches: float, *, lines: int) -> str:
     text = str(label)
     if text_width(text) <= inches:
         return text
-    return "\n".join(
-        textwrap.wrap(text, max(int(len(text) * inches / text_width(text)), 4), max_lines=lines, placeholder="…")
-    )
+    room = max(int(len(text) * inches / text_width(text)), 4)
+    if lines == 1:  # cut within a word, or names that share their first word would look alike
+        return text[: room - 1] + "…"
+    return "\n".join(textwrap.wrap(text, room, max_lines=lines, placeholder="…"))
