@@ -23,6 +23,8 @@ from quasireport.selection.working import Reweighted
 
 # An outcome says less than a measurement, so a predictor that matters falls short of AIC's price more often.
 _ENTRY = 0.5
+# For that reason too, the model that the bootstrap takes for the truth bends for less than under least squares.
+_FLEXIBLE = 0.1
 # The cloud behind the front is background, and each of its points is a fit.
 _MOST_CLOUD_WORK = 1_000_000
 
@@ -56,7 +58,7 @@ class LikelihoodProcedures(Procedures):
         return self._reweighted(curves), *(replace(self._reweighted(stage), rounds=1) for stage in further)
 
     def _flexible(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
-        first, *others = self._curving(curves, further)
+        first, *others = self._curving(replace(curves, markup=_FLEXIBLE), further)
         assert isinstance(first, Reweighted)
         return replace(first, start=self.straightest), *others
 
