@@ -35,7 +35,7 @@ def one_run(rows: int, r2: float, seed: list[int]) -> dict[str, object]:
     return {
         "r2": evidence.validation.chosen.r2,
         "no_value": "no_predictive_value" in serious,
-        "linear": evidence.model.nonlinearity == 0,
+        "linear": not (evidence.model.nonlinearity or evidence.model.interactions),
         "serious": bool(serious),
         "caution": any(finding.severity != "note" for finding in evidence.findings),
         "two_terms": bool(evidence.second_terms),

@@ -4,7 +4,8 @@
 
 Two correlated predictors run from about 1 to 10, evenly in half of the runs and crowded at the low end in the others.
 The first has the curve under study, and the second a straight line. The truth for k is the true curve's chord across
-the observed range. The exit status is 1 if the interval that includes selection covers under 92% in any cell.
+the observed range, so the response keeps its scale. Errors are equal, grow with the first predictor, or are half shared
+within 20 groups. The exit status is 1 if the interval that includes selection covers under 92% in any cell.
 """
 
 import argparse
@@ -23,26 +24,35 @@ from quasireport.evidence import Resampling, assess
 TARGET = 0.92
 # x^1.5 is not in the catalogue, so no model is right for it.
 TRUTHS = {"x": lambda x: x, "ln x": np.log, "x^2": np.square, "1/x": np.reciprocal, "x^1.5": lambda x: x**1.5}
-ROWS = (30, 100, 500)
-R2 = (0.5, 0.9)
+CELLS = [
+    *product(TRUTHS, (30, 100, 500), (0.5, 0.9), ["equal"]),
+    *product(["x", "ln x", "x^1.5"], [200], [0.5], ["unequal", "groups"]),
+]
+GROUPS = 20
 
 
-def one_run(truth: str, rows: int, r2: float, seed: list[int]) -> list[float]:
+def one_run(truth: str, rows: int, r2: float, kind: str, seed: list[int]) -> list[float]:
     rng = np.random.default_rng(seed)
-    even = ndtr(rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], rows)).T
+    group = np.arange(rows) % GROUPS
+    normal = rng.multivariate_normal([0, 0, 0], [[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]], rows + GROUPS)
+    normal = (normal[:rows] + normal[rows:][group]) / np.sqrt(2) if kind == "groups" else normal[:rows]
+    even, errors = ndtr(normal[:, :2].T), normal[:, 2]
     curved, straight = 10**even if seed[-1] % 2 else 1 + 9 * even
     curve = TRUTHS[truth](curved)
     rise = np.ptp(curve) / curve.std()  # every curve is made to rise
     signal = curve / curve.std() * np.sign(np.corrcoef(curved, curve)[0, 1]) + 0.5 * straight / straight.std()
-    y = signal + rng.normal(0, signal.std() * np.sqrt(1 / r2 - 1), rows)
-    contest = qr.compete(pd.DataFrame({"y": y, "curved": curved, "straight": straight}), "y")
+    errors = errors * curved / np.sqrt(np.mean(curved**2)) if kind == "unequal" else errors
+    y = signal + errors * signal.std() * np.sqrt(1 / r2 - 1)
+    table = pd.DataFrame({"y": y, "curved": curved, "straight": straight, "group": group})
+    groups = "group" if kind == "groups" else None
+    contest = qr.compete(table, "y", ["curved", "straight"], response_transform="none", groups=groups)
     stability = assess(contest, seed=seed[-1], resampling=Resampling(workers=1, progress=False)).stability
     first, second = stability.predictors
     k, other_k = rise / np.ptp(curved), 0.5 / straight.std()
-    low, high = np.quantile(stability.slope_draws[:, 0], [0.025, 0.975])
+    if not (first.slope and second.slope):  # a curve that turns has no k, and so no interval
+        return [np.nan] * 5
     return [
         first.slope.lower <= k <= first.slope.upper,
-        low <= k <= high,
         first.lower <= k <= first.upper,
         second.slope.lower <= other_k <= second.slope.upper,
         second.lower <= other_k <= second.upper,
@@ -58,17 +68,17 @@ def main() -> int:
     means = []
 
     def cells():
-        for number, cell in enumerate(product(TRUTHS, ROWS, R2)):
+        for number, cell in enumerate(CELLS):
             jobs = (delayed(one_run)(*cell, [number, run]) for run in range(options.runs))
             runs = np.array(Parallel(options.workers)(jobs))
-            means.append(runs[:, :-1].mean(axis=0))
-            yield *cell, *(f"{share:.1%}" for share in means[-1]), f"{np.median(runs[:, -1]):.2f}"
+            means.append(np.nanmean(runs[:, :-1], axis=0))
+            yield *cell, *(f"{share:.1%}" for share in means[-1]), f"{np.nanmedian(runs[:, -1]):.2f}"
         for name, summary in (("mean", np.mean), ("worst", np.min)):
-            yield name, "", "", *(f"{share:.1%}" for share in summary(means, axis=0)), ""
+            yield name, "", "", "", *(f"{share:.1%}" for share in summary(means, axis=0)), ""
 
-    intervals = ["usual", "plain percentile", "with selection", "straight: usual", "straight: with selection"]
-    print_table(["truth", "rows", "R²", *intervals, "width / usual"], cells())
-    return int(np.min(means, axis=0)[[2, 4]].min() < TARGET)
+    intervals = ["usual", "with selection", "straight: usual", "straight: with selection"]
+    print_table(["truth", "rows", "R²", "errors", *intervals, "width / usual"], cells())
+    return int(np.min(means, axis=0)[[1, 3]].min() < TARGET)
 
 
 if __name__ == "__main__":
