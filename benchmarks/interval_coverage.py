@@ -1,6 +1,6 @@
 """How often each kind of 95% interval for a slope k covers the truth, after the default choice.
 
-    python benchmarks/interval_coverage.py [--runs 200] [--workers 1]
+    python benchmarks/interval_coverage.py [--runs 200] [--draws 200] [--workers 1]
 
 Two correlated predictors run from about 1 to 10, evenly in half of the runs and crowded at the low end in the others.
 The first has the curve under study, and the second a straight line. The truth for k is the true curve's chord across
@@ -31,7 +31,7 @@ CELLS = [
 GROUPS = 20
 
 
-def one_run(truth: str, rows: int, r2: float, kind: str, seed: list[int]) -> list[float]:
+def one_run(truth: str, rows: int, r2: float, kind: str, seed: list[int], draws: int) -> list[float]:
     rng = np.random.default_rng(seed)
     group = np.arange(rows) % GROUPS
     normal = rng.multivariate_normal([0, 0, 0], [[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]], rows + GROUPS)
@@ -46,7 +46,7 @@ def one_run(truth: str, rows: int, r2: float, kind: str, seed: list[int]) -> lis
     table = pd.DataFrame({"y": y, "curved": curved, "straight": straight, "group": group})
     groups = "group" if kind == "groups" else None
     contest = qr.compete(table, "y", ["curved", "straight"], response_transform="none", groups=groups)
-    stability = assess(contest, seed=seed[-1], resampling=Resampling(workers=1, progress=False)).stability
+    stability = assess(contest, seed=seed[-1], resampling=Resampling(draws=draws, workers=1, progress=False)).stability
     first, second = stability.predictors
     k, other_k = rise / np.ptp(curved), 0.5 / straight.std()
     if not (first.slope and second.slope):  # a curve that turns has no k, and so no interval
@@ -63,13 +63,14 @@ def one_run(truth: str, rows: int, r2: float, kind: str, seed: list[int]) -> lis
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runs", type=int, default=200, help="for each cell")
+    parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     means = []
 
     def cells():
         for number, cell in enumerate(CELLS):
-            jobs = (delayed(one_run)(*cell, [number, run]) for run in range(options.runs))
+            jobs = (delayed(one_run)(*cell, [number, run], options.draws) for run in range(options.runs))
             runs = np.array(Parallel(options.workers)(jobs))
             means.append(np.nanmean(runs[:, :-1], axis=0))
             yield *cell, *(f"{share:.1%}" for share in means[-1]), f"{np.nanmedian(runs[:, -1]):.2f}"

@@ -99,10 +99,11 @@ class Procedures:
 
     def _procedure(self, rule: Rule, stages: tuple[Stage, ...]) -> Procedure:
         criteria: tuple[Criterion, ...] = () if self.options["robust"] else ("aic", "bic")
+        ceiling = self.options["max_nonlinearity"] if rule.name == "analyst" else rule.max_nonlinearity
         rivals: dict[str, tuple[Stage, ...]] = {
             "linear": (Fixed(self.linear, self.sample.response),),
             "most_accurate": (self.best_by("r2", None),),
-            **{criterion: (self.best_by(criterion, rule.max_nonlinearity),) for criterion in criteria},
+            **{criterion: (self.best_by(criterion, ceiling),) for criterion in criteria},
             "flexible": self._paired(self.best_by("r2", None)),
         }
         return Procedure(self.family, (*self.weighing, *stages), rule, self.covariance, rivals=rivals)

@@ -1,7 +1,7 @@
 """How often each curve is chosen, and intervals for the slopes that include the uncertainty of selection.
 
 Each draw misses the flexible model's slope by some error, which includes the bias of a rule that prefers straight
-lines. The model's own slope less those errors gives the basic bootstrap interval. It is widened to hold the usual one.
+lines. The model's own slope less those errors gives the basic bootstrap interval. It always holds the usual one.
 """
 
 import math
@@ -18,6 +18,10 @@ from quasireport.evidence.results.resampled import Bend, PredictorStability, Sha
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.families.fit import Estimate
 from quasireport.terms.specification import Specification
+
+_BODY = 0.1
+# As a multiple of the usual interval. The draws' own spread is noisy, and falls short in small samples.
+_LEAST_WIDTH = 1.12
 
 
 def measure_stability(resampler: Resampler) -> Stability | Unavailable:
@@ -83,12 +87,15 @@ def _predictor(resampler: Resampler, name: str, own: Shape, truth: Shape, draws:
 
 def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float]) -> tuple[float, float]:
     """`usual` is None for a predictor that was dropped, whose slope is then taken to be zero."""
-    low, middle, high = np.quantile(errors, [0.025, 0.5, 0.975], method="weibull")
+    middle = np.median(errors)
+    # The few draws that take some far curve make long tails, so the tails go no further than the body suggests.
+    tails, body = (np.quantile(errors, [share, 1 - share]) - middle for share in (0.025, _BODY))
+    reach = np.sign(tails) * np.minimum(np.abs(tails), np.abs(body) * ndtri(0.025) / ndtri(_BODY))
     # Percentiles take the spread as known, as z does and t does not.
     units = int(resampler.units.max()) + 1
     widening = stdtrit(min(resampler.model.fit.df_resid, units - 1), 0.975) / ndtri(0.975)
     widening *= math.sqrt(units / (units - 1)) if resampler.ties else 1
     shrinking = math.sqrt(len(resampler.positions) / len(resampler.sample))
-    estimate, *ends = (usual.estimate, usual.lower, usual.upper) if usual else (0.0, 0.0)
-    ends += [estimate - shrinking * (middle + widening * (end - middle)) for end in (low, high)]
+    estimate, least = (usual.estimate, _LEAST_WIDTH * (usual.upper - usual.estimate)) if usual else (0.0, 0.0)
+    ends = [estimate - least, estimate + least, *(estimate - shrinking * (middle + widening * reach))]
     return float(min(ends)), float(max(ends))

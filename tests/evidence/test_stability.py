@@ -108,7 +108,7 @@ def test_a_part_of_a_large_sample_stands_for_it(generated):
     stability = assess(contest).stability
     assert stability.plan.subsample == pytest.approx(10_000, abs=10) and stability.same_model == 1
     slopes = stability.slopes
-    assert_allclose(slopes.selection_upper - slopes.selection_lower, slopes.usual_upper - slopes.usual_lower, rtol=0.2)
+    assert_allclose(slopes.selection_upper - slopes.selection_lower, slopes.usual_upper - slopes.usual_lower, rtol=0.25)
 
 
 @pytest.mark.parametrize(("options", "held"), [({"max_nonlinearity": 0.1}, ("screening",)), ({"robust": "huber"}, ())])
