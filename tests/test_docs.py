@@ -1,4 +1,4 @@
-"""The manual's examples run, page by page and in order, and its links lead somewhere."""
+"""The manual's examples run, page by page and in order, and print what it shows. Its links lead somewhere."""
 
 import re
 import shlex
@@ -21,7 +21,7 @@ def examples(page):
     return [
         (kind, code)
         for kind, code in blocks
-        if kind == "python" or (kind == "sh" and commands(code)) or FILE_NAME.match(code)
+        if kind in ("python", "output") or (kind == "sh" and commands(code)) or FILE_NAME.match(code)
     ]
 
 
@@ -29,29 +29,43 @@ def commands(code):
     return [
         shlex.split(line, comments=True)
         for line in code.replace("\\\n", "").splitlines()
-        if line.startswith("quasireport ")
+        if line.startswith(("quasireport ", "python -c "))
     ]
 
 
+def run(arguments, monkeypatch):
+    if arguments[0] == "python":
+        exec(arguments[2], {})
+        return
+    monkeypatch.setattr(sys, "argv", arguments)
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == 0, arguments
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.setattr("webbrowser.open", lambda address: True)
     qr.datasets.steam().to_csv("steam.csv", index=False)
-    namespace = {"__name__": "__main__"}
+    namespace, printed = {"__name__": "__main__"}, ""
     for kind, code in examples(page):
         if kind == "python":
             exec(compile(code, page.name, "exec"), namespace)
         elif kind == "sh":
             for arguments in commands(code):
-                monkeypatch.setattr(sys, "argv", arguments)
-                with pytest.raises(SystemExit) as stop:
-                    main()
-                assert stop.value.code == 0, arguments
+                run(arguments, monkeypatch)
+        elif kind == "output":  # of the block before it, apart from spacing, and with … for what is left out
+            for passage in code.split("…"):
+                assert " ".join(passage.split()) in printed
         else:  # a file, named in its first line
             path = Path(FILE_NAME.match(code)[1])
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(code, encoding="utf-8")
+            with path.open("a" if code.splitlines()[0].endswith("continued") else "w", encoding="utf-8") as file:
+                file.write(code)
+        out, err = capsys.readouterr()
+        printed = " ".join((err + out).split())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
