@@ -6,7 +6,7 @@ from typing import NamedTuple
 from quasireport.arrays import Floats, Ints
 from quasireport.search.kernel.compiling import subroutine
 from quasireport.search.kernel.nodes import BY_COLUMN, BY_DROPPING, BY_SIGN, Stack, pseudocost_row
-from quasireport.search.kernel.relaxation import EITHER_SIGN, Relaxation, Solution
+from quasireport.search.kernel.relaxation import EITHER_SIGN, Relaxation, Relaxed
 
 _URGENT = 1e30
 
@@ -25,7 +25,7 @@ class Branch(NamedTuple):
 @subroutine
 def choose_branch(
     relaxation: Relaxation,
-    solution: Solution,
+    solution: Relaxed,
     gram: Floats,
     level: Ints,
     stack: Stack,

@@ -47,7 +47,7 @@ class Relaxation(NamedTuple):
     """(K,) As in a `Goal`, with a price for each coefficient included. λ is this times the node's `rate`."""
 
 
-class Solution(NamedTuple):
+class Relaxed(NamedTuple):
     """What the solver leaves behind about the last node."""
 
     gradient: Floats
@@ -63,13 +63,13 @@ class Solution(NamedTuple):
     """By group."""
 
 
-def empty_solution(columns: int, groups: int) -> Solution:
+def empty_solution(columns: int, groups: int) -> Relaxed:
     sign, weight, offset = np.zeros((3, columns + groups))
-    return Solution(np.zeros((1, columns)), sign, weight, offset, np.zeros(groups), np.zeros(groups))
+    return Relaxed(np.zeros((1, columns)), sign, weight, offset, np.zeros(groups), np.zeros(groups))
 
 
 @compiled
-def gain(relaxation: Relaxation, solution: Solution, column: int, signs: int, rate: float) -> float:
+def gain(relaxation: Relaxation, solution: Relaxed, column: int, signs: int, rate: float) -> float:
     gradient, root = solution.gradient[0, column], relaxation.root[column]
     helps = (signs & (POSITIVE if gradient > 0 else NEGATIVE) != 0) & (root > 0)
     return (gradient * gradient / (root * root) if helps else 0.0) - rate * relaxation.price[column]
@@ -79,7 +79,7 @@ def gain(relaxation: Relaxation, solution: Solution, column: int, signs: int, ra
 def relax(
     relaxation: Relaxation,
     active: ActiveSet,
-    solution: Solution,
+    solution: Relaxed,
     allowed: Ints,
     value: Floats,
     expected_gain: Floats,
@@ -121,7 +121,7 @@ def relax(
 
 @compiled
 def _set_costs(
-    relaxation: Relaxation, solution: Solution, allowed: Ints, value: Floats, expected_gain: Floats, rate: float
+    relaxation: Relaxation, solution: Relaxed, allowed: Ints, value: Floats, expected_gain: Floats, rate: float
 ) -> None:
     """The cost of a group is quadratic only if its columns have one price.
 
@@ -155,7 +155,7 @@ def _set_costs(
 def _enter(
     relaxation: Relaxation,
     active: ActiveSet,
-    solution: Solution,
+    solution: Relaxed,
     allowed: Ints,
     value: Floats,
     entering: int,
@@ -175,7 +175,7 @@ def _enter(
 
 
 @compiled
-def _move_towards_minimum(relaxation: Relaxation, active: ActiveSet, solution: Solution, value: Floats) -> int:
+def _move_towards_minimum(relaxation: Relaxation, active: ActiveSet, solution: Relaxed, value: Floats) -> int:
     """Of the active variables, as far as their signs allow. Returns the position that reached zero, or -1."""
     count, target, sign = active.counts[COUNT], active.vectors, solution.sign
     for position in range(count):
@@ -199,7 +199,7 @@ def _move_towards_minimum(relaxation: Relaxation, active: ActiveSet, solution: S
 
 @compiled
 def _update_gradient(
-    relaxation: Relaxation, active: ActiveSet, solution: Solution, value: Floats
+    relaxation: Relaxation, active: ActiveSet, solution: Relaxed, value: Floats
 ) -> tuple[float, float]:
     """Returns y'y − β'Cβ less its rounding error, and the rounding error of the gradient."""
     coupling, columns, count = relaxation.coupling, len(relaxation.root), active.counts[COUNT]
@@ -224,7 +224,7 @@ def _update_gradient(
 
 @compiled
 def _scan_options(
-    relaxation: Relaxation, active: ActiveSet, solution: Solution, allowed: Ints, rate: float, noise: float
+    relaxation: Relaxation, active: ActiveSet, solution: Relaxed, allowed: Ints, rate: float, noise: float
 ) -> tuple[int, int, float]:
     """The variable along which the cost falls fastest, or -1; a column in doubt, or -1; and the best gains' sum."""
     entering, steepest, doubtful, gains = -1, noise, -1, 0.0

@@ -13,7 +13,7 @@ from quasireport.search.kernel.branching_rule import choose_branch
 from quasireport.search.kernel.compiling import compiled, entry_point
 from quasireport.search.kernel.incumbents import Incumbents, SearchArrays, cutoff, offer, residual_norm
 from quasireport.search.kernel.nodes import Stack, divide, duplicate, pseudocost_row, tidy
-from quasireport.search.kernel.relaxation import NEGATIVE, POSITIVE, Relaxation, Solution, gain, relax
+from quasireport.search.kernel.relaxation import NEGATIVE, POSITIVE, Relaxation, Relaxed, gain, relax
 
 WORK_PER_NODE = 40_000
 """Roughly in multiplications. The budget counts work in this unit, so that it also limits the time."""
@@ -32,7 +32,7 @@ class Tree(NamedTuple):
     gram: Floats
     relaxation: Relaxation
     active: ActiveSet
-    solution: Solution
+    solution: Relaxed
     floor: Floats
     """By level: the residual norm of all the columns up to it at once, which no model of that level can beat."""
     surcharge: Floats
