@@ -1,5 +1,6 @@
 """The command line. It imports nothing heavy until a command runs, so that help is instant."""
 
+import gc
 import os
 import sys
 
@@ -10,6 +11,8 @@ from quasireport.errors import InputError
 def main() -> None:
     # Threads slow the many small matrix products down, and resampling brings its own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and documents make many objects and little garbage, which Python would look for far too often.
+    gc.set_threshold(100_000)
     prepare_streams()
     from quasireport.cli.commands import app
 

@@ -18,6 +18,8 @@ from quasireport.selection.fitter import Fitter
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
 
+_MOST_CLOUD_WORK = 100_000_000
+
 INTERPRETABLE = 0.1
 """The paper's ceiling, under which a slope can be read as if the term were a line."""
 
@@ -96,7 +98,8 @@ class Front:
         return rss / self.rows.weighted.y_variation, anchor.aic + gain
 
     def _cloud_size(self, limit: int) -> int:
-        return limit
+        """A model costs about the cube of its number of numeric predictors."""
+        return min(limit, max(_MOST_CLOUD_WORK // (len(self.rows.sample.numeric) + 1) ** 3, 100))
 
     def cloud(self, limit: int, seed: int) -> pd.DataFrame:
         """The nonlinearity and R² of every model or, when there are more than `limit`, of a seeded sample."""

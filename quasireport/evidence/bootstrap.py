@@ -94,7 +94,7 @@ class Bootstrap:
             for column in resampler.sample.numeric
         }
         truth = shapes_of(flexible.specification, params, scaled, grids)
-        effort = Effort(resampler.draw_budget)
+        effort = resampler.draw_effort
         wild = cls(procedure, rows, effort, resampler.seed, resampler.units, grids, response, fitted, residuals, truth)
         if not isinstance(procedure.family, Generalised):
             return wild

@@ -14,7 +14,7 @@ from quasireport.sample import Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Columns
 from quasireport.selection.fixed import Fixed, fixed_procedure
-from quasireport.selection.procedure import Procedure
+from quasireport.selection.procedure import HASTY, Effort, Procedure
 from quasireport.selection.rows import LARGE, Rows, thinned_positions
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
@@ -116,6 +116,12 @@ class Resampler:
         """A node's cost grows about as the square of the number of columns."""
         least, most = _DRAW_BUDGETS
         return self.options.budget or min(max(round(_WORK_PER_DRAW // self._width**2, -2), least), most)
+
+    @property
+    def draw_effort(self) -> Effort:
+        """With so many candidates that a proof could not even be set up, the recommendation's descent stands alone."""
+        hopeless = self.options.budget is None and self.draw_budget == _DRAW_BUDGETS[0]
+        return HASTY if hopeless and self.procedure.rule.name == "recommendation" else Effort(self.draw_budget)
 
     @property
     def fold_budget(self) -> int:

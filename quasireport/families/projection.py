@@ -1,6 +1,6 @@
 """Least squares on an orthonormal basis, where leaving rows out has a closed form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,20 +29,20 @@ class Orthonormal:
     intercept: bool
     vectors: Floats
     triangle: Floats
+    order: Ints | slice = field(default_factory=lambda: slice(None))
+    """The order of the columns in which `triangle` is triangular."""
 
     @classmethod
     def of(cls, basis: Floats, weighted: Floats, *, intercept: bool) -> "Orthonormal":
-        """By Cholesky's method, which is several times quicker than reflections, and twice if once is not precise."""
-        vectors, triangle = weighted, np.eye(basis.shape[1])
-        for _ in range(2):
-            gram = vectors.T @ vectors
-            squares = np.maximum(gram.diagonal(), 1e-6 * gram.diagonal().max())
-            step = np.linalg.cholesky(gram + np.diag(_RIDGE * (1 + len(gram) / 20) * squares)).T
-            vectors, triangle = dtrmm(1.0, dtrtri(step)[0], vectors, side=1), step @ triangle
-            left = step.diagonal() ** 2 / squares
-            if not ((left < 1e-3) & (left > 30 * _RIDGE * len(gram))).any():
-                break
-        return cls(basis, intercept, vectors, triangle)
+        return cls(basis, intercept, *_factored(weighted, np.empty((len(basis), 0))))
+
+    def extended(self, basis: Floats, weighted: Floats, places: Ints, added: Ints) -> "Orthonormal":
+        """Of a wider basis, which has these columns at `places`. `weighted` has the others, which are at `added`."""
+        new, steps = _factored(weighted, self.vectors, self.triangle[0, 0] ** 2)
+        vectors, triangle = np.empty(basis.shape, order="F"), np.zeros((len(steps),) * 2)
+        vectors[:, : len(places)], vectors[:, len(places) :] = self.vectors, new
+        triangle[: len(places), places], triangle[:, added] = self.triangle, steps
+        return Orthonormal(basis, self.intercept, vectors, triangle, np.append(places[self.order], added))
 
     @cached_property
     def leverage(self) -> Floats:
@@ -55,9 +55,30 @@ class Orthonormal:
     def determines(self, rows: Floats) -> Bools:
         """Whether the fit says anything about each new row of the basis. It does not about a level that it lacks."""
         unit = self.triangle[0, 0] ** 2 / len(self.basis)
-        return (
-            unit * (solve_triangular(self.triangle, rows.T, trans="T", check_finite=False) ** 2).sum(axis=0) < _UNSEEN
-        )
+        solved = solve_triangular(self.triangle[:, self.order], rows.T[self.order], trans="T", check_finite=False)
+        return unit * (solved**2).sum(axis=0) < _UNSEEN
+
+
+def _factored(columns: Floats, known: Floats, size: float = 0.0) -> tuple[Floats, Floats]:
+    """Orthonormal vectors to add to the known ones, and the columns' coordinates on both.
+
+    By Cholesky's method, which is several times quicker than reflections, and twice if once is not precise. `size` is
+    the sum of squares of a known column, beside which a new one may be negligible.
+    """
+    vectors, triangle, above = columns, np.eye(columns.shape[1]), np.zeros((known.shape[1], columns.shape[1]))
+    for _ in range(2):
+        along = known.T @ vectors
+        if len(along):
+            vectors, above = vectors - (along.T @ known.T).T, above + along @ triangle
+        gram = vectors.T @ vectors
+        squares = gram.diagonal() + (along**2).sum(axis=0)
+        squares, size = np.maximum(squares, 1e-6 * max(squares.max(), size)), 0.0
+        step = np.linalg.cholesky(gram + np.diag(_RIDGE * (1 + len(gram) / 20) * squares)).T
+        vectors, triangle = dtrmm(1.0, dtrtri(step)[0], vectors, side=1), step @ triangle
+        left = step.diagonal() ** 2 / squares
+        if not ((left < 1e-3) & (left > 30 * _RIDGE * len(gram))).any():
+            break
+    return vectors, np.vstack([above, triangle])
 
 
 class Deletions(NamedTuple):
@@ -87,7 +108,8 @@ class Projection:
 
     @cached_property
     def params(self) -> Floats:
-        params = solve_triangular(self.columns.triangle, self._coordinates, check_finite=False)
+        params, order = np.empty(len(self._coordinates)), self.columns.order
+        params[order] = solve_triangular(self.columns.triangle[:, order], self._coordinates, check_finite=False)
         params[0] += self._origin
         return params
 

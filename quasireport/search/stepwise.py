@@ -2,10 +2,34 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
+
+_MOST_PASSES = 12
+_CONSTANT = 1e-11
+
+
+class Start(NamedTuple):
+    """What the descents on one set of columns share, whatever their response."""
+
+    count: float
+    means: Floats
+    scales: Floats
+    correlations: Floats
+    """With a last row and column of zeros. A constant column has none."""
+    swept: Ints
+    """The columns of the first model."""
+    rows: Floats
+    """Theirs in the swept matrix."""
+
+    def correlations_with(self, products: Floats) -> Floats:
+        """From a response's products with the intercept, the columns and itself."""
+        centred = products[1:] - products[0] * np.append(self.means, products[0] / self.count)
+        scale = centred[-1] ** -0.5 if centred[-1] > _CONSTANT * products[-1] else 0.0
+        return centred * np.append(self.scales, scale) * scale
 
 
 class Stepwise:
@@ -19,15 +43,41 @@ class Stepwise:
         self._menu = tuple(np.array(a, dtype=np.int64) for a in (first_columns, first_options, first_members, members))
         self.first_options: Ints = self._menu[1][:-1]
 
-    def descend(self, gram: Floats, prices: Floats, size_prices: Floats, rows: float, start: Ints) -> Ints:
+    def start(self, gram: Floats, picks: Ints) -> Start:
+        """From the cross-products of the intercept and the columns. Descents from near `picks` are the quickest."""
+        means, correlations = gram[0, 1:] / gram[0, 0], np.zeros_like(gram)
+        centred = np.subtract(gram[1:, 1:], np.outer(gram[0, 1:], means), out=correlations[:-1, :-1])
+        varies = centred.diagonal() > _CONSTANT * gram.diagonal()[1:]
+        scales = varies / np.sqrt(np.where(varies, centred.diagonal(), 1))
+        centred *= scales
+        centred *= scales[:, None]
+        empty = Start(gram[0, 0], means, scales, correlations, picks[:0], correlations[:0])
+        nothing = np.zeros(len(gram))
+        swept, rows = self._run(empty, nothing, nothing, nothing, 0.0, picks.copy(), 0)
+        return empty._replace(swept=swept, rows=rows.copy())
+
+    def descend(self, start: Start, response: Floats, prices: Floats, sizes: Floats, rows: float, picks: Ints) -> Ints:
         """An option for each group, such that no one change lowers rows · ln RSS + the prices + that of the size.
 
-        `gram` holds the correlations of the columns and then of the response. A size does not count the intercept.
+        `response` holds its correlations with the columns and itself. A size does not count the intercept.
         """
+        picks = picks.copy()
+        self._run(start, response, prices, sizes, rows, picks, _MOST_PASSES)
+        return picks
+
+    def _run(
+        self, start: Start, response: Floats, prices: Floats, sizes: Floats, count: float, picks: Ints, passes: int
+    ) -> tuple[Ints, Floats]:
         from quasireport.search.kernel.stepwise import Menu, Sweeps, descend
 
+        gram, swept, size = start.correlations, start.swept, len(start.swept)
+        rows, column, row = np.empty_like(gram), np.zeros(len(gram), np.int64), np.full(len(gram), -1, np.int64)
+        rows[:size], column[:size], column[-1], row[swept] = start.rows, swept, size, np.arange(size)
+        # The response's column holds its coefficients. They are refined, since an explicit inverse loses digits.
+        inverse, among = -start.rows[:, swept], gram[swept][:, swept]
+        for _ in range(3):
+            rows[:size, -1] += inverse @ (response[swept] - among @ rows[:size, -1])
         block = (int(np.diff(self._menu[0]).max(initial=0)) + 1,) * 2
-        state = Sweeps(gram, np.empty_like(gram), np.zeros(len(gram), dtype=bool), np.empty(block), np.empty(block))
-        picks = start.copy()
-        descend(Menu(*self._menu), prices, size_prices, float(rows), state, picks)
-        return picks
+        state = Sweeps(gram, response, rows, column, row, np.empty(block), np.empty(block))
+        descend(Menu(*self._menu), prices, sizes, float(count), state, picks, passes)
+        return column[: column[-1]], rows[: column[-1]]

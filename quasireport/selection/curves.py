@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -83,14 +83,19 @@ class Curves:
         prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * unit
         prices += barred + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
         sizes = size_prices(len(rows), self.repertoire.layout.width)
-        gram = rows.memo.get_or_make(self.repertoire, lambda: _correlations(rows.gram(self.repertoire)))
+        stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
+        gram, products = rows.products(self.repertoire)
+        start = rows.shared.get_or_make((self.repertoire, "start"), lambda: stepwise.start(gram, straightest))
+        response = start.correlations_with(products)
+        descend = partial(stepwise.descend, start, response, prices, sizes[1:], count)
 
-        picks = self._stepwise.descend(gram, prices, sizes[1:], count, self._stepwise.first_options + 1)
+        picks = rows.memo.get_or_make((self.repertoire, prices.tobytes()), lambda: descend(straightest))
         proven, gap = False, 1.0
         for _ in range(0 if selection.effort == HASTY else _MOST_PROOFS):
-            best, ranking = self._proved(gram, prices, sizes, selection, picks)
+            best, ranking = self._proved(start.correlations, response, prices, sizes, selection, picks)
+            unchanged = np.array_equal(best, picks)
             picks, proven, gap = best, ranking.exact, ranking.r2_gap
-            if np.array_equal(best, found := self._stepwise.descend(gram, prices, sizes[1:], count, best)):
+            if unchanged or np.array_equal(best, found := descend(best)):
                 break
             picks, proven = found, False
 
@@ -118,7 +123,7 @@ class Curves:
         ]
 
     def _proved(
-        self, gram: Floats, prices: Floats, sizes: Floats, selection: Selection, picks: Ints
+        self, gram: Floats, response: Floats, prices: Floats, sizes: Floats, selection: Selection, picks: Ints
     ) -> tuple[Ints, search.Ranking]:
         """The best single terms and factors beside the curves of several terms in `picks`."""
         dropping, count = self._stepwise.first_options, len(self.repertoire.factors)
@@ -129,8 +134,9 @@ class Curves:
         blocks = [self._columns[option] for option in dropping[:count] + 1] + [held] * bool(held)
         columns = [*(c for block in blocks for c in block), *(self._columns[option][0] for option in singles), -1]
         factor = np.eye(len(columns) + 1)
-        ridge = 2e-14 * (len(columns) + 10) * np.eye(len(columns))
-        factor[1:, 1:] = np.linalg.cholesky(gram[np.ix_(columns, columns)] + ridge).T
+        among = gram[np.ix_(columns, columns)]
+        among[-1] = among[:, -1] = response[columns]
+        factor[1:, 1:] = np.linalg.cholesky(among + 2e-14 * (len(columns) + 10) * np.eye(len(columns))).T
         problem = search.Problem(
             factor,
             np.array([len(block) for block in blocks], dtype=np.int64),
@@ -158,13 +164,3 @@ class Curves:
                 ranking.choices[0] < 0, dropping[searched], np.append(singles, 0)[ranking.choices[0]]
             )
         return best, ranking
-
-
-def _correlations(gram: Floats) -> Floats:
-    """Of what the first column, the intercept, leaves of the others. A constant column has none."""
-    centred = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:] / gram[0, 0])
-    varies = centred.diagonal() > 1e-11 * gram.diagonal()[1:]
-    scale = varies / np.sqrt(np.where(varies, centred.diagonal(), 1))
-    centred *= scale
-    centred *= scale[:, None]
-    return centred

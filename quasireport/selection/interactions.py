@@ -9,9 +9,11 @@ import numpy as np
 from quasireport.arrays import Floats
 from quasireport.curves.term import Term
 from quasireport.families.projection import Projection, paired, ratio
+from quasireport.models.choice import Step
 from quasireport.selection.prices import size_prices, unit_price
 from quasireport.selection.procedure import Selection
 from quasireport.selection.rows import Rows
+from quasireport.terms.design import Basis
 from quasireport.terms.interaction import Interaction, MainEffect, products, variable_of, width_of
 from quasireport.terms.repertoire import share_of_few_rows
 from quasireport.terms.specification import Specification
@@ -36,10 +38,13 @@ class Interactions:
     """Predictors that may not interact."""
 
     def __call__(self, selection: Selection) -> Selection:
-        bare = replace(selection, price=0.0, trace=())
-        added = selection.rows.memo.get_or_make((self, selection.design), lambda: self._added(bare))
-        price, trace = selection.price + added.price, (*selection.trace, *added.trace)
-        return replace(selection, design=added.design, price=price, trace=trace)
+        def added() -> tuple[Basis, float, tuple[Step, ...]]:
+            # Not the selection itself: its rows would then refer to themselves, and every draw would stay in memory.
+            found = self._added(replace(selection, price=0.0, trace=()))
+            return found.design, found.price, found.trace
+
+        design, price, trace = selection.rows.memo.get_or_make((self, selection.design), added)
+        return replace(selection, design=design, price=selection.price + price, trace=(*selection.trace, *trace))
 
     def _added(self, selection: Selection) -> Selection:
         rows, count, start = selection.rows.thinned, selection.rows.count, selection

@@ -6,7 +6,7 @@ bootstrap draw, then costs one product of a matrix and a vector.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,7 +31,10 @@ LARGE = 10_000
 
 _MOST_CELLS_KEPT = 2**25
 _MOST_BASIS_CELLS = 2**22
-_BASES_KEPT = 12
+_SOLUTIONS_KEPT = 12
+_MOST_DESIGNS, _MOST_DESIGN_CELLS = 40, 2**24
+# A design with fewer columns is factored at once as quickly as in parts.
+_WIDE = 40
 
 
 class Memo(dict[Any, Any]):
@@ -54,7 +57,9 @@ class Rows:
         self.sample, self.robustness, self.correlation = sample, robustness, correlation
         self.memo = Memo()
         """Of whatever depends on the response."""
-        self._shared, self._bases, self._redrawn = Memo(), Memo(), False
+        self.shared = Memo()
+        """Of whatever does not."""
+        self._bases, self._redrawn = Memo(), False
         self._unwhitened: Rows | None = None
 
     def __len__(self) -> int:
@@ -71,7 +76,7 @@ class Rows:
 
     def _with_response(self, sample: Sample, *, redrawn: bool) -> "Rows":
         rows = Rows(sample, self.robustness, self.correlation)
-        rows._shared, rows._bases, rows._redrawn = self._shared, self._bases, redrawn
+        rows.shared, rows._bases, rows._redrawn = self.shared, self._bases, redrawn
         rows._unwhitened = self._unwhitened
         return rows
 
@@ -103,12 +108,12 @@ class Rows:
         rows._unwhitened = self if self.correlation is None else self._unwhitened
         return rows
 
-    @cached_property
+    @property
     def thinned(self) -> "Rows":
         """These rows or, if there are many, a fixed random sample that has every level and every extreme value."""
         if len(self) <= 1.5 * LARGE:
             return self
-        first = self._shared.get_or_make("thinned", lambda: self.take(thinned_positions(self.sample)))
+        first = self.shared.get_or_make("thinned", lambda: self.take(thinned_positions(self.sample)))
         return first.on_scale(self.sample.response)
 
     def weigh(self, matrix: Floats) -> Floats:
@@ -124,7 +129,7 @@ class Rows:
 
     def basis(self, design: Basis) -> Floats:
         """The latest few are kept, and so must not be changed."""
-        kept = self._shared.get_or_make("bases", Memo)
+        kept = self.shared.get_or_make("bases", Memo)
         if sum(matrix.size for matrix in list(kept.values())) > _MOST_BASIS_CELLS:
             kept.clear()
         return kept.get_or_make(design, lambda: design.basis(self.sample.columns, len(self)))
@@ -132,21 +137,32 @@ class Rows:
     def solution(self, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
         """The design's likeliest fit to a yes/no response or a count. `near` is another fit to start from."""
         kept = self.memo.get_or_make(distribution, Memo)
-        if len(kept) >= _BASES_KEPT:
+        if len(kept) >= _SOLUTIONS_KEPT:
             del kept[next(iter(kept))]
         return kept.get_or_make(design, lambda: maximise(self.sample, distribution, self.basis(design), near))
 
     def projection(self, design: Basis) -> Projection:
-        def orthonormal() -> Orthonormal:
-            if len(self._bases) >= _BASES_KEPT:
-                self._bases.clear()
-            basis = design.basis(self.sample.columns, len(self))
-            return Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
-
-        columns = self._bases.get_or_make(design, orthonormal) if self.thinned is self else orthonormal()
+        columns = self._orthonormal(design)
         if design.has_intercept:
             return Projection(columns, self.y, self.weighted.y_mean)
         return Projection(columns, self.weigh(self.sample.y[:, None])[:, 0])
+
+    def _orthonormal(self, design: Basis) -> Orthonormal:
+        """Those that were used last are kept, since draws choose much the same designs and share their beginnings."""
+        columns = self._bases.pop(design, None)
+        if columns is None:
+            basis = design.basis(self.sample.columns, len(self))
+            if self.thinned is self and isinstance(design, Specification) and (part := _beginning(design)):
+                places = np.append(0, design.columns_for(*part.spans))
+                added = np.setdiff1d(np.arange(design.width), places, assume_unique=True)
+                columns = self._orthonormal(part).extended(basis, self.weigh(basis[:, added]), places, added)
+            else:
+                columns = Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
+        if self.thinned is self:
+            self._bases[design] = columns
+            for old in list(self._bases)[: -min(max(_MOST_DESIGN_CELLS // columns.basis.size, 4), _MOST_DESIGNS)]:
+                self._bases.pop(old, None)
+        return columns
 
     def _blocks(self, layout: Specification) -> Iterator[Floats]:
         """The weighed columns and then the response, a block of rows at a time. Whitening needs them all at once."""
@@ -173,34 +189,45 @@ class Rows:
     def problem(self, candidates: Candidates) -> Problem:
         """The contest of these candidates, after which a search no longer depends on the number of rows."""
 
-        def reduce() -> Problem:
+        def reduced() -> Problem:
             blocks = [len(factor.levels) - 1 for factor in candidates.factors]
             blocks += [len(candidates.held)] if candidates.held else []
             reusable = self._redrawn and not candidates.held
             factor = self._refactored(candidates) if reusable else self.factor(candidates.layout)
             return Problem(factor, np.array(blocks, np.int64), candidates.variable, candidates.nonlinearity, len(self))
 
-        return self.memo.get_or_make(candidates, reduce)
+        return self.memo.get_or_make(candidates, reduced)
 
     def _refactored(self, candidates: Candidates) -> Floats:
-        q, r = self._shared.get_or_make(candidates, lambda: qr(self._columns(candidates.layout), mode="economic"))
+        q, r = self.shared.get_or_make(candidates, lambda: qr(self._columns(candidates.layout), mode="economic"))
         along = self.y @ q
         return np.block([[r, along[:, None]], [np.zeros(r.shape[1]), np.linalg.norm(self.y - q @ along)]])
 
-    def gram(self, repertoire: Repertoire) -> Floats:
-        """The cross-products of the repertoire's columns and the response."""
-        layout, gram = repertoire.layout, np.empty((repertoire.layout.width + 1,) * 2)
-        if len(self) * layout.width <= _MOST_CELLS_KEPT:
-            columns = self._shared.get_or_make(repertoire, lambda: self._columns(layout))
-            gram[:-1, :-1] = self._shared.get_or_make((repertoire, "gram"), lambda: columns.T @ columns)
-            gram[-1] = np.append(self.y @ columns, self.y @ self.y)
-        elif (known := self._shared.get((repertoire, "gram"))) is None:
-            gram[:] = sum(block.T @ block for block in self._blocks(layout))
-            self._shared[repertoire, "gram"] = gram[:-1, :-1].copy()
-        else:
-            gram[:-1, :-1], gram[-1] = known, sum(block[:, -1] @ block for block in self._blocks(layout))
-        gram[:, -1] = gram[-1]
-        return gram
+    def products(self, repertoire: Repertoire) -> tuple[Floats, Floats]:
+        """The cross-products of the repertoire's columns, and those of the response with them and with itself."""
+        layout, key = repertoire.layout, (repertoire, "products")
+
+        def of_response() -> Floats:
+            if len(self) * layout.width <= _MOST_CELLS_KEPT:
+                columns = self.shared.get_or_make(repertoire, lambda: self._columns(layout))
+                self.shared.get_or_make(key, lambda: columns.T @ columns)
+                return np.append(self.y @ columns, self.y @ self.y)
+            if key in self.shared:
+                return reduce(np.add, (block[:, -1] @ block for block in self._blocks(layout)))
+            whole = reduce(np.add, (block.T @ block for block in self._blocks(layout)))
+            self.shared[key] = whole[:-1, :-1]
+            return whole[-1]
+
+        products = self.memo.get_or_make(key, of_response)
+        return self.shared[key], products
+
+
+def _beginning(design: Specification) -> Specification | None:
+    """A large part of the design that others are likely to have too."""
+    if design.interactions and design.width > _WIDE:
+        return Specification(design.terms, design.factors, design.interactions[:-1])
+    factors = Specification((), design.factors)
+    return factors if design.terms and factors.width > _WIDE else None
 
 
 def thinned_positions(sample: Sample) -> Ints:

@@ -73,7 +73,7 @@ class BestScale:
             # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
             if trial is not given and _score(replace(trial, rows=given.rows)) < scores[trial]:
                 continue
-            best = found[trial].through(self.stages)
+            best = trial if selection.effort == HASTY else found[trial].through(self.stages)
             if self.fallback is None or (trial is given and best.specification.straight):
                 return best
             errors = (np.abs(loo_errors(rows, self.straightest)), np.abs(loo_errors(best.rows, best.design)))

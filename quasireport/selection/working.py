@@ -38,10 +38,9 @@ class WorkingRows(Rows):
         factor[-1, -1] = math.sqrt(factor[-1, -1] ** 2 + self._slack)
         return factor
 
-    def gram(self, repertoire: Repertoire) -> Floats:
-        gram = super().gram(repertoire)
-        gram[-1, -1] += self._slack
-        return gram
+    def products(self, repertoire: Repertoire) -> tuple[Floats, Floats]:
+        gram, products = super().products(repertoire)
+        return gram, np.append(products[:-1], products[-1] + self._slack)
 
 
 def least_squares_rows(rows: Rows, model: Model) -> Rows:

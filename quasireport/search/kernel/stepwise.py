@@ -7,14 +7,13 @@ large matrix changes only when the model does.
 import math
 from typing import NamedTuple
 
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Floats, Ints
 from quasireport.search.kernel.compiling import entry_point, subroutine
 
 # A column that the others leave less than this share of its sum of squares is redundant.
 _SMALLEST_PIVOT = 1e-10
 # Below this share of the response's sum of squares, a Gram matrix cannot tell one residual from another.
 _SMALLEST_RSS = 1e-12
-_MOST_PASSES = 12
 
 
 class Menu(NamedTuple):
@@ -31,98 +30,122 @@ class Menu(NamedTuple):
 
 class Sweeps(NamedTuple):
     gram: Floats
-    """Of the columns and then the response, each with a sum of squares of 1."""
+    """Of the columns, each with a sum of squares of 1. A last row and column of zeros stand for the response."""
+    response: Floats
+    """The true last row."""
     rows: Floats
-    swept: Bools
+    """One for each swept column, from the top."""
+    column: Ints
+    """Of each of those rows. The last entry is their number."""
+    row: Ints
+    """Of each column, or -1 if it is not swept."""
     block: Floats
     triangle: Floats
 
 
 @entry_point
-def descend(menu: Menu, prices: Floats, size_prices: Floats, count: float, state: Sweeps, picks: Ints) -> None:
-    """Give each group in turn its best option until none changes."""
-    groups, size = len(picks), 0
+def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Sweeps, picks: Ints, passes: int) -> None:
+    """Sweep the columns of `picks`, and then give each group in turn its best option until none changes."""
+    groups = len(picks)
     for group in range(groups):
-        size += _enter(menu, state, picks[group])
+        _leave(menu, state, group, picks[group])
+    for group in range(groups):
+        _enter(menu, state, picks[group])
     settled = 0
-    for turn in range(_MOST_PASSES * groups):
+    for turn in range(passes * groups):
         if settled == groups:
             break
         group = turn % groups
         start, width = menu.first_column[group], menu.first_column[group + 1] - menu.first_column[group]
-        others = size - _residual_block(state, start, width)
+        others = state.column[-1] - _residual_block(state, start, width)
         best, least = picks[group], math.inf
         for option in range(menu.first_option[group], menu.first_option[group + 1]):
             if prices[option] < math.inf:
                 left, rank = _try(menu, state, option, start, width)
-                score = count * math.log(left) + prices[option] + size_prices[others + rank]
+                score = count * math.log(left) + prices[option] + sizes[others + rank]
                 score -= 1e-7 * (option == picks[group])
                 if score < least:
                     best, least = option, score
         settled += 1
         if best != picks[group]:
-            for column in range(start, start + width):
-                if state.swept[column]:
-                    _sweep(state, column)
-            picks[group], size, settled = best, others + _enter(menu, state, best), 1
+            _leave(menu, state, group, best)
+            _enter(menu, state, best)
+            picks[group], settled = best, 1
 
 
 @subroutine
-def _enter(menu: Menu, state: Sweeps, option: int) -> int:
-    """Returns how many of the option's columns were not redundant."""
-    entered = 0
+def _leave(menu: Menu, state: Sweeps, group: int, option: int) -> None:
+    """Take out those of a group's columns that the option has no use for."""
+    for column in range(menu.first_column[group], menu.first_column[group + 1]):
+        idle = state.row[column] >= 0
+        for member in range(menu.first_member[option], menu.first_member[option + 1] if idle else 0):
+            idle &= menu.members[member] != column
+        if idle:
+            _sweep(state, column)
+
+
+@subroutine
+def _enter(menu: Menu, state: Sweeps, option: int) -> None:
     for member in range(menu.first_member[option], menu.first_member[option + 1]):
-        entered += _sweep(state, menu.members[member])
-    return entered
+        if state.row[menu.members[member]] < 0:
+            _sweep(state, menu.members[member])
 
 
 @subroutine
-def _sweep(state: Sweeps, pivot: int) -> int:
-    """Put a column into the regression or take it out. Returns 0 if it is redundant and so stays out."""
-    gram, rows, swept, count = state.gram, state.rows, state.swept, len(state.gram)
-    sign = -1.0 if swept[pivot] else 1.0
-    if not swept[pivot]:
+def _sweep(state: Sweeps, pivot: int) -> None:
+    """Put a column into the regression, unless it is redundant, or take it out."""
+    gram, rows, column, count, size = state.gram, state.rows, state.column, len(state.gram), state.column[-1]
+    entering = state.row[pivot] < 0
+    own = rows[size if entering else state.row[pivot]]
+    if entering:
         for entry in range(count):
-            rows[pivot, entry] = 0.0 if swept[entry] else gram[pivot, entry]
-        for column in range(count):
-            if swept[column]:
-                factor = gram[pivot, column]
-                for entry in range(count):
-                    rows[pivot, entry] -= factor * rows[column, entry]
-        if rows[pivot, pivot] < _SMALLEST_PIVOT:
-            return 0
-    inverse, swept[pivot] = 1 / rows[pivot, pivot], False
-    for column in range(count):
-        if swept[column]:
-            factor = rows[pivot, column] * inverse
+            own[entry] = 0.0 if state.row[entry] >= 0 else gram[pivot, entry]
+        own[count - 1] = state.response[pivot]
+        for row in range(size):
+            factor, other = gram[pivot, column[row]], rows[row]
             for entry in range(count):
-                rows[column, entry] -= factor * rows[pivot, entry]
-            rows[column, pivot] = sign * factor
-    for entry in range(count):
-        rows[pivot, entry] *= inverse
-    rows[pivot, pivot], swept[pivot] = -inverse, sign > 0
-    return 1
+                own[entry] -= factor * other[entry]
+        if own[pivot] < _SMALLEST_PIVOT:
+            return
+    inverse = 1 / own[pivot]
+    for row in range(size):
+        if column[row] != pivot:
+            factor, other = own[column[row]] * inverse, rows[row]
+            for entry in range(count):
+                other[entry] -= factor * own[entry]
+            other[pivot] = factor if entering else -factor
+    if entering:
+        for entry in range(count):
+            own[entry] *= inverse
+        own[pivot], column[size], state.row[pivot], column[-1] = -inverse, pivot, size, size + 1
+    else:  # the last row fills the gap
+        for entry in range(count):
+            own[entry] = rows[size - 1, entry]
+        gap, moved = state.row[pivot], column[size - 1]
+        column[gap], state.row[moved], column[-1] = moved, gap, size - 1
+        state.row[pivot] = -1
 
 
 @subroutine
 def _residual_block(state: Sweeps, start: int, width: int) -> int:
     """The Gram matrix of what the other groups leave of this one and the response. Returns its columns in use."""
-    gram, rows, swept, block, y = state.gram, state.rows, state.swept, state.block, len(state.gram) - 1
+    rows, row_of, block, y = state.rows, state.row, state.block, len(state.gram) - 1
     for i in range(width + 1):
         own = start + i if i < width else y
-        source = rows if swept[own] else gram
-        for j in range(width + 1):
-            other = start + j if j < width else y
-            block[i, j] = source[own, other] if swept[own] or not swept[other] else 0.0
-        for column in range(0 if swept[own] else y):
-            if swept[column]:
-                factor = gram[own, column]
-                for j in range(width):
-                    block[i, j] -= factor * rows[column, start + j]
-                block[i, width] -= factor * rows[column, y]
+        swept, line = row_of[own] >= 0, block[i]
+        source = rows[row_of[own]] if swept else state.gram[own] if i < width else state.response
+        for j in range(width):
+            line[j] = source[start + j] if swept or row_of[start + j] < 0 else 0.0
+        last = source[y] if swept else state.response[own]
+        for row in range(0 if swept else state.column[-1]):
+            factor, other = source[state.column[row]], rows[row, start:]
+            for j in range(width):
+                line[j] -= factor * other[j]
+            last -= factor * rows[row, y]
+        line[width] = last
     used = 0
     for pivot in range(width):
-        if swept[start + pivot]:
+        if row_of[start + pivot] >= 0:
             used, inverse = used + 1, 1 / block[pivot, pivot]
             for i in range(width + 1):
                 if i != pivot:
