@@ -141,8 +141,8 @@ class _Tests:
         added = _new_directions(powers / math.sqrt(self.root @ self.root))
         if added.shape[1] == 0:
             return skipped("functional_form", "few_fitted_values")
-        wider = OLS(self.residuals, np.hstack([self.basis, added]), hasconst=True).fit()
-        statistic, _, count = wider.compare_f_test(self.fit)
+        wider = _added_to(self.residuals, added, self.fit.df_resid)
+        statistic, count = wider.fvalue, added.shape[1]
         groups = self.dependence.groups
         df = round(count), round(wider.df_resid if groups is None else min(wider.df_resid, groups.max()))
         return judged(
@@ -183,7 +183,8 @@ class _Tests:
         if dependence.groups is not None:
             # A coefficient for each group makes its residuals sum to zero, which alone would correlate them.
             lagged += residuals * np.vdot(basis[follows], basis[previous[follows]]) / len(basis) / (df + 1)
-        statistic = OLS(residuals, np.column_stack([basis, lagged]), hasconst=True).fit().tvalues[-1] ** 2
+        apart = lagged - basis @ (lagged @ basis) / len(basis)
+        statistic = _added_to(residuals, apart[:, None], df + 1).tvalues[0] ** 2
         size = float(lagged @ residuals / (residuals @ residuals))
         remedy: Remedy = "use_hac" if dependence else "check_row_order"
         found = judged("autocorrelation", statistic, (1, df), fdtrc(1, df, statistic), size, remedy)
@@ -192,6 +193,13 @@ class _Tests:
     def _unless_robust(self, remedy: Remedy) -> Remedy:
         """A robust fit takes no HC3 errors."""
         return "distrust_standard_errors" if self.model.robust else remedy
+
+
+def _added_to(residuals: Floats, columns: Floats, df_resid: float) -> Any:
+    """A fit with more columns, at right angles to its own. By Frisch and Waugh's theorem it needs those alone."""
+    model = OLS(residuals, columns, hasconst=False)
+    model.df_resid = df_resid - columns.shape[1]
+    return model.fit()
 
 
 def _new_directions(columns: Floats) -> Floats:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from quasireport.arrays import Floats
 from quasireport.families.distributions import Distribution
 from quasireport.families.likelihood import Solution, frequencies
