@@ -15,7 +15,8 @@ _CONSTANT = 1e-11
 class Start(NamedTuple):
     """What the descents on one set of columns share, whatever their response."""
 
-    count: float
+    weight: float
+    """Of all rows together."""
     means: Floats
     scales: Floats
     correlations: Floats
@@ -27,7 +28,7 @@ class Start(NamedTuple):
 
     def correlations_with(self, products: Floats) -> Floats:
         """From a response's products with the intercept, the columns and itself."""
-        centred = products[1:] - products[0] * np.append(self.means, products[0] / self.count)
+        centred = products[1:] - products[0] * np.append(self.means, products[0] / self.weight)
         scale = centred[-1] ** -0.5 if centred[-1] > _CONSTANT * products[-1] else 0.0
         return centred * np.append(self.scales, scale) * scale
 

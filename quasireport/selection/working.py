@@ -1,6 +1,7 @@
 """Yes/no responses and counts as least squares: the working rows of a fit, and the stage that searches on them."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +12,7 @@ from quasireport.families.distributions import Distribution
 from quasireport.families.likelihood import Solution, frequencies
 from quasireport.models.model import Model
 from quasireport.selection.procedure import HASTY, Selection, Stage
-from quasireport.selection.rows import Rows
+from quasireport.selection.rows import Memo, Rows
 from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
 
@@ -28,7 +29,9 @@ class WorkingRows(Rows):
 
     def __init__(self, rows: Rows, found: Solution) -> None:
         super().__init__(found.working(_LARGEST_RESIDUAL * math.sqrt(found.dispersion)))
-        self._source = rows
+        # Without their memo, which holds these rows: such a cycle would keep every draw in memory.
+        self._source = copy(rows)
+        self._source.memo = Memo()
         residuals = self.sample.y - found.eta + found.sample.offset
         self._slack = max(len(rows) * found.dispersion - float(frequencies(self.sample) @ residuals**2), 0.0)
 

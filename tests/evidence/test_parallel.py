@@ -1,3 +1,4 @@
+import gc
 import threading
 
 import joblib
@@ -7,6 +8,7 @@ import pytest
 import quasireport as qr
 from quasireport.evidence import Resampling, assess
 from quasireport.evidence.parallel import run_tasks
+from quasireport.selection.rows import Rows
 
 
 def resampled(contest, seed=3, **options):
@@ -55,3 +57,16 @@ def test_large_jobs_use_threads_unless_joblib_is_told_otherwise(configured, larg
     with joblib.parallel_config(**configured):
         seen = run_tasks(job, range(4), description="", total=4, options=Resampling(), gains_from_threads=large)
     assert len(set(seen)) == threads
+
+
+@pytest.mark.parametrize("yes_no", [False, True])
+def test_a_draw_is_freed_without_the_garbage_collector(generated, yes_no):
+    table = generated(120)
+    contest = qr.compete(table.assign(y=table.y > table.y.median()) if yes_no else table, "y")
+    gc.collect()
+    gc.disable()
+    try:
+        assert assess(contest, resampling=Resampling(draws=40)).stability.draws == 40
+        assert sum(type(each) is Rows and each._redrawn for each in gc.get_objects()) == 0
+    finally:
+        gc.enable()

@@ -1,6 +1,7 @@
 """What the reader sees at each model of the Pareto front, and at the model under review."""
 
 import math
+from collections.abc import Iterable
 
 from quasireport.evidence import STEEP
 from quasireport.language import Interval, Text, estimates, fixed, join, r_squared
@@ -18,16 +19,21 @@ from quasireport.report.content.blocks import (
 )
 from quasireport.report.content.study import StudyResults
 
+# With more coefficients than this along the front, listing them all would be most of the document.
+_MOST_COEFFICIENTS = 1_500
+
 
 def explorer(study: StudyResults) -> Explorer | None:
     t, front = study.t, study.front.models
     stops, own = [], None
+    brief = len(front) * len(front[0].fit.params) > _MOST_COEFFICIENTS
     for number, model in enumerate(front, 1):
         if model.formula == study.model.formula:
             own = _own_stop(study, t("explorer.title_own", number=number, total=len(front), role=study.role), True)
             stops.append(own)
         else:
-            stops.append(_stop(study, model, model, t("explorer.title", number=number, total=len(front)), True))
+            title = t("explorer.title", number=number, total=len(front))
+            stops.append(_stop(study, model, model, title, True, front[number - 2] if brief and number > 1 else None))
     if own is None:
         own = _own_stop(study, t("explorer.title_off_front", role=study.role), False)
         stops.insert(sum(stop.nonlinearity <= own.nonlinearity for stop in stops), own)
@@ -40,22 +46,32 @@ def _own_stop(study: StudyResults, title: Text, on_front: bool) -> Stop:
     return _stop(study, study.model, study.contestant, title, on_front)
 
 
-def _stop(study: StudyResults, model: Model, plotted: Model, title: Text, on_front: bool) -> Stop:
+def _stop(
+    study: StudyResults, model: Model, plotted: Model, title: Text, on_front: bool, since: Model | None = None
+) -> Stop:
+    """With `since`, only the predictors whose transforms differ from that model's."""
     t = study.t
     r2, nonlinearity = r_squared(plotted.centred_r2, 4), fixed(plotted.nonlinearity, 3)
     criteria = [Fact(study.r2_label, r2), Fact(t("column.l"), nonlinearity)]
     if not math.isnan(model.aic):
         criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
-    blocks: list[Block] = [EquationBlock(study.typeset.equation(model)), Headline(criteria)]
-    blocks += [*filter(None, [_slopes(study, model), _levels(study, model)]), SmallPrint(t("explorer.intervals"))]
+    blocks: list[Block]
+    if since is None:
+        tables = _slopes(study, model, model.effects), _levels(study, model)
+        blocks = [EquationBlock(study.typeset.equation(model)), Headline(criteria), *filter(None, tables)]
+    else:
+        changed = [name for name, effect in model.effects.items() if effect.transform != since.effects[name].transform]
+        blocks = [Headline(criteria), _slopes(study, model, changed), SmallPrint(t("explorer.changes_only"))]
+    blocks.append(SmallPrint(t("explorer.intervals")))
     summary = t("explorer.summary", title=title, r2=r2, nonlinearity=nonlinearity)
     return Stop(plotted.nonlinearity, plotted.centred_r2, on_front, title, summary, blocks)
 
 
-def _slopes(study: StudyResults, model: Model) -> TableBlock:
+def _slopes(study: StudyResults, model: Model, names: Iterable[str]) -> TableBlock:
     t = study.t
     rows: list[list[Cell]] = []
-    for name, effect in model.effects.items():
+    for name in names:
+        effect = model.effects[name]
         for piece in effect.pieces:
             k, *ends = estimates(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
             figures: list[Cell] = [t("explorer.steep"), None] if effect.nonlinearity > STEEP else [k, Interval(*ends)]
