@@ -30,6 +30,8 @@ _DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
 # The size at which a failed check becomes serious.
 _SERIOUS: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5, "overdispersion": 2.0}
 _SERIOUS_SHARE = 0.1
+# Up to this R², one honest predictor may explain the response, as a fish's length does its weight.
+_HONEST_R2 = 0.99
 _REMOVED: tuple[tuple[float, Severity], ...] = ((0.3, "serious"), (0.1, "caution"), (0.02, "note"))
 # In held-out R², a gain that is worth a reviewer's time, if it is also two standard errors.
 _WORTHWHILE = 0.005
@@ -62,7 +64,9 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
     for kind in ("restates_response", "missing_code"):
         if notices := [notice for notice in sample.notices if notice.kind == kind]:
             variables = tuple(notice.column for notice in notices)
-            yield Finding(notices[0].kind, "serious", variables, value=notices[0].value, source=notices[0])
+            doubtful = kind == "restates_response" and all(notice.value < _HONEST_R2 for notice in notices)
+            grade: Severity = "caution" if doubtful else "serious"
+            yield Finding(notices[0].kind, grade, variables, value=notices[0].value, source=notices[0])
     share = 1 - len(sample) / (sample.rows_read - sample.table.preparation.rows_removed)
     if severity := next((severity for least, severity in _REMOVED if share >= least), None):
         costliest = sorted(sample.removed, key=lambda entry: -entry.count)

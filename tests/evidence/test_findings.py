@@ -85,6 +85,13 @@ def test_what_the_sample_knows_is_reported(generated, kinds):
     assert found["rows_removed"] == "caution"
 
 
+def test_a_close_but_noisy_predictor_does_not_condemn_the_model(generated, kinds):
+    table = generated(200)
+    table["length"] = table.y + np.random.default_rng(0).normal(scale=0.14 * table.y.std(), size=200)
+    assert 0.975 < table.length.corr(table.y) ** 2 < 0.985
+    assert kinds(quick(table))["restates_response"] == "caution"
+
+
 def test_down_weighted_rows_are_named(generated):
     table = generated(60)
     table.loc[[4, 9], "y"] += 30
