@@ -64,7 +64,7 @@ def overview(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Compare every regression that gives each predictor one transform, and write the review."""
+    """Recommend a regression for a table, and write the review that a reviewer signs."""
 
 
 @app.command(epilog=_examples("demo --open", "demo --lang ru -o steam.pdf"))
