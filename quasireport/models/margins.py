@@ -1,13 +1,14 @@
 """The fit at chosen values of a predictor, averaged over the rows' values of the others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.models.model import Model
+from quasireport.models.profiles import average_rows
 
 # Enough for an average that is only drawn or put into words.
 _MOST_ROWS = 2_000
@@ -36,12 +37,10 @@ class Margin:
         return self._averaged(np.asarray(values), _MOST_ROWS // 10) @ self.model.fit.params
 
     def _averaged(self, values: np.ndarray, most: int) -> Floats:
-        sample = self.model.sample
-        positions = np.linspace(0, len(sample) - 1, min(most, len(sample))).astype(np.int64)
-        count, others = len(positions), sample.slice(positions)
-        held = {name: np.full(count, value) for name, value in self.given.items()}
-        bases = (self.model.design.basis({**others, **held, self.variable: np.full(count, v)}, count) for v in values)
-        return np.array([basis.mean(axis=0) for basis in bases])
+        some = self.model.sample.thinned(most)
+        held = {name: np.full(len(some), value) for name, value in self.given.items()}
+        some = replace(some, columns={**some.columns, **held}, weights=None)
+        return average_rows(self.model.design, some, self.variable, values)
 
 
 def partners_of(model: Model, variable: str) -> list[str]:

@@ -39,7 +39,11 @@ class Profile:
         return pd.DataFrame({"x": x, "fit": curve, "chord": chord, "lower": curve - margin, "upper": curve + margin})
 
 
+def basis_at(design: Basis, sample: Sample, variable: str, value: float) -> Floats:
+    """The basis if every row of the sample had this value of the variable. A factor's value is a level's code."""
+    return design.basis({**sample.columns, variable: np.full(len(sample), value)}, len(sample))
+
+
 def average_rows(design: Basis, sample: Sample, variable: str, values: Iterable[float]) -> Floats:
-    """For each value, the mean row of the basis if every row of the sample had that value of the variable."""
-    bases = (design.basis({**sample.columns, variable: np.full(len(sample), x)}, len(sample)) for x in values)
-    return np.array([np.average(basis, axis=0, weights=sample.weights) for basis in bases])
+    """The mean row of `basis_at` each value."""
+    return np.array([np.average(basis_at(design, sample, variable, x), 0, sample.weights) for x in values])

@@ -11,6 +11,7 @@ from quasireport.arrays import Floats
 from quasireport.families.fit import Fit
 from quasireport.families.likelihood import Solution
 from quasireport.models.effects import Effect
+from quasireport.models.profiles import basis_at
 from quasireport.terms.design import Design
 
 _MOST_ROWS = 20_000
@@ -58,7 +59,7 @@ class Average(NamedTuple):
 def average_at(design: Design, found: Solution, name: str, value: Any) -> Average:
     """If every row had this value of one predictor."""
     some = found.sample.take(np.arange(0, len(found.eta), -(-len(found.eta) // _MOST_ROWS)))
-    basis = design.basis({**some.columns, name: np.full(len(some), value)}, len(some))
+    basis = basis_at(design, some, name, value)
     mean = found.distribution.mean(basis @ found.params + some.offset)
     slope = mean * (1 - mean) if some.response.outcomes else mean
     row, average, gradient = (np.average(x, 0, some.weights) for x in (basis, mean, basis * slope[:, None]))

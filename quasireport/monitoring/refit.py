@@ -100,7 +100,7 @@ def _refitted(promise: Promise, sample: Sample, basis: Floats) -> list[Fit]:
 
 def _contrasts(promise: Promise, sample: Sample) -> Iterator[tuple[str, str | None, Floats, float]]:
     design = promise.predictor.design
-    some = sample.take(np.linspace(0, len(sample) - 1, min(len(sample), _ROWS_AVERAGED)).astype(np.int64))
+    some = sample.thinned(_ROWS_AVERAGED)
     for column in design.numeric:
         x = sample.columns[column.name]
         start, end = (x.min(), x.max()) if np.ptp(x) else (column.low, column.high)

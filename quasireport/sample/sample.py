@@ -279,6 +279,10 @@ class Sample:
             dependence=self.dependence.take(positions),
         )
 
+    def thinned(self, most: int) -> "Sample":
+        """At most this many rows, evenly spaced."""
+        return self.take(np.linspace(0, len(self) - 1, min(len(self), most)).astype(np.int64))
+
     def on_scale(self, response: Response) -> "Sample":
         """The same rows, with the response transformed in another way."""
         return (
