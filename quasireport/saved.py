@@ -315,9 +315,8 @@ def _linked(plain: Predictor, record: dict[str, Any]) -> LinkPredictor:
         raise ValueError("theta is not above zero")
     response = replace(plain.response, outcomes=outcomes and Outcomes(*map(str, outcomes)))
     return LinkPredictor(
-        **{**vars(plain), "response": response},
+        **vars(replace(plain, response=response, exposure_name=record["exposure"] and str(record["exposure"]))),
         distribution=replace(distribution, **shape),
-        exposure_name=record["exposure"] and str(record["exposure"]),
         bounds=bounds
         and LinkBounds(float(bounds["low"]), float(bounds["high"]), _bounds(bounds["rates"], plain.design)),
     )

@@ -8,7 +8,6 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.evidence.results.associations import Change, ScaleName
-from quasireport.models.means import Retransformation
 from quasireport.models.model import Model
 
 _AMOUNTS: dict[ScaleName, Callable[[Floats], Floats]] = {
@@ -36,7 +35,7 @@ class EffectScale:
             return cls("percent", math.log(response.transform.inverse(np.ones(1))[0]))
         # The slope of the mean response at the average fit. Under a square root, that is its average over the rows.
         around = model.fitted.mean() + 1e-4 * model.sample.y.std() * np.array([-1, 1])
-        means = Retransformation.of(model.sample, model.fitted, model.fit.trust).mean(around)
+        means = model.retransformation.mean(around)
         return cls("difference", float(np.diff(means)[0] / np.diff(around)[0]))
 
     @property

@@ -48,8 +48,13 @@ class LinkPredictor(Predictor):
     """Its `variance` is the dispersion."""
 
     distribution: Distribution
-    exposure_name: str | None = None
     bounds: LinkBounds | None = None
+
+    @classmethod
+    def of(cls, linear: Predictor, found: Solution, bounded: Specification | None) -> "LinkPredictor":
+        """`linear` predicts on the link's scale. `bounded` is its design, if the predictions are to have bounds."""
+        bounds = LinkBounds.of(found, bounded) if bounded else None
+        return cls(**vars(linear), distribution=found.distribution, bounds=bounds)
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """`prediction`, `lower`, `upper` and `flag`.

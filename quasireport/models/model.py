@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from quasireport.families.projection import Projection
 from quasireport.models import frames
 from quasireport.models.choice import Choice
 from quasireport.models.effects import ConditionalEffect, Effect
-from quasireport.models.links import LinkBounds, LinkPredictor
+from quasireport.models.links import LinkPredictor
 from quasireport.models.means import MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
 from quasireport.models.profiles import Profile
@@ -263,11 +263,15 @@ class Model:
     def fitted(self) -> Floats:
         return self._row_summaries[0]
 
+    @cached_property
+    def retransformation(self) -> Retransformation:
+        return Retransformation.of(self.sample, self.fitted, self.fit.trust)
+
     @property
     def fitted_means(self) -> Floats:
         """In the response's own units."""
         with np.errstate(all="ignore"):
-            return self.fit.solution.mean if self.fit.solution else self._means.retransformation.mean(self.fitted)
+            return self.fit.solution.mean if self.fit.solution else self.retransformation.mean(self.fitted)
 
     @cached_property
     def training(self) -> TrainingSummary:
@@ -310,7 +314,7 @@ class Model:
     def original_slope(self, variable: str, start: float, end: float) -> float:
         """The profile's slope from `start` to `end`, as a mean in the response's own units."""
         with np.errstate(all="ignore"):
-            ends = self._means.retransformation.mean(self.profile_of(variable).at(np.array([start, end])))
+            ends = self.retransformation.mean(self.profile_of(variable).at(np.array([start, end])))
             return float((ends[1] - ends[0]) / (end - start))
 
     @cached_property
@@ -322,38 +326,29 @@ class Model:
         return statsmodels_result(plain.sample, plain.predictor, plain.covariance, plain.fit)
 
     @cached_property
-    def _means(self) -> MeanFunction:
-        bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
-        if self.fit.solution:
-            return MeanFunction(Retransformation(self.sample.response))
-        return MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded)
-
-    @cached_property
     def predictor(self) -> Predictor:
+        # The search spent degrees of freedom too, which widens the intervals.
         df = self.fit.df_resid
         left = max(df - sum(step.spent for step in self.choice.trace), df / 3) if self.choice else df
         widening = df / left if left < df else 1.0
-        kind: Any = Predictor
-        if found := self.fit.solution:
-            bounds = (
-                LinkBounds.of(found, self.design) if self.bounded and isinstance(self.design, Specification) else None
-            )
-            kind = partial(
-                LinkPredictor, distribution=found.distribution, exposure_name=self.sample.exposure_name, bounds=bounds
-            )
-        return kind(
+        unbounded = Predictor(
             design=self.design,
             response=self.sample.response,
-            means=self._means,
+            means=MeanFunction(self.retransformation),
             params=self.fit.params,
             covariance=self.fit.covariance * widening,
             variance=self.fit.variance * widening,
             df_resid=left,
+            exposure_name=self.sample.exposure_name,
             weights_name=self.sample.weights_name,
             mean_weight=self._mean_weight,
             missing_codes=self.sample.missing_codes,
             derived=self.sample.table.preparation.derived,
         )
+        bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
+        if self.fit.solution:
+            return LinkPredictor.of(unbounded, self.fit.solution, bounded)
+        return replace(unbounded, means=MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded))
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""

@@ -33,6 +33,7 @@ class Predictor:
     covariance: Floats
     variance: float
     df_resid: float
+    exposure_name: str | None = None
     weights_name: str | None = None
     mean_weight: float = 1.0
     missing_codes: tuple[float, ...] = ()

@@ -64,7 +64,7 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
     gaps = {"missing value": np.isnan(actual) & ~strays, "infinite value": np.isinf(actual), stray: strays}
     for reason, rows in gaps.items():
         removed[f"{reason}: {name}"] += int((kept & rows).sum())
-    exposure_name = predictor.exposure_name if isinstance(predictor, LinkPredictor) else None
+    exposure_name = predictor.exposure_name
     exposure = table.numbers(table.find(exposure_name))[0] if exposure_name else np.ones(len(table))
     removed[f"no usable exposure: {exposure_name}"] += int((kept & known & predicted & (exposure == 0)).sum())
     used = np.flatnonzero(kept & known & predicted & (exposure > 0))
@@ -119,7 +119,7 @@ def _causes(table: Table, removed: dict[str, int]) -> str:
 def _with_outcomes(predictor: Predictor, table: Table) -> tuple[Table, Floats, Any]:
     """The table with every column that the model needs, the outcomes, and which cells hold a word for one."""
     response = predictor.response
-    exposure = [predictor.exposure_name] if isinstance(predictor, LinkPredictor) and predictor.exposure_name else []
+    exposure = [predictor.exposure_name] if predictor.exposure_name else []
     if not response.derived:
         table = predictor.table(table.frame, response.name, *exposure)
         if not table.has(response.name):
