@@ -1,0 +1,169 @@
+"""A predictor as plain data for JSON, and back."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quasireport.curves.catalogues import parse_transform
+from quasireport.curves.nonlinearity import Curve
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import Custom, Logarithm, Power
+from quasireport.errors import missing_function
+from quasireport.families.distributions import DISTRIBUTIONS
+from quasireport.models.links import LinkBounds, LinkPredictor
+from quasireport.models.means import Bounds, MeanFunction, Retransformation
+from quasireport.models.prediction import Predictor
+from quasireport.sample import Factor, Response
+from quasireport.sample.deriving import derived_from_record, derived_record
+from quasireport.sample.outcomes import Outcomes
+from quasireport.terms.design import Design
+from quasireport.terms.interaction import Interaction, MainEffect
+from quasireport.terms.specification import Specification
+
+
+def predictor_record(predictor: Predictor) -> dict[str, Any] | None:
+    """None if the design cannot be written as plain data."""
+    if (design := _design_record(predictor.design)) is None:
+        return None
+    response = predictor.response
+    return {
+        "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
+        | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
+        **design,
+        **({"link": _link_record(predictor)} if isinstance(predictor, LinkPredictor) else {}),
+        "mean": _mean_record(predictor.means),
+        "params": predictor.params,
+        "covariance": predictor.covariance,
+        "variance": predictor.variance,
+        "df_resid": predictor.df_resid,
+        "weights": predictor.weights_name,
+        "mean_weight": predictor.mean_weight,
+        "missing_codes": predictor.missing_codes,
+        "derived": [derived_record(column) for column in predictor.derived],
+    }
+
+
+def _design_record(design: Design) -> dict[str, Any] | None:
+    if not isinstance(design, Specification):
+        from quasireport.formulas.records import design_record
+
+        record = design_record(design)
+        return record and {"formula": record}
+    parts = [*design.factors, *design.terms]
+    return {
+        "factors": [{"name": f.name, "levels": f.levels, "aliased": f.aliased} for f in design.factors],
+        "terms": [
+            {"variable": term.variable, "transform": term.name, "custom": isinstance(term.transform, Custom)}
+            | {"low": term.low, "high": term.high, "shift": term.shift, "scale": term.scale}
+            for term in design.terms
+        ],
+        "interactions": [[parts.index(part) for part in pair.parts] for pair in design.interactions],
+    }
+
+
+def _mean_record(means: MeanFunction | None) -> dict[str, Any] | None:
+    if means is None:
+        return None
+    bounds = _bounds_record(means.bounds)
+    return {"factor": means.retransformation.factor, "offset": means.retransformation.offset, "bounds": bounds}
+
+
+def _bounds_record(bounds: Bounds | None) -> dict[str, Any] | None:
+    return {name: getattr(bounds, name) for name in ("params", "low", "high", "reach")} if bounds else None
+
+
+def _link_record(predictor: LinkPredictor) -> dict[str, Any]:
+    bounds = predictor.bounds
+    return {
+        "family": predictor.distribution.name,
+        **vars(predictor.distribution),
+        "outcomes": predictor.response.outcomes,
+        "exposure": predictor.exposure_name,
+        "bounds": bounds and {"low": bounds.low, "high": bounds.high, "rates": _bounds_record(bounds.rates)},
+    }
+
+
+def predictor_from_record(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
+    design, saved = _design(record, formula, functions), record["response"]
+    width = len(design.to_terms)
+    base = saved.get("base")
+    transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(saved["power"]))
+    response = Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]))
+    predictor = Predictor(
+        design=design,
+        response=response,
+        means=_means(record.get("mean"), response, design),
+        params=np.array(record["params"], dtype=np.float64).reshape(width),
+        covariance=np.array(record["covariance"], dtype=np.float64).reshape(width, width),
+        variance=float(record["variance"]),
+        df_resid=float(record["df_resid"]),
+        weights_name=None if record["weights"] is None else str(record["weights"]),
+        mean_weight=float(record["mean_weight"]),
+        missing_codes=tuple(map(float, record["missing_codes"])),
+        derived=tuple(map(derived_from_record, record.get("derived", ()))),
+    )
+    sizes = np.array([predictor.df_resid, predictor.mean_weight, *(len(factor.levels) for factor in design.factors)])
+    finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()
+    if not (finite and predictor.variance >= 0 and (sizes > 0).all()):
+        raise ValueError("a figure of the fit is missing or impossible")
+    return _linked(predictor, record["link"]) if "link" in record else predictor
+
+
+def _design(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Design:
+    if "formula" in record:
+        from quasireport.formulas.records import design_from_record  # a contest's model needs no patsy
+
+        return design_from_record(record["formula"], formula, functions)
+    factors = tuple(
+        Factor(str(entry["name"]), tuple(map(str, entry["levels"])), aliased=tuple(map(str, entry.get("aliased", ()))))
+        for entry in record["factors"]
+    )
+    terms = tuple(_term(entry, functions) for entry in record["terms"])
+    parts: list[MainEffect] = [*factors, *terms]
+    pairs = tuple(Interaction(parts[first], parts[second]) for first, second in record.get("interactions", ()))
+    design = Specification(terms, factors, pairs, formula)
+    if len(design.spans) != len(parts) + len(pairs):
+        raise ValueError("a term is repeated or out of place")
+    return design
+
+
+def _means(record: dict[str, Any] | None, response: Response, design: Design) -> MeanFunction | None:
+    if record is None:
+        return None
+    back = Retransformation(response, float(record["factor"]), float(record["offset"]))
+    return MeanFunction(back, _bounds(record["bounds"], design))
+
+
+def _bounds(bounds: dict[str, Any] | None, design: Design) -> Bounds | None:
+    if bounds is None:
+        return None
+    lines = Specification.of_lines(design.numeric, design.factors)
+    params = np.array([float(value) for value in bounds["params"]]).reshape(lines.width)
+    return Bounds(lines, params, *(float(bounds[name]) for name in ("low", "high", "reach")))
+
+
+def _linked(plain: Predictor, record: dict[str, Any]) -> LinkPredictor:
+    distribution, outcomes, bounds = DISTRIBUTIONS[record["family"]], record["outcomes"], record["bounds"]
+    shape: dict[str, Any] = {name: float(record[name]) for name in vars(distribution)}
+    if not all(value > 0 for value in shape.values()):
+        raise ValueError("theta is not above zero")
+    response = replace(plain.response, outcomes=outcomes and Outcomes(*map(str, outcomes)))
+    return LinkPredictor(
+        **vars(replace(plain, response=response, exposure_name=record["exposure"] and str(record["exposure"]))),
+        distribution=replace(distribution, **shape),
+        bounds=bounds
+        and LinkBounds(float(bounds["low"]), float(bounds["high"]), _bounds(bounds["rates"], plain.design)),
+    )
+
+
+def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:
+    name = str(entry["transform"])
+    low, high, shift, scale = (float(entry[key]) for key in ("low", "high", "shift", "scale"))
+    if not (low < high and scale):
+        raise ValueError(f"the range of '{entry['variable']}' is empty")
+    if entry["custom"] and name not in functions:
+        raise missing_function(name)
+    transform = Custom(name, functions[name]) if entry["custom"] else parse_transform(name)
+    return Term(str(entry["variable"]), transform.on_range(low + shift, high + shift), low, high, shift, scale)
