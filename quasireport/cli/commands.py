@@ -184,17 +184,18 @@ def compare(
     check_outputs(study, open_file)
     study, frame = read_data(study, flags)
     comparison = study.compare(frame)
-    from quasireport.cli import ranking, terminal
+    from quasireport.cli import terminal
+    from quasireport.cli.comparison import show_comparison, tell_about_rows
 
     terminal.tell_about(comparison.contest.sample if comparison.contest else comparison.sample)
-    ranking.tell_about_rows(comparison)
+    tell_about_rows(comparison)
     if study.options["output"] or as_json:
         document = study.report(comparison, command=command_words())
         save(document, study.options["output"], open_file)
     if as_json:
         print_data(document.json().encode())
     else:
-        ranking.show_comparison(comparison)
+        show_comparison(comparison)
         if study.options["output"]:
             terminal.show_verdict(document)
         terminal.show_model(comparison.best)

@@ -47,7 +47,7 @@ def warn_if_unproven(contest: Contest, model: Model) -> None:
 
 def warn_about_dependence(model: Model) -> None:
     """Where there is no review to say what undermines the p-values."""
-    from quasireport.evidence.ranking import dependence_findings
+    from quasireport.evidence.findings import dependence_findings
     from quasireport.evidence.trends import find_shared_trend
 
     for finding in dependence_findings(model, find_shared_trend(model, model.sample.dependence)):

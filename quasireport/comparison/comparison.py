@@ -13,8 +13,8 @@ from quasireport.arrays import Ints
 from quasireport.comparison.nesting import NestedTest, nested_tests
 from quasireport.contest import Contest
 from quasireport.evidence import Resampling, Score, Unavailable
+from quasireport.evidence.cross_validation import cross_validate
 from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.validation import cross_validate
 from quasireport.families.fit import Estimate
 from quasireport.models.averaging import AveragedModel, information_criterion, on_own_scale, share_a_scale, weights_from
 from quasireport.models.model import Model

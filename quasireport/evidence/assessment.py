@@ -13,14 +13,15 @@ from quasireport.errors import InputError
 from quasireport.evidence import export
 from quasireport.evidence.associations import find_associations, shifts_without
 from quasireport.evidence.calibration import calibrate
+from quasireport.evidence.cross_validation import cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
 from quasireport.evidence.effect_scales import EffectScale
+from quasireport.evidence.findings import rank_findings
 from quasireport.evidence.influence import measure_rows, summarise_influence
 from quasireport.evidence.ladder import find_ladder
 from quasireport.evidence.likelihood import diagnose_likelihood
 from quasireport.evidence.options import Resampling
-from quasireport.evidence.ranking import rank_findings
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.associations import Association, WithoutRows
 from quasireport.evidence.results.checks import Diagnostics
@@ -34,7 +35,6 @@ from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.rivals import Rivals, find_degrees
 from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
-from quasireport.evidence.validation import cross_validate
 from quasireport.families.projection import Projection
 from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from quasireport.report.comparison import ComparisonReport
     from quasireport.report.document import Report
     from quasireport.report.monitoring import ValidationReport
-    from quasireport.report.ranking import ComparisonReport
 
 __all__ = ["ComparisonReport", "Report", "ValidationReport"]
 
-_HOMES = {"ComparisonReport": "ranking", "Report": "document", "ValidationReport": "monitoring"}
+_HOMES = {"ComparisonReport": "comparison", "Report": "document", "ValidationReport": "monitoring"}
 
 
 def __getattr__(name: str) -> Any:

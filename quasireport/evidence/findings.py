@@ -8,13 +8,13 @@ import numpy as np
 from quasireport.arrays import Floats
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
+from quasireport.evidence.cross_validation import FEWEST_DF
 from quasireport.evidence.results.checks import Check, Diagnostics, SharedTrend
 from quasireport.evidence.results.findings import Finding, Kind, Severity
 from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
-from quasireport.evidence.validation import FEWEST_DF
 from quasireport.families.likelihood import frequencies, left_out, maximise
 from quasireport.families.projection import Projection, paired, ratio, root_weights
 from quasireport.models.means import Retransformation
