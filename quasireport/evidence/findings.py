@@ -5,19 +5,16 @@ from typing import get_args
 
 import numpy as np
 
-from quasireport.arrays import Floats
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
 from quasireport.evidence.cross_validation import FEWEST_DF
+from quasireport.evidence.leave_one_out import leave_one_out
 from quasireport.evidence.results.checks import Check, Diagnostics, SharedTrend
 from quasireport.evidence.results.findings import Finding, Kind, Severity
 from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
-from quasireport.families.likelihood import frequencies, left_out, maximise
-from quasireport.families.projection import Projection, paired, ratio, root_weights
-from quasireport.models.means import Retransformation
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 
@@ -55,7 +52,7 @@ def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
     if isinstance(evidence.validation, Validation):
         found += _of_validation(evidence.validation)
     elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF:
-        found += (_of_left_out_deviance if model.fit.solution else _of_leave_one_out)(model, contest)
+        found += _of_leave_one_out(model, contest)
     severities, kinds = get_args(Severity), get_args(Kind)
     return tuple(sorted(found, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind))))
 
@@ -174,41 +171,11 @@ def _worthwhile(gain: float, std_error: float) -> bool:
     return gain > max(_WORTHWHILE, 2 * std_error)
 
 
-def _of_left_out_deviance(model: Model, contest: Contest | None) -> Iterator[Finding]:
-    """As `_of_leave_one_out`, for a yes/no response or a count."""
-    assert model.fit.solution is not None
-    sample, family = model.sample, model.fit.solution.distribution
-
-    def losses(basis: Floats) -> Floats:
-        return frequencies(sample) * family.deviances(sample.y, left_out(maximise(sample, family, basis), basis))
-
-    own, null = losses(model.basis()), losses(np.ones((len(sample), 1)))
-    r2, std_error = ratio(null - own, null)
-    if not r2 > std_error + 1e-9:
-        yield Finding("no_predictive_value", "serious", value=r2)
-    rivals = contest.challengers if contest else ()
-    gains = [(*ratio(own - losses(rival.basis()), null), rival.formula) for rival in rivals]
-    for gain, _, formula in sorted(entry for entry in gains if _worthwhile(*entry[:2]))[-1:]:
-        yield Finding("challenger_wins", "caution", value=gain, formula=formula)
-
-
 def _of_leave_one_out(model: Model, contest: Contest | None) -> Iterator[Finding]:
     """In place of cross-validation. It flatters a model that was searched for, so it errs towards silence."""
-    trust = model.robust.weights.clip(min=1e-12) if model.robust else None
-    sample = model.sample.weighted_by(trust)
-    own, root = Projection.of(sample, model.design).loo_residuals ** 2, root_weights(sample)
-    null: Floats = (root * (sample.y - sample.y_mean) / (1 - root**2 / (root @ root)))[~np.isnan(own)] ** 2
-    r2, std_error = ratio(null - own[~np.isnan(own)], null)
-    if not r2 > std_error + 1e-9:  # the mean alone gives 0 ± 0, to rounding
-        yield Finding("no_predictive_value", "serious", value=r2)
-    wins = []
-    for rival in contest.challengers if contest else ():
-        rival_sample = rival.sample.weighted_by(trust)
-        left_out = rival_sample.y - Projection.of(rival_sample, rival.design).loo_residuals / root
-        if rival_sample.response != sample.response:
-            means = Retransformation.of(rival_sample, rival.fitted).mean(left_out)
-            left_out = sample.response.modelled(np.maximum(means, sample.observed.min()))
-        ours, theirs = paired(own, (root * (sample.y - left_out)) ** 2)
-        if np.isfinite(theirs).all() and _worthwhile(*(gain := ratio(ours - theirs, null))):
-            wins.append(Finding("challenger_wins", "caution", value=gain[0], formula=rival.formula))
-    yield from sorted(wins, key=lambda finding: -finding.value)[:1]
+    own, challengers = leave_one_out(model, contest.challengers if contest else ())
+    if not own.gain > own.std_error + 1e-9:  # the mean alone gives 0 ± 0, to rounding
+        yield Finding("no_predictive_value", "serious", value=own.gain)
+    if better := [entry for entry in challengers if _worthwhile(entry.gain, entry.std_error)]:
+        best = max(better, key=lambda entry: entry.gain)
+        yield Finding("challenger_wins", "caution", value=best.gain, formula=best.formula)
