@@ -7,63 +7,40 @@ Deviance, binomial or Poisson, is a ratio to that of the straight-line model, ov
 mgcv gets a spline for each predictor with five values or more, by REML. Times are the processor's, without start-up.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from rdatasets import data
+from public_tables import Task, tasks
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 import quasireport as qr
 
-FOLDS, MOST_ROWS, PROBLEMS = 5, 4000, 120
-MGCV = """
-suppressMessages(library(mgcv)); a <- commandArgs(TRUE); d <- read.csv(a[1], stringsAsFactors = TRUE)
-term <- function(v, x) if (is.numeric(x) && (k <- length(unique(x))) >= 5) sprintf("s(%s, k=%d)", v, min(10, k)) else v
-cat(sum(system.time(for (k in unique(d$fold)) {
-  train <- d[d$fold != k, ]; v <- setdiff(names(d), c("y", "fold"))
-  predict(gam(reformulate(mapply(term, v, train[v]), "y"), a[2], train, method = "REML"), d[d$fold == k, ])
-})[1:2]))
-"""
+PROBLEMS = 120
 
 
-def load(task: dict) -> tuple[pd.DataFrame, np.ndarray]:
-    table = data(task["package"], task["item"])[[task["response"], *task["predictors"]]].dropna()
-    table = table.iloc[np.random.default_rng(0).permutation(len(table))[:MOST_ROWS]].reset_index(drop=True)
-    table.columns = ["y", *(f"v{number}" for number in range(1, table.shape[1]))]
-    if task["kind"] == "binary":
-        table["y"] = pd.factorize(table["y"], sort=True)[0]
-    factors = table.columns.difference(table.select_dtypes("number").columns)
-    return table.astype(dict.fromkeys(factors, str)), np.arange(len(table)) % FOLDS
+def with_numeric_response(task: Task) -> Task:
+    """The later of two outcomes is 1."""
+    if task.listing["kind"] != "binary":
+        return task
+    return task._replace(table=task.table.assign(y=pd.factorize(task.table.y, sort=True)[0]))
 
 
-def scored(table: pd.DataFrame, fold: np.ndarray, family: sm.families.Family) -> tuple[float, float]:
+def scored(task: Task, family: sm.families.Family) -> tuple[float, float]:
     """The ratio of deviances, and the seconds. A row with no prediction gets the straight line's."""
-    lines = pd.get_dummies(table.drop(columns="y"), drop_first=True).to_numpy(float)
-    lines, y = sm.add_constant((lines - lines.mean(0)) / lines.std(0)), table["y"].to_numpy(float)
+    table, lines, y = task.table, task.straight_design(), task.table.y.to_numpy(float)
     ours, straight, seconds = np.empty(len(y)), np.empty(len(y)), 0.0
-    for held in (fold == index for index in range(FOLDS)):
+    for held in task.splits():
         straight[held] = sm.GLM(y[~held], lines[~held], family).fit().predict(lines[held])
         started = time.process_time()
         ours[held] = qr.compete(table[~held], "y", progress=False).choose().predict(table[held])["prediction"]
         seconds += time.process_time() - started
     ours = np.where(np.isnan(ours), straight, ours).clip(min=1e-9)
     return family.deviance(y, ours) / family.deviance(y, straight), seconds
-
-
-def mgcv_seconds(table: pd.DataFrame, family: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(path := Path(folder, "table.csv"), index=False)
-        Path(folder, "fit.R").write_text(MGCV)
-        return float(subprocess.check_output(["Rscript", Path(folder, "fit.R"), path, family]))
 
 
 def agreement() -> float:
@@ -92,10 +69,10 @@ if __name__ == "__main__":
     threadpool_limits(1)
     qr.compete(qr.datasets.steam(), "steam").choose()  # loads the compiled search
     found = {}
-    for task in json.loads(Path(__file__).with_suffix(".json").read_text()):
-        (table, fold), family = load(task), "Binomial" if task["kind"] == "binary" else "Poisson"
-        peer = np.nan if "--no-mgcv" in sys.argv else mgcv_seconds(table.assign(fold=fold), family.lower())
-        found[task["item"]] = *scored(table, fold, getattr(sm.families, family)()), task["mgcv"], peer
+    for task in map(with_numeric_response, tasks("outcomes.json")):
+        family = "Binomial" if task.listing["kind"] == "binary" else "Poisson"
+        peer = np.nan if "--no-mgcv" in sys.argv else task.mgcv(family.lower())[1]
+        found[task.name] = *scored(task, getattr(sm.families, family)()), task.listing["mgcv"], peer
     results = pd.DataFrame(found, ["deviance", "seconds", "mgcv", "mgcv_seconds"]).T
     print(results.round(3).to_string())
     print(f"Deviance {np.exp(np.log(results['deviance']).mean()):.3f}, at worst {results['deviance'].max():.3f}")
