@@ -1,5 +1,7 @@
 """A good model, without proof, when a predictor's options are sets of columns."""
 
+import sys
+import threading
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -7,9 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
+from quasireport.search.kernel.stepwise import Menu, Sweeps, compiled_descent, descend
 
 _MOST_PASSES = 12
 _CONSTANT = 1e-11
+# Plain Python tries about this many options in a fraction of the time that numba takes to load.
+_PLAIN_OPTIONS = 2_000
+_compiling = threading.Lock()
 
 
 class Start(NamedTuple):
@@ -25,6 +31,8 @@ class Start(NamedTuple):
     """The columns of the first model."""
     rows: Floats
     """Theirs in the swept matrix."""
+    among: Floats
+    """Their correlations with each other."""
 
     def correlations_with(self, products: Floats) -> Floats:
         """From a response's products with the intercept, the columns and itself."""
@@ -43,6 +51,8 @@ class Stepwise:
         members = [column for option in listed for column in option]
         self._menu = tuple(np.array(a, dtype=np.int64) for a in (first_columns, first_options, first_members, members))
         self.first_options: Ints = self._menu[1][:-1]
+        small = len(listed) * 6 <= _PLAIN_OPTIONS and first_columns[-1] <= 150
+        self._plain_runs = _PLAIN_OPTIONS // max(len(listed), 1) if small else 0
 
     def start(self, gram: Floats, picks: Ints) -> Start:
         """From the cross-products of the intercept and the columns. Descents from near `picks` are the quickest."""
@@ -52,10 +62,10 @@ class Stepwise:
         scales = varies / np.sqrt(np.where(varies, centred.diagonal(), 1))
         centred *= scales
         centred *= scales[:, None]
-        empty = Start(gram[0, 0], means, scales, correlations, picks[:0], correlations[:0])
+        empty = Start(gram[0, 0], means, scales, correlations, picks[:0], correlations[:0], gram[:0, :0])
         nothing = np.zeros(len(gram))
         swept, rows = self._run(empty, nothing, nothing, nothing, 0.0, picks.copy(), 0)
-        return empty._replace(swept=swept, rows=rows.copy())
+        return empty._replace(swept=swept, rows=rows.copy(), among=correlations[np.ix_(swept, swept)])
 
     def descend(self, start: Start, response: Floats, prices: Floats, sizes: Floats, rows: float, picks: Ints) -> Ints:
         """An option for each group, such that no one change lowers rows · ln RSS + the prices + that of the size.
@@ -69,16 +79,21 @@ class Stepwise:
     def _run(
         self, start: Start, response: Floats, prices: Floats, sizes: Floats, count: float, picks: Ints, passes: int
     ) -> tuple[Ints, Floats]:
-        from quasireport.search.kernel.stepwise import Menu, Sweeps, descend
-
         gram, swept, size = start.correlations, start.swept, len(start.swept)
         rows, column, row = np.empty_like(gram), np.zeros(len(gram), np.int64), np.full(len(gram), -1, np.int64)
         rows[:size], column[:size], column[-1], row[swept] = start.rows, swept, size, np.arange(size)
         # The response's column holds its coefficients. They are refined, since an explicit inverse loses digits.
-        inverse, among = -start.rows[:, swept], gram[swept][:, swept]
+        coefficients = np.zeros(len(gram))
         for _ in range(3):
-            rows[:size, -1] += inverse @ (response[swept] - among @ rows[:size, -1])
+            step = np.zeros(len(gram))
+            step[swept] = response[swept] - start.among @ coefficients[swept]
+            coefficients[swept] -= start.rows @ step
+        rows[:size, -1] = coefficients[swept]
         block = (int(np.diff(self._menu[0]).max(initial=0)) + 1,) * 2
         state = Sweeps(gram, response, rows, column, row, np.empty(block), np.empty(block))
-        descend(Menu(*self._menu), prices, sizes, float(count), state, picks, passes)
+        with _compiling:
+            self._plain_runs -= 1
+            run = descend if self._plain_runs >= 0 and "numba" not in sys.modules else compiled_descent()
+        with np.errstate(all="ignore"):
+            run(Menu(*self._menu), prices, sizes, float(count), state, picks, passes)
         return column[: column[-1]], rows[: column[-1]]

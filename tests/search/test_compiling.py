@@ -14,7 +14,7 @@ def test_a_small_contest_does_not_import_numba():
     script = (
         "import sys, quasireport as qr\n"
         "contest = qr.compete(qr.datasets.steam(), 'steam')\n"
-        "contest.front, contest.best('aic'), contest.all_models\n"
+        "contest.front, contest.best('aic'), contest.all_models, contest.choose()\n"
         "print('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"

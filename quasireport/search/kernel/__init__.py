@@ -1,1 +1,1 @@
-"""The compiled part of the search. Importing any module here imports numba."""
+"""The compiled part of the search. Importing any module here but `stepwise` imports numba."""

@@ -5,10 +5,11 @@ large matrix changes only when the model does.
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.kernel.compiling import entry_point, subroutine
 
 # A column that the others leave less than this share of its sum of squares is redundant.
 _SMALLEST_PIVOT = 1e-10
@@ -43,7 +44,16 @@ class Sweeps(NamedTuple):
     triangle: Floats
 
 
-@entry_point
+@cache
+def compiled_descent() -> Callable[..., None]:
+    """This module alone leaves numba until it is asked for, since a small table is done sooner without it."""
+    from quasireport.search.kernel.compiling import entry_point, subroutine
+
+    for function in (_leave, _enter, _sweep, _residual_block, _try):
+        subroutine(function)
+    return entry_point(descend)
+
+
 def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Sweeps, picks: Ints, passes: int) -> None:
     """Sweep the columns of `picks`, and then give each group in turn its best option until none changes."""
     groups = len(picks)
@@ -64,7 +74,7 @@ def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Swee
                 left, rank = _try(menu, state, option, start, width)
                 score = count * math.log(left) + prices[option] + sizes[others + rank]
                 score -= 1e-7 * (option == picks[group])
-                if score < least:
+                if score < least - 1e-8:  # so that rounding decides no tie
                     best, least = option, score
         settled += 1
         if best != picks[group]:
@@ -73,7 +83,6 @@ def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Swee
             picks[group], settled = best, 1
 
 
-@subroutine
 def _leave(menu: Menu, state: Sweeps, group: int, option: int) -> None:
     """Take out those of a group's columns that the option has no use for."""
     for column in range(menu.first_column[group], menu.first_column[group + 1]):
@@ -84,14 +93,12 @@ def _leave(menu: Menu, state: Sweeps, group: int, option: int) -> None:
             _sweep(state, column)
 
 
-@subroutine
 def _enter(menu: Menu, state: Sweeps, option: int) -> None:
     for member in range(menu.first_member[option], menu.first_member[option + 1]):
         if state.row[menu.members[member]] < 0:
             _sweep(state, menu.members[member])
 
 
-@subroutine
 def _sweep(state: Sweeps, pivot: int) -> None:
     """Put a column into the regression, unless it is redundant, or take it out."""
     gram, rows, column, count, size = state.gram, state.rows, state.column, len(state.gram), state.column[-1]
@@ -126,7 +133,6 @@ def _sweep(state: Sweeps, pivot: int) -> None:
         state.row[pivot] = -1
 
 
-@subroutine
 def _residual_block(state: Sweeps, start: int, width: int) -> int:
     """The Gram matrix of what the other groups leave of this one and the response. Returns its columns in use."""
     rows, row_of, block, y = state.rows, state.row, state.block, len(state.gram) - 1
@@ -159,7 +165,6 @@ def _residual_block(state: Sweeps, start: int, width: int) -> int:
     return used
 
 
-@subroutine
 def _try(menu: Menu, state: Sweeps, option: int, start: int, width: int) -> tuple[float, int]:
     """The residual sum of squares with an option, and its rank, by Cholesky's method on the group's block."""
     block, triangle, first = state.block, state.triangle, menu.first_member[option]
