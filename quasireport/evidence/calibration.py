@@ -8,7 +8,7 @@ import numpy as np
 from quasireport.arrays import Floats
 from quasireport.evidence.results.outcomes import Bin, Calibration
 from quasireport.families.distributions import Binomial, Distribution
-from quasireport.families.likelihood import frequencies, maximise
+from quasireport.families.likelihood import maximise
 from quasireport.sample import Sample
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 20
@@ -16,7 +16,7 @@ _MOST_BINS, _ROWS_PER_BIN = 10, 20
 
 def calibrate(sample: Sample, family: Distribution, eta: Floats, dispersion: float = 1.0) -> Calibration:
     """`eta` holds the predictions for the sample's rows on the link's scale, with any exposure."""
-    y, weights, means = sample.y, frequencies(sample), family.mean(eta)
+    y, weights, means = sample.y, sample.row_weights, family.mean(eta)
 
     def average(values: Floats) -> float:
         return float(np.average(values, weights=weights))

@@ -30,7 +30,7 @@ def find_ladder(model: Model, contest: Contest) -> tuple[Rung, ...]:
             deviance = float(np.average(family.deviances(sample.y, eta), weights=sample.weights))
         else:
             errors = loo_errors(front.rows, step.design)
-        errors = errors[~np.isnan(errors)] / np.sqrt(np.mean(1.0 if (w := front.rows.weighted.weights) is None else w))
+        errors = errors[~np.isnan(errors)] / np.sqrt(front.rows.weighted.mean_weight)
         steps = tuple(each for each in trace if each.stage == step.stage)
         rmse, mae = float(np.sqrt(np.mean(errors**2))), float(np.abs(errors).mean())
         rungs.append(Rung(step.stage, steps, fitted, rmse, mae, deviance))

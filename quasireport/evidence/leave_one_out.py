@@ -7,7 +7,7 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.families.distributions import Distribution
-from quasireport.families.likelihood import frequencies, left_out, maximise
+from quasireport.families.likelihood import left_out, maximise
 from quasireport.families.projection import Projection, paired, ratio, root_weights
 from quasireport.models.means import Retransformation
 from quasireport.models.model import Model
@@ -33,7 +33,7 @@ def _by_deviance(
     sample = model.sample
 
     def losses(basis: Floats) -> Floats:
-        return frequencies(sample) * family.deviances(sample.y, left_out(maximise(sample, family, basis), basis))
+        return sample.row_weights * family.deviances(sample.y, left_out(maximise(sample, family, basis), basis))
 
     own, null = losses(model.basis()), losses(np.ones((len(sample), 1)))
     gains = [LeftOutGain(rival.formula, *ratio(own - losses(rival.basis()), null)) for rival in challengers]

@@ -11,7 +11,7 @@ from quasireport.evidence.diagnostics import FEWEST_DF, THRESHOLDS, allowed_for,
 from quasireport.evidence.results.checks import Diagnostic, Diagnostics
 from quasireport.families.counts import overdispersion
 from quasireport.families.distributions import Binomial, Poisson
-from quasireport.families.likelihood import Solution, frequencies, maximise
+from quasireport.families.likelihood import Solution, maximise
 from quasireport.families.projection import Projection
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
@@ -27,7 +27,7 @@ def diagnose_likelihood(model: Model, found: Solution, plain: Projection, depend
 
 def _events(found: Solution) -> Diagnostic:
     sample, threshold = found.sample, THRESHOLDS["events_per_coefficient"]
-    rarer = frequencies(sample).sum() * min(sample.y_mean, 1 - sample.y_mean)
+    rarer = sample.row_weights.sum() * min(sample.y_mean, 1 - sample.y_mean)
     size = float(rarer) / max(len(found.params) - 1, 1)
     return Diagnostic(
         check="events_per_coefficient",
@@ -50,7 +50,7 @@ def _spread(model: Model, found: Solution, basis: Floats) -> Diagnostic:
 
 def _zeros(found: Solution, dependence: Dependence) -> Diagnostic:
     """The variance ignores that the model was fitted, so the test errs towards silence."""
-    chances, weights = found.law.pmf(0), frequencies(found.sample)
+    chances, weights = found.law.pmf(0), found.sample.row_weights
     scores = weights * ((found.sample.y == 0) - chances)
     excess = float(scores.sum())
     z = excess / math.sqrt(dependence.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
@@ -74,7 +74,7 @@ def _link_test(found: Solution, basis: Floats, dependence: Dependence) -> Diagno
         return skipped("functional_form", "few_fitted_values")
     wider = maximise(found.sample, found.distribution, np.hstack([basis, added]), found)
     gain = max(found.loss - wider.loss, 0.0)
-    scores = added * (frequencies(found.sample) * (found.sample.y - wider.mean))[:, None]
+    scores = added * (found.sample.row_weights * (found.sample.y - wider.mean))[:, None]
     statistic = gain / found.dispersion / dependence.design_effect(scores)
     clusters = dependence.clusters
     p = chdtrc(df, statistic) if clusters is None else fdtrc(df, max(clusters.max(), 1), statistic / df)

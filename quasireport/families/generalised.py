@@ -14,7 +14,7 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.distributions import Distribution, Poisson
 from quasireport.families.fit import Fit
 from quasireport.families.least_squares import row_with_full_leverage
-from quasireport.families.likelihood import FINE, Solution, frequencies, leverages, maximise
+from quasireport.families.likelihood import FINE, Solution, leverages, maximise
 from quasireport.families.projection import Projection
 from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
@@ -95,7 +95,7 @@ def statsmodels_fit(found: Solution, basis: Floats) -> Any:
     from statsmodels.genmod.generalized_linear_model import GLM
 
     sample, family = found.sample, found.distribution
-    y, weights = sample.y, frequencies(sample)
+    y, weights = sample.y, sample.row_weights
     if found.runaway is not None:
         y, weights = family.firth(y, weights, leverages(basis, weights * family.information(found.mean)))
     # Further out, a row's pull and weight no longer change, and statsmodels would overflow.

@@ -40,12 +40,12 @@ class Solution:
 
     @cached_property
     def deviance(self) -> float:
-        return float(frequencies(self.sample) @ self.distribution.deviances(self.sample.y, self.eta))
+        return float(self.sample.row_weights @ self.distribution.deviances(self.sample.y, self.eta))
 
     @cached_property
     def loss(self) -> float:
         """−2 times the log-likelihood."""
-        return self.deviance - 2 * self.distribution.saturated(self.sample.y, frequencies(self.sample))
+        return self.deviance - 2 * self.distribution.saturated(self.sample.y, self.sample.row_weights)
 
     @cached_property
     def null_deviance(self) -> float:
@@ -70,7 +70,7 @@ class Solution:
         """
         if type(self.distribution) is not Poisson:
             return 1.0
-        weights, squares = frequencies(self.sample), self.pearson**2
+        weights, squares = self.sample.row_weights, self.pearson**2
         share = max(1 - len(self.params) / weights.sum(), 1e-3)
         return max(1.0, *(float(np.average(squares, weights=w)) / share for w in (weights, weights * self.mean)))
 
@@ -87,12 +87,8 @@ class Solution:
         sample, slopes = self.sample, self.distribution.derivatives(self.sample.y, self.mean)[0]
         information = np.maximum(self.distribution.information(self.mean), np.maximum((slopes / largest) ** 2, 1e-30))
         y = self.eta - sample.offset + slopes / information
-        response, weights = replace(sample.response, outcomes=None), information * frequencies(sample)
+        response, weights = replace(sample.response, outcomes=None), information * sample.row_weights
         return replace(sample, response=response, y=y, observed=y, weights=weights, exposure=None)
-
-
-def frequencies(sample: Sample) -> Floats:
-    return np.ones(len(sample)) if sample.weights is None else sample.weights
 
 
 def maximise(
@@ -114,7 +110,7 @@ def _solve(basis: Floats, weights: Floats, right: Floats) -> Floats:
 
 def _start(sample: Sample, distribution: Distribution, basis: Floats, near: Solution | None) -> Floats:
     """One step of weighted least squares from the nearby fit, or else from the responses drawn towards their mean."""
-    y, weights = sample.y, frequencies(sample)
+    y, weights = sample.y, sample.row_weights
     centre = 0.5 if isinstance(distribution, Binomial) else max(min(sample.y_mean, 1.0), 1e-3)
     mean = near.mean if near else (y + centre) / 2
     eta = near.eta if near else distribution.link(mean)
@@ -125,7 +121,7 @@ def _start(sample: Sample, distribution: Distribution, basis: Floats, near: Solu
 def _newton(
     sample: Sample, family: Distribution, basis: Floats, near: Solution | None, tolerance: float, *, hold: bool = False
 ) -> Solution:
-    y, weights = sample.y, frequencies(sample)
+    y, weights = sample.y, sample.row_weights
     params = step = _start(sample, family, basis, near)
     eta = basis @ params + sample.offset
     for _ in range(_MOST_STEPS):
@@ -160,13 +156,13 @@ def leverages(basis: Floats, weights: Floats) -> Floats:
 def left_out(found: Solution, basis: Floats) -> Floats:
     """Each row's η when it is left out, after one step of Newton's method."""
     slopes, bends = found.distribution.derivatives(found.sample.y, found.mean)
-    leverage = leverages(basis, frequencies(found.sample) * bends).clip(max=0.99)
+    leverage = leverages(basis, found.sample.row_weights * bends).clip(max=0.99)
     return found.eta - leverage / (1 - leverage) * slopes / np.maximum(bends, 1e-300)
 
 
 def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: float) -> Solution:
     """Maximises the likelihood times Jeffreys' prior, which is always finite (Firth, 1993)."""
-    sample, family, weights = diverged.sample, diverged.distribution, frequencies(diverged.sample)
+    sample, family, weights = diverged.sample, diverged.distribution, diverged.sample.row_weights
     if isinstance(family, NegativeBinomial):  # a θ near zero comes of the runaway fit, and would make the penalty flat
         family = replace(family, theta=max(family.theta, _LEAST_FIRTH_THETA))
     params = _start(sample, family, basis, near if near and near.runaway is not None else None)

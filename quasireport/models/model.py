@@ -290,11 +290,7 @@ class Model:
     @cached_property
     def loo_error(self) -> float:
         """The mean squared leave-one-out error of least squares. NaN if some row alone decides a coefficient."""
-        return float(np.mean(Projection.of(self.working, self.design).loo_residuals ** 2)) / self._mean_weight
-
-    @property
-    def _mean_weight(self) -> float:
-        return 1.0 if self.sample.weights is None else float(self.sample.weights.mean())
+        return float(np.mean(Projection.of(self.working, self.design).loo_residuals ** 2)) / self.sample.mean_weight
 
     def profile_of(self, variable: str) -> Profile:
         name = self.sample.table.find(variable)
@@ -341,7 +337,7 @@ class Model:
             df_resid=left,
             exposure_name=self.sample.exposure_name,
             weights_name=self.sample.weights_name,
-            mean_weight=self._mean_weight,
+            mean_weight=self.sample.mean_weight,
             missing_codes=self.sample.missing_codes,
             derived=self.sample.table.preparation.derived,
         )

@@ -40,7 +40,7 @@ class ErrorSummary(NamedTuple):
         errors, variances, gradients = predictor.errors(sample)
         if robust:
             errors = np.clip(errors, -_ROBUST_CAP * np.sqrt(variances), _ROBUST_CAP * np.sqrt(variances))
-        weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+        weights = sample.row_weights
         noise, df = float(np.average(variances, weights=weights)), predictor.df_resid
         if fitted:
             variances = variances * df / len(sample)

@@ -263,6 +263,15 @@ class Sample:
         """Whether the file wrote 12% for what the column holds as 0.12, so that a percentage point is 0.01."""
         return self.reading is not None and name in self.reading.percentages
 
+    @property
+    def row_weights(self) -> Floats:
+        """Ones if there are no weights."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def mean_weight(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.mean())
+
     def slice(self, rows: slice | Ints) -> Columns:
         return {name: values[rows] for name, values in self.columns.items()}
 

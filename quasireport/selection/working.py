@@ -9,7 +9,7 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.families.distributions import Distribution
-from quasireport.families.likelihood import Solution, frequencies
+from quasireport.families.likelihood import Solution
 from quasireport.models.model import Model
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Memo, Rows
@@ -33,7 +33,7 @@ class WorkingRows(Rows):
         self._source = copy(rows)
         self._source.memo = Memo()
         residuals = self.sample.y - found.eta + found.sample.offset
-        self._slack = max(len(rows) * found.dispersion - float(frequencies(self.sample) @ residuals**2), 0.0)
+        self._slack = max(len(rows) * found.dispersion - float(self.sample.row_weights @ residuals**2), 0.0)
 
     def _columns(self, layout: Specification) -> Floats:
         return self.weigh(self._source.basis(layout))

@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.likelihood import frequencies
 from quasireport.language import Text
 from quasireport.models.margins import Margin, partners_of
 from quasireport.models.ratios import average_at
@@ -52,7 +51,7 @@ class EffectAxes:
     def grouped(self, groups: Ints, fit: Floats) -> Floats:
         """What each group of rows shows: its mean `fit`, moved by its observed total against the expected one."""
         assert self._fit is not None
-        y, mean, weights = self._fit.sample.y, self._fit.mean, frequencies(self._fit.sample)
+        y, mean, weights = self._fit.sample.y, self._fit.mean, self._fit.sample.row_weights
 
         def excess(observed: Floats, expected: Floats) -> Floats:
             return np.log(
