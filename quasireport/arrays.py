@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and a typed form of one NumPy call."""
+"""Names for the array types used throughout, and two small pieces of linear algebra."""
 
 from typing import cast
 
@@ -13,3 +13,8 @@ Bools = NDArray[np.bool_]
 def r_factor(matrix: Floats) -> Floats:
     """R of the QR decomposition, of one small matrix or of a stack of them."""
     return cast(Floats, np.linalg.qr(matrix, mode="r"))
+
+
+def variances_of(rows: Floats, covariance: Floats) -> Floats:
+    """Of each row's product with coefficients that have this covariance."""
+    return np.einsum("ij,ij->i", rows @ covariance, rows).clip(min=0)

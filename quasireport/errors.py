@@ -1,7 +1,7 @@
 """The one exception for bad input, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LISTED = 12
 
@@ -15,6 +15,12 @@ def quoted(names: Iterable[object]) -> str:
     texts = [f"'{name}'" for name in names]
     more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
     return ", ".join(texts[:_LISTED]) + more
+
+
+def first_few(numbers: Sequence[int], most: int) -> str:
+    """Such as '3, 8, 21 and 40 more'."""
+    more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return ", ".join(map(str, numbers[:most])) + more
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,19 +1,18 @@
 """A comparison of formulas at the terminal."""
 
 from quasireport.cli.console import say, tabulate
-from quasireport.cli.text import fixed, significant, tell
+from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
 from quasireport.comparison import FormulaComparison
+from quasireport.errors import first_few
 
 _NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
-_ROWS_NAMED = 20
 
 
 def tell_about_rows(comparison: FormulaComparison) -> None:
     if lost := comparison.rows_lost.tolist():
         alone = "; ".join(f"formula {number}, {len(rows):,}" for number, rows in sorted(comparison.rows_alone.items()))
-        more = f" and {len(lost) - _ROWS_NAMED:,} more" if len(lost) > _ROWS_NAMED else ""
         tell(f"Rows that each would have had alone: {alone}.")
-        tell(f"Rows lost by sharing them: {', '.join(map(str, lost[:_ROWS_NAMED]))}{more}.")
+        tell(f"Rows lost by sharing them: {first_few(lost, ROWS_NAMED)}.")
 
 
 def show_comparison(comparison: FormulaComparison) -> None:

@@ -4,8 +4,9 @@ import math
 from typing import TYPE_CHECKING
 
 from quasireport.cli.console import say, tabulate
-from quasireport.cli.text import fixed, significant, tell
+from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
 from quasireport.contest import Contest
+from quasireport.errors import first_few
 from quasireport.language import Language
 from quasireport.models.model import Model
 from quasireport.report.content.links import LinkWords, reworded_for
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from quasireport.report.saving import Writable
 
 _STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": "bold green"}
-_ROWS_NAMED = 20
 
 
 def tell_about(sample: Sample) -> None:
@@ -189,9 +189,8 @@ def _show_estimates(model: Model) -> None:
         say(f"'{name}': {Language('en')(f'slope.no_curve.{reason}')}")
     if model.robust:
         named = model.sample.rows[model.robust.down_weighted].tolist()
-        more = f" and {len(named) - _ROWS_NAMED:,} more" if len(named) > _ROWS_NAMED else ""
         say()
-        say(f"Down-weighted rows: {', '.join(map(str, named[:_ROWS_NAMED])) or 'none'}{more}.")
+        say(f"Down-weighted rows: {first_few(named, ROWS_NAMED) or 'none'}.")
 
 
 def show_degrees(comparison: "DegreeComparison") -> None:

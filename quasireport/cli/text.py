@@ -11,6 +11,8 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # In UTF-8, and without the tabs and line ends that data may hold. One leading set makes the scan quick.
 _ENCODED_CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xc2](?:(?<!\xc2)|[\x80-\x9f])")
 
+ROWS_NAMED = 20
+
 
 def prepare_streams() -> None:
     """Make every write either complete or an OSError, whatever the encoding and however Python was started."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, variances_of
 from quasireport.families.distributions import Binomial, Distribution
 from quasireport.families.likelihood import Solution
 from quasireport.models.means import Bounds
@@ -68,7 +68,7 @@ class LinkPredictor(Predictor):
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)
             basis = self.design.basis(columns, len(table))
-            equation, spread = basis @ self.params, np.einsum("ij,ij->i", basis @ self.covariance, basis).clip(min=0)
+            equation, spread = basis @ self.params, variances_of(basis, self.covariance)
             flags.refuse(~np.isfinite(equation) & ~flags.refused, "outside the domain of the model")
             eta = self.bounds.hold(equation, columns) if self.bounds else equation
             flags.note((eta != equation) & ~flags.refused, "held at a bound, unlike the equation")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, variances_of
 from quasireport.models.effects import Effect
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
@@ -33,7 +33,7 @@ class Profile:
         effect, fit = self.effect, self.effect.fit
         x = np.linspace(effect.low, effect.high, 121) if x is None else np.asarray(x, dtype=np.float64)
         rows, curve = self.anchor + effect.contrasts(x), self.at(x)
-        margin = fit.critical * np.sqrt(np.maximum(np.einsum("ij,ij->i", rows @ fit.covariance, rows), 0))
+        margin = fit.critical * np.sqrt(variances_of(rows, fit.covariance))
         start, end = self.at(np.array([effect.low, effect.high]))
         chord = start + (x - effect.low) / (effect.high - effect.low) * (end - start)
         return pd.DataFrame({"x": x, "fit": curve, "chord": chord, "lower": curve - margin, "upper": curve + margin})

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, variances_of
 from quasireport.families.projection import ratio
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Sample
@@ -45,7 +45,7 @@ class ErrorSummary(NamedTuple):
         if fitted:
             variances = variances * df / len(sample)
         else:
-            spread = np.einsum("ij,ij->i", gradients @ predictor.covariance, gradients)
+            spread = variances_of(gradients, predictor.covariance)
             allowed = noise * (_ALLOWED_A_ROW + len(predictor.params) / df)
             variances = variances + spread * min(1.0, allowed / (float(np.average(spread, weights=weights)) or 1.0))
         clusters, gradient = sample.dependence.clusters, np.average(gradients, axis=0, weights=weights)

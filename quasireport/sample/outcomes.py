@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.errors import InputError, unknown
+from quasireport.errors import InputError, first_few, unknown
 from quasireport.sample.table import Table, level_name, loosely
 from quasireport.tables import mostly_numbers
 
@@ -90,5 +90,4 @@ def require_counts(name: str, values: Floats, rows: Ints) -> None:
 
 
 def listed_rows(rows: Ints) -> str:
-    more = f" and {len(rows) - _ROWS_LISTED:,} more" if len(rows) > _ROWS_LISTED else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_ROWS_LISTED]))}{more}"
+    return f"row{'s' * (len(rows) > 1)} {first_few(rows.tolist(), _ROWS_LISTED)}"
