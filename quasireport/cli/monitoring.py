@@ -3,7 +3,7 @@
 from quasireport.cli.console import tabulate
 from quasireport.cli.text import fixed, significant, tell
 from quasireport.monitoring import ExternalValidation
-from quasireport.monitoring.promise import LEVEL
+from quasireport.monitoring.promise import COVERAGE
 
 
 def tell_about_rows(validation: ExternalValidation) -> None:
@@ -17,7 +17,7 @@ def show_figures(validation: ExternalValidation) -> None:
         ("RMSE", significant(promise.rmse), significant(validation.rmse)),
         ("bias (actual − predicted)", "0", significant(validation.bias)),
         ("R²", fixed(promise.r2, 3), fixed(validation.r2, 3)),
-        ("interval coverage", fixed(LEVEL, 3), fixed(validation.coverage, 3)),
+        ("interval coverage", fixed(COVERAGE, 3), fixed(validation.coverage, 3)),
     ]
     headers = ["", "promised", f"on {validation.rows_used:,} new rows"]
     tabulate(headers, [row for row in rows if row[2] != "–"], text=[0])

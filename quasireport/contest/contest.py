@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from quasireport import display, search
+from quasireport import display
 from quasireport.contest import frames
 from quasireport.contest.front import Front
 from quasireport.contest.likelihood import front_of
@@ -25,6 +25,7 @@ from quasireport.selection.two_terms import TwoTermTest, run_two_term_tests
 from quasireport.selection.weights import Decorrelate
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
+from quasireport.threads import one_blas_thread
 
 _COUNT = Option("", limits=(1, MAX_BEST_MODELS), hint=int)
 
@@ -138,7 +139,7 @@ class Contest:
             raise self.procedures.best_by(criterion, rule.max_nonlinearity).no_model()
         return self._front.models_of(ranking)
 
-    @search.one_blas_thread()
+    @one_blas_thread()
     def two_terms(self, model: Model | None = None) -> list[TwoTermTest]:
         """For each predictor, whether two terms do clearly better than one. The default is `choose()`."""
         model = model or self.choose()

@@ -17,6 +17,7 @@ from quasireport.progress import progress_bar
 from quasireport.selection.fitter import Fitter
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
+from quasireport.threads import one_blas_thread
 
 _MOST_CLOUD_WORK = 100_000_000
 
@@ -74,7 +75,7 @@ class Front:
         effort = self._effort if budget is None else Effort(min(budget, self._effort.budget or budget))
         return self._procedures.best_by(criterion, ceiling).ranking(self.rows, effort, count)
 
-    @search.one_blas_thread()
+    @one_blas_thread()
     def models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:
         pairs = zip(ranking.choices, ranking.blocks, strict=True)
         return tuple(self.fitter.model(self._candidates.specification(*pair)) for pair in pairs)

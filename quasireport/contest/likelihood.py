@@ -14,12 +14,13 @@ from quasireport.families.distributions import Distribution
 from quasireport.models.choice import Criterion, Rule
 from quasireport.selection.criterion import BestBy
 from quasireport.selection.curves import Curves
-from quasireport.selection.deviance import BestByLikelihood, Entrants
+from quasireport.selection.deviance import ROWS_OF_OVERHEAD, BestByLikelihood, Entrants
 from quasireport.selection.procedure import Effort, Procedure, Stage
 from quasireport.selection.rows import Rows
 from quasireport.selection.two_terms import SecondTerms
 from quasireport.selection.weights import Decorrelate
 from quasireport.selection.working import Reweighted
+from quasireport.threads import one_blas_thread
 
 # An outcome says less than a measurement, so a predictor that matters falls short of AIC's price more often.
 _ENTRY = 0.5
@@ -74,25 +75,24 @@ class LikelihoodFront(Front):
 
     def __init__(self, rows: Rows, procedures: LikelihoodProcedures, effort: Effort) -> None:
         super().__init__(rows, procedures, effort)
-        self._field = Entrants(rows, procedures.candidates, procedures.distribution)
+        self._entrants = Entrants(rows, procedures.candidates, procedures.distribution)
 
     @cached_property
     def _ranking(self) -> search.Ranking:
-        with search.one_blas_thread():
-            return self._field.front(self._effort)
+        with one_blas_thread():
+            return self._entrants.front(self._effort)
 
     def _figures(self, choices: Ints) -> tuple[Floats, Floats]:
-        field = self._field
-        entrants = [(tuple(choice), field.straightest[1]) for choice in choices.tolist()]
-        with search.one_blas_thread():
-            found = field.results(entrants, field.fit(field.straightest)).values()
+        listed = [(tuple(choice), self._entrants.straightest[1]) for choice in choices.tolist()]
+        with one_blas_thread():
+            found = self._entrants.results(listed, self._entrants.fit(self._entrants.straightest)).values()
         unexplained, loss = np.array([each[:2] for each in found]).T
-        return unexplained, loss + 2 * (field.distribution.parameters + len(self.linear.fit.params))
+        return unexplained, loss + 2 * (self._entrants.distribution.parameters + len(self.linear.fit.params))
 
     def _cloud_size(self, limit: int) -> int:
         if self.exact:
             return limit
-        return min(limit, max(_MOST_CLOUD_WORK // (len(self.rows) + 1_500), 20))
+        return min(limit, max(_MOST_CLOUD_WORK // (len(self.rows) + ROWS_OF_OVERHEAD), 20))
 
 
 def front_of(rows: Rows, procedures: Procedures, effort: Effort) -> Front:

@@ -7,7 +7,7 @@ import numpy as np
 
 from quasireport.evidence.options import Resampling
 from quasireport.progress import progress_bar
-from quasireport.search import one_blas_thread
+from quasireport.threads import one_blas_thread
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")

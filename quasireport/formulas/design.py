@@ -24,6 +24,8 @@ from quasireport.terms.design import Coefficient, NoCurve, Sweep
 class LaidOutDesign:
     """A design that is given by a layout. It holds no data, so it is what a saved formula is loaded as."""
 
+    rowwise = True
+
     formula: str
     response_name: str
     numeric: tuple[Numeric, ...]

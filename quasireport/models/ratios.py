@@ -68,7 +68,7 @@ def average_at(design: Design, found: Solution, name: str, value: Any) -> Averag
 
 def find_ratios(design: Design, fit: Fit, effects: Mapping[str, Effect]) -> Iterator[Ratio]:
     """A curve that turns within the middle half has a ratio for each side."""
-    if (found := fit.solution) is None or not getattr(design, "rowwise", True):
+    if (found := fit.solution) is None or not design.rowwise:
         return
 
     def ratio(name: str, ends: tuple[Any, Any], levels: tuple[str, str] | None = None) -> Ratio:

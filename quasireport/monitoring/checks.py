@@ -9,7 +9,7 @@ from scipy.special import fdtrc, stdtr
 from quasireport.arrays import Bools
 from quasireport.families.projection import ratio
 from quasireport.models.training import ErrorSummary
-from quasireport.monitoring.promise import LEVEL, Promise
+from quasireport.monitoring.promise import COVERAGE, Promise
 from quasireport.sample import Sample
 
 ALPHA = 0.015
@@ -64,8 +64,8 @@ def check_coverage(promise: Promise, covered: Bools, sample: Sample) -> PromiseC
     share, error = ratio(covered.astype(float), np.ones(len(covered)), sample.dependence.clusters)
     design_effect = max(error**2 * (len(covered) - 1) / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
     rows, df = round(len(covered) / design_effect), promise.predictor.df_resid / design_effect
-    p = float(betabinom.cdf(round(share * rows), rows, LEVEL * df, (1 - LEVEL) * df))
-    failed = p < ALPHA and share < LEVEL - 0.02
+    p = float(betabinom.cdf(round(share * rows), rows, COVERAGE * df, (1 - COVERAGE) * df))
+    failed = p < ALPHA and share < COVERAGE - 0.02
     return PromiseCheck("coverage", share, p, failed, p < _PLAIN and share < 0.75)
 
 

@@ -12,7 +12,7 @@ from quasireport.errors import InputError
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.models.links import LinkPredictor
 from quasireport.models.prediction import Predictor
-from quasireport.monitoring.promise import LEVEL, Promise
+from quasireport.monitoring.promise import COVERAGE, Promise
 from quasireport.options import FitOptions
 from quasireport.sample import Column, Sample, Table, prepare
 from quasireport.sample.dependence import Dependence, read_dependence
@@ -51,7 +51,7 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
     prepared = prepare(data, options)
     table, actual, strays = _with_outcomes(predictor, prepared)
     table.preparation = prepared.preparation
-    predictions = predictor.predict(table.frame, level=LEVEL).set_axis(pd.Index(table.row_numbers, name="row"))
+    predictions = predictor.predict(table.frame, level=COVERAGE).set_axis(pd.Index(table.row_numbers, name="row"))
     kept = np.isin(table.row_numbers, prepared.filtered().row_numbers)
     predicted, known, name = predictions["prediction"].notna().to_numpy(), np.isfinite(actual), predictor.response.name
     removed, unreachable = Counter[str](), []

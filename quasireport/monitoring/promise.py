@@ -12,7 +12,7 @@ from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import TrainingSummary
 
-LEVEL = 0.95
+COVERAGE = 0.95
 """The coverage that prediction intervals claim."""
 
 

@@ -21,7 +21,7 @@ from quasireport.models.training import ErrorSummary, moments
 from quasireport.monitoring.checks import PromiseCheck, check_bias, check_coverage, check_error
 from quasireport.monitoring.drift import Drift, measure_drift
 from quasireport.monitoring.new_rows import NewRows, read_new_rows
-from quasireport.monitoring.promise import LEVEL, Promise
+from quasireport.monitoring.promise import COVERAGE, Promise
 from quasireport.monitoring.refit import SlopeChange, compare_slopes
 from quasireport.monitoring.signals import Signal
 from quasireport.options import FitOptions, ValidateOptions, checked, takes
@@ -204,7 +204,7 @@ class ExternalValidation:
 
     def to_json(self) -> str:
         promise, sample, reading = self.promise, self.sample, self.sample.reading
-        promised = {"source": "held_out" if promise.held_out else "fit", "rows": promise.rows, "coverage": LEVEL}
+        promised = {"source": "held_out" if promise.held_out else "fit", "rows": promise.rows, "coverage": COVERAGE}
         return saved.dumps(
             {"version": __version__, "formula": promise.predictor.formula, "verdict": self.verdict}
             | {name: getattr(self, name) for name in FIGURES}

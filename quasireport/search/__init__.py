@@ -4,7 +4,6 @@ from quasireport.search.factor import block_rows, triangular_factor
 from quasireport.search.listing import all_choices, residual_sums, sample_choices
 from quasireport.search.problem import DEFAULT_BUDGET, Problem, Ranking
 from quasireport.search.queries import best_models, best_priced, pareto_front
-from quasireport.threads import one_blas_thread
 
 __all__ = [
     "DEFAULT_BUDGET",
@@ -14,7 +13,6 @@ __all__ = [
     "best_models",
     "best_priced",
     "block_rows",
-    "one_blas_thread",
     "pareto_front",
     "residual_sums",
     "sample_choices",

@@ -24,7 +24,7 @@ from quasireport.selection.working import WorkingRows
 from quasireport.terms.candidates import Candidates
 
 # A fit costs about as much as its rows and this many more.
-_OVERHEAD, _MOST_WORK = 1_500, 6_000_000
+ROWS_OF_OVERHEAD, _MOST_WORK = 1_500, 6_000_000
 _LEADERS, _HASTY_LEADERS, _ROUNDS = 12, 3, 6
 # These searches prove nothing about the likelihood, so they are not worth a long wait. A budget this small,
 # as draws and folds have, rules out enumeration too.
@@ -36,7 +36,7 @@ Entrant = tuple[tuple[int, ...], tuple[bool, ...]]
 """Each numeric predictor's candidate or -1, and whether each factor is in."""
 
 
-class Result(NamedTuple):
+class EntrantFit(NamedTuple):
     unexplained: float
     """The deviance, as a share of the null model's."""
     loss: float
@@ -56,8 +56,8 @@ class Entrants:
         design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
         return self.rows.solution(self.distribution, design)
 
-    def results(self, entrants: Iterable[Entrant], near: Solution) -> dict[Entrant, Result]:
-        known: dict[Entrant, Result] = self.rows.memo.get_or_make((self.candidates, self.distribution), dict)
+    def results(self, entrants: Iterable[Entrant], near: Solution) -> dict[Entrant, EntrantFit]:
+        known: dict[Entrant, EntrantFit] = self.rows.memo.get_or_make((self.candidates, self.distribution), dict)
         found = {}
         for entrant in entrants:
             if entrant not in known:
@@ -65,7 +65,7 @@ class Entrants:
                 fit = maximise(self.rows.sample, self.distribution, self.rows.basis(design), near)
                 null = fit.null_deviance if self.distribution.parameters else near.null_deviance
                 level = max((self.candidates.nonlinearity[index] for index in entrant[0] if index >= 0), default=0.0)
-                known[entrant] = Result(fit.deviance / max(null, 1e-300), fit.loss, design.width, level)
+                known[entrant] = EntrantFit(fit.deviance / max(null, 1e-300), fit.loss, design.width, level)
             found[entrant] = known[entrant]
         return found
 
@@ -84,7 +84,7 @@ class Entrants:
         blocks = [[True, False] if factor.name in droppable else [True] for factor in candidates.factors]
         count = math.prod(map(len, terms)) * math.prod(map(len, blocks))
         hurried = effort.budget is not None and effort.budget <= _MOST_NODES
-        if count > 2 and (hurried or count * (len(self.rows) + _OVERHEAD) > _MOST_WORK):
+        if count > 2 and (hurried or count * (len(self.rows) + ROWS_OF_OVERHEAD) > _MOST_WORK):
             return None
         return list(product(product(*terms), product(*blocks)))
 
@@ -92,11 +92,12 @@ class Entrants:
         self,
         every: list[Entrant] | None,
         propose: Callable[[Rows], search.Ranking],
-        order: Callable[[dict[Entrant, Result]], list[Entrant]],
+        order: Callable[[dict[Entrant, EntrantFit]], list[Entrant]],
         centres: slice,
     ) -> search.Ranking:
         """The entrants that `order` keeps. The search is repeated from each of its `centres`."""
-        rounds = _ROUNDS if (len(self.rows) + _OVERHEAD) * len(self.candidates.terms) < _MANY_CELLS else _FEW_ROUNDS
+        cells = (len(self.rows) + ROWS_OF_OVERHEAD) * len(self.candidates.terms)
+        rounds = _ROUNDS if cells < _MANY_CELLS else _FEW_ROUNDS
         centre, visited = self.straightest, set[Entrant]()
         found = {} if every is None else self.results(every, self.fit(centre))
         while every is None and centre not in visited and len(visited) < rounds:
@@ -127,7 +128,7 @@ class Entrants:
         return self.contest(self.every(effort, None), propose, _undominated, slice(None, None, -1))
 
 
-def _undominated(found: dict[Entrant, Result]) -> list[Entrant]:
+def _undominated(found: dict[Entrant, EntrantFit]) -> list[Entrant]:
     front: list[Entrant] = []
     for entrant in sorted(found, key=lambda each: (round(found[each].nonlinearity / TIE), found[each].unexplained)):
         if not front or found[entrant].unexplained < found[front[-1]].unexplained - 1e-9:
@@ -156,8 +157,8 @@ class BestByLikelihood(BestBy):
 
         return rows.memo.get_or_make((self, effort.budget, count), run)
 
-    def _best(self, found: dict[Entrant, Result], rows: int) -> list[Entrant]:
-        def score(result: Result) -> float:
+    def _best(self, found: dict[Entrant, EntrantFit], rows: int) -> list[Entrant]:
+        def score(result: EntrantFit) -> float:
             size = result.width + self.distribution.parameters
             return {
                 "r2": result.unexplained * rows,

@@ -11,11 +11,11 @@ from quasireport.families.generalised import Generalised
 from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.models.choice import Choice, Rule, Step
 from quasireport.models.model import Model
-from quasireport.search import one_blas_thread
 from quasireport.selection.rows import Rows
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
 from quasireport.terms.spelling import Speller
+from quasireport.threads import one_blas_thread
 
 
 class Effort(NamedTuple):

@@ -66,6 +66,10 @@ class Design(Basis, Protocol):
     def factors(self) -> tuple[Factor, ...]: ...
 
     @property
+    def rowwise(self) -> bool:
+        """Whether each row's terms follow from that row alone, as a lag or a rank does not."""
+
+    @property
     def to_terms(self) -> Floats:
         """The matrix that takes coefficients on the basis to those of the formula."""
 

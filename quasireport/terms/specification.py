@@ -27,6 +27,7 @@ class Specification:
     coefficients: tuple[Coefficient, ...] = field(default=(), compare=False, repr=False)
 
     has_intercept = True
+    rowwise = True
 
     @classmethod
     def of_lines(cls, numeric: Iterable[Numeric], factors: tuple[Factor, ...]) -> "Specification":

@@ -19,7 +19,7 @@ from quasireport.language import (
 )
 from quasireport.models.links import LinkPredictor
 from quasireport.monitoring import ExternalValidation
-from quasireport.monitoring.promise import LEVEL
+from quasireport.monitoring.promise import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.cover import byline, shortened_title
@@ -84,7 +84,7 @@ class MonitoringContent:
             "bias": (fixed(0), significant(found.bias, signed=True)),
             "r2": (r_squared(promise.r2), r_squared(found.r2)),
             "auc": (None, fixed(found.calibration.auc if found.calibration else math.nan, 3)),
-            "coverage": (percent(LEVEL), percent(found.coverage)),
+            "coverage": (percent(COVERAGE), percent(found.coverage)),
             "slopes": (fixed(0), fixed(changed)),
         }
         rows: list[list[Cell]] = []
