@@ -17,8 +17,8 @@ from quasireport.evidence.effect_scales import EffectScale
 from quasireport.evidence.results.associations import Association, Change, Increment, Moderation, Shift, WithoutRows
 from quasireport.evidence.results.resampled import PredictorStability, Stability
 from quasireport.families.covariance import Covariance
-from quasireport.models.effects import Effect
-from quasireport.models.margins import Margin, partners_of, typical_values
+from quasireport.models.effects import Effect, typical_values
+from quasireport.models.margins import Margin, partners_of
 from quasireport.models.model import Model
 from quasireport.models.ratios import average_at, natural_step
 from quasireport.sample import Factor, Numeric
@@ -90,7 +90,7 @@ class _Describer:
 
     def _moderations(self, start: Any, end: Any, per: Increment | None = None) -> Iterator[Moderation]:
         for other in partners_of(self.model, self.variable):
-            values = typical_values(self.model, other).items()
+            values = typical_values(self.model.design, self.model.sample, other).items()
             changes = {shown: self._between(start, end, per, {other: value}) for shown, value in values}
             ranked = sorted(changes, key=lambda shown: changes[shown].estimate)
             yield Moderation(other, {at: change for at, change in changes.items() if at in (ranked[0], ranked[-1])})

@@ -1,18 +1,21 @@
 """A numeric predictor's fitted curve: its nonlinearity, its slope, and where it turns."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
+from quasireport.curves.pieces import AboveZero
 from quasireport.curves.shape import slope_range_by_differences, turning_points
 from quasireport.curves.term import Term
 from quasireport.families.fit import Estimate, Fit
-from quasireport.terms.design import Sweep
+from quasireport.sample import Sample
+from quasireport.terms.design import Design, NoCurve, Sweep
 
 
 class Piece(NamedTuple):
@@ -123,9 +126,34 @@ class Effect:
         return float(ends.min()), float(ends.max())
 
 
+def find_effects(design: Design, sample: Sample, fit: Fit, sweeps: Mapping[str, Sweep | NoCurve]) -> dict[str, Effect]:
+    jumps = {c.term.variable for c in design.coefficients if c.term and c.term.transform == AboveZero()}
+    after = {name: float(sample.columns[name][sample.columns[name] > 0].min()) for name in jumps}
+    return {
+        column.name: Effect(column.name, column.low, column.high, sweep, fit, after.get(column.name))
+        for column in design.numeric
+        if isinstance(sweep := sweeps[column.name], Sweep)
+    }
+
+
 class ConditionalEffect(NamedTuple):
     """A predictor's curve at one level or value of a variable that it interacts with."""
 
     effect: Effect
     other: str
     at: str | float
+
+
+def condition_on(other: str, effect: Effect, design: Design, sample: Sample) -> Iterator[ConditionalEffect]:
+    for shown, value in typical_values(design, sample, other).items():
+        sweep = design.sweep(effect.variable, {**sample.columns, other: np.array([value])})
+        assert isinstance(sweep, Sweep)
+        yield ConditionalEffect(replace(effect, sweep=sweep), other, shown)
+
+
+def typical_values(design: Design, sample: Sample, variable: str) -> dict[str | float, Any]:
+    """Every level with its code, or the two ends of a number's middle half."""
+    factor = next((factor for factor in design.factors if factor.name == variable), None)
+    if factor is None:
+        return {value: value for value in sample.middle(variable)}
+    return {level: code for code, level in enumerate(factor.levels)}

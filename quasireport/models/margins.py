@@ -47,11 +47,3 @@ def partners_of(model: Model, variable: str) -> list[str]:
     """The predictors with which this one shares a term."""
     shared = (c.variables for c in model.design.coefficients if variable in c.variables)
     return list(dict.fromkeys(name for names in shared for name in names if name != variable))
-
-
-def typical_values(model: Model, variable: str) -> dict[str | float, Any]:
-    """Every level with its code, or the two ends of a number's middle half."""
-    factor = next((factor for factor in model.design.factors if factor.name == variable), None)
-    if factor is None:
-        return {value: value for value in model.sample.middle(variable)}
-    return {level: code for code, level in enumerate(factor.levels)}

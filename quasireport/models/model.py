@@ -1,7 +1,6 @@
 """A fitted model, as an analyst sees it."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,6 @@ import pandas as pd
 
 from quasireport import display
 from quasireport.arrays import Floats
-from quasireport.curves.pieces import AboveZero
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
@@ -20,7 +18,7 @@ from quasireport.families.least_squares import LeastSquares
 from quasireport.families.projection import Projection
 from quasireport.models import frames
 from quasireport.models.choice import Choice
-from quasireport.models.effects import ConditionalEffect, Effect
+from quasireport.models.effects import ConditionalEffect, Effect, condition_on, find_effects
 from quasireport.models.links import LinkPredictor
 from quasireport.models.means import MeanFunction, Retransformation
 from quasireport.models.prediction import Predictor
@@ -176,27 +174,17 @@ class Model:
     @cached_property
     def effects(self) -> dict[str, Effect]:
         """The curve of each numeric predictor in which the model is additive, or averaged over its interactions."""
-        jumps = {c.term.variable for c in self.design.coefficients if c.term and c.term.transform == AboveZero()}
-        after = {name: float(self.sample.columns[name][self.sample.columns[name] > 0].min()) for name in jumps}
-        return {
-            column.name: Effect(column.name, column.low, column.high, sweep, self.fit, after.get(column.name))
-            for column in self.design.numeric
-            if isinstance(sweep := self._sweeps[column.name], Sweep)
-        }
+        return find_effects(self.design, self.sample, self.fit, self._sweeps)
 
     @cached_property
     def conditional_effects(self) -> tuple[ConditionalEffect, ...]:
         """Each curve that interacts, at every level of the other variable or at the ends of its middle half."""
         pairs = [names for pair in self.interactions for names in (pair, pair[::-1]) if names[0] in self.effects]
-        return tuple(found for variable, other in pairs for found in self._conditional(variable, other))
-
-    def _conditional(self, variable: str, other: str) -> Iterator[ConditionalEffect]:
-        levels = next((factor.levels for factor in self.design.factors if factor.name == other), None)
-        values: Any = enumerate(levels) if levels else ((value, value) for value in self.sample.middle(other))
-        for value, shown in values:
-            sweep = self.design.sweep(variable, {**self.sample.columns, other: np.array([value])})
-            assert isinstance(sweep, Sweep)
-            yield ConditionalEffect(replace(self.effects[variable], sweep=sweep), other, shown)
+        return tuple(
+            found
+            for variable, other in pairs
+            for found in condition_on(other, self.effects[variable], self.design, self.sample)
+        )
 
     @property
     def no_curve(self) -> dict[str, NoCurve]:

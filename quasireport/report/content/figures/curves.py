@@ -8,7 +8,8 @@ import numpy as np
 from quasireport.arrays import Floats, Ints
 from quasireport.evidence import DecisiveRows
 from quasireport.language import Text, significant
-from quasireport.models.margins import partners_of, typical_values
+from quasireport.models.effects import typical_values
+from quasireport.models.margins import partners_of
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.figures.axes import EffectAxes
@@ -83,7 +84,11 @@ def _has_one_curve(study: StudyResults) -> bool:
 
 
 def _drawable_partners(model: Model, variable: str) -> list[str]:
-    return [other for other in partners_of(model, variable) if len(typical_values(model, other)) <= MOST_LINES]
+    return [
+        other
+        for other in partners_of(model, variable)
+        if len(typical_values(model.design, model.sample, other)) <= MOST_LINES
+    ]
 
 
 def _drawable(study: StudyResults) -> list[str]:

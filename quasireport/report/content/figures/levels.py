@@ -5,7 +5,8 @@ from itertools import cycle
 import numpy as np
 
 from quasireport.language import join, significant
-from quasireport.models.margins import Margin, typical_values
+from quasireport.models.effects import typical_values
+from quasireport.models.margins import Margin
 from quasireport.models.profiles import average_rows
 from quasireport.report.content.figures.axes import EffectAxes
 from quasireport.report.content.study import StudyResults
@@ -51,7 +52,9 @@ def interaction_plot(study: StudyResults, key: str, variable: str, other: str, s
         values = model.sample.columns[variable]
         low, high = np.quantile(values, [0.01, 0.99])
         x = axes.grid(*((low, high) if low < high else (values.min(), values.max())))[::3]
-        for (shown, value), (color, dashes) in zip(typical_values(model, other).items(), cycle(_STYLES)):
+        for (shown, value), (color, dashes) in zip(
+            typical_values(model.design, model.sample, other).items(), cycle(_STYLES)
+        ):
             (line,) = canvas.axes.plot(
                 x, axes.y(Margin(model, variable, {other: value}).fit(x)), color=color, ls=dashes
             )
