@@ -11,7 +11,7 @@ from quasireport.search.kernel.incumbents import SearchArrays
 from quasireport.search.kernel.relaxation import Relaxation, empty_solution
 from quasireport.search.kernel.tree import Tree
 from quasireport.search.problem import ROUNDING
-from quasireport.search.separation import separable_part
+from quasireport.search.separable import separable_part
 from quasireport.search.space import Space
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import quasireport as qr
 from quasireport.search import DEFAULT_BUDGET, best_models, branching, local_search, pareto_front, preparation
-from quasireport.search.separation import separable_part
+from quasireport.search.separable import separable_part
 from quasireport.search.space import open_decisions
 
 

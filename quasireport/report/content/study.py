@@ -100,11 +100,6 @@ class StudyResults:
         plain = not (self.sample.response.transformed or self.model.fit.solution)
         return self.names.brief(self.sample.response.name) if plain else as_text(self.typeset.response(self.model))
 
-    @property
-    def response_axis(self) -> Text:
-        response = self.sample.response
-        return self.response if response.transformed else self.names.with_unit(response.name, self.response)
-
     def at(self, variable: str, value: float, digits: int = 4) -> Number:
         column = next(
             column for column in (*self.sample.numeric, *self.model.design.numeric) if column.name == variable

@@ -1,6 +1,6 @@
 """The bound of a node, from the perspective relaxation of "at most one column of each group".
 
-Write the Gram matrix as C + D, where D has a block for each group and C is positive semidefinite (separation.py). A
+Write the Gram matrix as C + D, where D has a block for each group and C is positive semidefinite (separable.py). A
 real model has one coefficient in each group, so with d² the diagonal of D, and λ the price of each column in RSS,
 
     RSS + prices = y'y − 2β'X'y + β'Cβ + Σ (d²β² + λ)      over the columns in use.
