@@ -91,7 +91,7 @@ def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float])
     # The few draws that take some far curve make long tails, so the tails go no further than the body suggests.
     tails, body = (np.quantile(errors, [share, 1 - share]) - middle for share in (0.025, _BODY))
     reach = np.sign(tails) * np.minimum(np.abs(tails), np.abs(body) * ndtri(0.025) / ndtri(_BODY))
-    # Percentiles take the spread as known, as z does and t does not.
+    # Percentile intervals treat the variance as known, so they are widened by the ratio of t to z.
     units = int(resampler.units.max()) + 1
     widening = stdtrit(min(resampler.model.fit.df_resid, units - 1), 0.975) / ndtri(0.975)
     widening *= math.sqrt(units / (units - 1)) if resampler.ties else 1

@@ -135,7 +135,7 @@ def _newton(
         size = _size(move, eta)
         if max(size, drift) < tolerance:
             return Solution(sample, family, params + step, eta + move)
-        # The fit has stopped improving, and yet some rows march on: their outcome is certain.
+        # Separation: the likelihood has stopped rising, and yet some rows' η still grows.
         if not size < 0.1 and not step @ score > 1e-11 * len(y):
             break
         share = _downhill(family, y, weights, eta, move) if size > _SHORT else 1.0

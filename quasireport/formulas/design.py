@@ -132,7 +132,7 @@ class FormulaDesign(LaidOutDesign):
         """Whether a row's value depends on that row alone. The structure tells, but a caller's code has to be tried."""
         if factor.expression.uses_other_rows or not factor.expression.own_functions:
             return not factor.expression.uses_other_rows
-        # On a lone row, a statistic of the column gives itself away at one end of the output or the other.
+        # A function that uses other rows gives another value on a lone row. The extreme rows show that best.
         ranked = np.argsort(values.reshape(len(sample), -1)[:, 0], kind="stable")
         for row in ranked[[0, len(ranked) // 2, -1]]:
             inputs = inputs_from(sample.slice(np.array([row])), self.numeric, self.factors)

@@ -33,7 +33,7 @@ def check_error(promise: Promise, new: ErrorSummary, rows: int) -> PromiseCheck:
     """An F test, with Box's degrees of freedom for the kurtosis."""
     old, df = promise.training.errors if promise.training else None, promise.predictor.df_resid
     usual = old.kurtosis if old else 3.0
-    # Few rows understate a kurtosis, so the new ones may raise it. But gross new errors must not excuse themselves.
+    # Few rows understate a kurtosis, so the new ones may raise it: at most twofold, or gross errors would pass.
     pooled = (df * usual + rows * new.kurtosis) / (df + rows)
     excess = min(max(pooled, usual), 2 * usual) - 1
     expected = (old.variance_ratio if old else 1.0) * promise.optimism

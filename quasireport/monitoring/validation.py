@@ -194,7 +194,7 @@ class ExternalValidation:
         training, sample = self.promise.training, self.sample
         if training is None or len(sample) != self.promise.rows:
             return False
-        # Other rows may well have as many events, but not the same error too.
+        # Different yes/no rows can have the same mean and variance, so the error has to agree too.
         same_error = sample.response.outcomes is None or math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
         return same_error and np.allclose(moments(sample.observed), training.response, rtol=1e-9, atol=0)
 

@@ -84,7 +84,7 @@ class Reweighted:
             tried.add(design)
         assert best is not None
         steps = [replace(step, proven=None, r2_gap=0.0) for step in best.trace[len(selection.trace) :]]
-        # A stage that has run again has overruled itself, unless it had something to prove.
+        # A stage that ran again replaces its earlier steps, except those that say whether a search was proven.
         again = {step.stage for step in steps}
         earlier = (step for step in selection.trace if step.stage not in again or step.proven is not None)
         return replace(best, rows=rows, effort=selection.effort, trace=(*earlier, *steps))

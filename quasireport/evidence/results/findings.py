@@ -75,7 +75,7 @@ class Finding:
     def words(self, t: Language, names: Text, rows: Text) -> tuple[Text, Text]:
         """What was found, and its consequence and remedy. `names` and `rows` list its variables and rows."""
         turn = self.source.shape if isinstance(self.source, SecondTerm) else "peak"
-        # A positive R² that is within chance shows no value, which is less than having none.
+        # A positive R² within chance is worded as 'not shown to predict', and not as 'does not predict'.
         unclear = self.kind == "no_predictive_value" and self.value > 0
         title = turn if self.kind == "turning_point" else "unclear" if unclear else "title"
         values = {
