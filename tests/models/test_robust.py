@@ -40,10 +40,11 @@ def test_outliers_do_not_decide_the_transform(seed, method):
     spoiled = rng.choice(np.flatnonzero(x > 25), 15, replace=False)
     y[spoiled] += rng.uniform(15, 40, 15)
     data = pd.DataFrame({"dose": x, "y": y})
-    assert qr.compete(data, "y").choose().transforms != {"dose": "ln"}
+    misled = qr.compete(data, "y").choose()
+    assert (misled.response_transform, misled.transforms) != (None, {"dose": "ln"})
     contest = qr.compete(data, "y", robust=method)
     model = contest.choose()
-    assert model.transforms == {"dose": "ln"}
+    assert (model.response_transform, model.transforms) == (None, {"dose": "ln"})
     assert model.coefficients["estimate"].iloc[1] == pytest.approx(3, abs=0.1)
     assert set(spoiled) <= set(np.flatnonzero(model.robust.down_weighted))
     assert contest.front["aic"].isna().all()
