@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from quasireport.threads import one_blas_thread, triangular_factor
+from quasireport.search import triangular_factor
+from quasireport.threads import one_blas_thread
 
 
 @pytest.mark.parametrize(("rows", "width", "blocks"), [(500, 12, 7), (5, 12, 2), (30, 1, 30), (300, 100, 1)])
