@@ -21,6 +21,8 @@ from quasireport.terms.specification import Specification
 _Option = tuple[tuple[MainEffect, ...], float, bool]
 
 _MOST_PROOFS = 3
+# Of predictors that repeat each other, the earlier stay unless a later one does better by this much of BIC's price.
+_SHADOW = 1.0
 # The degrees of freedom that leaving out one column uses up. Each curve uses one, and each knot one more.
 _SPENT_ON_DROPPING = 0.5
 
@@ -63,25 +65,28 @@ class Curves:
         return Stepwise([*(group[1][0] for group in groups), self.repertoire.layout.width - 1], groups)
 
     @cached_property
-    def _tariff(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """For each option: its curve's price, the same when the response is logged, its entry's width, and any bar."""
-        usual, logged, entering, barred = [], [], [], []
+    def _tariff(self) -> tuple[Floats, ...]:
+        """For each option: its curve's price, the same beside ln y, its entry's width, any bar, and if it shadows."""
+        usual, logged, entering, barred, shadow = [], [], [], [], []
         for options in self._options:
+            name = variable_of(options[1][0][0])
             for parts, price, natural in options:
                 usual.append(price)
                 logged.append(0.0 if natural else price)
                 entering.append(width_of(parts[0]) if parts else 0)
-                barred.append(np.inf if not parts and variable_of(options[1][0][0]) in self.keep else 0.0)
-        return np.array(usual), np.array(logged), np.array(entering), np.array(barred)
+                barred.append(np.inf if not parts and name in self.keep else 0.0)
+                shadow.append(bool(parts) and name in self.repertoire.shadows and name not in self.keep)
+        return tuple(map(np.array, (usual, logged, entering, barred, shadow)))
 
     def __call__(self, selection: Selection) -> Selection:
         rows, count = selection.rows, selection.rows.count
-        usual, logged, entering, barred = self._tariff
+        usual, logged, entering, barred, shadow = self._tariff
         # Beside ln y, ln x is the natural form, and costs no more than x.
         curving = logged if rows.sample.response.transform.power == 0 else usual
         widths, unit = entering[self._stepwise.first_options + 1], self.markup * unit_price(count)
         prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * unit
         prices += barred + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
+        prices += _SHADOW * unit_price(count) * shadow
         sizes = size_prices(len(rows), self.repertoire.layout.width)
         stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
         gram, products = rows.products(self.repertoire)

@@ -28,6 +28,8 @@ _MOST_ZEROS = 0.3
 _MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.02, 0.4
 # A likelihood this much better, less the prices, needs no other support: the given scale has the spread wrong.
 _DECISIVE = 10.0
+# With this much for each row, the response spans orders of magnitude, and its squared errors are those of a row or two.
+_OVERWHELMING = 4.0
 # A root has to lower the residual variation by this share as well, however many rows there are.
 _ROOT_SHARE = 0.05
 _FEW_ROWS = 0.005
@@ -68,7 +70,8 @@ class BestScale:
             opening = opening_price(rows.count, len(rows.sample.numeric))
             to_beat = _score(self.fallback(replace(starts[0], effort=HASTY))) - opening
         for trial in sorted(found, key=scores.__getitem__):
-            if scores[trial] > to_beat or (trial is not given and _predicts_worse(trial, given)):
+            doubtful = trial is not given and scores[given] - scores[trial] < _OVERWHELMING * rows.count
+            if scores[trial] > to_beat or (doubtful and _predicts_worse(trial, given)):
                 continue
             # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
             if trial is not given and _score(replace(trial, rows=given.rows)) < scores[trial]:

@@ -38,8 +38,8 @@ _FEW_ROWS, _MOST_OF_IT = 0.005, 0.35
 _LEAST_BEND_LEFT = 0.2
 # A predictor with no more values than this is a count or a code, and nobody would log it without need.
 _MOST_CODES = 8
-# The rank correlation at which one predictor shadows another.
-_ALIKE = 0.98
+# A shadow has this rank correlation with an earlier predictor, or the earlier ones leave it this share of its variance.
+_ALIKE, _LEAST_OWN = 0.98, 0.001
 _MOST_ROWS_EXAMINED, _MOST_ROWS_RANKED = 20_000, 1_000
 
 
@@ -58,7 +58,7 @@ class Repertoire:
     """By numeric predictor. The first is its straightest, and is free."""
     factors: tuple[Factor, ...]
     shadows: frozenset[str]
-    """Predictors that order the rows almost as an earlier one does. Each may take one term, and no interaction.
+    """Predictors that all but repeat earlier ones. Each costs more to have, and takes one term and no interaction.
 
     Freer curves would only trace the small differences between measures of one thing.
     """
@@ -95,10 +95,14 @@ def _shadows(sample: Sample) -> frozenset[str]:
     step, names = max(1, len(sample) // _MOST_ROWS_RANKED), [column.name for column in sample.numeric]
     if len(names) < 2:
         return frozenset()
-    ranks = [np.searchsorted(np.sort(x), x) for name in names for x in [sample.columns[name][::step]]]
+    columns = [sample.columns[column.name][::step] / (column.high - column.low) for column in sample.numeric]
     with np.errstate(invalid="ignore", divide="ignore"):
-        alike = np.abs(np.corrcoef(ranks)) > _ALIKE
-    return frozenset(compress(names, np.tril(alike, -1).any(axis=1)))
+        alike = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns])) > _ALIKE
+        linear = np.nan_to_num(np.corrcoef(columns))
+    # A column that happens to be constant on these rows counts as unrelated to the others.
+    np.fill_diagonal(linear, 1 + 1e-9)
+    own = np.linalg.cholesky(linear).diagonal() ** 2
+    return frozenset(compress(names, np.tril(alike, -1).any(axis=1) | (own < _LEAST_OWN)))
 
 
 def _bend_is_shared(curve: Curve, x: Floats) -> bool:

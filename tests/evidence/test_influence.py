@@ -10,7 +10,9 @@ from quasireport.families.projection import Projection
 PARABOLA = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
 
 
-@pytest.mark.parametrize("options", [{}, {"transforms": "paper", "max_nonlinearity": 0.1, "screen": False}])
+@pytest.mark.parametrize(
+    "options", [{"criterion": "r2"}, {"transforms": "paper", "max_nonlinearity": 0.1, "screen": False}]
+)
 def test_rows_7_and_19_carry_the_curvature_of_the_steam_data(options):
     evidence = assess(qr.compete(qr.datasets.steam(), "steam", **options), quick=True)
     (found,) = evidence.influence.decisive

@@ -236,7 +236,7 @@ def test_levels_are_known_by_structure(plots):
         ("crop ~ lg(dose)", "no function 'lg'"),
         ("crop ~ np.log(dose - 5)", r"undefined in row \d+"),
         ("crop ~ C(soil, levels=['clay', 'loam'])", "cover every value"),
-        ("crop ~ lag(dose)", r"undefined in row 1 .*as a column"),
+        ("crop ~ lag(dose)", r"undefined in row 1 .*a column with --derive"),
         ("crop ~ I(dose * 1e200):I(rain * 1e200)", "too large"),
         ("crop ~ dose + I(2 * dose)", "determined exactly by 'dose'"),
         ("crop ~ dose + I(0 * rain + 0.1)", "constant"),

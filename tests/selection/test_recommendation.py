@@ -191,3 +191,21 @@ def test_prediction_intervals_allow_for_the_search():
         predicted = recommended(table[:30]).predict(table[30:])
         inside.append(table.y[30:].between(predicted["lower"], predicted["upper"]).mean())
     assert 0.92 < np.mean(inside) < 0.98
+
+
+def test_of_predictors_that_repeat_each_other_the_first_stay():
+    """Age is schooling plus experience plus 6, apart from one slip."""
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame({"school": rng.integers(8, 19, 400), "experience": rng.integers(0, 40, 400)})
+        table["age"] = table.school + table.experience + 6 + (table.index == 9)
+        table["y"] = table.school + 0.2 * table.experience + rng.normal(-20, 3, 400)
+        assert recommended(table).transforms.keys() == {"school", "experience"}
+
+
+def test_a_power_law_over_orders_of_magnitude_keeps_its_scale():
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        body = np.exp(rng.normal(1, 3, 60))
+        model = recommended(pd.DataFrame({"body": body, "y": 8 * body**0.75 * np.exp(rng.normal(0, 0.7, 60))}))
+        assert model.response_transform == "ln"
