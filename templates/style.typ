@@ -103,7 +103,9 @@
 })
 
 #let data-table(numeric, header, rows, caption: none, note: none, marked-row: none, marked-column: none) = block(
-  above: if caption == none { 0.6em } else { 1.2em }, below: 1.2em, breakable: rows.len() > 12, width: 100%,
+  above: if caption == none { 0.6em } else { 1.2em }, below: 1.2em, width: 100%,
+  // Rows that end in words are tall, and a few of them kept whole would leave a large gap.
+  breakable: rows.len() > if numeric.last() { 12 } else { 4 },
   {
     if caption != none { block(below: 0.55em, sticky: true, text(0.92em, weight: "bold", breakable(caption))) }
     // In a crowded table the heading of a column of numbers wraps, to leave room for the columns of words.

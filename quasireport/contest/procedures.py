@@ -134,7 +134,9 @@ class Procedures:
         further = () if options["interactions"] is False else (Interactions(self.repertoire.shadows),)
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         settled = options["covariance"] or options["robust"] or sample.dependence
-        flexible = Curves(self.repertoire, frozenset(sample.predictors), _FLEXIBLE)
+        flexible = Curves(
+            self.repertoire, frozenset(keep | (set(sample.predictors) - self.repertoire.shadows)), _FLEXIBLE
+        )
         return replace(
             procedure,
             covariance=self.covariance if settled else None,

@@ -45,7 +45,8 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         return Unavailable("unseen_levels")
     given, on_model_scale = given.only(scored), None
     if model.sample.response != resampler.sample.response:
-        on_model_scale = _Scorer.of(resampler, folds, outcomes, model.sample.response).only(scored).score("chosen")
+        own = _Scorer.of(resampler, folds, outcomes, model.sample.response).only(scored)
+        on_model_scale = own.score("chosen")
 
     curved: Literal["chosen", "most_accurate"] | None = None
     if contest and (model.nonlinearity or model.interactions or on_model_scale):
@@ -57,6 +58,9 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     # A few huge responses decide squared errors, and it is for just such responses that another scale is chosen.
     if on_model_scale and np.subtract(*given.absolute_gain("chosen", "linear")) > 0:
         verdict = "pays"
+    # Better on its own scale and no worse on the given one is no reason to go back to straight lines.
+    elif curved and on_model_scale and verdict == "does_not_pay" and gain > -error:
+        verdict = "unclear" if np.subtract(*own.gain("chosen", "linear")) > 0 else verdict
     wild = given.wild()
     return Validation(
         plan=resampler.plan(resampler.fold_budget, [outcome.exact for outcome in outcomes]),

@@ -39,7 +39,7 @@ class Margin:
     def _averaged(self, values: np.ndarray, most: int) -> Floats:
         some = self.model.sample.thinned(most)
         held = {name: np.full(len(some), value) for name, value in self.given.items()}
-        some = replace(some, columns={**some.columns, **held}, weights=None)
+        some = replace(some, columns={**some.columns, **held})
         return average_rows(self.model.design, some, self.variable, values)
 
 

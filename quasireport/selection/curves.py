@@ -21,8 +21,8 @@ from quasireport.terms.specification import Specification
 _Option = tuple[tuple[MainEffect, ...], float, bool]
 
 _MOST_PROOFS = 3
-# Of predictors that repeat each other, the earlier stay unless a later one does better by this much of BIC's price.
-_SHADOW = 1.0
+# A predictor that repeats earlier ones blurs their effects, so it must remove this share of the RSS beyond its price.
+_SHADOW = 0.05
 # The degrees of freedom that leaving out one column uses up. Each curve uses one, and each knot one more.
 _SPENT_ON_DROPPING = 0.5
 
@@ -86,7 +86,7 @@ class Curves:
         widths, unit = entering[self._stepwise.first_options + 1], self.markup * unit_price(count)
         prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * unit
         prices += barred + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
-        prices += _SHADOW * unit_price(count) * shadow
+        prices += (unit_price(count) + _SHADOW * count) * shadow
         sizes = size_prices(len(rows), self.repertoire.layout.width)
         stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
         gram, products = rows.products(self.repertoire)

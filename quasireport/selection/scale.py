@@ -22,7 +22,7 @@ _ROOT = Power(0.5)
 # In units of BIC's price for one coefficient. A logarithm is far easier to explain than a root.
 _PRICES = {LN: 1.0, _ROOT: 2.0}
 # Over a narrower range, every scale is much the same.
-_WIDE = 1.5
+_WIDE = 2.0
 _MOST_ZEROS = 0.3
 # Another scale is refused if its squared error in the response's own units is this much worse, or clearly worse.
 _MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.02, 0.4
