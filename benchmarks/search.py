@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from units import command_seconds, in_units, median_seconds, print_table, seconds
 
 import quasireport as qr
@@ -24,9 +25,8 @@ from quasireport import search
 from quasireport.contest import Contest
 from quasireport.models.model import Model
 
-TARGETS = {"auto-mpg": 200, "concrete": 300, "diabetes": 175, "winequality-white": 600, "bodyfat": 1500}
 POWERS = (-2, -1, -0.5, 0, 0.5, 1, 2, 3)
-FRONT_HEADER = ("table", "catalogue", "models", "front", "proven", "nodes", "ms", "fit units", "target")
+FRONT_HEADER = ("table", "catalogue", "models", "front", "proven", "nodes", "ms", "fit units")
 
 R_SUBSETS = """
 table <- read.csv(commandArgs(TRUE)[1])
@@ -66,7 +66,7 @@ def problem_of(contest: Contest) -> search.Problem:
     return contest.front_on(contest.sample.response).problem
 
 
-def front_row(name: str, table: pd.DataFrame, response: str, transforms: str, target: object = "") -> tuple:
+def front_row(name: str, table: pd.DataFrame, response: str, transforms: str) -> tuple:
     def compete() -> Contest:
         return qr.compete(table, response, transforms=transforms, progress=False)
 
@@ -74,7 +74,7 @@ def front_row(name: str, table: pd.DataFrame, response: str, transforms: str, ta
     contest = compete()
     ranking = search.pareto_front(problem_of(contest))
     figures = f"{contest.models:.1e}", len(ranking.rss), ranking.exact, f"{ranking.nodes:,}"
-    return name, transforms, *figures, f"{taken * 1e3:,.0f}", f"{units:,.0f}", target
+    return name, transforms, *figures, f"{taken * 1e3:,.0f}", f"{units:,.0f}"
 
 
 def fronts(data: Path) -> None:
@@ -82,18 +82,16 @@ def fronts(data: Path) -> None:
 
     def rows() -> Iterator[tuple]:
         for name, table, response in public_tables(data):
-            yield front_row(name, table, response, "powers", TARGETS[name])
-        for shape, target in (((1000, 20), 2500), ((10_000, 30), 1000)):
+            yield front_row(name, table, response, "powers")
+        for shape in ((1000, 20), (10_000, 30)):
             for seed in range(3):
-                yield front_row(
-                    "{:,} × {}, seed {}".format(*shape, seed), generated(*shape, seed), "y", "powers", target
-                )
+                yield front_row("{:,} × {}, seed {}".format(*shape, seed), generated(*shape, seed), "y", "powers")
 
     print_table(FRONT_HEADER, rows())
 
 
 def choices(data: Path) -> None:
-    """One chosen model. The target for bodyfat under a ceiling is 300 units."""
+    """One chosen model."""
     rules = {"L ≤ 0.2": {"max_nonlinearity": 0.2}} | {name: {"criterion": name} for name in ("bic", "aic", "adj-r2")}
 
     def units(table: pd.DataFrame, response: str, rule: dict) -> str:
@@ -133,7 +131,7 @@ def subsets(_: Path) -> None:
     """Best subset by BIC on 1,000 rows, with predictors that correlate at 0.5. Half of them have an effect."""
 
     def rows() -> Iterator[tuple]:
-        for count, target in ((40, 3.8), (60, 4.8), (80, 12), (100, 18)):
+        for count in (40, 60, 80, 100):
             figures = []
             for seed in range(count, count + 5):
                 random = np.random.default_rng(seed)
@@ -145,13 +143,13 @@ def subsets(_: Path) -> None:
                 whole = in_units(lambda compete=compete: compete().choose(), table, "y")[0]
                 figures.append((whole, in_units(alone, table, "y")[0], alone().exact))
             whole, alone, exact = zip(*figures, strict=True)
-            yield count, *(f"{min(each):.1f} to {max(each):.1f}" for each in (whole, alone)), all(exact), target
+            yield count, *(f"{min(each):.1f} to {max(each):.1f}" for each in (whole, alone)), all(exact)
 
-    print_table(("predictors", "fit units, five seeds", "the search alone", "proven", "target"), rows())
+    print_table(("predictors", "fit units, five seeds", "the search alone", "proven"), rows())
 
 
 def peers(_: Path) -> None:
-    """Plain best subsets by BIC on 1,000 × 40, half of them active. The target is 20 times the speed of leaps."""
+    """Plain best subsets by BIC on 1,000 × 40, half of them active."""
     table = generated(1000, 40, active=20, curved=False)
 
     def choose() -> Model:
@@ -170,7 +168,7 @@ def peers(_: Path) -> None:
 
 
 def many_rows(_: Path) -> None:
-    """Targets at a million rows: 6 units and one for each front model; 1,024 MiB; 11 times the cost of a tenth."""
+    """How the front's time and memory grow with the rows."""
 
     def rows() -> Iterator[tuple]:
         before = None
@@ -192,8 +190,9 @@ def many_rows(_: Path) -> None:
 
 
 def first_run(data: Path) -> None:
-    """A new process with an empty cache, and then another. The target for the difference is 10 s."""
-    script = "import sys, pandas, quasireport as qr; t = pandas.read_csv(sys.argv[1]); qr.compete(t, 'target').front"
+    """A new process with an empty cache, and then another."""
+    script = "import sys, pandas, quasireport as qr; t = pandas.read_csv(sys.argv[1]); c = qr.compete(t, 'target')"
+    script += "; c.front, c.choose()"
     command = [sys.executable, "-c", script, str(data / "tables" / "diabetes.csv")]
     with tempfile.TemporaryDirectory() as folder:
         first, second = (command_seconds(command, env=os.environ | {"NUMBA_CACHE_DIR": folder}) for _ in range(2))
@@ -224,6 +223,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="part", default=list(PARTS), help=", ".join(PARTS))
     arguments = parser.parse_args()
+    threadpool_limits(1)  # idle threads spin, which would count as processor time
     for name in arguments.parts:
         print(PARTS[name].__doc__, end="\n\n")
         PARTS[name](arguments.data)

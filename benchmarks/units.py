@@ -4,6 +4,7 @@ A fit unit is the median time of one ``sm.OLS(y, X).fit()`` with ``.rsquared`` a
 as arrays, with one BLAS thread. Times given in units can be compared between machines.
 """
 
+import os
 import statistics
 import subprocess
 import time
@@ -15,10 +16,16 @@ import statsmodels.api as sm
 from threadpoolctl import threadpool_limits
 
 
+def _processor_time() -> float:
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
 def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    """Of processor time, on all threads and in any command that the job runs. Other programs disturb it little."""
+    start = _processor_time()
     job()
-    return time.perf_counter() - start
+    return _processor_time() - start
 
 
 def median_seconds(job: Callable[[], object], repeats: int = 5) -> float:
@@ -26,7 +33,7 @@ def median_seconds(job: Callable[[], object], repeats: int = 5) -> float:
 
 
 def command_seconds(command: Sequence[str], **options: object) -> float:
-    """The wall time of a command, which must succeed. Options go to `subprocess.run`."""
+    """The processor time of a command, which must succeed. Options go to `subprocess.run`."""
     return seconds(lambda: subprocess.run(command, check=True, capture_output=True, **options))
 
 
