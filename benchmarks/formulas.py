@@ -1,4 +1,4 @@
-"""Comparing 20 formulas on 100,000 rows, against a loop of `smf.ols(...).fit()`. The target is a ratio of 0.5 or less.
+"""Comparing 20 formulas on 100,000 rows, against a loop of `smf.ols(...).fit()`.
 
 python benchmarks/formulas.py
 """

@@ -32,7 +32,7 @@ LARGE = 10_000
 _MOST_CELLS_KEPT = 2**25
 _MOST_BASIS_CELLS = 2**22
 _SOLUTIONS_KEPT = 12
-_FEWEST_DESIGNS, _MOST_DESIGNS, _MOST_DESIGN_CELLS = 14, 40, 2**24
+_FEWEST_DESIGNS, _MOST_DESIGNS, _MOST_DESIGN_CELLS = 6, 40, 2**24
 # A design with fewer columns is factored at once as quickly as in parts.
 _WIDE = 40
 
@@ -160,9 +160,8 @@ class Rows:
                 columns = Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
         if self.thinned is self:
             self._bases[design] = columns
-            for old in list(self._bases)[
-                : -min(max(_MOST_DESIGN_CELLS // columns.basis.size, _FEWEST_DESIGNS), _MOST_DESIGNS)
-            ]:
+            fewest = _FEWEST_DESIGNS * (2 if self._redrawn else 1)  # draws run side by side
+            for old in list(self._bases)[: -min(max(_MOST_DESIGN_CELLS // columns.basis.size, fewest), _MOST_DESIGNS)]:
                 self._bases.pop(old, None)
         return columns
 
