@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import quasireport as qr
 from quasireport.saved import to_json
@@ -33,6 +34,24 @@ def test_the_documented_keys(steam_contest):
 def test_a_file_of_format_1_still_predicts_what_r_does(r_values):
     predicted = qr.load(FORMAT_1).predict(pd.DataFrame(r_values["new"]))
     np.testing.assert_allclose(predicted[["prediction", "lower", "upper"]], r_values["weighted"]["prediction"])
+
+
+@pytest.mark.parametrize("kind", ["recommendation", "formula", "binomial"])
+def test_files_of_format_2_still_predict_what_statsmodels_does(plots, kind):
+    path = FORMAT_1.with_name(f"format-2-{kind}.json")
+    exponent = (plots.rain - plots.rain.median()).abs() / 200 + np.log(plots.dose) * (1 + (plots.soil == "clay")) / 2
+    good = (plots.crop > plots.crop.median()) ^ (plots.index % 5 == 0)
+    table = plots.assign(grown=np.exp(exponent + plots.crop / 50), wet=plots.rain / plots.area, good=good.astype(int))
+    terms = json.loads(path.read_text(encoding="utf-8"))["chosen"]["formula"].partition("~")[2]
+    predicted = qr.load(path).predict(plots)
+    if kind == "recommendation":
+        medians, free = np.exp(smf.ols(f"np.log(grown) ~ {terms}", table).fit().fittedvalues), predicted["flag"] == ""
+        means = medians * table.grown.sum() / medians.sum()
+        assert free.sum() > 55
+        np.testing.assert_allclose(predicted["prediction"][free], means[free])
+    else:
+        fitted = smf.ols(f"crop ~ {terms}", table) if kind == "formula" else smf.logit(f"good ~ {terms}", table)
+        np.testing.assert_allclose(predicted["prediction"], fitted.fit().predict(table), rtol=1e-6)
 
 
 @pytest.mark.parametrize(
