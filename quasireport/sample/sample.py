@@ -216,6 +216,11 @@ class Sample:
         return 0.0 if self.exposure is None else np.log(self.exposure)
 
     @cached_property
+    def median_response(self) -> float:
+        """In the response's own units."""
+        return float(np.median(self.observed))
+
+    @cached_property
     def y_mean(self) -> float:
         return float(np.average(self.y, weights=self.weights))
 

@@ -36,6 +36,10 @@ class DecisionSection(Section):
         values = {"response": self.names.brief(response), "error": errors["chosen"], "straight": errors.get("linear")}
         share, scaled = found.chosen.r2, found.on_model_scale
         missed = t("accuracy.beside_lines" if "linear" in errors else "accuracy.alone", **values)
+        if typical := self.study.sample.median_response:
+            missed = t.sentences(
+                missed, t("accuracy.typical", value=join([t.show(significant(typical)), unit], "\xa0"))
+            )
         return t.sentences(
             t("accuracy.auc", auc=percent(found.calibration.auc)) if found.calibration and self.model.event else missed,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
