@@ -59,6 +59,11 @@ class Procedures:
                 f"The criterion '{named}' has no meaning once outliers are down-weighted. "
                 "Use the default rule, a ceiling or 'r2', or drop --robust."
             )
+        if self.options["interactions"] and (named or ceiling is not None):
+            raise InputError(
+                "Only the recommendation searches for interactions. Drop the ceiling or the criterion, "
+                "or write the interaction in a formula for `fit` or `compare`."
+            )
         return Rule("criterion" if named else "recommendation" if ceiling is None else "ceiling", named, ceiling)
 
     @cached_property

@@ -169,7 +169,9 @@ class ExternalValidation:
             if check.failed:
                 yield Signal(kind, "serious" if check.grave else "caution", size, changed * (kind == "slopes"))
             elif check.name == "error" and self.rmse > _LARGER * promise.rmse > 0:
-                yield Signal("larger", "note", self.rmse / promise.rmse)
+                # Chance may explain twice the promised error, but nobody could plan on that promise any more.
+                times = self.rmse / promise.rmse
+                yield Signal("larger", "caution" if times >= 2 else "note", times)
         if off_scale := count - len(self._on_scale):
             yield Signal("off_scale", "caution", off_scale)
         if beyond := rows.beyond_reach:

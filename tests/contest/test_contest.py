@@ -162,6 +162,7 @@ def test_a_contest_survives_pickling(plots):
     [
         ({"criterion": "aik"}, "Did you mean 'aic'"),
         ({"max_nonlinearity": 10}, "from 0 to 1"),
+        ({"criterion": "bic", "interactions": True}, "Only the recommendation"),
         ({"budget": 0}, "whole number"),
         ({"keep": "crop"}, "no predictor to keep"),
         ({"robust": "mm", "criterion": "aic"}, "no meaning"),
