@@ -20,6 +20,9 @@ Bend = Literal["levels_off", "straight", "accelerates", "turns", "dropped"]
 Curvature = Literal["pays", "unclear", "does_not_pay"]
 """Against the linear model on held-out rows: better by over a standard error, better by less, or no better."""
 
+# A model of next to no predictors scores next to zero, with a standard error that is smaller still.
+_LEAST_R2 = 0.005
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -172,9 +175,13 @@ class Validation:
 
     @property
     def predictive(self) -> bool:
-        """Whether the held-out R² is more than a standard error above zero, wild predictions apart."""
-        scores = (self.chosen, self.on_model_scale, self.tame)
-        return any(score.r2 > score.r2_std_error + 1e-9 for score in scores if score)
+        """Whether the held-out R² is clearly above zero, wild predictions apart.
+
+        Choosing from few rows makes that score noisy, so straight lines may vouch for one that is positive.
+        """
+        own = [score for score in (self.chosen, self.on_model_scale, self.tame) if score and score.r2 > _LEAST_R2]
+        lines = [score for score in self.scores if own and score.strategy == "linear"]
+        return any(score.r2 > score.r2_std_error for score in (*own, *lines))
 
     @property
     def table(self) -> pd.DataFrame:
