@@ -180,8 +180,11 @@ class Validation:
         Choosing from few rows makes that score noisy, so straight lines may vouch for one that is positive.
         """
         own = [score for score in (self.chosen, self.on_model_scale, self.tame) if score and score.r2 > _LEAST_R2]
-        lines = [score for score in self.scores if own and score.strategy == "linear"]
-        return any(score.r2 > score.r2_std_error for score in (*own, *lines))
+        lines = [score for score in self.scores if score.strategy == "linear"]
+        # A search finds the one lucky predictor in noise, so a model that came from one needs a wider margin.
+        margin = 1.5 if lines else 1.0
+        vouched = any(score.r2 > score.r2_std_error for score in lines)
+        return any(vouched or score.r2 > margin * score.r2_std_error for score in own)
 
     @property
     def table(self) -> pd.DataFrame:
