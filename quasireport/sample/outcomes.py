@@ -12,6 +12,8 @@ from quasireport.tables import mostly_numbers
 
 _AFFIRMATIVE = {"1", "true", "yes", "y", "да", "はい", "あり", "有"}
 _ROWS_LISTED = 5
+# In fewer rows, measurements such as 3, 4, 4 have two values by chance.
+_FEWEST_ROWS = 8
 
 
 class Outcomes(NamedTuple):
@@ -50,6 +52,9 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     groups = list(spellings.values())
     names = [levels.names[max(codes, key=lambda code: sizes[code])] for codes in groups]
     if len(names) == 2:
+        measured = column.dtype.kind in "fiu" and set(spellings) != {"0", "1"}
+        if measured and not required and sizes.sum() < _FEWEST_ROWS:
+            return None
         if event is None:
             return Outcomes(*(names[::-1] if _plain(names[0]) in _AFFIRMATIVE and _plain(names[1]) != "2" else names))
         if (wanted := _plain(level_name(event))) not in spellings:

@@ -60,6 +60,8 @@ def rerun(run, *arguments):
 def test_random_flags(run, table, seed):
     rng, by_formula = random.Random(seed), seed % 4 == 3
     flags = [rng.choice(choices) for choices in FIT + ([] if by_formula else CONTEST) if rng.random() < 0.55]
+    if any(flag.startswith(("--max-nonlinearity", "--criterion")) for flag in flags):
+        flags = [flag for flag in flags if flag != "--interactions"]  # refused together
     flags.append("--quick" if seed % 3 else "--draws 40")
     command = "fit table.csv y~np.log(x)+z+C(cyl)" if by_formula else "report table.csv -y y"
     written, again = rerun(run, *" ".join([command, *flags]).split())

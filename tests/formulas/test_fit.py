@@ -264,3 +264,8 @@ def test_degrees_match_r_wherever_the_range_lies(plots, r_values, origin):
 
 def test_degrees_stop_where_the_data_do():
     assert list(qr.compare_degrees(POINTS[:4], "y", "x").table.index) == [1, 2]
+
+
+def test_three_measurements_with_two_values_are_no_yes_no_response():
+    model = qr.fit("y ~ x - 1", {"x": [4, 5, 6], "y": [3, 4, 4]})
+    assert (model.family, model.coefficients["estimate"].iloc[0]) == ("gaussian", pytest.approx(56 / 77))
