@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -15,7 +14,6 @@ from quasireport.errors import unknown
 from quasireport.families.choosing import family_and_errors, family_request, with_dependence
 from quasireport.families.counts import predicts_better_as_count
 from quasireport.families.generalised import Generalised
-from quasireport.families.least_squares import LeastSquares
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, build_sample, prepare
@@ -26,7 +24,15 @@ from quasireport.terms.candidates import Candidates, find_candidates
 # One predictor that explains this much, among several, is probably another measure of the response.
 _RESTATES = 0.97
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
-_SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion", "challengers")
+_SETTLE_THE_FAMILY = (
+    "family",
+    "robust",
+    "weights",
+    "response_transform",
+    "max_nonlinearity",
+    "criterion",
+    "challengers",
+)
 
 
 @takes(ContestOptions)
@@ -75,7 +81,7 @@ def compete(
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
     # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
     require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
-    if isinstance(family, LeastSquares) and all(options.get(name) in (None, (), []) for name in _SETTLE_THE_FAMILY):
+    if not family.likelihood and all(options.get(name) in (None, (), []) for name in _SETTLE_THE_FAMILY):
         count = None if sample.response.transformed else predicts_better_as_count(sample)
         family = Generalised(count) if count else family
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
@@ -86,12 +92,7 @@ def compete(
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
     if predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
-    kind = (
-        partial(LikelihoodProcedures, distribution=family.distribution)
-        if isinstance(family, Generalised)
-        else Procedures
-    )
-    procedures = kind(
+    procedures = (LikelihoodProcedures if family.likelihood else Procedures)(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
         keep=_kept(sample, options["keep"]), family=family, covariance=covariance,
     )  # fmt: skip

@@ -32,7 +32,10 @@ _MOST_CLOUD_WORK = 1_000_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LikelihoodProcedures(Procedures):
-    distribution: Distribution
+    @property
+    def distribution(self) -> Distribution:
+        assert self.family.likelihood
+        return self.family.likelihood
 
     def best_by(self, criterion: Criterion, ceiling: float | None) -> BestBy:
         return BestByLikelihood(self.candidates, criterion, ceiling, self.keep, distribution=self.distribution)

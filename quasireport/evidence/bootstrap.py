@@ -18,7 +18,6 @@ from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Bend
 from quasireport.evidence.simulation import Simulation
-from quasireport.families.generalised import Generalised
 from quasireport.sample import Response
 from quasireport.selection.fixed import OnScale
 from quasireport.selection.procedure import Effort, Procedure, Selection
@@ -85,21 +84,18 @@ class Bootstrap:
         procedure, rows, response = resampler.procedure, resampler.rows, resampler.model.sample.response
         start = OnScale(response)(procedure.run(rows, Effort(resampler.fold_budget)))
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
-        params, plain = procedure.estimate(flexible, scaled)[0], scaled.projection(flexible.design).columns
-        fitted = plain.basis @ params
+        fit, plain = procedure.family.estimate(scaled, flexible.design), scaled.projection(flexible.design).columns
+        fitted = plain.basis @ fit.params
         # Residuals are smaller than errors, by as much as each row pulls the fit towards itself.
         residuals = (scaled.sample.y - fitted) / np.sqrt(np.where(plain.sole, 1, 1 - plain.leverage))
         grids = {
             column.name: np.append(np.linspace(column.low, column.high, _POINTS), resampler.sample.middle(column.name))
             for column in resampler.sample.numeric
         }
-        truth = shapes_of(flexible.specification, params, scaled, grids)
+        truth = shapes_of(flexible.specification, fit.params, scaled, grids)
         effort = resampler.draw_effort
         wild = cls(procedure, rows, effort, resampler.seed, resampler.units, grids, response, fitted, residuals, truth)
-        if not isinstance(procedure.family, Generalised):
-            return wild
-        found = rows.solution(procedure.family.distribution, flexible.design)
-        return replace(wild, simulation=Simulation.of(found, resampler.ties))
+        return replace(wild, simulation=Simulation.of(fit.solution, resampler.ties)) if fit.solution else wild
 
     def y(self, index: int) -> Floats:
         if self.simulation:
@@ -112,7 +108,7 @@ class Bootstrap:
         rows = self.rows.redrawn(self.response, self.y(index))
         try:
             selection: Selection = self.procedure.run(rows, self.effort)
-            params = self.procedure.estimate(selection, rows.on_scale(self.response))[0]
+            params = self.procedure.family.estimate(rows.on_scale(self.response), selection.design).params
         except InputError:
             return None
         design = selection.specification

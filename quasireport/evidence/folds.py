@@ -9,7 +9,6 @@ from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
-from quasireport.families.generalised import Generalised
 from quasireport.families.likelihood import Solution
 from quasireport.models.links import LinkBounds
 from quasireport.models.means import MeanFunction
@@ -92,15 +91,15 @@ class _FoldJob:
     def _forecast(self, selection: Selection, training: Rows, held: Ints, *, bounded: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design
         rows, columns = training.on_scale(response), self.rows.sample.slice(held)
-        if isinstance(family := self.procedure.family, Generalised):
-            return self._through_link(rows.solution(family.distribution, design), selection, rows, held, bounded)
-        (params, robustness), seen = self.procedure.estimate(selection, rows), rows.projection(design).columns
+        fit, seen = self.procedure.family.estimate(rows, design), rows.projection(design).columns
+        if fit.solution:
+            return self._through_link(fit.solution, selection, rows, held, bounded)
         means = MeanFunction.of(
-            rows.sample, seen.basis @ params, robustness, selection.specification if bounded else None
+            rows.sample, seen.basis @ fit.params, fit.trust, selection.specification if bounded else None
         )
         basis = design.basis(columns, len(held))
         with np.errstate(all="ignore"):
-            values = np.where(seen.determines(basis), means.bounded(basis @ params, columns)[0], np.nan)
+            values = np.where(seen.determines(basis), means.bounded(basis @ fit.params, columns)[0], np.nan)
             return Forecast(response, values, means.retransformation.mean(values))
 
     def _through_link(self, found: Solution, selection: Selection, rows: Rows, held: Ints, bounded: bool) -> Forecast:

@@ -12,13 +12,14 @@ from quasireport.arrays import Floats
 from quasireport.families.counts import overdispersion
 from quasireport.families.covariance import Covariance
 from quasireport.families.distributions import Distribution, Poisson
+from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit
 from quasireport.families.least_squares import row_with_full_leverage
 from quasireport.families.likelihood import FINE, Solution, leverages, maximise
-from quasireport.families.projection import Projection
 from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
 from quasireport.sample.outcomes import not_counts
+from quasireport.terms.design import Basis
 
 _FARTHEST = 100.0
 
@@ -27,16 +28,16 @@ _FARTHEST = 100.0
 class Generalised:
     """Maximum likelihood or, under separation, Firth's penalised likelihood."""
 
-    distribution: Distribution
+    likelihood: Distribution
 
     loss = "deviance"
 
     @property
     def name(self) -> str:
-        return self.distribution.name
+        return self.likelihood.name
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        found = maximise(sample, self.distribution, basis, tolerance=FINE)
+        found = maximise(sample, self.likelihood, basis, tolerance=FINE)
         result = statsmodels_fit(found, basis)
         params = np.asarray(result.params)
         found = replace(found, params=params, eta=basis @ params + sample.offset)
@@ -70,20 +71,22 @@ class Generalised:
             solution=found,
         )
 
-    def errors(self, sample: Sample, basis: Floats) -> Covariance:
+    def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
         """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or sampling weights."""
-        wrong = sample.weights is not None and bool(not_counts(sample.weights).any())
-        if type(self.distribution) is Poisson:
-            wrong |= overdispersion(maximise(sample, self.distribution, basis), basis)[2] < LEVEL
+        weights, basis = rows.sample.weights, rows.basis(design)
+        wrong = weights is not None and bool(not_counts(weights).any())
+        if type(self.likelihood) is Poisson:
+            wrong |= overdispersion(rows.solution(self.likelihood, design), basis)[2] < LEVEL
         if not wrong:
-            return Covariance()
-        return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
+            return Covariance(), math.nan
+        return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3"), math.nan
 
-    def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
-        return maximise(sample, self.distribution, plain.columns.basis).params, None
+    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
+        found = rows.solution(self.likelihood, design)
+        return QuickFit(found.params, solution=found)
 
     def baseline(self, sample: Sample) -> float:
-        return float(maximise(sample, self.distribution, np.ones((len(sample), 1))).params[0])
+        return float(maximise(sample, self.likelihood, np.ones((len(sample), 1))).params[0])
 
     def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
         """Given deviance residuals."""

@@ -10,9 +10,11 @@ from statsmodels.regression.linear_model import OLS, WLS, OLSResults
 
 from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
+from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit
-from quasireport.families.projection import Projection
+from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.sample import Sample
+from quasireport.terms.design import Basis
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class LeastSquares:
 
     name = "gaussian"
     loss = "squared"
+    likelihood = None
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         # Taking out the mean keeps the digits of a response that sits far from zero.
@@ -31,8 +34,17 @@ class LeastSquares:
         lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
         return replace(fit, covariance=fit.covariance * math.nan, lone_row=lone_row) if lone_row else fit
 
-    def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
-        return plain.params, None
+    def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
+        """HC3 where the variance is not constant, and the usual ones elsewhere."""
+        plain = (rows.thinned if len(rows.sample) > 200_000 else rows).projection(design)
+        if (test := breusch_pagan(plain.columns.basis, plain.residuals)) is None:
+            return Covariance(), math.nan
+        unequal = test.p < LEVEL and plain.rss > 1e-12 * rows.sample.y_variation
+        # HC3 does not exist where a row decides a coefficient alone.
+        return Covariance("nonrobust" if not unequal else "HC1" if plain.columns.sole.any() else "HC3"), test.p
+
+    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
+        return QuickFit(rows.projection(design).params)
 
     def baseline(self, sample: Sample) -> float:
         return sample.y_mean

@@ -10,10 +10,12 @@ import numpy as np
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
+from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit, Robustness
-from quasireport.families.projection import Projection, root_weights
+from quasireport.families.projection import root_weights
 from quasireport.families.s_estimate import s_estimate
 from quasireport.sample import Sample
+from quasireport.terms.design import Basis
 
 # No held-out row costs more than this multiple of the median cost of predicting the median.
 _CAP = 3.0
@@ -29,6 +31,7 @@ class Robust:
 
     name = "gaussian"
     loss = "absolute"
+    likelihood = None
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         ones = np.ones(len(basis))
@@ -45,9 +48,12 @@ class Robust:
         groups = sample.dependence.groups if covariance.kind == "cluster" else None
         return replace(fit, covariance=matrix, df_inference=fit.df_resid if groups is None else float(groups.max()))
 
-    def estimate(self, sample: Sample, plain: Projection) -> tuple[Floats, Floats | None]:
-        fit = self.fit(sample, plain.columns.basis, Covariance(), intercept=plain.columns.intercept)
-        return fit.params, fit.trust
+    def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
+        return Covariance(), math.nan
+
+    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
+        fit = self.fit(rows.sample, rows.basis(design), Covariance(), intercept=design.has_intercept)
+        return QuickFit(fit.params, fit.trust)
 
     def baseline(self, sample: Sample) -> float:
         return float(np.median(sample.y))

@@ -7,7 +7,6 @@ from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.fit import Fit, Robustness
-from quasireport.families.generalised import Generalised
 from quasireport.families.least_squares import fit_rotated
 from quasireport.models.model import Model
 from quasireport.sample import Sample
@@ -29,7 +28,7 @@ class Fitter:
     def model(self, specification: Specification) -> Model:
         design = self.speller.specification(specification)
         if design.formula not in self._models:
-            if isinstance(self._family, Generalised):
+            if self._family.likelihood:
                 self._models[design.formula] = Model.fitted_to(
                     self._rows.sample, design, self._covariance, self._family
                 )

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
-from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.generalised import Generalised
-from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.models.choice import Choice, Rule, Step
 from quasireport.models.model import Model
 from quasireport.selection.rows import Rows
@@ -71,7 +68,7 @@ class Procedure:
     stages: tuple[Stage, ...]
     rule: Rule
     covariance: Covariance | None
-    """None takes HC3 errors where the variance is not constant, and the usual ones elsewhere."""
+    """None leaves the kind to the family."""
     bounded: bool = False
     """Whether predictions are held within bounds."""
     rivals: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
@@ -85,28 +82,14 @@ class Procedure:
     def rival(self, selection: Selection, role: str) -> Selection:
         return selection.through(self.rivals[role])
 
-    def estimate(self, selection: Selection, rows: Rows) -> tuple[Floats, Floats | None]:
-        """The design's coefficients on these rows and their scale, with no other figure, and any robustness weights."""
-        if isinstance(self.family, Generalised):
-            return rows.solution(self.family.distribution, selection.design).params, None
-        return self.family.estimate(rows.sample, rows.projection(selection.design))
-
     @one_blas_thread()
     def fit(self, selection: Selection) -> Model:
         """The statsmodels fit of a selection whose design is a specification."""
         sample = selection.rows.sample
         design = Speller(sample).specification(selection.specification)
         covariance = self.covariance
-        if covariance is None and isinstance(self.family, Generalised):
-            covariance = self.family.errors(sample, design.basis(sample.columns, len(sample)))
-            selection = selection.noting("errors", covariance.kind)
         if covariance is None:
-            plain = Rows(sample).thinned if len(sample) > 200_000 else Rows(sample)
-            projection = plain.projection(design)
-            test = breusch_pagan(projection.columns.basis, projection.residuals)
-            unequal = test is not None and test.p < LEVEL and projection.rss > 1e-12 * sample.y_variation
-            # HC3 does not exist where a row decides a coefficient alone.
-            covariance = Covariance("nonrobust" if not unequal else "HC1" if projection.columns.sole.any() else "HC3")
-            selection = selection.noting("errors", covariance.kind, value=test.p if test else float("nan"))
+            covariance, p = self.family.errors(Rows(sample), design)
+            selection = selection.noting("errors", covariance.kind, value=p)
         model = Model.fitted_to(sample, design, covariance, self.family)
         return replace(model, bounded=self.bounded, choice=Choice(self.rule, selection.trace))

@@ -36,7 +36,7 @@ class DownWeightOutliers:
         design, tried = self.candidates.specification(self.candidates.straightest), set[object]()
         while design not in tried and len(tried) < _ROUNDS:
             tried.add(design)
-            weights = Robust("mm").estimate(plain.sample, plain.projection(design))[1]
+            weights = Robust("mm").estimate(plain, design).trust
             assert weights is not None
             rows = Rows(plain.sample, weights.clip(min=_LEAST_WEIGHT))
             design = BestBy(self.candidates)(Selection(rows, effort)).specification
