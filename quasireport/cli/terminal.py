@@ -35,7 +35,7 @@ def tell_about(sample: Sample) -> None:
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
     remedy, front = "Raise --budget to search further.", contest.front_on(model.sample.response)
-    if model.fit.solution:  # no budget proves a large contest of likelihoods, and the front's heading says so
+    if model.link:  # no budget proves a large contest of likelihoods, and the front's heading says so
         if model.choice and not model.choice.exact:
             tell("Warning: the choice is not proven, since there are too many models to fit them all.")
         return
@@ -103,9 +103,7 @@ def show_choice(model: Model, mark: str = "") -> None:
     if family := LinkWords(model, Names(model.sample, t), t).family:
         say(str(family))
     figures = {
-        "Deviance explained" if model.fit.solution else "R²" if model.fit.centred else "R² from zero": fixed(
-            model.r2, 5
-        ),
+        "Deviance explained" if model.link else "R²" if model.fit.centred else "R² from zero": fixed(model.r2, 5),
         "L": fixed(model.nonlinearity, 4),
         "AIC": fixed(model.aic, 2),
         "AICc": fixed(model.aicc, 2),
@@ -166,7 +164,7 @@ def _show_estimates(model: Model) -> None:
     tabulate(headers, rows, text=[0])
     if (errors := model.covariance).kind != "nonrobust":
         say(str(Language("en")(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
-    if model.fit.solution:
+    if model.link:
         _show_ratios(model)
         return
 

@@ -14,7 +14,7 @@ from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.least_squares import LeastSquares, fit_rotated
+from quasireport.families.least_squares import fit_rotated
 from quasireport.families.projection import root_weights
 from quasireport.formulas.conditioning import Conditioner, Polynomial, Spread
 from quasireport.formulas.design import FormulaDesign, polynomials_of
@@ -119,7 +119,7 @@ class _SharedFactor:
         triangle = r_factor(columns) / self._size
         conditioner = Conditioner.from_factor(triangle, spread, laid_out.layout.owners, polynomials)
         design = FormulaDesign(parsed, sample, laid_out, conditioner)
-        if family != LeastSquares() or covariance.kind != "nonrobust":  # these need the rows singly
+        if family.likelihood or covariance.kind != "nonrobust":  # these need the rows singly
             return Model.fitted_to(sample, design, covariance, family)
         basis = solve_triangular(conditioner.triangle, columns.T, trans="T").T
         rotated = np.column_stack([basis, self._factor[:, self._places[sample.response]]])

@@ -47,7 +47,7 @@ def nested_tests(models: Sequence[Model]) -> Iterator[NestedTest]:
         q, r = qr(model.basis(), mode="economic")
         left = np.linalg.norm(probes[:, narrower] - q @ (q.T @ probes[:, narrower]), axis=0)
         for smaller in np.array(narrower)[left < _SPANNED].tolist():
-            if model.fit.solution and model.covariance.kind == "nonrobust":
+            if model.link and model.covariance.kind == "nonrobust":
                 yield NestedTest(smaller, larger, *_likelihood_ratio(models[smaller], model))
             else:
                 within = solve_triangular(r, q.T @ models[smaller].basis())

@@ -30,7 +30,7 @@ def fit_challenger(parsed: ParsedFormula, sample: Sample, covariance: Covariance
     )
     if np.allclose(own.y, sample.y, rtol=1e-12, atol=0):
         own = replace(own, response=sample.response, observed=sample.observed)
-    elif family.name != "gaussian" or not np.array_equal(own.observed, sample.observed):
+    elif family.likelihood or not np.array_equal(own.observed, sample.observed):
         raise InputError(
             f"The challenger '{parsed.text}' explains another response than the contest, so the two "
             f"cannot be compared. Start it with '{Speller(sample).response} ~'."

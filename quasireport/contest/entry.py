@@ -11,9 +11,7 @@ from quasireport.contest.likelihood import LikelihoodProcedures
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import unknown
-from quasireport.families.choosing import family_and_errors, family_request, with_dependence
-from quasireport.families.counts import predicts_better_as_count
-from quasireport.families.generalised import Generalised
+from quasireport.families.choosing import count_if_better, family_and_errors, family_request, with_dependence
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, build_sample, prepare
@@ -23,16 +21,6 @@ from quasireport.terms.candidates import Candidates, find_candidates
 
 # One predictor that explains this much, among several, is probably another measure of the response.
 _RESTATES = 0.97
-# Whoever gives one of these has least squares in mind, and a count is then not looked for.
-_SETTLE_THE_FAMILY = (
-    "family",
-    "robust",
-    "weights",
-    "response_transform",
-    "max_nonlinearity",
-    "criterion",
-    "challengers",
-)
 
 
 @takes(ContestOptions)
@@ -81,9 +69,7 @@ def compete(
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
     # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
     require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
-    if not family.likelihood and all(options.get(name) in (None, (), []) for name in _SETTLE_THE_FAMILY):
-        count = None if sample.response.transformed else predicts_better_as_count(sample)
-        family = Generalised(count) if count else family
+    family = count_if_better(family, sample, options)
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
     rows = Rows(sample)
     problem = rows.problem(candidates)

@@ -261,6 +261,6 @@ class Evidence:
     @cached_property
     def _plain(self) -> Projection:
         plain = Projection.of(self.model.working, self.model.design)
-        if self.model.fit.solution:  # the scale is known, and not to be taken from the residuals
+        if self.model.link:  # the scale is known, and not to be taken from the residuals
             plain.rss = self.model.fit.variance * max(plain.df_resid, 1)
         return plain

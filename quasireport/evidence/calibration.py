@@ -7,7 +7,7 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.evidence.results.outcomes import Bin, Calibration
-from quasireport.families.distributions import Binomial, Distribution
+from quasireport.families.distributions import Distribution
 from quasireport.families.likelihood import maximise
 from quasireport.sample import Sample
 
@@ -30,9 +30,9 @@ def calibrate(sample: Sample, family: Distribution, eta: Floats, dispersion: flo
         predicted=average(means),
         observed=average(y),
         slope=slope,
-        bins=_bins(y, means, dispersion * family.variance(means), weights, isinstance(family, Binomial)),
+        bins=_bins(y, means, dispersion * family.variance(means), weights, family.yes_no),
     )
-    if isinstance(family, Binomial):
+    if family.yes_no:
         return replace(found, log_loss=found.deviance / 2, auc=_auc(y, eta, weights), brier=average((y - means) ** 2))
     zeros = family.law(means, (dispersion - 1) * means).pmf(0)
     return replace(found, zeros=average(1.0 * (y == 0)), expected_zeros=average(zeros))

@@ -29,7 +29,7 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         return Unavailable("perfect_fit")
     if model.fit.df_resid < FEWEST_DF:
         return Unavailable("too_few_rows")
-    if model.fit.solution and np.sum(model.sample.y != np.median(model.sample.y)) < 2:
+    if model.link and np.sum(model.sample.y != np.median(model.sample.y)) < 2:
         return Unavailable("too_few_rows")
     folds = make_folds(resampler)
     width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
@@ -157,6 +157,6 @@ class _Scorer:
 
     def wild(self) -> Bools:
         """Rows with a wild prediction, if they are the exception."""
-        y, values = self.sample.y, (self.means if self.resampler.model.fit.solution else self.values)["chosen"]
+        y, values = self.sample.y, (self.means if self.resampler.model.link else self.values)["chosen"]
         wild = np.abs(values - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))

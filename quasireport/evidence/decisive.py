@@ -87,7 +87,7 @@ class _RowDeletion:
         # In a robust contest, AIC has no meaning and outliers no say. A challenger's curves were not searched for.
         if contest is None or self.model.robust or not isinstance(self.model.design, Specification):
             return None
-        if self.model.fit.solution:  # the closed forms below are those of least squares
+        if self.model.link:  # the closed forms below are those of least squares
             return None
         if self.resampler.dependence and not self.model.nonlinearity:  # among such rows, a lead in AIC is no evidence
             return None

@@ -27,8 +27,8 @@ class EffectScale:
     @classmethod
     def of(cls, model: Model) -> "EffectScale":
         response = model.sample.response
-        if model.fit.solution:
-            return cls("rate_ratio" if model.event is None else "odds_ratio")
+        if likelihood := model.estimator.likelihood:
+            return cls(likelihood.ratio)
         if not response.transformed:
             return cls("difference")
         if response.transform.power == 0 and not response.shift:

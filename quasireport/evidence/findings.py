@@ -84,7 +84,7 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=tuple(rows.tolist()), value=share)
     searches = [search for search in (front, model.choice) if search is not None and not search.exact]
     # A likelihood has no bound to give, and the document says where it was searched without proof.
-    if searches and not model.fit.solution:
+    if searches and not model.link:
         gap = max(search.r2_gap for search in searches)
         yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
 

@@ -51,7 +51,7 @@ def make_folds(resampler: Resampler) -> list[Fold]:
     # Dealt largest first, so that groups of unequal size make folds of about equal size.
     sizes = np.bincount(resampler.units)
     shuffled = generator(resampler.seed, "folds").permutation(len(sizes))
-    if resampler.model.fit.solution:  # and by their responses, so that a rare outcome is shared out
+    if resampler.model.link:  # and by their responses, so that a rare outcome is shared out
         totals = np.bincount(resampler.units, resampler.rows.sample.y > 0)
         shuffled = shuffled[np.argsort(totals[shuffled], kind="stable")]
     fold = np.empty(len(sizes), dtype=np.int64)

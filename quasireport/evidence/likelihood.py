@@ -10,7 +10,7 @@ from quasireport.arrays import Floats
 from quasireport.evidence.diagnostics import FEWEST_DF, THRESHOLDS, allowed_for, judged, shared_checks, skipped
 from quasireport.evidence.results.checks import Diagnostic, Diagnostics
 from quasireport.families.counts import overdispersion
-from quasireport.families.distributions import Binomial, Poisson
+from quasireport.families.distributions import Poisson
 from quasireport.families.likelihood import Solution, maximise
 from quasireport.families.projection import Projection
 from quasireport.models.model import Model
@@ -20,8 +20,7 @@ from quasireport.sample.dependence import Dependence
 def diagnose_likelihood(model: Model, found: Solution, plain: Projection, dependence: Dependence) -> Diagnostics:
     """`plain` is the model's design on its working rows."""
     basis, shared = plain.columns.basis, shared_checks(model, plain, dependence)
-    binomial = isinstance(found.distribution, Binomial)
-    own = [_events(found)] if binomial else [_spread(model, found, basis), _zeros(found, dependence)]
+    own = [_events(found)] if found.distribution.yes_no else [_spread(model, found, basis), _zeros(found, dependence)]
     return replace(shared, checks=(*own, _link_test(found, basis, dependence), *shared.checks))
 
 
@@ -44,7 +43,7 @@ def _spread(model: Model, found: Solution, basis: Floats) -> Diagnostic:
     poisson = maximise(found.sample, Poisson(), basis)
     _, statistic, p = overdispersion(poisson, basis)
     entry = judged("overdispersion", statistic, (1,), p, poisson.dispersion, "use_negative_binomial")
-    ignored = type(found.distribution) is Poisson and model.covariance.kind == "nonrobust"
+    ignored = found.distribution.can_overdisperse and model.covariance.kind == "nonrobust"
     return entry if ignored else allowed_for(entry, "none")
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.distributions import Binomial
 from quasireport.families.likelihood import Solution
 from quasireport.sample.dependence import Dependence
 from quasireport.selection.correlation import Correlation
@@ -41,6 +40,6 @@ class Simulation:
         if self.clusters is not None:
             common = random.standard_normal(self.clusters.max() + 1)[self.clusters]
             return self._at(np.sqrt(self.shared) * common + np.sqrt(1 - self.shared) * random.standard_normal(rows))
-        if isinstance(fit.distribution, Binomial):
+        if fit.distribution.yes_no:
             return (random.random(rows) < fit.mean).astype(np.float64)
         return fit.law.rvs(random_state=random).astype(np.float64)

@@ -21,7 +21,7 @@ _STEADY_TREND = 0.7
 
 def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | None:
     """Without a time column the order of the rows stands in, unless they are sorted by a column of the model."""
-    if model.fit.solution or model.fit.perfect or model.fit.df_resid < 3:
+    if model.link or model.fit.perfect or model.fit.df_resid < 3:
         return None
     sample, declared = model.sample, bool(dependence)
     columns = {column.name: sample.columns[column.name] for column in model.design.numeric}

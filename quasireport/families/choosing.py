@@ -4,17 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 from quasireport.errors import InputError
-from quasireport.families.counts import count_distribution
+from quasireport.families.counts import count_distribution, predicts_better_as_count
 from quasireport.families.covariance import Covariance
 from quasireport.families.distributions import DISTRIBUTIONS, Binomial, Distribution
 from quasireport.families.family import Family
 from quasireport.families.generalised import Generalised
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.robust import Robust
-from quasireport.options import FitOptions
+from quasireport.options import ContestOptions, FitOptions
 from quasireport.sample import Sample
 from quasireport.sample.dependence import read_dependence
 from quasireport.sample.outcomes import require_counts
+
+# Whoever gives one of these has least squares in mind, and a count is then not looked for.
+_SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion", "challengers")
 
 
 def with_dependence(sample: Sample, options: FitOptions) -> Sample:
@@ -43,17 +46,26 @@ def _distribution(sample: Sample, name: str | None) -> Distribution | None:
     return DISTRIBUTIONS[name] if name else count_distribution(sample)
 
 
+def family_of(likelihood: Distribution | None, robust: str | None) -> Family:
+    return Generalised(likelihood) if likelihood else Robust(robust) if robust else LeastSquares()
+
+
 def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Covariance]:
     kind, method = options["covariance"], options["robust"]
-    if distribution := _distribution(sample, options["family"]):
-        if method or sample.response.transformed:
-            raise InputError(
-                f"The {distribution.name} family takes {'no robust fit' if method else 'the response as it is'}. "
-                f"Drop {'--robust' if method else 'its transform'}, or pass --family gaussian."
-            )
-        return Generalised(distribution), Covariance.of(sample, kind, options["lags"])
-    if method is None:
-        return LeastSquares(), Covariance.of(sample, kind, options["lags"])
-    if kind in ("HC1", "HC3"):
+    distribution = _distribution(sample, options["family"])
+    if distribution and (method or sample.response.transformed):
+        raise InputError(
+            f"The {distribution.name} family takes {'no robust fit' if method else 'the response as it is'}. "
+            f"Drop {'--robust' if method else 'its transform'}, or pass --family gaussian."
+        )
+    if method and kind in ("HC1", "HC3"):
         raise InputError(f"A robust fit has its own standard errors. Drop --covariance {kind}.")
-    return Robust(method), Covariance.of(sample, kind, options["lags"])
+    return family_of(distribution, method), Covariance.of(sample, kind, options["lags"])
+
+
+def count_if_better(family: Family, sample: Sample, options: ContestOptions) -> Family:
+    """A count's family in place of least squares that nobody asked for, where that predicts better."""
+    asked = any(options.get(name) not in (None, (), []) for name in _SETTLE_THE_FAMILY)
+    if asked or family != LeastSquares() or sample.response.transformed:
+        return family
+    return Generalised(count) if (count := predicts_better_as_count(sample)) else family

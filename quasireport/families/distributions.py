@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy.special import digamma, expit, gammaln, logit, xlogy, zeta
@@ -19,6 +19,12 @@ class Binomial:
     """One trial a row, with the logit link: η = ln(p / (1 − p))."""
 
     name: ClassVar[str] = "binomial"
+    link_name: ClassVar[str] = "logit"
+    ratio: ClassVar[Literal["odds_ratio", "rate_ratio"]] = "odds_ratio"
+    """What a coefficient is the logarithm of."""
+    yes_no: ClassVar[bool] = True
+    can_overdisperse: ClassVar[bool] = False
+    """Whether responses can vary more than any of its parameters allows."""
     parameters: ClassVar[int] = 0
     """Those of the likelihood that are not coefficients."""
 
@@ -69,6 +75,10 @@ class Poisson:
     """A count whose variance is its mean, with the log link."""
 
     name: ClassVar[str] = "poisson"
+    link_name: ClassVar[str] = "ln"
+    ratio: ClassVar[Literal["odds_ratio", "rate_ratio"]] = "rate_ratio"
+    yes_no: ClassVar[bool] = False
+    can_overdisperse: ClassVar[bool] = True
     parameters: ClassVar[int] = 0
 
     def link(self, mean: Floats) -> Floats:
@@ -118,6 +128,7 @@ class NegativeBinomial(Poisson):
     theta: float = 1.0
 
     name: ClassVar[str] = "negative-binomial"
+    can_overdisperse: ClassVar[bool] = False
     parameters: ClassVar[int] = 1
 
     def variance(self, mean: Floats) -> Floats:

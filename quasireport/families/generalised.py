@@ -11,7 +11,7 @@ from statsmodels.regression.linear_model import WLS
 from quasireport.arrays import Floats
 from quasireport.families.counts import overdispersion
 from quasireport.families.covariance import Covariance
-from quasireport.families.distributions import Distribution, Poisson
+from quasireport.families.distributions import Distribution
 from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit
 from quasireport.families.least_squares import row_with_full_leverage
@@ -75,7 +75,7 @@ class Generalised:
         """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or sampling weights."""
         weights, basis = rows.sample.weights, rows.basis(design)
         wrong = weights is not None and bool(not_counts(weights).any())
-        if type(self.likelihood) is Poisson:
+        if self.likelihood.can_overdisperse:
             wrong |= overdispersion(rows.solution(self.likelihood, design), basis)[2] < LEVEL
         if not wrong:
             return Covariance(), math.nan

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from quasireport.arrays import Floats
-from quasireport.families.distributions import Binomial, Distribution, NegativeBinomial, Poisson
+from quasireport.families.distributions import Distribution, NegativeBinomial
 from quasireport.sample import Sample
 
 _MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
@@ -68,7 +68,7 @@ class Solution:
 
         Large counts decide a curve, so their excess counts in full even where the average row has less.
         """
-        if type(self.distribution) is not Poisson:
+        if not self.distribution.can_overdisperse:
             return 1.0
         weights, squares = self.sample.row_weights, self.pearson**2
         share = max(1 - len(self.params) / weights.sum(), 1e-3)
@@ -111,7 +111,7 @@ def _solve(basis: Floats, weights: Floats, right: Floats) -> Floats:
 def _start(sample: Sample, distribution: Distribution, basis: Floats, near: Solution | None) -> Floats:
     """One step of weighted least squares from the nearby fit, or else from the responses drawn towards their mean."""
     y, weights = sample.y, sample.row_weights
-    centre = 0.5 if isinstance(distribution, Binomial) else max(min(sample.y_mean, 1.0), 1e-3)
+    centre = 0.5 if distribution.yes_no else max(min(sample.y_mean, 1.0), 1e-3)
     mean = near.mean if near else (y + centre) / 2
     eta = near.eta if near else distribution.link(mean)
     slopes, bends = distribution.derivatives(y, mean)

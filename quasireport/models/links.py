@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.special import ndtri
 
 from quasireport.arrays import Floats, variances_of
-from quasireport.families.distributions import Binomial, Distribution
+from quasireport.families.distributions import Distribution
 from quasireport.families.likelihood import Solution
 from quasireport.models.means import Bounds
 from quasireport.models.prediction import Flags, Predictor, require_level
 from quasireport.sample import Sample, Table
+from quasireport.sample.outcomes import not_counts
 from quasireport.sample.sample import Columns
 from quasireport.terms.specification import Specification
 
@@ -34,7 +35,7 @@ class LinkBounds:
         exposure = 1.0 if sample.exposure is None else sample.exposure
         one_event = -float(np.log(np.mean(exposure) * len(sample)))
         low, high = min(eta.min(), one_event) - _FURTHER, max(eta.max(), -one_event) + _FURTHER
-        if isinstance(found.distribution, Binomial):
+        if found.distribution.yes_no:
             return cls(low, high)
         rates = replace(sample, y=sample.y / exposure, observed=sample.y / exposure)
         return cls(low, 700.0, Bounds.of(rates, design, found.mean / exposure) if np.ptp(rates.y) else None)
@@ -56,6 +57,13 @@ class LinkPredictor(Predictor):
         bounds = LinkBounds.of(found, bounded) if bounded else None
         return cls(**vars(linear), distribution=found.distribution, bounds=bounds)
 
+    @property
+    def likelihood(self) -> Distribution:
+        return self.distribution
+
+    def modelled(self, outcomes: Floats) -> Floats:
+        return np.where(not_counts(outcomes), np.nan, outcomes)
+
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """`prediction`, `lower`, `upper` and `flag`.
 
@@ -73,7 +81,7 @@ class LinkPredictor(Predictor):
             eta = self.bounds.hold(equation, columns) if self.bounds else equation
             flags.note((eta != equation) & ~flags.refused, "held at a bound, unlike the equation")
             mean = family.mean(eta) * self._exposure(table, flags)
-            if isinstance(family, Binomial):
+            if family.yes_no:
                 margin = ndtri((1 + level) / 2) * np.sqrt(spread)
                 ends = [family.mean(eta - margin), family.mean(eta + margin)]
             else:

@@ -61,6 +61,11 @@ class Model:
         return self.estimator.name
 
     @property
+    def link(self) -> str | None:
+        """'logit' or 'ln', if the equation gives that function of the mean."""
+        return self.estimator.likelihood.link_name if self.estimator.likelihood else None
+
+    @property
     def event(self) -> str | None:
         """The outcome of a yes/no response whose probability is modelled."""
         return self.sample.response.outcomes.event if self.sample.response.outcomes else None

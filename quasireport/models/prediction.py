@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
+from quasireport.families.distributions import Distribution
 from quasireport.models.means import MeanFunction, Retransformation
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.deriving import derive_again, lacking_sources
@@ -45,6 +46,11 @@ class Predictor:
     @property
     def formula(self) -> str:
         return self.design.formula
+
+    @property
+    def likelihood(self) -> Distribution | None:
+        """None for least squares."""
+        return None
 
     def table(self, data: Any, *also: str) -> Table:
         """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
@@ -105,6 +111,11 @@ class Predictor:
         flags = Flags(len(table))
         with np.errstate(all="ignore"):
             return self._read(table, flags), self._weights(table, flags)
+
+    def modelled(self, outcomes: Floats) -> Floats:
+        """On the model's scale. Not finite for an outcome that the model cannot have."""
+        with np.errstate(all="ignore"):
+            return self.response.modelled(outcomes)
 
     def errors(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
         """On the model's scale, for each row: its error, the variance of that, and its fit's gradient in `params`."""

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.families.distributions import Binomial
 from quasireport.families.likelihood import Solution
 from quasireport.terms.design import Design
 
@@ -22,7 +21,7 @@ def find_separators(design: Design, found: Solution) -> tuple[Separator, ...]:
     """The levels and predictors that separate alone or, if none does, those that do so together."""
     if found.runaway is None:
         return ()
-    sample, yes_no = found.sample, isinstance(found.distribution, Binomial)
+    sample, yes_no = found.sample, found.distribution.yes_no
     positive, alone = sample.y > 0, []
     for factor in design.factors:
         rows, events = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, positive))

@@ -10,14 +10,12 @@ import pandas as pd
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.formulas.helpers import FactorExpression
-from quasireport.models.links import LinkPredictor
 from quasireport.models.prediction import Predictor
 from quasireport.monitoring.promise import COVERAGE, Promise
 from quasireport.options import FitOptions
 from quasireport.sample import Column, Sample, Table, prepare
 from quasireport.sample.dependence import Dependence, read_dependence
 from quasireport.sample.deriving import numeric_columns, with_numbers
-from quasireport.sample.outcomes import not_counts
 from quasireport.tables import is_code
 
 FEWEST_ROWS = 3
@@ -82,17 +80,13 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
     columns, weights = predictor.inputs(table)
     dependence, untied = _dependence(promise, table, used + 1, options)
     untied += (predictor.weights_name,) if predictor.weights_name and weights is None else ()
-    with np.errstate(all="ignore"):
-        y = predictor.response.modelled(actual[used])
-    if isinstance(predictor, LinkPredictor):
-        y = np.where(not_counts(y), np.nan, y)
     labels, units = (training.labels, training.units) if training else ({}, {})
     sample = Sample(
         table=table,
         rows=used + 1,
         response=predictor.response,
         observed=actual[used],
-        y=y,
+        y=predictor.modelled(actual[used]),
         numeric=predictor.design.numeric,
         factors=predictor.design.factors,
         columns={name: values[used] for name, values in columns.items()},

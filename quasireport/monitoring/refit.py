@@ -10,13 +10,9 @@ from scipy.linalg import qr
 
 from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.errors import InputError
+from quasireport.families.choosing import family_of
 from quasireport.families.covariance import Covariance
-from quasireport.families.family import Family
 from quasireport.families.fit import Fit
-from quasireport.families.generalised import Generalised
-from quasireport.families.least_squares import LeastSquares
-from quasireport.families.robust import Robust
-from quasireport.models.links import LinkPredictor
 from quasireport.models.profiles import average_rows
 from quasireport.monitoring.checks import ALPHA, welch
 from quasireport.monitoring.promise import Promise
@@ -86,9 +82,7 @@ def _refitted(promise: Promise, sample: Sample, basis: Floats) -> list[Fit]:
     if len(sample) < basis.shape[1] + _FEWEST_DF or not basis.size or np.ptp(sample.y) == 0:
         return []
     predictor, clusters = promise.predictor, sample.dependence.clusters
-    family: Family = Robust(promise.robust) if promise.robust else LeastSquares()
-    if isinstance(predictor, LinkPredictor):
-        family = Generalised(predictor.distribution)
+    family = family_of(predictor.likelihood, promise.robust)
     kinds = ["nonrobust"] if promise.robust else ["nonrobust", "HC3" if clusters is None else "cluster"]
     sample, intercept = replace(sample, dependence=Dependence(groups=clusters)), predictor.design.has_intercept
     try:

@@ -99,7 +99,7 @@ class DecisionSection(Section):
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
             "logit": self.model.event is not None,
-            "expected": self.model.fit.solution and self.model.event is None,
+            "expected": self.model.link and self.model.event is None,
             "ln": "ln" in functions,
             "max": "max" in functions,
             "indicator": "[" in str(self.equation),

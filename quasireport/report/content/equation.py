@@ -52,7 +52,7 @@ class Typesetter:
         if response.outcomes:
             event = row(symbol, Atom("operator", "="), _cut(Atom("text", printable(response.outcomes.event))))
             return call("logit", row(Atom("letter", "P"), brackets(event)))
-        if model.fit.solution:
+        if model.link:
             exposure = model.sample.exposure_name
             rate = row(symbol, Atom("times", "/"), Atom("name", printable(exposure))) if exposure else symbol
             return call("ln", row(Atom("letter", "E"), brackets(rate)))

@@ -10,7 +10,7 @@ from quasireport.report.content.names import Names
 def reworded_for(model: Model, t: Language) -> Language:
     if outcomes := model.sample.response.outcomes:
         return t.reworded("likelihood", "yes_no", **outcomes._asdict())
-    return t.reworded("likelihood", "count") if model.fit.solution else t
+    return t.reworded("likelihood", "count") if model.link else t
 
 
 class LinkWords:

@@ -17,7 +17,6 @@ from quasireport.language import (
     significant,
     within,
 )
-from quasireport.models.links import LinkPredictor
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.promise import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
@@ -152,7 +151,7 @@ class MonitoringContent:
             t("column.predictor"),
             *(t(f"monitoring.refit.{key}") for key in ("signed", "new", "interval", "changed")),
         ]
-        response, linked = self._sample.response, isinstance(self._promise.predictor, LinkPredictor)
+        response, linked = self._sample.response, self._promise.predictor.likelihood
         scale = code(self._promise.predictor.formula.partition("~")[0].strip())
         note = t.sentences(
             t(

@@ -177,7 +177,7 @@ class RankingSection(Section):
             for row in shown.itertuples()
         ]
         header = [t(f"ranking.test.{key}") for key in ("smaller", "larger", "added", "f", "df")] + self.headers("p")
-        kind = "robust" if best.covariance.kind != "nonrobust" else "ratio" if best.fit.solution else "usual"
+        kind = "robust" if best.covariance.kind != "nonrobust" else "ratio" if best.link else "usual"
         note = t.sentences(
             t("ranking.test.note"),
             t(f"ranking.test.{kind}", kind=best.covariance.kind),
@@ -196,7 +196,7 @@ class RankingSection(Section):
                 rows[-1][2:] = slope, Interval(*ends)
         header = [t("column.predictor"), t("ranking.importance"), t("column.slope"), t("ranking.unconditional")]
         scale = code(self.model.design.response_name if self._one_scale else self.study.sample.response.name)
-        link = t(f"ranking.link.{'odds' if self.model.event else 'rate'}") if self.model.fit.solution else scale
+        link = t(f"ranking.link.{'odds' if self.model.event else 'rate'}") if self.model.link else scale
         return TableBlock("averaged", t("ranking.averaged"), header, rows, t("ranking.averaged_note", scale=link))
 
     @property

@@ -106,7 +106,7 @@ def _as_fitted(model: Model) -> dict[str, Any]:
     kind, ties = model.covariance.kind, model.sample.dependence
     errors = {"covariance": None if kind == "nonrobust" and not ties else kind, "lags": model.covariance.lags}
     errors |= {"groups": ties.groups_name, "time": ties.time_name, **model.sample.table.preparation.options}
-    if model.fit.solution or len(np.unique(model.sample.observed)) == 2:
+    if model.link or len(np.unique(model.sample.observed)) == 2:
         errors |= {"family": model.family, "exposure": model.sample.exposure_name}
     return {"weights": model.sample.weights_name, "robust": model.robust and model.robust.method, **errors}
 

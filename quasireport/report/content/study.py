@@ -97,7 +97,7 @@ class StudyResults:
     @cached_property
     def response(self) -> Text:
         """On the model's scale."""
-        plain = not (self.sample.response.transformed or self.model.fit.solution)
+        plain = not (self.sample.response.transformed or self.model.link)
         return self.names.brief(self.sample.response.name) if plain else as_text(self.typeset.response(self.model))
 
     def at(self, variable: str, value: float, digits: int = 4) -> Number:

@@ -130,7 +130,7 @@ def _remarks(study: StudyResults, variables: Sequence[str], most: int, *, chords
     return [
         t("plot.chord_caption") if chords and any(_has_chord(study, name) for name in variables) else None,
         t("plot.log_caption") if any(each.log_x or each.log_y for each in axes) else None,
-        t("plot.thinned", n=most) if len(study.sample) > most and not study.model.fit.solution else None,
+        t("plot.thinned", n=most) if len(study.sample) > most and not study.model.link else None,
     ]
 
 
@@ -138,7 +138,7 @@ def _has_chord(study: StudyResults, variable: str) -> bool:
     """Only on plain axes is it straight."""
     effect, plain = (
         study.model.effects.get(variable),
-        not (study.sample.response.transformed or study.model.fit.solution),
+        not (study.sample.response.transformed or study.model.link),
     )
     return bool(plain and effect and effect.single and effect.nonlinearity and not EffectAxes(study, variable).log_x)
 
@@ -190,10 +190,10 @@ def _curve(
         curve = {name: axes.y(column.to_numpy() + shift) for name, column in profile.table(x).items() if name != "x"}
         axes.start(canvas)
         # Through a link, one row's residual has no place on the axis, and groups of rows are drawn instead.
-        residuals = 0 if model.fit.solution else model.residuals[points]
+        residuals = 0 if model.link else model.residuals[points]
         partial = np.array([values[points], axes.y(profile.at(values[points]) + residuals)])
         cloud, marked = np.hsplit(partial, [len(drawn)])
-        if model.fit.solution:
+        if model.link:
             groups = _groups(values)
             middles = np.bincount(groups, values) / np.bincount(groups)
             shown = axes.grouped(groups, profile.at(values) + axes.shift(values))

@@ -30,7 +30,7 @@ def levels_plot(study: StudyResults, factor: Factor, size: tuple[float, float], 
         places = np.argsort(order)
         canvas.logarithmic(x=axes.log_y)
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))
-        if model.fit.solution:
+        if model.link:
             rows_at = average_rows(model.design, model.sample.take(rows), factor.name, range(len(fit)))
             margins = model.fit.critical * np.array([model.fit.estimate(row).std_error for row in rows_at])
             canvas.axes.hlines(places, axes.y(fit - margins), axes.y(fit + margins), color=BLUE, alpha=0.3, lw=4)
