@@ -1,9 +1,10 @@
 """From a table to the rows and columns that every model is fitted on."""
 
-from quasireport.sample.building import SampleRequest, build_sample
-from quasireport.sample.options import Column, ColumnsLike
+from quasireport.sample.account import LeftOut, Notice, RemovedRows
+from quasireport.sample.building import build_sample
+from quasireport.sample.options import Column, ColumnsLike, SampleRequest
 from quasireport.sample.preparing import prepare
-from quasireport.sample.sample import Factor, LeftOut, Notice, Numeric, RemovedRows, Response, Sample
+from quasireport.sample.sample import Factor, Numeric, Response, Sample
 from quasireport.sample.table import Table
 
 __all__ = [

@@ -1,11 +1,12 @@
-"""What an analyst can say about one column."""
+"""What an analyst can say about the sample, and about one column."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
+from quasireport.arrays import Ints
 from quasireport.curves.catalogues import TransformLike, TransformsLike
 from quasireport.errors import InputError, unknown
 
@@ -29,9 +30,33 @@ class Column:
 ColumnsLike = Mapping[str, Column | Mapping[str, Any]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class SampleRequest:
+    response: str
+    predictors: Sequence[str] | None = None
+    """None means every usable column."""
+    categorical: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    """Columns that are wanted, whatever they look like, and that others give way to."""
+    weights: str | None = None
+    columns: ColumnsLike = field(default_factory=dict)
+    response_transform: str | None = None
+    family: str | None = "gaussian"
+    """None takes a response with two values for a yes/no one."""
+    event: object = None
+    exposure: str | None = None
+    also_complete: Sequence[str] = ()
+    """Other columns that each row must have, so that models that use them share the rows."""
+    within: Ints | None = None
+    """The numbers of the only rows that may be used."""
+    additive: bool = True
+    """Whether each predictor enters by itself, so that one which others determine is redundant. Not so in a formula."""
+
+
 def parse_column(name: str, options: Column | Mapping[str, Any]) -> Column:
     if isinstance(options, Mapping):
-        known = [field.name for field in fields(Column)]
+        known = [option.name for option in fields(Column)]
         for key in options:
             if key not in known:
                 raise unknown(f"option for column '{name}' called", key, known)

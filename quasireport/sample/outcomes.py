@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, first_few, unknown
@@ -40,9 +41,10 @@ def _plain(level: str) -> str:
 
 def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> Outcomes | None:
     """None for numbers with more or fewer than two values, unless two outcomes are `required`."""
-    column = table.series(name)
+    kind = table.dtype(name).kind
     required |= event is not None
-    if column.dtype.kind in "Mm" or (not required and column.head(200).nunique() > 12):
+    first_cells = table.numbers(name)[0][:200] if kind in "fiu" else table.series(name).head(200)
+    if kind in "Mm" or (not required and len(pd.factorize(first_cells)[1]) > 12):
         return None
     levels = table.levels(name)
     sizes = np.bincount(levels.codes[levels.codes >= 0], minlength=len(levels.names))
@@ -52,7 +54,7 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     groups = list(spellings.values())
     names = [levels.names[max(codes, key=lambda code: sizes[code])] for codes in groups]
     if len(names) == 2:
-        measured = column.dtype.kind in "fiu" and set(spellings) != {"0", "1"}
+        measured = kind in "fiu" and set(spellings) != {"0", "1"}
         if measured and not required and sizes.sum() < _FEWEST_ROWS:
             return None
         if event is None:
@@ -60,7 +62,7 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
         if (wanted := _plain(level_name(event))) not in spellings:
             raise unknown(f"outcome of '{name}' called", level_name(event), names)
         return Outcomes(*sorted(names, key=lambda level: _plain(level) == wanted))
-    words = table.numbers(name)[1] is not None and not mostly_numbers(column)
+    words = table.numbers(name)[1] is not None and not mostly_numbers(table.series(name))
     if not names or not (required or (words and len(names) <= 3)):
         return None
     if len(names) == 1:

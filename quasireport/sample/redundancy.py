@@ -12,7 +12,8 @@ import numpy as np
 from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.errors import InputError
 from quasireport.limits import MAX_COEFFICIENTS
-from quasireport.sample.sample import Factor, LeftOut, Numeric, Sample
+from quasireport.sample.account import LeftOut
+from quasireport.sample.sample import Factor, Numeric, Sample
 from quasireport.threads import one_blas_thread
 
 Predictor = Factor | Numeric
@@ -95,14 +96,17 @@ Aliased = dict[str, tuple[list[int], tuple[str, ...]]]
 
 @one_blas_thread()
 def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> Aliased:
-    rows, size = np.arange(len(sample)), _size(predictors)
+    rows, size = len(sample), _size(predictors)
     # What is independent on some rows is so on all. The other rows matter only where they break a dependence.
-    triangle = r_factor(_design(sample, predictors, rows[:: max(1, len(rows) // _BLOCK)]))
+    design = _design(sample, predictors, slice(None, None, max(1, rows // _BLOCK)))
+    if _is_far_from_singular(design):
+        return {}
+    triangle = r_factor(design)
     free = _null_space(triangle, 100 * tolerance)
     if free.size == 0:
         return {}
-    for start in range(0, len(rows) if len(rows) >= 2 * _BLOCK else 0, _BLOCK):
-        block = _design(sample, predictors, rows[start : start + _BLOCK])
+    for start in range(0, rows if rows >= 2 * _BLOCK else 0, _BLOCK):
+        block = _design(sample, predictors, slice(start, start + _BLOCK))
         if (breaking := np.abs(block @ free).max(axis=1) > tolerance / np.sqrt(_BLOCK)).any():
             triangle = r_factor(np.vstack([triangle, block[breaking]]))
             free = _null_space(triangle, 100 * tolerance)
@@ -128,15 +132,26 @@ def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> A
     return found
 
 
-def _design(sample: Sample, predictors: list[Predictor], rows: Ints) -> Floats:
-    columns = [np.ones((1, len(rows)))]
+def _design(sample: Sample, predictors: list[Predictor], rows: slice) -> Floats:
+    design, start = np.empty((_size(predictors), len(sample.rows[rows]))), 1
+    design[0] = 1
     for predictor in predictors:
-        values = sample.columns[predictor.name]
+        values, own = sample.columns[predictor.name], design[start : (start := start + _width(predictor))]
         if isinstance(predictor, Factor):
-            columns.append(values[rows] == np.arange(1, len(predictor.levels))[:, None])
+            own[:] = values[rows] == np.arange(1, len(predictor.levels))[:, None]
         else:
-            columns.append((values[rows] - values[0]) / (predictor.high - predictor.low))
-    return np.vstack(columns).T
+            np.multiply(values[rows] - values[0], 1 / (predictor.high - predictor.low), out=own[0])
+    return design.T
+
+
+def _is_far_from_singular(design: Floats) -> bool:
+    """Most designs are, and a Cholesky factor shows it in a fraction of the time that a null space takes."""
+    gram = design.T @ design
+    try:
+        np.linalg.cholesky(gram - np.diag(1e-9 * gram.diagonal()))
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def _lengths(triangle: Floats) -> Floats:
@@ -151,6 +166,8 @@ def _null_space(triangle: Floats, tolerance: float) -> Floats:
 
 
 def _reduced(sample: Sample, predictors: list[Predictor], aliased: Aliased, left_out: list[LeftOut]) -> Sample:
+    if not aliased and not left_out:
+        return sample
     factors, columns = {factor.name: factor for factor in sample.factors}, dict(sample.columns)
     for predictor in predictors:
         name = predictor.name

@@ -9,7 +9,7 @@ import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.sample.sample import LeftOut, Notice
+from quasireport.sample.account import LeftOut, Notice
 from quasireport.sample.table import Levels, Table, level_name, loosely
 from quasireport.tables import LIMIT, MARKERS, mostly_numbers
 
@@ -46,6 +46,10 @@ class Read(NamedTuple):
     numbers: Floats | None = None
     levels: Levels | None = None
 
+    @property
+    def present(self) -> Bools:
+        return self.levels.codes >= 0 if self.levels else np.isfinite(np.asarray(self.numbers))
+
 
 def read_numbers(table: Table, name: str, role: str) -> Floats:
     """A column that has to be numeric, such as the response."""
@@ -63,9 +67,11 @@ def read_numbers(table: Table, name: str, role: str) -> Floats:
 
 def read_predictor(table: Table, name: str, *, categorical: bool, chosen: bool) -> Read | LeftOut:
     """A predictor in its natural role. One that the analyst has `chosen` is never left out in silence."""
-    column = table.series(name)
     if not chosen and (identifier := _identifier(table, name)):
         return identifier
+    if table.dtype(name).kind in "fiu" and not categorical:
+        return Read(name, numbers=table.numbers(name)[0])
+    column = table.series(name)
     if categorical or column.dtype == "category" or column.dtype.kind == "b":
         levels = table.levels(name)
         return Read(name, levels=levels) if categorical or chosen else _as_factor(name, levels)
@@ -99,23 +105,23 @@ def _attached(texts: list[str]) -> tuple[str, ...]:
 
 def _identifier(table: Table, name: str) -> LeftOut | None:
     """A column of labels that look like numbers: padded with zeros, or under a name such as patient_id."""
-    column, is_key = table.series(name), _KEY.fullmatch(name)
-    if column.dtype.kind in "fiu":
-        values = pd.unique(column.dropna().to_numpy(np.float64)) if is_key else np.empty(0)
-        count, labels = len(values), bool((np.floor(values) == values).all())
-    else:
-        texts = Counter[str]()
-        for cell, times in Counter(column[:: max(1, len(column) // 2000)].dropna().tolist()).items():
-            if (text := level_name(cell)) not in ("", *MARKERS):
-                texts[text] += times
-        count, cells, whole = len(texts), texts.total(), sum(texts[text] for text in texts if text.isdecimal())
-        padded = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in texts) and not _CLOCK.fullmatch(name)
-        serial = _IDENTIFIER.fullmatch(name) and count == cells and 2 * whole > count
-        labels = bool(serial or (padded and 2 * whole > cells))
-        labels |= bool(is_key) and all(re.search(r"\d", text) and "." not in text for text in texts)
-    if count < 3 or not labels:
-        return None
-    return LeftOut(name, "row_number" if column.dtype.kind in "fiu" and count == column.count() else "identifier")
+    is_key = _KEY.fullmatch(name)
+    if table.dtype(name).kind in "fiu":
+        if not is_key:
+            return None
+        values = table.series(name).dropna().to_numpy(np.float64)
+        if (count := len(pd.unique(values))) < 3 or (np.floor(values) != values).any():
+            return None
+        return LeftOut(name, "row_number" if count == len(values) else "identifier")
+    texts = Counter[str]()
+    for cell, times in Counter(table.series(name)[:: max(1, len(table) // 2000)].dropna().tolist()).items():
+        if (text := level_name(cell)) not in ("", *MARKERS):
+            texts[text] += times
+    count, cells, whole = len(texts), texts.total(), sum(texts[text] for text in texts if text.isdecimal())
+    padded = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in texts) and not _CLOCK.fullmatch(name)
+    serial = _IDENTIFIER.fullmatch(name) and count == cells
+    keyed = is_key and all(re.search(r"\d", text) and "." not in text for text in texts)
+    return LeftOut(name, "identifier") if count >= 3 and (keyed or ((serial or padded) and 2 * whole > cells)) else None
 
 
 def _is_scale(column: pd.Series, strays: Bools) -> bool:
@@ -181,6 +187,11 @@ def numbers_the_rows(read: Read, rows: Ints) -> bool:
     # A column called x is a predictor, however regular its values.
     counts = rows[0] - values[0] in (0, 1) or bool(_SERIAL.search(name))
     return counts and not re.fullmatch(r"[xX]\d*", name) and bool((np.diff(values) == np.diff(rows)).all())
+
+
+def is_constant(low: float, high: float) -> bool:
+    """Values that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one value."""
+    return high - low <= 1e-15 * max(abs(low), abs(high))
 
 
 def missing_code(name: str, values: Floats, low: float, high: float) -> Notice | None:

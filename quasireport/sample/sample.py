@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,12 @@ import pandas as pd
 from quasireport.arrays import Floats, Ints
 from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import quoted
+from quasireport.sample.account import LeftOut, Notice, RemovedRows
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.options import Column
 from quasireport.sample.outcomes import Outcomes
 from quasireport.sample.table import Table
 from quasireport.tables import Reading, parse_numbers, reading_of
-
-LeftOutReason = Literal[
-    "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
-    "redundant", "too_many", "excluded", "shares_response",
-]  # fmt: skip
-RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
 Columns = Mapping[str, Any]
 """Rows of data by column name: floats for a numeric predictor, level codes for a factor."""
@@ -81,76 +76,6 @@ class Factor:
         if self.aliased:
             text += f". It overlaps {quoted(self.aliased_by)}, which leaves no coefficient for {quoted(self.aliased)}"
         return text
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """A column that is not a predictor. `count` is of its levels, its empty cells or the rows, by the reason."""
-
-    column: str
-    reason: LeftOutReason
-    count: int = 0
-    others: tuple[str, ...] = ()
-    """The predictors that determine a redundant column, or the signs attached to numbers."""
-
-    def describe(self) -> str:
-        return {
-            "identifier": f"it is an identifier. If rows that share one belong together, pass --groups '{self.column}'",
-            "attached": f"its numbers have {quoted(self.others)} attached. Remove that or, if it is a garbled sign, "
-            "name the file's --encoding",
-            "other_rows": "it has values, but none on the rows that have a response",
-            "redundant": f"it is determined exactly by {quoted(self.others)}",
-            "too_many": f"there are too many coefficients for {self.count:,} rows. Choose the predictors with -x",
-            "row_number": "it numbers the rows",
-            "names": f"it is text with {self.count:,} different values",
-            "date": "it holds dates or times",
-            "constant": "it is constant",
-            "empty": "it is empty",
-            "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
-            "shares_response": "the response is derived from it, or both from one column. To use it, pass --keep",
-            "excluded": "it is excluded, or serves to group or order the rows",
-        }[self.reason]
-
-
-@dataclass(frozen=True)
-class RemovedRows:
-    """Rows that one column costs. A row can be counted under several columns."""
-
-    column: str
-    reason: RemovalReason
-    count: int
-    written_na: bool = False
-    """Whether the file has NA among the levels, where it may have been meant as one."""
-
-    def describe(self) -> str:
-        if self.written_na:
-            return f"{self.count:,} missing in '{self.column}' (if NA is a level, pass --categorical '{self.column}')"
-        return f"{self.count:,} {self.reason.replace('zero_weight', 'zero')} in '{self.column}'"
-
-
-@dataclass(frozen=True)
-class Notice:
-    """Something suspect about a column that was used all the same.
-
-    `restates_response`: alone, it explains the share `value` of the response's variance.
-    `missing_code`: `count` cells hold `value`, which looks like a code for a missing value.
-    """
-
-    column: str
-    kind: Literal["restates_response", "missing_code"]
-    value: float
-    count: int = 0
-
-    def describe(self) -> str:
-        if self.kind == "restates_response":
-            return (
-                f"'{self.column}' all but restates the response (R² {self.value:.4f} alone). "
-                "If it is derived from the response, leave it out with --exclude."
-            )
-        return (
-            f"'{self.column}' holds {self.value:g} in {self.count:,} of its cells, far from the other values. "
-            f"If that means missing, pass --na={self.value:g}."
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

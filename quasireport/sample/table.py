@@ -14,6 +14,8 @@ from quasireport.errors import InputError, quoted, unknown
 from quasireport.sample.preparation import Preparation
 from quasireport.tables import parse_numbers
 
+_FEW_CELLS = 500_000
+
 
 class Levels(NamedTuple):
     """A column as categories: a code for each row (−1 if missing), and each level's text and own value."""
@@ -40,7 +42,7 @@ class Table:
 
     def __init__(self, data: Any) -> None:
         self.frame = _as_pandas(data)
-        self.labels = list(self.frame.columns)
+        self.labels = self.frame.columns.tolist()
         self.names = [str(label).strip() for label in self.labels]
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
@@ -105,8 +107,28 @@ class Table:
             self._series[name] = self.frame[self.label(self.find(name))]
         return self._series[name]
 
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.frame.dtypes.tolist()
+
+    def dtype(self, name: str) -> Any:
+        return self._dtypes[self._positions[self.find(name)]]
+
+    @cached_property
+    def _floats(self) -> dict[str, Floats]:
+        """The numeric columns of a small table, all at once: pandas is slower to hand out one than to convert it."""
+        if self.frame.size > _FEW_CELLS:
+            return {}
+        numeric = [at for at, dtype in enumerate(self._dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiub"]
+        frame = self.frame if len(numeric) == len(self.names) else self.frame.take(numeric, axis=1)
+        values = np.array(frame.to_numpy(np.float64).T, order="C")
+        values.flags.writeable = False
+        return dict(zip([self.names[at] for at in numeric], values, strict=True))
+
     def numbers(self, name: str) -> tuple[Floats, Bools | None]:
         """The column as floats, NaN where there is no number; and which cells hold something else, if any."""
+        if (values := self._floats.get(self.find(name))) is not None:
+            return values, None
         column = self.series(name)
         if column.dtype.kind in "fiub" and isinstance(column.dtype, np.dtype):
             return column.to_numpy(dtype=np.float64), None

@@ -6,6 +6,7 @@ column it uses, or -1. The columns of a *joint* group enter together, and its fi
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ class Space:
     variation: float
     """The response's sum of squares about its mean."""
 
-    @property
+    @cached_property
     def widths(self) -> Ints:
         """The number of coefficients that each group adds."""
         return np.where(self.joint, np.diff(self.starts), 1)
@@ -134,25 +135,20 @@ def open_decisions(
 
     # A kept predictor that adds nothing, as a constant one in a resample, holds its straightest term.
     useful = (lengths(candidates) > DEPENDENT).tolist()
+    members = [[c for c in offer if useful[c]] for offer in offers]
     settled = np.full(len(kept), -1, dtype=np.int64)
-    owner, parts, origin = [], [], []
-    for index, must in enumerate(kept):
-        if index < numeric:
-            members = [c for c in offers[index] if useful[c]]
-            part = candidates[members]
-            if must and not members:
-                settled[index] = min(offers[index], key=plainness.__getitem__)
-        else:
-            part = columns[:0] if must else orthonormal_basis(_project_out(blocks[index - numeric], basis))
-            members = [len(nonlinearity)] * len(part)
-            settled[index] = len(nonlinearity) if must else -1
-        if members:
-            owner.append(index)
-            parts.append(part)
-            origin += members
+    for index, (must, offer) in enumerate(zip(kept, offers, strict=False)):
+        if must and not members[index]:
+            settled[index] = min(offer, key=plainness.__getitem__)
+    parts = [candidates[[c for each in members for c in each]]]
+    for index, block in enumerate(blocks, numeric):
+        parts.append(columns[:0] if kept[index] else orthonormal_basis(_project_out(block, basis)))
+        members.append([len(nonlinearity)] * len(parts[-1]))
+        settled[index] = len(nonlinearity) if kept[index] else -1
 
-    owners, origins = np.array(owner, dtype=np.int64), np.array(origin, dtype=np.int64)
-    counts = np.array([len(part) for part in parts], dtype=np.int64)
+    owners = np.array([index for index, each in enumerate(members) if each], dtype=np.int64)
+    origins = np.array([c for each in members for c in each], dtype=np.int64)
+    counts = np.array([len(each) for each in members if each], dtype=np.int64)
     # No model is straighter than the straightest term of each kept predictor.
     floor = max((min(nonlinearity[c] for c in o) for must, o in zip(kept, offers, strict=False) if must), default=0.0)
     bends = np.append(problem.nonlinearity, 0.0)[origins]

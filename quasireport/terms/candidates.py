@@ -116,7 +116,8 @@ class Candidates:
 
 def find_candidates(sample: Sample, catalogue: Catalogue, screen: float | None) -> Candidates:
     """Every admissible term, less those with nonlinearity above `screen`."""
-    offers = [_offer(column, sample.options.get(column.name, Column()), catalogue) for column in sample.numeric]
+    plain = Column()
+    offers = [_offer(column, sample.options.get(column.name, plain), catalogue) for column in sample.numeric]
     if (count := sum(map(len, offers))) > MAX_CANDIDATES:
         raise InputError(
             f"There are {count:,} candidate terms, and the limit is {MAX_CANDIDATES:,}. "
@@ -125,7 +126,7 @@ def find_candidates(sample: Sample, catalogue: Catalogue, screen: float | None) 
     terms: list[Term] = []
     exclusions: list[Exclusion] = []
     for column, offer in zip(sample.numeric, offers, strict=True):
-        forced = sample.options.get(column.name, Column()).transform is not None
+        forced = sample.options.get(column.name, plain).transform is not None
         outcomes = [_screened(admit(sample, column, transform, forced=forced), screen) for transform in offer]
         if column.two_valued and not forced and IDENTITY not in offer:
             outcomes.append(admit(sample, column, IDENTITY))
@@ -133,7 +134,7 @@ def find_candidates(sample: Sample, catalogue: Catalogue, screen: float | None) 
         exclusions += [outcome for outcome in outcomes if isinstance(outcome, Exclusion)]
         if not admitted:
             raise no_term_error(column, exclusions[-len(offer) :])
-        terms += sorted(admitted, key=lambda term: term.bend)
+        terms += sorted(admitted, key=lambda term: term.bend) if len(admitted) > 1 else admitted
     return Candidates(tuple(terms), tuple(exclusions), sample.factors)
 
 

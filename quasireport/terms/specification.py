@@ -38,8 +38,9 @@ class Specification:
         """The columns of each part, after the intercept. In patsy's order, which sorts by the numeric terms used."""
         order: list[MainEffect | Interaction] = [*self.factors]
         order += [pair for pair in self.interactions if isinstance(pair.second, Factor)]
+        by_level = [pair for pair in self.interactions if isinstance(pair.first, Factor)]
         for term in self.terms:
-            order += [term, *(p for p in self.interactions if isinstance(p.first, Factor) and p.second == term)]
+            order += [term, *(pair for pair in by_level if pair.second == term)] if by_level else [term]
         order += [pair for pair in self.interactions if isinstance(pair.first, Term)]
         spans, start = {}, 1
         for part in order:
@@ -49,7 +50,7 @@ class Specification:
 
     @cached_property
     def width(self) -> int:
-        return max((span.stop for span in self.spans.values()), default=1)
+        return 1 + len(self.terms) + sum(map(width_of, self.factors)) + sum(pair.width for pair in self.interactions)
 
     def columns_for(self, *parts: MainEffect | Interaction) -> Ints:
         spans = [self.spans[part] for part in parts]

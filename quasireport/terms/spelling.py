@@ -117,8 +117,11 @@ class Speller:
         key = (term.variable, term.name, term.shift)
         if key not in self._terms:
             self._terms[key] = self._transformed(term.variable, term.transform, term.shift)
-            values = term.transform(np.linspace(*term.shifted_range, 9))
-            self._ranges[self._terms[key]] = TermRange(term.variable, float(values.min()), float(values.max()))
+            ends = term.shifted_range
+            if term.curved:
+                values = term.transform(np.linspace(*ends, 9))
+                ends = float(values.min()), float(values.max())
+            self._ranges[self._terms[key]] = TermRange(term.variable, *ends)
         return self._terms[key]
 
     def factor(self, factor: Factor) -> str:
@@ -151,10 +154,10 @@ class Speller:
     def _number(self, name: str, *, plain: bool) -> str:
         """The column as 64-bit numbers: NumPy takes the logarithm of a small integer in half precision."""
         if (name, plain) not in self._numbers:
-            text, dtype = self.column(name), self._table.series(name).dtype
+            text, dtype = self.column(name), self._table.dtype(name)
             if dtype.kind not in "fiub":
                 text = f"{self._helper['pd']}.to_numeric({text}, errors='coerce')"
-            if str(dtype) not in ("float64", "int64") and not (plain and str(dtype).startswith(("int", "uint"))):
+            if dtype not in (np.float64, np.int64) and not (plain and str(dtype).startswith(("int", "uint"))):
                 text = text if str(dtype) in ("object", "str") else f"{text}.astype('float64')"
             self._numbers[name, plain] = text
         return self._numbers[name, plain]

@@ -11,7 +11,7 @@ from quasireport.evidence.results import associations, checks, findings, resampl
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.language.messages import built_in_messages
 from quasireport.report.options import LANGUAGES, SECTIONS
-from quasireport.sample.sample import LeftOutReason, RemovalReason
+from quasireport.sample.account import LeftOutReason, RemovalReason
 from quasireport.terms.candidates import ExclusionReason
 from quasireport.terms.design import NoCurve
 
