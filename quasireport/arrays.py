@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and two small pieces of linear algebra."""
+"""Names for the array types used throughout, and a few small operations on arrays."""
 
 from typing import cast
 
@@ -18,3 +18,15 @@ def r_factor(matrix: Floats) -> Floats:
 def variances_of(rows: Floats, covariance: Floats) -> Floats:
     """Of each row's product with coefficients that have this covariance."""
     return np.einsum("ij,ij->i", rows @ covariance, rows).clip(min=0)
+
+
+def group_means(x: Floats, y: Floats, count: int) -> tuple[Floats, Floats]:
+    """The means of both in groups of equal size, taken in the order of x."""
+    groups = np.array_split(np.argsort(x, kind="stable"), min(count, len(x)))
+    return np.array([x[group].mean() for group in groups]), np.array([y[group].mean() for group in groups])
+
+
+def undominated(cost: Floats, gain: Floats) -> Ints:
+    """The positions on the Pareto front, by rising cost."""
+    order = np.lexsort((-gain, cost))
+    return order[gain[order] >= np.maximum.accumulate(gain[order])]

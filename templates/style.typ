@@ -116,10 +116,10 @@
     }
     let last = header.len() - 1
     let grid-with(padding, crowded) = text(if last > 7 { 0.84em } else { 0.9em }, number-width: "tabular", table(
-      columns: header.len(),
-      align: (x, y) => (if x > 0 and numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
+      columns: (auto,) * header.len() + (0pt,),
+      align: (x, y) => (if x > 0 and numeric.at(x, default: false) { right } else { left }) + (if y == 0 { bottom } else { top }),
       inset: (x, _) => (
-        left: if x == 0 { 3pt } else if numeric.at(x) { 4pt + padding } else { 8pt + padding },
+        left: if x == 0 { 3pt } else if numeric.at(x, default: false) { 4pt + padding } else { 8pt + padding },
         right: if x == last { 3pt } else { 4pt + padding },
         y: 0.42em,
       ),
@@ -128,7 +128,12 @@
       table.header(..header.zip(numeric).map(((cell, numbers)) => text(
         fill: muted, breakable(if crowded and numbers { wrapped(cell) } else { cell.first() }),
       ))),
-      ..rows.flatten().map(cell => table.cell(breakable: false, breakable(cell))),
+      // A cell in a column of no width ties the first two rows together, and another the last two, so that a page
+      // break leaves no row alone.
+      ..if rows.len() > 4 { (1, rows.len() - 1).map(y => table.cell(x: last + 1, y: y, rowspan: 2, breakable: false, none)) },
+      ..rows.enumerate(start: 1).map(((y, row)) => row.enumerate().map(
+        ((x, cell)) => table.cell(x: x, y: y, breakable: false, breakable(cell)),
+      )).flatten(),
     ))
     // Spare width is shared among the gaps, so that a table spans the page unless it has few columns.
     layout(area => {

@@ -96,7 +96,7 @@ def _figures(model: Model) -> tuple[str, ...]:
 
 
 def show_choice(model: Model, mark: str = "") -> None:
-    t = reworded_for(model, Language("en"))
+    t = reworded_for(model, None, Language("en"))
     if model.choice:
         say(f"Chosen{mark}: {model.choice.words(t, t.list(model.choice.second_terms))}", style="bold")
     say(model.formula, wrap=False)

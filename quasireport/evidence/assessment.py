@@ -1,6 +1,6 @@
 """The entry point: all the evidence on one model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -35,6 +35,7 @@ from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.rivals import Rivals, find_degrees
 from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
+from quasireport.evidence.wording import variants_for
 from quasireport.families.projection import Projection
 from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
@@ -222,7 +223,8 @@ class Evidence:
     @one_blas_thread()
     def findings(self) -> tuple[Finding, ...]:
         """The most serious first."""
-        return rank_findings(self)
+        variants = variants_for(self.model, self.contest)
+        return tuple(replace(finding, variants=variants) for finding in rank_findings(self))
 
     @property
     def verdict(self) -> ModelVerdict:

@@ -22,7 +22,7 @@ def test_later_sections_give_the_papers_tables(steam_report, words):
 def test_a_winner_is_headed_by_the_ceiling_under_which_it_wins(steam_report, words):
     table = re.search(r'<table class="side-by-side".*?</thead>', steam_report().html(), re.DOTALL)[0]
     assert words(table).endswith(
-        "Recommended Interpretable (δ = 0.1) Best adjusted R², AIC, AICc and BIC (L ≤ 0.1) "
+        "Chosen Interpretable (δ = 0.1) Best adjusted R², AIC, AICc and BIC (L ≤ 0.1) "
         "Most accurate Best adjusted R², AIC, AICc and BIC (any L)"
     )
     assert "With no ceiling on L, another model is the best" in words(steam_report(), "comparison")
@@ -57,7 +57,7 @@ def test_a_very_long_equation_says_that_it_is_cut(review, words):
 def test_the_parabola_names_its_row_and_draws_both_curves(review, words):
     points = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
     report = review(qr.fit("y ~ x + I(x**2)", points))
-    assert "Without row 5, the curve of x changes direction" in words(report, "decision")
+    assert "Without row 5, the effect of x changes direction" in words(report, "decision")
     assert "0.996 148.2" in words(report, "reference")
     assert "robust" not in words(report)
     curves = [np.polyfit(*line.get_data(), 2) for line in report.figures["effect:x"].axes[0].lines[1:3]]
@@ -97,7 +97,7 @@ def test_an_override_is_stated_with_or_without_its_reason(review, words, steam_c
         words(review(steam_contest, pick, quick=True, sections="decision", override_reason=reason))
         for reason in (None, "Heat loss is logarithmic.")
     )
-    assert "recommends another model. No reason was given" in silent
+    assert "chooses another model. No reason was given" in silent
     assert "reason for this choice: Heat loss is logarithmic." in reasoned
 
 

@@ -113,3 +113,48 @@ def test_section_two_gives_the_ladder_and_says_when_lines_are_kept(review, words
 def test_a_robust_contest_names_its_two_figures_apart(review, words, trial):
     contest = qr.compete(trial.assign(y=trial.y + 30 * (trial.index < 4)), "y", ["x"], robust="huber", criterion="r2")
     assert "R² with the search’s weights" in words(review(contest, quick=True, sections="comparison"))
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ({"criterion": "r2"}, "allow two terms (--two-terms)"),
+        ({"criterion": "bic"}, "allow two terms (--two-terms)"),  # which drops the predictor
+        ({"two_terms": False, "transforms": "x,ln"}, "allow two terms (--two-terms)"),
+        ({"max_nonlinearity": 0.1}, "a limit on curvature that admits it"),
+        ({"max_nonlinearity": 0.1, "two_terms": True}, "a limit on curvature that admits it"),
+        ({"pick": {"z": "x", "x": "ln"}}, "test the curve in a formula"),
+    ],
+)
+def test_a_missed_peak_has_the_remedy_that_its_rule_takes(review, words, trial, options, remedy):
+    options = dict(options)
+    pick = options.pop("pick", None)
+    contest = qr.compete(trial.assign(z=trial.z + 3), "y", ["x", "z"], **options)
+    report = review(contest, contest.pick(pick) if pick else None, quick=True, sections="decision")
+    found = next(finding for finding in report.evidence.findings if finding.kind == "turning_point")
+    assert remedy in found.describe() and remedy in words(report)
+
+
+def test_a_number_with_two_values_is_drawn_as_two_levels(review, words, trial):
+    data = trial.assign(b=(trial.g == "b").astype(int))
+    axes = review(qr.fit("y ~ b", data), quick=True).figures["effect:b"].axes[0]
+    shown = {
+        label.get_text(): x
+        for label, (x, _) in zip(
+            axes.get_yticklabels(), sorted(axes.lines[-1].get_xydata().tolist(), reverse=True), strict=True
+        )
+    }
+    assert shown == pytest.approx(data.groupby(data.b.astype(str)).y.mean().to_dict())
+
+
+@pytest.mark.parametrize(("noise", "rough"), [(0.3, False), (4, True)])
+def test_a_weak_model_is_for_average_effects_only(review, words, noise, rough):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"x": random.uniform(1, 9, 400)})
+    page = words(review(qr.fit("y ~ x", data.assign(y=data.x + random.normal(0, noise, 400)))), "decision")
+    assert ("can be used for average effects" in page) == ("too little to predict a single case" in page) == rough
+
+
+def test_only_the_recommendation_is_called_recommended(review, steam_report, words, trial):
+    assert "Recommended" not in words(steam_report()) and "Chosen" in words(steam_report(), "comparison")
+    assert "Recommended" in words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))

@@ -10,8 +10,7 @@ import pytest
 
 import quasireport as qr
 from quasireport.language.messages import built_in_messages
-from quasireport.report.content.figures.axes import EffectAxes
-from quasireport.report.content.study import StudyResults
+from quasireport.models.partial_effects import PartialEffect
 
 FROZEN = Path(__file__).parents[1] / "families"
 R = json.loads((FROZEN / "r_glm.json").read_text())
@@ -52,8 +51,7 @@ def test_a_separating_level_is_named(tmp_path):
 @pytest.mark.parametrize("response", CASES)
 def test_a_curve_is_the_average_prediction(response):
     model = qr.fit(f"{response} ~ region + age + np.log(value)", CLAIMS, **CASES[response])
-    report = qr.Report(model, quick=True)
-    drawn = EffectAxes(StudyResults(report.evidence, report.options), "age").y(model.profile_of("age").at(np.r_[30.0]))
+    drawn = PartialEffect(model, "age").curve(np.r_[30.0])["fit"]
     expected = model.predict(CLAIMS.assign(age=30))["prediction"].mean() * (100 if model.event else 1)
     assert drawn[0] == pytest.approx(expected, rel=0.02)
 
@@ -62,11 +60,10 @@ def test_an_interacting_curve_is_the_average_prediction_too():
     model = qr.compete(
         CLAIMS.assign(y=(CLAIMS["age"] > 49) ^ (CLAIMS["years"] > 3) ^ (CLAIMS.index % 9 == 0)), "y", ["age", "years"]
     ).choose()
-    report, at = qr.Report(model, quick=True), np.r_[CLAIMS["age"].quantile(0.25)]
-    axes = EffectAxes(StudyResults(report.evidence, report.options), "age")
+    at = np.r_[CLAIMS["age"].quantile(0.25)]
     expected = 100 * model.predict(CLAIMS.assign(age=at[0]))["prediction"].mean()
     assert model.interactions
-    assert axes.y(model.profile_of("age").at(at) + axes.shift(at))[0] == pytest.approx(expected, abs=0.2)
+    assert PartialEffect(model, "age").curve(at)["fit"][0] == pytest.approx(expected, abs=0.2)
 
 
 def test_every_variant_rewords_a_message():

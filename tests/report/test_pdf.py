@@ -100,3 +100,16 @@ def test_no_word_leaves_the_margins(wide_pdf):
     words = [*ElementTree.fromstring(boxes).iterfind(".//{*}word")]
     assert len(words) > 1000
     assert [word.text for word in words if float(word.get("xMin")) < 48 or float(word.get("xMax")) > 548] == []
+
+
+def test_a_page_break_leaves_no_row_alone(review, trial, tmp_path):
+    (tmp_path / "sections").mkdir()
+    # Each table starts a little lower on its page than the one before.
+    placed = "#pagebreak(weak: true) #v({{ (155 + 4 * n)|string|safe }}mm)\n{{ m.table(effects.coefficients) }}"
+    (tmp_path / "sections" / "own.j2").write_text(
+        "{% for n in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] %}" + placed + "{% endfor %}"
+    )
+    model = qr.fit("y ~ 0 + g", trial.assign(g=[f"level{row % 14:02}" for row in range(80)]))
+    text = pages(review(model, quick=True, templates=tmp_path, sections="own").save(tmp_path / "a.pdf"))
+    counts = {page.count("level") for page in text}
+    assert {2, 12} <= counts and not counts & {1, 13}

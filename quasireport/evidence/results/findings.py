@@ -71,6 +71,8 @@ class Finding:
     value: float = math.nan
     formula: str | None = None
     source: DecisiveRows | Diagnostic | Notice | Score | SecondTerm | None = None
+    variants: tuple[str, ...] = ()
+    """The rewordings that suit the model, for `describe`."""
 
     def words(self, t: Language, names: Text, rows: Text) -> tuple[Text, Text]:
         """What was found, and its consequence and remedy. `names` and `rows` list its variables and rows."""
@@ -83,7 +85,7 @@ class Finding:
             "rows": rows,
             "n": min(len(self.rows), 2),  # Russian would take 21 rows for a singular, which suits no list
             "value": percent(self.value) if self.kind in _SHARES else significant(self.value, 2),
-            "share": percent(self.value, 1),
+            "share": percent(abs(self.value), 1),
             "near": significant(self.value, 3, trim=True),
             "exact": significant(self.value, 6, trim=True),
             "formula": code(self.formula or ""),
@@ -91,11 +93,12 @@ class Finding:
             "drop": code(f"--drop-rows {','.join(map(str, sorted(self.rows[:LISTED_ROWS])))}"),
         }
         remedy = self.source.advice(t) if isinstance(self.source, Diagnostic) else None
+        remedy = t("remedy.two_terms") if self.kind in ("second_term", "turning_point") else remedy
         key = f"finding.{self.kind}"
         return t(f"{key}.{title}", **values), t.sentences(t(f"{key}.body", **values), remedy)
 
     def describe(self) -> str:
-        t = Language("en")
+        t = Language("en").reworded(*self.variants)
         names, rows = t.list(f"'{name}'" for name in self.variables), t.list(map(str, self.rows), LISTED_ROWS)
         return str(t.sentences(*self.words(t, names, rows)))
 

@@ -60,3 +60,8 @@ class Rung(NamedTuple):
     mae: float
     deviance: float | None = None
     """The mean, for a yes/no response or a count."""
+
+    def gain_over(self, earlier: "Rung") -> float:
+        """The share of the earlier step's loss that this one removes."""
+        loss = earlier.deviance or earlier.mae
+        return 1 - (self.deviance or self.mae) / loss if loss else 0.0

@@ -55,7 +55,7 @@ class ComparisonSection(Section):
             (t("role.linear"), self.study.front.linear),
             *([(t("role.interpretable", ceiling=delta(INTERPRETABLE)), gentle)] if (gentle := self._gentle) else []),
             (study.role, study.contestant),
-            *([(t("role.recommended"), study.recommended)] if study.recommended else []),
+            *([(study.role_of(contest.choose(), "rule"), study.by_rule)] if study.by_rule else []),
             (most_accurate if screen is None else study.under(most_accurate, screen), self.study.front.models[-1]),
             *(
                 (study.under(t("role.best", criterion=t.list(criteria)), group[0].ceiling), group[0].model)

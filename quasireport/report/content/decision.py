@@ -5,6 +5,7 @@ from functools import cached_property
 
 from quasireport.evidence import Unavailable, Validation
 from quasireport.language import Text, fixed, join, name, percent, r_squared, see, significant
+from quasireport.models.partial_effects import two_values
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
 from quasireport.report.content.figures import curves
@@ -17,17 +18,38 @@ _ROOM = 2000
 _LEAST_ROW, _MOST_ROWS = 120, 6
 _LONGEST_LEGEND = 500
 _RANGES = 3
+# Half of the variation, which comes to about 30% of the absolute error.
+_ROUGH_SHARE = {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}
+_ROUGH_AUC = 0.8
 
 
 class DecisionSection(Section):
     @property
     def verdict(self) -> Callout:
         t, verdict = self.t, self.evidence.verdict
-        key = "untested" if verdict == "passed" and not self.study.validation else verdict
+        rough = verdict != "do_not_use" and self._is_rough
+        key = (
+            verdict
+            if verdict != "passed"
+            else "untested"
+            if not self.study.validation
+            else "rough"
+            if rough
+            else verdict
+        )
         title = t(f"decision.verdict.{key}", n=len(Findings(self.study).reservations))
         validation = self.evidence.validation
         accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)
-        return Callout(VERDICT_TONES[verdict], title, accuracy)
+        return Callout(VERDICT_TONES[verdict], title, t.sentences(accuracy, t("accuracy.rough") if rough else None))
+
+    @property
+    def _is_rough(self) -> bool:
+        """Whether held-out rows show that single cases are predicted poorly, on whichever scale suits the model."""
+        if not (found := self.study.validation):
+            return False
+        if found.calibration and self.model.event:
+            return found.calibration.auc < _ROUGH_AUC
+        return all(score.r2 < _ROUGH_SHARE[found.loss] for score in (found.chosen, found.on_model_scale) if score)
 
     def _accuracy(self, found: Validation) -> Text:
         t, response = self.t, self.study.sample.response.name
@@ -77,7 +99,7 @@ class DecisionSection(Section):
     @property
     def override(self) -> Text:
         t, reason = self.t, self.study.options.override_reason
-        picked = self.model.choice is not None and self.model.choice.rule.name == "analyst" and self.study.recommended
+        picked = self.model.choice is not None and self.model.choice.rule.name == "analyst" and self.study.by_rule
         return t.sentences(
             t("override.other") if picked else None,
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
@@ -174,6 +196,7 @@ class DecisionSection(Section):
             return leading
         t, columns = self.t, {column.name: column for column in self.model.design.numeric}
         ranked = [columns[entry.variable] for entry in self.evidence.associations if entry.variable in columns]
+        ranked = [column for column in ranked if two_values(self.model, column.name) is None]
         words = AssociationWords(self.study)
         ranges = [
             t(

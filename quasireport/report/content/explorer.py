@@ -26,7 +26,7 @@ _MOST_COEFFICIENTS = 1_500
 def explorer(study: StudyResults) -> Explorer | None:
     t, front = study.t, study.front.models
     stops, own = [], None
-    brief = len(front) * len(front[0].fit.params) > _MOST_COEFFICIENTS
+    brief = len(front) * len(front[0].design.coefficients) > _MOST_COEFFICIENTS
     for number, model in enumerate(front, 1):
         if model.formula == study.model.formula:
             own = _own_stop(study, t("explorer.title_own", number=number, total=len(front), role=study.role), True)

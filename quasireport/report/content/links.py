@@ -1,16 +1,17 @@
 """What a document says only of a yes/no response or a count."""
 
+from quasireport.contest import Contest
 from quasireport.evidence.results.outcomes import Calibration
+from quasireport.evidence.wording import variants_for
 from quasireport.language import Interval, Language, Number, Text, fixed, name, percent, significant
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.names import Names
 
 
-def reworded_for(model: Model, t: Language) -> Language:
-    if outcomes := model.sample.response.outcomes:
-        return t.reworded("likelihood", "yes_no", **outcomes._asdict())
-    return t.reworded("likelihood", "count") if model.link else t
+def reworded_for(model: Model, contest: Contest | None, t: Language) -> Language:
+    outcomes = model.sample.response.outcomes
+    return t.reworded(*variants_for(model, contest), **(outcomes._asdict() if outcomes else {}))
 
 
 class LinkWords:

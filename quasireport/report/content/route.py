@@ -30,8 +30,7 @@ class Route(Section):
         rows: list[list[Cell]] = []
         for before, rung in zip((None, *rungs), rungs, strict=False):
             proven = {True: "proven", False: "unproven", None: "compared"}[rung.steps[-1].proven]
-            earlier = before and (before.deviance or before.mae)
-            gain = 1 - (rung.deviance or rung.mae) / earlier if earlier else 0
+            gain = rung.gain_over(before) if before else 0
             measure, loss = self.study.link.loss(rung.deviance) if rung.deviance else (measure, significant(rung.mae))
             rows.append(
                 [

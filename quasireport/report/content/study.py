@@ -38,7 +38,7 @@ class StudyResults:
         self.contest: Contest | None = evidence.contest
         self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
-        self.t = reworded_for(self.model, Language(options.lang, options.templates))
+        self.t = reworded_for(self.model, self.contest, Language(options.lang, options.templates))
         self.names = Names(self.sample, self.t)
         self.link = LinkWords(self.model, self.names, self.t)
         self.row_names = RowNames(self.sample, options.row_label)
@@ -63,7 +63,7 @@ class StudyResults:
         return available(self.evidence.influence)
 
     @cached_property
-    def recommended(self) -> Model | None:
+    def by_rule(self) -> Model | None:
         """What the contest's own rule chooses, if that is not the model under review."""
         if self.contest is None or self.contest.choose().formula == self.model.formula:
             return None
@@ -90,9 +90,12 @@ class StudyResults:
     @property
     def role(self) -> Text:
         """What the model under review is called in tables and plots."""
-        return self.t(
-            "role.fitted" if self.contest is None else "role.chosen" if self.recommended else "role.recommended"
-        )
+        return self.role_of(self.model, "chosen") if self.contest else self.t("role.fitted")
+
+    def role_of(self, model: Model, otherwise: str) -> Text:
+        """Only the recommendation is called recommended: a ceiling or a criterion is the analyst's choice."""
+        recommended = model.choice and model.choice.rule.name == "recommendation"
+        return self.t("role.recommended" if recommended else f"role.{otherwise}")
 
     @cached_property
     def response(self) -> Text:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from quasireport.arrays import Floats, Ints
-from quasireport.language import Language, Number, Text, fixed, significant
+from quasireport.language import Language, Number, Text, fixed, significant, within
 
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -90,8 +90,12 @@ class Canvas:
         *,
         categories: Sequence[Text | str] = (),
         whole_x: bool = False,
+        x_values: Floats | None = None,
     ) -> None:
-        """Label the axes and fix the margins. `categories` name the positions 0, 1, … from the top."""
+        """Label the axes and fix the margins. `categories` name the positions 0, 1, … from the top.
+
+        `x_values` are the only ones to get a tick.
+        """
         (width, height), axes = self._size, self.axes
         if categories:
             lines = 2 if height - 0.6 >= 2 * _LINE * len(categories) else 1
@@ -104,6 +108,9 @@ class Canvas:
         x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
         if max(map(text_width, x_ticks)) * len(x_ticks) > 0.6 * width:
             x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
+        if x_values is not None:
+            x_ticks = [self.t.number(within(value, *x_values[[0, -1]])) for value in x_values]
+            axes.set_xticks(x_values, x_ticks)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
         tick_room = max(map(text_width, y_ticks), default=0) + 0.1
         left = tick_room + _height(y_text) + 0.05

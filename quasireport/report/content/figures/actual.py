@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from quasireport.arrays import group_means
 from quasireport.language import Language, Text
 from quasireport.monitoring import ExternalValidation
 from quasireport.report.content.blocks import FigureBlock
@@ -22,9 +23,7 @@ def actual_figure(t: Language, validation: ExternalValidation, response: Text) -
 
     def points(canvas: Canvas, x: Any, y: Any) -> None:
         if binary:
-            groups = np.array_split(np.argsort(x, kind="stable"), min(_GROUPS, len(x)))
-            across, up = (np.array([values[group].mean() for group in groups]) for values in (x, y))
-            canvas.scatter(across, up, BLUE)
+            canvas.scatter(*group_means(x, y, _GROUPS), BLUE)
         else:
             for covered, colour in ((True, BLUE), (False, ORANGE)):
                 own = shown[validation.covered[shown] == covered]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats, Ints
 from quasireport.evidence import DecisiveRows
 from quasireport.language import Text, significant
 from quasireport.models.effects import typical_values
 from quasireport.models.margins import partners_of
 from quasireport.models.model import Model
+from quasireport.models.partial_effects import factor_named, two_values
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.figures.axes import EffectAxes
 from quasireport.report.content.figures.levels import MOST_LEVELS, MOST_LINES, interaction_plot, levels_plot
@@ -54,14 +54,16 @@ def leading_figure(study: StudyResults) -> FigureBlock | None:
 def effects_figure(study: StudyResults) -> FigureBlock | None:
     """Those that the first page does not draw. Two levels need no picture."""
     told = {entry.variable for entry in study.evidence.associations if len(entry.levels) == 1}
+    told |= {name for name in study.model.effects if not _is_curve(study, name)}
     rest = _drawable(study)[_IN_A_ROW * ("decision" in study.options.sections) :]
     return _gallery(study, [name for name in rest if name not in told], in_row=False)
 
 
 def interactions_figure(study: StudyResults) -> FigureBlock | None:
-    """Each pair once, along its numeric predictor of the larger effect."""
+    """Each pair once, along its numeric predictor of the larger effect, or the one with more than two values."""
     model, pairs = study.model, dict[frozenset[str], tuple[str, str]]()
-    for variable in (entry.variable for entry in study.evidence.associations if entry.variable in model.effects):
+    numeric = [entry.variable for entry in study.evidence.associations if entry.variable in model.effects]
+    for variable in sorted(numeric, key=lambda name: not _is_curve(study, name)):
         for other in _drawable_partners(model, variable):
             pairs.setdefault(frozenset((variable, other)), (variable, other))
     size = _THIRD if len(pairs) > 2 else _SIZES[2]
@@ -73,14 +75,19 @@ def decisive_figure(study: StudyResults) -> FigureBlock | None:
     shown = _has_one_curve(study) and "decision" in study.options.sections
     found, plots = _decisive(study)[shown:][:_IN_A_ROW], []
     for number, entry in enumerate(found, 1):
-        variable = next(name for name in entry.variables if name in study.model.effects)
+        variable = next(name for name in entry.variables if _is_curve(study, name))
         size = _SIZES.get(len(found), _THIRD)
         plots.append(_curve(study, f"without_rows:{number}", variable, size, [_without(study, entry)], entry.rows))
     return FigureBlock(plots, study.t("plot.decisive_caption")) if plots else None
 
 
 def _has_one_curve(study: StudyResults) -> bool:
-    return len(study.evidence.associations) == len(study.model.effects) == 1
+    found = study.evidence.associations
+    return len(found) == 1 and _is_curve(study, found[0].variable)
+
+
+def _is_curve(study: StudyResults, variable: str) -> bool:
+    return variable in study.model.effects and two_values(study.model, variable) is None
 
 
 def _drawable_partners(model: Model, variable: str) -> list[str]:
@@ -107,14 +114,14 @@ def _gallery(study: StudyResults, variables: Sequence[str], *, in_row: bool) -> 
     if not variables:
         return None
     t, model, plots = study.t, study.model, []
-    size, factors = _SIZES.get(len(variables), _THIRD), {factor.name: factor for factor in model.design.factors}
+    size = _SIZES.get(len(variables), _THIRD)
     most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // len(_drawable(study)))
     for name in variables:
-        if name in factors:
-            plots.append(levels_plot(study, factors[name], size, most))
-        elif name in model.effects:
+        if _is_curve(study, name):
             rivals = _with_two_terms(study, name)
             plots.append(_curve(study, f"effect:{name}", name, size, rivals, most=most, keyed=False))
+        elif name in model.effects or factor_named(model, name):
+            plots.append(levels_plot(study, name, size, most))
         else:
             plots.append(interaction_plot(study, f"effect:{name}", name, _drawable_partners(model, name)[0], size))
     caption = t.sentences(
@@ -140,7 +147,8 @@ def _has_chord(study: StudyResults, variable: str) -> bool:
         study.model.effects.get(variable),
         not (study.sample.response.transformed or study.model.link),
     )
-    return bool(plain and effect and effect.single and effect.nonlinearity and not EffectAxes(study, variable).log_x)
+    bent = effect and effect.single and effect.nonlinearity and _is_curve(study, variable)
+    return bool(plain and bent and not EffectAxes(study, variable).log_x)
 
 
 def _with_two_terms(study: StudyResults, variable: str) -> list[RivalCurve]:
@@ -152,18 +160,11 @@ def _with_two_terms(study: StudyResults, variable: str) -> list[RivalCurve]:
 
 def _decisive(study: StudyResults) -> list[DecisiveRows]:
     influence = study.influence
-    return [d for d in influence.decisive if study.model.effects.keys() & d.variables] if influence else []
+    return [d for d in influence.decisive if any(_is_curve(study, v) for v in d.variables)] if influence else []
 
 
 def _without(study: StudyResults, found: DecisiveRows) -> RivalCurve:
     return RivalCurve(study.t("plot.without", **study.rows(found.rows, 2)), found.without, ORANGE)
-
-
-def _groups(values: Floats) -> Ints:
-    """Runs of neighbouring values, of about equal size but for the tails, which are cut finer."""
-    count = min(max(len(values) // 20, 3), 14)
-    shares = (1 - np.cos(np.pi * np.arange(1, count) / count)) / 2 if count == 14 else np.arange(1, count) / count
-    return np.unique(np.searchsorted(np.quantile(values, shares), values), return_inverse=True)[1]
 
 
 def _curve(
@@ -178,34 +179,26 @@ def _curve(
     keyed: bool = True,
 ) -> Plot:
     t, model, axes = study.t, study.model, EffectAxes(study, variable)
-    values, profile = model.sample.columns[variable], model.profile_of(variable)
+    values, effect = model.sample.columns[variable], axes.effect
     drawn, named = thinned(len(values), most), model.sample.rows.searchsorted(rows)
     # As far as the points that are drawn, or a few far rows that are not would squeeze all the others.
-    points = np.concatenate([drawn, named])
-    reach = np.concatenate([values[points], model.sample.middle(variable)])
+    reach = np.concatenate([values[drawn], values[named], model.sample.middle(variable)])
     x = axes.grid(reach.min(), reach.max())
 
     def draw(canvas: Canvas) -> None:
-        shift = axes.shift(x)
-        curve = {name: axes.y(column.to_numpy() + shift) for name, column in profile.table(x).items() if name != "x"}
+        curve, marked = effect.curve(x), np.array([values[named], effect.partial_residuals(named)])
         axes.start(canvas)
-        # Through a link, one row's residual has no place on the axis, and groups of rows are drawn instead.
-        residuals = 0 if model.link else model.residuals[points]
-        partial = np.array([values[points], axes.y(profile.at(values[points]) + residuals)])
-        cloud, marked = np.hsplit(partial, [len(drawn)])
-        if model.link:
-            groups = _groups(values)
-            middles = np.bincount(groups, values) / np.bincount(groups)
-            shown = axes.grouped(groups, profile.at(values) + axes.shift(values))
-            canvas.axes.plot(middles, shown, "o", color=GREY, ms=4, zorder=2)
+        if model.fit.solution:
+            canvas.axes.plot(*effect.grouped(), "o", color=GREY, ms=4, zorder=2)
         else:
-            canvas.scatter(cloud[0], cloud[1])
+            canvas.scatter(values[drawn], effect.partial_residuals(drawn))
         keys = [(canvas.axes.plot(x, curve["fit"], color=BLUE, zorder=3)[0], study.role)]
         if _has_chord(study, variable) and not rows:
             canvas.axes.plot(x, curve["chord"], color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)
         canvas.axes.update_datalim(marked.T)
-        others = [axes.y(rival.model.profile_of(variable).at(x)) for rival in rivals]
-        canvas.hold_height(others)
+        others = [effect.curve_of(rival.model, x) for rival in rivals]
+        # A few groups of rows span less than the band does, where single rows span more.
+        canvas.hold_height([*others, curve["lower"], curve["upper"]] if model.fit.solution else others)
         for rival, y in zip(rivals, others, strict=True):
             keys.append((canvas.axes.plot(x, y, color=rival.color, ls=(0, (5, 1.2, 1, 1.2)), zorder=3)[0], rival.label))
         canvas.axes.fill_between(x, curve["lower"], curve["upper"], color=BLUE, alpha=0.15, lw=0, zorder=2)
@@ -214,7 +207,7 @@ def _curve(
             canvas.key(artist, label)
         canvas.finish(*axes.labels)
 
-    first, last = map(significant, axes.y(profile.at(x[[0, -1]])))
+    first, last = map(significant, effect.curve_of(model, x[[0, -1]]))
     low, high = (study.at(variable, end) for end in x[[0, -1]])
     names = {"response": axes.labels[1], "name": study.names(variable)}
     return Plot(key, t, draw, size, t("plot.curve_description", low=low, high=high, first=first, last=last, **names))

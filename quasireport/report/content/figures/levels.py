@@ -6,42 +6,42 @@ import numpy as np
 
 from quasireport.language import join, significant
 from quasireport.models.effects import typical_values
-from quasireport.models.margins import Margin
-from quasireport.models.profiles import average_rows
+from quasireport.models.partial_effects import factor_named, two_values
+from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.figures.axes import EffectAxes
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, INK, ORANGE, PINK, SKY, YELLOW, Canvas, thinned
 from quasireport.report.plots.plot import Plot
-from quasireport.sample import Factor
 
 MOST_LEVELS = 12
 _STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PINK, ":"), (SKY, "-"), (YELLOW, "--"), (INK, "-.")]
 MOST_LINES = len(_STYLES)
 
 
-def levels_plot(study: StudyResults, factor: Factor, size: tuple[float, float], most: int) -> Plot:
-    """The levels run down the side, from the highest fit to the lowest."""
-    model, axes, codes = study.model, EffectAxes(study, factor.name), study.model.sample.columns[factor.name]
+def levels_plot(study: StudyResults, variable: str, size: tuple[float, float], most: int) -> Plot:
+    """Of a factor, or of a number with two values. The levels run down the side, from the highest fit to the lowest."""
+    axes, values = EffectAxes(study, variable), study.model.sample.columns[variable]
+    factor = factor_named(study.model, variable)
+    levels = np.arange(len(factor.levels)) if factor else np.unique(values)
+    names = factor.levels if factor else [AssociationWords(study).value(variable, level) for level in levels.tolist()]
 
     def draw(canvas: Canvas) -> None:
-        fit = Margin(model, factor.name).fit(np.arange(len(factor.levels)))
-        fit += model.fitted.mean() - fit[codes].mean()
-        order, rows = np.argsort(-fit), thinned(len(codes), most)
+        rows = thinned(len(values), most)
+        found = axes.effect.at_levels(levels, rows)
+        order = np.argsort(-found.fit)
         places = np.argsort(order)
         canvas.logarithmic(x=axes.log_y)
-        jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))
-        if model.link:
-            rows_at = average_rows(model.design, model.sample.take(rows), factor.name, range(len(fit)))
-            margins = model.fit.critical * np.array([model.fit.estimate(row).std_error for row in rows_at])
-            canvas.axes.hlines(places, axes.y(fit - margins), axes.y(fit + margins), color=BLUE, alpha=0.3, lw=4)
-        else:
-            canvas.scatter(axes.y(fit[codes[rows]] + model.residuals[rows]), places[codes[rows]] + jitter)
-        canvas.axes.plot(axes.y(fit), places, "o", color=BLUE, ms=5.5, mec="white", mew=0.6, zorder=3)
+        if found.interval:
+            canvas.axes.hlines(places, *found.interval, color=BLUE, alpha=0.3, lw=4)
+        if found.partial_residuals is not None:
+            jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))
+            canvas.scatter(found.partial_residuals, places[levels.searchsorted(values[rows])] + jitter)
+        canvas.axes.plot(found.fit, places, "o", color=BLUE, ms=5.5, mec="white", mew=0.6, zorder=3)
         label, response = axes.labels
-        canvas.finish(response, label, categories=[factor.levels[code] for code in order])
+        canvas.finish(response, label, categories=[names[place] for place in order])
 
-    description = study.t("plot.levels_description", response=study.response, name=study.names(factor.name))
-    return Plot(f"effect:{factor.name}", study.t, draw, size, description)
+    description = study.t("plot.levels_description", response=study.response, name=study.names(variable))
+    return Plot(f"effect:{variable}", study.t, draw, size, description)
 
 
 def interaction_plot(study: StudyResults, key: str, variable: str, other: str, size: tuple[float, float]) -> Plot:
@@ -49,18 +49,15 @@ def interaction_plot(study: StudyResults, key: str, variable: str, other: str, s
 
     def draw(canvas: Canvas) -> None:
         axes.start(canvas)
-        values = model.sample.columns[variable]
-        low, high = np.quantile(values, [0.01, 0.99])
-        x = axes.grid(*((low, high) if low < high else (values.min(), values.max())))[::3]
-        for (shown, value), (color, dashes) in zip(
-            typical_values(model.design, model.sample, other).items(), cycle(_STYLES)
-        ):
-            (line,) = canvas.axes.plot(
-                x, axes.y(Margin(model, variable, {other: value}).fit(x)), color=color, ls=dashes
-            )
+        ends = two_values(model, variable)
+        x = axes.grid(*axes.effect.usual_range)[::3] if ends is None else ends
+        held = typical_values(model.design, model.sample, other)
+        for (shown, value), (color, dashes) in zip(held.items(), cycle(_STYLES)):
+            y = axes.effect.curve_given({other: value}, x)
+            (line,) = canvas.axes.plot(x, y, color=color, ls=dashes, marker=None if ends is None else "o", ms=4)
             at = shown if isinstance(shown, str) else t.show(significant(shown, 3, trim=True))
             canvas.key(line, at if isinstance(shown, str) else join([study.names.brief(other), at], " = "))
-        canvas.finish(*axes.labels)
+        canvas.finish(*axes.labels, x_values=ends)
 
     description = t("plot.interaction_description", name=study.names(variable), other=study.names(other))
     return Plot(key, t, draw, size, description)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, undominated
 from quasireport.language import Language
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.plots.canvas import BLUE, Canvas
@@ -17,8 +17,7 @@ def rivals_figure(t: Language, numbers: Sequence[int], nonlinearity: Floats, r2:
     if known.sum() < 2:
         return None
     x, y = nonlinearity[known], r2[known]
-    order = np.lexsort((-y, x))
-    front = order[y[order] >= np.maximum.accumulate(y[order])]
+    front = undominated(x, y)
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.axes
