@@ -14,8 +14,8 @@ from quasireport.comparison.fitting import fit_together, naming
 from quasireport.contest import Contest, compete
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
-from quasireport.families.choosing import family_and_errors, family_request, with_dependence
-from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
+from quasireport.families.choosing import family_and_errors, family_request, for_fitting
+from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors, with_sound_errors
 from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.limits import MAX_FORMULAS
 from quasireport.models.averaging import information_criterion, on_own_scale, share_a_scale
@@ -57,7 +57,7 @@ def compare(  # type: ignore[misc]
         with naming(own):
             require_factors(sample, options["categorical"])
     with one_blas_thread():
-        models = fit_together(parsed, samples, *family_and_errors(whole, options))
+        models = with_sound_errors(fit_together(parsed, samples, *family_and_errors(whole, options)), options)
     _require_comparable(parsed, models, criterion)
     contest, recommended = None, None
     if recommending:
@@ -104,7 +104,7 @@ def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOption
             with naming(own):
                 sample_of(own)
         raise
-    first = with_dependence(whole[parsed[0].response.text], options)
+    first = for_fitting(whole[parsed[0].response.text], options)
     always_coded, samples = {*by_left_side[parsed[0].response.text].only_categorical}, []
     for own in parsed:
         sample = whole[own.response.text]
@@ -122,7 +122,8 @@ def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOption
             with naming(own):
                 sample = replace(sample_of(own, within=first.rows), removed=first.removed)
         response = replace(sample.response, name=first.response.name)
-        samples.append(_narrowed(replace(sample, response=response, dependence=first.dependence), own.predictors))
+        sample = replace(sample, response=response, dependence=first.dependence, weights=first.weights)
+        samples.append(_narrowed(sample, own.predictors))
     return first, samples
 
 

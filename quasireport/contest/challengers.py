@@ -35,5 +35,5 @@ def fit_challenger(parsed: ParsedFormula, sample: Sample, covariance: Covariance
             f"The challenger '{parsed.text}' explains another response than the contest, so the two "
             f"cannot be compared. Start it with '{Speller(sample).response} ~'."
         )
-    own = replace(own, dependence=sample.dependence)
+    own = replace(own, dependence=sample.dependence, weights=sample.weights)
     return Model.fitted_to(own, FormulaDesign(parsed, own), covariance, family)

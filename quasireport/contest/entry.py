@@ -11,7 +11,7 @@ from quasireport.contest.likelihood import LikelihoodProcedures
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import unknown
-from quasireport.families.choosing import count_if_better, family_and_errors, family_request, with_dependence
+from quasireport.families.choosing import count_if_better, family_and_errors, family_request, for_fitting
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, build_sample, prepare
@@ -58,12 +58,12 @@ def compete(
     )
     if formulas := options["challengers"]:
         from quasireport.contest.challengers import fit_challenger, read_challengers
-        from quasireport.formulas.fitting import callers_namespace
+        from quasireport.formulas.fitting import callers_namespace, with_sound_errors
 
         rivals = read_challengers(formulas, table, callers_namespace() if namespace is None else namespace)
         request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
-    sample = with_dependence(build_sample(table, request), options)
+    sample = for_fitting(build_sample(table, request), options)
     family, covariance = family_and_errors(sample, options)
 
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
@@ -84,7 +84,7 @@ def compete(
     )  # fmt: skip
     procedures.rule()  # refuses a rule that the family cannot follow, before any slow work
     challengers = [fit_challenger(rival, sample, covariance, family) for rival in rivals] if formulas else []
-    return Contest(rows, procedures, challengers)
+    return Contest(rows, procedures, challengers and with_sound_errors(challengers, options))
 
 
 def _kept(sample: Sample, names: Sequence[str]) -> frozenset[str]:

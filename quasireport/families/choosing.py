@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.counts import count_distribution, predicts_better_as_count
 from quasireport.families.covariance import Covariance
@@ -14,16 +15,27 @@ from quasireport.families.robust import Robust
 from quasireport.options import ContestOptions, FitOptions
 from quasireport.sample import Sample
 from quasireport.sample.dependence import read_dependence
-from quasireport.sample.outcomes import require_counts
+from quasireport.sample.outcomes import not_counts, require_counts
 
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
 _SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion", "challengers")
 
 
-def with_dependence(sample: Sample, options: FitOptions) -> Sample:
+def for_fitting(sample: Sample, options: FitOptions) -> Sample:
+    """With its groups and times, and with its weights as the family counts them."""
     in_order = options["covariance"] == "HAC"
     found = read_dependence(sample.table, sample.rows, options["groups"], options["time"], in_order=in_order)
-    return replace(sample, dependence=found)
+    as_given = options["covariance"] == "nonrobust" or not _has_likelihood(sample, options["family"])
+    return replace(sample, dependence=found, weights=sample.weights if as_given else as_rows(sample.weights))
+
+
+def as_rows(weights: Floats | None) -> Floats | None:
+    """A likelihood counts weights as rows. Fractions are no counts, so their unit must not say how many there are."""
+    return weights / weights.mean() if weights is not None and not_counts(weights).any() else weights
+
+
+def _has_likelihood(sample: Sample, name: str | None) -> bool:
+    return bool(sample.response.outcomes) or (name != "gaussian" if name else sample.exposure is not None)
 
 
 def family_request(options: FitOptions) -> dict[str, Any]:
@@ -38,10 +50,10 @@ def family_request(options: FitOptions) -> dict[str, Any]:
 
 
 def _distribution(sample: Sample, name: str | None) -> Distribution | None:
+    if not _has_likelihood(sample, name):
+        return None
     if sample.response.outcomes:
         return Binomial()
-    if name == "gaussian" or (name is None and sample.exposure is None):
-        return None
     require_counts(sample.response.name, sample.observed, sample.rows)
     return DISTRIBUTIONS[name] if name else count_distribution(sample)
 

@@ -72,14 +72,7 @@ class Generalised:
         )
 
     def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
-        """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or sampling weights."""
-        weights, basis = rows.sample.weights, rows.basis(design)
-        wrong = weights is not None and bool(not_counts(weights).any())
-        if self.likelihood.can_overdisperse:
-            wrong |= overdispersion(rows.solution(self.likelihood, design), basis)[2] < LEVEL
-        if not wrong:
-            return Covariance(), math.nan
-        return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3"), math.nan
+        return likelihood_errors(rows.solution(self.likelihood, design), rows.basis(design)), math.nan
 
     def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
         found = rows.solution(self.likelihood, design)
@@ -91,6 +84,14 @@ class Generalised:
     def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
         """Given deviance residuals."""
         return errors**2
+
+
+def likelihood_errors(found: Solution, basis: Floats) -> Covariance:
+    """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or sampling weights."""
+    sampled = not_counts(found.sample.row_weights).any()
+    if not (sampled or (found.distribution.can_overdisperse and overdispersion(found, basis)[2] < LEVEL)):
+        return Covariance()
+    return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
 
 
 def statsmodels_fit(found: Solution, basis: Floats) -> Any:

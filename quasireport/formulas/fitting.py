@@ -15,7 +15,9 @@ from quasireport.arrays import Ints
 from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
 from quasireport.expressions.values import numbers
-from quasireport.families.choosing import family_and_errors, family_request, with_dependence
+from quasireport.families.choosing import family_and_errors, family_request, for_fitting
+from quasireport.families.covariance import Covariance
+from quasireport.families.generalised import likelihood_errors
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse
@@ -46,11 +48,28 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
         parsed, table, weights=options["weights"], columns=options["columns"] or {}, **family_request(options)
     )
     require_factors(sample, options["categorical"])
-    sample = with_dependence(sample, options)
+    sample = for_fitting(sample, options)
     family, covariance = family_and_errors(sample, options)
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), covariance, family)
     model.fit.require_standard_errors()
-    return replace(model, options=options)
+    return replace(with_sound_errors([model], options)[0], options=options)
+
+
+def with_sound_errors(models: Sequence[Model], options: FitOptions) -> list[Model]:
+    """Formulas of the same rows, with a sandwich if no kind was asked for and their likelihood misstates the variance.
+
+    The largest model decides for all, since a smaller one takes what it omits for overdispersion.
+    """
+    largest = max(models, key=lambda model: len(model.fit.params))
+    if largest.fit.solution is None or options["covariance"] or largest.sample.dependence:
+        return list(models)
+    if (covariance := likelihood_errors(largest.fit.solution, largest.basis())) == largest.covariance:
+        return list(models)
+    for kind in (covariance, Covariance("HC1")):  # HC3 does not exist where a row decides a coefficient alone
+        refits = [Model.fitted_to(model.sample, model.design, kind, model.estimator) for model in models]
+        if not any(refit.fit.lone_row for refit in refits):
+            break
+    return refits
 
 
 def require_factors(sample: Sample, categorical: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.families.choosing import as_rows
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.models.prediction import Predictor
 from quasireport.monitoring.promise import COVERAGE, Promise
@@ -80,6 +81,7 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
     columns, weights = predictor.inputs(table)
     dependence, untied = _dependence(promise, table, used + 1, options)
     untied += (predictor.weights_name,) if predictor.weights_name and weights is None else ()
+    weights = None if weights is None else weights[used]
     labels, units = (training.labels, training.units) if training else ({}, {})
     sample = Sample(
         table=table,
@@ -92,7 +94,7 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
         columns={name: values[used] for name, values in columns.items()},
         options={name: Column(label=labels.get(name), unit=units.get(name)) for name in labels | units},
         weights_name=predictor.weights_name,
-        weights=None if weights is None else weights[used],
+        weights=as_rows(weights) if predictor.likelihood else weights,
         exposure_name=exposure_name,
         exposure=exposure[used] if exposure_name else None,
         dependence=dependence,

@@ -87,7 +87,7 @@ class FamilyOptions(TypedDict, total=False):
 class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOptions, total=False):
     """The keywords of `fit`."""
 
-    weights: Annotated[str | None, Option("Weights for least squares: a column, or as in 1/conc**2.", "COL")]
+    weights: Annotated[str | None, Option("The rows' weights: a column, or as in 1/conc**2.", "COL")]
     covariance: Annotated[
         str | None,
         Option(

@@ -61,11 +61,13 @@ def test_checks_suit_the_family(claims):
     assert verdicts(qr.fit(f"lapsed ~ {RIGHT}", claims.head(50)))["events_per_coefficient"] == "failed"
     for response, family, verdict in [
         ("claims", "poisson", "passed"),
-        ("calls", "poisson", "failed"),
+        ("calls", "poisson", "allowed_for"),
         ("calls", "negative-binomial", "allowed_for"),
     ]:
         found = verdicts(qr.fit(f"{response} ~ {RIGHT}", claims, family=family, exposure="years"))
         assert found["overdispersion"] == verdict
+    textbook = qr.fit(f"calls ~ {RIGHT}", claims, family="poisson", exposure="years", covariance="nonrobust")
+    assert verdicts(textbook)["overdispersion"] == "failed"
     inflated = claims.assign(y=(claims["claims"] + 20) * (claims.index % 3 > 0))
     assert verdicts(qr.fit("y ~ age", inflated, family="negative-binomial"))["zeros"] == "failed"
 

@@ -18,6 +18,7 @@ fits <- list(
   binomial = glm(update(right, lapsed == "yes" ~ .), binomial, d, control = exact),
   weighted = glm(update(right, lapsed == "yes" ~ .), binomial, d, weights = copies, control = exact),
   poisson = glm(update(right, claims ~ . + offset(log(years))), poisson, d, control = exact),
+  overdispersed = glm(update(right, calls ~ . + offset(log(years))), poisson, d, control = exact),
   negative = glm.nb(update(right, calls ~ . + offset(log(years))), d, control = glm.control(1e-12, 200))
 )
 figures <- function(f) list(

@@ -78,6 +78,32 @@ def test_any_two_values_give_one_model(claims, no, yes, event):
         )
 
 
+def test_overdispersion_gets_a_sandwich_unless_the_usual_errors_are_asked_for(claims):
+    formula, options = "calls ~ region + age + np.log(value)", {"family": "poisson", "exposure": "years"}
+    models = [
+        qr.fit(formula, claims, **options),
+        qr.compare([formula, "calls ~ age"], claims, **options).best,
+        qr.compete(claims, "calls", PREDICTORS, challengers=[formula], **options).challengers[0],
+    ]
+    for model in models:
+        assert model.coefficients["std_error"].tolist() == pytest.approx(R["overdispersed"]["HC3"], rel=1e-5)
+    usual = qr.fit(formula, claims, covariance="nonrobust", **options)
+    assert usual.coefficients["std_error"].tolist() == pytest.approx(R["overdispersed"]["errors"], rel=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1.5, 999.9])
+def test_the_unit_of_sampling_weights_changes_nothing(claims, unit):
+    data, formula = claims.assign(copies=claims["copies"] * unit), "lapsed ~ region + age + np.log(value)"
+    for model in (fitted(data, "weighted"), qr.compare([formula, "lapsed ~ 1"], data, weights="copies").best):
+        assert model.coefficients["std_error"].tolist() == pytest.approx(R["weighted"]["HC3"], rel=1e-5)
+    weights = ("copies", "copies / mean(copies)")
+    ours, theirs = (qr.compete(data, "lapsed", PREDICTORS, weights=w).choose() for w in weights)
+    assert ours.aic == pytest.approx(theirs.aic)
+    assert "value" in ours.effects
+    as_given = fitted(data, "weighted", covariance="nonrobust").coefficients["std_error"] * unit**0.5
+    assert as_given.tolist() == pytest.approx(R["weighted"]["errors"], rel=1e-5)
+
+
 def test_gaussian_gives_least_squares(claims):
     data = claims.assign(y=1 * (claims["lapsed"] == "yes"))
     model = qr.fit("y ~ age", data, family="gaussian")

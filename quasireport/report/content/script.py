@@ -104,7 +104,10 @@ def _bearing_on_figures(group: Any, options: Mapping[str, Any]) -> dict[str, Any
 def _as_fitted(model: Model) -> dict[str, Any]:
     """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
     kind, ties = model.covariance.kind, model.sample.dependence
-    errors = {"covariance": None if kind == "nonrobust" and not ties else kind, "lags": model.covariance.lags}
+    errors = {
+        "covariance": None if kind == "nonrobust" and not (ties or model.link) else kind,
+        "lags": model.covariance.lags,
+    }
     errors |= {"groups": ties.groups_name, "time": ties.time_name, **model.sample.table.preparation.options}
     if model.link or len(np.unique(model.sample.observed)) == 2:
         errors |= {"family": model.family, "exposure": model.sample.exposure_name}
