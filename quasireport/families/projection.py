@@ -1,7 +1,8 @@
 """Least squares on an orthonormal basis, where leaving rows out has a closed form."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,66 +20,101 @@ _SOLE = 1e-9
 _RIDGE = 1e-14
 # A new row with more leverage than this lies in a direction that only the ridge determines.
 _UNSEEN = 1e9
+# Where the others leave a column less than this share, one pass would lose over five digits.
+_IMPRECISE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
 class Orthonormal:
-    """A design's basis, whose weighted rows are `vectors @ triangle`."""
+    """A design's basis, whose weighted rows are `vectors @ triangle` with the columns in some order."""
 
-    basis: Floats
+    make_basis: Callable[[], Floats]
     intercept: bool
-    vectors: Floats
+    blocks: tuple[Floats, ...]
+    """The vectors, in runs that narrower designs share."""
     triangle: Floats
-    order: Ints | slice = field(default_factory=lambda: slice(None))
-    """The order of the columns in which `triangle` is triangular."""
+    order: Ints
+    leverage: Floats
 
     @classmethod
     def of(cls, basis: Floats, weighted: Floats, *, intercept: bool) -> "Orthonormal":
-        return cls(basis, intercept, *_factored(weighted, np.empty((len(basis), 0))))
+        return cls.factoring(partial(np.asarray, basis), weighted, intercept=intercept)
 
-    def extended(self, basis: Floats, weighted: Floats, places: Ints, added: Ints) -> "Orthonormal":
+    @classmethod
+    def factoring(
+        cls, basis: Callable[[], Floats], weighted: Floats, gram: Floats | None = None, *, intercept: bool
+    ) -> "Orthonormal":
+        """`gram` holds the weighted columns' cross-products, if they are at hand."""
+        vectors, triangle = _factored(weighted, (), gram)
+        return cls(basis, intercept, (vectors,), triangle, np.arange(len(triangle)), _leverage(vectors, 0.0))
+
+    def extended(self, basis: Callable[[], Floats], weighted: Floats, places: Ints, added: Ints) -> "Orthonormal":
         """Of a wider basis, which has these columns at `places`. `weighted` has the others, which are at `added`."""
-        new, steps = _factored(weighted, self.vectors, self.triangle[0, 0] ** 2)
-        vectors, triangle = np.empty(basis.shape, order="F"), np.zeros((len(steps),) * 2)
-        vectors[:, : len(places)], vectors[:, len(places) :] = self.vectors, new
-        triangle[: len(places), places], triangle[:, added] = self.triangle, steps
-        return Orthonormal(basis, self.intercept, vectors, triangle, np.append(places[self.order], added))
+        new, steps = _factored(weighted, self.blocks, size=self.triangle[0, 0] ** 2)
+        triangle, known = np.zeros((len(steps),) * 2), len(places)
+        triangle[:known, :known], triangle[:, known:] = self.triangle, steps
+        order = np.append(places[self.order], added)
+        return Orthonormal(basis, self.intercept, (*self.blocks, new), triangle, order, _leverage(new, self.leverage))
 
     @cached_property
-    def leverage(self) -> Floats:
-        return np.minimum(np.einsum("ij,ij->i", self.vectors, self.vectors), 1.0)
+    def basis(self) -> Floats:
+        return self.make_basis()
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.blocks[0] if len(self.blocks) == 1 else np.hstack(self.blocks)
 
     @cached_property
     def sole(self) -> Bools:
         return self.leverage > 1 - _SOLE
 
+    def coordinates(self, columns: Floats) -> Floats:
+        return np.concatenate([block.T @ columns for block in self.blocks])
+
     def determines(self, rows: Floats) -> Bools:
         """Whether the fit says anything about each new row of the basis. It does not about a level that it lacks."""
-        unit = self.triangle[0, 0] ** 2 / len(self.basis)
-        solved = solve_triangular(self.triangle[:, self.order], rows.T[self.order], trans="T", check_finite=False)
+        unit = self.triangle[0, 0] ** 2 / len(self.leverage)
+        solved = solve_triangular(self.triangle, rows.T[self.order], trans="T", check_finite=False)
         return unit * (solved**2).sum(axis=0) < _UNSEEN
 
 
-def _factored(columns: Floats, known: Floats, size: float = 0.0) -> tuple[Floats, Floats]:
+def _leverage(vectors: Floats, earlier: Floats | float) -> Floats:
+    return np.minimum(earlier + np.einsum("ij,ij->i", vectors, vectors), 1.0)
+
+
+def _split(columns: Floats, known: tuple[Floats, ...]) -> tuple[Floats, Floats]:
+    """What the known vectors leave of the columns, and the columns' coordinates on them."""
+    coordinates = [np.empty((0, *columns.shape[1:]))]
+    for block in known:
+        coordinates.append(block.T @ columns)
+        columns = columns - (coordinates[-1].T @ block.T).T
+    return columns, np.concatenate(coordinates)
+
+
+def _factored(
+    columns: Floats, known: tuple[Floats, ...], gram: Floats | None = None, size: float = 0.0
+) -> tuple[Floats, Floats]:
     """Orthonormal vectors to add to the known ones, and the columns' coordinates on both.
 
     By Cholesky's method, which is several times quicker than reflections, and twice if once is not precise. `size` is
     the sum of squares of a known column, beside which a new one may be negligible.
     """
-    vectors, triangle, above = columns, np.eye(columns.shape[1]), np.zeros((known.shape[1], columns.shape[1]))
-    for _ in range(2):
-        along = known.T @ vectors
-        if len(along):
-            vectors, above = vectors - (along.T @ known.T).T, above + along @ triangle
-        gram = vectors.T @ vectors
-        squares = gram.diagonal() + (along**2).sum(axis=0)
-        squares, size = np.maximum(squares, 1e-6 * max(squares.max(), size)), 0.0
-        step = np.linalg.cholesky(gram + np.diag(_RIDGE * (1 + len(gram) / 20) * squares)).T
-        vectors, triangle = dtrmm(1.0, dtrtri(step)[0], vectors, side=1), step @ triangle
-        left = step.diagonal() ** 2 / squares
-        if not ((left < 1e-3) & (left > 30 * _RIDGE * len(gram))).any():
-            break
+    vectors, above = _split(columns, known)
+    vectors, triangle, left = _cholesky_step(vectors, above, gram, size)
+    if ((left < _IMPRECISE) & (left > 30 * _RIDGE * len(left))).any():
+        vectors, along = _split(vectors, known)
+        vectors, step, _ = _cholesky_step(vectors, along, None, 0.0)
+        above, triangle = above + along @ triangle, step @ triangle
     return vectors, np.vstack([above, triangle])
+
+
+def _cholesky_step(columns: Floats, along: Floats, gram: Floats | None, size: float) -> tuple[Floats, Floats, Floats]:
+    """The vectors, their triangle, and the share of each column that is new."""
+    gram = columns.T @ columns if gram is None else gram
+    squares = gram.diagonal() + (along**2).sum(axis=0)
+    squares = np.maximum(squares, 1e-6 * max(squares.max(), size))
+    step = np.linalg.cholesky(gram + np.diag(_RIDGE * (1 + len(gram) / 20) * squares)).T
+    return dtrmm(1.0, dtrtri(step)[0], columns, side=1), step, step.diagonal() ** 2 / squares
 
 
 class Deletions(NamedTuple):
@@ -94,8 +130,7 @@ class Projection:
 
     def __init__(self, columns: Orthonormal, y: Floats, origin: float = 0.0) -> None:
         self.columns, self._origin = columns, origin
-        self._coordinates = y @ columns.vectors
-        self.residuals: Floats = y - columns.vectors @ self._coordinates
+        self.residuals, self._coordinates = _split(y, columns.blocks)
         self.rss = float(self.residuals @ self.residuals)
         self.df_resid = len(y) - len(columns.triangle)
 
@@ -108,8 +143,8 @@ class Projection:
 
     @cached_property
     def params(self) -> Floats:
-        params, order = np.empty(len(self._coordinates)), self.columns.order
-        params[order] = solve_triangular(self.columns.triangle[:, order], self._coordinates, check_finite=False)
+        params = np.empty(len(self._coordinates))
+        params[self.columns.order] = solve_triangular(self.columns.triangle, self._coordinates, check_finite=False)
         params[0] += self._origin
         return params
 

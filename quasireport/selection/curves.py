@@ -13,7 +13,7 @@ from quasireport.curves.pieces import Knot, LogKnot
 from quasireport.curves.term import Term
 from quasireport.search.stepwise import Stepwise
 from quasireport.selection.prices import entry_prices, size_prices, unit_price
-from quasireport.selection.procedure import HASTY, Selection
+from quasireport.selection.procedure import Selection
 from quasireport.terms.interaction import MainEffect, variable_of, width_of
 from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
@@ -96,7 +96,7 @@ class Curves:
 
         picks = rows.memo.get_or_make((self.repertoire, prices.tobytes()), lambda: descend(straightest))
         proven, gap = False, 1.0
-        for _ in range(0 if selection.effort == HASTY else _MOST_PROOFS):
+        for _ in range(_MOST_PROOFS if selection.effort.proofs else 0):
             best, ranking = self._proved(start.correlations, response, prices, sizes, selection, picks)
             unchanged = np.array_equal(best, picks)
             picks, proven, gap = best, ranking.exact, ranking.r2_gap

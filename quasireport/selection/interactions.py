@@ -82,14 +82,15 @@ def _candidates(
     rows: Rows, design: Specification, fit: Projection, barred: frozenset[str]
 ) -> tuple[list[Interaction], list[Floats], int]:
     """The pairs worth a look, their weighed columns, and how many pairs there were to choose from."""
-    basis, strength = fit.columns.basis, dict[MainEffect, float]()
-    predictors: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
-    for parts in predictors:
+    parts_of: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
+    centred, strength = dict[MainEffect, Floats](), dict[MainEffect, float]()
+    for parts in parts_of:
         if width_of(parts[0]) < _MOST_LEVELS and variable_of(parts[0]) not in barred:
-            own = design.columns_for(*parts)
-            strength[parts[0]] = float((basis[:, own] @ fit.params[own]).std())
+            own = [rows.centred(part) for part in parts]
+            effect = sum(block @ fit.params[design.spans[part]] for part, block in zip(parts, own, strict=True))
+            centred[parts[0]], strength[parts[0]] = own[0], float(np.vdot(effect, effect))
     strongest = sorted(strength, key=lambda part: -strength[part])[:_STRONGEST]
-    centred = {part: (raw := basis[:, design.spans[part]]) - raw.mean(axis=0) for part in strength if part in strongest}
+    centred = {part: block for part, block in centred.items() if part in strongest}
     every = [Interaction(*pair) for pair in combinations(sorted(centred, key=lambda p: isinstance(p, Term)), 2)]
     pairs = [pair for pair in every if pair.width <= _MOST_COLUMNS]
     if not pairs:
@@ -104,7 +105,7 @@ def _candidates(
 def _shares_left(fit: Projection, candidates: list[Floats]) -> Floats:
     """The share of the RSS that is left with each set of columns added. 1 if the model determines some of them."""
     columns, shares, start = np.vstack([block.T for block in candidates]).T, [], 0
-    along, slopes = fit.columns.vectors.T @ columns, fit.residuals @ columns
+    along, slopes = fit.columns.coordinates(columns), fit.residuals @ columns
     for block in candidates:
         own, start = slice(start, start + block.shape[1]), start + block.shape[1]
         whole = block.T @ block

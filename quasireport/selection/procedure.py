@@ -19,9 +19,11 @@ class Effort(NamedTuple):
     budget: int | None = None
     """The most nodes that one search may visit. None leaves it to the search."""
     progress: bool = False
+    proofs: bool = True
+    """False lets a descent stand alone."""
 
 
-HASTY = Effort(1)
+HASTY = Effort(1, proofs=False)
 """For a search that needs a good model and no proof."""
 
 

@@ -6,7 +6,7 @@ bootstrap draw, then costs one product of a matrix and a vector.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.correlation import Correlation
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
+from quasireport.terms.interaction import MainEffect, columns_of
 from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
 
@@ -35,6 +36,8 @@ _SOLUTIONS_KEPT = 12
 _FEWEST_DESIGNS, _MOST_DESIGNS, _MOST_DESIGN_CELLS = 6, 40, 2**24
 # A design with fewer columns is factored at once as quickly as in parts.
 _WIDE = 40
+# With more factors than this, two designs seldom have just the same ones.
+_FEW_FACTORS = 6
 
 
 class Memo(dict[Any, Any]):
@@ -43,6 +46,14 @@ class Memo(dict[Any, Any]):
     def get_or_make(self, key: Any, make: Callable[[], Kept]) -> Kept:
         found = self.get(key)
         return self.setdefault(key, make()) if found is None else found
+
+    def recent(self, key: Any, make: Callable[[], Kept], most: int) -> Kept:
+        """The same, but only the `most` that were asked for last are kept."""
+        found = self.pop(key, None)
+        self[key] = found = make() if found is None else found
+        for old in list(self)[:-most]:
+            self.pop(old, None)
+        return found
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Memo, ()
@@ -134,36 +145,49 @@ class Rows:
             kept.clear()
         return kept.get_or_make(design, lambda: design.basis(self.sample.columns, len(self)))
 
+    def centred(self, part: MainEffect) -> Floats:
+        """Its columns less their means, unweighed."""
+        return self.shared.get_or_make(part, lambda: (raw := columns_of(part, self.sample.columns)) - raw.mean(axis=0))
+
     def solution(self, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
         """The design's likeliest fit to a yes/no response or a count. `near` is another fit to start from."""
         kept = self.memo.get_or_make(distribution, Memo)
-        if len(kept) >= _SOLUTIONS_KEPT:
-            del kept[next(iter(kept))]
-        return kept.get_or_make(design, lambda: maximise(self.sample, distribution, self.basis(design), near))
+        return kept.recent(
+            design, lambda: maximise(self.sample, distribution, self.basis(design), near), _SOLUTIONS_KEPT
+        )
 
     def projection(self, design: Basis) -> Projection:
-        columns = self._orthonormal(design)
-        if design.has_intercept:
-            return Projection(columns, self.y, self.weighted.y_mean)
-        return Projection(columns, self.weigh(self.sample.y[:, None])[:, 0])
+        """The latest few are kept. So are their columns, since draws choose much the same designs."""
+
+        def projected() -> Projection:
+            if design.has_intercept:
+                return Projection(self._orthonormal(design), self.y, self.weighted.y_mean)
+            return Projection(self._orthonormal(design), self.weigh(self.sample.y[:, None])[:, 0])
+
+        if self.thinned is not self:
+            return projected()
+        return self.memo.get_or_make("projections", Memo).recent(design, projected, _FEWEST_DESIGNS)
 
     def _orthonormal(self, design: Basis) -> Orthonormal:
-        """Those that were used last are kept, since draws choose much the same designs and share their beginnings."""
-        columns = self._bases.pop(design, None)
-        if columns is None:
-            basis = design.basis(self.sample.columns, len(self))
-            if self.thinned is self and isinstance(design, Specification) and (part := _beginning(design)):
+        if self.thinned is not self:
+            return self._factored(design)
+        room = _MOST_DESIGN_CELLS // (len(self) * getattr(design, "width", 1))
+        fewest = _FEWEST_DESIGNS * (2 if self._redrawn else 1)  # draws run side by side
+        return self._bases.recent(design, partial(self._factored, design), min(max(room, fewest), _MOST_DESIGNS))
+
+    def _factored(self, design: Basis) -> Orthonormal:
+        basis = partial(design.basis, self.sample.columns, len(self))
+        if isinstance(design, Specification) and self.thinned is self:
+            if part := _beginning(design):
+                others = [each for each in design.spans if each not in part.spans]
+                new = self.weigh(np.vstack([columns_of(each, self.sample.columns).T for each in others]).T)
                 places = np.append(0, design.columns_for(*part.spans))
-                added = np.setdiff1d(np.arange(design.width), places, assume_unique=True)
-                columns = self._orthonormal(part).extended(basis, self.weigh(basis[:, added]), places, added)
-            else:
-                columns = Orthonormal.of(basis, self.weigh(basis), intercept=design.has_intercept)
-        if self.thinned is self:
-            self._bases[design] = columns
-            fewest = _FEWEST_DESIGNS * (2 if self._redrawn else 1)  # draws run side by side
-            for old in list(self._bases)[: -min(max(_MOST_DESIGN_CELLS // columns.basis.size, fewest), _MOST_DESIGNS)]:
-                self._bases.pop(old, None)
-        return columns
+                return self._orthonormal(part).extended(basis, new, places, design.columns_for(*others))
+            layout, columns, gram = self.shared.get("pool", (None, None, None))
+            if layout and design.spans.keys() <= layout.spans.keys():
+                own = np.append(0, layout.columns_for(*design.spans))
+                return Orthonormal.factoring(basis, columns.T[own].T, gram[np.ix_(own, own)], intercept=True)
+        return Orthonormal.of(matrix := basis(), self.weigh(matrix), intercept=design.has_intercept)
 
     def _blocks(self, layout: Specification) -> Iterator[Floats]:
         """The weighed columns and then the response, a block of rows at a time. Whitening needs them all at once."""
@@ -211,7 +235,7 @@ class Rows:
         def of_response() -> Floats:
             if len(self) * layout.width <= _MOST_CELLS_KEPT:
                 columns = self.shared.get_or_make(repertoire, lambda: self._columns(layout))
-                self.shared.get_or_make(key, lambda: columns.T @ columns)
+                self.shared["pool"] = layout, columns, self.shared.get_or_make(key, lambda: columns.T @ columns)
                 return np.append(self.y @ columns, self.y @ self.y)
             if key in self.shared:
                 return reduce(np.add, (block[:, -1] @ block for block in self._blocks(layout)))
@@ -228,7 +252,7 @@ def _beginning(design: Specification) -> Specification | None:
     if design.interactions and design.width > _WIDE:
         return Specification(design.terms, design.factors, design.interactions[:-1])
     factors = Specification((), design.factors)
-    return factors if design.terms and factors.width > _WIDE else None
+    return factors if design.terms and factors.width > _WIDE and len(design.factors) <= _FEW_FACTORS else None
 
 
 def thinned_positions(sample: Sample) -> Ints:

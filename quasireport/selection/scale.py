@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import shift_of
 from quasireport.terms.design import Basis
+from quasireport.terms.repertoire import few_of
 from quasireport.terms.specification import Specification
 
 _ROOT = Power(0.5)
@@ -32,7 +35,6 @@ _DECISIVE = 10.0
 _OVERWHELMING = 4.0
 # A root has to lower the residual variation by this share as well, however many rows there are.
 _ROOT_SHARE = 0.05
-_FEW_ROWS = 0.005
 _PERFECT = 2e-12
 
 
@@ -56,36 +58,57 @@ class BestScale:
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows
         start = replace(selection, design=self.straightest).noting("straight", "start")
-        scales = [rows.sample.response, *(_other_scales(rows.sample) if self.free else ())]
-        outcomes = ["kept" if len(scales) > 1 else "given"] + ["changed"] * (len(scales) - 1)
-        starts = [
-            replace(start, rows=rows.on_scale(s)).noting("scale", o) for s, o in zip(scales, outcomes, strict=True)
-        ]
-        # Scales are compared without proofs. Only the one that is taken gets the full effort.
-        found = {replace(each, effort=HASTY).through(self.stages): each for each in starts}
-        given, gain = next(iter(found)), math.nan
-        scores = {trial: _score(trial) if len(found) > 1 or self.fallback else 0.0 for trial in found}
-        to_beat = math.inf
-        if self.fallback:
-            opening = opening_price(rows.count, len(rows.sample.numeric))
-            to_beat = _score(self.fallback(replace(starts[0], effort=HASTY))) - opening
-        for trial in sorted(found, key=scores.__getitem__):
-            doubtful = trial is not given and scores[given] - scores[trial] < _OVERWHELMING * rows.count
-            if scores[trial] > to_beat or (doubtful and _predicts_worse(trial, given)):
-                continue
-            # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
-            if trial is not given and _score(replace(trial, rows=given.rows)) < scores[trial]:
-                continue
-            best = trial if selection.effort == HASTY else found[trial].through(self.stages)
-            if self.fallback is None or (trial is given and best.specification.straight):
+        scales = list(_other_scales(rows.sample)) if self.free else []
+        given = _Trial(start.noting("scale", "kept" if scales else "given"), self.stages)
+        others = [_Trial(replace(start, rows=rows.on_scale(s)).noting("scale", "changed"), self.stages) for s in scales]
+        ranked = sorted([given, *others], key=lambda trial: trial.score) if others else [given]
+        sound = (trial for trial in ranked if trial is given or _merits_its_scale(trial, given))
+        if self.fallback is None:
+            return next(sound).in_full()
+        straight, gain = _Trial(given.start, (self.fallback,)), math.nan
+        for trial in takewhile(lambda trial: _clearly_leads(trial, straight), sound):
+            best = trial.in_full()
+            if trial is given and best.specification.straight:
                 return best
             errors = (np.abs(loo_errors(rows, self.straightest)), np.abs(loo_errors(best.rows, best.design)))
             share, error = _gain(*paired(*errors), rows, self.straightest)
-            if share > error or scores[given] - scores[trial] > _DECISIVE:
+            if share > error or given.score - trial.score > _DECISIVE:
                 return best.noting("check", "beats_straight_lines", value=share)
             gain = share if math.isnan(gain) else gain
-        assert self.fallback is not None
-        return self.fallback(starts[0]).noting("check", "no_clear_gain", value=gain)
+        return straight.in_full().noting("check", "no_clear_gain", value=gain)
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """Some stages on one scale. Trials are compared without proofs, and only the one that is taken gets them."""
+
+    start: Selection
+    stages: tuple[Stage, ...]
+
+    @cached_property
+    def found(self) -> Selection:
+        return replace(self.start, effort=HASTY).through(self.stages)
+
+    @cached_property
+    def score(self) -> float:
+        return _score(self.found)
+
+    def in_full(self) -> Selection:
+        return self.start.through(self.stages) if self.start.effort.proofs else self.found
+
+
+def _merits_its_scale(trial: _Trial, given: _Trial) -> bool:
+    if given.score - trial.score < _OVERWHELMING * trial.start.rows.count and _predicts_worse(trial.found, given.found):
+        return False
+    # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
+    return _score(replace(trial.found, rows=given.found.rows)) >= trial.score
+
+
+def _clearly_leads(trial: _Trial, straight: _Trial) -> bool:
+    rows = straight.start.rows
+    score = trial.score + opening_price(rows.count, len(rows.sample.numeric))
+    # Whatever beats all the straight lines free of charge needs no search among them.
+    return score <= _score(straight.start) or score <= straight.score
 
 
 def _other_scales(sample: Sample) -> Iterator[Response]:
@@ -107,7 +130,7 @@ def _score(selection: Selection) -> float:
     if fit.rss <= _PERFECT * (small.y @ small.y):
         return price - 1e12
     # A mistyped response or two must not decide the scale, so the largest residuals count as the next largest.
-    few = max(1, int(_FEW_ROWS * len(small)))
+    few = few_of(len(small))
     worst = np.sort(np.partition(np.nan_to_num(fit.residuals * fit.loo_residuals), -few - 1)[-few - 1 :])
     rss = max(fit.rss - (worst[1:] - worst[0]).sum(), 1e-6 * fit.rss)
     jacobian = 0.0

@@ -19,8 +19,10 @@ def width_of(part: MainEffect) -> int:
     return 1 if isinstance(part, Term) else len(part.levels) - 1
 
 
-def columns_of(part: MainEffect, columns: Columns) -> Floats:
-    """Its columns of the basis: a term's shape, or an indicator of each level but the first."""
+def columns_of(part: "MainEffect | Interaction", columns: Columns) -> Floats:
+    """Its columns of the basis: a term's shape, an indicator of each level but the first, or their products."""
+    if isinstance(part, Interaction):
+        return products(columns_of(part.first, columns), columns_of(part.second, columns))
     if isinstance(part, Term):
         return part.shape(columns[part.variable])[:, None]
     return (columns[part.name] == np.arange(1, len(part.levels))[:, None]).T.astype(np.float64)

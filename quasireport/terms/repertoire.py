@@ -107,7 +107,7 @@ def _shadows(sample: Sample) -> frozenset[str]:
 
 def _bend_is_shared(curve: Curve, x: Floats) -> bool:
     """Whether what the second term adds to the first survives the loss of the few lowest or highest rows."""
-    few = max(1 + (len(x) >= 20), int(_FEW_ROWS * len(x)))
+    few = max(1 + (len(x) >= 20), few_of(len(x)))
     columns = np.array([term.shape(x) for term in curve.terms])
 
     def added(rows: slice) -> float:
@@ -118,9 +118,14 @@ def _bend_is_shared(curve: Curve, x: Floats) -> bool:
     return min(added(slice(few, None)), added(slice(-few))) >= _LEAST_BEND_LEFT * added(slice(None))
 
 
+def few_of(rows: int) -> int:
+    """So many rows must not decide a term or a scale by themselves."""
+    return max(1, int(_FEW_ROWS * rows))
+
+
 def share_of_few_rows(columns: Floats) -> Floats:
     """For each column, the share of its sum of squares that its most extreme rows hold."""
-    squares, few = (columns - columns.mean(axis=0)) ** 2, max(1, int(_FEW_ROWS * len(columns)))
+    squares, few = (columns - columns.mean(axis=0)) ** 2, few_of(len(columns))
     return np.partition(squares, -few, axis=0)[-few:].sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
 
 

@@ -29,6 +29,14 @@ class Specification:
     has_intercept = True
     rowwise = True
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        # Of numbers alone, which hash alike in every process.
+        return hash((*(term.scale for term in self.terms), self.width))
+
     @classmethod
     def of_lines(cls, numeric: Iterable[Numeric], factors: tuple[Factor, ...]) -> "Specification":
         return cls(tuple(Term(c.name, IDENTITY, c.low, c.high, 0.0, c.high - c.low) for c in numeric), factors)

@@ -49,7 +49,7 @@ def compiled_descent() -> Callable[..., None]:
     """This module alone leaves numba until it is asked for, since a small table is done sooner without it."""
     from quasireport.search.kernel.compiling import entry_point, subroutine
 
-    for function in (_leave, _enter, _sweep, _residual_block, _try):
+    for function in (_leave, _enter, _sweep, _swept_block, _take_out, _try):
         subroutine(function)
     return entry_point(descend)
 
@@ -67,11 +67,19 @@ def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Swee
             break
         group = turn % groups
         start, width = menu.first_column[group], menu.first_column[group + 1] - menu.first_column[group]
-        others = state.column[-1] - _residual_block(state, start, width)
-        best, least = picks[group], math.inf
-        for option in range(menu.first_option[group], menu.first_option[group + 1]):
+        first, last = menu.first_option[group], menu.first_option[group + 1]
+        used = _swept_block(state, start, width)
+        # A group that is in and can only leave, as a factor is, is judged as it stands. That is far less work.
+        whole = used == width == menu.first_member[last] - menu.first_member[first]
+        if not whole:
+            _take_out(state, start, width)
+        best, least, others = picks[group], math.inf, state.column[-1] - used
+        for option in range(first, last):
             if prices[option] < math.inf:
-                left, rank = _try(menu, state, option, start, width)
+                left, rank = max(state.block[width, width], _SMALLEST_RSS), width
+                if not (whole and option == picks[group]):
+                    left, rank = _try(menu, state, picks[group] if whole else option, start, width, 1.0 - 2.0 * whole)
+                    rank *= not whole
                 score = count * math.log(left) + prices[option] + sizes[others + rank]
                 score -= 1e-7 * (option == picks[group])
                 if score < least - 1e-8:  # so that rounding decides no tie
@@ -133,9 +141,9 @@ def _sweep(state: Sweeps, pivot: int) -> None:
         state.row[pivot] = -1
 
 
-def _residual_block(state: Sweeps, start: int, width: int) -> int:
-    """The Gram matrix of what the other groups leave of this one and the response. Returns its columns in use."""
-    rows, row_of, block, y = state.rows, state.row, state.block, len(state.gram) - 1
+def _swept_block(state: Sweeps, start: int, width: int) -> int:
+    """The swept matrix's block for a group and the response. Returns the number of the group's columns in use."""
+    rows, row_of, block, y, used = state.rows, state.row, state.block, len(state.gram) - 1, 0
     for i in range(width + 1):
         own = start + i if i < width else y
         swept, line = row_of[own] >= 0, block[i]
@@ -148,11 +156,16 @@ def _residual_block(state: Sweeps, start: int, width: int) -> int:
             for j in range(width):
                 line[j] -= factor * other[j]
             last -= factor * rows[row, y]
-        line[width] = last
-    used = 0
+        line[width], used = last, used + swept
+    return used
+
+
+def _take_out(state: Sweeps, start: int, width: int) -> None:
+    """Turn the block into the Gram matrix of what the other groups leave of this one and the response."""
+    block = state.block
     for pivot in range(width):
-        if row_of[start + pivot] >= 0:
-            used, inverse = used + 1, 1 / block[pivot, pivot]
+        if state.row[start + pivot] >= 0:
+            inverse = 1 / block[pivot, pivot]
             for i in range(width + 1):
                 if i != pivot:
                     factor = block[i, pivot] * inverse
@@ -162,21 +175,23 @@ def _residual_block(state: Sweeps, start: int, width: int) -> int:
             for j in range(width + 1):
                 block[pivot, j] *= -inverse
             block[pivot, pivot] = -inverse
-    return used
 
 
-def _try(menu: Menu, state: Sweeps, option: int, start: int, width: int) -> tuple[float, int]:
-    """The residual sum of squares with an option, and its rank, by Cholesky's method on the group's block."""
+def _try(menu: Menu, state: Sweeps, option: int, start: int, width: int, sign: float) -> tuple[float, int]:
+    """The residual sum of squares with an option, and its rank, by Cholesky's method on the group's block.
+
+    With a sign of -1 the option's columns are swept, and the sum is that without them.
+    """
     block, triangle, first = state.block, state.triangle, menu.first_member[option]
     count, rank, left = menu.first_member[option + 1] - first, 0, 1.0
     for i in range(count + 1):
         own = menu.members[first + i] - start if i < count else width
         for j in range(i + 1):
-            left = block[own, menu.members[first + j] - start if j < count else width]
+            left = sign * block[own, menu.members[first + j] - start if j < count else width]
             for k in range(j):
                 left -= triangle[i, k] * triangle[j, k]
             triangle[i, j] = left * triangle[j, j] if j < i else 0.0
         # The diagonal holds reciprocals, and 0 for a redundant column.
         if i < count and left >= _SMALLEST_PIVOT:
             triangle[i, i], rank = 1 / math.sqrt(left), rank + 1
-    return max(left, _SMALLEST_RSS), rank
+    return max(sign * left, _SMALLEST_RSS), rank
