@@ -28,11 +28,12 @@ _PRICES = {LN: 1.0, _ROOT: 2.0}
 _WIDE = 2.0
 _MOST_ZEROS = 0.3
 # Another scale is refused if its squared error in the response's own units is this much worse, or clearly worse.
-_MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.02, 0.4
+_MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, {LN: 0.08, _ROOT: 0.02}, 0.4
 # A likelihood this much better, less the prices, needs no other support: the given scale has the spread wrong.
 _DECISIVE = 10.0
-# With this much for each row, the response spans orders of magnitude, and its squared errors are those of a row or two.
-_OVERWHELMING = 4.0
+# With these leads for each row, the response spans orders of magnitude and its squared errors are those of a few
+# rows. Absolute errors may then vouch for its logarithm, and at the second nothing has to.
+_STRONG, _OVERWHELMING = 1.0, 4.0
 # A root has to lower the residual variation by this share as well, however many rows there are.
 _ROOT_SHARE = 0.05
 _PERFECT = 2e-12
@@ -98,7 +99,8 @@ class _Trial:
 
 
 def _merits_its_scale(trial: _Trial, given: _Trial) -> bool:
-    if given.score - trial.score < _OVERWHELMING * trial.start.rows.count and _predicts_worse(trial.found, given.found):
+    lead = (given.score - trial.score) / trial.start.rows.count
+    if lead < _OVERWHELMING and not _predicts_as_well(trial.found, given.found, strong=lead > _STRONG):
         return False
     # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
     return _score(replace(trial.found, rows=given.found.rows)) >= trial.score
@@ -163,7 +165,14 @@ def _gain(base: Floats, rival: Floats, rows: Rows, design: Basis) -> tuple[float
     return ratio(base - rival, base, None if clusters is None else clusters[~np.isnan(loo_errors(rows, design))])
 
 
-def _predicts_worse(other: Selection, given: Selection) -> bool:
-    base, rival = paired(*(loo_errors(each.rows, each.design) ** 2 for each in (given, other)))
-    gain, error = _gain(base, rival, given.rows, given.design)
-    return not (gain > -_MUCH_WORSE and gain > -max(_WORSE, _STANDARD_ERRORS * error))
+def _predicts_as_well(other: Selection, given: Selection, *, strong: bool) -> bool:
+    """In the response's own units: on all rows, or without the few on which the two differ most."""
+    transform = other.rows.sample.response.transform
+    base, rival = paired(*(np.abs(loo_errors(each.rows, each.design)) for each in (given, other)))
+    if strong and transform == LN and rival.sum() < base.sum():
+        return True
+    squares, few = np.array([base, rival]) ** 2, few_of(len(base))
+    trimmed, order = squares.copy(), np.argsort(squares[1] - squares[0], kind="stable")
+    trimmed[:, [*order[:few], *order[-few:]]] = 0
+    gains = (_gain(each[0], each[1], given.rows, given.design) for each in (squares, trimmed))
+    return any(-gain < min(_MUCH_WORSE, max(_WORSE[transform], _STANDARD_ERRORS * error)) for gain, error in gains)

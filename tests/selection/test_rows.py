@@ -20,6 +20,6 @@ def test_a_wide_design_that_is_factored_in_parts_gives_the_fit_of_statsmodels():
     fit, basis = Rows(model.sample).projection(model.design), model.basis()
     assert not np.array_equal(fit.columns.order, np.arange(model.design.width))
     assert fit.params == pytest.approx(model.fit.params, abs=1e-7)
-    assert fit.columns.vectors @ fit.columns.triangle == pytest.approx(basis, abs=1e-9)
+    assert fit.columns.vectors @ fit.columns.triangle == pytest.approx(basis[:, fit.columns.order], abs=1e-9)
     assert fit.columns.leverage == pytest.approx(np.einsum("ij,ji->i", basis, np.linalg.pinv(basis)))
     assert fit.columns.determines(basis).all()
