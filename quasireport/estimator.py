@@ -137,7 +137,9 @@ class QuasilinearRegressor(RegressorMixin, _Estimator):
 
 
 class QuasilinearClassifier(ClassifierMixin, _Estimator):
-    """The regressor's counterpart for two classes, by logistic regression. A sample weight counts as so many rows.
+    """The regressor's counterpart for two classes, by logistic regression.
+
+    Whole-number sample weights count as so many rows. Any others are scaled to a mean of 1.
 
     Attributes:
         classes_: The two classes. The model is of the probability of the second.

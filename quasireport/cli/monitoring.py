@@ -5,6 +5,8 @@ from quasireport.cli.text import fixed, significant, tell
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.promise import COVERAGE
 
+_SHARES = {"squared": "R²", "absolute": "share of error removed", "deviance": "deviance explained"}
+
 
 def tell_about_rows(validation: ExternalValidation) -> None:
     if removed := validation.sample.rows_read - validation.rows_used:
@@ -16,7 +18,7 @@ def show_figures(validation: ExternalValidation) -> None:
     rows = [
         ("RMSE", significant(promise.rmse), significant(validation.rmse)),
         ("bias (actual − predicted)", "0", significant(validation.bias)),
-        ("R²", fixed(promise.r2, 3), fixed(validation.r2, 3)),
+        (_SHARES[promise.loss], fixed(promise.r2, 3), fixed(validation.explained, 3)),
         ("interval coverage", fixed(COVERAGE, 3), fixed(validation.coverage, 3)),
     ]
     headers = ["", "promised", f"on {validation.rows_used:,} new rows"]

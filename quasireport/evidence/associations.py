@@ -17,6 +17,7 @@ from quasireport.evidence.effect_scales import EffectScale
 from quasireport.evidence.results.associations import Association, Change, Increment, Moderation, Shift, WithoutRows
 from quasireport.evidence.results.resampled import PredictorStability, Stability
 from quasireport.families.covariance import Covariance
+from quasireport.families.spanning import Spanning
 from quasireport.models.effects import Effect, typical_values
 from quasireport.models.margins import Margin, partners_of
 from quasireport.models.model import Model
@@ -46,14 +47,16 @@ def find_associations(model: Model, scale: EffectScale, stability: Stability | N
 def shifts_without(
     model: Model, scale: EffectScale, associations: Sequence[Association], rows: tuple[int, ...], refit: Model | None
 ) -> WithoutRows:
-    """`refit` is the model without the rows, if that is at hand."""
+    """`refit` is the model without the rows, if that is at hand. A shift that only they determine is NaN."""
+    others, intercept = np.flatnonzero(~np.isin(model.sample.rows, rows)), model.design.has_intercept
+    contrasts = {a.variable: a.contrast for a in associations if a.contrast is not None}
     if refit is None:
-        others = np.flatnonzero(~np.isin(model.sample.rows, rows))
-        sample, basis = model.sample.take(others), model.basis()[others]
-        fit = model.estimator.fit(sample, basis, Covariance(), intercept=model.design.has_intercept)
+        spanning = Spanning.of(basis := model.basis()[others], intercept=intercept)
+        contrasts = {name: spanning.contrast(contrast) for name, contrast in contrasts.items()}
+        fit = model.estimator.fit(model.sample.take(others), basis[:, spanning.kept], Covariance(), intercept=intercept)
     else:
         fit = refit.fit
-    estimates = {a.variable: fit.estimate(a.contrast) for a in associations if a.contrast is not None}
+    estimates = {name: fit.estimate(contrast) for name, contrast in contrasts.items()}
     return WithoutRows(rows, {name: scale.change(e.estimate, e.lower, e.upper) for name, e in estimates.items()})
 
 

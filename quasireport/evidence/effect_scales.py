@@ -47,6 +47,6 @@ class EffectScale:
         values = self.factor * np.array([estimate, lower, upper] if self.factor > 0 else [estimate, upper, lower])
         with np.errstate(over="ignore"):
             amounts = (100 * values if elasticity else _AMOUNTS[self.name](values)).tolist()
-        if values[1] <= 0 <= values[2]:
+        if np.isnan(estimate) or values[1] <= 0 <= values[2]:
             return Change(amounts[0], amounts[1], amounts[2], "unclear")
         return Change(amounts[0], amounts[1], amounts[2], "lower" if values[0] < 0 else "higher")

@@ -14,6 +14,7 @@ from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit, Robustness
 from quasireport.families.projection import root_weights
 from quasireport.families.s_estimate import s_estimate
+from quasireport.families.spanning import Spanning
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
 
@@ -52,8 +53,11 @@ class Robust:
         return Covariance(), math.nan
 
     def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
-        fit = self.fit(rows.sample, rows.basis(design), Covariance(), intercept=design.has_intercept)
-        return QuickFit(fit.params, fit.trust)
+        basis, intercept = rows.basis(design), design.has_intercept
+        kept, params = Spanning.of(basis, intercept=intercept).kept, np.zeros(basis.shape[1])
+        fit = self.fit(rows.sample, basis[:, kept], Covariance(), intercept=intercept)
+        params[kept] = fit.params
+        return QuickFit(params, fit.trust)
 
     def baseline(self, sample: Sample) -> float:
         return float(np.median(sample.y))

@@ -3,10 +3,12 @@
 import math
 import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from quasireport import saved
 from quasireport.errors import InputError
+from quasireport.families.choosing import family_of
+from quasireport.families.family import Family
 from quasireport.files import expanded
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
@@ -14,6 +16,14 @@ from quasireport.models.training import TrainingSummary
 
 COVERAGE = 0.95
 """The coverage that prediction intervals claim."""
+
+
+class Reviewed(NamedTuple):
+    """The share of held-out error that the model removed, as the review's first page gives it."""
+
+    share: float
+    rescaled: bool
+    """Whether the search chose the model's scale. The share is then in the response's own units."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +37,7 @@ class Promise:
     """The conditions that the study's rows met."""
     held_out: float | None = None
     """The RMSE of the review's cross-validation."""
+    reviewed: Reviewed | None = None
     path: str | None = None
     rejected: bool = False
     """Whether the review itself said not to use the model."""
@@ -52,7 +63,9 @@ class Promise:
 
     @classmethod
     def _from_record(cls, predictor: Predictor, record: Any) -> "Promise":
-        score: Any = next(iter(record.get("evidence", {}).get("validation", {}).get("scores", ())), {})
+        validation = record.get("evidence", {}).get("validation", {})
+        score: Any = next(iter(validation.get("scores", ())), {})
+        share, rescaled = score.get("r2"), validation.get("on_model_scale") is not None
         robust = record.get("robust", {}).get("method")
         held_out = score.get("rmse")
         if held_out is None and score.get("error") and _is_plain(predictor, robust):  # format 1
@@ -66,6 +79,7 @@ class Promise:
             training=TrainingSummary.from_record(record["training"], predictor) if "training" in record else None,
             filters=tuple(str(f["text"]) for f in record["data"].get("filters", ()) if f["option"] == "where"),
             held_out=None if held_out is None else float(held_out),
+            reviewed=None if share is None else Reviewed(float(share), rescaled),
             rejected=record.get("verdict") == "do_not_use",
         )
 
@@ -76,8 +90,19 @@ class Promise:
 
     @property
     def r2(self) -> float:
-        """What that error leaves of the variance of the fitted outcomes. NaN for a file of format 1."""
+        """The review's or, without one, what that error leaves of the variance of the fitted outcomes."""
+        if self.reviewed:
+            return self.reviewed.share
         return 1 - (self.rmse / self.training.response[1]) ** 2 if self.training else math.nan
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.predictor.likelihood, self.robust)
+
+    @property
+    def loss(self) -> str:
+        """What `r2` is a share of."""
+        return self.family.loss if self.reviewed else "squared"
 
     @property
     def df_inference(self) -> float:

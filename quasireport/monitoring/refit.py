@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import qr
 
-from quasireport.arrays import Floats, Ints, r_factor
+from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.choosing import family_of
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Fit
+from quasireport.families.spanning import Spanning
 from quasireport.models.profiles import average_rows
 from quasireport.monitoring.checks import ALPHA, welch
 from quasireport.monitoring.promise import Promise
@@ -42,21 +41,18 @@ class SlopeChange(NamedTuple):
 def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
     predictor = promise.predictor
     basis = predictor.design.basis(sample.columns, len(sample))
-    # New rows may lack a level, or hold a predictor constant.
-    triangle = r_factor(basis)
-    kept = _independent(triangle, predictor.design.has_intercept)
-    spanned = np.linalg.lstsq(triangle[:, kept], triangle, rcond=None)[0]
-    fits, found = _refitted(promise, sample, basis[:, kept]), []
+    spanning = Spanning.of(basis, intercept=predictor.design.has_intercept)
+    fits, found = _refitted(promise, sample, basis[:, spanning.kept]), []
     for name, level, contrast, span in _contrasts(promise, sample):
         if not np.isfinite(contrast).all():  # ln(a − b) is undefined once a is moved by itself
             continue
-        signed = float(contrast @ predictor.params)
-        if not fits or not np.allclose(contrast[kept] @ spanned, contrast, atol=1e-6 * np.abs(contrast).max()):
+        signed, reduced = float(contrast @ predictor.params), spanning.contrast(contrast)
+        if not fits or np.isnan(reduced).any():
             found.append(SlopeChange(name, level, signed / span))
             continue
         # A sandwich sees almost no error in a level with one or two rows, so the wider interval counts.
-        fit = max(fits, key=lambda fit: fit.critical * fit.estimate(contrast[kept]).std_error)
-        new, variance = fit.estimate(contrast[kept]), float(contrast @ predictor.covariance @ contrast)
+        fit = max(fits, key=lambda fit: fit.critical * fit.estimate(reduced).std_error)
+        new, variance = fit.estimate(reduced), float(contrast @ predictor.covariance @ contrast)
         parts = (new.std_error**2, fit.df_inference), (variance * promise.optimism, promise.df_inference)
         figures = np.array([signed, new.estimate, new.lower, new.upper]) / span
         found.append(SlopeChange(name, level, *figures.tolist())._replace(p=welch(new.estimate - signed, *parts)))
@@ -67,26 +63,15 @@ def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
     ]
 
 
-def _independent(triangle: Floats, intercept: bool) -> Ints:
-    """As many columns as span them all. An intercept stays first."""
-    first = int(intercept)
-    if not triangle[first:, first:].size:
-        return np.arange(first)
-    _, r, order = qr(triangle[first:, first:], mode="economic", pivoting=True)
-    rank = int((np.abs(np.diag(r)) > 1e-9 * np.abs(triangle).max()).sum())
-    return np.array([*range(first), *np.sort(order[:rank] + first)], dtype=np.int64)
-
-
 def _refitted(promise: Promise, sample: Sample, basis: Floats) -> list[Fit]:
     """With the usual standard errors, and with a sandwich, which holds whatever has happened to the variance."""
     if len(sample) < basis.shape[1] + _FEWEST_DF or not basis.size or np.ptp(sample.y) == 0:
         return []
     predictor, clusters = promise.predictor, sample.dependence.clusters
-    family = family_of(predictor.likelihood, promise.robust)
     kinds = ["nonrobust"] if promise.robust else ["nonrobust", "HC3" if clusters is None else "cluster"]
     sample, intercept = replace(sample, dependence=Dependence(groups=clusters)), predictor.design.has_intercept
     try:
-        fits = [family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
+        fits = [promise.family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
     except InputError:  # most outcomes are equal, which leaves a robust fit nothing to go by
         return []
     return [fit for fit in fits if not fit.lone_row]

@@ -14,6 +14,8 @@ from quasireport import saved
 from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.results.findings import ModelVerdict, verdict_of
 from quasireport.evidence.results.outcomes import Calibration
+from quasireport.families.likelihood import Solution
+from quasireport.families.projection import root_weights
 from quasireport.models.links import LinkPredictor
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
@@ -25,7 +27,7 @@ from quasireport.monitoring.promise import COVERAGE, Promise
 from quasireport.monitoring.refit import SlopeChange, compare_slopes
 from quasireport.monitoring.signals import Signal
 from quasireport.options import FitOptions, ValidateOptions, checked, takes
-from quasireport.sample import Sample
+from quasireport.sample import Response, Sample
 from quasireport.threads import one_blas_thread
 from quasireport.version import __version__
 
@@ -97,6 +99,25 @@ class ExternalValidation:
         """Against the new rows' own mean."""
         observed = self.sample.observed
         return 1 - (self.rmse / moments(observed)[1]) ** 2 if np.ptp(observed) else math.nan
+
+    @cached_property
+    def explained(self) -> float:
+        """The counterpart of the promised R²: with the review's loss, weights and scale."""
+        promise, predictor, sample = self.promise, self.promise.predictor, self._on_scale
+        if promise.reviewed is None:
+            return self.r2
+        if promise.reviewed.rescaled:
+            sample, errors = self.sample.on_scale(Response(sample.response.name)), self._errors
+        else:
+            errors = predictor.errors(sample)[0]
+        if len(np.unique(sample.y)) < 2:
+            return math.nan
+        if isinstance(predictor, LinkPredictor):
+            found = Solution(sample, predictor.distribution, predictor.params, predictor.eta(sample))
+            return 1 - found.deviance / found.null_deviance
+        family, root = promise.family, root_weights(sample)
+        null = root * (sample.y - family.baseline(sample))
+        return float(1 - family.losses(root * errors, null).sum() / family.losses(null, null).sum())
 
     @cached_property
     def covered(self) -> Any:
@@ -211,7 +232,8 @@ class ExternalValidation:
             {"version": __version__, "formula": promise.predictor.formula, "verdict": self.verdict}
             | {name: getattr(self, name) for name in FIGURES}
             | {
-                "promised": promised | {"rmse": promise.rmse, "r2": promise.r2},
+                "promised": promised | {"rmse": promise.rmse, "r2": promise.r2, "loss": promise.loss},
+                "explained": self.explained,
                 "findings": [signal._asdict() | {"description": signal.describe()} for signal in self.findings],
                 "checks": [check._asdict() for check in self.checks.values()],
                 "calibration": (found := self.calibration) and vars(found) | {"bins": found.table.to_dict("records")},

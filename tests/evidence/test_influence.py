@@ -5,6 +5,7 @@ import statsmodels.api as sm
 
 import quasireport as qr
 from quasireport.evidence import assess
+from quasireport.evidence.associations import shifts_without
 from quasireport.families.projection import Projection
 
 PARABOLA = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})
@@ -104,3 +105,14 @@ def test_thinned_plots_keep_the_extremes(generated):
     columns = ["fitted", "studentised", "quantile"]
     pd.testing.assert_frame_equal(extremes[0][columns], extremes[1][columns])
     pd.testing.assert_series_equal(extremes[0].loc["max"], extremes[1].loc["max"])
+
+
+def test_named_rows_that_hold_a_whole_level_leave_its_shift_unknown(plots):
+    plots["soil"] = np.where(plots.index.isin([7, 8]), "peat", "loam")
+    plots.loc[[7, 8], "crop"] += [600, -100]
+    evidence = assess(qr.fit("crop ~ soil + dose", plots), quick=True)
+    changes = shifts_without(evidence.model, evidence.effect_scale, evidence.associations, (8, 9), None).changes
+    shift = next(entry.typical for entry in evidence.associations if entry.variable == "dose")
+    slope = sm.OLS.from_formula("crop ~ dose", plots.drop([7, 8])).fit().params["dose"]
+    assert changes["dose"].estimate == pytest.approx(slope * (shift.end - shift.start))
+    assert np.isnan(changes["soil"].estimate)

@@ -75,3 +75,10 @@ def test_a_long_table_with_bad_leverage_points_and_a_rare_level(seed):
     model = qr.fit("y ~ site + a + b", {"a": x[0], "b": x[1], "site": site, "y": y}, robust="mm")
     assert list(model.slopes["slope"]) == pytest.approx([2, -1], abs=0.04)
     assert model.coefficients.loc["site[T.rare]", "estimate"] == pytest.approx(50, abs=2)
+
+
+def test_a_fold_may_lack_a_level(plots):
+    plots.loc[7, "soil"] = "peat"
+    plots.loc[8, "soil"] = "ash"  # the reference
+    validation = qr.assess(qr.compete(plots, "crop", robust="mm", max_nonlinearity=0.1)).validation
+    assert (validation.rows, validation.unscored) == (58, 2)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from sklearn import metrics
 
 import quasireport as qr
 from quasireport import saved
@@ -131,6 +132,33 @@ def test_a_yes_no_response_is_scored_by_its_probabilities(random):
     assert (found.bias, found.rmse) == pytest.approx((errors.mean(), np.sqrt(np.mean(errors**2))))
     assert np.isnan(found.coverage)
     assert "too_high" in kinds(qr.validate(qr.fit("yes ~ a + b", old), new.assign(yes=(new.y > 15).astype(int))))
+
+
+@pytest.mark.parametrize("kind", ["weighted", "logarithm", "rescaled", "robust", "binomial"])
+def test_the_promised_share_is_that_of_the_first_page(random, tmp_path, kind):
+    data = rows(random, 300)
+    data["y"] = {"binomial": 1 * (data.y > 14), "rescaled": np.exp(data.y / 2)}.get(kind, data.y)
+    old, new, formula = data[:200], data[200:], "np.log(y) ~ a + b" if kind == "logarithm" else "y ~ a + b"
+    options = {"weighted": {"weights": "a"}, "robust": {"robust": "huber"}}.get(kind, {})
+    subject = qr.compete(old, "y") if kind == "rescaled" else qr.fit(formula, old, **options)
+    report = qr.Report(subject, resampling=qr.Resampling(draws=40))
+    report.save(tmp_path / "result.json")
+    found, model = qr.validate(tmp_path / "result.json", new), report.evidence.model
+    assert found.promise.r2 == report.evidence.validation.chosen.r2
+    assert (model.response_transform is not None) == (kind in ("logarithm", "rescaled"))
+
+    predicted = model.predict(new)
+    if kind == "binomial":
+        expected = 1 - metrics.log_loss(new.y, predicted["prediction"]) / metrics.log_loss(new.y, [new.y.mean()] * 100)
+    elif kind == "robust":
+        ours, null = (new.y - predicted["prediction"]).abs(), (new.y - new.y.median()).abs()
+        expected = 1 - ours.clip(upper=3 * null.median()).sum() / null.clip(upper=3 * null.median()).sum()
+    elif kind == "logarithm":
+        expected = metrics.r2_score(np.log(new.y), np.log(predicted["median"]))
+    else:
+        expected = metrics.r2_score(new.y, predicted["prediction"], sample_weight=new.a if options else None)
+    assert found.explained == pytest.approx(expected)
+    assert f"{found.promise.r2:.3f}" in qr.ValidationReport(found).html()
 
 
 def test_what_cannot_confirm_a_model_does_not_pass(random):

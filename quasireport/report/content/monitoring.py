@@ -81,7 +81,7 @@ class MonitoringContent:
         figures = {
             "error": (significant(promise.rmse), significant(found.rmse)),
             "bias": (fixed(0), significant(found.bias, signed=True)),
-            "r2": (r_squared(promise.r2), r_squared(found.r2)),
+            f"share_{promise.loss}": (r_squared(promise.r2), r_squared(found.explained)),
             "auc": (None, fixed(found.calibration.auc if found.calibration else math.nan, 3)),
             "coverage": (percent(COVERAGE), percent(found.coverage)),
             "slopes": (fixed(0), fixed(changed)),
