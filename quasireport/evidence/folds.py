@@ -9,9 +9,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
-from quasireport.families.likelihood import Solution
-from quasireport.models.links import LinkBounds
-from quasireport.models.means import MeanFunction
+from quasireport.models.means import mean_function
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
@@ -90,23 +88,11 @@ class _FoldJob:
 
     def _forecast(self, selection: Selection, training: Rows, held: Ints, *, bounded: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design
-        rows, columns = training.on_scale(response), self.rows.sample.slice(held)
+        rows, new = training.on_scale(response), self.rows.sample.take(held)
         fit, seen = self.procedure.family.estimate(rows, design), rows.projection(design).columns
-        if fit.solution:
-            return self._through_link(fit.solution, selection, rows, held, bounded)
-        means = MeanFunction.of(
-            rows.sample, seen.basis @ fit.params, fit.trust, selection.specification if bounded else None
-        )
-        basis = design.basis(columns, len(held))
+        means = mean_function(rows.sample, seen.basis @ fit.params, fit, selection.specification if bounded else None)
+        basis = design.basis(new.columns, len(held))
         with np.errstate(all="ignore"):
-            values = np.where(seen.determines(basis), means.bounded(basis @ fit.params, columns)[0], np.nan)
-            return Forecast(response, values, means.retransformation.mean(values))
-
-    def _through_link(self, found: Solution, selection: Selection, rows: Rows, held: Ints, bounded: bool) -> Forecast:
-        new, seen = self.rows.sample.take(held), rows.projection(selection.design).columns
-        basis = selection.design.basis(new.columns, len(held))
-        eta = basis @ found.params
-        if bounded:
-            eta = LinkBounds.of(found, selection.specification).hold(eta, new.columns)
-        eta = np.where(seen.determines(basis), eta + new.offset, np.nan)
-        return Forecast(new.response, eta, found.distribution.mean(eta))
+            values = means.bounded(basis @ fit.params, new.columns) + new.offset
+            values = np.where(seen.determines(basis), values, np.nan)
+            return Forecast(response, values, means.mean(values))

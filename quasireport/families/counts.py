@@ -35,7 +35,7 @@ def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, f
 
 def count_distribution(sample: Sample) -> Poisson:
     """The negative binomial if the counts clearly vary more than a Poisson's, unless its means predict worse."""
-    return _Trial.of(sample).distribution
+    return _CountFit.of(sample).distribution
 
 
 def predicts_better_as_count(sample: Sample) -> Poisson | None:
@@ -43,7 +43,7 @@ def predicts_better_as_count(sample: Sample) -> Poisson | None:
     amounts = sample.y.max() > _LARGEST or (sample.y_mean > _LARGE and np.mean(sample.y == 0) < _FEW_ZEROS)
     if sample.y.min() != 0 or amounts or not_counts(sample.y).any():
         return None
-    trial = _Trial.of(sample)
+    trial = _CountFit.of(sample)
     y, plain = trial.sample.y, Projection(Orthonormal.of(trial.basis, trial.basis, intercept=True), trial.sample.y)
     normal = len(y) * math.log(2 * math.pi * math.e * max(plain.rss / len(y), 1e-300))
     theirs, ours = paired(plain.loo_residuals**2, (y - trial.means) ** 2)
@@ -52,7 +52,7 @@ def predicts_better_as_count(sample: Sample) -> Poisson | None:
     return trial.distribution if better else None
 
 
-class _Trial(NamedTuple):
+class _CountFit(NamedTuple):
     """A count model of every predictor, with its leave-one-out means."""
 
     sample: Sample
@@ -62,7 +62,7 @@ class _Trial(NamedTuple):
     loss: float
 
     @classmethod
-    def of(cls, sample: Sample) -> "_Trial":
+    def of(cls, sample: Sample) -> "_CountFit":
         if len(sample) > _MOST_ROWS:
             sample = sample.take(np.sort(np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS]))
         lines = Specification.of_lines(sample.numeric, sample.factors)

@@ -17,6 +17,8 @@ from quasireport.models.model import Model
 from quasireport.sample import Sample, SampleRequest, Table, build_sample
 from quasireport.terms.spelling import Speller
 
+_FIGURES = ("formula", "r2", "adj_r2", "aic", "aicc", "bic", "loo_error")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DegreeComparison:
@@ -34,23 +36,12 @@ class DegreeComparison:
     @property
     def table(self) -> pd.DataFrame:
         """By degree. `loo_error` is the mean squared leave-one-out error, NaN if a row cannot be left out."""
-        rows = [
-            (model.formula, model.r2, model.adj_r2, model.aic, model.aicc, model.bic, model.loo_error,
-             model.effects[self.variable].nonlinearity, len(model.effects[self.variable].turning_points))
-            for model in self.models
-        ]  # fmt: skip
-        names = [
-            "formula",
-            "r2",
-            "adj_r2",
-            "aic",
-            "aicc",
-            "bic",
-            "loo_error",
-            "nonlinearity",
-            "turning_points",
-        ]
-        return pd.DataFrame(rows, columns=names, index=pd.RangeIndex(1, len(rows) + 1, name="degree"))
+        rows = []
+        for model in self.models:
+            figures = {name: getattr(model, name) for name in _FIGURES}
+            effect = model.effects[self.variable]
+            rows.append(figures | {"nonlinearity": effect.nonlinearity, "turning_points": len(effect.turning_points)})
+        return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1, name="degree"))
 
     @property
     def best(self) -> dict[str, int]:

@@ -129,9 +129,9 @@ def _slope(model: Model, column: Numeric, own_units: bool) -> tuple[float, float
     if column.name not in model.effects and model.no_curve.get(column.name) not in ("interaction", "categorical"):
         return math.nan, math.nan
     rows = average_rows(model.design, model.sample, column.name, (column.low, column.high))
-    ends, response, means = rows @ model.fit.params, model.sample.response, model.predictor.means
-    if own_units and response.transformed and means:  # by the delta method
-        back = means.retransformation
+    ends, response = rows @ model.fit.params, model.sample.response
+    if own_units and response.transformed:  # by the delta method
+        back = model.retransformation
         with np.errstate(all="ignore"):
             rows = rows * (back.factor / response.transform.derivative(response.transform.inverse(ends)))[:, None]
             ends = back.mean(ends)

@@ -1,10 +1,14 @@
 """From a fitted value on the model's scale to the mean of the response, within bounds that stop it exploding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Floats
+from quasireport.families.distributions import Distribution
+from quasireport.families.family import QuickFit
+from quasireport.families.fit import Fit
+from quasireport.families.likelihood import Solution
 from quasireport.families.projection import Projection
 from quasireport.sample.sample import Columns, Response, Sample
 from quasireport.terms.specification import Specification
@@ -13,6 +17,8 @@ from quasireport.terms.specification import Specification
 MARGIN = 0.05
 # A model whose errors are r times smaller than those of straight lines may go (0.6 r)^0.4 times as far as they do.
 _TRUST, _TRUST_POWER = 0.6, 0.4
+# How far past the fitted rows, on a link's scale, a prediction may go.
+_FURTHER = 1.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,9 @@ class Retransformation:
     response: Response
     factor: float = 1.0
     offset: float = 0.0
+    bounds: "Bounds | None" = None
+
+    distribution = None
 
     @classmethod
     def of(cls, sample: Sample, fitted: Floats, robustness: Floats | None = None) -> "Retransformation":
@@ -43,7 +52,15 @@ class Retransformation:
             return values
         return self.factor * self.response.transform.inverse(values) + (self.offset - self.response.shift)
 
-    def value_for(self, means: Floats) -> Floats:
+    def bounded(self, values: Floats, columns: Columns) -> Floats:
+        """The equation's values for these rows, held within any bounds."""
+        if self.bounds is None:
+            return values
+        lowest, highest = self.bounds.around(columns, len(values))
+        ends = self._value_for(np.maximum(lowest, floor_for(self.response, self.bounds.low))), self._value_for(highest)
+        return np.clip(values, np.minimum(*ends), np.maximum(*ends))
+
+    def _value_for(self, means: Floats) -> Floats:
         """The inverse of `mean`. A mean too low for any value gives the end of the transform's range."""
         if not self.response.transformed:
             return means
@@ -86,26 +103,42 @@ def floor_for(response: Response, least: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class MeanFunction:
-    """What turns the model's equation into its predictions."""
+class InverseLink:
+    """No prediction is much surer than the rows can justify, and no rate goes further than straight lines take it."""
 
-    retransformation: Retransformation
+    distribution: Distribution
+    low: float = -np.inf
+    high: float = np.inf
     bounds: Bounds | None = None
+    """Of a count's rate."""
 
     @classmethod
-    def of(
-        cls, sample: Sample, fitted: Floats, robustness: Floats | None, bounded: Specification | None
-    ) -> "MeanFunction":
-        """`bounded` is the model's design, if its predictions are to have bounds."""
-        back = Retransformation.of(sample, fitted, robustness)
-        return cls(back, Bounds.of(sample, bounded, back.mean(fitted)) if bounded else None)
+    def bounded_by(cls, found: Solution, design: Specification) -> "InverseLink":
+        sample, eta = found.sample, found.eta - found.sample.offset
+        exposure = 1.0 if sample.exposure is None else sample.exposure
+        one_event = -float(np.log(np.mean(exposure) * len(sample)))
+        low, high = min(eta.min(), one_event) - _FURTHER, max(eta.max(), -one_event) + _FURTHER
+        if found.distribution.yes_no:
+            return cls(found.distribution, low, high)
+        rates = replace(sample, y=sample.y / exposure, observed=sample.y / exposure)
+        bounds = Bounds.of(rates, design, found.mean / exposure) if np.ptp(rates.y) else None
+        return cls(found.distribution, low, 700.0, bounds)
 
-    def bounded(self, values: Floats, columns: Columns) -> tuple[Floats, Bools]:
-        """The equation's values for these rows, held within the bounds, and which ones were moved."""
-        if self.bounds is None:
-            return values, np.zeros(len(values), dtype=bool)
-        back = self.retransformation
-        lowest, highest = self.bounds.around(columns, len(values))
-        ends = back.value_for(np.maximum(lowest, floor_for(back.response, self.bounds.low))), back.value_for(highest)
-        held = np.clip(values, np.minimum(*ends), np.maximum(*ends))
-        return held, np.abs(held - values) > 0
+    def mean(self, values: Floats) -> Floats:
+        return self.distribution.mean(values)
+
+    def bounded(self, values: Floats, columns: Columns) -> Floats:
+        high = np.log(self.bounds.around(columns, len(values))[1]) if self.bounds else self.high
+        return np.clip(values, self.low, high)
+
+
+MeanFunction = Retransformation | InverseLink
+"""What turns the model's equation into its predictions."""
+
+
+def mean_function(sample: Sample, fitted: Floats, fit: Fit | QuickFit, bounded: Specification | None) -> MeanFunction:
+    """`bounded` is the model's design, if its predictions are to have bounds."""
+    if found := fit.solution:
+        return InverseLink.bounded_by(found, bounded) if bounded else InverseLink(found.distribution)
+    back = Retransformation.of(sample, fitted, fit.trust)
+    return replace(back, bounds=Bounds.of(sample, bounded, back.mean(fitted))) if bounded else back

@@ -1,7 +1,7 @@
 """A fitted model, as an analyst sees it."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,7 @@ from quasireport.models import frames
 from quasireport.models.choice import Choice
 from quasireport.models.effects import ConditionalEffect, Effect, condition_on, find_effects
 from quasireport.models.links import LinkPredictor
-from quasireport.models.means import MeanFunction, Retransformation
+from quasireport.models.means import Retransformation, mean_function
 from quasireport.models.prediction import Predictor
 from quasireport.models.profiles import Profile
 from quasireport.models.ratios import Ratio, find_ratios
@@ -316,28 +316,10 @@ class Model:
 
     @cached_property
     def predictor(self) -> Predictor:
-        # The search spent degrees of freedom too, which widens the intervals.
-        df = self.fit.df_resid
-        left = max(df - sum(step.spent for step in self.choice.trace), df / 3) if self.choice else df
-        widening = df / left if left < df else 1.0
-        unbounded = Predictor(
-            design=self.design,
-            response=self.sample.response,
-            means=MeanFunction(self.retransformation),
-            params=self.fit.params,
-            covariance=self.fit.covariance * widening,
-            variance=self.fit.variance * widening,
-            df_resid=left,
-            exposure_name=self.sample.exposure_name,
-            weights_name=self.sample.weights_name,
-            mean_weight=self.sample.mean_weight,
-            missing_codes=self.sample.missing_codes,
-            derived=self.sample.table.preparation.derived,
-        )
         bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
-        if self.fit.solution:
-            return LinkPredictor.of(unbounded, self.fit.solution, bounded)
-        return replace(unbounded, means=MeanFunction.of(self.sample, self.fitted, self.fit.trust, bounded))
+        means = mean_function(self.sample, self.fitted, self.fit, bounded)
+        spent = sum(step.spent for step in self.choice.trace) if self.choice else 0.0
+        return (LinkPredictor if self.link else Predictor).of(self.sample, self.design, self.fit, means, spent)
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""

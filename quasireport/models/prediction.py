@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from scipy.special import stdtrit
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.families.distributions import Distribution
-from quasireport.models.means import MeanFunction, Retransformation
+from quasireport.families.fit import Fit
+from quasireport.models.means import MeanFunction
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.deriving import derive_again, lacking_sources
 from quasireport.sample.preparation import DerivedColumn
@@ -28,8 +29,7 @@ class Predictor:
 
     design: Design
     response: Response
-    means: MeanFunction | None
-    """None for a file of format 1, which predicts the median of a transformed response."""
+    means: MeanFunction
     params: Floats
     covariance: Floats
     variance: float
@@ -43,6 +43,26 @@ class Predictor:
     record: Mapping[str, Any] | None = field(default=None, repr=False)
     """The whole saved result, if it was loaded from one."""
 
+    @classmethod
+    def of(cls, sample: Sample, design: Design, fit: Fit, means: MeanFunction, spent: float) -> Self:
+        """The degrees of freedom that a search `spent` widen the intervals."""
+        left = max(fit.df_resid - spent, fit.df_resid / 3)
+        widening = fit.df_resid / left if spent else 1.0
+        return cls(
+            design=design,
+            response=sample.response,
+            means=means,
+            params=fit.params,
+            covariance=fit.covariance * widening,
+            variance=fit.variance * widening,
+            df_resid=left,
+            exposure_name=sample.exposure_name,
+            weights_name=sample.weights_name,
+            mean_weight=sample.mean_weight,
+            missing_codes=sample.missing_codes,
+            derived=sample.table.preparation.derived,
+        )
+
     @property
     def formula(self) -> str:
         return self.design.formula
@@ -50,7 +70,7 @@ class Predictor:
     @property
     def likelihood(self) -> Distribution | None:
         """None for least squares."""
-        return None
+        return self.means.distribution
 
     def table(self, data: Any, *also: str) -> Table:
         """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
@@ -68,7 +88,6 @@ class Predictor:
         require_level(level)
         table = self.table(data)
         flags = Flags(len(table))
-        means = self.means or MeanFunction(Retransformation(self.response))
         values, held = np.empty((4, len(table))), np.empty(len(table), dtype=bool)
         with np.errstate(all="ignore"):
             columns = self._read(table, flags)
@@ -77,15 +96,16 @@ class Predictor:
             for start in range(0, len(table), _BLOCK):
                 rows = slice(start, start + _BLOCK)
                 block = {name: x[rows] for name, x in columns.items()}
-                centre, margin = self._interval(block, noise[rows], level)
-                centre, held[rows] = means.bounded(centre, block)
+                equation, margin = self._interval(block, noise[rows], level)
+                centre = self.means.bounded(equation, block)
+                held[rows] = np.abs(centre - equation) > 0
                 values[:, rows] = centre, centre - margin, centre + margin, centre
             if self.response.transformed:
                 if self.response.transform.power != 0:
                     flags.refuse((values[0] < 0) & ~flags.refused, "outside the domain of the response's transform")
-                values[0], values[1:] = means.retransformation.mean(values[0]), self.response.original(values[1:])
+                values[0], values[1:] = self.means.mean(values[0]), self.response.original(values[1:])
                 values[1:3].sort(axis=0)  # a negative power swaps the ends
-        if means.bounds and means.bounds.low >= 0:
+        if self.means.bounds and self.means.bounds.low >= 0:
             np.maximum(values[1], 0, out=values[1])
         flags.refuse(~np.isfinite(values[0]) & ~flags.refused, "outside the domain of the model")
         flags.note(held & ~flags.refused, "held at a bound, unlike the equation")
@@ -121,7 +141,7 @@ class Predictor:
         """On the model's scale, for each row: its error, the variance of that, and its fit's gradient in `params`."""
         basis = self.design.basis(sample.columns, len(sample))
         with np.errstate(all="ignore"):
-            centre = self.means.bounded(basis @ self.params, sample.columns)[0] if self.means else basis @ self.params
+            centre = self.means.bounded(basis @ self.params, sample.columns)
         weights = np.full(len(sample), self.mean_weight) if sample.weights is None else sample.weights
         return sample.y - centre, self.variance / weights, basis
 

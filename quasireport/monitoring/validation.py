@@ -113,7 +113,7 @@ class ExternalValidation:
         if len(np.unique(sample.y)) < 2:
             return math.nan
         if isinstance(predictor, LinkPredictor):
-            found = Solution(sample, predictor.distribution, predictor.params, predictor.eta(sample))
+            found = Solution(sample, predictor.means.distribution, predictor.params, predictor.eta(sample))
             return 1 - found.deviance / found.null_deviance
         family, root = promise.family, root_weights(sample)
         null = root * (sample.y - family.baseline(sample))
@@ -139,7 +139,7 @@ class ExternalValidation:
         predictor, sample = self.promise.predictor, self._on_scale
         if not (isinstance(predictor, LinkPredictor) and len(sample)):
             return None
-        return calibrate(sample, predictor.distribution, predictor.eta(sample), predictor.variance)
+        return calibrate(sample, predictor.means.distribution, predictor.eta(sample), predictor.variance)
 
     @cached_property
     def drifts(self) -> tuple[Drift, ...]:

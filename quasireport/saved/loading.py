@@ -43,7 +43,7 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
         raise
     except (LookupError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"'{path}' is damaged ({type(error).__name__}: {error}). Save the result again.") from error
-    if predictor.means is None and predictor.response.transformed:
+    if record["format"] == 1 and predictor.response.transformed:
         warnings.warn(f"'{path}' has format 1, so it predicts the median of the response, not its mean.", stacklevel=2)
     return replace(predictor, record=record)
 

@@ -12,8 +12,8 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import missing_function
 from quasireport.families.distributions import DISTRIBUTIONS
-from quasireport.models.links import LinkBounds, LinkPredictor
-from quasireport.models.means import Bounds, MeanFunction, Retransformation
+from quasireport.models.links import LinkPredictor
+from quasireport.models.means import Bounds, InverseLink, Retransformation
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response
 from quasireport.sample.deriving import derived_from_record, derived_record
@@ -32,8 +32,7 @@ def predictor_record(predictor: Predictor) -> dict[str, Any] | None:
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
         | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
         **design,
-        **({"link": _link_record(predictor)} if isinstance(predictor, LinkPredictor) else {}),
-        "mean": _mean_record(predictor.means),
+        **_means_record(predictor),
         "params": predictor.params,
         "covariance": predictor.covariance,
         "variance": predictor.variance,
@@ -63,26 +62,19 @@ def _design_record(design: Design) -> dict[str, Any] | None:
     }
 
 
-def _mean_record(means: MeanFunction | None) -> dict[str, Any] | None:
-    if means is None:
-        return None
-    bounds = _bounds_record(means.bounds)
-    return {"factor": means.retransformation.factor, "offset": means.retransformation.offset, "bounds": bounds}
-
-
-def _bounds_record(bounds: Bounds | None) -> dict[str, Any] | None:
-    return {name: getattr(bounds, name) for name in ("params", "low", "high", "reach")} if bounds else None
-
-
-def _link_record(predictor: LinkPredictor) -> dict[str, Any]:
-    bounds = predictor.bounds
-    return {
-        "family": predictor.distribution.name,
-        **vars(predictor.distribution),
+def _means_record(predictor: Predictor) -> dict[str, Any]:
+    means = predictor.means
+    bounds = means.bounds and {name: getattr(means.bounds, name) for name in ("params", "low", "high", "reach")}
+    if isinstance(means, Retransformation):
+        return {"mean": {"factor": means.factor, "offset": means.offset, "bounds": bounds}}
+    link = {
+        "family": means.distribution.name,
+        **vars(means.distribution),
         "outcomes": predictor.response.outcomes,
         "exposure": predictor.exposure_name,
-        "bounds": bounds and {"low": bounds.low, "high": bounds.high, "rates": _bounds_record(bounds.rates)},
+        "bounds": {"low": means.low, "high": means.high, "rates": bounds} if np.isfinite(means.low) else None,
     }
+    return {"link": link, "mean": {"factor": 1.0, "offset": 0.0, "bounds": None}}
 
 
 def predictor_from_record(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
@@ -91,10 +83,14 @@ def predictor_from_record(record: dict[str, Any], formula: str, functions: Mappi
     base = saved.get("base")
     transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(saved["power"]))
     response = Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]))
-    predictor = Predictor(
+    if (link := record.get("link")) is not None:
+        response = replace(response, outcomes=link["outcomes"] and Outcomes(*map(str, link["outcomes"])))
+    kind: type[Predictor] = LinkPredictor if link else Predictor
+    predictor = kind(
         design=design,
         response=response,
-        means=_means(record.get("mean"), response, design),
+        means=_inverse_link(link, design) if link else _retransformation(record.get("mean"), response, design),
+        exposure_name=str(link["exposure"]) if link and link["exposure"] else None,
         params=np.array(record["params"], dtype=np.float64).reshape(width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(width, width),
         variance=float(record["variance"]),
@@ -108,7 +104,7 @@ def predictor_from_record(record: dict[str, Any], formula: str, functions: Mappi
     finite = np.isfinite(predictor.params).all() and np.isfinite(predictor.covariance).all()
     if not (finite and predictor.variance >= 0 and (sizes > 0).all()):
         raise ValueError("a figure of the fit is missing or impossible")
-    return _linked(predictor, record["link"]) if "link" in record else predictor
+    return predictor
 
 
 def _design(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Design:
@@ -129,11 +125,11 @@ def _design(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]
     return design
 
 
-def _means(record: dict[str, Any] | None, response: Response, design: Design) -> MeanFunction | None:
-    if record is None:
-        return None
-    back = Retransformation(response, float(record["factor"]), float(record["offset"]))
-    return MeanFunction(back, _bounds(record["bounds"], design))
+def _retransformation(record: dict[str, Any] | None, response: Response, design: Design) -> Retransformation:
+    if record is None:  # format 1, which predicts the median of a transformed response
+        return Retransformation(response)
+    bounds = _bounds(record["bounds"], design)
+    return Retransformation(response, float(record["factor"]), float(record["offset"]), bounds)
 
 
 def _bounds(bounds: dict[str, Any] | None, design: Design) -> Bounds | None:
@@ -144,18 +140,15 @@ def _bounds(bounds: dict[str, Any] | None, design: Design) -> Bounds | None:
     return Bounds(lines, params, *(float(bounds[name]) for name in ("low", "high", "reach")))
 
 
-def _linked(plain: Predictor, record: dict[str, Any]) -> LinkPredictor:
-    distribution, outcomes, bounds = DISTRIBUTIONS[record["family"]], record["outcomes"], record["bounds"]
+def _inverse_link(record: dict[str, Any], design: Design) -> InverseLink:
+    distribution, bounds = DISTRIBUTIONS[record["family"]], record["bounds"]
     shape: dict[str, Any] = {name: float(record[name]) for name in vars(distribution)}
     if not all(value > 0 for value in shape.values()):
         raise ValueError("theta is not above zero")
-    response = replace(plain.response, outcomes=outcomes and Outcomes(*map(str, outcomes)))
-    return LinkPredictor(
-        **vars(replace(plain, response=response, exposure_name=record["exposure"] and str(record["exposure"]))),
-        distribution=replace(distribution, **shape),
-        bounds=bounds
-        and LinkBounds(float(bounds["low"]), float(bounds["high"]), _bounds(bounds["rates"], plain.design)),
-    )
+    distribution = replace(distribution, **shape)
+    if not bounds:
+        return InverseLink(distribution)
+    return InverseLink(distribution, float(bounds["low"]), float(bounds["high"]), _bounds(bounds["rates"], design))
 
 
 def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:
