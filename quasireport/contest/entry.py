@@ -1,20 +1,22 @@
 """Setting up a contest from a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from quasireport.contest.contest import Contest
+from quasireport.contest.gaps import WORTH_REGAINING, dispensable_predictors
 from quasireport.contest.likelihood import LikelihoodProcedures
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
-from quasireport.errors import unknown
+from quasireport.errors import InputError, unknown
 from quasireport.families.choosing import count_if_better, family_and_errors, family_request, for_fitting
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
-from quasireport.sample import Notice, Sample, SampleRequest, build_sample, prepare
+from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.search import Problem
 from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import Candidates, find_candidates
@@ -62,6 +64,19 @@ def compete(
 
         rivals = read_challengers(formulas, table, callers_namespace() if namespace is None else namespace)
         request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
+    contest = _entered(table, request, options)
+    if dispensable := dispensable_predictors(contest):
+        with suppress(InputError):  # the regained rows may hold what the options cannot take, such as a zero to log
+            longer = _entered(table, replace(request, dispensable=dispensable), options)
+            contest = longer if len(longer.sample) >= (1 + WORTH_REGAINING) * len(contest.sample) else contest
+    if not formulas:
+        return contest
+    procedures = contest.procedures
+    challengers = [fit_challenger(rival, contest.sample, procedures.covariance, procedures.family) for rival in rivals]
+    return Contest(contest.rows, procedures, with_sound_errors(challengers, options))
+
+
+def _entered(table: Table, request: SampleRequest, options: ContestOptions) -> Contest:
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
     sample = for_fitting(build_sample(table, request), options)
     family, covariance = family_and_errors(sample, options)
@@ -76,15 +91,14 @@ def compete(
     straightest = candidates.layout.columns_for(*candidates.specification(candidates.straightest).spans)
     require_independent(problem.factor[:, [0, *straightest]], owners)
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
-    if predictors is None and (notices := _restatements(sample, candidates, problem)):
+    if request.predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
     procedures = (LikelihoodProcedures if family.likelihood else Procedures)(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
         keep=_kept(sample, options["keep"]), family=family, covariance=covariance,
     )  # fmt: skip
     procedures.rule()  # refuses a rule that the family cannot follow, before any slow work
-    challengers = [fit_challenger(rival, sample, covariance, family) for rival in rivals] if formulas else []
-    return Contest(rows, procedures, challengers and with_sound_errors(challengers, options))
+    return Contest(rows, procedures)
 
 
 def _kept(sample: Sample, names: Sequence[str]) -> frozenset[str]:

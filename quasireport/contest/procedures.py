@@ -1,7 +1,8 @@
 """From a contest's options to the procedure behind each rule. A new stage is put in its place here."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
@@ -43,6 +44,8 @@ class Procedures:
     keep: frozenset[str]
     family: Family
     covariance: Covariance
+    surcharges: Mapping[str, float] = field(default_factory=dict)
+    """What some predictors cost the recommendation beyond the usual price."""
 
     @property
     def screen(self) -> float | None:
@@ -135,7 +138,7 @@ class Procedures:
         keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
         # A factor that lost levels to other predictors is whole only beside them.
         keep |= {name for factor in sample.factors for name in factor.aliased_by}
-        curves = Curves(self.repertoire, frozenset(keep))
+        curves = Curves(self.repertoire, frozenset(keep), surcharges=self.surcharges)
         further = () if options["interactions"] is False else (Interactions(self.repertoire.shadows),)
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         settled = options["covariance"] or options["robust"] or sample.dependence

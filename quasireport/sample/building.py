@@ -1,5 +1,6 @@
 """Choosing the sample: first the columns, then the rows that are complete in all of them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -61,15 +62,20 @@ def _build(table: Table, request: SampleRequest) -> Sample:
             extra = read_predictor(table, name, categorical=False, chosen=True)
             assert isinstance(extra, Read)
             required.append(extra)
-    usable = _complete(required)
+    usable = _complete(required + [read for read in predictors if read.name in request.also_complete])
     if weights is not None:
         usable &= weights != 0
     if request.within is not None:
         usable &= np.isin(table.row_numbers, request.within)
-    complete = _complete(predictors)
+    complete, gaps = _complete(predictors), {}
     if request.predictors is None and not complete.all():
-        predictors = _without_costly(predictors, usable, left_out)
+        masks = {read.name: usable & ~read.present for read in predictors if not read.present.all()}
+        left_out += _too_costly(predictors, masks, usable)
+        left_out += [LeftOut(name, "dispensable", int(masks[name].sum())) for name in request.dispensable]
+        gone = {entry.column for entry in left_out}
+        predictors = [read for read in predictors if read.name not in gone]
         complete = _complete(predictors)
+        gaps = {name: int(mask.sum()) for name, mask in masks.items() if name not in gone and mask.any()}
     positions = np.flatnonzero(complete & usable)
     removed = () if len(positions) == len(table) else _removals(table, required + predictors, weights_name)
     if len(positions) < 2:
@@ -97,6 +103,7 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         exposure_name=exposure_name,
         exposure=None if exposure is None else exposure[positions],
         removed=removed,
+        gaps=gaps,
     )
     chosen = request.predictors is not None
     sample = with_predictors(sample, predictors, left_out, chosen=chosen)
@@ -106,17 +113,15 @@ def _build(table: Table, request: SampleRequest) -> Sample:
     return replace(sample, left_out=tuple(sorted(sample.left_out, key=lambda entry: order[entry.column])))
 
 
-def _without_costly(predictors: list[Read], usable: Bools, left_out: list[LeftOut]) -> list[Read]:
-    """Leave out the emptiest columns until the others keep at least half of the usable rows."""
-    kept = {read.name: read for read in predictors}
-    gaps = {read.name: usable & ~read.present for read in predictors if not read.present.all()}
-    for name in sorted(gaps, key=lambda name: -gaps[name].sum()):
-        if np.logical_or.reduce(list(gaps.values())).sum() <= usable.sum() / 2:
-            break
-        count, anywhere = int(gaps.pop(name).sum()), kept.pop(name).present.any()
-        reason: LeftOutReason = "mostly_empty" if count < usable.sum() else "other_rows" if anywhere else "empty"
-        left_out.append(LeftOut(name, reason, count))
-    return list(kept.values())
+def _too_costly(predictors: list[Read], gaps: dict[str, Bools], usable: Bools) -> Iterator[LeftOut]:
+    """The emptiest columns, until the others keep at least half of the usable rows."""
+    filled, names = {read.name for read in predictors if read.present.any()}, sorted(gaps, key=lambda n: -gaps[n].sum())
+    for index, name in enumerate(names):
+        if np.logical_or.reduce([gaps[other] for other in names[index:]]).sum() <= usable.sum() / 2:
+            return
+        count = int(gaps[name].sum())
+        reason: LeftOutReason = "mostly_empty" if count < usable.sum() else "other_rows" if name in filled else "empty"
+        yield LeftOut(name, reason, count)
 
 
 def _complete(reads: list[Read]) -> Bools:

@@ -48,6 +48,8 @@ class SampleRequest:
     exposure: str | None = None
     also_complete: Sequence[str] = ()
     """Other columns that each row must have, so that models that use them share the rows."""
+    dispensable: Sequence[str] = ()
+    """Columns that add too little for the rows which their gaps cost."""
     within: Ints | None = None
     """The numbers of the only rows that may be used."""
     additive: bool = True

@@ -100,6 +100,8 @@ class Sample:
     exposure: Floats | None = None
     dependence: Dependence = field(default_factory=Dependence)
     removed: tuple[RemovedRows, ...] = ()
+    gaps: Mapping[str, int] = field(default_factory=dict)
+    """For predictors that nobody named: in how many rows each is empty that could otherwise be used."""
     left_out: tuple[LeftOut, ...] = ()
     notices: tuple[Notice, ...] = ()
 

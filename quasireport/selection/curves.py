@@ -1,7 +1,7 @@
 """The stage that gives each predictor the curve that pays for itself, or drops it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
 
@@ -41,6 +41,8 @@ class Curves:
     """Multiplies the price of every curve."""
     entry: float = 1.0
     """Multiplies AIC's price for having a predictor at all."""
+    surcharges: Mapping[str, float] = field(default_factory=dict)
+    """Added to that price, by predictor."""
 
     @cached_property
     def _options(self) -> list[list[_Option]]:
@@ -66,26 +68,26 @@ class Curves:
 
     @cached_property
     def _tariff(self) -> tuple[Floats, ...]:
-        """For each option: its curve's price, the same beside ln y, its entry's width, any bar, and if it shadows."""
-        usual, logged, entering, barred, shadow = [], [], [], [], []
+        """For each option: its curve's price, the same beside ln y, its entry's width, any extra, and if it shadows."""
+        usual, logged, entering, extra, shadow = [], [], [], [], []
         for options in self._options:
             name = variable_of(options[1][0][0])
             for parts, price, natural in options:
                 usual.append(price)
                 logged.append(0.0 if natural else price)
                 entering.append(width_of(parts[0]) if parts else 0)
-                barred.append(np.inf if not parts and name in self.keep else 0.0)
+                extra.append(self.surcharges.get(name, 0.0) if parts else np.inf if name in self.keep else 0.0)
                 shadow.append(bool(parts) and name in self.repertoire.shadows and name not in self.keep)
-        return tuple(map(np.array, (usual, logged, entering, barred, shadow)))
+        return tuple(map(np.array, (usual, logged, entering, extra, shadow)))
 
     def __call__(self, selection: Selection) -> Selection:
         rows, count = selection.rows, selection.rows.count
-        usual, logged, entering, barred, shadow = self._tariff
+        usual, logged, entering, extra, shadow = self._tariff
         # Beside ln y, ln x is the natural form, and costs no more than x.
         curving = logged if rows.sample.response.transform.power == 0 else usual
         widths, unit = entering[self._stepwise.first_options + 1], self.markup * unit_price(count)
         prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * unit
-        prices += barred + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
+        prices += extra + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
         prices += (unit_price(count) + _SHADOW * count) * shadow
         sizes = size_prices(len(rows), self.repertoire.layout.width)
         stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
