@@ -36,7 +36,7 @@ class LeftOut:
             "constant": "it is constant",
             "empty": "it is empty",
             "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
-            "dispensable": f"it adds little, and its {self.count:,} empty cells would cost rows. To use it, pass --keep",
+            "dispensable": f"it adds little, and its {self.count:,} empty cells cost rows. To use it, pass --keep",
             "shares_response": "the response is derived from it, or both from one column. To use it, pass --keep",
             "excluded": "it is excluded, or serves to group or order the rows",
         }[self.reason]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -62,12 +62,12 @@ class BestScale:
         scales = list(_other_scales(rows.sample)) if self.free else []
         given = _Trial(start.noting("scale", "kept" if scales else "given"), self.stages)
         others = [_Trial(replace(start, rows=rows.on_scale(s)).noting("scale", "changed"), self.stages) for s in scales]
-        ranked = sorted([given, *others], key=lambda trial: trial.score) if others else [given]
+        ranked = sorted([given, *others], key=lambda trial: trial.score)
         sound = (trial for trial in ranked if trial is given or _merits_its_scale(trial, given))
         if self.fallback is None:
             return next(sound).in_full()
-        straight, gain = _Trial(given.start, (self.fallback,)), math.nan
-        for trial in takewhile(lambda trial: _clearly_leads(trial, straight), sound):
+        gain = math.nan
+        for trial in takewhile(partial(_clearly_leads, given.start, self.fallback), sound):
             best = trial.in_full()
             if trial is given and best.specification.straight:
                 return best
@@ -76,26 +76,19 @@ class BestScale:
             if share > error or given.score - trial.score > _DECISIVE:
                 return best.noting("check", "beats_straight_lines", value=share)
             gain = share if math.isnan(gain) else gain
-        return straight.in_full().noting("check", "no_clear_gain", value=gain)
+        return self.fallback(given.start).noting("check", "no_clear_gain", value=gain)
 
 
-@dataclass(frozen=True, eq=False)
 class _Trial:
     """Some stages on one scale. Trials are compared without proofs, and only the one that is taken gets them."""
 
-    start: Selection
-    stages: tuple[Stage, ...]
-
-    @cached_property
-    def found(self) -> Selection:
-        return replace(self.start, effort=HASTY).through(self.stages)
-
-    @cached_property
-    def score(self) -> float:
-        return _score(self.found)
+    def __init__(self, start: Selection, stages: tuple[Stage, ...]) -> None:
+        self.start, self._stages = start, stages
+        self.found = replace(start, effort=HASTY).through(stages)
+        self.score = _score(self.found)
 
     def in_full(self) -> Selection:
-        return self.start.through(self.stages) if self.start.effort.proofs else self.found
+        return self.start.through(self._stages) if self.start.effort.proofs else self.found
 
 
 def _merits_its_scale(trial: _Trial, given: _Trial) -> bool:
@@ -106,11 +99,10 @@ def _merits_its_scale(trial: _Trial, given: _Trial) -> bool:
     return _score(replace(trial.found, rows=given.found.rows)) >= trial.score
 
 
-def _clearly_leads(trial: _Trial, straight: _Trial) -> bool:
-    rows = straight.start.rows
-    score = trial.score + opening_price(rows.count, len(rows.sample.numeric))
+def _clearly_leads(start: Selection, straight: Stage, trial: _Trial) -> bool:
+    score = trial.score + opening_price(start.rows.count, len(start.rows.sample.numeric))
     # Whatever beats all the straight lines free of charge needs no search among them.
-    return score <= _score(straight.start) or score <= straight.score
+    return score <= _score(start) or score <= _Trial(start, (straight,)).score
 
 
 def _other_scales(sample: Sample) -> Iterator[Response]:
