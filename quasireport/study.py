@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from quasireport.comparison import FormulaComparison
     from quasireport.contest import Contest
     from quasireport.models.model import Model
-    from quasireport.report import Report
+    from quasireport.report.document import Report
 
 
 class Study:
@@ -139,7 +139,8 @@ class Study:
         from quasireport.comparison import FormulaComparison
         from quasireport.contest import Contest
         from quasireport.evidence import Resampling
-        from quasireport.report import ComparisonReport, Report
+        from quasireport.report.comparison import ComparisonReport
+        from quasireport.report.document import Report
 
         subject = self.compete() if subject is None else subject
         model = self.choose(subject) if isinstance(subject, Contest) else None

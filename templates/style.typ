@@ -58,11 +58,6 @@
   pagebreak(weak: true)
 }
 
-// Keeps the signatures on one page with the hashes that they vouch for, unless that would overflow it.
-#let together(body) = block(above: 1.8em, layout(area => block(
-  width: 100%, breakable: measure(block(width: area.width, body)).height > area.height - 2pt, body,
-)))
-
 #let model-equation(pieces, legend) = block(width: 100%, fill: tint, inset: (x: 1em, y: 0.85em), radius: 3pt, layout(area => {
   let fitted(piece) = {
     let width = measure(piece).width

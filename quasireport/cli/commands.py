@@ -211,23 +211,23 @@ def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Ope
     """Check a saved model on new rows that have outcomes, against what its review promised."""
     study = Study(data=data, **study_options(flags))
     check_outputs(study, open_file, result)
-    from quasireport.cli import monitoring, terminal
+    from quasireport.cli import terminal
     from quasireport.monitoring import validate
     from quasireport.monitoring.promise import Promise
-    from quasireport.report import ValidationReport
+    from quasireport.report.monitoring import ValidationReport
 
     with warnings.catch_warnings(action="ignore"):  # a finding says what format 1 lacks
         promise = Promise.of(result)
     _, frame = read_data(study.overridden(categorical=[f.name for f in promise.predictor.design.factors]), flags)
     validation = validate(promise, frame, **only(ValidateOptions, study.options))
-    monitoring.tell_about_rows(validation)
+    terminal.tell_removed(validation.sample, validation.new_rows.causes)
     document = ValidationReport(validation, command=command_words(), **only(DocumentOptions, study.options))
     save(document, study.options["output"], open_file)
     if as_json:
         print_data(document.json().encode())
     else:
         terminal.show_verdict(document)
-        monitoring.show_figures(validation)
+        terminal.show_table(document.content.figures, document.content.t)
 
 
 @app.command(epilog=_examples("degrees cars.csv -y mpg -x horsepower --max-degree 4 -o degrees.png"))

@@ -1,11 +1,10 @@
 """A comparison of formulas at the terminal."""
 
 from quasireport.cli.console import say, tabulate
+from quasireport.cli.terminal import ENGLISH
 from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
 from quasireport.comparison import FormulaComparison
 from quasireport.errors import first_few
-
-_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 
 
 def tell_about_rows(comparison: FormulaComparison) -> None:
@@ -16,7 +15,7 @@ def tell_about_rows(comparison: FormulaComparison) -> None:
 
 
 def show_comparison(comparison: FormulaComparison) -> None:
-    ranking, name = comparison.ranking, _NAMES[comparison.criterion]
+    ranking, name = comparison.ranking, str(ENGLISH(f"criterion.{comparison.criterion}"))
     say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
     rows = [
         (
@@ -32,9 +31,10 @@ def show_comparison(comparison: FormulaComparison) -> None:
     ]
     tabulate(["no.", "formula", "coef.", "R²", name, "Δ", "weight"], rows, text=[1], bold=0)
     if "r2_original" in ranking:
-        say(f"R² and {name} are on the response's own scale, so they compare across its transforms.")
+        say(str(ENGLISH("ranking.scales")))
     if ranking["recommended"].any():
-        say(f"{name} does not charge the recommendation for its search. Held-out errors, with -o or --json, do.")
+        title, body = (ENGLISH(f"ranking.remark.searched.{part}") for part in ("title", "body"))
+        say(f"{title} {body} It comes with -o or --json.")
     tests = [
         (
             f"{row.smaller} within {row.larger}",

@@ -7,8 +7,12 @@ from quasireport.cli.console import say, tabulate
 from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
 from quasireport.contest import Contest
 from quasireport.errors import first_few
+from quasireport.evidence import Finding
+from quasireport.evidence.findings import dependence_findings
+from quasireport.evidence.trends import find_shared_trend
 from quasireport.language import Language
 from quasireport.models.model import Model
+from quasireport.report.content.blocks import TableBlock
 from quasireport.report.content.links import LinkWords, reworded_for
 from quasireport.report.content.names import Names
 from quasireport.sample import Sample
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
     from quasireport.formulas.degrees import DegreeComparison
     from quasireport.report.saving import Writable
 
+ENGLISH = Language("en")
 _STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": "bold green"}
 
 
@@ -27,29 +32,27 @@ def tell_about(sample: Sample) -> None:
         tell(f"Left out '{entry.column}': {entry.describe()}.")
     for factor in sample.factors:
         tell(f"'{factor.name}' is {factor.describe()}.")
-    if causes := sample.describe_removals():
-        tell(f"Removed {sample.rows_read - len(sample):,} of {sample.rows_read:,} rows: {causes}.")
+    tell_removed(sample, sample.describe_removals())
     for notice in sample.notices:
         tell(f"Warning: {notice.describe()}")
 
 
+def tell_removed(sample: Sample, causes: str) -> None:
+    if causes:
+        tell(f"Removed {sample.rows_read - len(sample):,} of {sample.rows_read:,} rows: {causes}.")
+
+
 def warn_if_unproven(contest: Contest, model: Model) -> None:
-    remedy, front = "Raise --budget to search further.", contest.front_on(model.sample.response)
-    if model.link:  # no budget proves a large contest of likelihoods, and the front's heading says so
+    t = reworded_for(model, contest, ENGLISH)
+    if model.fit.solution:  # no budget proves a large contest of likelihoods, and the front's heading says so
         if model.choice and not model.choice.exact:
-            tell("Warning: the choice is not proven, since there are too many models to fit them all.")
-        return
-    if not front.exact:
-        tell(f"Warning: the front is not proven. R² could be up to {front.r2_gap:.2g} higher. {remedy}")
-    if model.choice and not model.choice.exact:
-        tell(f"Warning: the choice is not proven. R² could be up to {model.choice.r2_gap:.2g} higher. {remedy}")
+            tell(f"Warning: {t.sentences(t('finding.unproven_search.title'), t('winner.unproven'))}")
+    elif gaps := [s.r2_gap for s in (contest.front_on(model.sample.response), model.choice) if s and not s.exact]:
+        tell(f"Warning: {Finding('unproven_search', 'caution', value=max(gaps)).describe()}")
 
 
 def warn_about_dependence(model: Model) -> None:
     """Where there is no review to say what undermines the p-values."""
-    from quasireport.evidence.findings import dependence_findings
-    from quasireport.evidence.trends import find_shared_trend
-
     for finding in dependence_findings(model, find_shared_trend(model, model.sample.dependence)):
         tell(f"Warning: {finding.describe()}")
 
@@ -77,18 +80,15 @@ def show_contest(contest: Contest, model: Model) -> None:
     say()
     show_choice(model, " (*)" * (chosen >= 0))
     _show_estimates(model)
-    for test in contest.two_terms(model):
-        if test.significant:
-            turns = ", ".join(significant(point) for point in test.effect.turning_points)
-            if turns:
-                turns += f" (rows in each piece: {', '.join(map(str, test.rows_per_piece))})"
-            say()
-            say(
-                f"Two terms of '{test.variable}' ({test.effect.transform}) do better than one: R² rises by "
-                f"{test.r2_gain:.2g}{f', and the curve turns at {turns}' if turns else ''}."
-                + " Allow them with --two-terms."
-                * bool(model.choice and model.choice.rule.name != "recommendation" and not contest.options["two_terms"])
-            )
+    t = reworded_for(model, contest, ENGLISH)
+    for test in filter(lambda test: test.significant, contest.two_terms(model)):
+        turns = t.list(map(significant, test.effect.turning_points))
+        facts = {"best_pair": test.effect.transform, "r2_gain": f"{test.r2_gain:.2g}"}
+        facts |= {"rows": " + ".join(map(str, test.rows_per_piece))} if turns else {}
+        said = t(f"second_term.{'turn' if turns else 'monotone'}", name=f"'{test.variable}'", at=turns)
+        details = "; ".join(f"{t(f'column.{key}')}: {value}" for key, value in facts.items())
+        say()
+        say(f"{said} {details}. {t('remedy.two_terms')}")
 
 
 def _figures(model: Model) -> tuple[str, ...]:
@@ -96,23 +96,24 @@ def _figures(model: Model) -> tuple[str, ...]:
 
 
 def show_choice(model: Model, mark: str = "") -> None:
-    t = reworded_for(model, None, Language("en"))
+    t = reworded_for(model, None, ENGLISH)
     if model.choice:
         say(f"Chosen{mark}: {model.choice.words(t, t.list(model.choice.second_terms))}", style="bold")
     say(model.formula, wrap=False)
     if family := LinkWords(model, Names(model.sample, t), t).family:
         say(str(family))
+    kind = "r2_robust" if model.robust else "r2" if model.fit.centred else "r2_uncentred"
     figures = {
-        "Deviance explained" if model.link else "R²" if model.fit.centred else "R² from zero": fixed(model.r2, 5),
-        "L": fixed(model.nonlinearity, 4),
-        "AIC": fixed(model.aic, 2),
-        "AICc": fixed(model.aicc, 2),
-        "BIC": fixed(model.bic, 2),
+        t("criterion.r2" if kind == "r2" and not model.fit.solution else f"headline.{kind}"): fixed(model.r2, 5),
+        t("column.l"): fixed(model.nonlinearity, 4),
+        **{t(f"criterion.{key}"): fixed(getattr(model, key), 2) for key in ("aic", "aicc", "bic")},
     }
     summary = ", ".join(f"{name} {value}" for name, value in figures.items() if value != "–")
-    say(("Weighted " if model.robust else "") + summary + " (a perfect fit)" * model.fit.perfect)
+    say(summary)
+    if model.fit.perfect:
+        say(str(t("finding.perfect_fit.title")))
     if model.sample.response.transformed and not math.isnan(model.aic_original):
-        say(f"To compare with another scale of the response, use AIC {model.aic_original:.2f} (with the Jacobian).")
+        say(f"{t('criterion.aic_original')}: {model.aic_original:.2f}. {t('comparison.original_scale')}")
 
 
 def show_model(model: Model) -> None:
@@ -128,6 +129,12 @@ def show_verdict(document: "Writable") -> None:
     for tone, title, body in findings:
         say(f"- {t(f'tone.{tone}')}: {title} {body}".rstrip())
     say()
+
+
+def show_table(table: TableBlock, t: Language) -> None:
+    """One of the document's own."""
+    header, *rows = ([str(t.show(cell)) for cell in row] for row in (table.header, *table.rows))
+    tabulate(header, rows, text=[column for column, numeric in enumerate(table.numeric) if not numeric])
 
 
 def _term(column: Coefficient) -> str:
@@ -163,7 +170,7 @@ def _show_estimates(model: Model) -> None:
             row.append(significant(plain.estimate, 6))
     tabulate(headers, rows, text=[0])
     if (errors := model.covariance).kind != "nonrobust":
-        say(str(Language("en")(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
+        say(str(ENGLISH(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
     if model.link:
         _show_ratios(model)
         return
@@ -184,11 +191,11 @@ def _show_estimates(model: Model) -> None:
     if slopes and model.sample.response.transformed:
         say(f"Slopes are those of {model.design.response_name}.")
     for name, reason in model.no_curve.items():
-        say(f"'{name}': {Language('en')(f'slope.no_curve.{reason}')}")
+        say(f"'{name}': {ENGLISH(f'slope.no_curve.{reason}')}")
     if model.robust:
         named = model.sample.rows[model.robust.down_weighted].tolist()
         say()
-        say(f"Down-weighted rows: {first_few(named, ROWS_NAMED) or 'none'}.")
+        say(str(ENGLISH("robust.rows" if named else "robust.no_rows", rows=first_few(named, ROWS_NAMED), n=len(named))))
 
 
 def show_degrees(comparison: "DegreeComparison") -> None:
@@ -205,6 +212,7 @@ def show_degrees(comparison: "DegreeComparison") -> None:
         for row in comparison.table.itertuples()
     ]
     tabulate(["degree", "R²", "AIC", "AICc", "BIC", "LOO error", "NC", "turns"], rows, text=[])
-    names = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "loo_error": "leave-one-out error"}
+    t = ENGLISH
+    best = [t("degrees.by", criterion=t(f"criterion.{key}"), degree=degree) for key, degree in comparison.best.items()]
     say()
-    say("Best degree: " + ", ".join(f"{degree} by {names[name]}" for name, degree in comparison.best.items()) + ".")
+    say(str(t("degrees.best", choices=t.list(best))))

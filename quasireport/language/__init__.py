@@ -4,12 +4,15 @@ from quasireport.language.messages import Language
 from quasireport.language.numbers import (
     Interval,
     Number,
+    as_typed,
     estimates,
     fixed,
     p_value,
     percent,
     r_squared,
     significant,
+    span,
+    with_interval,
     within,
 )
 from quasireport.language.text import Span, Text, code, join, lines, link, name, printable, see
@@ -20,6 +23,7 @@ __all__ = [
     "Number",
     "Span",
     "Text",
+    "as_typed",
     "code",
     "estimates",
     "fixed",
@@ -33,5 +37,7 @@ __all__ = [
     "r_squared",
     "see",
     "significant",
+    "span",
+    "with_interval",
     "within",
 ]

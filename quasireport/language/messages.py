@@ -105,6 +105,8 @@ class Language:
         match value:
             case Text():
                 return value
+            case str():
+                return join([value])
             case None:
                 return join([MISSING])
             case Number():
@@ -134,6 +136,10 @@ class Language:
             shown = [*shown[:limit], self("common.more", n=len(shown) - limit)]
         slots = {f"item{index}": item for index, item in enumerate(shown)}
         return self._fill(format_list([f"{{{slot}}}" for slot in slots], locale=self._locale), slots)
+
+    def clauses(self, parts: Iterable[Text | str]) -> Text:
+        """'a; b; c'."""
+        return join(parts, str(self("common.semicolon")))
 
     def sentences(self, *parts: Text | None) -> Text:
         """A paragraph of the sentences that apply."""

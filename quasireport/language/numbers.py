@@ -50,12 +50,26 @@ def within(value: float, low: float, high: float, digits: int = 4) -> Number:
     return significant(value, digits + max(spare, 0), trim=True)
 
 
+def span(low: float, high: float) -> Interval:
+    return Interval(within(low, low, high), within(high, low, high))
+
+
+def as_typed(value: float) -> Number:
+    """A value that the analyst gave, such as a ceiling."""
+    return significant(value, 6, trim=True)
+
+
 def estimates(*values: float, digits: int = 3) -> list[Number]:
     """An estimate and the ends of its interval, with enough digits to tell them apart."""
     finite = [value for value in values if math.isfinite(value)]
     size, width = max(map(abs, finite), default=0), max(finite, default=0) - min(finite, default=0)
     needed = math.ceil(math.log10(size / width)) + 1 if width > 1e-9 * size else 0
     return [significant(value, max(digits, needed)) for value in values]
+
+
+def with_interval(estimate: float, lower: float, upper: float) -> tuple[Number, Interval]:
+    value, *ends = estimates(estimate, lower, upper)
+    return value, Interval(*ends)
 
 
 def p_value(value: float) -> Number:

@@ -30,7 +30,7 @@ class Text:
 
 def printable(text: str) -> str:
     """One line, without the control characters that XML forbids and fonts lack."""
-    return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", text))
+    return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", text))
 
 
 def superscript(text: str) -> str:

@@ -39,10 +39,11 @@ class ComparisonReport(Report):
 
     @cached_property
     def _content(self) -> dict[str, Any]:
-        from quasireport.report.content.ranking import with_ranking
+        from quasireport.report.content.ranking import RankingSection
         from quasireport.report.content.sections import sections_of
 
-        return with_ranking(sections_of(self.evidence, self.options), self.comparison, self._held_out)
+        review = sections_of(self.evidence, self.options, self.comparison)
+        return review | {"ranking": RankingSection(review["decision"], self.comparison, self._held_out)}
 
     @cached_property
     def _document(self) -> "Document":

@@ -34,17 +34,17 @@ class ValidationReport(Writable):
         self.validation, self.options = validation, parse_options(command=command, **options)
 
     @cached_property
-    def _content(self) -> "MonitoringContent":
+    def content(self) -> "MonitoringContent":
         from quasireport.report.content.monitoring import MonitoringContent
 
         return MonitoringContent(self.validation, self.options)
 
     @cached_property
     def _document(self) -> "Document":
-        return self._content.document()
+        return self.content.document()
 
     def summary(self) -> list["Callout"]:
-        return [self._content.verdict, *self._content.findings]
+        return [self.content.verdict, *self.content.findings]
 
     @property
     def _inputs(self) -> list[str]:

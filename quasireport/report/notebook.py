@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def summary_html(subject: Contest | Model) -> str:
     """The equation, with the front of a contest or the coefficients of a model."""
     content = sections_of(assess(subject, quick=True), parse_options())
-    return fragment(build_blocks("notebook.j2", content, content["t"], None), content["t"])
+    return fragment(build_blocks("notebook.j2", content), content["t"])
 
 
 def degrees_figure(comparison: DegreeComparison, lang: str = "en") -> "Figure":

@@ -9,9 +9,8 @@ from typing import Unpack
 
 from quasireport.errors import InputError, unknown
 from quasireport.files import expanded
-from quasireport.options import DocumentOptions, checked, declared
+from quasireport.options import DocumentOptions, checked
 
-LANGUAGES = declared(DocumentOptions)["lang"].choices
 SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "data", "reference", "reproduction")
 
 

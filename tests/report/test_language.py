@@ -10,10 +10,13 @@ from hypothesis import strategies as st
 from quasireport.evidence.results import associations, checks, findings, resampled, rivals, shapes, unavailable
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.language.messages import built_in_messages
-from quasireport.report.options import LANGUAGES, SECTIONS
+from quasireport.options import DocumentOptions, declared
+from quasireport.report.options import SECTIONS
 from quasireport.sample.account import LeftOutReason, RemovalReason
 from quasireport.terms.candidates import ExclusionReason
 from quasireport.terms.design import NoCurve
+
+LANGUAGES = declared(DocumentOptions)["lang"].choices
 
 
 def placeholders(message):

@@ -46,13 +46,15 @@ def memo():
     links = [see("table:costs"), see("figure:b"), link("Read on.", "section:more"), see("section:more")]
     absent = [link("Unlinked.", "table:absent"), see("table:absent")]
     opening = [
-        blocks.Banner(blocks.Callout("caution", text("Usable with care."), t.sentences(*links, *absent))),
-        blocks.FigureBlock([plot(key) for key in "abcd"], text("Four doses"), in_row=True),
+        blocks.Block("banner", (blocks.Callout("caution", text("Usable with care."), t.sentences(*links, *absent)),)),
+        blocks.Block("figure", (blocks.FigureBlock([plot(key) for key in "abcd"], text("Four doses"), in_row=True),)),
     ]
     tables = [blocks.TableBlock(key, text(key), ["Item", "Cost"], [["Tea", 2]]) for key in ("prices", "costs")]
     return document(
         DocumentSection("first", text("Verdict"), opening, "one_page"),
-        DocumentSection("more", text("Reference"), tables, "appendix"),
+        DocumentSection(
+            "more", text("Reference"), [blocks.Block("table", (each, True)) for each in tables], "appendix"
+        ),
     )
 
 
@@ -90,7 +92,7 @@ def test_links_and_the_row_of_plots_in_word(memo):
 def test_a_workbook_marks_what_a_cell_cannot_hold():
     fits, long, wide = "a" * 32_767, "b" * 32_768, "😀" * 20_000
     table = blocks.TableBlock("notes", text("Notes"), ["Note"], [[fits], [long], [wide]], note=text(long))
-    data = write_document(document(DocumentSection("s", text("S"), [table])), "xlsx")
+    data = write_document(document(DocumentSection("s", text("S"), [blocks.Block("table", (table, True))])), "xlsx")
     whole, *cut = [row[0] for row in openpyxl.load_workbook(io.BytesIO(data)).worksheets[1].values if row[0]][2:]
     assert whole == fits
     assert [cell.rpartition("…")[2] for cell in cut] == [

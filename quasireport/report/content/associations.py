@@ -1,10 +1,10 @@
 """Associations as sentences. Each has the form 'what is compared: the change', whatever the scale of the change."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from quasireport.evidence.results.associations import Association, Change, Shift
-from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant
+from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant, with_interval
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
 
@@ -24,10 +24,6 @@ class AssociationWords(Section):
         header = [*self.headers("predictor", "typical"), t("column.association", response=response)]
         return TableBlock(key, t("decision.slopes"), header, rows, note, sortable=False)
 
-    def numbers(self, change: Change) -> tuple[Number, Interval]:
-        value, lower, upper = estimates(change.estimate, change.lower, change.upper)
-        return value, Interval(lower, upper)
-
     def heading(self, key: str) -> Text:
         """For a column of changes."""
         return self.t(f"effect.{self.evidence.effect_scale.name}.column", heading=self.t(f"column.{key}"))
@@ -45,8 +41,8 @@ class AssociationWords(Section):
             and change.estimate >= _MANY_TIMES
         ):
             times, low, high = estimates(*(1 + amount / 100 for amount in change[:3]))
-            return self._with_interval(self.t("effect.times", amount=times), low, high, interval and low.value > 0)
-        value, ends = self.numbers(change)
+            return self._bracketed(self.t("effect.times", amount=times), low, high, interval and low.value > 0)
+        value, ends = with_interval(*change[:3])
         if change.direction == "lower" and value.value < 0:  # the word then carries the sign
             value, *both = (number._replace(value=-number.value) for number in (value, *reversed(ends)))
             ends = Interval(*both)
@@ -54,11 +50,11 @@ class AssociationWords(Section):
             value._replace(signed=change.direction == "unclear" and ends.low.value < 0), with_unit=True
         )
         said = self.t(f"effect.{self.evidence.effect_scale.name}.{change.direction}", amount=amount)
-        return self._with_interval(
+        return self._bracketed(
             said, self._amount(ends.low), self._amount(ends.high), interval and not math.isnan(change.lower)
         )
 
-    def _with_interval(self, said: Text, low: Text | Number, high: Text | Number, shown: bool) -> Text:
+    def _bracketed(self, said: Text, low: Text | Number, high: Text | Number, shown: bool) -> Text:
         return self.t("effect.interval", change=said, low=low, high=high) if shown else said
 
     def value(self, variable: str, value: float | str) -> Text:
@@ -104,9 +100,6 @@ class AssociationWords(Section):
     def _compared(self, variable: str, shift: Shift) -> Text:
         return self.t("effect.compared", change=self.change(shift.change), **self.ends(variable, shift))
 
-    def _listed(self, parts: Iterable[Text]) -> Text:
-        return join(parts, str(self.t("common.semicolon")))
-
     def _per(self, found: Association) -> Text:
         (kind, size), unit = found.increment, self.names.unit(found.variable)
         step = significant(size, 1)
@@ -124,7 +117,7 @@ class AssociationWords(Section):
                 t("effect.piece", change=self.change(rate.change, interval=interval), **self.ends(variable, rate))
                 for rate in found.rates
             )
-            return t("effect.line", per=per, change=self._listed(pieces))
+            return t("effect.line", per=per, change=t.clauses(pieces))
         (rate,), effect = found.rates, self.model.effects.get(variable)
         whole = effect is not None and (rate.start, rate.end) == (effect.low, effect.high)
         key = "line" if found.form == "line" else "whole" if whole else "middle"
@@ -148,6 +141,6 @@ class AssociationWords(Section):
         )
         key = "rate_depends" if found.form in ("line", "curve") else "typical_depends"
         return self.t.sentences(
-            self.t(f"effect.{key}", other=self.names.brief(other), changes=self._listed(listed)),
+            self.t(f"effect.{key}", other=self.names.brief(other), changes=self.t.clauses(listed)),
             self.t("effect.also_depends", names=self.names.list(each.other for each in weaker)) if weaker else None,
         )

@@ -1,11 +1,10 @@
 """The blocks that sections are made of. They hold words, numbers and plots, and know nothing of models or formats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from quasireport.language import Interval, Number, Text
-from quasireport.report.content.mathematics import Equation
 
 if TYPE_CHECKING:
     from quasireport.report.plots.plot import Plot
@@ -28,91 +27,19 @@ class Fact(NamedTuple):
     value: Cell
 
 
-@dataclass(frozen=True)
-class Block:
-    macro: ClassVar[str]
-    """What a section calls on `m` to add the block, and the macro that writes it in a format."""
+class Block(NamedTuple):
+    """One call on `m` in a section's template. Each format writes it with its own macro of the same name.
 
-    @property
-    def arguments(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self))
+    `BlockBuilder` has the names and their arguments. 'markup' is what a template holds outside its calls: its own
+    characters as strings, and values as text.
+    """
 
-
-@dataclass(frozen=True)
-class Heading(Block):
-    macro = "heading"
-    text: Cell
+    macro: str
+    arguments: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
-class Paragraph(Block):
-    macro = "paragraph"
-    text: Cell
-
-
-@dataclass(frozen=True)
-class SmallPrint(Block):
-    macro = "small_print"
-    text: Cell
-
-
-@dataclass(frozen=True)
-class Bullets(Block):
-    macro = "bullets"
-    items: Sequence[Cell]
-
-
-@dataclass(frozen=True)
-class CodeBlock(Block):
-    macro = "code"
-    text: str
-
-
-@dataclass(frozen=True)
-class Facts(Block):
-    macro = "facts"
-    items: Sequence[Fact]
-
-
-@dataclass(frozen=True)
-class Headline(Block):
-    macro = "headline"
-    items: Sequence[Fact]
-
-
-@dataclass(frozen=True)
-class Callouts(Block):
-    macro = "callouts"
-    items: Sequence[Callout]
-
-
-@dataclass(frozen=True)
-class Banner(Block):
-    """The verdict, across the page in the colour of its tone."""
-
-    macro = "banner"
-    callout: Callout
-
-
-@dataclass(frozen=True)
-class EquationBlock(Block):
-    macro = "equation"
-    equation: Equation
-    legend: Cell = None
-
-
-@dataclass(frozen=True)
-class Signatures(Block):
-    macro = "signatures"
-    people: Sequence[Fact]
-    blanks: Sequence[Text]
-    statement: Cell = None
-    """What is signed. It stays on the signatures' page."""
-
-
-@dataclass(frozen=True)
-class TableBlock(Block):
-    macro = "table"
+class TableBlock:
     key: str
     """A link to the table names 'table:KEY'."""
     title: Text
@@ -122,14 +49,9 @@ class TableBlock(Block):
     marked_row: int | None = None
     marked_column: int | None = None
     sortable: bool = True
-    captioned: bool = True
 
     def __bool__(self) -> bool:
         return bool(self.rows)
-
-    @property
-    def arguments(self) -> tuple[Any, ...]:
-        return self, self.captioned
 
     @property
     def numeric(self) -> list[bool]:
@@ -171,10 +93,9 @@ class Explorer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FigureBlock(Block):
+class FigureBlock:
     """One plot, or several under one caption. A link to it names 'figure:' and the key of any of its plots."""
 
-    macro = "figure"
     plots: Sequence["Plot"]
     caption: Text
     in_row: bool = False
@@ -182,28 +103,8 @@ class FigureBlock(Block):
     explorer: Explorer | None = None
 
     @property
-    def arguments(self) -> tuple[Any, ...]:
-        return (self,)
-
-    @property
     def across(self) -> int:
         """How many plots stand side by side on paper."""
         if self.in_row or len(self.plots) == 1:
             return len(self.plots)
         return 2 if self.plots[0].size[0] > 2.5 else 3
-
-
-@dataclass(frozen=True)
-class Beside(Block):
-    """Blocks that stand next to a figure where that saves a page."""
-
-    macro = "beside"
-    figure: FigureBlock | None
-    blocks: Sequence[Block]
-
-
-@dataclass(frozen=True)
-class RawMarkup(Block):
-    """What a section's template holds outside its macros: its own characters as strings, and values as text."""
-
-    parts: Sequence[str | Text]

@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from quasireport.language import Language, Text, join, link, see
-from quasireport.report.content import blocks
 from quasireport.report.content.blocks import Block, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.mathematics import Equation
 from quasireport.report.templating import environment, naming_faults
@@ -20,11 +17,12 @@ from quasireport.report.templating import environment, naming_faults
 _PLACE = re.compile("\0([0-9]+)\0")
 
 
-def build_blocks(template: str, variables: Mapping[str, Any], t: Language, folder: Path | None) -> list[Block]:
-    """The blocks of one template, such as 'sections/data.j2'. Files in `folder` come first."""
+def build_blocks(template: str, variables: Mapping[str, Any]) -> list[Block]:
+    """The blocks of one template, such as 'sections/data.j2'. The `variables` include `t` and `options`."""
+    t, folder = variables["t"], variables["options"].templates
     m = BlockBuilder(t)
     templates = environment(folder, t, m.value)
-    templates.globals.update(variables, t=t, m=m, link=link, see=see)
+    templates.globals.update(variables, m=m, link=link, see=see)
     with naming_faults(folder):
         return m.blocks(templates.get_template(template).render())
 
@@ -37,51 +35,49 @@ class BlockBuilder:
         self._placed: list[Block | Text] = []
 
     def heading(self, text: Cell) -> Markup:
-        return self._place(text and blocks.Heading(self._text(text)))
+        return self._add("heading", self._text(text))
 
     def paragraph(self, text: Cell) -> Markup:
-        return self._place(text and blocks.Paragraph(self._text(text)))
+        return self._add("paragraph", self._text(text))
 
     def small_print(self, text: Cell) -> Markup:
-        return self._place(text and blocks.SmallPrint(self._text(text)))
+        return self._add("small_print", self._text(text))
 
     def code(self, text: Cell) -> Markup:
-        parts = self._parts(str(text))
-        return self._place(text and blocks.CodeBlock("".join(map(str, parts))))
+        return self._add("code", text and "".join(map(str, self._parts(str(text)))))
 
     def bullets(self, items: Iterable[Cell] | None) -> Markup:
-        texts = [self._text(item) for item in items or ()]
-        return self._place(texts and blocks.Bullets(texts))
+        return self._add("bullets", [self._text(item) for item in items or ()])
 
     def facts(self, items: Iterable[Fact]) -> Markup:
-        facts = self._pairs(items)
-        return self._place(facts and blocks.Facts(facts))
+        return self._add("facts", self._pairs(items))
 
     def headline(self, items: Iterable[Fact]) -> Markup:
-        facts = self._pairs(items)
-        return self._place(facts and blocks.Headline(facts))
+        return self._add("headline", self._pairs(items))
 
     def callouts(self, items: Iterable[Callout] | None) -> Markup:
-        callouts = [Callout(*item) for item in items or ()]
-        return self._place(callouts and blocks.Callouts(callouts))
+        return self._add("callouts", [Callout(*item) for item in items or ()])
 
     def banner(self, callout: Callout | None) -> Markup:
-        return self._place(callout and blocks.Banner(Callout(*callout)))
+        """The verdict, across the page in the colour of its tone."""
+        return self._add("banner", callout and Callout(*callout))
 
     def equation(self, equation: Equation | None, legend: Cell = None) -> Markup:
-        return self._place(equation and blocks.EquationBlock(equation, legend))
+        return self._add("equation", equation, legend)
 
     def table(self, table: TableBlock | None, captioned: bool = True) -> Markup:
-        return self._place(table and replace(_checked(table, TableBlock), captioned=captioned))
+        return self._add("table", _checked(table, TableBlock, "table"), captioned)
 
     def figure(self, figure: FigureBlock | None) -> Markup:
-        return self._place(figure and _checked(figure, FigureBlock))
+        return self._add("figure", _checked(figure, FigureBlock, "figure"))
 
     def beside(self, figure: FigureBlock | None, *, caller: Callable[[], str]) -> Markup:
-        return self._place(blocks.Beside(figure, self.blocks(caller())))
+        """Blocks that stand next to a figure where that saves a page."""
+        return self._place(Block("beside", (figure, self.blocks(caller()))))
 
     def signatures(self, people: Iterable[Fact], blanks: Iterable[Text], statement: Cell = None) -> Markup:
-        return self._place(blocks.Signatures(self._pairs(people), [*blanks], statement))
+        """The `statement` of what is signed stays on the signatures' page."""
+        return self._place(Block("signatures", (self._pairs(people), [*blanks], statement)))
 
     def value(self, value: object) -> Markup:
         """What `{{ value }}` leaves in the template's output."""
@@ -94,8 +90,11 @@ class BlockBuilder:
             if are_blocks:
                 found += parts
             elif any(str(part).strip() for part in parts):
-                found.append(blocks.RawMarkup(parts))
+                found.append(Block("markup", (parts,)))
         return found
+
+    def _add(self, macro: str, content: object, *more: object) -> Markup:
+        return self._place(content and Block(macro, (content, *more)))
 
     def _place(self, part: Any) -> Markup:
         if not part:
@@ -114,7 +113,7 @@ class BlockBuilder:
         return [Fact(self._text(term), self._text(value)) for term, value in items or ()]
 
 
-def _checked(content: Any, kind: type[Block]) -> Any:
-    if not isinstance(content, kind):
-        raise jinja2.TemplateRuntimeError(f"m.{kind.macro} takes a {kind.macro}, not {type(content).__name__}")
+def _checked(content: Any, kind: type, macro: str) -> Any:
+    if content and not isinstance(content, kind):
+        raise jinja2.TemplateRuntimeError(f"m.{macro} takes a {macro}, not {type(content).__name__}")
     return content

@@ -8,11 +8,11 @@ from functools import cached_property
 from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import Winner
-from quasireport.language import Number, Text, code, fixed, lines, percent, r_squared, significant
+from quasireport.language import Number, Text, as_typed, code, fixed, lines, percent, r_squared, significant
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import degrees
-from quasireport.report.content.study import Section, available, delta
+from quasireport.report.content.study import Section, available
 
 _MOST_COLUMNS = 6
 _ON_ANY_SCALE = ("nonlinearity", "arc_nonlinearity", "aic_original")
@@ -53,7 +53,7 @@ class ComparisonSection(Section):
         most_accurate = t("role.most_accurate")
         return [
             (t("role.linear"), self.study.front.linear),
-            *([(t("role.interpretable", ceiling=delta(INTERPRETABLE)), gentle)] if (gentle := self._gentle) else []),
+            *([(t("role.interpretable", ceiling=as_typed(INTERPRETABLE)), gentle)] if (gentle := self._gentle) else []),
             (study.role, study.contestant),
             *([(study.role_of(contest.choose(), "rule"), study.by_rule)] if study.by_rule else []),
             (most_accurate if screen is None else study.under(most_accurate, screen), self.study.front.models[-1]),
@@ -98,7 +98,7 @@ class ComparisonSection(Section):
         keys = [key for key in keys if not all(math.isnan(self._figure(key, model).value) for model in models)]
         rows: list[list[Cell]] = [[self._label(key), *(self._figure(key, m) for m in models)] for key in keys]
         if self.contest:
-            terms = {v: [study.term_of(m, v) for m in models] for v in study.sample.predictors}
+            terms = {v: [study.terms_of(m)[v] for m in models] for v in study.sample.predictors}
             rows += [[self.names.entry(v), *each] for v, each in terms.items() if len(set(each)) > 1]
             if any(model.interactions for model in models):
                 rows.append([t("ladder.stage.interactions"), *(len(model.interactions) for model in models)])
@@ -106,7 +106,7 @@ class ComparisonSection(Section):
             rows.append([t("criterion.rss"), significant(self.model.fit.rss, 4)])
         note = t.sentences(
             t("comparison.transforms") if self.contest else None,
-            t("comparison.interpretable", ceiling=delta(INTERPRETABLE)) if self._gentle else None,
+            t("comparison.interpretable", ceiling=as_typed(INTERPRETABLE)) if self._gentle else None,
             t("comparison.arc") if "arc_nonlinearity" in keys else None,
             t("comparison.search_adjusted") if "aic_search" in keys else None,
             t("comparison.original_scale") if "aic_original" in keys else None,
@@ -131,7 +131,7 @@ class ComparisonSection(Section):
         criteria = t.list(self.study.criterion(winner.criterion) for winner in group)
         unproven = None if all(winner.exact for winner in group) else t("winner.unproven")
         scope = "_ceiling" if first.ceiling is not None else "" if self.study.ceiling is None else "_free"
-        values = {"criteria": criteria, "ceiling": delta(first.ceiling or 0)}
+        values = {"criteria": criteria, "ceiling": as_typed(first.ceiling or 0)}
         if first.model in self.evidence.challengers and first.lead > 0:
             number, lead = self.evidence.challengers.index(first.model) + 1, fixed(first.lead, 1)
             return t.sentences(

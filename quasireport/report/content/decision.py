@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Unavailable, Validation
-from quasireport.language import Text, fixed, join, name, percent, r_squared, see, significant
+from quasireport.language import Text, fixed, join, name, percent, r_squared, see
 from quasireport.models.partial_effects import two_values
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
@@ -53,15 +53,12 @@ class DecisionSection(Section):
 
     def _accuracy(self, found: Validation) -> Text:
         t, response = self.t, self.study.sample.response.name
-        unit = self.names.unit(response) or ""
-        errors = {score.strategy: join([t.show(significant(score.mae)), unit], "\xa0") for score in found.scores}
+        errors = {score.strategy: self.names.amount(response, score.mae) for score in found.scores}
         values = {"response": self.names.brief(response), "error": errors["chosen"], "straight": errors.get("linear")}
         share, scaled = found.chosen.r2, found.on_model_scale
         missed = t("accuracy.beside_lines" if "linear" in errors else "accuracy.alone", **values)
         if typical := self.study.sample.median_response:
-            missed = t.sentences(
-                missed, t("accuracy.typical", value=join([t.show(significant(typical)), unit], "\xa0"))
-            )
+            missed = t.sentences(missed, t("accuracy.typical", value=self.names.amount(response, typical)))
         return t.sentences(
             t("accuracy.auc", auc=percent(found.calibration.auc)) if found.calibration and self.model.event else missed,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
@@ -105,7 +102,7 @@ class DecisionSection(Section):
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
         )
 
-    @cached_property
+    @property
     def equation(self) -> Equation:
         return self.study.typeset.equation(self.model)
 
@@ -130,7 +127,7 @@ class DecisionSection(Section):
             "shortened": self.equation.shortened,
         }
         entries += [t(f"legend.{key}") for key in applies if applies[key]]
-        return join(entries, str(t("common.semicolon")))
+        return t.clauses(entries)
 
     @property
     def headline(self) -> list[Fact]:

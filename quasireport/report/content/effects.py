@@ -4,26 +4,30 @@ from dataclasses import replace
 from functools import cached_property
 
 from quasireport.families.fit import Estimate
-from quasireport.language import Interval, Number, Text, estimates, fixed, join, p_value, percent, significant
+from quasireport.language import Interval, Number, Text, fixed, join, p_value, percent, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.equation import coefficient_number
 from quasireport.report.content.figures import curves
 from quasireport.report.content.mathematics import as_text
-from quasireport.report.content.study import Section, available
+from quasireport.report.content.study import Section, StudyResults, available
 
 _NAMED_ROWS = 40
 
 
 class EffectsSection(Section):
+    def __init__(self, study: StudyResults, decision: DecisionSection) -> None:
+        super().__init__(study)
+        self._decision = decision
+
     def _estimate(self, estimate: Estimate, shown: Number | None = None) -> list[Cell]:
         """The estimate, its standard error and its interval. A perfect fit has only the first."""
-        value, lower, upper = estimates(estimate.estimate, estimate.lower, estimate.upper)
+        value, interval = with_interval(estimate.estimate, estimate.lower, estimate.upper)
         value = shown or value
         if self.model.fit.perfect:
             return [value, None, None]
-        return [value, significant(estimate.std_error), Interval(lower, upper)]
+        return [value, significant(estimate.std_error), interval]
 
     @property
     def introduction(self) -> Text | None:
@@ -40,7 +44,7 @@ class EffectsSection(Section):
     @property
     def in_words(self) -> TableBlock:
         """Of the predictors that the first page has no room for."""
-        shown = DecisionSection(self.study).room if "decision" in self.study.options.sections else 0
+        shown = self._decision.room if "decision" in self.study.options.sections else 0
         table = AssociationWords(self.study).table("in-words-more", self.evidence.associations[shown:])
         return replace(table, title=self.t("effects.smaller")) if shown else table
 
@@ -52,7 +56,7 @@ class EffectsSection(Section):
         for found in filter(lambda entry: len(entry.levels) > 1, self.evidence.associations):
             head: list[Cell] = [self.names.brief(found.variable), p_value(found.p), str(found.levels[0].start)]
             for place, shift in enumerate(found.levels):
-                rows.append([*(["", "", ""] if place else head), str(shift.end), *words.numbers(shift.change)])
+                rows.append([*(["", "", ""] if place else head), str(shift.end), *with_interval(*shift.change[:3])])
         header = [*self.headers("predictor", "joint_p"), t("explorer.reference"), t("explorer.level")]
         header += [words.heading("level_difference"), t("column.usual_interval")]
         return TableBlock("levels", t("effects.levels"), header, rows, t("effects.levels_note"), sortable=False)
@@ -102,7 +106,7 @@ class EffectsSection(Section):
         for name, parts in self.evidence.parts.items():
             pieces = {piece[:2]: fixed(piece.nonlinearity, 3) for piece in effects[name].pieces}
             for part in parts:
-                head: list[Cell] = [self.names.brief(name), self.study.span(part.low, part.high), part.rows]
+                head: list[Cell] = [self.names.brief(name), span(part.low, part.high), part.rows]
                 rows.append(head + [pieces.get(part[:2])] * turning + self._estimate(part.slope))
         keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error", "usual_interval"]
         return TableBlock("parts", self.t("effects.parts"), self.headers(*keys), rows)
@@ -133,7 +137,7 @@ class EffectsSection(Section):
                 references.append(t("effects.level", factor=self.names.brief(factor.name), level=others[0]))
         kind = "robust" if model.robust and model.covariance.kind == "nonrobust" else model.covariance.kind.lower()
         note = t.sentences(
-            t("effects.references", levels=join(references, str(t("common.semicolon")))) if references else None,
+            t("effects.references", levels=t.clauses(references)) if references else None,
             None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
             t("effects.after_search") if self.study.searched and not model.fit.perfect else None,
         )
@@ -167,8 +171,7 @@ class EffectsSection(Section):
             kind, pairs = "coefficients", list(zip(terms, plain.estimates, self.model.estimates, strict=True))
         rows: list[list[Cell]] = []
         for name, *fits in pairs:
-            numbers = [estimates(fit.estimate, fit.lower, fit.upper) for fit in fits if fit]
-            rows.append([name, *(cell for value, *ends in numbers for cell in (value, Interval(*ends)))])
+            rows.append([name, *(cell for f in fits if f for cell in with_interval(f.estimate, f.lower, f.upper))])
         first = "predictor" if kind == "slopes" else "term"
         header = self.headers(first, "least_squares", "usual_interval", "robust", "usual_interval")
         return TableBlock("robust", self.t(f"robust.{kind}"), header, rows)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 
 import numpy as np
@@ -19,10 +20,12 @@ from quasireport.report.content.mathematics import (
     Group,
     Math,
     abbreviation,
+    arguments,
     as_text,
     brackets,
     call,
     condition,
+    indexed,
     power,
     product,
     row,
@@ -38,9 +41,9 @@ _LONGEST_CODE = 48
 class Typesetter:
     def __init__(self, names: Names, t: Language) -> None:
         self._names, self._t = names, t
-        self._transforms: dict[str, Text] = {}
+        self.equation, self.transform = cache(self._equation), cache(self._transform)
 
-    def equation(self, model: Model) -> Equation:
+    def _equation(self, model: Model) -> Equation:
         summands = list(self._summands(model))
         if shortened := len(summands) > _MOST_SUMMANDS:
             ellipsis = row(Atom("operator", "+"), Atom("text", "…"))
@@ -58,15 +61,12 @@ class Typesetter:
             return call("ln", row(Atom("letter", "E"), brackets(rate)))
         return self._applied(response.transform, self._shifted(symbol, response.shift))
 
-    def transform(self, name: str) -> Text:
+    def _transform(self, name: str) -> Text:
         """A transform, or several joined by ' + ', as a function of x."""
-        if name not in self._transforms:
-            try:
-                parts = [as_text(self._applied(parse_transform(part), _X)) for part in name.split(" + ")]
-            except InputError:  # the analyst's own function, or a term of a formula
-                parts = [code(name)]
-            self._transforms[name] = join(parts, " + ")
-        return self._transforms[name]
+        try:
+            return join((as_text(self._applied(parse_transform(part), _X)) for part in name.split(" + ")), " + ")
+        except InputError:  # the analyst's own function, or a term of a formula
+            return code(name)
 
     def coefficient(self, coefficient: Coefficient) -> Text:
         if coefficient.product:
@@ -88,9 +88,8 @@ class Typesetter:
         unknown = [p for p in parts.values() if p.term is None and p.factor is None and p.name != "Intercept"]
         symbols = {}
         for number, part in enumerate(unknown, 1):
-            arguments = [node for name in part.variables for node in (Atom("text", ",\xa0"), self._names.symbol(name))]
-            letter = Group("index", (Atom("letter", "f"), Atom("number", str(number))))
-            symbols[part.name] = row(letter, brackets(*arguments[1:])) if arguments else letter
+            letter, variables = indexed("f", number), map(self._names.symbol, part.variables)
+            symbols[part.name] = row(letter, arguments(variables)) if part.variables else letter
         return symbols
 
     def _summands(self, model: Model) -> Iterator[Math]:
@@ -108,10 +107,8 @@ class Typesetter:
                 continue
             # A factor's levels stand as one symbol, and so do their products with another term.
             factors = [self._names.symbol(part) for part in key if isinstance(part, str)]
-            letter = Group("index", (Atom("letter", "b"), Atom("number", str(next(letters)))))
-            listed = [node for factor in factors for node in (Atom("text", ",\xa0"), factor)]
             others = [self._multiplied(part, functions) for part in key if isinstance(part, Coefficient)]
-            shown = product(row(letter, brackets(*listed[1:])), *others)
+            shown = product(row(indexed("b", next(letters)), arguments(factors)), *others)
             yield abbreviation(row(Atom("operator", "+"), shown) if position else shown, row(*whole))
 
     def _summand(
@@ -195,15 +192,10 @@ def coefficient_number(model: Model, coefficient: Coefficient, value: float) -> 
         with np.errstate(all="ignore"):
             size *= float(np.abs(term.transform(np.array(term.shifted_range))).max())
     known_size = term or coefficient.factor or coefficient.name == "Intercept"
-    if known_size and is_rounding(model, size):
+    if known_size and size * size * len(model.sample) <= model.sample.rounding_rss:  # the rounding of an exact zero
         return significant(0)
     ratio = size / math.sqrt(model.fit.variance) if model.fit.variance > 0 and not model.fit.perfect else 1
     return significant(value, min(max(math.ceil(math.log10(ratio) + 2.7), 4), 15) if 1 < ratio < math.inf else 4)
-
-
-def is_rounding(model: Model, change: float) -> bool:
-    """Whether a change in the response is too small to be anything but the rounding of an exact zero."""
-    return change * change * len(model.sample) <= model.sample.rounding_rss
 
 
 def _cut(atom: Atom) -> Math:

@@ -4,19 +4,9 @@ import math
 from collections.abc import Iterable
 
 from quasireport.evidence import STEEP
-from quasireport.language import Interval, Text, estimates, fixed, join, r_squared
+from quasireport.language import Text, fixed, join, r_squared, span, with_interval
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import (
-    Block,
-    Cell,
-    EquationBlock,
-    Explorer,
-    Fact,
-    Headline,
-    SmallPrint,
-    Stop,
-    TableBlock,
-)
+from quasireport.report.content.blocks import Block, Cell, Explorer, Fact, Stop, TableBlock
 from quasireport.report.content.study import StudyResults
 
 # With more coefficients than this along the front, listing them all would be most of the document.
@@ -25,25 +15,21 @@ _MOST_COEFFICIENTS = 1_500
 
 def explorer(study: StudyResults) -> Explorer | None:
     t, front = study.t, study.front.models
-    stops, own = [], None
     brief = len(front) * len(front[0].design.coefficients) > _MOST_COEFFICIENTS
-    for number, model in enumerate(front, 1):
+    stops, start = [], None
+    for index, model in enumerate(front):
+        place = {"number": index + 1, "total": len(front), "role": study.role}
         if model.formula == study.model.formula:
-            own = _own_stop(study, t("explorer.title_own", number=number, total=len(front), role=study.role), True)
-            stops.append(own)
+            # Its stop lies where the star is drawn.
+            stops.append(_stop(study, study.model, study.contestant, t("explorer.title_own", **place), True))
+            start = index
         else:
-            title = t("explorer.title", number=number, total=len(front))
-            stops.append(_stop(study, model, model, title, True, front[number - 2] if brief and number > 1 else None))
-    if own is None:
-        own = _own_stop(study, t("explorer.title_off_front", role=study.role), False)
-        stops.insert(sum(stop.nonlinearity <= own.nonlinearity for stop in stops), own)
-    start = next(index for index, stop in enumerate(stops) if stop is own)
-    return Explorer(stops, start) if len(stops) > 1 and math.isfinite(own.nonlinearity) else None
-
-
-def _own_stop(study: StudyResults, title: Text, on_front: bool) -> Stop:
-    """It lies where the star is drawn."""
-    return _stop(study, study.model, study.contestant, title, on_front)
+            since = front[index - 1] if brief and index else None
+            stops.append(_stop(study, model, model, t("explorer.title", **place), True, since))
+    if start is None:
+        own = _stop(study, study.model, study.contestant, t("explorer.title_off_front", role=study.role), False)
+        stops.insert(start := sum(stop.nonlinearity <= own.nonlinearity for stop in stops), own)
+    return Explorer(stops, start) if len(stops) > 1 and math.isfinite(stops[start].nonlinearity) else None
 
 
 def _stop(
@@ -55,14 +41,12 @@ def _stop(
     criteria = [Fact(study.r2_label, r2), Fact(t("column.l"), nonlinearity)]
     if not math.isnan(model.aic):
         criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
-    blocks: list[Block]
-    if since is None:
-        tables = _slopes(study, model, model.effects), _levels(study, model)
-        blocks = [EquationBlock(study.typeset.equation(model)), Headline(criteria), *filter(None, tables)]
-    else:
-        changed = [name for name, effect in model.effects.items() if effect.transform != since.effects[name].transform]
-        blocks = [Headline(criteria), _slopes(study, model, changed), SmallPrint(t("explorer.changes_only"))]
-    blocks.append(SmallPrint(t("explorer.intervals")))
+    names = [n for n, e in model.effects.items() if since is None or e.transform != since.effects[n].transform]
+    tables = [_slopes(study, model, names), None if since else _levels(study, model)]
+    notes = [t("explorer.changes_only") if since else None, t("explorer.intervals")]
+    blocks = [] if since else [Block("equation", (study.typeset.equation(model), None))]
+    blocks += [Block("headline", (criteria,)), *(Block("table", (table, False)) for table in tables if table)]
+    blocks += [Block("small_print", (note,)) for note in notes if note]
     summary = t("explorer.summary", title=title, r2=r2, nonlinearity=nonlinearity)
     return Stop(plotted.nonlinearity, plotted.centred_r2, on_front, title, summary, blocks)
 
@@ -73,15 +57,15 @@ def _slopes(study: StudyResults, model: Model, names: Iterable[str]) -> TableBlo
     for name in names:
         effect = model.effects[name]
         for piece in effect.pieces:
-            k, *ends = estimates(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
-            figures: list[Cell] = [t("explorer.steep"), None] if effect.nonlinearity > STEEP else [k, Interval(*ends)]
-            part = t.show(study.span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""
+            slope = with_interval(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
+            figures = (t("explorer.steep"), None) if effect.nonlinearity > STEEP else slope
+            part = t.show(span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""
             transform = study.typeset.transform(effect.transform)
             rows.append(
                 [join([study.names.brief(name), part], ", "), transform, fixed(effect.nonlinearity, 3), *figures]
             )
     header = [t(f"column.{key}") for key in ("predictor", "transform", "nc", "slope", "usual_interval")]
-    return TableBlock("explored", t("effects.slopes"), header, rows, sortable=False, captioned=False)
+    return TableBlock("explored", t("effects.slopes"), header, rows, sortable=False)
 
 
 def _levels(study: StudyResults, model: Model) -> TableBlock:
@@ -90,7 +74,7 @@ def _levels(study: StudyResults, model: Model) -> TableBlock:
     for factor in model.design.factors:
         for coefficient, found in zip(model.design.coefficients, model.estimates, strict=True):
             if coefficient.factor == factor.name:
-                difference, *ends = estimates(found.estimate, found.lower, found.upper)
-                rows.append([study.typeset.coefficient(coefficient), factor.levels[0], difference, Interval(*ends)])
+                difference = with_interval(found.estimate, found.lower, found.upper)
+                rows.append([study.typeset.coefficient(coefficient), factor.levels[0], *difference])
     header = [t("explorer.level"), t("explorer.reference"), t("explorer.difference"), t("column.usual_interval")]
-    return TableBlock("explored-levels", t("explorer.level"), header, rows, sortable=False, captioned=False)
+    return TableBlock("explored-levels", t("explorer.level"), header, rows, sortable=False)

@@ -1,6 +1,6 @@
 """Mathematics as a small tree, which each format displays and `notations` writes out for pasting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import ClassVar, Literal
@@ -63,6 +63,15 @@ def brackets(*parts: Math) -> Math:
     return Group("brackets", (row(*parts),))
 
 
+def arguments(nodes: Iterable[Math]) -> Math:
+    """In brackets, with commas between them."""
+    return brackets(*[part for node in nodes for part in (Atom("text", ",\xa0"), node)][1:])
+
+
+def indexed(letter: str, number: int) -> Math:
+    return Group("index", (Atom("letter", letter), Atom("number", str(number))))
+
+
 def power(base: Math, exponent: Math) -> Math:
     return Group("power", (bracketed(base), exponent))
 
@@ -76,9 +85,9 @@ def bracketed(node: Math) -> Math:
     return node if whole else brackets(node)
 
 
-def call(function: str, *arguments: Math) -> Math:
+def call(function: str, *operands: Math) -> Math:
     """Such as ln x or max(0, x − 3)."""
-    return Group("call", (Atom("function", function), *arguments))
+    return Group("call", (Atom("function", function), *operands))
 
 
 def condition(left: Math, relation: Literal["=", "<", ">", "≤", "≥"], right: Math) -> Math:
@@ -135,9 +144,8 @@ def displayed(node: Math, *, multiplied: bool = False) -> Math:
             return Group("square_brackets", (row(*parts),))
         case "call", [Atom(text="ln") as ln, argument] if not multiplied:
             return row(ln, bracketed(argument))
-        case "call", [Atom(text=function), *arguments]:
-            listed = [part for argument in arguments for part in (Atom("text", ",\xa0"), argument)]
-            return row(Atom("text", function), brackets(*listed[1:]))
+        case "call", [Atom(text=function), *rest]:
+            return row(Atom("text", function), arguments(rest))
     return Group(node.kind, tuple(parts))
 
 

@@ -15,13 +15,13 @@ from quasireport.language import (
     percent,
     r_squared,
     significant,
-    within,
+    span,
 )
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.promise import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
-from quasireport.report.content.cover import byline, shortened_title
+from quasireport.report.content.cover import Cover
 from quasireport.report.content.figures.actual import actual_figure
 from quasireport.report.content.names import Names
 from quasireport.report.content.script import command_line
@@ -35,42 +35,28 @@ _MOST_LEVELS = 12
 
 class MonitoringContent:
     def __init__(self, validation: ExternalValidation, options: DocumentSettings) -> None:
-        self._found, self._promise, self._sample, self._options = (
-            validation,
-            validation.promise,
-            validation.sample,
-            options,
-        )
-        self.t = Language(options.lang, options.templates)
+        self._found, self._promise, self._sample = validation, validation.promise, validation.sample
+        self.t, self._options = Language(options.lang, options.templates), options
         self._names, self._response = Names(self._sample, self.t), self._sample.response.name
-        self.title = join([options.title or self.t("monitoring.cover", response=str(self._names(self._response)))])
+        self._cover = Cover(self.t, options, self._sample, "monitoring.cover")
 
     def document(self) -> Document:
-        t, options = self.t, self._options
-        variables = {"t": t, "options": options, "monitoring": self}
+        t = self.t
+        variables = {"t": t, "options": self._options, "monitoring": self}
         sections = [
-            DocumentSection(
-                key,
-                t(f"monitoring.section.{key}"),
-                build_blocks(f"monitoring/{key}.j2", variables, t, options.templates),
-            )
+            DocumentSection(key, t(f"monitoring.section.{key}"), build_blocks(f"monitoring/{key}.j2", variables))
             for key in _SECTIONS
         ]
-        return Document(
-            title=self.title, short_title=shortened_title(self.title), byline=byline(t, options, self._sample),
-            purpose=join([options.purpose or ""]), author=options.author or "", t=t, paper=options.paper,
-            date=options.date, sections=sections, templates=options.templates, variables=variables,
-        )  # fmt: skip
-
-    def _amount(self, value: float) -> Text:
-        return join([self.t.show(significant(value)), self._names.unit(self._response) or ""], "\xa0")
+        return self._cover.document(sections, variables)
 
     @property
     def verdict(self) -> Callout:
         t, found, promised = self.t, self._found, self._promise.rmse
         body = t.sentences(
-            t("monitoring.accuracy", rows=found.rows_used, error=self._amount(found.rmse)),
-            None if math.isnan(promised) else t("monitoring.promised", error=self._amount(promised)),
+            t("monitoring.accuracy", rows=found.rows_used, error=self._names.amount(self._response, found.rmse)),
+            None
+            if math.isnan(promised)
+            else t("monitoring.promised", error=self._names.amount(self._response, promised)),
         )
         return Callout(VERDICT_TONES[found.verdict], t(f"monitoring.verdict.{found.verdict}"), body)
 
@@ -130,11 +116,10 @@ class MonitoringContent:
         for entry in self._found.drifts:
             column = spans.get(entry.variable)
             means = estimates(entry.fitted, entry.new) if column else [percent(entry.fitted), percent(entry.new)]
-            ends = (column.low, column.high) if column else ()
-            span = Interval(*(within(end, *ends) for end in ends)) if ends else None
+            fitted = span(column.low, column.high) if column else None
             drifted = None if math.isnan(entry.fitted) else self._yes(entry.drifted)
             shift = fixed(entry.shift, 2, signed=True)
-            rows.append([self._term(entry.variable, entry.level), *means, shift, drifted, span, entry.outside])
+            rows.append([self._term(entry.variable, entry.level), *means, shift, drifted, fitted, entry.outside])
         keys = ("fitted", "new", "shift", "drifted", "range", "outside")
         header = [t("column.predictor"), *(t(f"monitoring.drift.{key}") for key in keys)]
         return TableBlock("drift", t("monitoring.drift.title"), header, rows, t("monitoring.drift.note"))
@@ -196,4 +181,4 @@ class MonitoringContent:
     @property
     def signed(self) -> Text:
         verdict = self.t(f"monitoring.verdict.{self._found.verdict}")
-        return self.t("monitoring.statement", title=self.title, date=self._options.date, verdict=verdict)
+        return self.t("monitoring.statement", title=self._cover.title, date=self._options.date, verdict=verdict)

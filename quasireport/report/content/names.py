@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from quasireport.language import Language, Text, join, name, printable
-from quasireport.report.content.mathematics import Atom, Group, Math, abbreviation, as_text
+from quasireport.report.content.mathematics import Atom, Math, abbreviation, as_text, indexed
 from quasireport.sample import Sample
 
 # An equation cannot break inside a name, so a longer one is shortened or replaced by a symbol.
@@ -45,7 +45,7 @@ class Names:
         if not self.lettered(column):
             return Atom("name", str(self(column)))
         if position := self.columns.index(column):
-            return Group("index", (Atom("letter", "x"), Atom("number", str(position))))
+            return indexed("x", position)
         return Atom("letter", "Y" if "y" in self._short.values() else "y")
 
     def brief(self, column: str) -> Text:
@@ -61,6 +61,9 @@ class Names:
         unit = self.unit(column)
         return self._t("common.with_unit", name=text, unit=unit) if unit else text
 
+    def amount(self, column: str, value: float) -> Text:
+        return join([self._t.show(value), self.unit(column) or ""], "\xa0")
+
     def legend(self, columns: Iterable[str], *, briefly: bool = False) -> Text:
         """What an equation's symbols stand for, and their units. `briefly` leaves shortened names as they are."""
         entries, defined = [], False
@@ -72,7 +75,7 @@ class Names:
                 entries.append(self.with_unit(column, join([symbol, label], ": ")))
             elif unit or str(symbol) != label:  # a shortened name is the start of its label
                 entries.append(self.with_unit(column, join([symbol, label.removeprefix(str(symbol))])))
-        listed = join(entries, str(self._t("common.semicolon")))
+        listed = self._t.clauses(entries)
         return self._t("legend.units", units=listed) if entries and not defined else listed
 
 

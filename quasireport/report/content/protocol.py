@@ -1,7 +1,7 @@
 """The data that were used and left out, and what was searched."""
 
 from quasireport.curves.transforms import Exponential
-from quasireport.language import Text, code, fixed, join, name, significant
+from quasireport.language import Text, as_typed, code, fixed, name, significant, span
 from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section
@@ -25,8 +25,7 @@ class DataSection(Section):
         return facts
 
     def _file(self, reading: Reading) -> list[Fact]:
-        t, between = self.t, str(self.t("common.semicolon"))
-        separator = _SEPARATORS.get(reading.separator or "", "other")
+        t, separator = self.t, _SEPARATORS.get(reading.separator or "", "other")
         how: list[Text | str] = [t("reading.text", encoding=reading.encoding) if reading.encoding else reading.format]
         for key, applies in {
             "sheet": reading.sheet is not None,
@@ -37,10 +36,10 @@ class DataSection(Section):
         }.items():
             if applies:
                 how.append(t(f"reading.{key}", sheet=reading.sheet, mark=reading.separator, group=reading.thousands))
-        facts = [Fact(t("data.file"), reading.name), Fact(t("data.read_as"), join(how, between))]
+        facts = [Fact(t("data.file"), reading.name), Fact(t("data.read_as"), t.clauses(how))]
         if reading.skipped:
             skipped = [t(f"reading.skipped.{key}", count=count) for key, count in reading.skipped.items()]
-            facts.append(Fact(t("data.skipped"), join(skipped, between)))
+            facts.append(Fact(t("data.skipped"), t.clauses(skipped)))
         if reading.missing_markers:
             facts.append(Fact(t("data.missing"), t.list(map(code, reading.missing_markers))))
         for key, counts in (("missing_labels", reading.missing_labels), ("flags", reading.flags)):
@@ -49,11 +48,11 @@ class DataSection(Section):
                 for column in counts
                 for word, count in counts[column].items()
             ]
-            facts += [Fact(t(f"data.{key}"), join(entries, between))] if entries else []
+            facts += [Fact(t(f"data.{key}"), t.clauses(entries))] if entries else []
         if reading.limits:
             share = significant(reading.options["below_limit"], 3, trim=True)
             entries = [t("reading.limits", column=name(c), count=n, share=share) for c, n in reading.limits.items()]
-            facts.append(Fact(t("data.limits"), join(entries, between)))
+            facts.append(Fact(t("data.limits"), t.clauses(entries)))
         return facts
 
     @property
@@ -61,10 +60,10 @@ class DataSection(Section):
         t, names, sample = self.t, self.names, self.study.sample
         response = sample.response.name
         low, high = float(sample.observed.min()), float(sample.observed.max())
-        values: dict[str, tuple[str, Text]] = {response: ("response", t.show(self.study.span(low, high)))}
+        values: dict[str, tuple[str, Text]] = {response: ("response", t.show(span(low, high)))}
         if outcomes := sample.response.outcomes:
             values[response] = "response", t.list(outcomes)
-        values |= {c.name: ("numeric", t.show(self.study.span(c.low, c.high))) for c in sample.numeric}
+        values |= {c.name: ("numeric", t.show(span(c.low, c.high))) for c in sample.numeric}
         values |= {factor.name: ("factor", t.list(factor.levels + factor.aliased, 12)) for factor in sample.factors}
         rows: list[list[Cell]] = [
             [column, self._shown_as(column), names.unit(column), t(f"data.role.{role}"), span]
@@ -129,8 +128,6 @@ class DataSection(Section):
         if (contest := self.contest) is None:
             return None
         t, settings, choice = self.t, contest.procedures, self.model.choice
-        ceiling = significant(settings.screen or 0, 6, trim=True)
-        own_search = choice is not None and not choice.exact
         return t.sentences(
             t(
                 "search.size",
@@ -138,14 +135,14 @@ class DataSection(Section):
                 terms=len(contest.candidates.terms),
                 models=contest.models,
             ),
-            t("search.screened", ceiling=ceiling) if settings.screen is not None else None,
+            t("search.screened", ceiling=as_typed(settings.screen)) if settings.screen is not None else None,
             t("search.kept", names=self.names.list(sorted(settings.keep))) if settings.keep else None,
             t(
                 "search.proven" if self.study.front.exact else "search.unproven",
                 budget=contest.effort.budget or DEFAULT_BUDGET,
                 gap=significant(self.study.front.r2_gap, 2),
             ),
-            t("search.choice_unproven", gap=significant(choice.r2_gap, 2)) if choice and own_search else None,
+            t("search.choice_unproven", gap=significant(choice.r2_gap, 2)) if choice and not choice.exact else None,
             t("search.second_terms") if choice and choice.second_terms else None,
         )
 

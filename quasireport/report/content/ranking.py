@@ -9,27 +9,13 @@ import numpy as np
 from quasireport.comparison import FormulaComparison
 from quasireport.comparison.comparison import CRITERIA
 from quasireport.evidence import Score, Unavailable
-from quasireport.language import (
-    Interval,
-    Text,
-    code,
-    estimates,
-    fixed,
-    join,
-    p_value,
-    percent,
-    r_squared,
-    see,
-    significant,
-)
+from quasireport.language import Text, code, fixed, join, p_value, percent, r_squared, see, significant, with_interval
 from quasireport.models.averaging import share_a_scale, weights_from
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
-from quasireport.report.content.cover import Cover
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.rivals import rivals_figure
-from quasireport.report.content.reproduction import ReproductionSection
-from quasireport.report.content.study import Section, StudyResults
+from quasireport.report.content.study import Section
 from quasireport.report.content.tree import DocumentSection
 
 # Within this of the best, a model has substantial support (Burnham and Anderson).
@@ -37,27 +23,9 @@ _CLOSE = 2.0
 _ACROSS, _MOST_SIDE_BY_SIDE, _MOST_TESTS, _LISTED = 4, 12, 40, 8
 
 
-def with_ranking(
-    review: dict[str, Any], comparison: FormulaComparison, held_out: list[Score] | Unavailable
-) -> dict[str, Any]:
-    """The content of the winner's review, with what the comparison adds and changes."""
-    study = review["cover"].study
-    return review | {
-        "ranking": RankingSection(study, comparison, held_out, review["decision"]),
-        "cover": Cover(study, "ranking.cover"),
-        "reproduction": ReproductionSection(study, comparison),
-    }
-
-
 class RankingSection(Section):
-    def __init__(
-        self,
-        study: StudyResults,
-        comparison: FormulaComparison,
-        held_out: list[Score] | Unavailable,
-        review: DecisionSection,
-    ) -> None:
-        super().__init__(study)
+    def __init__(self, review: DecisionSection, comparison: FormulaComparison, held_out: list[Score] | Unavailable):
+        super().__init__(review.study)
         self._comparison, self._held_out, self._review = comparison, held_out, review
         self._ranking, self._one_scale = comparison.ranking, share_a_scale(comparison.models)
         self._numbers = self._ranking["number"].tolist()
@@ -66,7 +34,7 @@ class RankingSection(Section):
 
     def sections(self, content: dict[str, Any]) -> Iterator[DocumentSection]:
         for key in ("ranking", "side_by_side"):
-            blocks = build_blocks(f"sections/{key}.j2", content, self.t, self.study.options.templates)
+            blocks = build_blocks(f"sections/{key}.j2", content)
             yield DocumentSection(key, self.t(f"ranking.section.{key}"), blocks)
 
     def _listed(self, numbers: Any) -> Text:
@@ -192,8 +160,7 @@ class RankingSection(Section):
         for name, weight in average.importance.items():
             rows.append([self.names(name), fixed(weight, 3), None, None])
             if name in slopes.index and slopes["turning"][name] < 0.5:
-                slope, *ends = estimates(*slopes.loc[name, ["slope", "lower", "upper"]])
-                rows[-1][2:] = slope, Interval(*ends)
+                rows[-1][2:] = with_interval(*slopes.loc[name, ["slope", "lower", "upper"]])
         header = [t("column.predictor"), t("ranking.importance"), t("column.slope"), t("ranking.unconditional")]
         scale = code(self.model.design.response_name if self._one_scale else self.study.sample.response.name)
         link = t(f"ranking.link.{'odds' if self.model.event else 'rate'}") if self.model.link else scale

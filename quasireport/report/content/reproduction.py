@@ -13,18 +13,16 @@ import statsmodels
 from quasireport.comparison import FormulaComparison
 from quasireport.language import Text, code, join
 from quasireport.report.content.blocks import Fact
-from quasireport.report.content.cover import Cover
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.script import command_line, loading, refit_script
 from quasireport.report.content.study import Section, StudyResults
-from quasireport.sample import Sample
 from quasireport.version import __version__
 
 
 class ReproductionSection(Section):
-    def __init__(self, study: StudyResults, comparison: FormulaComparison | None = None) -> None:
+    def __init__(self, study: StudyResults, title: Text, comparison: FormulaComparison | None) -> None:
         super().__init__(study)
-        self._comparison = comparison
+        self._title, self._comparison = title, comparison
 
     @property
     def facts(self) -> list[Fact]:
@@ -33,7 +31,7 @@ class ReproductionSection(Section):
         versions += [f"{module.__name__} {module.__version__}" for module in (np, scipy, pd, statsmodels, patsy)]
         return [
             *([Fact(t("reproduction.file_hash"), code(sample.reading.sha256))] if sample.reading else []),
-            Fact(t("reproduction.values_hash"), code(_fingerprint(sample))),
+            Fact(t("reproduction.values_hash"), code(self._fingerprint)),
             Fact(t("reproduction.versions"), ", ".join(versions)),
             Fact(t("reproduction.seed"), str(self.evidence.seed)),
             Fact(t("reproduction.formula"), code(self.model.formula)),
@@ -58,7 +56,7 @@ class ReproductionSection(Section):
 
     @property
     def method(self) -> list[Text]:
-        keys = ["contest", "nonlinearity", "source"] if self.contest else ["formula", "nonlinearity", "source"]
+        keys = ["contest" if self.contest else "formula", "nonlinearity", "source"]
         return [self.t(f"method.{key}") for key in keys]
 
     @property
@@ -67,13 +65,9 @@ class ReproductionSection(Section):
 
     @property
     def signed(self) -> Text:
-        study, sample = self.study, self.study.sample
-        model = as_text(study.typeset.equation(self.model).whole)
-        document = {
-            "title": Cover(study, "ranking.cover" if self._comparison else None).title,
-            "date": study.options.date,
-        }
-        return self.t("sign.statement", **document, model=model, rows=len(sample), hash=code(_fingerprint(sample)[:12]))
+        study, model = self.study, as_text(self.study.typeset.equation(self.model).whole)
+        document = {"title": self._title, "date": study.options.date, "hash": code(self._fingerprint[:12])}
+        return self.t("sign.statement", **document, model=model, rows=len(study.sample))
 
     @property
     def signatories(self) -> list[Fact]:
@@ -87,11 +81,11 @@ class ReproductionSection(Section):
     def blanks(self) -> list[Text]:
         return [self.t(f"sign.{key}") for key in ("name", "signature", "date")]
 
-
-def _fingerprint(sample: Sample) -> str:
-    """Of the values that were fitted, so it is the same for every file format that holds them."""
-    digest = hashlib.sha256()
-    weights = [] if sample.weights is None else [sample.weights]
-    for values in (sample.observed, *(sample.columns[name] for name in sample.predictors), *weights):
-        digest.update(np.ascontiguousarray(values, dtype="<f8").data)
-    return digest.hexdigest()
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Of the values that were fitted, so it is the same for every file format that holds them."""
+        digest, sample = hashlib.sha256(), self.study.sample
+        weights = [] if sample.weights is None else [sample.weights]
+        for values in (sample.observed, *(sample.columns[name] for name in sample.predictors), *weights):
+            digest.update(np.ascontiguousarray(values, dtype="<f8").data)
+        return digest.hexdigest()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from quasireport.comparison import FormulaComparison
 from quasireport.evidence import Evidence
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.comparison import ComparisonSection
@@ -26,40 +27,38 @@ _LAYOUTS: dict[str, Layout] = {
 }
 
 
-def sections_of(evidence: Evidence, options: DocumentSettings) -> dict[str, Any]:
+def sections_of(
+    evidence: Evidence, options: DocumentSettings, comparison: FormulaComparison | None = None
+) -> dict[str, Any]:
+    """With a `comparison`, the evidence is that on its winner."""
     study = StudyResults(evidence, options)
+    title = "ranking.cover" if comparison else "cover.contest" if study.contest else "cover.formula"
+    cover, decision = Cover(study.t, options, study.sample, title), DecisionSection(study)
     return {
         "t": study.t,
         "options": options,
         "model": study.model,
         "contest": study.contest,
         "evidence": evidence,
-        "cover": Cover(study),
-        "decision": DecisionSection(study),
+        "cover": cover,
+        "decision": decision,
         "route": Route(study),
         "comparison": ComparisonSection(study),
-        "effects": EffectsSection(study),
+        "effects": EffectsSection(study, decision),
         "validation": ValidationSection(study),
         "diagnostics": DiagnosticsSection(study),
         "data": DataSection(study),
-        "reproduction": ReproductionSection(study),
+        "reproduction": ReproductionSection(study, cover.title, comparison),
     }
 
 
 def document_of(content: dict[str, Any]) -> Document:
     """The tree that every format walks."""
-    t, cover, options = content["t"], content["cover"], content["options"]
     sections = [
-        DocumentSection(
-            key, title, build_blocks(f"sections/{key}.j2", content, t, options.templates), _LAYOUTS.get(key, "flowing")
-        )
-        for key, title in cover.sections
+        DocumentSection(key, title, build_blocks(f"sections/{key}.j2", content), _LAYOUTS.get(key, "flowing"))
+        for key, title in content["cover"].sections
     ]
-    return Document(
-        title=cover.title, short_title=cover.short_title, byline=cover.byline, purpose=cover.purpose,
-        author=options.author or "", t=t, paper=options.paper, date=options.date, sections=sections,
-        templates=options.templates, variables=content,
-    )  # fmt: skip
+    return content["cover"].document(sections, content)
 
 
 def plots_of(content: dict[str, Any]) -> list[Plot]:

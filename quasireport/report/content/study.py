@@ -10,7 +10,7 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
 from quasireport.evidence.results.findings import LISTED_ROWS
-from quasireport.language import Interval, Language, Number, Text, join, significant, within
+from quasireport.language import Language, Number, Text, as_typed, within
 from quasireport.models.model import Model
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.links import LinkWords, reworded_for
@@ -26,11 +26,6 @@ def available(part: _Part | Unavailable) -> _Part | None:
     return None if isinstance(part, Unavailable) else part
 
 
-def delta(ceiling: float) -> Number:
-    """A ceiling, as the analyst typed it."""
-    return significant(ceiling, 6, trim=True)
-
-
 class StudyResults:
     def __init__(self, evidence: Evidence, options: DocumentSettings) -> None:
         self.evidence, self.options = evidence, options
@@ -43,6 +38,7 @@ class StudyResults:
         self.link = LinkWords(self.model, self.names, self.t)
         self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
+        self._terms: dict[Model, dict[str, Text]] = {}
 
     @property
     def front(self) -> Front:
@@ -109,9 +105,6 @@ class StudyResults:
         )
         return within(value, column.low, column.high, digits)
 
-    def span(self, low: float, high: float) -> Interval:
-        return Interval(within(low, low, high), within(high, low, high))
-
     def row_list(self, rows: Iterable[int], limit: int = LISTED_ROWS) -> Text:
         """Their numbers are labels, so the digits are not grouped."""
         named = [(row, self.row_names(row) if place <= limit else None) for place, row in enumerate(rows)]
@@ -129,32 +122,39 @@ class StudyResults:
         """A role such as 'Best AIC', with the ceiling under which it holds."""
         if ceiling is None:
             return role if self.ceiling is None else self.t("role.free", role=role)
-        return self.t("role.under", role=role, ceiling=delta(ceiling))
+        return self.t("role.under", role=role, ceiling=as_typed(ceiling))
 
     def u_note(self, models: Iterable[Model] = (), terms: Iterable[Term] = ()) -> Text | None:
         """Explains the u of an exponential transform, if any of the models or further terms has one."""
         terms = [*terms, *(c.term for model in models for c in model.design.coefficients if c.term)]
         return self.t("common.u") if any(isinstance(term.transform, Exponential) for term in terms) else None
 
-    def term_of(self, model: Model, variable: str) -> Text:
-        """How a predictor enters a model."""
-        terms = [c.term for c in model.design.coefficients if c.variables == (variable,)]
-        if terms and all(terms):
-            return self.typeset.transform(" + ".join(term.name for term in terms if term))
-        if any(column.name == variable for column in model.design.numeric):
-            return self.t("common.own_term")
-        kept = any(factor.name == variable for factor in model.design.factors)
-        return self.t("common.factor" if kept else "common.dropped")
+    def terms_of(self, model: Model) -> dict[str, Text]:
+        """How each of the study's predictors enters a model."""
+        if model not in self._terms:
+            terms = dict.fromkeys(self.sample.predictors, self.t("common.dropped"))
+            terms |= dict.fromkeys((factor.name for factor in model.design.factors), self.t("common.factor"))
+            terms |= dict.fromkeys((column.name for column in model.design.numeric), self.t("common.own_term"))
+            alone: dict[str, list[Term | None]] = {}
+            for coefficient in model.design.coefficients:
+                if len(coefficient.variables) == 1:
+                    alone.setdefault(coefficient.variables[0], []).append(coefficient.term)
+            for name, own in alone.items():
+                if all(own):
+                    terms[name] = self.typeset.transform(" + ".join(term.name for term in own if term))
+            self._terms[model] = terms
+        return self._terms[model]
 
     def changes(self, before: Model, after: Model, limit: int = 6) -> Text:
         """What turns one model of the contest into another."""
-        pairs = ((v, self.term_of(before, v), self.term_of(after, v)) for v in self.sample.predictors)
-        steps = [self.t("common.change", name=self.names.brief(v), old=a, new=b) for v, a, b in pairs if a != b]
+        old, new = self.terms_of(before), self.terms_of(after)
+        changed = (name for name in self.sample.predictors if old[name] != new[name])
+        steps = [self.t("common.change", name=self.names.brief(v), old=old[v], new=new[v]) for v in changed]
         if set(before.interactions) != set(after.interactions):
             steps.append(self.t("common.other_interactions" if after.interactions else "common.no_interactions"))
         if len(steps) > limit + 1:
             steps[limit:] = [self.t("common.more", n=len(steps) - limit)]
-        return join(steps, str(self.t("common.semicolon")))
+        return self.t.clauses(steps)
 
 
 class Section:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from quasireport.language import Language, Span, Text
-from quasireport.report.content.blocks import Beside, Block, FigureBlock, TableBlock
+from quasireport.report.content.blocks import Block
 
-Layout = Literal["flowing", "one_page", "together", "appendix"]
-"""A section runs on, has a page to itself, is kept unbroken where it can be, or is lettered as an appendix."""
+Layout = Literal["flowing", "one_page", "appendix"]
+"""A section runs on, has a page to itself, or is lettered as an appendix."""
 
 
 class DocumentSection(NamedTuple):
@@ -60,21 +60,23 @@ class Document:
         for key, _, blocks, layout in self.sections:
             label = self.t("link.appendix" if layout == "appendix" else "link.section", number=self.numbers[key])
             targets[f"section:{key}"] = here = LinkTarget(key, label)
-            for block in walk(blocks):
-                if isinstance(block, TableBlock) and not block.captioned:
-                    targets.setdefault(f"table:{block.key}", here)
-                elif isinstance(block, TableBlock | FigureBlock):
-                    kind = block.macro
+            for kind, (content, *more) in walk(blocks):
+                if kind == "table" and not more[0]:  # without a caption
+                    targets.setdefault(f"table:{content.key}", here)
+                elif kind in ("table", "figure"):
                     counts[kind] += 1
                     target = LinkTarget(f"{kind}-{counts[kind]}", self.t(f"link.{kind}", number=counts[kind]))
-                    for part in block.plots if isinstance(block, FigureBlock) else [block]:
+                    for part in content.plots if kind == "figure" else [content]:
                         targets.setdefault(f"{kind}:{part.key}", target)
         return targets
 
     def spans(self, value: object) -> Iterator[Span]:
         """Any value as text whose links hold anchors. A link to what the document leaves out loses its link."""
         for span in self.t.show(value).spans:
-            target = self.targets.get(span.target) if span.target else None
+            if not span.target:
+                yield span
+                continue
+            target = self.targets.get(span.target)
             if span.style != "see":
                 yield span._replace(target=target.anchor if target else "")
             elif target:
@@ -85,7 +87,8 @@ class Document:
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
     """The blocks in reading order, for a format that sets nothing side by side."""
     for block in blocks:
-        if isinstance(block, Beside):
-            yield from walk([*block.blocks, *filter(None, [block.figure])])
+        if block.macro == "beside":
+            figure, inner = block.arguments
+            yield from walk([*inner, Block("figure", (figure,))] if figure else inner)
         else:
             yield block

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from quasireport.evidence import Plan, Score, Unavailable
 from quasireport.evidence.results.outcomes import Calibration
-from quasireport.language import Interval, Number, Text, estimates, join, name, percent, r_squared, significant
+from quasireport.language import Interval, Number, Text, name, percent, r_squared, significant, with_interval
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import resampling
 from quasireport.report.content.study import Section
@@ -100,12 +100,12 @@ class ValidationSection(Section):
                     shown(entry.transform),
                     percent(entry.share),
                     percent(entry.bends.get(entry.bend, 0)) if entry.bend else None,
-                    join(listed, str(t("common.semicolon"))),
+                    t.clauses(listed),
                 ]
             )
         for factor, share in found.factors.items():
             if share < 1:
-                term = self.study.term_of(self.model, factor)
+                term = self.study.terms_of(self.model)[factor]
                 kept = term != t("common.dropped")
                 rows.append([self.names.brief(factor), term, percent(share if kept else 1 - share), None, ""])
         header = self.headers("predictor", "transform", "same_transform", "same_bend", "other_transforms")
@@ -118,9 +118,9 @@ class ValidationSection(Section):
         rows: list[list[Cell]] = []
         for entry in found.predictors:
             if entry.slope and not math.isnan(entry.lower):
-                k, lower, upper = estimates(entry.slope.estimate, entry.slope.lower, entry.slope.upper)
+                k, usual = with_interval(entry.slope.estimate, entry.slope.lower, entry.slope.upper)
                 wide = Interval(significant(entry.lower, k.digits), significant(entry.upper, k.digits))
-                rows.append([self.names.brief(entry.variable), k, Interval(lower, upper), wide])
+                rows.append([self.names.brief(entry.variable), k, usual, wide])
         header = self.headers("predictor", "slope", "usual_interval", "selection_interval")
         return TableBlock("intervals", self.t("stability.intervals"), header, rows, self.t("stability.intervals_note"))
 

@@ -17,6 +17,7 @@ from quasireport.language import Language, Number, Text, fixed, significant, wit
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
 INK, GREY, PALE = "#1f2933", "#7b8794", "#c5ccd3"
+GUIDE: dict[str, Any] = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}
 
 MOST_POINTS = 2000
 """A scatter of more rows than this is thinned."""

@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from quasireport.language import Span
-from quasireport.report.content.blocks import Beside, Block, RawMarkup
+from quasireport.report.content.blocks import Block
 from quasireport.report.content.mathematics import Atom, Group, Math, displayed
 from quasireport.report.content.tree import Document
 from quasireport.report.templating import environment, naming_faults
@@ -44,11 +44,12 @@ def render(
         return Markup(templates.loader.get_source(templates, name)[0])  # type: ignore[union-attr]
 
     def write_block(block: Block) -> str:
-        if isinstance(block, RawMarkup):
-            return "".join(part if isinstance(part, str) else finalize(part) for part in block.parts)
+        if block.macro == "markup":
+            return "".join(part if isinstance(part, str) else finalize(part) for part in block.arguments[0])
         macro = getattr(own, block.macro, None) or getattr(built_in, block.macro)
-        if isinstance(block, Beside):
-            return macro(block.figure, caller=lambda: write(block.blocks))
+        if block.macro == "beside":
+            figure, inner = block.arguments
+            return macro(figure, caller=lambda: write(inner))
         # The analyst's macro may leave out the arguments that it has no use for.
         return macro(*block.arguments[: len(macro.arguments)])
 

@@ -8,10 +8,9 @@ from quasireport.arrays import group_means
 from quasireport.language import Language, Text
 from quasireport.monitoring import ExternalValidation
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.plots.canvas import BLUE, INK, MOST_POINTS, ORANGE, Canvas, thinned
+from quasireport.report.plots.canvas import BLUE, GUIDE, MOST_POINTS, ORANGE, Canvas, thinned
 from quasireport.report.plots.plot import Plot
 
-_GUIDE: dict[str, Any] = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}
 _GROUPS = 10
 
 
@@ -32,12 +31,12 @@ def actual_figure(t: Language, validation: ExternalValidation, response: Text) -
     def against(canvas: Canvas) -> None:
         points(canvas, predicted, actual)
         ends = [min(canvas.axes.dataLim.min), max(canvas.axes.dataLim.max)]
-        canvas.axes.plot(ends, ends, **_GUIDE)
+        canvas.axes.plot(ends, ends, **GUIDE)
         canvas.finish(t("monitoring.plot.predicted", name=response), t("monitoring.plot.actual"))
 
     def in_order(canvas: Canvas) -> None:
         points(canvas, place, actual - predicted)
-        canvas.axes.axhline(0, **_GUIDE)
+        canvas.axes.axhline(0, **GUIDE)
         canvas.finish(t("column.row"), t("monitoring.plot.error"), whole_x=True)
 
     caption = t.sentences(

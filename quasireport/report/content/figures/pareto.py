@@ -5,9 +5,9 @@ import math
 import numpy as np
 from matplotlib.lines import Line2D
 
-from quasireport.language import fixed, r_squared
+from quasireport.language import as_typed, fixed, r_squared
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.content.study import StudyResults, delta
+from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas
 from quasireport.report.plots.plot import Plot
 
@@ -50,7 +50,7 @@ def pareto_figure(study: StudyResults) -> FigureBlock:
             canvas.note(t("role.linear"), (0, study.front.linear.r2), (0, -10), color=INK)
         if study.ceiling is not None:
             line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
-            canvas.key(line, t("plot.ceiling", ceiling=delta(study.ceiling)))
+            canvas.key(line, t("plot.ceiling", ceiling=as_typed(study.ceiling)))
         axes.margins(0.05, 0.13)
         canvas.finish(t("plot.nonlinearity"), study.r2_label)
 

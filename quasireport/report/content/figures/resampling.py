@@ -7,7 +7,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from quasireport.evidence.results.resampled import Bend, PredictorStability
-from quasireport.language import join, percent
+from quasireport.language import percent
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, INK, PALE, PINK, YELLOW, Canvas
@@ -41,5 +41,5 @@ def bends_figure(study: StudyResults, entries: Sequence[PredictorStability]) -> 
         for label, bend, entry in zip(labels, usual, entries, strict=True)
     ]
     row = 0.2 if max(len(str(label)) for label in labels) <= 26 else 0.28
-    plot = Plot("stability", t, draw, (4.6, 0.75 + row * len(entries)), join(summary, str(t("common.semicolon"))))
+    plot = Plot("stability", t, draw, (4.6, 0.75 + row * len(entries)), t.clauses(summary))
     return FigureBlock([plot], t("plot.bends_caption"))

@@ -1,7 +1,6 @@
 """The plots of residuals and influence."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -9,11 +8,10 @@ from quasireport.evidence import Influence
 from quasireport.evidence.results.outcomes import Calibration
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import StudyResults
-from quasireport.report.plots.canvas import BLUE, INK, Canvas
+from quasireport.report.plots.canvas import BLUE, GUIDE, Canvas
 from quasireport.report.plots.plot import Plot
 
 _NAMED = 3
-_GUIDE: dict[str, Any] = {"color": INK, "lw": 0.7, "ls": (0, (4, 3)), "zorder": 2}
 
 # Each plot's key, with the measures on its two axes.
 _PANELS = {
@@ -28,7 +26,7 @@ def _calibration(study: StudyResults, found: Calibration) -> Plot:
     t, (_, predicted, observed, lower, upper) = study.t, np.transpose(found.bins)
 
     def draw(canvas: Canvas) -> None:
-        canvas.axes.plot(predicted, predicted, **_GUIDE)
+        canvas.axes.plot(predicted, predicted, **GUIDE)
         canvas.axes.vlines(predicted, lower, upper, color=BLUE, alpha=0.25, lw=3)
         canvas.axes.plot(predicted, observed, "o", color=BLUE, ms=3.5, zorder=3)
         canvas.axes.margins(0.09)
@@ -49,9 +47,9 @@ def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
             canvas.scatter(x[finite], y[finite])
             if across == "quantile" and finite.any():
                 ends = [x[finite].min(), x[finite].max()]
-                axes.plot(ends, ends, **_GUIDE)
+                axes.plot(ends, ends, **GUIDE)
             elif up != "spread":
-                axes.axhline(0, **_GUIDE)
+                axes.axhline(0, **GUIDE)
             if across == "fitted":
                 axes.plot(influence.trend.fitted, getattr(influence.trend, up), color=BLUE, zorder=3)
             axes.margins(0.09)

@@ -13,7 +13,6 @@ from markupsafe import Markup
 
 from quasireport.arrays import Floats
 from quasireport.language import Span, Text, join, printable
-from quasireport.report.content import blocks
 from quasireport.report.content.blocks import Block, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.tree import Document, DocumentSection, walk
 from quasireport.report.plots.canvas import text_width
@@ -68,44 +67,45 @@ class WordBody:
         return self._fill(self.file.add_paragraph(), text, style)
 
     def _block(self, block: Block) -> None:
-        match block:
-            case blocks.Heading(text):
+        call: tuple[Any, ...] = block.macro, *block.arguments
+        match call:
+            case "heading", text:
                 self.paragraph(text, "Heading2")
-            case blocks.Paragraph(text):
+            case "paragraph", text:
                 self.paragraph(text)
-            case blocks.SmallPrint(text):
+            case "small_print", text:
                 self.paragraph(text, "SmallPrint")
-            case blocks.Bullets(items):
+            case "bullets", items:
                 for item in items:
                     self.paragraph(item, "ListBullet")
-            case blocks.CodeBlock(text):
+            case "code", text:
                 self.paragraph("", "SourceCode").add_run("\n".join(map(printable, text.rstrip().split("\n"))))
-            case blocks.Facts(items):
+            case "facts", items:
                 self._layout([[(term, "TableHeading"), (value, "TableText")] for term, value in items], [1, 2.6])
-            case blocks.Headline(items):
+            case "headline", items:
                 values, terms = [(v, "HeadlineValue") for _, v in items], [(t, "HeadlineTerm") for t, _ in items]
                 self._layout([values, terms], [1] * len(items))
-            case blocks.Callouts(items):
+            case "callouts", items:
                 for tone, title, body in items:
                     paragraph = self.paragraph("", f"Callout{tone.title()}")
                     self._write(paragraph, join([self._t(f"tone.{tone}"), title], "\u2002·\u2002"), bold=True)
                     self._write(paragraph, join([" ", body]))
-            case blocks.Banner((tone, title, body)):
+            case "banner", (tone, title, body):
                 paragraph = self.paragraph("", f"Banner{tone.title()}")
                 self._write(paragraph, title, bold=True)
                 self._write(paragraph, Text((Span("", "break"), *self._t.show(body).spans) if body else ()))
-            case blocks.EquationBlock(equation, legend):
+            case "equation", equation, legend:
                 for line in equation_lines(equation, int(self._width * _EQUATION_CHARACTERS_AN_INCH)):
                     self.paragraph("", "Equation")._p.append(line)
                 if legend:
                     self.paragraph(legend, "SmallPrint")
-            case blocks.Signatures(people, blanks, statement):
+            case "signatures", people, blanks, statement:
                 self._signatures(people, blanks, statement)
-            case TableBlock():
-                self._table(block)
-            case FigureBlock():
-                self._figure(block)
-            case blocks.RawMarkup(parts):
+            case "table", table, captioned:
+                self._table(table, captioned)
+            case "figure", figure:
+                self._figure(figure)
+            case "markup", parts:
                 words = [Markup(re.sub("<[^>]*>", "", p)).unescape() if isinstance(p, str) else p for p in parts]
                 if str(text := join(words)).strip():
                     self.paragraph(text)
@@ -156,8 +156,8 @@ class WordBody:
                 picture._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
         self._caption("figure", caption=figure.caption)
 
-    def _table(self, table: TableBlock) -> None:
-        if table.captioned:
+    def _table(self, table: TableBlock, captioned: bool) -> None:
+        if captioned:
             self._caption("table", title=table.title)
         cells: list[list[tuple[Cell, str]]] = [[(cell, "TableHeading") for cell in table.header]]
         cells += [[(cell, "TableText") for cell in row] for row in table.rows]
