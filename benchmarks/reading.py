@@ -37,6 +37,9 @@ def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
         mixed.assign(name=[f"case {row}" for row in range(rows)], time=pd.date_range("2020", periods=rows, freq="min")),
         {},
     )
+    keys = [f"{key:032x}" for key in random.integers(0, 2**62, rows)]
+    yield "codes and keys", short.iloc[:, :2].assign(code=[f"{row:08d}" for row in range(rows)], key=keys), {}
+    yield "quoted names", mixed.assign(name=[f"Иванов, И{row}" for row in random.integers(0, 50_000, rows)]), {}
     yield "decimal commas", mixed, {"sep": ";", "decimal": ","}
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
-from quasireport.tables.numerals import Numerals, matches, read_numerals
+from quasireport.tables.numerals import Numerals, matches, plain_numbers, read_digits, read_numerals
 
 _ERRORS = (
     "N/A DIV/0! VALUE! REF! NAME? NUM! NULL! SPILL! CALC! NV WERT! ZAHL! BEZUG! Н/Д ДЕЛ/0! ЗНАЧ! ССЫЛКА! ИМЯ? ЧИСЛО!"
@@ -26,31 +26,42 @@ _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
 _FLAG = r"\pZ*([*†‡]+|[(\[][a-zA-Z][)\]])|\pZ+(b?[bcdefnprsuz]{1,2}|[EPR])"
 _FLAGGED = rf"(.*\d[%)]?|[-:.]+)({_FLAG})|(.*\d[.,]\d+)[eprEPR]"
 _LONG_COLUMN = 20_000
+_CODE = r"\d{16,}|0\d+"  # more digits than a float keeps, or leading zeros
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 class ColumnCells:
     """A column split into stored numbers and text. Each distinct word is examined once."""
 
-    def __init__(self, column: pd.Series, na: Sequence[str] = (), *, skim: bool = False) -> None:
-        """With `skim`, a long column in which few words repeat is taken for what a sample shows: numbers or names."""
+    def __init__(self, column: pd.Series, na: Sequence[str] = (), *, skim: bool = False, marks: str = ".,") -> None:
+        """With `skim`, a long column in which few words repeat is taken for what a sample shows: numbers or labels.
+
+        It is taken for numbers only if their decimal mark is among `marks`.
+        """
         self.column, self.na = column, na
         self.stored, text = _split(column)
-        self.is_prose = False
+        self._gaps = None  # the only rows with text, in such a column of numbers
+        self.is_labels = False  # names, times or codes, with a word for each row
         if skim and self.stored is None and len(column) > _LONG_COLUMN:
-            sample = ColumnCells(column[:: len(column) // 1000], na)
-            marks, present = sample.decimal_marks, np.count_nonzero(~sample.missing)
-            self.is_prose = len(sample.words) > 500 and not sample.is_number.any()
-            if len(sample.words) > max(100, 0.99 * present) and not self.is_prose:
-                self.stored, text = _plain_numbers(text, marks, [*MARKERS, *na])
-                if self.stored is not None:
-                    self.decimal_marks = marks
+            step = len(column) // 1000
+            sample = ColumnCells(pd.Series([word for part in text.chunks for word in part[::step].to_pylist()]), na)
+            distinct = len(sample.words) / max(100, np.count_nonzero(~sample.missing))
+            self.is_labels = distinct > 0.9 and (sample.holds_codes or sample.is_number.sum() < 0.1 * len(sample.words))
+            if distinct > 0.5 and not self.is_labels and sample.decimal_marks <= set(marks):
+                self.stored = plain_numbers(text, sample.decimal_marks, ["", *MARKERS, *na])
+            if self.stored is not None:
+                self.decimal_marks, self._gaps = sample.decimal_marks, np.flatnonzero(np.isnan(self.stored))
+                text = text.filter(np.isnan(self.stored)) if len(self._gaps) else None
         self.has_text = text is not None
-        if self.is_prose:
-            words, self.codes = text.fill_null("").combine_chunks(), np.arange(len(column))
+        if text is None:
+            words, self.codes = pa.array([], pa.string()), np.arange(0)
+        elif self.is_labels:
+            words, self.codes = (text.fill_null("") if text.null_count else text).combine_chunks(), np.arange(len(text))
         else:
-            encoded = (pa.chunked_array([], pa.string()) if text is None else text).dictionary_encode().combine_chunks()
+            encoded = text.dictionary_encode().combine_chunks()
             words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().astype(np.intp)
+            if self._gaps is not None:
+                self.codes = self._in_gaps(self.codes, -1)
         self.words: pa.Array = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
@@ -59,7 +70,14 @@ class ColumnCells:
             return np.full(len(self.column), otherwise)
         if by_word.dtype == bool and not by_word.any() and not otherwise:
             return np.zeros(len(self.column), bool)
-        return by_word.copy() if self.is_prose else np.append(by_word, otherwise).take(self.codes)
+        if self._gaps is not None:
+            return self._in_gaps(by_word[self.codes[self._gaps]], otherwise)
+        return by_word.copy() if self.is_labels else np.append(by_word, otherwise).take(self.codes)
+
+    def _in_gaps(self, values: np.ndarray, otherwise: Any) -> np.ndarray:
+        spread = np.full(len(self.column), otherwise)
+        spread[self._gaps] = values
+        return spread
 
     def matching(self, pattern: str) -> Bools:
         return self.by_row(matches(self.words, pattern)) if self.has_text else np.zeros(len(self.column), bool)
@@ -85,7 +103,7 @@ class ColumnCells:
         """The words without their flags. Unless some number is bare, 30 s and 7 d have units instead."""
         # The quickest patterns come first, and settle most columns.
         needed = (r".*[^\d]", r"[-+]?[\d.,]*\d|.*\d ?[ep]", _FLAGGED)
-        if self.is_prose or not all(matches(self.words, pattern).any() for pattern in needed):
+        if self.is_labels or not all(matches(self.words, pattern).any() for pattern in needed):
             return self.words
         return pc.utf8_trim(pc.replace_substring_regex(self.words, f"^(?:{_FLAGGED})$", r"\1\5"), PADDING)
 
@@ -104,10 +122,7 @@ class ColumnCells:
 
     @cached_property
     def numerals(self) -> Numerals:
-        if self.is_prose:
-            nothing = np.broadcast_to(np.nan, len(self.words))
-            return Numerals(nothing, nothing, {})
-        numerals = read_numerals(self._unflagged)
+        numerals = read_digits(self.words) if self.is_labels else read_numerals(self._unflagged)
         numerals.point[self.markers] = numerals.comma[self.markers] = np.nan
         return numerals
 
@@ -115,12 +130,13 @@ class ColumnCells:
     def is_number(self) -> Bools:
         if not self.has_text:
             return ~self.blank
-        written = self.by_row(~np.isnan(np.fmax(self.numerals.point, self.numerals.comma)))
+        written = self.by_row(~(np.isnan(self.numerals.point) & np.isnan(self.numerals.comma)))
         return written if self.stored is None else written | ~np.isnan(self.stored)
 
     @cached_property
     def markers_among_numbers(self) -> Bools:
-        return self.markers | (self.is_number.any() and matches(self.words, _MARKERS_AMONG_NUMBERS))
+        among_numbers = not self.is_labels and self.is_number.any()
+        return self.markers | (among_numbers and matches(self.words, _MARKERS_AMONG_NUMBERS))
 
     @cached_property
     def is_word(self) -> Bools:
@@ -137,13 +153,20 @@ class ColumnCells:
         numbers = np.count_nonzero(self.is_number)
         if numbers == 0 or numbers >= np.count_nonzero(self.is_word):
             return bool(numbers)
+        if self.is_labels:
+            return False
         distinct_words = len(np.unique(self.codes[self.is_word]))
         return len(np.unique(self.numbers(".")[self.is_number])) > max(2, distinct_words)
 
     @cached_property
+    def holds_codes(self) -> bool:
+        """Whether the column is of identifiers, which would not survive as numbers."""
+        return self.has_text and (self.is_labels or bool(matches(self.words, _CODE).any())) and not self.decimal_marks
+
+    @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks for which some cell is proof."""
-        if not self.has_text:
+        if not self.has_text or self.is_labels:
             return set()
         no_point, no_comma = np.isnan(self.numerals.point), np.isnan(self.numerals.comma)
         return {mark for mark, proof in ((".", no_comma > no_point), (",", no_point > no_comma)) if proof.any()}
@@ -159,6 +182,8 @@ class ColumnCells:
             return np.asarray(self.stored, dtype=np.float64)
         point, comma, signs = self.numerals
         first, second = (point, comma) if mark == "." else (comma, point)
+        if self.stored is not None and np.isnan(point).all() and np.isnan(comma).all():
+            return self.stored.copy()
         values = self.by_row(np.where(np.isnan(first), second, first), np.nan)
         if self.stored is not None:
             values = np.where(self.codes < 0, self.stored, values)
@@ -189,23 +214,6 @@ def _split(column: pd.Series) -> tuple[np.ndarray | None, pa.ChunkedArray]:
     words = np.full(len(cells), None)
     words[other] = np.fromiter(map(str, cells[other]), object, len(other))
     return stored, pa.chunked_array([pa.array(words, pa.string())])
-
-
-def _plain_numbers(text: pa.ChunkedArray, marks: set[str], markers: list[str]) -> tuple[Floats | None, pa.ChunkedArray]:
-    """As `_split`, with the text as numbers if all but the marks for missing values are as programs write them."""
-    gaps = pc.is_in(text, pa.array(["", *markers], text.type))
-    plain, rest = (pc.if_else(gaps, None, text), pc.if_else(gaps, text, None)) if pc.any(gaps).as_py() else (text, None)
-    try:
-        if marks == {"."}:
-            return plain.cast(pa.float64()).to_numpy(), rest
-        if marks == {","} and not pc.any(pc.match_substring(plain, ".")).as_py():
-            return pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy(), rest
-        if not marks and matches(plain.filter(pc.starts_with(plain, "0")), "0").all():
-            values = plain.cast(pa.int64()).to_numpy().astype(np.float64)
-            return (None, text) if np.nanmax(values) >= 1e15 else (values, rest)
-    except pa.ArrowInvalid:
-        pass
-    return None, text
 
 
 def missing_cells(column: pd.Series) -> Bools:

@@ -19,7 +19,6 @@ from quasireport.tables.header import as_name
 from quasireport.tables.numerals import matches
 
 _TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
-_CODE = r"\d{16,}|0\d+"  # more digits than a float keeps, or leading zeros
 LIMIT = "[<>≤≥]=?"
 """What starts a value beyond a detection limit."""
 _LARGEST_EXACT = 2.0**53
@@ -52,7 +51,7 @@ def decimal_mark(cells: ColumnCells, in_file: set[str]) -> str | None:
 
 def _looks_grouped(cells: ColumnCells, mark: str) -> bool:
     """Whether a column has cells like 1.200 beside 980, which three fixed decimals would write as 980.000."""
-    if not (cells.has_text and cells.is_numeric):
+    if cells.is_labels or not (cells.has_text and cells.is_numeric):
         return False
     return bool(
         matches(cells.words, rf"-?[1-9]\d?\d?[{mark}]\d\d0").any() and matches(cells.words, r"-?[1-9]\d\d").any()
@@ -108,7 +107,7 @@ class Converter:
         }
 
     def convert(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
-        if cells.is_numeric and not _holds_codes(cells):
+        if cells.is_numeric and not cells.holds_codes:
             return self._numbers(name, cells, mark)
         if cells.missing.all():
             self._met(cells, cells.markers)
@@ -147,10 +146,10 @@ class Converter:
             missing = missing | self._coded(cells.numbers("."))
         if missing.all():
             return pd.Series(np.full(len(missing), np.nan), dtype=object)
-        if not pc.all(pc.string_is_ascii(words)).as_py():
-            # An accent typed as a separate character must not make a second level.
+        # An accent typed as a separate character must not make a second level. All words are checked at one go.
+        if not unicodedata.is_normalized("NFC", str(words.buffers()[-1], errors="ignore")):
             words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
-        in_place = cells.is_prose and not missing.any()
+        in_place = cells.is_labels and not missing.any()
         return (words if in_place else words.take(pa.array(cells.codes, mask=missing))).to_pandas()
 
     def categories(self, column: pd.Series) -> pd.Series:
@@ -194,7 +193,7 @@ class Converter:
         return coded
 
     def _met(self, cells: ColumnCells, markers: np.ndarray) -> None:
-        self.markers.update(dict.fromkeys(filter(None, cells.words.filter(markers).to_pylist())))
+        self.markers.update(dict.fromkeys(filter(None, cells.words.filter(markers).unique().to_pylist())))
 
     def _note_spelling(self, name: str, cells: ColumnCells, mark: str) -> None:
         point, comma, signs = cells.numerals
@@ -204,8 +203,3 @@ class Converter:
             large = cells.words.filter(np.abs(point if mark == "." else comma) >= 1000)
             for word in large.filter(matches(large, rf".*\d[^\d{mark}eE]\d{{3}}.*"))[:1].to_pylist():
                 self.thousands = re.sub(r"\s", " ", re.findall(r"\d(\D)\d{3}", word)[0])
-
-
-def _holds_codes(cells: ColumnCells) -> bool:
-    """Whether the column is of identifiers, which would not survive as numbers."""
-    return cells.has_text and bool(matches(cells.words, _CODE).any()) and not cells.decimal_marks

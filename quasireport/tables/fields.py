@@ -24,7 +24,7 @@ class Fields(NamedTuple):
 
 @dataclass(frozen=True)
 class Splitter:
-    """One way of cutting text whose lines all end in a line feed."""
+    """One way of cutting UTF-8 text whose lines all end in a line feed."""
 
     separator: str
     wide_gaps: bool = False  # one space is part of a field, and only more separate two
@@ -32,56 +32,57 @@ class Splitter:
 
     def rows(self, sample: str) -> list[list[str]]:
         """The rows of a short sample, which may end inside a quote."""
-        sample, delimiter = self._delimited(sample)
-        if (opened := _open_quote(sample, delimiter)) is not None:
-            sample = sample[:opened] + "?\n"
-        table, uneven = _parse(sample, delimiter, 1)
+        data, delimiter = self._delimited(sample.encode())
+        if (opened := _open_quote(data, delimiter)) is not None:
+            data = data[:opened] + b"?\n"
+        table, uneven = _parse(data, delimiter, 1)
         return [uneven.get(row, [cell] if cell else []) for row, cell in enumerate(table[0].to_pylist())]
 
-    def fields(self, text: str, width: int) -> Fields:
-        text, delimiter = self._delimited(text)
+    def fields(self, data: bytes, width: int) -> Fields:
+        data, delimiter = self._delimited(data)
         try:
-            fields = _parse(text, delimiter, width)
+            fields = _parse(data, delimiter, width)
         except pa.ArrowInvalid:
             fields = None
         # A quote left open would swallow rows, so a row of several lines must be well formed.
-        in_doubt = '"' in text and (fields is None or len(fields.table) != text.count("\n"))
-        if in_doubt and (opened := _open_quote(text, delimiter)) is not None:
-            line = text.count("\n", 0, opened) + 1
+        in_doubt = b'"' in data and (fields is None or len(fields.table) != data.count(b"\n"))
+        if in_doubt and (opened := _open_quote(data, delimiter)) is not None:
+            line = data.count(b"\n", 0, opened) + 1
             raise InputError(f'Line {line:,} opens a quote (") that is not closed. Close or remove the quote.')
         if fields is None:
             raise line_too_long()
         return fields
 
-    def _delimited(self, text: str) -> tuple[str, str]:
+    def _delimited(self, data: bytes) -> tuple[bytes, str]:
         """The text with one character between fields and no space before a quote, and that character."""
         delimiter = "\t" if self.starts or self.wide_gaps else self.separator
         if self.separator == " ":
-            lines, spans = text.split("\n"), list(pairwise([*self.starts, None]))
+            lines, spans = data.decode().split("\n"), list(pairwise([*self.starts, None]))
             if self.starts:
                 lines[:-1] = ["\t".join(line[start:end].strip() for start, end in spans) for line in lines[:-1]]
             elif self.wide_gaps:
                 lines = [re.sub(r"\s{2,}", "\t", line.strip()) for line in lines]
             else:
                 lines = [line.strip().replace("\t", " ") if '"' in line else " ".join(line.split()) for line in lines]
-            text = "\n".join(lines)
-        if '"' in text and (f"{delimiter} " in text or '\n "' in text):
-            text = re.sub(rf'(?<![^{re.escape(delimiter)}\n])(?: *("{_QUOTED})| +)', r"\1", text)
-        return text, delimiter
+            data = "\n".join(lines).encode()
+        ends = re.escape(delimiter) + r"\n"
+        if b'"' in data and (delimiter == " " or (b' "' in data and re.search(f'[{ends}] +"'.encode(), data))):
+            data = re.sub(rf'(?<![^{ends}])(?: *("{_QUOTED})| +)'.encode(), rb"\1", data)
+        return data, delimiter
 
 
 def line_too_long() -> InputError:
     return InputError(f"A line is over the limit of {LONGEST_LINE:,} characters. Put each row on a line.")
 
 
-def _open_quote(text: str, delimiter: str) -> int | None:
+def _open_quote(data: bytes, delimiter: str) -> int | None:
     """Where a field opens a quote that closes neither on its line nor at the end of a field."""
     ends = re.escape(delimiter) + r"\n"
-    quotes = re.finditer(rf'"(?<![^{ends}]")(?:[^"\n]*(?:""[^"\n]*)*"(?!")|{_QUOTED}(?= *[{ends}])|())', text)
-    return next((quote.start() for quote in quotes if quote[1] is not None), None)
+    quotes = rf'"(?<![^{ends}]")(?:[^"\n]*(?:""[^"\n]*)*"(?!")|{_QUOTED}(?= *[{ends}])|())'
+    return next((quote.start() for quote in re.finditer(quotes.encode(), data) if quote[1] is not None), None)
 
 
-def _parse(text: str, delimiter: str, width: int) -> Fields:
+def _parse(data: bytes, delimiter: str, width: int) -> Fields:
     """Arrow takes rows of one width only, so the others are set aside, padded to the longest, and parsed in turn."""
     aside: list[pyarrow.csv.InvalidRow] = []
 
@@ -89,8 +90,8 @@ def _parse(text: str, delimiter: str, width: int) -> Fields:
         aside.append(row)
         return "skip"
 
-    quoted = '"' in text
-    data = text.encode() + b"\n" * quoted  # an empty last row shows whether a quote swallowed it
+    quoted = b'"' in data
+    data += b"\n" * quoted  # an empty last row shows whether a quote swallowed it
     names = [str(position) for position in range(width)]
 
     def read(handler: Callable[..., str] | None) -> pa.Table:
@@ -109,12 +110,12 @@ def _parse(text: str, delimiter: str, width: int) -> Fields:
     check_size(len(table) + len(aside), width)
     if not aside:
         return Fields(table, {})
-    if _open_quote(aside[-1].text + "\n", delimiter) is not None:
+    if _open_quote(f"{aside[-1].text}\n".encode(), delimiter) is not None:
         raise pa.ArrowInvalid("The text ends inside a quote.")
     longest = max(width, *(row.actual_columns for row in aside))
     check_size(len(aside), longest)
     padded = "".join(f"{row.text}{delimiter * (longest - row.actual_columns)}\n" for row in aside)
-    others = _parse(padded, delimiter, longest).table
+    others = _parse(padded.encode(), delimiter, longest).table
     positions = np.array([row.number - 1 for row in aside])
     order = np.insert(np.arange(len(table)), positions - np.arange(len(aside)), len(table) + np.arange(len(aside)))
     cells = zip(aside, *(column.to_pylist() for column in others.columns), strict=True)

@@ -39,6 +39,47 @@ def plain(mark: str) -> str:
     return rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+){_EXPONENT}"
 
 
+def plain_numbers(text: pa.ChunkedArray, marks: set[str], markers: list[str]) -> Floats | None:
+    """A column of nothing but markers and numbers as programs write them, with one decimal mark or none. Else None.
+
+    It works on Arrow's bytes, since a pattern or a look-up for each cell costs more than parsing it.
+    """
+    if len(marks) > 1 or text.null_count:
+        return None
+    values, done = np.full(len(text), np.nan), 0
+    numeric_markers = [marker for marker in markers if marker[-1:].isdecimal()]
+    for part in filter(len, text.cast(pa.large_string()).chunks):
+        _, offsets, data = part.buffers()
+        if marks == {","}:
+            data = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+        edges = np.frombuffer(offsets, np.int64)[part.offset : part.offset + len(part) + 1]
+        characters, lengths = np.frombuffer(data or b" ", np.uint8), np.diff(edges)
+        last = characters[edges[1:] - 1]
+        numeric = (lengths > 0) & (last >= ord("0")) & (last <= ord("9"))
+        if numeric_markers:
+            numeric &= ~pc.is_in(part, pa.array(numeric_markers, part.type)).to_numpy(zero_copy_only=False)
+        if not marks and ((characters.take(edges[:-1], mode="clip") == ord("0")) & (lengths > 1)).any():
+            return None  # a code
+        numbers = pa.Array.from_buffers(part.type, len(part), [None, offsets, data], offset=part.offset)
+        if not numeric.all():
+            if not set(part.filter(~numeric).unique().to_pylist()) <= set(markers):
+                return None
+            numbers = numbers.filter(numeric)
+        try:
+            parsed = numbers.cast(pa.float64() if marks else pa.int64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        values[done : (done := done + len(part))][numeric if len(parsed) < len(part) else slice(None)] = parsed
+    return values if marks or np.fmax.reduce(values) < 1e15 else None
+
+
+def read_digits(words: pa.Array) -> Numerals:
+    """Only the words that are all digits, which takes no pattern."""
+    values, digits = np.full(len(words), np.nan), pc.ascii_is_decimal(words).to_numpy(zero_copy_only=False)
+    values[digits] = _floats(words.filter(digits))
+    return Numerals(values, values, {})
+
+
 def read_numerals(words: pa.Array) -> Numerals:
     point, comma = np.full((2, len(words)), np.nan)
     signs: dict[str, Bools] = {}

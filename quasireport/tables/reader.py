@@ -158,8 +158,10 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Rea
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
 
     def examined(columns: Iterable[pd.Series]) -> list[ColumnCells]:
-        skim = [name not in options.text_columns and options.decimal is None for name in names]
-        return [ColumnCells(column, options.na, skim=quick) for column, quick in zip(columns, skim, strict=True)]
+        return [
+            ColumnCells(column, options.na, skim=name not in options.text_columns, marks=options.decimal or ".,")
+            for name, column in zip(names, columns, strict=True)
+        ]
 
     columns = examined(grid.columns)
     skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]], options.keep_summaries)

@@ -5,6 +5,7 @@ matches a cell of 6,856 to the unit does so by chance about once in 6,856 times,
 """
 
 from collections.abc import Iterator
+from itertools import compress
 from math import comb, prod
 
 import numpy as np
@@ -19,34 +20,41 @@ _LARGEST_ROWS = 10_000
 def find_sums(columns: list[Floats], among: Bools, *, blocks: bool) -> Bools:
     """Which of some rows are sums. The search is repeated without those found, for a country above its regions."""
     found = np.zeros(np.count_nonzero(among), bool)
-    table = np.zeros((len(columns), len(found)))
-    for row, column in zip(table, columns, strict=True):
-        values = column if among.all() else column[among]
-        np.copyto(row, values, where=(values < 1e15) & (values > -1e15))
-    while min(table.shape) > 1 and len(sums := _sums(table, blocks)):
+    table = [_addable(column if among.all() else column[among]) for column in columns]
+    while len(table) > 1 and len(table[0]) > 1 and len(sums := _sums(table, blocks)):
         found[np.flatnonzero(~found)[sums]] = True
-        table = np.delete(table, sums, axis=1)
+        table = [np.delete(column, sums) for column in table]
     return found
 
 
-def _sums(table: Floats, blocks: bool) -> Ints:
-    width, length = table.shape
+def _addable(column: Floats) -> Floats:
+    ordinary = (column < 1e15) & (column > -1e15)
+    return column if ordinary.all() else np.where(ordinary, column, 0)
+
+
+def _rows(table: list[Floats], rows: Ints | slice) -> Floats:
+    return np.array([column[rows] for column in table])
+
+
+def _sums(table: list[Floats], blocks: bool) -> Ints:
+    width, length = len(table), len(table[0])
     running = np.zeros((width, length + 1))
-    np.cumsum(table, axis=1, out=running[:, 1:])
-    sample = table[:, :: max(1, length // 2000)]
+    for column, sums in zip(table, running, strict=True):
+        np.cumsum(column, out=sums[1:])
+    sample = _rows(table, slice(None, None, max(1, length // 2000)))
     steps = np.array([_resolution(column) for column in sample]) + 1e-15 * np.abs(running[:, -1])
     sure, likely, covered = set(), set(), np.zeros(length, bool)
     for leading in np.argsort(-np.abs(sample).mean(axis=1) / steps)[:_LEADING_COLUMNS]:
         for rows, low, high in _candidates(table[leading], running[leading], blocks):
             inside = (low <= rows) & (rows < high)
-            cells, counts = table[:, rows], high - low - inside
+            cells, counts = _rows(table, rows), high - low - inside
             misses = np.abs(running[:, high] - running[:, low] - inside * cells - cells)
             # Each addend may have been rounded by itself, which gives a standard deviation of 0.29 steps each.
             agrees = (misses <= 0.9 * steps[:, None] * np.sqrt(counts + 1)) & (cells != 0) & (counts > 1)
             at_best = np.where(agrees, steps[:, None] / np.maximum(np.abs(cells), steps[:, None]), 1).prod(axis=0)
             for at in np.flatnonzero((agrees.sum(axis=0) > 1) & (at_best < 10 * _CHANCE)):
                 row, stretch, agreeing = rows[at], np.arange(low[at], high[at]), agrees[:, at]
-                addends = table[np.ix_(agreeing, stretch[stretch != row])]
+                addends = _rows(list(compress(table, agreeing)), stretch[stretch != row])
                 chance = _chance(cells[agreeing, at], addends, steps[agreeing], width)
                 # Any row might add up a block, and the block might end anywhere.
                 chance *= 1 if inside[at] else counts[at]
@@ -70,9 +78,10 @@ def _resolution(column: Floats) -> float:
 
 def _candidates(column: Floats, running: Floats, blocks: bool) -> Iterator[tuple[Ints, Ints, Ints]]:
     """Rows, each with the start and end of the stretch that it comes nearest to adding up in this column."""
-    sizes = np.abs(column)
+    positive = column.min() >= 0
+    sizes = column if positive else np.abs(column)
     yield np.array([sizes.argmax()]), np.array([0]), np.array([len(column)])
-    if blocks and column.min() >= 0:
+    if blocks and positive:
         rows = np.flatnonzero(
             sizes >= np.quantile(sizes[:: 1 + len(sizes) // 2000], max(0, 1 - _LARGEST_ROWS / len(sizes)))
         )

@@ -1,5 +1,7 @@
 """Text files: from bytes to a grid."""
 
+import codecs
+import io
 import re
 from collections import Counter
 from dataclasses import replace
@@ -19,22 +21,22 @@ from quasireport.tables.splitting import find_splitter
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
 _SAMPLE_BYTES = 65_536
-_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_DECLARATION = re.compile(rb'"?sep=([\t -~])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata or SPSS."
 
 
 def read_text(data: bytes, options: ReadRequest) -> Grid:
-    text, encoding = _decoded(data, options.encoding)
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    text = text if text.endswith("\n") else text + "\n"
-    if declared := _DECLARATION.match(text):
-        text = text[declared.end() :]
-    lines = [line[0] for line in islice(re.finditer(r".*\n", text), HEAD_ROWS + (options.header_row or 0))]
+    data, encoding = _as_utf8(data, options.encoding)
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    data = data if data.endswith(b"\n") else data + b"\n"
+    if declared := _DECLARATION.match(data):
+        data = data[declared.end() :]
+    lines = [line.decode() for line in islice(io.BytesIO(data), HEAD_ROWS + (options.header_row or 0))]
     if max(map(len, lines)) > LONGEST_LINE:
         raise line_too_long()
     if re.match(r'\s*(<[?!]|<(html|table)|(\[\s*)?\{\s*")', "".join(lines[:3]), re.IGNORECASE):
         raise InputError("It holds HTML, XML or JSON, not a table. Save it as CSV or xlsx.")
-    separator = options.separator or (declared[1] if declared else None)
+    separator = options.separator or (declared[1].decode() if declared else None)
     splitter = find_splitter(lines[max(0, (options.header_row or 0) - 1) :], separator)
     head = splitter.rows("".join(lines))
     header = _aligned(find_header(head, options), head, splitter.separator)
@@ -42,11 +44,12 @@ def read_text(data: bytes, options: ReadRequest) -> Grid:
     usual = [length for length, _ in Counter(map(len, head[header.start :])).most_common(1)]
     facts = {"format": "text", "encoding": encoding, "separator": splitter.separator, **header.facts}
     grid = Grid(header.names, [], facts, header.units, header.labels)
-    _fill(grid, splitter.fields(text, max([len(header.names), *usual])), header.start)
+    _fill(grid, splitter.fields(data, max([len(header.names), *usual])), header.start)
     return grid
 
 
-def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as Arrow takes it, and the encoding that it had."""
     sample = _telling(data)
     # A Cyrillic word is a run of bytes outside ASCII. A lone one is a sign or an accent, as in £5 or m³.
     candidates = [name for name in _ENCODINGS if name != "cp1251" or re.search(rb"[\x80-\xff]{2}", sample)]
@@ -54,7 +57,11 @@ def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
         raise InputError(_UNKNOWN_FORMAT)
     try:
-        return str(data, encoding).removeprefix("\ufeff"), encoding.lower().removesuffix("-sig")
+        if codecs.lookup(encoding).name != "utf-8":
+            data = str(data, encoding).encode()
+        elif sample:  # ASCII needs no check
+            data.decode()
+        return data.removeprefix(codecs.BOM_UTF8), encoding.lower().removesuffix("-sig")
     except LookupError:
         raise InputError(f"There is no encoding '{encoding}'. Try {option('encoding', 'cp1252')}.") from None
     except UnicodeError as error:

@@ -8,9 +8,12 @@ import numpy as np
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
+from quasireport.tables.numerals import matches
 from quasireport.tables.sums import find_sums
 
 _MOST_COLUMNS = 40
+_END_ROWS = 1_000
+_LABEL = "(?i:({})[:：.]?)"
 _SUM = (
     r"(.* )?(sub-?)?totals?( .*)?|sum|summe|gesamt|totale|suma|somme|overall|all"
     r"|(итого?|всего)( .*)?|.* итог|сумма|.*[合総小集]計|計|σ"
@@ -32,12 +35,12 @@ def find_totals(columns: list[ColumnCells], marks: list[str], data: Bools) -> Bo
     if not numeric or np.count_nonzero(data) < 3:
         return totals
     values = [cells.numbers(mark) for cells, mark in numeric]
-    any_label = (data & _labelled(columns, "|".join([_SUM, *_STATISTICS]))).any()
-    sums = np.flatnonzero(any_label and data & _labelled(columns, _SUM))
+    worded = _with_labels(columns, values, data)
+    sums = np.flatnonzero(_labelled(worded, _SUM, data))
     plain = data.copy()
     plain[sums] = False
     # Other summaries come once each and at the end. Anywhere else, Average or N is a level.
-    found = {pattern: np.flatnonzero(plain & _labelled(columns, pattern)) for pattern in _STATISTICS if any_label}
+    found = {pattern: np.flatnonzero(_labelled(worded, pattern, plain)) for pattern in _STATISTICS if worded}
     statistics = {int(rows[0]): _STATISTICS[pattern] for pattern, rows in found.items() if len(rows) == 1}
     last = len(plain) - 1
     while last >= 0 and (last in statistics or not plain[last]):
@@ -60,8 +63,19 @@ def find_totals(columns: list[ColumnCells], marks: list[str], data: Bools) -> Bo
     return totals
 
 
-def _labelled(columns: list[ColumnCells], pattern: str) -> Bools:
-    return np.logical_or.reduce([cells.matching(f"(?i:({pattern})[:：.]?)") for cells in columns])
+def _with_labels(columns: list[ColumnCells], values: list[Floats], data: Bools) -> list[ColumnCells]:
+    """The columns that name some summary. If a long list of names does, it does so near an end or in an extreme row."""
+    pattern = _LABEL.format("|".join([_SUM, *_STATISTICS]))
+    if any(cells.is_labels for cells in columns):
+        rows = np.flatnonzero(data)
+        largest = [(column == end.reduce(column)).argmax() for column in values for end in (np.fmin, np.fmax)]
+        telling = np.r_[rows[:_END_ROWS], rows[-_END_ROWS:], largest]
+    words = (cells.words.take(telling) if cells.is_labels else cells.words for cells in columns)
+    return [cells for cells, some in zip(columns, words, strict=True) if matches(some, pattern).any()]
+
+
+def _labelled(columns: list[ColumnCells], pattern: str, among: Bools) -> Bools:
+    return among & np.logical_or.reduce([cells.matching(_LABEL.format(pattern)) for cells in columns], initial=False)
 
 
 def _shows(cells: Floats | float, exact: Floats | float) -> Bools:

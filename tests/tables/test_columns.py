@@ -96,16 +96,35 @@ def test_a_long_column_of_names(read):
     assert (frame["name"][7], frame["name"].iloc[-1], reading_of(frame).totals_rows) == ("padded", "case 29999", 1)
 
 
-@pytest.mark.parametrize("odd", ["NA", "", "oops", " 7 ", "007", "2.5", "1 234"])
+@pytest.mark.parametrize("place", [0, 17_000, 30_000])
+def test_a_total_anywhere_among_many_names(read, place):
+    lines = [f"case {row},{row % 7 - 4}\n" for row in range(30_000)]
+    lines.insert(place, f"Total,{sum(row % 7 - 4 for row in range(30_000))}\n")
+    frame = read("name,y\n" + "".join(lines))
+    assert (len(frame), reading_of(frame).totals_rows) == (30_000, 1)
+
+
+@pytest.mark.parametrize("written", ["{:06d}", "{:x}", "é{}", "e\u0301{}"])
+def test_a_long_column_of_labels_is_read_as_a_short_one_is(read, monkeypatch, written):
+    cells = [written.format(row + 0xAAAA) for row in range(3000)]
+    cells[1999], cells[2002] = "NA", ""
+    content = "x,y\n" + "".join(f"{cell},1.5\n" for cell in cells)
+    careful = read(content)
+    monkeypatch.setattr("quasireport.tables.cells._LONG_COLUMN", 1000)
+    pd.testing.assert_frame_equal(read(content), careful)
+    assert reading_of(read(content)) == reading_of(careful)
+
+
+@pytest.mark.parametrize("odd", ["NA", "", "oops", " 7 ", "007", "2.5", "2,5", "1 234", "-99", "1e3", "inf", "5."])
 @pytest.mark.parametrize("written", ["{}", "{}.25", "{},25"])
 def test_a_long_column_of_numbers_is_read_as_a_short_one_is(read, monkeypatch, odd, written):
     cells = [written.format(row) for row in range(3000)]
     cells[2000 - 1] = odd
     content = "x;g\n" + "".join(f"{cell};a\n" for cell in cells)
-    careful = read(content)
+    careful = read(content, na=-99)
     monkeypatch.setattr("quasireport.tables.cells._LONG_COLUMN", 1000)
-    pd.testing.assert_frame_equal(read(content), careful)
-    assert reading_of(read(content)) == reading_of(careful)
+    pd.testing.assert_frame_equal(read(content, na=-99), careful)
+    assert reading_of(read(content, na=-99)) == reading_of(careful)
 
 
 @pytest.mark.parametrize(("cell", "flag"), [("2,5 p", "p"), ("2,5*", "*"), ("2,5 (e)", "(e)"), ("2,5E", "E")])

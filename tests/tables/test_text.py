@@ -149,7 +149,7 @@ def test_rows_of_any_length_are_cut_as_the_csv_module_wrote_them(seed):
     rows = [random.choice(words, random.choice([2, 3, 3, 3, 6])).tolist() for _ in range(40)]
     csv.writer(stream := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
     assert Splitter(separator).rows(stream.getvalue()) == rows
-    table = Splitter(separator).fields(stream.getvalue(), 3).table
+    table = Splitter(separator).fields(stream.getvalue().encode(), 3).table
     assert [list(row.values()) for row in table.to_pylist()] == [[*row, ""][:3] for row in rows]
 
 
