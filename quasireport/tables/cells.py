@@ -45,7 +45,7 @@ class ColumnCells:
         if skim and self.stored is None and len(column) > _LONG_COLUMN:
             step = len(column) // 1000
             sample = ColumnCells(pd.Series([word for part in text.chunks for word in part[::step].to_pylist()]), na)
-            distinct = len(sample.words) / max(100, np.count_nonzero(~sample.missing))
+            distinct = len(sample.words) / max(100, int(np.count_nonzero(~sample.missing)))
             self.is_labels = distinct > 0.9 and (sample.holds_codes or sample.is_number.sum() < 0.1 * len(sample.words))
             if distinct > 0.5 and not self.is_labels and sample.decimal_marks <= set(marks):
                 self.stored = plain_numbers(text, sample.decimal_marks, ["", *MARKERS, *na])

@@ -165,7 +165,7 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Rea
 
     columns = examined(grid.columns)
     skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]], options.keep_summaries)
-    grid.facts.update({kind: int(np.count_nonzero(rows)) for kind, rows in skipped.items()})
+    grid.facts.update({kind: grid.facts.get(kind, 0) + int(rows.sum()) for kind, rows in skipped.items()})
     other = np.logical_or.reduce(list(skipped.values()))
     if other.all():
         raise InputError("It has column names but no rows of data. Check that it was saved in full.")

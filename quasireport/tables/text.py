@@ -43,6 +43,10 @@ def read_text(data: bytes, options: ReadRequest) -> Grid:
     # Parsing is quickest at the width of most rows, which may all end in a separator.
     usual = [length for length, _ in Counter(map(len, head[header.start :])).most_common(1)]
     facts = {"format": "text", "encoding": encoding, "separator": splitter.separator, **header.facts}
+    # Skipping a row means examining the columns again, which the usual empty last line need not cost.
+    if data.endswith(b"\n\n"):
+        trimmed = data.rstrip(b"\n") + b"\n"
+        facts["empty_rows"], data = len(data) - len(trimmed), trimmed
     grid = Grid(header.names, [], facts, header.units, header.labels)
     _fill(grid, splitter.fields(data, max([len(header.names), *usual])), header.start)
     return grid
