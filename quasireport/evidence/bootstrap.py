@@ -82,7 +82,7 @@ class Bootstrap:
     @classmethod
     def of(cls, resampler: Resampler) -> "Bootstrap":
         procedure, rows, response = resampler.procedure, resampler.rows, resampler.model.sample.response
-        start = OnScale(response)(procedure.run(rows, Effort(resampler.fold_budget)))
+        start = OnScale(response)(procedure.run(rows, resampler.fold_effort))
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit, plain = procedure.family.estimate(scaled, flexible.design), scaled.projection(flexible.design).columns
         fitted = plain.basis @ fit.params

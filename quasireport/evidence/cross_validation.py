@@ -63,7 +63,7 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         verdict = "unclear" if np.subtract(*own.gain("chosen", "linear")) > 0 else verdict
     wild = given.wild()
     return Validation(
-        plan=resampler.plan(resampler.fold_budget, [outcome.exact for outcome in outcomes]),
+        plan=resampler.plan(resampler.fold_effort, [outcome.exact for outcome in outcomes]),
         folds=len(folds),
         loss=resampler.procedure.family.loss,
         rows=len(given.positions),

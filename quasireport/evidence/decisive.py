@@ -59,7 +59,7 @@ class _RowDeletion:
     def __init__(self, resampler: Resampler, plain: Projection, points: Points) -> None:
         self.resampler, self.plain, self.points = resampler, plain, points
         self.model, self.contest, self.sample = resampler.model, resampler.contest, resampler.model.sample
-        self.effort = Effort(resampler.fold_budget)
+        self.effort = resampler.fold_effort
         self.most = max(1, min(LARGEST_GROUP, len(self.sample) // _ROWS_PER_MEMBER, plain.df_resid - 2))
         self._rows: dict[bytes, Rows] = {}
 

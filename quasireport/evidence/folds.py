@@ -60,7 +60,7 @@ def make_folds(resampler: Resampler) -> list[Fold]:
 
 def predict_held_out(resampler: Resampler, folds: list[Fold]) -> list[HeldOut]:
     return run_tasks(
-        _FoldJob(resampler.procedure, resampler.rows, Effort(resampler.fold_budget)),
+        _FoldJob(resampler.procedure, resampler.rows, resampler.fold_effort),
         folds,
         description="Cross-validation folds",
         total=len(folds),

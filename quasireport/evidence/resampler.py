@@ -14,7 +14,7 @@ from quasireport.sample import Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Columns
 from quasireport.selection.fixed import Fixed, fixed_procedure
-from quasireport.selection.procedure import HASTY, Effort, Procedure
+from quasireport.selection.procedure import Effort, Procedure
 from quasireport.selection.rows import LARGE, Rows, thinned_positions
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
@@ -120,12 +120,11 @@ class Resampler:
     @property
     def draw_effort(self) -> Effort:
         """With so many candidates that a proof could not even be set up, the recommendation's descent stands alone."""
-        hopeless = self.options.budget is None and self.draw_budget == _DRAW_BUDGETS[0]
-        return HASTY if hopeless and self.procedure.rule.name == "recommendation" else Effort(self.draw_budget)
+        return Effort(self.draw_budget, proofs=self.options.budget is not None or self.draw_budget > _DRAW_BUDGETS[0])
 
     @property
-    def fold_budget(self) -> int:
-        return _FOLD_BUDGET_MULTIPLE * self.draw_budget
+    def fold_effort(self) -> Effort:
+        return self.draw_effort._replace(budget=_FOLD_BUDGET_MULTIPLE * self.draw_budget)
 
     @property
     def winner_budget(self) -> int:
@@ -135,7 +134,7 @@ class Resampler:
     def gains_from_threads(self) -> bool:
         return len(self.positions) * self._width > _CELLS_FOR_THREADS
 
-    def plan(self, budget: int, exact: Bools | list[bool]) -> Plan:
+    def plan(self, effort: Effort, exact: Bools | list[bool]) -> Plan:
         held: dict[HeldFixed, bool] = {
             # A model that comes without its contest cannot be chosen again either.
             "pick": self.procedure.rule.name == "analyst" and (self.contest or self.model.choice) is not None,
@@ -147,7 +146,7 @@ class Resampler:
             units=int(self.units.max()) + 1,
             column=self.ties.groups_name or self.ties.time_name,
             held_fixed=tuple(step for step in held if held[step]),
-            budget=budget if self.contest else None,
+            budget=effort.budget if self.contest else None,
             unproven=len(exact) - int(np.sum(exact)),
             subsample=len(self.positions) if len(self.positions) < len(self.sample) else None,
         )

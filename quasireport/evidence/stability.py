@@ -48,7 +48,7 @@ def measure_stability(resampler: Resampler) -> Stability | Unavailable:
         draw.response == model.sample.response and draw.design.spans.keys() == design.spans.keys() for draw in draws
     ]
     return Stability(
-        plan=resampler.plan(resampler.draw_budget, [draw.exact for draw in draws]),
+        plan=resampler.plan(resampler.draw_effort, [draw.exact for draw in draws]),
         draws=len(attempts),
         failed=len(attempts) - len(draws),
         same_model=float(np.mean(same)),

@@ -84,7 +84,7 @@ class _Trial:
 
     def __init__(self, start: Selection, stages: tuple[Stage, ...]) -> None:
         self.start, self._stages = start, stages
-        self.found = replace(start, effort=HASTY).through(stages)
+        self.found = (replace(start, effort=HASTY) if start.effort.proofs else start).through(stages)
         self.score = _score(self.found)
 
     def in_full(self) -> Selection:

@@ -86,7 +86,12 @@ def _exchange(arrays: SearchArrays, tableau: Tableau, ceiling: int, pinned: int)
         width = stop - start if arrays.joint[group] else 1
         others = size - width if current >= 0 else size
         if width > 1:
-            # A factor's worth is found by trying the other way.
+            # A factor's first column holds most of its worth. If that does not settle it, the other way is tried.
+            price = arrays.price[start] + arrays.size_price[others + width] - arrays.size_price[others]
+            if tableau.swept[start]:
+                least = tableau.diagonal[y] - tableau.rows[start, y] ** 2 / tableau.rows[start, start]
+                if not arrays.optional[group] or tableau.diagonal[y] + _SMALLEST_GAIN < least * math.exp(-2 * price):
+                    continue
             choice, before = start, tableau.diagonal[y]
             _move(arrays, tableau, group, start if current < 0 else -1)
             without, within = max(before, tableau.diagonal[y]), min(before, tableau.diagonal[y])
