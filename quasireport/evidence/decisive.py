@@ -24,7 +24,6 @@ from quasireport.families.fit import Estimate
 from quasireport.families.projection import Projection
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
-from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
 from quasireport.terms.specification import Specification
 

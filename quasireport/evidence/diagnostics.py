@@ -87,7 +87,7 @@ def shared_checks(model: Model, plain: Projection, dependence: Dependence) -> Di
 class _Tests:
     """Tests of the weighted residuals, which are in units of their own spread so that no power of them overflows.
 
-    With groups or times, `fit` and `residuals` are those of generalised least squares, whose rows are independent.
+    With groups or times, `basis` and `residuals` are those of generalised least squares, whose rows are independent.
     """
 
     def __init__(self, model: Model, plain: Projection, tested: Ints, dependence: Dependence) -> None:
@@ -96,18 +96,19 @@ class _Tests:
         basis = plain.columns.vectors[tested]
         if len(tested) < len(model.sample):  # the down-weighted rows may have been all that a level had
             basis = _new_directions(basis)
-        self.unweighted = plain.columns.basis[tested]
-        self.basis = basis * math.sqrt(len(tested))
-        unit = math.sqrt(plain.rss / len(plain.residuals))
-        self.fit: Any = OLS(plain.residuals[tested] / unit, self.basis, hasconst=True).fit()
-        self.ordinary = self.fit
-        self.fitted = model.sample.y[tested] - self.fit.resid * unit / self.root
-        self.correlation = Correlation.of(self.fit.resid, dependence, self.basis.shape[1])
+        self.unweighted, unit = plain.columns.basis[tested], math.sqrt(plain.rss / len(plain.residuals))
+        self.df = len(tested) - basis.shape[1]
+        self.plain_basis = self.basis = basis
+        self.plain_residuals = self.residuals = self._apart(plain.residuals[tested] / unit)
+        self.fitted = model.sample.y[tested] - self.residuals * unit / self.root
+        self.correlation = Correlation.of(self.residuals, dependence, basis.shape[1])
         if dependence:
-            self.basis = self.correlation.whiten(self.basis, dependence)
-            whitened = self.correlation.whiten(self.fit.resid[:, None], dependence)[:, 0]
-            self.fit = OLS(whitened, self.basis, hasconst=True).fit()
-        self.residuals: Floats = self.fit.resid
+            self.basis = _new_directions(self.correlation.whiten(basis, dependence))
+            self.residuals = self._apart(self.correlation.whiten(self.residuals[:, None], dependence)[:, 0])
+
+    def _apart(self, columns: Floats) -> Floats:
+        """What the model's own columns leave of these."""
+        return columns - self.basis @ (self.basis.T @ columns)
 
     def unequal_variance(self) -> Diagnostic:
         if (test := breusch_pagan(self.unweighted, self.residuals)) is None:
@@ -125,7 +126,7 @@ class _Tests:
         count = len(self.residuals)
         normal = ndtr(np.sort(self.residuals - self.residuals.mean()) / self.residuals.std())
         size = float(np.abs(normal - (np.arange(count) + 0.5) / count).max()) + 0.5 / count
-        settled = self.model.robust is not None or self.fit.df_resid >= _MANY_DF
+        settled = self.model.robust is not None or self.df >= _MANY_DF
         remedy: Remedy = "distrust_prediction_intervals" if settled else "use_robust_fit"
         return judged("normality", statistic, (2,), p, size, remedy)
 
@@ -136,23 +137,21 @@ class _Tests:
             return skipped("functional_form", "no_predictor")
         fitted /= np.abs(fitted).max()
         powers = np.column_stack([fitted**2, fitted**2 * fitted]) * self.root[:, None]
-        powers = self.correlation.whiten(powers, self.dependence)
-        powers -= self.basis @ (self.fit.model.pinv_wexog @ powers)
+        powers = self._apart(self.correlation.whiten(powers, self.dependence))
         added = _new_directions(powers / math.sqrt(self.root @ self.root))
         if added.shape[1] == 0:
             return skipped("functional_form", "few_fitted_values")
-        wider = _added_to(self.residuals, added, self.fit.df_resid)
+        wider = _added_to(self.residuals, added, self.df)
         statistic, count = wider.fvalue, added.shape[1]
         groups = self.dependence.groups
         df = round(count), round(wider.df_resid if groups is None else min(wider.df_resid, groups.max()))
-        return judged(
-            "functional_form", statistic, df, fdtrc(*df, statistic), 1 - wider.ssr / self.fit.ssr, "add_terms"
-        )
+        share = 1 - wider.ssr / (self.residuals @ self.residuals)
+        return judged("functional_form", statistic, df, fdtrc(*df, statistic), share, "add_terms")
 
     @cached_property
     def _series(self) -> tuple[Floats, Floats, Ints]:
         """Residuals, their basis, and the position before each in its series. Rows of one time count as their mean."""
-        residuals, basis, dependence = self.ordinary.resid, self.ordinary.model.exog, self.dependence
+        residuals, basis, dependence = self.plain_residuals, self.plain_basis, self.dependence
         if dependence.times is None:
             return residuals, basis, np.arange(len(residuals)) - 1
         if dependence.previous is not None:
@@ -161,7 +160,7 @@ class _Tests:
         starts = np.flatnonzero(np.diff(dependence.times, prepend=-1) | np.diff(groups, prepend=-1))
         means = np.add.reduceat(residuals, starts) / np.diff(starts, append=len(residuals))
         previous = np.where(np.diff(groups[starts], prepend=-1), -1, np.arange(len(starts)) - 1)
-        return means - means.mean(), np.ones((len(means), 1)), previous
+        return means - means.mean(), np.full((len(means), 1), len(means) ** -0.5), previous
 
     def durbin_watson(self) -> float:
         residuals, _, previous = self._series
@@ -182,8 +181,8 @@ class _Tests:
         lagged = np.where(follows, residuals[previous], 0.0)
         if dependence.groups is not None:
             # A coefficient for each group makes its residuals sum to zero, which alone would correlate them.
-            lagged += residuals * np.vdot(basis[follows], basis[previous[follows]]) / len(basis) / (df + 1)
-        apart = lagged - basis @ (lagged @ basis) / len(basis)
+            lagged += residuals * np.vdot(basis[follows], basis[previous[follows]]) / (df + 1)
+        apart = lagged - basis @ (lagged @ basis)
         statistic = _added_to(residuals, apart[:, None], df + 1).tvalues[0] ** 2
         size = float(lagged @ residuals / (residuals @ residuals))
         remedy: Remedy = "use_hac" if dependence else "check_row_order"

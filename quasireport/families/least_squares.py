@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 from statsmodels.regression.linear_model import OLS, WLS, OLSResults
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, r_factor
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit
@@ -65,11 +66,14 @@ def fit_rotated(sample: Sample, rotated: Floats) -> Fit:
     `rotated` is Qᵀ times the weighted basis and centred response, without the rows that this makes zero. Rotating
     the rows changes no coefficient and no sum of squares, so statsmodels needs only to be told how many there were.
     """
-    model = OLS(rotated[:, -1], rotated[:, :-1], hasconst=True)
-    model.nobs, model.df_resid = float(len(sample)), float(len(sample) - model.exog.shape[1])
-    params = model.fit().params
+    # Rotated once more the design is triangular, and needs no singular values. With many levels those take seconds.
+    factor, width = r_factor(rotated), rotated.shape[1] - 1
+    inverse = dtrtri(factor[:width, :width])[0]
+    model = OLS(factor[:, -1], factor[:, :-1], hasconst=True)
+    model.nobs, model.df_model, model.df_resid = float(len(sample)), width - 1.0, float(len(sample) - width)
+    model.normalized_cov_params = inverse @ inverse.T
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _kept(sample, _RotatedResults(model, params, sample), sample.y_mean)
+        return _kept(sample, _RotatedResults(model, inverse @ factor[:width, -1], sample), sample.y_mean)
 
 
 class _RotatedResults(OLSResults):
