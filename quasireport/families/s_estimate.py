@@ -65,10 +65,10 @@ class _Rows:
 
     def starts(self, trials: int, rng: np.random.Generator) -> Floats:
         """Exact fits to random rows, and least absolute deviations, which copes with factors of many levels."""
-        params, weights = np.zeros((1, self.width)), np.ones((1, len(self.y)))
+        params, weights, residuals = np.zeros((1, self.width)), np.ones((1, len(self.y))), self.y[None]
         for _ in range(10):
-            params = params + self._step(self._residuals(params), weights)
-            sizes = np.abs(self._residuals(params))
+            params = params + self._step(residuals, weights)
+            sizes = np.abs(residuals := self._residuals(params))
             weights = 1 / np.maximum(sizes, max(sizes.mean() / 1000, self._least_scale))
         preferences = np.vstack([weights / weights.max(), 1 - rng.random((trials - 2, len(self.y)))])
         return np.vstack([params, self._exact_fits(preferences)])
@@ -103,6 +103,8 @@ class _Rows:
         for _ in range(10):
             rivals, fits = self._at_scale(np.vstack([params, self.neighbours(params, scale, trials // 8)]), scale)
             rivals = rivals[fits > fits[0] - 0.05]
+            if np.ptp(rivals, axis=0).max() < 0.1 * scale:  # they have all come back to one fit
+                break
             fits = self._at_scale(rivals, scale * _M_STEP / _BISQUARE)[1]
             if fits.max() < fits[0] + 0.01:
                 break
@@ -160,7 +162,9 @@ class _Rows:
             grams = np.array([(self.basis.T * trial) @ self.basis for trial in weights])
         else:
             grams = (weights @ self._products).reshape(-1, self.width, self.width)
-        return grams + (1e-12 * grams.max(axis=(1, 2), keepdims=True) + 1e-100) * np.eye(self.width)
+        diagonals = grams.reshape(len(grams), -1)[:, :: self.width + 1]
+        diagonals += 1e-12 * diagonals.max(axis=1, keepdims=True) + 1e-100
+        return grams
 
 
 def _closeness(residuals: Floats, scales: Floats) -> Floats:
