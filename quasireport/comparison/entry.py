@@ -10,13 +10,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from quasireport.comparison.comparison import FormulaComparison, Rival
-from quasireport.comparison.fitting import fit_together, naming
+from quasireport.comparison.fitting import fit_together
 from quasireport.contest import Contest, compete
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
 from quasireport.families.choosing import family_and_errors, family_request, for_fitting
 from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors, with_sound_errors
-from quasireport.formulas.parsing import ParsedFormula, parse
+from quasireport.formulas.parsing import ParsedFormula, naming, parse
 from quasireport.limits import MAX_FORMULAS
 from quasireport.models.averaging import information_criterion, on_own_scale, share_a_scale
 from quasireport.models.model import Model
@@ -54,7 +54,7 @@ def compare(  # type: ignore[misc]
     sample_of = partial(formula_sample, table=table, **reading)
     whole, samples = _samples(parsed, sample_of, options)
     for own, sample in zip(parsed, samples, strict=True):
-        with naming(own):
+        with naming(own.text):
             require_factors(sample, options["categorical"])
     with one_blas_thread():
         models = with_sound_errors(fit_together(parsed, samples, *family_and_errors(whole, options)), options)
@@ -101,7 +101,7 @@ def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOption
         whole = {left: sample_of(merged) for left, merged in by_left_side.items()}
     except InputError:
         for own in parsed:  # one of them may be at fault by itself
-            with naming(own):
+            with naming(own.text):
                 sample_of(own)
         raise
     first = for_fitting(whole[parsed[0].response.text], options)
@@ -119,7 +119,7 @@ def _samples(parsed: Sequence[ParsedFormula], sample_of: Any, options: FitOption
                 "a yes/no response or a count has only one. Drop the transform, or pass --family gaussian."
             )
         if not {*own.only_categorical} <= always_coded:  # another formula takes that column as numbers
-            with naming(own):
+            with naming(own.text):
                 sample = replace(sample_of(own, within=first.rows), removed=first.removed)
         response = replace(sample.response, name=first.response.name)
         sample = replace(sample, response=response, dependence=first.dependence, weights=first.weights)
@@ -147,7 +147,7 @@ def _other_response(own: ParsedFormula, first: ParsedFormula) -> InputError:
 
 def _require_comparable(parsed: Sequence[ParsedFormula], models: Sequence[Model], criterion: str) -> None:
     for own, model in zip(parsed, models, strict=True):
-        with naming(own):
+        with naming(own.text):
             if math.isnan(model.aic):
                 raise InputError("The fit is perfect, so AIC has no meaning. Remove what restates the response.")
             if math.isnan(getattr(model, criterion)):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -10,8 +9,6 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from quasireport.arrays import Floats, r_factor
-from quasireport.errors import InputError
-from quasireport.expressions.grammar import shortened
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.least_squares import fit_rotated
@@ -19,7 +16,7 @@ from quasireport.families.projection import root_weights
 from quasireport.formulas.conditioning import Conditioner, Polynomial, Spread
 from quasireport.formulas.design import FormulaDesign, polynomials_of
 from quasireport.formulas.layout import LaidOut, lay_out, multiplied
-from quasireport.formulas.parsing import ParsedFormula
+from quasireport.formulas.parsing import ParsedFormula, naming
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 from quasireport.search import block_rows, triangular_factor
@@ -37,15 +34,6 @@ class _Entry(NamedTuple):
     """For each column, what is equal only if the values are."""
 
 
-@contextmanager
-def naming(formula: ParsedFormula) -> Iterator[None]:
-    """Among several formulas, a message has to say which one it is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In the formula '{shortened(formula.text)}': {error}") from error
-
-
 def fit_together(
     formulas: Sequence[ParsedFormula], samples: Sequence[Sample], family: Family, covariance: Covariance
 ) -> list[Model]:
@@ -56,14 +44,14 @@ def fit_together(
     for batch in _batches(entries):
         shared = _SharedFactor(batch)
         for entry in batch:
-            with naming(entry.parsed):
+            with naming(entry.parsed.text):
                 models.append(shared.fitted(entry, family, covariance))
                 models[-1].fit.require_standard_errors()
     return models
 
 
 def _entry(parsed: ParsedFormula, sample: Sample, known: dict[Any, Any]) -> _Entry:
-    with naming(parsed):
+    with naming(parsed.text):
         layout, _, values = laid_out = lay_out(parsed, sample, known)
     keys: list[Any] = [
         frozenset((id(values[code]), i, coding is None or coding.tobytes()) for code, i, coding, _ in column.parts)

@@ -35,9 +35,7 @@ class Robust:
     likelihood = None
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        ones = np.ones(len(basis))
-        centred = intercept or bool(np.allclose(basis @ np.linalg.lstsq(basis, ones, rcond=None)[0], ones))
-        fit = fit_robustly(sample.y, basis, sample.weights, self.method, centred=centred)
+        fit = _fitted(sample, basis, self.method, intercept=intercept)
         return fit if covariance.kind == "nonrobust" or fit.perfect else self._dependent(fit, sample, basis, covariance)
 
     def _dependent(self, fit: Fit, sample: Sample, basis: Floats, covariance: Covariance) -> Fit:
@@ -74,14 +72,13 @@ def _norm(method: str) -> Any:
     return norms.HuberT() if method == "huber" else norms.TukeyBiweight()
 
 
-def fit_robustly(y: Floats, basis: Floats, weights: Floats | None, method: str, *, centred: bool) -> Fit:
-    """`centred` says that the design has a constant, so that R² is measured from the mean."""
+def _fitted(sample: Sample, basis: Floats, method: str, *, intercept: bool) -> Fit:
     from statsmodels.robust.robust_linear_model import RLM
 
-    prior = np.ones(len(y)) if weights is None else weights
+    y, prior, root = sample.y, sample.row_weights, root_weights(sample)
+    constant = np.linalg.lstsq(basis, np.ones(len(y)), rcond=None)[0]
+    centred = intercept or bool(np.allclose(basis @ constant, 1))
     # statsmodels' tolerances are absolute, so the response goes in without a unit or a level.
-    root = np.sqrt(prior)
-    constant = np.linalg.lstsq(basis, np.ones(len(y)), rcond=None)[0] if centred else np.zeros(basis.shape[1])
     origin = float(np.median(y)) if centred else 0.0
     unit = float(np.median(np.abs(y - origin) * root) or np.mean(np.abs(y - origin) * root))
     endog, exog = (y - origin) * root / unit, basis * root[:, None]

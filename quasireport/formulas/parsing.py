@@ -6,6 +6,7 @@ patsy expands the operators between the terms, and evaluates nothing. Each piece
 import ast
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,13 +71,20 @@ def parse(text: str, table: Table, namespace: Mapping[str, Any]) -> ParsedFormul
         raise InputError("A formula cannot use '.' for all columns. Name each one, joined by +.")
     # The helpers are always patsy's, whatever the caller has imported under their names.
     own = namespace and {name: value for name, value in namespace.items() if name not in patsy.builtins.__all__}
-    try:
+    with naming(text):
         response, *factors = (FactorExpression.parse(code, table, own) for code in (left, *codes))
-    except InputError as error:
-        raise InputError(f"In the formula {named}: {error}") from error
     if not response.columns:
         raise InputError(f"The left side of {named} uses no column. Name the response there.")
     return ParsedFormula(text, response, dict(zip(codes, factors, strict=True)), terms)
+
+
+@contextmanager
+def naming(formula: str) -> Iterator[None]:
+    """Among several formulas, a message has to say which one it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In the formula '{shortened(formula)}': {error}") from error
 
 
 def _expanded(text: str) -> patsy.ModelDesc:

@@ -1,0 +1,183 @@
+"""A design fitted to a sample: its figures, its coefficients and its rows."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from quasireport.arrays import Floats
+from quasireport.families.covariance import Covariance
+from quasireport.families.family import Family
+from quasireport.families.fit import Estimate, Fit, Robustness, small_sample_penalty
+from quasireport.families.least_squares import LeastSquares
+from quasireport.families.projection import Projection
+from quasireport.models.choice import Choice
+from quasireport.models.means import Retransformation
+from quasireport.models.separation import Separator, find_separators
+from quasireport.options import FitOptions
+from quasireport.sample import Sample
+from quasireport.terms.design import Design
+from quasireport.terms.specification import Specification
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedDesign:
+    """Fitted values and residuals are on the model's scale of the response."""
+
+    sample: Sample
+    design: Design
+    covariance: Covariance
+    fit: Fit
+    estimator: Family = field(default_factory=LeastSquares)
+    bounded: bool = False
+    """Whether its predictions are held within bounds."""
+    choice: Choice | None = None
+    options: FitOptions = field(default_factory=FitOptions)
+    """The keywords of `fit`, if that made the model."""
+
+    @classmethod
+    def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family | None = None) -> Self:
+        family = family or LeastSquares()
+        fit = family.fit(sample, design.basis(sample.columns, len(sample)), covariance, intercept=design.has_intercept)
+        return cls(sample, design, covariance, fit, family)
+
+    @property
+    def family(self) -> str:
+        return self.estimator.name
+
+    @property
+    def link(self) -> str | None:
+        """'logit' or 'ln', if the equation gives that function of the mean."""
+        return self.estimator.likelihood.link_name if self.estimator.likelihood else None
+
+    @property
+    def event(self) -> str | None:
+        """The outcome of a yes/no response whose probability is modelled."""
+        return self.sample.response.outcomes.event if self.sample.response.outcomes else None
+
+    @property
+    def robust(self) -> Robustness | None:
+        return self.fit.robustness
+
+    @cached_property
+    def least_squares(self) -> Self:
+        """The same design by plain least squares: this model itself, unless outliers were down-weighted."""
+        return self.fitted_to(self.sample, self.design, self.covariance) if self.robust else self
+
+    @property
+    def formula(self) -> str:
+        """Patsy text for `statsmodels.formula.api.ols` and the analyst's own data frame."""
+        return self.design.formula
+
+    @property
+    def response_transform(self) -> str | None:
+        return self.sample.response.transform.name if self.sample.response.transformed else None
+
+    @property
+    def interactions(self) -> list[tuple[str, ...]]:
+        """The variables of each product in the model."""
+        return list(dict.fromkeys(c.variables for c in self.design.coefficients if c.product))
+
+    @property
+    def r2(self) -> float:
+        return self.fit.r2
+
+    @property
+    def adj_r2(self) -> float:
+        return self.fit.adj_r2
+
+    @property
+    def centred_r2(self) -> float:
+        """R² measured from the mean. Without a constant, `r2` is measured from zero, as in statsmodels and R."""
+        return self.r2 if self.fit.centred else 1 - self.fit.rss / self.fit.tss
+
+    @property
+    def centred_adj_r2(self) -> float:
+        return 1 - (1 - self.centred_r2) * (len(self.sample) - 1) / self.fit.df_resid
+
+    @property
+    def aic(self) -> float:
+        return self.fit.aic
+
+    @property
+    def aicc(self) -> float:
+        return self.aic + small_sample_penalty(self.fit.parameters, len(self.sample))
+
+    @property
+    def bic(self) -> float:
+        return self.fit.bic
+
+    @property
+    def aic_original(self) -> float:
+        """AIC with the Jacobian of the response's transform: the only one to compare across such transforms."""
+        return self.aic - 2 * self.sample.log_jacobian
+
+    @property
+    def _searched_terms(self) -> int:
+        return sum(term.curved for term in self.design.terms) if isinstance(self.design, Specification) else 0
+
+    @property
+    def aic_search(self) -> float:
+        """AIC with one more parameter for each curved term that the contest chose."""
+        return self.aic + 2 * self._searched_terms
+
+    @property
+    def bic_search(self) -> float:
+        return self.bic + math.log(len(self.sample)) * self._searched_terms
+
+    @cached_property
+    def estimates(self) -> tuple[Estimate, ...]:
+        """One for each of `design.coefficients`."""
+        return tuple(self.fit.estimate(contrast) for contrast in self.design.to_terms)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """By term: estimate, std_error, t, p, and the 95% interval from lower to upper."""
+        terms = pd.Index([coefficient.name for coefficient in self.design.coefficients], name="term")
+        return pd.DataFrame(self.estimates, index=terms)
+
+    @cached_property
+    def separation(self) -> tuple[Separator, ...]:
+        """What predicts the outcome without error, if anything does. The estimates are then Firth's."""
+        return find_separators(self.design, self.fit.solution) if self.fit.solution else ()
+
+    def basis(self) -> Floats:
+        """The well-scaled design matrix that `fit.params` multiplies. It is rebuilt on each call."""
+        return self.design.basis(self.sample.columns, len(self.sample))
+
+    @cached_property
+    def _row_summaries(self) -> tuple[Floats, Floats]:
+        basis = self.basis()
+        weights = self.sample.weights
+        return basis @ self.fit.params, basis.mean(axis=0) if weights is None else weights @ basis / weights.sum()
+
+    @property
+    def fitted(self) -> Floats:
+        return self._row_summaries[0]
+
+    @cached_property
+    def retransformation(self) -> Retransformation:
+        return Retransformation.of(self.sample, self.fitted, self.fit.trust)
+
+    @property
+    def fitted_means(self) -> Floats:
+        """In the response's own units."""
+        with np.errstate(all="ignore"):
+            return self.fit.solution.mean if self.fit.solution else self.retransformation.mean(self.fitted)
+
+    @property
+    def residuals(self) -> Floats:
+        return self.working.y - self.fitted
+
+    @cached_property
+    def working(self) -> Sample:
+        """The least-squares problem that the fit solves: the sample itself, or a likelihood's working rows."""
+        return self.fit.solution.working() if self.fit.solution else self.sample
+
+    @cached_property
+    def loo_error(self) -> float:
+        """The mean squared leave-one-out error of least squares. NaN if some row alone decides a coefficient."""
+        return float(np.mean(Projection.of(self.working, self.design).loo_residuals ** 2)) / self.sample.mean_weight
