@@ -26,8 +26,6 @@ TYPE_SIZE = 7.5
 _CHARACTER = 0.6 * TYPE_SIZE / 72
 _LINE = 1.3 * TYPE_SIZE / 72
 
-_TICKS: dict[str, Any] = {"color": GREY, "labelcolor": INK, "labelsize": 7, "length": 2.5, "width": 0.6, "pad": 2}
-
 
 class Canvas:
     """A figure being drawn. Margins are worked out from the labels, which is far quicker than a layout pass."""
@@ -35,7 +33,6 @@ class Canvas:
     def __init__(self, t: Language, size: tuple[float, float], figure: Figure | SubFigure) -> None:
         self.t, self._size = t, size
         self.axes: Axes = figure.add_axes((0, 0, 1, 1))
-        self.axes.tick_params(**_TICKS)
         self._keys: list[tuple[Any, str]] = []
 
     def logarithmic(self, *, x: bool = False, y: bool = False) -> None:
@@ -102,16 +99,19 @@ class Canvas:
             lines = 2 if height - 0.6 >= 2 * _LINE * len(categories) else 1
             y_ticks = [_wrapped(label, 0.36 * width, lines=lines) for label in categories]
             axes.set_ylim(len(categories) - 0.4, -0.6)
-            axes.set_yticks(range(len(categories)), y_ticks)
             axes.tick_params(axis="y", length=0, pad=4)
+            y_places: Sequence[float] = range(len(categories))
         else:
-            y_ticks = self._ticks(axes.yaxis, 6, whole=False)
-        x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
+            y_places, y_ticks = self._ticks(axes.yaxis, 6, whole=False)
+        x_places, x_ticks = self._ticks(axes.xaxis, int(width * 2), whole=whole_x)
         if max(map(text_width, x_ticks)) * len(x_ticks) > 0.6 * width:
-            x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
+            x_places, x_ticks = self._ticks(axes.xaxis, 3, whole=whole_x)
         if x_values is not None:
-            x_ticks = [self.t.number(within(value, *x_values[[0, -1]])) for value in x_values]
-            axes.set_xticks(x_values, x_ticks)
+            x_places = x_values.tolist()
+            x_ticks = [self.t.number(within(value, x_places[0], x_places[-1])) for value in x_places]
+        for axis, places, labels in ((axes.xaxis, x_places, x_ticks), (axes.yaxis, y_places, y_ticks)):
+            axis.set_major_locator(FixedLocator(places))
+            axis.set_ticklabels(labels)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
         tick_room = max(map(text_width, y_ticks), default=0) + 0.1
         left = tick_room + _height(y_text) + 0.05
@@ -142,7 +142,7 @@ class Canvas:
         )
         return -(-len(labels) // columns) * 0.135
 
-    def _ticks(self, axis: Any, most: int, *, whole: bool) -> list[str]:
+    def _ticks(self, axis: Any, most: int, *, whole: bool) -> tuple[list[float], list[str]]:
         limit = self.axes.set_xlim if axis is self.axes.xaxis else self.axes.set_ylim
         low, high = limit(auto=None)
         if high - low < 1e-12 * abs(high):  # values that differ only by rounding
@@ -151,10 +151,7 @@ class Canvas:
             values, numbers = _round_ratios(low, high, most)
         else:
             values, numbers = _round_steps(low, high, most, whole)
-        labels = [self.t.number(number) for number in numbers]
-        axis.set_major_locator(FixedLocator(values))
-        axis.set_ticklabels(labels)
-        return labels
+        return values, [self.t.number(number) for number in numbers]
 
 
 def _round_steps(low: float, high: float, most: int, whole: bool) -> tuple[list[float], list[Number]]:

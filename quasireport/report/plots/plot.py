@@ -19,7 +19,9 @@ from quasireport.language import Language, Text
 from quasireport.report import fonts
 from quasireport.report.plots.canvas import GREY, INK, TYPE_SIZE, Canvas
 
+_TICKS = {"color": GREY, "labelcolor": INK, "labelsize": 7, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}
 _STYLE: dict[str, Any] = {
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in _TICKS.items()},
     "font.family": fonts.BUNDLED_FAMILY,
     "font.size": TYPE_SIZE,
     "text.color": INK,
