@@ -56,7 +56,9 @@ class DecisionSection(Section):
         errors = {score.strategy: self.names.amount(response, score.mae) for score in found.scores}
         values = {"response": self.names.brief(response), "error": errors["chosen"], "straight": errors.get("linear")}
         share, scaled = found.chosen.r2, found.on_model_scale
-        missed = t("accuracy.beside_lines" if "linear" in errors else "accuracy.alone", **values)
+        # Where every fold chose straight lines, there is nothing to set beside the model.
+        compared = any(s.strategy == "linear" and not math.isclose(s.mae, found.chosen.mae) for s in found.scores)
+        missed = t("accuracy.beside_lines" if compared else "accuracy.alone", **values)
         if typical := self.study.sample.median_response:
             missed = t.sentences(missed, t("accuracy.typical", value=self.names.amount(response, typical)))
         return t.sentences(

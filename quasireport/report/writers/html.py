@@ -1,14 +1,12 @@
 """The document as one HTML file that needs no network and no JavaScript."""
 
-import datetime
-from collections.abc import Sequence
 from html import escape
+from typing import Any
 
-from quasireport.language import Language, Span, Text
+from quasireport.language import Span
 from quasireport.report.content import notations
-from quasireport.report.content.blocks import Block
 from quasireport.report.content.mathematics import Atom, Math
-from quasireport.report.content.tree import Document, DocumentSection
+from quasireport.report.content.tree import Document
 from quasireport.report.writers.macros import render
 from quasireport.version import __version__
 
@@ -31,21 +29,9 @@ _MATHML = {
 }
 
 
-def write(document: Document) -> bytes:
-    return _render(document, "document.html.j2").encode()
-
-
-def fragment(blocks: Sequence[Block], t: Language) -> str:
-    """Blocks with their style and no page around them, for a notebook."""
-    sections = [DocumentSection("notebook", Text(), blocks)]
-    untitled = Document(
-        title=Text(), short_title="", byline=Text(), t=t, paper="a4", date=datetime.date.min, sections=sections
-    )
-    return _render(untitled, "notebook.html.j2")
-
-
-def _render(document: Document, frame: str) -> str:
-    return render(document, frame, "macros/html.j2", span=_span, math=mathml, notations=notations, version=__version__)
+def write(document: Document, frame: str = "document.html.j2") -> bytes:
+    helpers: dict[str, Any] = {"notations": notations, "version": __version__}
+    return render(document, frame, "macros/html.j2", span=_span, math=mathml, **helpers).encode()
 
 
 def _span(span: Span) -> str:

@@ -126,6 +126,7 @@ def _gallery(study: StudyResults, variables: Sequence[str], *, in_row: bool) -> 
             plots.append(interaction_plot(study, f"effect:{name}", name, _drawable_partners(model, name)[0], size))
     caption = t.sentences(
         t("plot.effects_caption"),
+        t("plot.band_caption") if model.fit.solution or any(_is_curve(study, name) for name in variables) else None,
         t("plot.two_terms_caption") if any(_with_two_terms(study, name) for name in variables) else None,
         *_remarks(study, variables, most),
     )
