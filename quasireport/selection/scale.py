@@ -27,13 +27,15 @@ _PRICES = {LN: 1.0, _ROOT: 2.0}
 # Over a narrower range, every scale is much the same.
 _WIDE = 2.0
 _MOST_ZEROS = 0.3
-# Another scale is refused if its squared error in the response's own units is this much worse, or clearly worse.
-_MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, {LN: 0.08, _ROOT: 0.02}, 0.4
+# A logarithm is refused if its squared error in the response's own units is this much worse, or clearly worse.
+_MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.08, 0.4
 # A likelihood this much better, less the prices, needs no other support: the given scale has the spread wrong.
 _DECISIVE = 10.0
 # With these leads for each row, the response spans orders of magnitude and its squared errors are those of a few
 # rows. Absolute errors may then vouch for its logarithm, and at the second nothing has to.
 _STRONG, _OVERWHELMING = 1.0, 4.0
+# As multiples of the given scale's absolute error. A root has no reading of its own, so it must predict better.
+_AS_GOOD, _BETTER = 1.03, 0.98
 # A root has to lower the residual variation by this share as well, however many rows there are.
 _ROOT_SHARE = 0.05
 _PERFECT = 2e-12
@@ -92,11 +94,21 @@ class _Trial:
 
 
 def _merits_its_scale(trial: _Trial, given: _Trial) -> bool:
-    lead = (given.score - trial.score) / trial.start.rows.count
-    if lead < _OVERWHELMING and not _predicts_as_well(trial.found, given.found, strong=lead > _STRONG):
-        return False
     # An outlier can hide a curve on the given scale, and the curve is then no merit of another one.
-    return _score(replace(trial.found, rows=given.found.rows)) >= trial.score
+    if _score(replace(trial.found, rows=given.found.rows)) < trial.score:
+        return False
+    base, rival = paired(*(np.abs(loo_errors(each.found.rows, each.found.design)) for each in (given, trial)))
+    if trial.found.rows.sample.response.transform == _ROOT:
+        return bool(rival.sum() < _BETTER * base.sum())
+    lead = (given.score - trial.score) / trial.found.rows.count
+    if lead > _OVERWHELMING or (lead > _STRONG and rival.sum() < _AS_GOOD * base.sum()):
+        return True
+    # On all rows, or without the few on which the two differ most.
+    squares, few = np.array([base, rival]) ** 2, few_of(len(base))
+    trimmed, order = squares.copy(), np.argsort(squares[1] - squares[0], kind="stable")
+    trimmed[:, [*order[:few], *order[-few:]]] = 0
+    gains = (_gain(each[0], each[1], given.found.rows, given.found.design) for each in (squares, trimmed))
+    return any(-gain < min(_MUCH_WORSE, max(_WORSE, _STANDARD_ERRORS * error)) for gain, error in gains)
 
 
 def _clearly_leads(start: Selection, straight: Stage, trial: _Trial) -> bool:
@@ -155,16 +167,3 @@ def loo_errors(rows: Rows, design: Basis) -> Floats:
 def _gain(base: Floats, rival: Floats, rows: Rows, design: Basis) -> tuple[float, float]:
     clusters = rows.thinned.sample.dependence.clusters
     return ratio(base - rival, base, None if clusters is None else clusters[~np.isnan(loo_errors(rows, design))])
-
-
-def _predicts_as_well(other: Selection, given: Selection, *, strong: bool) -> bool:
-    """In the response's own units: on all rows, or without the few on which the two differ most."""
-    transform = other.rows.sample.response.transform
-    base, rival = paired(*(np.abs(loo_errors(each.rows, each.design)) for each in (given, other)))
-    if strong and transform == LN and rival.sum() < base.sum():
-        return True
-    squares, few = np.array([base, rival]) ** 2, few_of(len(base))
-    trimmed, order = squares.copy(), np.argsort(squares[1] - squares[0], kind="stable")
-    trimmed[:, [*order[:few], *order[-few:]]] = 0
-    gains = (_gain(each[0], each[1], given.rows, given.design) for each in (squares, trimmed))
-    return any(-gain < min(_MUCH_WORSE, max(_WORSE[transform], _STANDARD_ERRORS * error)) for gain, error in gains)

@@ -209,3 +209,18 @@ def test_a_power_law_over_orders_of_magnitude_keeps_its_scale():
         body = np.exp(rng.normal(1, 3, 60))
         model = recommended(pd.DataFrame({"body": body, "y": 8 * body**0.75 * np.exp(rng.normal(0, 0.7, 60))}))
         assert model.response_transform == "ln"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_large_house_that_sold_cheaply_does_not_cost_prices_their_logarithm(seed):
+    table = table_of(lambda t, e: np.exp(0.3 * t.a + e / 2), rows=600, seed=seed)
+    table.loc[0, ["a", "y"]] = 14.0, 5.0
+    assert recommended(table).response_transform == "ln"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_straight_lines_whose_spread_grows_are_not_taken_for_a_root(seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.lognormal(3, 0.6, (300, 2)), columns=["a", "b"])
+    table["y"] = rng.gamma((5 * table.a + 2 * table.b) / 4, 4)
+    assert recommended(table).response_transform is None
