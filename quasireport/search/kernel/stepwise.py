@@ -76,10 +76,12 @@ def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Swee
         best, least, others = picks[group], math.inf, state.column[-1] - used
         for option in range(first, last):
             if prices[option] < math.inf:
-                left, rank = max(state.block[width, width], _SMALLEST_RSS), width
-                if not (whole and option == picks[group]):
-                    left, rank = _try(menu, state, picks[group] if whole else option, start, width, 1.0 - 2.0 * whole)
-                    rank *= not whole
+                if not whole:
+                    left, rank = _try(menu, state, option, start, width, 1.0)
+                elif option == picks[group]:
+                    left, rank = max(state.block[width, width], _SMALLEST_RSS), width
+                else:
+                    left, rank = _try(menu, state, picks[group], start, width, -1.0)[0], 0
                 score = count * math.log(left) + prices[option] + sizes[others + rank]
                 score -= 1e-7 * (option == picks[group])
                 if score < least - 1e-8:  # so that rounding decides no tie
