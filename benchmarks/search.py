@@ -190,13 +190,21 @@ def many_rows(_: Path) -> None:
 
 
 def first_run(data: Path) -> None:
-    """A new process with an empty cache, and then another."""
-    script = "import sys, pandas, quasireport as qr; t = pandas.read_csv(sys.argv[1]); c = qr.compete(t, 'target')"
-    script += "; c.front, c.choose()"
-    command = [sys.executable, "-c", script, str(data / "tables" / "diabetes.csv")]
-    with tempfile.TemporaryDirectory() as folder:
-        first, second = (command_seconds(command, env=os.environ | {"NUMBA_CACHE_DIR": folder}) for _ in range(2))
-    print_table(("first run, s", "second", "difference"), [(f"{first:.1f}", f"{second:.1f}", f"{first - second:.1f}")])
+    """A default report in a new process with an empty cache, and then in another."""
+
+    def rows() -> Iterator[tuple]:
+        for name, table in (
+            ("diabetes", pd.read_csv(data / "tables" / "diabetes.csv").rename(columns={"target": "y"})),
+            ("2,000 × 60", generated(2000, 60, active=10)),
+        ):
+            with tempfile.TemporaryDirectory() as folder:
+                table.to_csv(file := Path(folder, "table.csv"), index=False)
+                command = [sys.executable, "-m", "quasireport", "report", file, "-y", "y", "-o", f"{file}.html"]
+                env = os.environ | {"NUMBA_CACHE_DIR": folder}
+                first, second = (command_seconds(list(map(str, command)), env=env) for _ in range(2))
+            yield name, f"{first:.1f}", f"{second:.1f}", f"{first - second:.1f}"
+
+    print_table(("table", "first run, s", "second", "difference"), rows())
 
 
 def wide(_: Path) -> None:

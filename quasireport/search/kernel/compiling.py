@@ -1,5 +1,9 @@
-"""How the kernel is compiled and cached."""
+"""How the kernel is compiled and cached.
 
+A first run waits for the compiler, so this reaches into numba to spare it work that changes nothing in the result.
+"""
+
+import gc
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,8 +13,11 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import types
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.typing.templates import infer_global
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,12 +33,30 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Function) -> Function:
     """A function that only other compiled functions call. It is inlined, as a tuple of arrays is slow to pass."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return _callable_from_kernel(function, forceinline=True, pipeline_class=_LateCompiler)
 
 
 def subroutine(function: Function) -> Function:
     """The same for a function whose copies would cost more to compile than they save."""
-    return register_jitable(forceinline=False, **_OPTIONS)(function)  # or it would follow its caller
+    return _callable_from_kernel(function, forceinline=False, pipeline_class=_LateCompiler)
+
+
+def vectorised(function: Function) -> Function:
+    """An inner loop, which runs faster if it is optimised by itself before it is inlined."""
+    return _callable_from_kernel(function, forceinline=True)
+
+
+def _callable_from_kernel(function: Function, **options: Any) -> Function:
+    """Like `register_jitable`, which compiles a function anew for each caller that has other options."""
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        options["no_cpython_wrapper"] = True
+        dispatcher: Any = numba.njit(**options, **_OPTIONS)(function)
+        function.dispatcher = dispatcher  # type: ignore[attr-defined]  # its type refers to it only weakly
+        # One compiled version serves a constant argument, such as 0, and a variable one.
+        template = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda args, kws: template(tuple(map(types.unliteral, args)), kws)
+        infer_global(function, types.Dispatcher(dispatcher))
+    return function
 
 
 def entry_point(function: Function) -> Function:
@@ -40,10 +65,52 @@ def entry_point(function: Function) -> Function:
     function.__qualname__ += f"_{_source_digest()}"
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return np.errstate(all="ignore")(function)
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_EntryCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
         dispatcher._cache = _OptionalCache(function)
     return dispatcher
+
+
+class _LateLibrary(JITCodeLibrary):
+    """numba would optimise and assemble each function by itself, and then again within each of its callers.
+
+    Only an entry point's copy ever runs, so the work is left until then.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps a copy for the callers
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # for which LLVM emits no code
+        super()._finalize_final_module()
+
+
+class _LateCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _LateLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+class _EntryCompiler(Compiler):
+    """Saves a fifth of the time. numba's lock keeps other compilations out meanwhile."""
+
+    def compile_extra(self, func: Any) -> Any:
+        context, collecting = self.state.typingctx, gc.isenabled()
+        # Type inference asks again and again what int + int is, and the garbage collector finds nothing to free.
+        resolve = context.resolve_function_type
+        known = cache(lambda function, args: resolve(function, args, {}))
+        context.resolve_function_type = lambda f, args, kws: resolve(f, args, kws) if kws else known(f, tuple(args))
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            context.resolve_function_type = resolve
+            if collecting:
+                gc.enable()
 
 
 class _OptionalCache(FunctionCache):

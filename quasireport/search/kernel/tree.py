@@ -7,7 +7,7 @@ ranking). The RSS that a model must beat changes over that range, so a wide rang
 import math
 from typing import NamedTuple
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
 from quasireport.search.kernel.active_set import WORK, ActiveSet
 from quasireport.search.kernel.branching_rule import choose_branch
 from quasireport.search.kernel.compiling import compiled, entry_point
@@ -86,7 +86,9 @@ def explore(
             at_one_end = _score(bound - rate * node.cheapest, node.cheapest + surcharge)
             at_the_other = _score(bound - rate * node.dearest, node.dearest + surcharge)
             node.bound = max(node.bound, min(at_one_end, at_the_other))
-            _ban_by_reduced_cost(arrays, best, tree, stack, top, share, rate, bound, enough)
+            _ban_by_reduced_cost(
+                relaxation, tree.solution, arrays.level, best.front_cutoff, stack, top, share, rate, bound, enough
+            )
         elif residual_norm(arrays, stack.picks, arrays.columns.shape[1]) == math.inf:
             continue  # the columns that all its models have are linearly dependent
 
@@ -106,7 +108,7 @@ def explore(
 
         duplicate(stack, top)
         open_nodes += 2
-        child, excess = stack.nodes[top + 1], max(branch.violation, 0.0) ** 2
+        child, excess = stack.nodes[top + 1], max(branch.violation, 0.0) * branch.violation
         sag = enough - rate * paid - _rss_to_beat(target, paid + surcharge)
         spread = enough - at_top * at_top
         if front and target > at_top and spread > excess + _BLAME * (shortfall - spread):
@@ -139,9 +141,10 @@ def _rss_to_beat(score: float, price: float) -> float:
 
 @compiled
 def _ban_by_reduced_cost(
-    arrays: SearchArrays,
-    best: Incumbents,
-    tree: Tree,
+    relaxation: Relaxation,
+    solution: Relaxed,
+    level: Ints,
+    front_cutoff: Floats,
     stack: Stack,
     top: int,
     share: float,
@@ -150,9 +153,9 @@ def _ban_by_reduced_cost(
     enough: float,
 ) -> None:
     """Forcing an option raises the bound by what its gain lacks of its group's best, and that may be enough."""
-    relaxation, allowed = tree.relaxation, stack.allowed[top]
+    allowed = stack.allowed[top]
     for group in range(len(relaxation.stops)):
-        best_gain = tree.solution.best_gain[group]
+        best_gain = solution.best_gain[group]
         if abs(best_gain - stack.expected_gain[top, group]) > _DRIFT * abs(best_gain):
             stack.expected_gain[top, group] = best_gain
         if bound + best_gain >= enough:
@@ -160,8 +163,9 @@ def _ban_by_reduced_cost(
         for column in range(relaxation.starts[group], relaxation.stops[group]):
             if not allowed[column]:
                 continue
-            needed = min(enough, (share * max(best.front_cutoff[arrays.level[column]], 0.0)) ** 2)
+            at_its_level = share * max(front_cutoff[level[column]], 0.0)
+            needed = min(enough, at_its_level * at_its_level)
             for sign in range(POSITIVE, NEGATIVE + 1):
                 in_use = stack.value[top, column] * (1 if sign == POSITIVE else -1) > 0
-                if not in_use and bound + best_gain - gain(relaxation, tree.solution, column, sign, rate) >= needed:
+                if not in_use and bound + best_gain - gain(relaxation, solution, column, sign, rate) >= needed:
                     allowed[column] &= ~sign

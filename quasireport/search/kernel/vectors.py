@@ -7,10 +7,10 @@ check for negative indices, which would stop the loops from being vectorised.
 from numba import uint64
 
 from quasireport.arrays import Floats
-from quasireport.search.kernel.compiling import compiled
+from quasireport.search.kernel.compiling import vectorised
 
 
-@compiled
+@vectorised
 def dot(a: Floats, i: int, b: Floats, j: int, start: int, stop: int) -> float:
     total = 0.0
     for k in range(uint64(start), uint64(stop)):
@@ -18,13 +18,13 @@ def dot(a: Floats, i: int, b: Floats, j: int, start: int, stop: int) -> float:
     return total
 
 
-@compiled
+@vectorised
 def add_multiple(a: Floats, i: int, factor: float, b: Floats, j: int, start: int, stop: int) -> None:
     for k in range(uint64(start), uint64(stop)):
         a[i, k] += factor * b[j, k]
 
 
-@compiled
+@vectorised
 def set_multiple(a: Floats, i: int, factor: float, b: Floats, j: int, start: int, stop: int) -> None:
     for k in range(uint64(start), uint64(stop)):
         a[i, k] = factor * b[j, k]
