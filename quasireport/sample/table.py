@@ -130,8 +130,6 @@ class Table:
         if (values := self._floats.get(self.find(name))) is not None:
             return values, None
         column = self.series(name)
-        if column.dtype.kind in "fiub" and isinstance(column.dtype, np.dtype):
-            return column.to_numpy(dtype=np.float64), None
         if column.dtype.kind in "fiub":
             return column.to_numpy(dtype=np.float64, na_value=np.nan), None
         if column.dtype.kind in "Mmc":

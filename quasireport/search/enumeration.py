@@ -6,7 +6,7 @@ pass over a column, however many predictors it has.
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
 from quasireport.search.goal import Goal, select
 from quasireport.search.problem import DEPENDENT
 from quasireport.search.space import Outcome, Space, lengths
@@ -64,12 +64,16 @@ def enumerate_models(space: Space, goal: Goal) -> Outcome:
     size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
     price = _combined(np.add, [goal.price[picks] for picks in options])
     found = select(goal, norm, size, price, level, bend)
-    picks = np.empty((len(found), len(options)), dtype=np.int64)
-    stride = len(norm)
-    for group, choices in enumerate(options):
-        stride //= len(choices)
-        picks[:, group] = choices[found // stride % len(choices)]
-    return Outcome(picks, norm[found], nodes=len(norm))
+    return Outcome(models_at(options, found), norm[found], nodes=len(norm))
+
+
+def models_at(options: list[Ints], numbers: Ints) -> Ints:
+    """The models with these numbers, when the last group's option changes fastest."""
+    picks = np.empty((len(numbers), len(options)), dtype=np.int64)
+    for group in reversed(range(len(options))):
+        numbers, place = np.divmod(numbers, len(options[group]))
+        picks[:, group] = options[group][place]
+    return picks
 
 
 def _combined(operation: np.ufunc, values: list[np.ndarray]) -> np.ndarray:

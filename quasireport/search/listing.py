@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.search.enumeration import every_residual_norm, model_counts, project_out_leading
+from quasireport.search.enumeration import every_residual_norm, model_counts, models_at, project_out_leading
 from quasireport.search.problem import Problem
 from quasireport.search.space import Space, candidate_ranges, lengths, levels_of, open_decisions
 from quasireport.threads import one_blas_thread
@@ -15,16 +15,8 @@ _WIDE = 12
 
 def all_choices(problem: Problem) -> Ints:
     """(N, m) Every specification that has all the predictors."""
-    return _product([np.array(indices) for indices in candidate_ranges(problem)])
-
-
-def _product(options: list[Ints]) -> Ints:
-    total = stride = math.prod(map(len, options))
-    choices = np.empty((total, len(options)), dtype=np.int64)
-    for position, values in enumerate(options):
-        stride //= len(values)
-        choices[:, position] = values[np.arange(total) // stride % len(values)]
-    return choices
+    options = [np.array(indices) for indices in candidate_ranges(problem)]
+    return models_at(options, np.arange(math.prod(map(len, options))))
 
 
 def sample_choices(problem: Problem, count: int, seed: int) -> Ints:

@@ -141,15 +141,11 @@ class ColumnCells:
     @cached_property
     def is_word(self) -> Bools:
         """Which cells hold text that is neither a number nor a mark for a missing value."""
-        if not self.has_text:
-            return np.zeros(len(self.column), bool)
-        return ~(self.is_number | self.blank | self.by_row(self.markers_among_numbers))
+        return ~(self.is_number | self.blank | (self.has_text and self.by_row(self.markers_among_numbers)))
 
     @cached_property
     def is_numeric(self) -> bool:
         """Whether words are the exception, by cells or (as with many a '<LOD') by distinct values."""
-        if not self.has_text:
-            return not self.blank.all()
         numbers = np.count_nonzero(self.is_number)
         if numbers == 0 or numbers >= np.count_nonzero(self.is_word):
             return bool(numbers)

@@ -86,25 +86,9 @@ class Converter:
         values = (parse_numbers(pd.Series([marker]))[0][0] for marker in options.na)
         self.codes = {marker: value for marker, value in zip(options.na, values, strict=True) if value == value}
         self.na, self.below_limit = options.na, options.below_limit
-        self.markers: dict[str, None] = {}
-        self.thousands: str | None = None
-        self.signs: dict[str, str] = {}
-        self.flags: dict[str, dict[str, int]] = {}
-        self.limits: dict[str, int] = {}
-        self.na_levels: dict[str, int] = {}
-
-    @property
-    def facts(self) -> dict[str, Any]:
+        self.facts: dict[str, Any] = {"units": {}, "percentages": [], "flags": {}, "limits": {}, "na_levels": {}}
         """Fields of the Reading."""
-        return {
-            "units": {name: sign for name, sign in self.signs.items() if sign != "%"},
-            "percentages": [name for name, sign in self.signs.items() if sign == "%"],
-            "thousands": self.thousands,
-            "missing_markers": sorted(self.markers),
-            "flags": self.flags,
-            "limits": self.limits,
-            "na_levels": self.na_levels,
-        }
+        self.markers: set[str] = set()
 
     def convert(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
         if cells.is_numeric and not cells.holds_codes:
@@ -122,7 +106,7 @@ class Converter:
             truth = pd.Series(cells.matching(_TRUE))
             return truth.astype("boolean").mask(cells.missing) if cells.missing.any() else truth
         if count := np.count_nonzero(cells.by_row(self._maybe_level(cells))):
-            self.na_levels[name] = int(count)
+            self.facts["na_levels"][name] = int(count)
         return self.text(cells, cells.markers)
 
     def _maybe_level(self, cells: ColumnCells) -> Bools:
@@ -165,9 +149,9 @@ class Converter:
             limits = ColumnCells(written.str.replace(f"^{LIMIT}", "", regex=True)).numbers(mark)
             values[beyond] = limits * np.where(written.str.match("[<≤]"), self.below_limit, 1)
             strays &= np.isnan(values)
-            self.limits[name] = int(np.isfinite(limits).sum())
+            self.facts["limits"][name] = int(np.isfinite(limits).sum())
         if cells.flags:
-            self.flags[name] = dict(cells.flags)
+            self.facts["flags"][name] = dict(cells.flags)
         if self.codes:
             values = np.where(self._coded(values), np.nan, values)
         if cells.has_text:
@@ -189,17 +173,19 @@ class Converter:
         for marker, code in self.codes.items():
             if (found := is_code(values, [code])).any():
                 coded |= found
-                self.markers[marker] = None
+                self.markers.add(marker)
         return coded
 
     def _met(self, cells: ColumnCells, markers: np.ndarray) -> None:
-        self.markers.update(dict.fromkeys(filter(None, cells.words.filter(markers).unique().to_pylist())))
+        self.markers.update(filter(None, cells.words.filter(markers).unique().to_pylist()))
 
     def _note_spelling(self, name: str, cells: ColumnCells, mark: str) -> None:
         point, comma, signs = cells.numerals
-        if len(signs) == 1:
-            self.signs[name] = next(iter(signs))
-        if self.thousands is None:
+        if list(signs) == ["%"]:
+            self.facts["percentages"].append(name)
+        elif len(signs) == 1:
+            self.facts["units"][name] = next(iter(signs))
+        if "thousands" not in self.facts:
             large = cells.words.filter(np.abs(point if mark == "." else comma) >= 1000)
             for word in large.filter(matches(large, rf".*\d[^\d{mark}eE]\d{{3}}.*"))[:1].to_pylist():
-                self.thousands = re.sub(r"\s", " ", re.findall(r"\d(\D)\d{3}", word)[0])
+                self.facts["thousands"] = re.sub(r"\s", " ", re.findall(r"\d(\D)\d{3}", word)[0])

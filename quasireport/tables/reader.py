@@ -20,6 +20,7 @@ from quasireport.tables.rows import find_other_rows
 from quasireport.tables.source import Source, load
 from quasireport.tables.typed import read_parquet, read_statistical
 
+_NO_ROWS = "It has column names but no rows of data. Check that it was saved in full."
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -54,20 +55,17 @@ def read_table(
         keep_summaries: Read a row of totals or averages as data.
         as_written: The same rows and columns, with no cell converted, trimmed or taken as missing.
     """
-    separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
-    row = int(header_row) if isinstance(header_row, Integral) else header_row
-    sheet = int(sheet) if isinstance(sheet, Integral) else sheet
     options = ReadRequest(
-        sheet,
-        encoding,
-        separator,
-        decimal,
-        row,
-        _texts(na),
-        _texts(text_columns),
-        keep_summaries,
-        as_written,
-        below_limit,
+        sheet=int(sheet) if isinstance(sheet, Integral) else sheet,
+        encoding=encoding,
+        separator=separator and _SEPARATOR_NAMES.get(separator.lower(), separator),
+        decimal=decimal,
+        header_row=int(header_row) if isinstance(header_row, Integral) else header_row,
+        na=_texts(na),
+        text_columns=_texts(text_columns),
+        keep_summaries=keep_summaries,
+        as_written=as_written,
+        below_limit=below_limit,
     )
     _check(options)
     data, name, path = load(source)
@@ -126,7 +124,7 @@ def _interpret(grid: Grid, options: ReadRequest) -> pd.DataFrame:
     facts, converter = grid.facts, Converter(options)
     names = unique_names(grid.names, "unnamed" if facts.get("has_header", True) else "column")
     if not grid.columns or grid.columns[0].empty:
-        raise InputError("It has column names but no rows of data. Check that it was saved in full.")
+        raise InputError(_NO_ROWS)
     if grid.typed:
         columns = {
             name: column if options.as_written else _from_typed(name, column, converter, options)
@@ -134,7 +132,7 @@ def _interpret(grid: Grid, options: ReadRequest) -> pd.DataFrame:
         }
     else:
         columns = _from_cells(grid, names, converter, options)
-    facts |= converter.facts
+    facts |= converter.facts | {"missing_markers": sorted(converter.markers)}
     for key, row in (("units", grid.units), ("labels", grid.labels)):
         given = {name: text for name, text in zip(names, row, strict=False) if text and text != name}
         facts[key] = facts.get(key, {}) | given
@@ -168,7 +166,7 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Rea
     grid.facts.update({kind: grid.facts.get(kind, 0) + int(rows.sum()) for kind, rows in skipped.items()})
     other = np.logical_or.reduce(list(skipped.values()))
     if other.all():
-        raise InputError("It has column names but no rows of data. Check that it was saved in full.")
+        raise InputError(_NO_ROWS)
     if other.any():
         columns = examined(column[~other].reset_index(drop=True) for column in grid.columns)
     marks, in_file = marks_of(columns)
