@@ -17,7 +17,7 @@ def _libraries() -> Any:
     import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -26,7 +26,10 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if _users == 0:
-            _limit.enter_context(_libraries().limit(limits=1))
+            # threadpoolctl's own `limit` would first describe each library, which takes longer than a small fit.
+            for library in _libraries():
+                _limit.callback(library.set_num_threads, library.num_threads)
+                library.set_num_threads(1)
         _users += 1
     try:
         yield

@@ -88,8 +88,8 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions) -> C
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
     rows = Rows(sample)
     problem = rows.problem(candidates)
-    straightest = candidates.layout.columns_for(*candidates.specification(candidates.straightest).spans)
-    require_independent(problem.factor[:, [0, *straightest]], owners)
+    shared = len(owners) - len(sample.numeric)  # the intercept and the dummies
+    require_independent(problem.factor[:, [*range(shared), *(shared + candidates.straightest).tolist()]], owners)
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
     if request.predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, first_few, unknown
@@ -43,8 +42,7 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     """None for numbers with more or fewer than two values, unless two outcomes are `required`."""
     kind = table.dtype(name).kind
     required |= event is not None
-    first_cells = table.numbers(name)[0][:200] if kind in "fiu" else table.series(name).head(200)
-    if kind in "Mm" or (not required and len(pd.factorize(first_cells)[1]) > 12):
+    if kind in "Mm" or (not required and _has_many_values(table, name)):
         return None
     levels = table.levels(name)
     sizes = np.bincount(levels.codes[levels.codes >= 0], minlength=len(levels.names))
@@ -74,6 +72,12 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
         f"'{names[second]}': '{levels.names[levels.codes[odd][0]]}' ({listed_rows(table.row_numbers[odd])}). "
         "A response holds numbers or two outcomes. Merge the others or, if one means a missing value, pass it to --na."
     )
+
+
+def _has_many_values(table: Table, name: str) -> bool:
+    if table.dtype(name).kind in "fiu":
+        return len({value for value in table.numbers(name)[0][:200].tolist() if value == value}) > 12
+    return table.series(name).head(200).nunique() > 12
 
 
 def single_outcome(name: str, outcome: str, rows: int) -> InputError:

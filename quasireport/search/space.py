@@ -119,9 +119,10 @@ def open_decisions(
     nonlinearity = problem.nonlinearity.tolist()
     limit = np.inf if ceiling is None else ceiling + EQUAL_NONLINEARITY
     plainness = list(zip([0.0] * len(nonlinearity) if prices is None else prices.tolist(), nonlinearity, strict=True))
-    barred = _repeats(problem, candidates, plainness) if distinct else set()
+    ranges = candidate_ranges(problem)
+    barred = _repeats(problem, candidates, plainness) if distinct and len(ranges) < len(candidates) else set()
     barred |= {c for c, (price, _) in enumerate(plainness) if price == np.inf}
-    offers = [[c for c in each if nonlinearity[c] <= limit and c not in barred] for each in candidate_ranges(problem)]
+    offers = [[c for c in each if nonlinearity[c] <= limit and c not in barred] for each in ranges]
     blocks = [columns[start:stop] for start, stop in pairwise([0, *np.cumsum(problem.block_sizes).tolist()])]
     numeric = len(offers)
     kept = [True] * (numeric + len(blocks)) if keep is None else np.asarray(keep, dtype=bool).tolist()

@@ -84,7 +84,9 @@ class Candidates:
 
     @cached_property
     def nonlinearity(self) -> Floats:
-        return np.array([term.nonlinearity for term in self.terms], dtype=np.float64)
+        return np.array(
+            [0.0 if term.transform == IDENTITY else term.nonlinearity for term in self.terms], dtype=np.float64
+        )
 
     @property
     def models(self) -> int:

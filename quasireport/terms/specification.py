@@ -101,8 +101,16 @@ class Specification:
     def basis(self, columns: Columns, rows: int, out: Floats | None = None) -> Floats:
         basis = np.empty((rows, self.width), order="F") if out is None else out
         basis[:, 0] = 1
+        if together := self.straight and len(self.terms) > 8 and not any(term.shift for term in self.terms):
+            # As `Term.shape`, in three passes for all the terms and not three for each.
+            lines = basis[:, self.width - len(self.terms) : self.width]
+            for line, term in zip(lines.T, self.terms, strict=True):
+                line[:] = columns[term.variable]
+            lines -= [term.low for term in self.terms]
+            lines *= [1 / term.scale for term in self.terms]
+            lines -= 0.5
         for part, span in self.spans.items():
-            if isinstance(part, Term):
+            if isinstance(part, Term) and not together:
                 part.shape(columns[part.variable], out=basis[:, span.start])
             elif isinstance(part, Factor):
                 basis[:, span] = (columns[part.name] == np.arange(1, len(part.levels))[:, None]).T

@@ -120,3 +120,14 @@ def test_any_units_and_any_curves(seed):
     unscaled = "y ~ " + " + ".join(model.coefficients.index[1:])
     for formula in (model.formula, qr.fit(unscaled, data).formula):
         np.testing.assert_allclose(smf.ols(formula, data).fit().fittedvalues, model.fitted, atol=1e-5)
+
+
+def test_many_straight_terms_fit_as_their_columns_do():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(80, 12)) * 10.0 ** np.arange(-3, 9) / 1e3 + np.arange(12)
+    group, y = np.arange(80) % 2, random.normal(size=80)
+    data = pd.DataFrame(x).add_prefix("x").assign(g=np.array(["a", "b"])[group], y=y)
+    model = qr.compete(data, "y", transforms="x").pick({})
+    basis = model.design.basis(model.sample.columns, 80)
+    expected = np.column_stack([np.ones(80), group, (x - x.min(axis=0)) / np.ptp(x, axis=0) - 0.5])
+    np.testing.assert_allclose(basis, expected, atol=1e-14)
