@@ -38,7 +38,7 @@ def tables(rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
         {},
     )
     keys = [f"{key:032x}" for key in random.integers(0, 2**62, rows)]
-    yield "codes and keys", short.iloc[:, :2].assign(code=[f"{row:08d}" for row in range(rows)], key=keys), {}
+    yield "keys and addresses", short.iloc[:, :2].assign(key=keys, mail=[f"{key[-8:]}@example.com" for key in keys]), {}
     yield "quoted names", mixed.assign(name=[f"Иванов, И{row}" for row in random.integers(0, 50_000, rows)]), {}
     yield "decimal commas", mixed, {"sep": ";", "decimal": ","}
 
