@@ -15,12 +15,13 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import search
 from threadpoolctl import threadpool_limits
-from units import command_seconds, fit_unit, median_seconds, print_table, seconds
+from units import fit_unit, median_seconds, print_table, seconds
 
 import quasireport as qr
 from quasireport.evidence import Resampling
@@ -29,7 +30,7 @@ ROWS, PREDICTORS = (2_000, 20_000), 6
 COMMAND = [sys.executable, "-m", "quasireport"]
 STACK = [sys.executable, "-c", "import pandas, statsmodels.api, matplotlib"]
 FORMULAS = [f"y ~ {first} + I(v1**2) + v2 + v3 + v4 + v5" for first in ("np.log(v0)", "v0", "np.sqrt(v0)", "I(1/v0)")]
-REPORT_HEADER = ("Table", "Rows × predictors", "Seconds", "Imports", "Peak MiB")
+REPORT_HEADER = ("Table", "Rows × predictors", "Seconds", "Imports", "Processor seconds", "Peak MiB")
 
 
 def generated(rows: int, predictors: int, seed: int = 2027) -> pd.DataFrame:
@@ -45,29 +46,36 @@ def generated(rows: int, predictors: int, seed: int = 2027) -> pd.DataFrame:
     return pd.DataFrame(x).add_prefix("v").assign(y=y.round(4))
 
 
-def run_command(arguments: list[str]) -> tuple[float, float, float]:
-    """Seconds, imports and peak MiB. The peak is polled, because a child's own count starts at its parent's."""
-    peaks = [0.0]
-    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+class Run(NamedTuple):
+    seconds: float
+    """By the clock, so the machine must be idle."""
+    processor_seconds: float
+    peak_mib: float
+
+
+def run_command(command: list[str]) -> Run:
+    """The peak is polled, because a child's own count starts at its parent's."""
+    peaks, started = [0.0], time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             status = Path(f"/proc/{process.pid}/status").read_text().splitlines()
             peaks += [int(line.split()[1]) / 1024 for line in status if line.startswith("VmHWM")]
             time.sleep(0.02)
     if ended[1]:
-        raise SystemExit(f"Failed: {' '.join(arguments)}")
-    taken = ended[2].ru_utime + ended[2].ru_stime
-    return taken, taken / import_unit(), max(peaks)
+        raise SystemExit(f"Failed: {' '.join(command)}")
+    return Run(time.perf_counter() - started, ended[2].ru_utime + ended[2].ru_stime, max(peaks))
 
 
 @cache
 def import_unit() -> float:
-    return statistics.median(command_seconds(STACK) for _ in range(3))
+    return statistics.median(run_command(STACK).seconds for _ in range(5))
 
 
 def report_row(name: str, table: pd.DataFrame, response: str, *options: str) -> tuple:
     table.to_csv("table.csv", index=False)
-    taken, imports, peak = run_command(["report", "table.csv", "-y", response, "-o", "out.html", *options])
-    return name, f"{len(table):,} × {table.shape[1] - 1}", f"{taken:.1f}", f"{imports:.1f}", f"{peak:,.0f}"
+    run = run_command([*COMMAND, "report", "table.csv", "-y", response, "-o", "out.html", *options])
+    figures = run.seconds, run.seconds / import_unit(), run.processor_seconds
+    return name, f"{len(table):,} × {table.shape[1] - 1}", *map("{:.1f}".format, figures), f"{run.peak_mib:,.0f}"
 
 
 def reports() -> None:
@@ -96,7 +104,7 @@ def large() -> None:
         yield report_row("10 real effects", search.generated(2_000, 60, active=10), "y")
         table = generated(1_000_000, 10)
         row = report_row("long", table, "y")
-        yield f"long ({float(row[2]) / fit_unit(table, 'y'):.0f} fit units)", *row[1:]
+        yield f"long ({float(row[4]) / fit_unit(table, 'y'):.0f} fit units)", *row[1:]
         table, random = generated(5_000, 4), np.random.default_rng(0)
         for name in "abcd":
             table[name] = random.integers(200, size=len(table))
@@ -161,7 +169,8 @@ def commands() -> None:
         generated(rows, PREDICTORS).to_csv("table.csv", index=False)
         generated(rows, PREDICTORS, seed=1).to_csv("new.csv", index=False)
         for name, arguments in jobs.items():
-            cells.setdefault(f"`{name}`", []).append("{:.1f} ({:.1f})".format(*run_command([name, *arguments])))
+            taken = run_command([*COMMAND, name, *arguments]).seconds
+            cells.setdefault(f"`{name}`", []).append(f"{taken:.1f} ({taken / import_unit():.1f})")
     print_table(["Command", *(f"{rows:,} rows" for rows in ROWS)], ([k, *v] for k, v in cells.items()))
 
 
