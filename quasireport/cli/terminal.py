@@ -7,8 +7,7 @@ from quasireport.cli.console import say, tabulate
 from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
 from quasireport.contest import Contest
 from quasireport.errors import first_few
-from quasireport.evidence import Finding
-from quasireport.evidence.findings import dependence_findings
+from quasireport.evidence.findings import dependence_findings, unproven_searches
 from quasireport.evidence.trends import find_shared_trend
 from quasireport.language import Language
 from quasireport.models.model import Model
@@ -47,8 +46,9 @@ def warn_if_unproven(contest: Contest, model: Model) -> None:
     if model.fit.solution:  # no budget proves a large contest of likelihoods, and the front's heading says so
         if model.choice and not model.choice.exact:
             tell(f"Warning: {t.sentences(t('finding.unproven_search.title'), t('winner.unproven'))}")
-    elif gaps := [s.r2_gap for s in (contest.front_on(model.sample.response), model.choice) if s and not s.exact]:
-        tell(f"Warning: {Finding('unproven_search', 'caution', value=max(gaps)).describe()}")
+        return
+    for finding in unproven_searches(model, contest.front_on(model.sample.response)):
+        tell(f"Warning: {finding.describe()}")
 
 
 def warn_about_dependence(model: Model) -> None:

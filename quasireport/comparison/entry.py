@@ -45,7 +45,7 @@ def compare(  # type: ignore[misc]
     namespace = callers_namespace() if namespace is None else namespace
     criterion, options = information_criterion(criterion), checked(CompareOptions, keywords)
     texts = [formulas] if isinstance(formulas, str) or not isinstance(formulas, Iterable) else [*formulas]
-    texts += options["challengers"]
+    formulas, texts = texts, [*texts, *options["challengers"]]
     recommending = bool(options["response"]) if options["recommendation"] is None else options["recommendation"]
     _check_request(texts, options, recommending)
     table = prepare(data, options)
@@ -62,6 +62,9 @@ def compare(  # type: ignore[misc]
     contest, recommended = None, None
     if recommending:
         contest = _contest(data, parsed, models, options, namespace)
+        if (family := contest.procedures.family.name) != models[0].family:  # the recommendation found a count
+            again: Any = {**keywords, "family": family}
+            return compare(formulas, data, criterion, namespace=namespace, **again)
         models = [replace(m, sample=replace(m.sample, removed=contest.sample.removed)) for m in contest.challengers]
         recommended = contest.choose()
         _require_comparable(parsed, models, criterion)  # the contest's columns may have cost rows
@@ -184,7 +187,7 @@ def _contest(
     if response.derived and not options["response"]:
         raise InputError(f"The recommendation needs a column to explain. Make one of '{response.name}' with --derive.")
     keywords: Any = only(ContestOptions, options) | {"challengers": [own.text for own in parsed]}
-    keywords["family"] = models[0].family
+    keywords["family"] = models[0].family if models[0].link else options["family"]
     run = partial(compete, data, options["response"] or response.name, options["predictors"], namespace=namespace)
     contest = run(**keywords)
     # Under a square root, a response that has zeros has no likelihood that the formulas' could be set against.

@@ -1,8 +1,10 @@
 """Setting up a contest from a table."""
 
+import ast
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -64,10 +66,13 @@ def compete(
 
         rivals = read_challengers(formulas, table, callers_namespace() if namespace is None else namespace)
         request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
-    contest = _entered(table, request, options)
+    # A count has no other scale, so a challenger that gives it one asks for least squares.
+    may_count = not formulas or all(isinstance(rival.response.tree, ast.Name) for rival in rivals)
+    entered = partial(_entered, table, options=options, may_count=may_count)
+    contest = entered(request)
     if dispensable := dispensable_predictors(contest):
         with suppress(InputError):  # the regained rows may hold what the options cannot take, such as a zero to log
-            longer = _entered(table, replace(request, dispensable=dispensable), options)
+            longer = entered(replace(request, dispensable=dispensable))
             contest = longer if len(longer.sample) >= (1 + WORTH_REGAINING) * len(contest.sample) else contest
     if not formulas:
         return contest
@@ -76,7 +81,7 @@ def compete(
     return Contest(contest.rows, procedures, with_sound_errors(challengers, options))
 
 
-def _entered(table: Table, request: SampleRequest, options: ContestOptions) -> Contest:
+def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, may_count: bool) -> Contest:
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
     sample = for_fitting(build_sample(table, request), options)
     family, covariance = family_and_errors(sample, options)
@@ -84,7 +89,7 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions) -> C
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
     # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
     require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
-    family = count_if_better(family, sample, options)
+    family = count_if_better(family, sample, options) if may_count else family
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
     rows = Rows(sample)
     problem = rows.problem(candidates)

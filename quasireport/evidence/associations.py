@@ -23,12 +23,14 @@ from quasireport.models.margins import Margin, partners_of
 from quasireport.models.model import Model
 from quasireport.models.ratios import average_at, natural_step
 from quasireport.sample import Factor, Numeric
+from quasireport.terms.repertoire import FEWEST_ROWS_A_LEVEL
 
 # Slopes that differ by a smaller share tell the same story.
 _ALIKE = 0.15
 # The sides of a turn are described up to these quantiles, and a turn beyond them concerns few rows.
 _TAIL = 0.05
 _COMMON = 0.1
+_LEVEL_TAILS = (0.25, 0.1, 0.05, 0.01, 0.0)
 
 
 def find_associations(model: Model, scale: EffectScale, stability: Stability | None) -> tuple[Association, ...]:
@@ -101,27 +103,34 @@ class _Describer:
     def factor(self, factor: Factor) -> Association:
         fit, codes = self.model.fit, self.model.sample.columns[self.variable]
         rows = Margin(self.model, self.variable).contrasts(np.arange(len(factor.levels)))
-        order = np.argsort(rows @ fit.params, kind="stable")
-        ranks = np.argsort(order)[codes]
-        for tail in (0.25, 0.1, 0.05, 0.01, 0.0):
-            ends = order[np.quantile(ranks, [tail, 1 - tail], method="nearest").astype(np.int64)]
-            if ends[0] != ends[1]:
-                break
-        ends = np.sort(ends) if len(order) == 2 else ends
-        contrasts = rows[1:] - rows[0]
-        levels = zip(factor.levels[1:], contrasts, strict=True)
+        common = np.flatnonzero(np.bincount(codes, minlength=len(rows)) >= FEWEST_ROWS_A_LEVEL)
+        common = common if len(common) > 1 else np.arange(len(rows))
+        order = common[np.argsort(rows[common] @ fit.params, kind="stable")]
+        heights = (rows @ fit.params)[codes]
+        ranks = np.repeat(order, np.bincount(codes, minlength=len(rows))[order])
+        # Where the middle half of the rows holds levels that are alike, it widens to those that differ.
+        pairs = [ranks[np.round(np.array([tail, 1 - tail]) * (len(ranks) - 1)).astype(int)] for tail in _LEVEL_TAILS]
+        pairs = [np.sort(pair) if len(rows) == 2 else pair for pair in pairs if pair[0] != pair[1]]
+        ends = next((p for p in pairs if self._change(rows[p[1]] - rows[p[0]]).direction != "unclear"), pairs[0])
+        found = self._typical("levels", ends.tolist(), [factor.levels[end] for end in ends], _uncommon(codes))
+        levels = zip(factor.levels[1:], rows[1:] - rows[0], strict=True)
         return replace(
-            self._typical("levels", ends.tolist(), [factor.levels[end] for end in ends], _uncommon(codes)),
+            found,
+            size=found.size if ends is pairs[0] else min(found.size, 2 * float(heights.std())),
             levels=tuple(Shift(factor.reference, level, self._change(contrast)) for level, contrast in levels),
             extremes=Shift(
                 factor.levels[order[0]], factor.levels[order[-1]], self._change(rows[order[-1]] - rows[order[0]])
             ),
-            p=math.nan if fit.perfect else self._joint_p(contrasts),
+            rare_levels=len(rows) - len(common),
+            p=(p := self._joint_p(rows)),
+            levels_differ=not (p if len(common) == len(rows) else self._joint_p(rows[common])) > 0.05,
         )
 
-    def _joint_p(self, contrasts: Floats) -> float:
-        """Wald's F test, with the model's own covariance."""
-        fit = self.model.fit
+    def _joint_p(self, levels: Floats) -> float:
+        """Wald's F test that these are alike, with the model's own covariance."""
+        fit, contrasts = self.model.fit, levels[1:] - levels[0]
+        if fit.perfect:
+            return math.nan
         values, covariance = contrasts @ fit.params, contrasts @ fit.covariance @ contrasts.T
         if not np.isfinite(covariance).all() or not (rank := int(np.linalg.matrix_rank(covariance, hermitian=True))):
             return math.nan

@@ -82,11 +82,16 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         rows = model.sample.rows[np.argsort(model.robust.weights, kind="stable")[:count]]
         share = count / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=tuple(rows.tolist()), value=share)
-    searches = [search for search in (front, model.choice) if search is not None and not search.exact]
-    # A likelihood has no bound to give, and the document says where it was searched without proof.
-    if searches and not model.link:
-        gap = max(search.r2_gap for search in searches)
+    if not model.link:  # a likelihood has no bound to give, and the document says where it was searched without proof
+        yield from unproven_searches(model, front)
+
+
+def unproven_searches(model: Model, front: Front | None) -> Iterator[Finding]:
+    if model.choice and not model.choice.exact:
+        gap = model.choice.r2_gap
         yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
+    if front and not front.exact:
+        yield Finding("unproven_front", "note", value=front.r2_gap)
 
 
 def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from quasireport.sample.dependence import read_dependence
 from quasireport.sample.outcomes import not_counts, require_counts
 
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
-_SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion", "challengers")
+_SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion")
 
 
 def for_fitting(sample: Sample, options: FitOptions) -> Sample:

@@ -7,7 +7,7 @@ from quasireport.errors import quoted
 
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
-    "dispensable", "redundant", "too_many", "excluded", "shares_response",
+    "dispensable", "redundant", "too_many", "excluded", "shares_response", "cut_from_response",
 ]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
@@ -38,6 +38,7 @@ class LeftOut:
             "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
             "dispensable": f"it adds little, and its {self.count:,} empty cells cost rows. To use it, pass --keep",
             "shares_response": "the response is derived from it, or both from one column. To use it, pass --keep",
+            "cut_from_response": "it only says in which range the response lies. To use it, pass --keep",
             "excluded": "it is excluded, or serves to group or order the rows",
         }[self.reason]
 

@@ -53,9 +53,7 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         raise InputError(f"'{exposure_name}' cannot be the exposure too. Choose another column.")
     exposure = None if exposure_name is None else read_exposure(table, exposure_name, observed)
     required += [Read(exposure_name, exposure)] if exposure_name else []
-    predictors, left_out = read_predictors(
-        table, request, options, [read.name for read in required], yes_no=bool(response.outcomes)
-    )
+    predictors, left_out = read_predictors(table, request, options, required, yes_no=bool(response.outcomes))
     known = {read.name for read in required + predictors}
     for name in dict.fromkeys(request.also_complete):
         if name not in known:

@@ -9,6 +9,7 @@ from quasireport.arrays import Ints
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.account import LeftOut
+from quasireport.sample.bands import Bands
 from quasireport.sample.options import Column, SampleRequest
 from quasireport.sample.roles import Read, is_constant, missing_code, numbers_the_rows, read_predictor
 from quasireport.sample.sample import Factor, Numeric, Sample
@@ -16,8 +17,10 @@ from quasireport.sample.table import Levels, Table, level_name
 
 
 def read_predictors(
-    table: Table, request: SampleRequest, options: dict[str, Column], taken: list[str], *, yes_no: bool
+    table: Table, request: SampleRequest, options: dict[str, Column], required: list[Read], *, yes_no: bool
 ) -> tuple[list[Read], list[LeftOut]]:
+    """`required` holds the columns that have another role, the response first."""
+    taken = [read.name for read in required]
     categorical = {table.find(name) for name in request.categorical}
     categorical |= {name for name, column in options.items() if column.reference is not None}
     excluded = {table.find(name) for name in request.exclude}
@@ -47,11 +50,14 @@ def read_predictors(
         used += isinstance(outcomes[-1], Read)
         if used > MAX_PREDICTORS:
             raise InputError(f"There are more than {MAX_PREDICTORS} predictors, the limit. Name fewer with -x.")
+    bands = Bands(required[0])
     for index, read in enumerate(outcomes):
-        # A counter that is the only predictor is what the analyst came to fit.
-        if used > 1 and isinstance(read, Read) and read.name not in asked and numbers_the_rows(read, table.row_numbers):
-            outcomes[index] = LeftOut(read.name, "row_number")
-            used -= 1
+        # The only predictor is what the analyst came to fit, even if it is a counter.
+        if used > 1 and isinstance(read, Read) and read.name not in asked:
+            counts = numbers_the_rows(read, table.row_numbers)
+            if counts or (not yes_no and bands.are(read)):
+                outcomes[index] = LeftOut(read.name, "row_number" if counts else "cut_from_response")
+                used -= 1
     reads = [outcome for outcome in outcomes if isinstance(outcome, Read)]
     return reads, [outcome for outcome in outcomes if isinstance(outcome, LeftOut)]
 

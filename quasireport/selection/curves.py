@@ -1,9 +1,10 @@
 """The stage that gives each predictor the curve that pays for itself, or drops it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,19 @@ _MOST_PROOFS = 3
 _SHADOW = 0.05
 # The degrees of freedom that leaving out one column uses up. Each curve uses one, and each knot one more.
 _SPENT_ON_DROPPING = 0.5
+
+
+class _Charge(NamedTuple):
+    """What one option costs."""
+
+    curve: float = 0.0
+    curve_beside_log: float = 0.0
+    """Beside ln y, ln x is the natural form, and costs no more than x."""
+    width: int = 0
+    doubts: int = 0
+    """One for being a shadow, and one for each rare level. Each costs BIC's price."""
+    share_of_rss: float = 0.0
+    extra: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,27 +82,25 @@ class Curves:
 
     @cached_property
     def _tariff(self) -> tuple[Floats, ...]:
-        """For each option: its curve's price, the same beside ln y, its entry's width, any extra, and if it shadows."""
-        usual, logged, entering, extra, shadow = [], [], [], [], []
-        for options in self._options:
-            name = variable_of(options[1][0][0])
+        return tuple(map(np.array, zip(*self._charges(), strict=True))) or (np.empty(0),) * len(_Charge._fields)
+
+    def _charges(self) -> Iterator[_Charge]:
+        for _, *options in self._options:
+            name, repertoire = variable_of(options[0][0][0]), self.repertoire
+            yield _Charge(extra=np.inf if name in self.keep else 0.0)
+            shadow = name in repertoire.shadows and name not in self.keep
+            doubts, extra = shadow + repertoire.rare_levels.get(name, 0), self.surcharges.get(name, 0.0)
             for parts, price, natural in options:
-                usual.append(price)
-                logged.append(0.0 if natural else price)
-                entering.append(width_of(parts[0]) if parts else 0)
-                extra.append(self.surcharges.get(name, 0.0) if parts else np.inf if name in self.keep else 0.0)
-                shadow.append(bool(parts) and name in self.repertoire.shadows and name not in self.keep)
-        return tuple(map(np.array, (usual, logged, entering, extra, shadow)))
+                yield _Charge(price, 0.0 if natural else price, width_of(parts[0]), doubts, shadow * _SHADOW, extra)
 
     def __call__(self, selection: Selection) -> Selection:
         rows, count = selection.rows, selection.rows.count
-        usual, logged, entering, extra, shadow = self._tariff
-        # Beside ln y, ln x is the natural form, and costs no more than x.
+        usual, logged, entering, doubts, share, extra = self._tariff
         curving = logged if rows.sample.response.transform.power == 0 else usual
         widths, unit = entering[self._stepwise.first_options + 1], self.markup * unit_price(count)
         prices = np.where(usual > 0, np.inf, 0) if self.markup == np.inf else curving * unit
         prices += extra + np.where(entering > 0, entry_prices(count, self.entry * entering), 0)
-        prices += (unit_price(count) + _SHADOW * count) * shadow
+        prices += unit_price(count) * doubts + count * share
         sizes = size_prices(len(rows), self.repertoire.layout.width)
         stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
         gram, products = rows.products(self.repertoire)

@@ -40,6 +40,8 @@ _LEAST_BEND_LEFT = 0.2
 _MOST_CODES = 8
 # A shadow has this rank correlation with an earlier predictor, or the earlier ones leave it this share of its variance.
 _ALIKE, _LEAST_OWN = 0.98, 0.001
+FEWEST_ROWS_A_LEVEL = 5
+"""The coefficient of a rarer level is little more than its rows' own errors."""
 _MOST_ROWS_EXAMINED, _MOST_ROWS_RANKED = 20_000, 1_000
 
 
@@ -62,6 +64,9 @@ class Repertoire:
 
     Freer curves would only trace the small differences between measures of one thing.
     """
+
+    rare_levels: dict[str, int]
+    """How many each factor has."""
 
     @cached_property
     def layout(self) -> Specification:
@@ -88,7 +93,8 @@ def find_repertoire(
         shares = share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
         fragile = {t for t, share in zip(terms, shares, strict=True) if share > max(_MOST_OF_IT, shares[0] + 1e-9)}
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
-    return Repertoire(found, sample.factors, shadows)
+    rare = {f.name: int(np.sum(np.bincount(sample.columns[f.name]) < FEWEST_ROWS_A_LEVEL)) for f in sample.factors}
+    return Repertoire(found, sample.factors, shadows, rare)
 
 
 def _shadows(sample: Sample) -> frozenset[str]:

@@ -161,3 +161,16 @@ def test_other_families_have_their_own_likelihood(plots, left, family):
     np.testing.assert_allclose(comparison.average().predict(plots)["prediction"], weights @ [small.mu, large.mu], 1e-6)
     with pytest.raises(qr.InputError, match="has only one"):
         qr.compare([pair[0], f"np.log({left} + 1) ~ dose"], plots, family=comparison.best.family)
+
+
+def test_a_count_keeps_its_family_when_formulas_join_the_recommendation():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(0, 2, (500, 2)), columns=["a", "b"])
+    table["y"] = rng.poisson(np.exp(1.5 * table.a - table.b - 0.5))
+    alone = qr.compete(table, "y").choose()
+    assert alone.family == "poisson"
+    comparison = qr.compare(["y ~ a"], table, recommendation=True)
+    assert {model.family for model in comparison.models} == {"poisson"}
+    assert comparison.best.aic == pytest.approx(alone.aic)
+    assert qr.compete(table, "y", challengers=["y ~ a"]).choose().formula == alone.formula
+    assert qr.compete(table, "y", challengers=["np.log(y + 1) ~ a"]).choose().family == "gaussian"

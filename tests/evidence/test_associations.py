@@ -105,3 +105,22 @@ def test_a_challenger_that_wins_is_the_best_by_aic(data, left):
     winner = next(winner for winner in assess(contest, quick=True).winners if winner.criterion == "aic")
     assert winner.model.formula == contest.challengers[0].formula
     assert winner.lead == pytest.approx(contest.choose().aic - contest.challengers[0].aic_original)
+
+
+def test_a_factor_whose_middle_levels_are_alike_is_still_ranked_by_those_that_differ():
+    rng = np.random.default_rng(0)
+    level = rng.choice(["low", "middle", "same", "high"], 600, p=[0.1, 0.4, 0.4, 0.1])
+    table = pd.DataFrame({"level": level, "x": rng.normal(size=600)})
+    table["y"] = 5.0 * (level == "high") - 5.0 * (level == "low") + 0.3 * table.x + rng.normal(size=600)
+    first, _ = qr.assess(qr.fit("y ~ level + x", table)).associations
+    assert (first.variable, first.is_clear) == ("level", True)
+    assert first.typical.change.estimate > 4
+
+
+def test_levels_of_a_single_row_are_not_compared():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"level": ["a", "b"] * 30 + ["lone", "single"], "y": [*rng.normal(size=60), 30, -30]})
+    (found,) = qr.assess(qr.fit("y ~ level", table)).associations
+    assert {found.extremes.start, found.extremes.end} == {"a", "b"}
+    assert (found.rare_levels, found.levels_differ) == (2, False)
+    assert found.p < 1e-10

@@ -102,7 +102,8 @@ def test_down_weighted_rows_are_named(generated):
 def test_an_unproven_front_is_reported(kinds):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(1, 10, (60, 12))).add_prefix("x").assign(y=rng.normal(size=60))
-    assert "unproven_search" in kinds(quick(table, budget=10))
+    assert "unproven_front" in kinds(quick(table, budget=10))
+    assert "unproven_search" in kinds(quick(table, budget=10, criterion="r2"))
 
 
 def test_winners_say_where_and_why_they_differ(steam_contest, generated):

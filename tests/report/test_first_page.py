@@ -104,7 +104,7 @@ def test_an_interaction_is_given_by_level_and_a_spline_as_mathematics(review, wo
 def test_section_two_gives_the_ladder_and_says_when_lines_are_kept(review, words, trial):
     text = words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))
     assert re.search(r"Straight lines .* Scale .* Curves Bend x and z\..* Yes, .* Interactions", text)
-    assert "beats straight lines by more than chance" in text
+    assert "the result clearly beats straight lines" in text
     line = trial.assign(y=trial.x + np.resize([0.5, -0.5], 80))
     text = words(review(qr.compete(line, "y", ["x"]), quick=True, sections="comparison"))
     assert "Nothing clearly beats straight lines" in text and "Near-ties" not in text

@@ -224,3 +224,12 @@ def test_straight_lines_whose_spread_grows_are_not_taken_for_a_root(seed):
     table = pd.DataFrame(rng.lognormal(3, 0.6, (300, 2)), columns=["a", "b"])
     table["y"] = rng.gamma((5 * table.a + 2 * table.b) / 4, 4)
     assert recommended(table).response_transform is None
+
+
+def test_a_factor_does_not_earn_its_place_by_the_odd_rows_of_its_rare_levels():
+    table = table_of(lambda t, e: t.a + e, rows=100)
+    table["kind"] = ["usual"] * 92 + list("ABCDEFGH")
+    table.loc[92:, "y"] += 0.8 * (-1) ** np.arange(8)
+    plain, wider = (smf.ols(formula, table).fit() for formula in ("y ~ a", "y ~ a + kind"))
+    assert wider.aic < plain.aic - 5
+    assert "kind" not in recommended(table).formula

@@ -87,19 +87,23 @@ class Association:
     """From the reference to each other level."""
     extremes: Shift | None = None
     """From the level with the lowest fit to that with the highest."""
+    rare_levels: int = 0
+    """How many have too few rows to count there."""
+    levels_differ: bool = True
+    """By the F test of the others, at 5%."""
     p: float = math.nan
     """Of the F test that all levels are alike."""
     moderations: tuple[Moderation, ...] = ()
 
     @property
-    def levels_differ(self) -> bool:
-        return not self.p > 0.05
+    def is_clear(self) -> bool:
+        """Whether the typical shift stands out from chance, in this model."""
+        return self.levels_differ and self.typical is not None and self.typical.change.direction != "unclear"
 
     @property
-    def is_clear(self) -> bool:
-        """Whether the typical shift stands out from chance, also by any interval that includes selection."""
-        shifts = [self.typical, *self.rates[: self.with_selection]]
-        return self.levels_differ and all(shift and shift.change.direction != "unclear" for shift in shifts)
+    def is_disputed(self) -> bool:
+        """Whether the interval that includes selection leaves its direction open all the same."""
+        return self.is_clear and self.with_selection and self.rates[0].change.direction == "unclear"
 
 
 class WithoutRows(NamedTuple):

@@ -50,6 +50,7 @@ Kind = Literal[
     "outliers",  # rows; value: the largest studentised residual, without its sign
     "normality",  # value: size; source: Diagnostic
     "unproven_search",  # value: the most R² that a model not found could gain
+    "unproven_front",  # value: the same, at any one level of nonlinearity
 ]
 """In order of rank within a severity. Only `turning_point` and the kinds that start with `rows_` can recur."""
 

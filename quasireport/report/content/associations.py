@@ -72,6 +72,10 @@ class AssociationWords(Section):
             return None
         if not found.is_clear:
             return self.t("effect.none")
+        said = self._typical_shift(found, shift)
+        return self.t("effect.disputed", change=said) if found.is_disputed else said
+
+    def _typical_shift(self, found: Association, shift: Shift) -> Text:
         if found.means:
             first, last = map(self.study.link.mean, found.means)
             return self.t("effect.means", first=first, last=last, **self.ends(found.variable, shift))
@@ -128,9 +132,10 @@ class AssociationWords(Section):
         if len(levels) == 1:
             return self._compared(variable, levels[0])
         assert found.extremes is not None
-        values = {"count": len(levels) + 1, "change": self.change(found.extremes.change)}
+        values = {"count": len(levels) + 1 - found.rare_levels, "change": self.change(found.extremes.change)}
         key = "effect.levels" if found.levels_differ else "effect.levels_alike"
-        return t.sentences(t(key, **values, **self.ends(variable, found.extremes)), see("table:levels"))
+        rare = t("effect.rare_levels", count=found.rare_levels) if found.rare_levels else None
+        return t.sentences(t(key, **values, **self.ends(variable, found.extremes)), rare, see("table:levels"))
 
     def _moderations(self, found: Association) -> Text:
         """The strongest in figures, and the others by name."""

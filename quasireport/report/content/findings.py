@@ -22,6 +22,7 @@ _EVIDENCE: dict[Kind, str] = {
     "sign_uncertain": "table:intervals",
     "unstable_shape": "figure:stability",
     "unproven_search": "section:data",
+    "unproven_front": "section:data",
 }
 
 

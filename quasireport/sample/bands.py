@@ -1,0 +1,38 @@
+"""Columns that are the response cut into bands, as "low birth weight" is. They would give the answer away."""
+
+from functools import cached_property
+
+import numpy as np
+
+from quasireport.arrays import Ints
+from quasireport.sample.roles import Read
+
+_MOST_BANDS, _FEWEST_ROWS = 12, 30
+# So many rows on each side of an edge must lie within one standard deviation of a band.
+_NEAR = 6
+
+
+class Bands:
+    def __init__(self, response: Read) -> None:
+        assert response.numbers is not None
+        self._y, self._rows = response.numbers, np.flatnonzero(response.present)
+        y = self._y[self._rows]
+        self._lowest = self._rows[np.argpartition(y, 2)[:3]].tolist() if len(y) >= _FEWEST_ROWS else []
+
+    @cached_property
+    def _order(self) -> Ints:
+        return self._rows[np.argsort(self._y[self._rows], kind="stable")]
+
+    def are(self, read: Read) -> bool:
+        """Groups that differ thin out towards each other, while a cut goes through the thick of the rows."""
+        x = np.asarray(read.levels.codes if read.levels else read.numbers)
+        if not self._lowest or not x[self._lowest[0]] == x[self._lowest[1]] == x[self._lowest[2]]:
+            return False
+        rows = self._order[read.present[self._order]]
+        x, y = x[rows], self._y[rows]
+        edges = np.flatnonzero(np.diff(x)) + 1
+        if not 0 < len(edges) < _MOST_BANDS or len(np.unique(x)) <= len(edges) or (y[edges] == y[edges - 1]).any():
+            return False
+        spread = np.sqrt(sum(len(band) * band.var() for band in np.split(y, edges)) / len(y))
+        inner = edges[(edges >= _NEAR) & (edges <= len(y) - _NEAR)]
+        return bool((y[inner + _NEAR - 1] - y[inner - _NEAR] < spread).any())
