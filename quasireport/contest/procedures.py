@@ -24,7 +24,7 @@ from quasireport.selection.two_terms import SecondTerms
 from quasireport.selection.weights import Decorrelate, DownWeightOutliers
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
-from quasireport.terms.repertoire import Repertoire, find_repertoire
+from quasireport.terms.repertoire import FEWEST_ROWS_A_LEVEL, Repertoire, find_repertoire
 from quasireport.terms.specification import Specification
 
 # What curves cost in the flexible model that the bootstrap takes for the truth, as a share of their usual price.
@@ -136,8 +136,8 @@ class Procedures:
         sample, options = self.sample, self.options
         keep = set(self.keep if self.request.predictors is None else sample.predictors)
         keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
-        # A factor that lost levels to other predictors is whole only beside them.
-        keep |= {name for factor in sample.factors for name in factor.aliased_by}
+        # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
+        keep |= {name for f in sample.factors if f.aliased_rows >= FEWEST_ROWS_A_LEVEL for name in f.aliased_by}
         curves = Curves(self.repertoire, frozenset(keep), surcharges=self.surcharges)
         further = () if options["interactions"] is False else (Interactions(self.repertoire.shadows),)
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))

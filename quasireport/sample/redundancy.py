@@ -175,8 +175,7 @@ def _reduced(sample: Sample, predictors: list[Predictor], aliased: Aliased, left
         if len(own) == _width(predictor):
             left_out.append(LeftOut(name, "redundant", others=others))
         elif own:
-            factors[name], codes = _pooled(factors[name], [column + 1 for column in own], others)
-            columns[name] = codes[columns[name]]
+            factors[name], columns[name] = _pooled(factors[name], columns[name], [column + 1 for column in own], others)
     gone = {entry.column for entry in left_out}
     return replace(
         sample,
@@ -188,8 +187,8 @@ def _reduced(sample: Sample, predictors: list[Predictor], aliased: Aliased, left
     )
 
 
-def _pooled(factor: Factor, aliased: list[int], others: tuple[str, ...]) -> tuple[Factor, Ints]:
-    """The factor with its aliased levels coded like the reference, and each old code's new one."""
+def _pooled(factor: Factor, old: Ints, aliased: list[int], others: tuple[str, ...]) -> tuple[Factor, Ints]:
+    """The factor with its aliased levels coded like the reference, and the rows' new codes."""
     kept = [code for code in range(len(factor.levels)) if code not in aliased]
     codes = np.zeros(len(factor.levels), dtype=np.int64)
     codes[kept] = np.arange(len(kept))
@@ -200,4 +199,5 @@ def _pooled(factor: Factor, aliased: list[int], others: tuple[str, ...]) -> tupl
         aliased=tuple(factor.levels[code] for code in aliased),
         aliased_values=tuple(factor.values[code] for code in aliased),
         aliased_by=others,
-    ), codes
+        aliased_rows=int(np.isin(old, aliased).sum()),
+    ), codes[old]

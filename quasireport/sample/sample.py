@@ -66,6 +66,7 @@ class Factor:
     """Further levels, which the predictors `aliased_by` determine. They are coded like the reference."""
     aliased_values: tuple[Any, ...] = field(default=(), compare=False)
     aliased_by: tuple[str, ...] = field(default=(), compare=False)
+    aliased_rows: int = field(default=0, compare=False)
 
     @property
     def reference(self) -> str:

@@ -233,3 +233,12 @@ def test_a_factor_does_not_earn_its_place_by_the_odd_rows_of_its_rare_levels():
     plain, wider = (smf.ols(formula, table).fit() for formula in ("y ~ a", "y ~ a + kind"))
     assert wider.aic < plain.aic - 5
     assert "kind" not in recommended(table).formula
+
+
+@pytest.mark.parametrize(("shared", "stays"), [(1, False), (40, True)])
+def test_an_idle_factor_is_kept_for_another_that_it_overlaps_unless_only_a_row_is_shared(shared, stays):
+    table, rng = table_of(lambda t, e: t.a + e), np.random.default_rng(1)
+    table["idle"], table["finish"] = rng.choice(list("pqrstu"), 300), rng.choice(["fine", "rough"], 300)
+    table["y"] += 2 * (table.finish == "rough")
+    table.loc[: shared - 1, ["idle", "finish"]] = "without"
+    assert ("idle" in recommended(table).formula) == stays
