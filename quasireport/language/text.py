@@ -24,6 +24,16 @@ class Text:
     def __str__(self) -> str:
         return "".join(superscript(text) if style == "raised" else text for text, style, _ in self.spans)
 
+    def quoted(self) -> str:
+        """For a terminal or an error, where only quotes can set names and code apart."""
+        marked = (Span(f"'{span.text}'") if span.style in ("name", "code") else span for span in self.spans)
+        return str(Text(tuple(marked)))
+
+    def clause(self) -> str:
+        """The same, as a part of a longer English sentence."""
+        text = self.quoted().removesuffix(".")
+        return text[:1].lower() + text[1:]
+
     def __bool__(self) -> bool:
         return any(span.text or span.target for span in self.spans)
 

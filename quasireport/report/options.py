@@ -46,12 +46,6 @@ def parse_options(
     return DocumentSettings(command=command, **{**options, **resolved})  # type: ignore[arg-type]
 
 
-def _one_of(what: str, value: object, known: Sequence[str]) -> str:
-    if str(value).lower() not in known:
-        raise unknown(what, value, known)
-    return str(value).lower()
-
-
 def _date(date: datetime.date | str | None) -> datetime.date:
     if isinstance(date, datetime.date):
         return datetime.date(date.year, date.month, date.day)
@@ -84,4 +78,7 @@ def _sections(request: Iterable[str] | None, folder: Path | None) -> tuple[str, 
     names = [name.strip() for part in request for name in part.split(",") if name.strip()]
     if not names:
         raise InputError(f"The list of sections is empty. Choose from {', '.join(SECTIONS)}.")
-    return tuple(dict.fromkeys(n if n in own else _one_of("section", n, [*SECTIONS, *own]) for n in names))
+    known = [*SECTIONS, *own]
+    if slips := [name for name in names if name not in own and name.lower() not in known]:
+        raise unknown("section", slips[0], known)
+    return tuple(dict.fromkeys(name if name in own else name.lower() for name in names))

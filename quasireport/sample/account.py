@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from quasireport.errors import quoted
+from quasireport.language import Language, Text, as_typed, name
 
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
@@ -22,25 +22,18 @@ class LeftOut:
     others: tuple[str, ...] = ()
     """The predictors that determine a redundant column, or the signs attached to numbers."""
 
+    def words(self, t: Language) -> Text:
+        return t(f"left_out.{self.reason}", count=self.count, others=t.list(map(name, self.others), 12))
+
     def describe(self) -> str:
-        return {
-            "identifier": f"it is an identifier. If rows that share one belong together, pass --groups '{self.column}'",
-            "attached": f"its numbers have {quoted(self.others)} attached. Remove that or, if it is a garbled sign, "
-            "name the file's --encoding",
-            "other_rows": "it has values, but none on the rows that have a response",
-            "redundant": f"it is determined exactly by {quoted(self.others)}",
-            "too_many": f"there are too many coefficients for {self.count:,} rows. Choose the predictors with -x",
-            "row_number": "it numbers the rows",
-            "names": f"it is text with {self.count:,} different values",
-            "date": "it holds dates or times",
-            "constant": "it is constant",
-            "empty": "it is empty",
-            "mostly_empty": f"its {self.count:,} empty cells would cost too many rows",
-            "dispensable": f"it adds little, and its {self.count:,} empty cells cost rows. To use it, pass --keep",
-            "shares_response": "the response is derived from it, or both from one column. To use it, pass --keep",
-            "cut_from_response": "it only says in which range the response lies. To use it, pass --keep",
-            "excluded": "it is excluded, or serves to group or order the rows",
-        }[self.reason]
+        """With the option that would change it."""
+        remedy = {
+            "identifier": f" (--groups '{self.column}')",
+            "attached": ". Remove that or, if it is a garbled sign, name the file's --encoding",
+            "too_many": ". Choose the predictors with -x",
+            **dict.fromkeys(("dispensable", "shares_response", "cut_from_response"), ". To use it, pass --keep"),
+        }
+        return self.words(Language("en")).clause() + remedy.get(self.reason, "")
 
 
 @dataclass(frozen=True)
@@ -73,12 +66,11 @@ class Notice:
     count: int = 0
 
     def describe(self) -> str:
-        if self.kind == "restates_response":
-            return (
-                f"'{self.column}' all but restates the response (R² {self.value:.4f} alone). "
-                "If it is derived from the response, leave it out with --exclude."
-            )
-        return (
-            f"'{self.column}' holds {self.value:g} in {self.count:,} of its cells, far from the other values. "
-            f"If that means missing, pass --na={self.value:g}."
-        )
+        """In the words of the finding that it becomes."""
+        t, values = Language("en"), {"names": name(self.column), "exact": as_typed(self.value), "na": self.option}
+        return t.sentences(*(t(f"finding.{self.kind}.{part}", **values) for part in ("title", "body"))).quoted()
+
+    @property
+    def option(self) -> str:
+        """What declares a code to mean missing."""
+        return f"--na={self.value:g}"

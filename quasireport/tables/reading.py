@@ -5,19 +5,22 @@ from typing import Any
 
 import pandas as pd
 
+from quasireport.language import Language, Text, as_typed, code, join, name
+
 _KEY = "quasireport.reading"
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _FORMATS = {"parquet": "Parquet", "stata": "Stata", "spss": "SPSS"}
-_SKIPPED = {
-    "title_rows": "title row",
-    "header_rows": "further header row",
-    "units_rows": "units row",
-    "totals_rows": "totals row",
-    "note_rows": "note",
-    "repeated_headers": "repeated header",
-    "empty_rows": "empty row",
-    "empty_columns": "empty column",
+_CLAUSES = {
+    "skipped": "skipped {}",
+    "missing": "took {} as missing",
+    "missing_labels": "took labelled values as missing: {}",
+    "flags": "read numbers without their flags: {}",
+    "limits": "beyond a detection limit: {}",
 }
+_SKIPPED = (
+    "title_rows", "header_rows", "units_rows", "totals_rows", "note_rows", "repeated_headers", "empty_rows",
+    "empty_columns",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -60,35 +63,40 @@ class Reading:
         """The counts above zero of what was not read as data, by field name."""
         return {name: getattr(self, name) for name in _SKIPPED if getattr(self, name)}
 
+    def particulars(self, t: Language) -> dict[str, list[Text]]:
+        """How it was read, and then what was not taken as written. Each key's heading is `data.KEY` in the locales."""
+        separator = _SEPARATORS.get(self.separator or "", "other")
+        applies = {
+            "text": self.encoding,
+            "sheet_of" if self.other_sheets else "sheet": self.sheet is not None,
+            f"separator.{separator}": self.separator and self.columns + self.empty_columns > 1,
+            "decimal_comma": self.decimal == ",",
+            "thousands": self.thousands,
+            "no_header": not self.has_header,
+        }
+        values = {"encoding": self.encoding, "sheet": self.sheet, "mark": self.separator, "group": self.thousands}
+        how = [t(f"reading.{key}", n=len(self.other_sheets) + 1, **values) for key in applies if applies[key]]
+        share = as_typed(self.options["below_limit"]) if self.limits else None
+
+        def cells(counts: dict[str, dict[str, int]]) -> list[Text]:
+            return [t("reading.cells", column=name(c), word=w, count=n) for c in counts for w, n in counts[c].items()]
+
+        found = {
+            "read_as": how if self.encoding else [join([_FORMATS.get(self.format, self.format)]), *how],
+            "skipped": [t(f"reading.skipped.{key}", n=count) for key, count in self.skipped.items()],
+            "missing": [*map(code, self.missing_markers)],
+            "missing_labels": cells(self.missing_labels),
+            "flags": cells(self.flags),
+            "limits": [t("reading.limits", column=name(c), count=n, share=share) for c, n in self.limits.items()],
+        }
+        return {key: entries for key, entries in found.items() if entries}
+
     def describe(self) -> str:
         """One English line for the terminal."""
-        how = [self.encoding + " text" if self.encoding else _FORMATS.get(self.format, self.format)]
-        if self.sheet is not None:
-            others = f" of {len(self.other_sheets) + 1}" if self.other_sheets else ""
-            how.append(f"sheet '{self.sheet}'{others}")
-        if self.separator and self.columns + self.empty_columns > 1:
-            how.append("separated by " + _SEPARATORS.get(self.separator, f"'{self.separator}'"))
-        if self.decimal == ",":
-            how.append("decimal comma")
-        if self.thousands:
-            how.append(f"'{self.thousands}' between thousands")
-        if not self.has_header:
-            how.append("no header")
+        listed = {key: join(entries, ", ").quoted() for key, entries in self.particulars(Language("en")).items()}
         size = f"{_counted(self.rows, 'row')}, {_counted(self.columns, 'column')}"
-        parts = [f"Read {self.name}: {size} ({', '.join(how)})"]
-        if self.skipped:
-            parts.append("skipped " + ", ".join(_counted(n, _SKIPPED[key]) for key, n in self.skipped.items()))
-        if self.missing_markers:
-            parts.append("took " + ", ".join(f"'{marker}'" for marker in self.missing_markers) + " as missing")
-        if self.missing_labels:
-            parts.append(f"took labelled values as missing: {_by_column(self.missing_labels)}")
-        if self.flags:
-            parts.append(f"read numbers without their flags: {_by_column(self.flags)}")
-        if self.limits:
-            counts = ", ".join(f"{count:,} in '{name}'" for name, count in self.limits.items())
-            share = self.options["below_limit"]
-            parts.append(f"put {share:g} of a lower detection limit, or an upper one itself, for {counts}")
-        return "; ".join(parts) + "."
+        opening = f"Read {self.name}: {size} ({listed.pop('read_as')})"
+        return "; ".join([opening, *(_CLAUSES[key].format(text) for key, text in listed.items())]) + "."
 
     def attach(self, frame: pd.DataFrame) -> None:
         # Plain data, because pandas writes attrs to Parquet as JSON.
@@ -99,10 +107,6 @@ def reading_of(frame: object) -> Reading | None:
     """How a data frame was read, if it came from read_table."""
     record = getattr(frame, "attrs", {}).get(_KEY)
     return Reading(**record) if record else None
-
-
-def _by_column(counts: dict[str, dict[str, int]]) -> str:
-    return ", ".join(f"{count:,} '{word}' in '{name}'" for name in counts for word, count in counts[name].items())
 
 
 def _counted(count: int, noun: str) -> str:

@@ -16,22 +16,12 @@ from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, Custom, Obstacle, Transform
 from quasireport.errors import InputError
+from quasireport.language import Language
 from quasireport.limits import MAX_CANDIDATES
 from quasireport.sample import Column, Factor, Numeric, Sample
 from quasireport.terms.specification import Specification
 
 ExclusionReason = Obstacle | Literal["two_values", "above_ceiling"]
-
-_REASONS: dict[ExclusionReason, str] = {
-    "needs_positive": "it needs values above zero",
-    "needs_non_negative": "it needs values of zero or more",
-    "pole": "it is infinite at zero, which is in the range",
-    "not_finite": "its values are undefined, or too large or small to compute",
-    "not_monotone": "it is not strictly monotone on the range",
-    "jump": "it jumps within the range",
-    "two_values": "the column has two values, so every transform fits alike",
-    "above_ceiling": "its nonlinearity is above the ceiling",
-}
 
 
 @dataclass(frozen=True)
@@ -43,7 +33,7 @@ class Exclusion:
     """The admissible term, when it was only screened out."""
 
     def describe(self) -> str:
-        return _REASONS[self.reason]
+        return Language("en")(f"exclusion.{self.reason}").clause()
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,7 +126,7 @@ def test_rows_and_columns_left_out_are_accounted_for(review, words, trial, tmp_p
     text = words(review(qr.compete(qr.read_table(tmp_path / "trial.csv"), "y"), quick=True, sections="data"))
     for said in ["semicolons; decimal comma", "Rows read 80 Rows used 77", "site It is constant", "x Missing value 3"]:
         assert said in text
-    assert "Needs values above zero" in text
+    assert "It needs values above zero" in text
 
 
 @pytest.mark.parametrize("formula", ["y ~ 1", "y ~ x * g - 1", "y ~ bs(x, df=4) + C(g, Sum)", "I(y / w) ~ I(1 / z)"])

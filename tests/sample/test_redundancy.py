@@ -37,7 +37,7 @@ def test_redundant_columns_are_left_out_with_what_determines_them(derived):
 
 
 def test_one_error_names_all_that_were_chosen(derived):
-    with pytest.raises(qr.InputError, match=r"'soil' is determined exactly by 'farm'; 'total' .* by 'dose', 'rain'\."):
+    with pytest.raises(qr.InputError, match=r"'soil' is determined exactly by 'farm'; 'total' .* 'dose' and 'rain'\."):
         qr.compete(derived, "crop", ["soil", "farm", "dose", "rain", "total"])
 
 

@@ -90,6 +90,7 @@ class Finding:
             "near": significant(self.value, 3, trim=True),
             "exact": significant(self.value, 6, trim=True),
             "formula": code(self.formula or ""),
+            "na": code(self.source.option if isinstance(self.source, Notice) else "--na"),
             # A row may be called by its label, but the option takes numbers.
             "drop": code(f"--drop-rows {','.join(map(str, sorted(self.rows[:LISTED_ROWS])))}"),
         }

@@ -6,9 +6,7 @@ from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section
 from quasireport.search import DEFAULT_BUDGET
-from quasireport.tables import Reading
 
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _TRANSFORMS_A_TABLE = 9
 
 
@@ -16,43 +14,14 @@ class DataSection(Section):
     @property
     def facts(self) -> list[Fact]:
         t, sample = self.t, self.study.sample
-        facts = self._file(sample.reading) if sample.reading else []
+        facts = [Fact(t("data.file"), sample.reading.name)] if sample.reading else []
+        for key, entries in sample.reading.particulars(t).items() if sample.reading else ():
+            facts.append(Fact(t(f"data.{key}"), t.list(entries) if key == "missing" else t.clauses(entries)))
         facts += [Fact(t("data.rows_read"), sample.rows_read), Fact(t("data.rows_used"), len(sample))]
         if sample.weights_name is not None:
             facts.append(Fact(t("data.weights"), name(sample.weights_name)))
         if sample.exposure_name is not None:
             facts.append(Fact(t("data.exposure"), name(sample.exposure_name)))
-        return facts
-
-    def _file(self, reading: Reading) -> list[Fact]:
-        t, separator = self.t, _SEPARATORS.get(reading.separator or "", "other")
-        how: list[Text | str] = [t("reading.text", encoding=reading.encoding) if reading.encoding else reading.format]
-        for key, applies in {
-            "sheet": reading.sheet is not None,
-            f"separator.{separator}": reading.separator and reading.columns > 1,
-            "decimal_comma": reading.decimal == ",",
-            "thousands": reading.thousands,
-            "no_header": not reading.has_header,
-        }.items():
-            if applies:
-                how.append(t(f"reading.{key}", sheet=reading.sheet, mark=reading.separator, group=reading.thousands))
-        facts = [Fact(t("data.file"), reading.name), Fact(t("data.read_as"), t.clauses(how))]
-        if reading.skipped:
-            skipped = [t(f"reading.skipped.{key}", count=count) for key, count in reading.skipped.items()]
-            facts.append(Fact(t("data.skipped"), t.clauses(skipped)))
-        if reading.missing_markers:
-            facts.append(Fact(t("data.missing"), t.list(map(code, reading.missing_markers))))
-        for key, counts in (("missing_labels", reading.missing_labels), ("flags", reading.flags)):
-            entries = [
-                t("reading.cells", column=name(column), word=word, count=count)
-                for column in counts
-                for word, count in counts[column].items()
-            ]
-            facts += [Fact(t(f"data.{key}"), t.clauses(entries))] if entries else []
-        if reading.limits:
-            share = significant(reading.options["below_limit"], 3, trim=True)
-            entries = [t("reading.limits", column=name(c), count=n, share=share) for c, n in reading.limits.items()]
-            facts.append(Fact(t("data.limits"), t.clauses(entries)))
         return facts
 
     @property
@@ -82,9 +51,7 @@ class DataSection(Section):
     @property
     def left_out(self) -> TableBlock:
         t, sample = self.t, self.study.sample
-        rows: list[list[Cell]] = [
-            [e.column, t(f"left_out.{e.reason}", count=e.count, others=t.list(e.others, 12))] for e in sample.left_out
-        ]
+        rows: list[list[Cell]] = [[entry.column, entry.words(t)] for entry in sample.left_out]
         rows += [
             [f.name, t("data.aliased_levels", levels=t.list(f.aliased, 12), others=t.list(f.aliased_by, 12))]
             for f in sample.factors
