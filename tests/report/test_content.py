@@ -107,7 +107,7 @@ def test_an_unproven_front_is_never_called_proven(review, words):
     contest = qr.compete(data, "y", budget=5)
     assert not contest.exact
     text = words(review(contest, quick=True, sections="decision,comparison,data"))
-    assert "The search is not proven" in text and "The Pareto front is not proven" in text
+    assert "The Pareto front is not proven. Under" in text and "The Pareto front is not proven: a proof" in text
     assert "front is proven" not in text
 
 
