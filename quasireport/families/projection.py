@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
 
 from quasireport.arrays import Bools, Floats, Ints
@@ -22,6 +21,7 @@ _RIDGE = 1e-14
 _UNSEEN = 1e9
 # Where the others leave a column less than this share, one pass would lose over five digits.
 _IMPRECISE = 1e-5
+_PANEL = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,16 @@ def _cholesky_step(columns: Floats, along: Floats, gram: Floats | None, size: fl
     squares = gram.diagonal() + (along**2).sum(axis=0)
     squares = np.maximum(squares, 1e-6 * max(squares.max(), size))
     step = np.linalg.cholesky(gram + np.diag(_RIDGE * (1 + len(gram) / 20) * squares)).T
-    return dtrmm(1.0, dtrtri(step)[0], columns, side=1), step, step.diagonal() ** 2 / squares
+    return _times_triangle(columns, dtrtri(step)[0]), step, step.diagonal() ** 2 / squares
+
+
+def _times_triangle(columns: Floats, upper: Floats) -> Floats:
+    """By panels, which skip most of the zeros. SciPy's own product would keep the other threads waiting."""
+    product = np.empty(columns.shape[::-1])
+    for start in range(0, len(upper), _PANEL):
+        stop = start + _PANEL
+        np.matmul(upper[:stop, start:stop].T, columns.T[:stop], out=product[start:stop])
+    return product.T
 
 
 class Deletions(NamedTuple):
