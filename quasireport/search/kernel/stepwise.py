@@ -94,13 +94,28 @@ def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Swee
 
 
 def _leave(menu: Menu, state: Sweeps, group: int, option: int) -> None:
-    """Take out those of a group's columns that the option has no use for."""
-    for column in range(menu.first_column[group], menu.first_column[group + 1]):
-        idle = state.row[column] >= 0
+    """Take out those of a group's columns that the option has no use for, in one pass over the other rows."""
+    rows, column, count = state.rows, state.column, len(state.gram)
+    size = kept = column[-1]
+    for pivot in range(menu.first_column[group], menu.first_column[group + 1]):
+        idle = state.row[pivot] >= 0
         for member in range(menu.first_member[option], menu.first_member[option + 1] if idle else 0):
-            idle &= menu.members[member] != column
-        if idle:
-            _sweep(state, column)
+            idle &= menu.members[member] != pivot
+        if idle:  # its row changes places with the last that stays
+            kept, gap = kept - 1, state.row[pivot]
+            for entry in range(count):
+                rows[gap, entry], rows[kept, entry] = rows[kept, entry], rows[gap, entry]
+            column[gap], column[kept] = column[kept], pivot
+            state.row[column[gap]], state.row[pivot] = gap, -1
+    for row in range(size - 1 if kept < size else -1, -1, -1):
+        other = rows[row]
+        for gone in range(size - 1, max(row, kept - 1), -1):
+            own, pivot = rows[gone], column[gone]
+            factor = own[column[row]] / own[pivot]
+            for entry in range(count):
+                other[entry] -= factor * own[entry]
+            other[pivot] = -factor
+    column[-1] = kept
 
 
 def _enter(menu: Menu, state: Sweeps, option: int) -> None:
@@ -110,37 +125,27 @@ def _enter(menu: Menu, state: Sweeps, option: int) -> None:
 
 
 def _sweep(state: Sweeps, pivot: int) -> None:
-    """Put a column into the regression, unless it is redundant, or take it out."""
+    """Put a column into the regression, unless it is redundant."""
     gram, rows, column, count, size = state.gram, state.rows, state.column, len(state.gram), state.column[-1]
-    entering = state.row[pivot] < 0
-    own = rows[size if entering else state.row[pivot]]
-    if entering:
+    own = rows[size]
+    for entry in range(count):
+        own[entry] = 0.0 if state.row[entry] >= 0 else gram[pivot, entry]
+    own[count - 1] = state.response[pivot]
+    for row in range(size):
+        factor, other = gram[pivot, column[row]], rows[row]
         for entry in range(count):
-            own[entry] = 0.0 if state.row[entry] >= 0 else gram[pivot, entry]
-        own[count - 1] = state.response[pivot]
-        for row in range(size):
-            factor, other = gram[pivot, column[row]], rows[row]
-            for entry in range(count):
-                own[entry] -= factor * other[entry]
-        if own[pivot] < _SMALLEST_PIVOT:
-            return
+            own[entry] -= factor * other[entry]
+    if own[pivot] < _SMALLEST_PIVOT:
+        return
     inverse = 1 / own[pivot]
     for row in range(size):
-        if column[row] != pivot:
-            factor, other = own[column[row]] * inverse, rows[row]
-            for entry in range(count):
-                other[entry] -= factor * own[entry]
-            other[pivot] = factor if entering else -factor
-    if entering:
+        factor, other = own[column[row]] * inverse, rows[row]
         for entry in range(count):
-            own[entry] *= inverse
-        own[pivot], column[size], state.row[pivot], column[-1] = -inverse, pivot, size, size + 1
-    else:  # the last row fills the gap
-        for entry in range(count):
-            own[entry] = rows[size - 1, entry]
-        gap, moved = state.row[pivot], column[size - 1]
-        column[gap], state.row[moved], column[-1] = moved, gap, size - 1
-        state.row[pivot] = -1
+            other[entry] -= factor * own[entry]
+        other[pivot] = factor
+    for entry in range(count):
+        own[entry] *= inverse
+    own[pivot], column[size], state.row[pivot], column[-1] = -inverse, pivot, size, size + 1
 
 
 def _swept_block(state: Sweeps, start: int, width: int) -> int:
