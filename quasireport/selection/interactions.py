@@ -82,24 +82,23 @@ def _candidates(
     rows: Rows, design: Specification, fit: Projection, barred: frozenset[str]
 ) -> tuple[list[Interaction], list[Floats], int]:
     """The pairs worth a look, their weighed columns, and how many pairs there were to choose from."""
-    parts_of: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
-    centred, strength = dict[MainEffect, Floats](), dict[MainEffect, float]()
-    for parts in parts_of:
-        if width_of(parts[0]) < _MOST_LEVELS and variable_of(parts[0]) not in barred:
-            own = [rows.centred(part) for part in parts]
-            effect = sum(block @ fit.params[design.spans[part]] for part, block in zip(parts, own, strict=True))
-            centred[parts[0]], strength[parts[0]] = own[0], float(np.vdot(effect, effect))
+    predictors: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
+    strength = {
+        parts[0]: float((own := fit.params[design.columns_for(*parts)]) @ rows.scatter(parts) @ own)
+        for parts in predictors
+        if width_of(parts[0]) < _MOST_LEVELS and variable_of(parts[0]) not in barred
+    }
     strongest = sorted(strength, key=lambda part: -strength[part])[:_STRONGEST]
-    centred = {part: block for part, block in centred.items() if part in strongest}
+    centred = {part: rows.centred(part) for part in strength if part in strongest}
     every = [Interaction(*pair) for pair in combinations(sorted(centred, key=lambda p: isinstance(p, Term)), 2)]
-    pairs = [pair for pair in every if pair.width <= _MOST_COLUMNS]
-    if not pairs:
-        return [], [], 0
-    columns = np.vstack([products(centred[pair.first], centred[pair.second]).T for pair in pairs]).T
-    edges = list(accumulate((pair.width for pair in pairs), initial=0))
-    sturdy = np.flatnonzero(np.maximum.reduceat(share_of_few_rows(columns), edges[:-1]) < _MOST_IN_A_FEW_ROWS)
-    weighed = rows.weigh(columns)
-    return [pairs[i] for i in sturdy], [weighed[:, edges[i] : edges[i + 1]] for i in sturdy], len(every)
+    columns = {p: products(centred[p.first], centred[p.second]) for p in every if p.width <= _MOST_COLUMNS}
+    sturdy: dict[Interaction, bool] = rows.shared.get_or_make("sturdy", dict)
+    if new := [pair for pair in columns if pair not in sturdy]:
+        shares = share_of_few_rows(np.vstack([columns[pair].T for pair in new]).T)
+        edges = list(accumulate((pair.width for pair in new[:-1]), initial=0))
+        sturdy |= dict(zip(new, np.maximum.reduceat(shares, edges) < _MOST_IN_A_FEW_ROWS, strict=True))
+    pairs = [pair for pair in columns if sturdy[pair]]
+    return pairs, [rows.weigh(columns[pair]) for pair in pairs], len(every)
 
 
 def _shares_left(fit: Projection, candidates: list[Floats]) -> Floats:

@@ -149,6 +149,10 @@ class Rows:
         """Its columns less their means, unweighed."""
         return self.shared.get_or_make(part, lambda: (raw := columns_of(part, self.sample.columns)) - raw.mean(axis=0))
 
+    def scatter(self, parts: tuple[MainEffect, ...]) -> Floats:
+        """The cross-products of those columns."""
+        return self.shared.get_or_make(parts, lambda: (own := np.hstack([*map(self.centred, parts)])).T @ own)
+
     def solution(self, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
         """The design's likeliest fit to a yes/no response or a count. `near` is another fit to start from."""
         kept = self.memo.get_or_make(distribution, Memo)

@@ -30,7 +30,7 @@ def columns_of(part: "MainEffect | Interaction", columns: Columns) -> Floats:
 
 def products(first: Floats, second: Floats) -> Floats:
     """Each column of one times each column of the other. As in patsy, the first changes fastest."""
-    return (first[:, None, :] * second[:, :, None]).reshape(max(len(first), len(second)), -1)
+    return (first.T[None] * second.T[:, None]).reshape(-1, max(len(first), len(second))).T
 
 
 @dataclass(frozen=True)
