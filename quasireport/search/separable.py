@@ -3,7 +3,8 @@
 The larger its diagonal, the tighter the bound of kernel/relaxation.py. A group's block can be no more than what the
 other groups leave of its columns, and the groups must share that room. Most of it would be lost to directions in
 which a group's nearly collinear columns almost cancel, and which no real model can use. So the blocks are found for
-the Gram matrix plus a ridge, and the ridge is taken off them again.
+the Gram matrix plus a ridge, and the ridge is taken off them again. A group that the others can imitate gets no
+block, and is bounded by its signs alone.
 """
 
 import numpy as np

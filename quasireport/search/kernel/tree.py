@@ -2,6 +2,12 @@
 
 A node allows some signs of each column, and answers for a range of levels (on a front) or of total prices (in a
 ranking). The RSS that a model must beat changes over that range, so a wide range is itself something to branch on.
+
+Every candidate is scaled to rise with its predictor. Where the relaxed fit mixes a predictor's options, the node is
+divided: with or without the predictor, by the sign of its effect, or by cutting its candidates, ordered from concave
+to convex, at the centre of the mix. The bound also bans each option that would lift it past the best model known, and
+a front's node gives up the levels at which it is no improvement. In a ranking, the RSS to beat is a convex function of
+the total price, so a node has to clear a chord of that curve.
 """
 
 import math
