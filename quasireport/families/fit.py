@@ -92,7 +92,10 @@ class Fit:
         # Rescaled, because the square of a contrast in extreme units could overflow.
         size = float(np.abs(contrast).max()) or 1.0
         value = float(contrast @ self.params)
-        error = size * math.sqrt(max(float((contrast / size) @ self.covariance @ (contrast / size)), 0.0))
+        scaled, covariance = contrast / size, self.covariance
+        if len(contrast) > 300 and len(used := np.flatnonzero(contrast)) < 50:  # such as one level among hundreds
+            scaled, covariance = scaled[used], covariance[np.ix_(used, used)]
+        error = size * math.sqrt(max(float(scaled @ covariance @ scaled), 0.0))
         t = value / error if error > 0 and not self.perfect else math.nan
         margin = self.critical * error
         return Estimate(value, error, t, float(2 * stdtr(self.df_inference, -abs(t))), value - margin, value + margin)

@@ -10,6 +10,7 @@ from quasireport.models.model import Model
 from quasireport.options import AssessOptions, DocumentOptions, ReportOptions, checked, only, takes
 from quasireport.report.options import parse_options
 from quasireport.report.saving import Writable
+from quasireport.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,6 +81,7 @@ class Report(Writable):
         decision = self._content["decision"]
         return [decision.verdict, *map(Findings(decision.study).worded, self.evidence.findings)]
 
+    @one_blas_thread()
     def json(self, **extra: Any) -> str:
         from quasireport.saved import to_json
 

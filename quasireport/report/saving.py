@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from quasireport.files import check_destination, write_atomically
 from quasireport.report.formats import check_format, write_document
 from quasireport.report.options import DocumentSettings
+from quasireport.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from quasireport.report.content.blocks import Callout
@@ -43,9 +44,11 @@ class Writable(ABC):
         page = self.html().replace("<head>", '<head><base href="about:srcdoc">', 1)
         return f'<iframe title="{title}" style="{style}" sandbox="allow-scripts" srcdoc="{escape(page)}"></iframe>'
 
+    @one_blas_thread()
     def html(self) -> str:
         return write_document(self._document, "html").decode()
 
+    @one_blas_thread()
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the format that the extension names: .html, .pdf, .docx, .xlsx or .json."""
         kind = check_format(path)

@@ -56,6 +56,8 @@ def _same(member: "Model", chosen: "Model") -> bool:
 def _plain(value: Any) -> Any:
     """Python's own types, with None for a number that JSON cannot hold."""
     if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind == "f" and np.isfinite(value).all():  # a covariance may hold a million numbers
+            return value.tolist()
         value = value.tolist()
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

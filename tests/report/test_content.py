@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import quasireport as qr
 from quasireport.evidence import Resampling
@@ -147,3 +148,10 @@ def test_hac_errors_are_advised_whatever_the_order_of_the_rows(words, trial):
     data = trial.assign(day=range(80), y=trial.x + np.sin(np.arange(80) / 5)).sort_values("z")
     report = qr.Report(qr.fit("y ~ x", data), quick=True, resampling=Resampling(time="day"))
     assert "--covariance HAC" in words(report, "diagnostics")
+
+
+def test_hundreds_of_levels_have_the_standard_errors_of_statsmodels():
+    random, levels = np.random.default_rng(0), np.repeat([f"level{n:03}" for n in range(160)], 5)
+    data = pd.DataFrame({"g": levels, "h": random.permutation(levels), "y": random.normal(size=800)})
+    errors = [estimate.std_error for estimate in qr.fit("y ~ C(g) + C(h)", data).estimates]
+    assert errors == pytest.approx(smf.ols("y ~ C(g) + C(h)", data).fit().bse.tolist())

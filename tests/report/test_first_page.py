@@ -158,3 +158,11 @@ def test_a_weak_model_is_for_average_effects_only(review, words, noise, rough):
 def test_only_the_recommendation_is_called_recommended(review, steam_report, words, trial):
     assert "Recommended" not in words(steam_report()) and "Chosen" in words(steam_report(), "comparison")
     assert "Recommended" in words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))
+
+
+def test_only_a_dozen_effects_are_drawn_and_the_tables_have_the_rest(wide_report, steam_report, words):
+    ranked = [entry.variable for entry in wide_report.evidence.associations]
+    assert [key for key in wide_report.figures if key.startswith("effect:")] == [f"effect:{v}" for v in ranked[:12]]
+    text = words(wide_report, "effects")
+    assert len(ranked) > 12 and all(name in text for name in ranked[12:])
+    assert "Only the largest effects are drawn" in text and "Only the largest" not in words(steam_report())

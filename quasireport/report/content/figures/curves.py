@@ -1,6 +1,7 @@
 """Each predictor's fit over its partial residuals, alone or beside a rival curve."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from quasireport.report.plots.plot import Plot
 _SIZES = {1: (4.0, 2.3), 2: (3.2, 1.95), 4: (3.2, 1.95)}
 _THIRD = (2.3, 1.85)
 _IN_A_ROW = 3
+# With those of the first page. No reviewer reads more, and each takes time to draw.
+_MOST_PLOTS = 12
 # The points of a gallery are shared out, so that its cost does not grow with the predictors.
 _POINTS_IN_A_GALLERY = 12_000
 
@@ -55,8 +58,12 @@ def effects_figure(study: StudyResults) -> FigureBlock | None:
     """Those that the first page does not draw. Two levels need no picture."""
     told = {entry.variable for entry in study.evidence.associations if len(entry.levels) == 1}
     told |= {name for name in study.model.effects if not _is_curve(study, name)}
-    rest = _drawable(study)[_IN_A_ROW * ("decision" in study.options.sections) :]
-    return _gallery(study, [name for name in rest if name not in told], in_row=False)
+    leading = _IN_A_ROW * ("decision" in study.options.sections)
+    rest = [name for name in _drawable(study)[leading:] if name not in told]
+    figure = _gallery(study, rest[: _MOST_PLOTS - leading], in_row=False)
+    if figure and len(figure.plots) < len(rest):
+        return replace(figure, caption=study.t.sentences(figure.caption, study.t("plot.largest_only")))
+    return figure
 
 
 def interactions_figure(study: StudyResults) -> FigureBlock | None:
@@ -115,7 +122,7 @@ def _gallery(study: StudyResults, variables: Sequence[str], *, in_row: bool) -> 
         return None
     t, model, plots = study.t, study.model, []
     size = _SIZES.get(len(variables), _THIRD)
-    most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // len(_drawable(study)))
+    most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // min(len(_drawable(study)), _MOST_PLOTS))
     for name in variables:
         if _is_curve(study, name):
             rivals = _with_two_terms(study, name)
