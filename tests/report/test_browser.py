@@ -254,3 +254,9 @@ def test_on_a_phone_the_contents_and_each_verdict_are_on_screen(visit, steam_rep
         assert verdict["x"] + verdict["width"] <= 390 and abs(verdict["y"] - name["y"] - name["height"]) < 5
     page.click("nav >> text=Effects")
     assert page.locator("#effects h2").bounding_box()["y"] >= page.locator("nav").bounding_box()["height"]
+
+
+@pytest.mark.parametrize("width", [700, 1000, 1200])
+def test_the_contents_are_whole_on_a_desktop(visit, steam_report, width):
+    page = visit(steam_report(), width=width)
+    assert page.eval_on_selector("nav ol", "list => list.scrollWidth - list.clientWidth") == 0

@@ -12,6 +12,8 @@ from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 
 _MOST_PREDICTORS = 10
+# In characters: the room on paper for a named row's predictors, the widest cell that does not wrap, and a gap.
+_ROW_ROOM, _WIDEST_CELL, _GAP = 80, 24, 3
 
 
 class DiagnosticsSection(Section):
@@ -119,18 +121,28 @@ class DiagnosticsSection(Section):
         ranked = dict.fromkeys(
             [*concerned, *(entry.variable for entry in self.evidence.associations), *sample.predictors]
         )
-        shown = [name for name in sample.predictors if name in list(ranked)[:_MOST_PREDICTORS]]
-        levels = {factor.name: factor.levels for factor in sample.factors}
+        levels, places = {factor.name: factor.levels for factor in sample.factors}, sample.rows.searchsorted(named)
+        columns: dict[str, list[Cell]] = {}
+        room = _ROW_ROOM
+        for name in filter(sample.predictors.__contains__, ranked):
+            cells = [
+                levels[name][x] if name in levels else self.study.at(name, x) for x in sample.columns[name][places]
+            ]
+            room -= min(max(len(str(self.t.show(c))) for c in (self.names.brief(name), *cells)), _WIDEST_CELL) + _GAP
+            if room < 0:
+                break
+            columns[name] = cells
+        shown = [name for name in sample.predictors if name in columns]
         rows: list[list[Cell]] = []
-        for row, at in zip(named, sample.rows.searchsorted(named), strict=True):
-            values = {name: sample.columns[name][at] for name in shown}
-            cells = [levels[v][x] if v in levels else self.study.at(v, x) for v, x in values.items()]
+        for index, (row, at) in enumerate(zip(named, places, strict=True)):
+            cells = [columns[name][index] for name in shown]
             fitted = float(
                 found.mean[at] if (found := model.fit.solution) else sample.response.original(model.fitted[[at]])[0]
             )
             rows.append([self._row(row), significant(sample.observed[at], 4, trim=True), significant(fitted), *cells])
         header = [*self.headers("row", "observed", "fitted"), *map(self.names.brief, shown)]
-        return TableBlock("named-rows", self.t("influence.named"), header, rows)
+        note = self.t("influence.named_some") if len(shown) < len(sample.predictors) else None
+        return TableBlock("named-rows", self.t("influence.named"), header, rows, note)
 
     @property
     def without_rows(self) -> TableBlock | None:

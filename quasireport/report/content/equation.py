@@ -12,7 +12,7 @@ from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Power, RepeatedPower, Transform
 from quasireport.errors import InputError
-from quasireport.language import Language, Number, Text, code, join, printable, significant
+from quasireport.language import Language, Number, Text, code, join, printable, significant, within
 from quasireport.models.model import Model
 from quasireport.report.content.mathematics import (
     Atom,
@@ -36,6 +36,7 @@ from quasireport.terms.design import Coefficient
 _X = Atom("letter", "x")
 _MOST_SUMMANDS = 24
 _LONGEST_CODE = 48
+_KNOT_DIGITS, _ALL_DIGITS = 6, 12
 
 
 class Typesetter:
@@ -134,7 +135,7 @@ class Typesetter:
     def _term(self, term: Term) -> Math:
         x = self._names.symbol(term.variable)
         if not isinstance(term.transform, Exponential):
-            return self._applied(term.transform, self._shifted(x, term.shift))
+            return self._applied(term.transform, self._shifted(x, term.shift), term.shifted_range)
         # To a millionth of the range, which is as near as the coefficients' own digits need.
         low, width = (
             round(end, 6 - math.ceil(math.log10(term.high - term.low))) for end in (term.low, term.high - term.low)
@@ -142,7 +143,8 @@ class Typesetter:
         moved = product(self._number(term.transform.rate), self._shifted(x, -low))
         return call("exp", row(moved, Atom("times", "/"), self._number(width)))
 
-    def _applied(self, transform: Transform, x: Math) -> Math:
+    def _applied(self, transform: Transform, x: Math, ends: tuple[float, float] = (0, 0)) -> Math:
+        """The `ends` of a narrow range give its knots more digits."""
         match transform:
             case Logarithm():
                 return call(transform.name, x)
@@ -163,20 +165,20 @@ class Typesetter:
             case Exponential(rate):
                 return call("exp", row(self._number(rate), Atom("letter", "u")))
             case Knot(at):
-                return call("max", self._number(0), self._shifted(x, -at))
+                return call("max", self._number(0), self._shifted(x, -at, within(at, *ends, _KNOT_DIGITS).digits))
             case LogKnot(at):
-                return call("ln", call("max", x, self._number(at)))
+                return call("ln", call("max", x, self._numeral(within(at, *ends, _KNOT_DIGITS))))
             case ShiftedLog(by):
-                return call("ln", self._shifted(x, by))
+                return call("ln", self._shifted(x, by, _KNOT_DIGITS if ends[0] >= 0 else _ALL_DIGITS))
             case AboveZero():
                 return condition(x, ">", self._number(0))
         return call(transform.name, x)
 
-    def _shifted(self, x: Math, shift: float) -> Math:
-        return row(x, Atom("operator", "+" if shift > 0 else "−"), self._number(abs(shift))) if shift else x
+    def _shifted(self, x: Math, shift: float, digits: int = _ALL_DIGITS) -> Math:
+        return row(x, Atom("operator", "+" if shift > 0 else "−"), self._number(abs(shift), digits)) if shift else x
 
-    def _number(self, value: float) -> Math:
-        return self._numeral(significant(value, 12, trim=True))
+    def _number(self, value: float, digits: int = _ALL_DIGITS) -> Math:
+        return self._numeral(significant(value, digits, trim=True))
 
     def _numeral(self, number: Number) -> Math:
         return Atom("number", self._t.number(number), number)

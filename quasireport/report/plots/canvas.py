@@ -1,6 +1,7 @@
 """What plots draw on: the colours, and axes that lay out their own labels, ticks and legend."""
 
 import math
+import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ _MOST_VECTOR_POINTS = 300
 TYPE_SIZE = 7.5
 _CHARACTER = 0.6 * TYPE_SIZE / 72
 _LINE = 1.3 * TYPE_SIZE / 72
+# A label breaks at a space, after an underscore, a slash or a hyphen, or between the words of a name in camel case.
+_BREAKS = re.compile(r"(\s+|(?<=\w[_/-])|(?<=[a-z])(?=[A-Z]))")
 
 
 class Canvas:
@@ -109,9 +112,6 @@ class Canvas:
         if x_values is not None:
             x_places = x_values.tolist()
             x_ticks = [self.t.number(within(value, x_places[0], x_places[-1])) for value in x_places]
-        for axis, places, labels in ((axes.xaxis, x_places, x_ticks), (axes.yaxis, y_places, y_ticks)):
-            axis.set_major_locator(FixedLocator(places))
-            axis.set_ticklabels(labels)
         x_text, y_text = _wrapped(x_label, width - 0.7, lines=3), _wrapped(y_label, height - 0.55, lines=2)
         tick_room = max(map(text_width, y_ticks), default=0) + 0.1
         left = tick_room + _height(y_text) + 0.05
@@ -119,12 +119,23 @@ class Canvas:
         if self._keys:
             top += self._legend(left)
         wide, high = width - left - right, height - bottom - top
+        step = self._tick_step(x_places, x_ticks, wide)
+        for axis, places, labels in ((axes.xaxis, x_places[::step], x_ticks[::step]), (axes.yaxis, y_places, y_ticks)):
+            axis.set_major_locator(FixedLocator(places))
+            axis.set_ticklabels(labels)
         axes.set_position((left / width, bottom / height, wide / width, high / height))
         axes.set_xlabel(x_text)
         axes.set_ylabel(y_text)
         axes.xaxis.set_label_coords(0.5, -0.21 / high)
         axes.yaxis.set_label_coords(-tick_room / wide, 0.5)
         axes.set_title("", y=1)  # a fixed place, or matplotlib measures every tick to find one
+
+    def _tick_step(self, places: Sequence[float], labels: Sequence[str], inches: float) -> int:
+        """How many ticks apart the labels must stand to clear each other. A logarithmic axis crowds them unevenly."""
+        low, high, *scaled = self.axes.xaxis.get_transform().transform(np.array([*self.axes.get_xlim(), *places]))
+        centres, halves = np.array(scaled) * inches / (high - low), np.array([*map(text_width, labels)]) / 2 + 0.02
+        starts, ends = centres - halves, centres + halves
+        return next((n for n in range(1, len(places)) if (ends[::n][:-1] <= starts[::n][1:]).all()), 1)
 
     def _legend(self, left: float) -> float:
         """Returns the room that the legend takes above the axes."""
@@ -196,4 +207,6 @@ def _wrapped(label: Text | str, inches: float, *, lines: int) -> str:
     room = max(int(len(text) * inches / text_width(text)), 4)
     if lines == 1:  # cut within a word, or names that share their first word would look alike
         return text[: room - 1] + "…"
-    return "\n".join(textwrap.wrap(text, room, max_lines=lines, placeholder="…"))
+    wrapper = textwrap.TextWrapper(room, max_lines=lines, placeholder="…")
+    wrapper.wordsep_re = _BREAKS
+    return wrapper.fill(text)
