@@ -166,3 +166,25 @@ def test_only_a_dozen_effects_are_drawn_and_the_tables_have_the_rest(wide_report
     text = words(wide_report, "effects")
     assert len(ranked) > 12 and all(name in text for name in ranked[12:])
     assert "Only the largest effects are drawn" in text and "Only the largest" not in words(steam_report())
+
+
+def test_a_long_equation_gives_way_to_five_effects(crowded_report, steam_report, words):
+    page, ranked = words(crowded_report, "decision"), [a.variable for a in crowded_report.evidence.associations]
+    assert all(name in page[: page.index("Smaller effects")] for name in ranked[:5])
+    assert "It is too long for this page. See Section 3." in page
+    for report, expected in ((crowded_report, "effects"), (steam_report(), "decision")):
+        sections = dict(re.findall(r'<section id="(decision|effects)"(.*?)</section>', report.html(), re.DOTALL))
+        assert [key for key, text in sections.items() if 'role="math"' in text] == [expected]
+
+
+def test_bounds_on_predictions_are_stated_where_there_are_some(review, words, trial):
+    said = "They are bounded, so for an extreme case they can differ from the equation"
+    assert words(review(qr.compete(trial, "y"), quick=True)).count(said) == 1
+    assert said not in words(review(qr.fit("y ~ x", trial), quick=True, sections="data"))
+
+
+@pytest.mark.parametrize(("lone", "said"), [(2, []), (8, ["10%"])])
+def test_many_unscored_rows_are_admitted_beside_the_accuracy(review, words, trial, lone, said):
+    data = trial.assign(g=[f"lone{row}" if row < lone else level for row, level in enumerate(trial.g)])
+    page = words(review(qr.fit("y ~ x + g", data), sections="decision"))
+    assert re.findall(r"That leaves out (\S+) of those rows", page) == said

@@ -15,12 +15,15 @@ from quasireport.report.content.study import Section
 
 # What one page has room for, in characters. Later sections give the rest.
 _ROOM = 2000
-_LEAST_ROW, _MOST_ROWS = 120, 6
+_LEAST_ROW, _FEWEST_ROWS, _MOST_ROWS = 120, 5, 6
+# An equation of about two lines, with its legend, always stays.
+_SHORT_EQUATION = 600
 _LONGEST_LEGEND = 500
 _RANGES = 3
 # Half of the variation, which comes to about 30% of the absolute error.
 _ROUGH_SHARE = {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}
 _ROUGH_AUC = 0.8
+_MANY_UNSCORED = 0.05
 
 
 class DecisionSection(Section):
@@ -61,10 +64,12 @@ class DecisionSection(Section):
         missed = t("accuracy.beside_lines" if compared else "accuracy.alone", **values)
         if typical := self.study.sample.median_response:
             missed = t.sentences(missed, t("accuracy.typical", value=self.names.amount(response, typical)))
+        unscored = found.unscored / (found.rows + found.unscored)
         return t.sentences(
             t("accuracy.auc", auc=percent(found.calibration.auc)) if found.calibration and self.model.event else missed,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
             t("accuracy.on_scale", share=percent(scaled.r2)) if scaled and scaled.r2 > max(share, 0) + 0.1 else None,
+            t("accuracy.unscored", share=percent(unscored)) if unscored > _MANY_UNSCORED else None,
         )
 
     def _fit(self, unavailable: Unavailable) -> Text:
@@ -144,17 +149,34 @@ class DecisionSection(Section):
     @cached_property
     def room(self) -> int:
         """How many predictors the page describes."""
+        if "effects" not in self.study.options.sections:
+            return len(self.evidence.associations)
+        return max(self._rows_beside(self._equation_length if self.has_equation else 0), self._fewest_rows)
+
+    @cached_property
+    def has_equation(self) -> bool:
+        """A long one gives way to the largest effects, and opens their section."""
+        if "effects" not in self.study.options.sections or self._equation_length <= _SHORT_EQUATION:
+            return True
+        return self._rows_beside(self._equation_length) >= self._fewest_rows
+
+    @property
+    def _fewest_rows(self) -> int:
+        return min(len(self.evidence.associations), _FEWEST_ROWS)
+
+    @property
+    def _equation_length(self) -> int:
+        """It is set about twice as wide as the table's text."""
+        return 2 * len(str(self.equation)) + len(str(self.legend))
+
+    def _rows_beside(self, equation_length: int) -> int:
         options, words, found = self.study.options, AssociationWords(self.study), self.evidence.associations
-        if "effects" not in options.sections:
-            return len(found)
-        others = [options.title, options.purpose, self.override, self.legend]
-        others += [str(self.equation)] * 2  # it is set about twice as wide as the table's text
-        others += [join(callout[1:]) for callout in self.findings]
-        left = _ROOM - sum(len(str(text or "")) for text in others)
+        others = [options.title, options.purpose, self.override, *(join(callout[1:]) for callout in self.findings)]
+        left = _ROOM - equation_length - sum(len(str(text or "")) for text in others)
         for count, entry in enumerate(found[:_MOST_ROWS]):
             left -= max(len(str(words.in_words(entry))), 3 * len(str(self.names.entry(entry.variable))), _LEAST_ROW)
             if left < 0:
-                return max(count, min(2, len(found)))
+                return count
         return min(len(found), _MOST_ROWS)
 
     @property
