@@ -37,6 +37,9 @@ class Promise:
     """The conditions that the study's rows met."""
     held_out: float | None = None
     """The RMSE of the review's cross-validation."""
+    mae: float = math.nan
+    auc: float = math.nan
+    """The review's first page leads with this AUC or, having none, with that average miss."""
     reviewed: Reviewed | None = None
     path: str | None = None
     rejected: bool = False
@@ -79,6 +82,8 @@ class Promise:
             training=TrainingSummary.from_record(record["training"], predictor) if "training" in record else None,
             filters=tuple(str(f["text"]) for f in record["data"].get("filters", ()) if f["option"] == "where"),
             held_out=None if held_out is None else float(held_out),
+            mae=float(score.get("mae") or math.nan),
+            auc=float((validation.get("calibration") or {}).get("auc") or math.nan),
             reviewed=None if share is None else Reviewed(float(share), rescaled),
             rejected=record.get("verdict") == "do_not_use",
         )

@@ -232,7 +232,7 @@ class ExternalValidation:
             {"version": __version__, "formula": promise.predictor.formula, "verdict": self.verdict}
             | {name: getattr(self, name) for name in FIGURES}
             | {
-                "promised": promised | {"rmse": promise.rmse, "r2": promise.r2, "loss": promise.loss},
+                "promised": promised | {name: getattr(promise, name) for name in ("rmse", "mae", "auc", "r2", "loss")},
                 "explained": self.explained,
                 "findings": [signal._asdict() | {"description": signal.describe()} for signal in self.findings],
                 "checks": [check._asdict() for check in self.checks.values()],

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -211,3 +212,14 @@ def test_bad_input(random, tmp_path):
     ]:
         with pytest.raises(qr.InputError, match=message):
             qr.validate(subject, table)
+
+
+@pytest.mark.parametrize("yes_no", [True, False])
+def test_the_verdict_quotes_the_figure_that_the_review_led_with(random, tmp_path, yes_no):
+    old, new = (data.assign(y=data.y > 14.5) if yes_no else data for data in (rows(random, 200), rows(random, 100)))
+    review = qr.Report(model := qr.fit(FORMULA, old))
+    led = re.search(r"(?:in|missed by) ([\d.%]+) ", str(review.summary()[0].body))[1]
+    said = str(qr.ValidationReport(qr.validate(review.save(tmp_path / "a.json"), new)).summary()[0].body)
+    predicted = model.predict(new)["prediction"]
+    actual = f"{metrics.roc_auc_score(new.y, predicted):.0%}" if yes_no else f"{(new.y - predicted).abs().mean():#.3g}"
+    assert said.endswith(f"Its review promised {led}.") and f" {actual} " in said

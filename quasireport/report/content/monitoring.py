@@ -1,6 +1,7 @@
 """The content of a validation on new rows."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 from quasireport.language import (
@@ -51,24 +52,39 @@ class MonitoringContent:
 
     @property
     def verdict(self) -> Callout:
-        t, found, promised = self.t, self._found, self._promise.rmse
+        """In the measure that the review's first page led with, where there was one."""
+        t, found, promise = self.t, self._found, self._promise
+        if not math.isnan(self._auc):
+            key, actual, promised = "auc", self._auc, promise.auc
+        elif self._promises_a_miss:
+            key, actual, promised = "miss", found.mae, promise.mae
+        else:
+            key, actual, promised = "accuracy", found.rmse, promise.rmse
+        shown = percent if key == "auc" else partial(self._names.amount, self._response)
         body = t.sentences(
-            t("monitoring.accuracy", rows=found.rows_used, error=self._names.amount(self._response, found.rmse)),
-            None
-            if math.isnan(promised)
-            else t("monitoring.promised", error=self._names.amount(self._response, promised)),
+            t(f"monitoring.{key}", rows=found.rows_used, error=shown(actual)),
+            None if math.isnan(promised) else t("monitoring.promised", error=shown(promised)),
         )
         return Callout(VERDICT_TONES[found.verdict], t(f"monitoring.verdict.{found.verdict}"), body)
+
+    @property
+    def _auc(self) -> float:
+        return found.auc if (found := self._found.calibration) else math.nan
+
+    @property
+    def _promises_a_miss(self) -> bool:
+        return not (self._sample.response.outcomes or math.isnan(self._promise.mae))
 
     @property
     def figures(self) -> TableBlock:
         t, found, promise = self.t, self._found, self._promise
         changed = found.checks["slopes"].size if "slopes" in found.checks else math.nan
         figures = {
+            "auc": (percent(promise.auc), percent(self._auc)),
+            "miss": (significant(promise.mae), significant(found.mae if self._promises_a_miss else math.nan)),
             "error": (significant(promise.rmse), significant(found.rmse)),
             "bias": (fixed(0), significant(found.bias, signed=True)),
             f"share_{promise.loss}": (r_squared(promise.r2), r_squared(found.explained)),
-            "auc": (None, fixed(found.calibration.auc if found.calibration else math.nan, 3)),
             "coverage": (percent(COVERAGE), percent(found.coverage)),
             "slopes": (fixed(0), fixed(changed)),
         }
