@@ -1,4 +1,4 @@
-"""Each predictor's association with the response, the clear ones first, by their size over the middle of the data."""
+"""Each predictor's association with the response, the clear ones first, by how far they set rows apart."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ from quasireport.terms.repertoire import FEWEST_ROWS_A_LEVEL
 _ALIKE = 0.15
 # The sides of a turn are described up to these quantiles, and a turn beyond them concerns few rows.
 _TAIL = 0.05
-_COMMON = 0.1
+_MOST_VALUES = 40
 _LEVEL_TAILS = (0.25, 0.1, 0.05, 0.01, 0.0)
 
 
@@ -79,8 +79,7 @@ class _Describer:
         lower, upper = (math.nan, math.nan) if self.model.fit.perfect else (found.lower, found.upper)
         return self.scale.change(value / count, lower / count, upper / count, elasticity=elasticity)
 
-    def _typical(self, form: Any, values: Sequence[Any], shown: Sequence[float | str], share: float) -> Association:
-        """`share` is that of the rows which lie away from the commonest value."""
+    def _typical(self, form: Any, values: Sequence[Any], shown: Sequence[float | str]) -> Association:
         contrast, found = self._contrast(*values), self.model.fit.solution
         means = [average_at(self.model.design, found, self.variable, value).mean for value in values] if found else []
         return Association(
@@ -88,10 +87,20 @@ class _Describer:
             variable=self.variable,
             form=form,
             typical=Shift(shown[0], shown[1], self._change(contrast)),
-            size=abs(float(contrast @ self.model.fit.params)) * min(share / _COMMON, 1),
+            size=self._mean_difference(form),
             contrast=contrast,
             moderations=tuple(self._moderations(*values)),
         )
+
+    def _mean_difference(self, form: str) -> float:
+        """Gini's. Quartiles would overrate a value that few rows have, and underrate a count that has only a few."""
+        x = self.model.sample.columns[self.variable]
+        values, counts = np.unique(x, return_counts=True)
+        if form != "levels" and len(values) > _MOST_VALUES:
+            evenly = np.quantile(x, (np.arange(_MOST_VALUES) + 0.5) / _MOST_VALUES, method="nearest")
+            values, counts = np.unique(evenly, return_counts=True)
+        heights = Margin(self.model, self.variable).contrasts(values) @ self.model.fit.params
+        return float(counts @ np.abs(heights - heights[:, None]) @ counts / counts.sum() ** 2)
 
     def _moderations(self, start: Any, end: Any, per: Increment | None = None) -> Iterator[Moderation]:
         for other in partners_of(self.model, self.variable):
@@ -106,17 +115,15 @@ class _Describer:
         common = np.flatnonzero(np.bincount(codes, minlength=len(rows)) >= FEWEST_ROWS_A_LEVEL)
         common = common if len(common) > 1 else np.arange(len(rows))
         order = common[np.argsort(rows[common] @ fit.params, kind="stable")]
-        heights = (rows @ fit.params)[codes]
         ranks = np.repeat(order, np.bincount(codes, minlength=len(rows))[order])
         # Where the middle half of the rows holds levels that are alike, it widens to those that differ.
         pairs = [ranks[np.round(np.array([tail, 1 - tail]) * (len(ranks) - 1)).astype(int)] for tail in _LEVEL_TAILS]
         pairs = [np.sort(pair) if len(rows) == 2 else pair for pair in pairs if pair[0] != pair[1]]
         ends = next((p for p in pairs if self._change(rows[p[1]] - rows[p[0]]).direction != "unclear"), pairs[0])
-        found = self._typical("levels", ends.tolist(), [factor.levels[end] for end in ends], _uncommon(codes))
+        found = self._typical("levels", ends.tolist(), [factor.levels[end] for end in ends])
         levels = zip(factor.levels[1:], rows[1:] - rows[0], strict=True)
         return replace(
             found,
-            size=found.size if ends is pairs[0] else min(found.size, 2 * float(heights.std())),
             levels=tuple(Shift(factor.reference, level, self._change(contrast)) for level, contrast in levels),
             extremes=Shift(
                 factor.levels[order[0]], factor.levels[order[-1]], self._change(rows[order[-1]] - rows[order[0]])
@@ -140,13 +147,17 @@ class _Describer:
     def numeric(self, column: Numeric) -> Association:
         model, name = self.model, self.variable
         x, effect, ends = model.sample.columns[name], model.effects.get(name), model.sample.middle(name)
-        if effect and (inside := [point for point in effect.turning_points if ends[0] < point < ends[1]]):
+        if effect and (
+            inside := [point for point in map(self._turn, effect.turning_points) if ends[0] < point < ends[1]]
+        ):
             points = np.array([ends[0], *inside, ends[1]])
             heights = effect.rise(points)
             ends = tuple(np.sort(points[[heights.argmin(), heights.argmax()]]).tolist())
-        found = self._typical("values", ends, ends, _uncommon(x))
+        found = replace(
+            self._typical("values", ends, ends), sign_uncertain=bool(self.drawn and self.drawn.sign_uncertain)
+        )
         if np.isin(x, (column.low, column.high)).all() or model.no_curve.get(name, "interaction") != "interaction":
-            return found
+            return self._two_values(found)
         parts = (part for c in model.design.coefficients for part in c.product or (c,))
         terms = [effect.single] if effect and effect.single else [p.term for p in parts if name in p.variables]
         transforms = {term.transform if term and not (term.shift and term.curved) else None for term in terms}
@@ -158,20 +169,31 @@ class _Describer:
             found = replace(found, jump=Shift(low, effect.after_jump, self._between(low, effect.after_jump)))
             low = effect.after_jump
         if low == column.high or transforms == {AboveZero()}:
-            return found
+            return self._two_values(found)
         if (logged := logged and low > 0) or rest <= {IDENTITY}:
             edges = [low, *(knot for knot in knots if low < knot < column.high), column.high]
             found = self._with_rates(found, "pieces" if len(edges) > 2 or found.jump else "line", edges, logged)
             return self._with_selection(found, whole=False) if found.form == "line" else found
         return self._curve(found, effect, x[x >= low])
 
+    def _two_values(self, found: Association) -> Association:
+        """The step between them is its only rate, if the bootstrap has an interval for that."""
+        assert found.typical is not None
+        step = Increment("units", float(found.typical.end) - float(found.typical.start))
+        wide = self._with_selection(replace(found, increment=step, rates=(found.typical,)), whole=False)
+        return wide if wide.with_selection else found
+
+    def _turn(self, point: float) -> float:
+        """A column of whole numbers has nothing between them."""
+        return float(round(point)) if self.model.sample.is_whole(self.variable) else point
+
     def _curve(self, found: Association, effect: Effect | None, x: Floats) -> Association:
         middle = self.model.sample.middle(self.variable)
         if effect is None:
             return self._with_rates(found, "curve", middle)
         rising = [piece.slope.estimate * self.scale.factor > 0 for piece in effect.pieces]
-        turns = zip(effect.turning_points, rising, strict=False)
-        found = replace(found, turns={at: "peak" if up else "trough" for at, up in turns if at != effect.after_jump})
+        turns = [(at, up) for at, up in zip(effect.turning_points, rising, strict=False) if at != effect.after_jump]
+        found = replace(found, turns={self._turn(at): "peak" if up else "trough" for at, up in turns})
         low, high = np.quantile(x, [_TAIL, 1 - _TAIL], method="nearest").tolist()
         inside = [point for point in found.turns if low < point < high]
         if low < high and (inside or found.jump):
@@ -206,7 +228,9 @@ class _Describer:
     def _ratio_step(self, edges: Sequence[float]) -> Increment:
         if self.scale.name == "percent":
             return Increment("percent", 1)
-        return Increment("doubling") if edges[-1] >= 2 * edges[0] else Increment("percent", 10)
+        x = self.model.sample.columns[self.variable]
+        low, high = np.quantile(x[x >= edges[0]], [_TAIL, 1 - _TAIL])
+        return Increment("doubling") if high >= 2 * low else Increment("percent", 10)
 
     def _unit_step(self, edges: Sequence[float]) -> Increment:
         """A power of ten that fits into the middle half of the values."""
@@ -233,8 +257,3 @@ class _Describer:
         direction = wide.direction if wide.direction == "unclear" else rate.change.direction
         change = Change(rate.change.estimate, wide.lower, wide.upper, direction)
         return replace(found, rates=(rate._replace(change=change),), with_selection=True)
-
-
-def _uncommon(values: Floats) -> float:
-    """The share of rows away from the median, which is the commonest value wherever that share is small."""
-    return float(np.mean(values != np.quantile(values, 0.5, method="nearest")))

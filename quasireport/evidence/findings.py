@@ -146,9 +146,7 @@ def _of_influence(influence: Influence, model: Model) -> Iterator[Finding]:
 
 
 def _of_stability(stability: Stability) -> Iterator[Finding]:
-    # Across the middle of the data, since that is the direction which the first page states.
-    sloped = [(e.variable, e.middle, *e.middle_interval) for e in stability.predictors if e.slope and e.middle]
-    if unsure := [name for name, usual, low, high in sloped if low < 0 < high and not usual.lower <= 0 <= usual.upper]:
+    if unsure := [entry.variable for entry in stability.predictors if entry.sign_uncertain]:
         yield Finding("sign_uncertain", "caution", tuple(unsure))
     agreement = {e.variable: e.bends[e.bend] for e in stability.predictors if e.bend in ("levels_off", "accelerates")}
     if shaky := sorted((name for name in agreement if agreement[name] < _AGREEMENT), key=agreement.__getitem__):

@@ -237,6 +237,9 @@ class Sample:
             return self
         return replace(self, weights=weights if self.weights is None else weights * self.weights)
 
+    def is_whole(self, name: str) -> bool:
+        return bool((self.columns[name] % 1 == 0).all())
+
     def middle(self, name: str) -> tuple[float, float]:
         """The middle half of a numeric predictor's values or, if that is all one value, the least range that is not."""
         x = self.columns[name]

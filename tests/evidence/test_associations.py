@@ -124,3 +124,38 @@ def test_levels_of_a_single_row_are_not_compared():
     assert {found.extremes.start, found.extremes.end} == {"a", "b"}
     assert (found.rare_levels, found.levels_differ) == (2, False)
     assert found.p < 1e-10
+
+
+def test_a_count_outranks_a_larger_step_that_few_rows_take():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"count": random.poisson(1.5, 500), "rare": (random.random(500) < 0.15).astype(int)})
+    table["y"] = table["count"] + 2.5 * table.rare
+    found = described(qr.fit("y ~ rare + count", table))
+    assert list(found) == ["count", "rare"] and found["count"].typical[:2] == (1, 2)
+    assert found["count"].size == pytest.approx(np.abs(np.subtract.outer(*[table["count"].to_numpy()] * 2)).mean())
+
+
+def test_a_few_extremes_do_not_make_a_doubling(data):
+    weeks = np.r_[20, 45, np.resize(np.arange(35, 43), 198)]
+    found = described(qr.fit("y ~ np.log(weeks)", data.assign(weeks=weeks, y=np.log(weeks) + data.noise)))
+    assert found["weeks"].increment == ("percent", 10)
+
+
+def test_whole_numbers_turn_at_a_whole_number(data):
+    level = np.resize(np.arange(1, 8), 200)
+    found = described(qr.fit("y ~ level + I(level**2)", data.assign(level=level, y=(level - 3.1) ** 2)))["level"]
+    assert found.turns == {3: "trough"} and found.typical[:2] == (3, 6)
+    assert [rate[:2] for rate in found.rates] == [(1, 3), (3, 7)]
+
+
+def test_two_values_have_the_interval_that_the_caution_rests_on(data):
+    table = data.assign(smokes=np.resize([0, 2], 200))
+    basis = np.column_stack([np.ones(200), table.area, table.smokes])
+    noise = table.noise - basis @ np.linalg.lstsq(basis, table.noise)[0]
+    # At t = 2.08 the usual interval just excludes zero.
+    table["y"] = table.area / 1000 + noise + 2.08 * noise.std() / np.sqrt(197) * table.smokes
+    evidence = assess(qr.compete(table, "y", ["area", "smokes"], transforms="x,ln", criterion="r2"))
+    found, drawn = evidence.associations[1], evidence.stability.slopes.loc["smokes"]
+    assert [f.variables for f in evidence.findings if f.kind == "sign_uncertain"] == [("smokes",)]
+    assert found.is_disputed and found.typical.change.lower > 0
+    assert found.rates[0].change[1:3] == pytest.approx((2 * drawn.selection_lower, 2 * drawn.selection_upper))

@@ -65,20 +65,22 @@ class Moderation(NamedTuple):
 class Association:
     variable: str
     form: Literal["line", "curve", "pieces", "values", "levels", "unknown"]
-    """`rates` has one rate for the whole range, one for the middle of a curve, or one for each piece. The other forms
-    have none: two values are compared, or a factor's levels, or the term depends on other rows and cannot be."""
+    """`rates` has one rate for the whole range, one for the middle of a curve, or one for each piece. Two values have
+    one only for an interval with selection. A factor has none, nor has a term that depends on other rows."""
     typical: Shift | None = None
     """Between the lowest and the highest fit among the middle half of the rows."""
     means: tuple[float, float] | None = None
     """Through a link, the average probability or count at the two ends of that shift."""
     size: float = 0.0
-    """For ranking: the typical shift on the model's scale, or less if it concerns under a tenth of the rows."""
+    """For ranking: how far the predictor sets two rows apart on average, on the model's scale."""
     contrast: Floats | None = field(default=None, repr=False)
     """Gives the typical shift from any coefficients of the model's design."""
     increment: Increment = field(default_factory=lambda: Increment("units"))
     rates: tuple[Shift, ...] = ()
     with_selection: bool = False
     """Whether the interval of the only rate includes the uncertainty of selection."""
+    sign_uncertain: bool = False
+    """Whether the finding of that name concerns it."""
     end_to_end: Change | None = None
     """The slope k, per increment, where it differs from the rate over the middle."""
     jump: Shift | None = None
@@ -103,7 +105,8 @@ class Association:
     @property
     def is_disputed(self) -> bool:
         """Whether the interval that includes selection leaves its direction open all the same."""
-        return self.is_clear and self.with_selection and self.rates[0].change.direction == "unclear"
+        open_rate = self.with_selection and self.rates[0].change.direction == "unclear"
+        return self.is_clear and (open_rate or self.sign_uncertain)
 
 
 class WithoutRows(NamedTuple):

@@ -70,6 +70,12 @@ class PredictorStability:
     """The same with the uncertainty of selection."""
 
     @property
+    def sign_uncertain(self) -> bool:
+        """Whether only selection leaves the direction open: across the middle, as the first page states it."""
+        (low, high), usual = self.middle_interval, self.middle
+        return bool(self.slope and usual and low < 0 < high and not usual.lower <= 0 <= usual.upper)
+
+    @property
     def share(self) -> float:
         """How often the model's own transform was chosen."""
         return sum(entry.share for entry in self.transforms if entry.transform == self.transform)

@@ -80,7 +80,7 @@ class AssociationWords(Section):
             first, last = map(self.study.link.mean, found.means)
             return self.t("effect.means", first=first, last=last, **self.ends(found.variable, shift))
         change = self.change(shift.change, interval=False)
-        if not found.rates and len(found.levels) < 2:  # the words name the two values
+        if found.form == "values" or len(found.levels) == 1:  # the words name the two values
             return change
         parts = [change, self.t("effect.typical", **self.ends(found.variable, shift))]
         return lines(parts, " ") if len(str(join(parts))) > _ONE_LINE else join(parts, " ")
@@ -91,15 +91,22 @@ class AssociationWords(Section):
             return t("effect.unknown")
         if found.form == "levels":
             main = self._levels(found)
+        elif found.form == "values":
+            main = self._compared(variable, found.rates[0] if found.rates else found.typical)
         else:
-            main = self._rates(found) if found.rates else self._compared(variable, found.typical)
+            main = self._rates(found)
         return t.sentences(
             *(t(f"effect.{kind}", at=self.value(variable, at)) for at, kind in list(found.turns.items())[:3]),
-            self._compared(variable, found.jump) if found.jump and found.rates else None,
+            self._compared(variable, found.jump) if found.jump and found.form != "values" else None,
             main,
-            t("effect.end_to_end", change=self.change(found.end_to_end, interval=False)) if found.end_to_end else None,
+            self._end_to_end(found, found.end_to_end) if found.end_to_end else None,
             self._moderations(found) if found.moderations else None,
         )
+
+    def _end_to_end(self, found: Association, change: Change) -> Text:
+        effect = self.model.effects[found.variable]
+        ends = self.ends(found.variable, Shift(effect.low, effect.high, change))
+        return self.t("effect.end_to_end", per=self._per(found), change=self.change(change, interval=False), **ends)
 
     def _compared(self, variable: str, shift: Shift) -> Text:
         return self.t("effect.compared", change=self.change(shift.change), **self.ends(variable, shift))
