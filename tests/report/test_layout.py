@@ -1,4 +1,4 @@
-"""Labels, columns and numbers that must stay legible."""
+"""Labels, columns and figures that must be legible and must not mislead."""
 
 import re
 from itertools import pairwise
@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import quasireport as qr
 
@@ -54,3 +55,23 @@ def test_a_knot_has_the_digits_that_place_it_in_its_range(review, start):
     equation = re.search(r'role="math" aria-label="([^"]*)', review(contest, quick=True, sections="decision").html())[1]
     shown = re.search(r"max\(0,\sx\s−\s([\d,.]+)", equation)[1].replace(",", "")
     assert len(shown.partition(".")[2]) <= 4 and np.abs(data.x - float(shown)).min() < 1e-3
+
+
+def test_every_table_of_rows_is_in_the_responses_own_units(house_report, houses, words):
+    fitted = np.exp(smf.ols("np.log(price) ~ np.log(area) + np.log(lot) + travel", houses).fit().fittedvalues[5])
+    for section in ("diagnostics", "reference"):
+        assert f" 6 {houses.price[5]:,.0f} {fitted:,.0f} " in words(house_report, section)
+
+
+def test_a_new_scale_says_what_its_gain_measures(review, houses, words):
+    text = words(review(qr.compete(houses.drop(5), "price"), quick=True, sections="comparison"))
+    assert "Model ln price" in text and "Its row is that of straight lines on the new scale" in text
+
+
+def test_a_lead_that_the_charge_for_curves_reverses_is_no_lead(review, words):
+    x = np.linspace(1, 3, 40)
+    data = pd.DataFrame({"x": x, "y": np.log(x) + np.resize([0.25, -0.25, -0.25, 0.25], 40)})
+    contest = qr.compete(data, "y", transforms="x,ln", criterion="r2")
+    lead = smf.ols("y ~ x", data).fit().aic - smf.ols("y ~ np.log(x)", data).fit().aic
+    text = words(review(contest, contest.pick({"x": "x"}), quick=True, sections="comparison"))
+    assert f"It leads by {lead:.1f} in AIC, but trails by {2 - lead:.1f}" in text

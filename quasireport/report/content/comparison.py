@@ -147,9 +147,10 @@ class ComparisonSection(Section):
         subjects = {"drops_predictors": dropped, "keeps_predictors": kept}
         sentences = [t(f"winner.differs{scope}", changes=self.study.changes(self.model, first.model, 3), **values)]
         sentences += [t(f"winner.{reason}", names=subjects.get(reason, bent)) for reason in first.reasons]
-        if scored := next((w for w in group if not math.isnan(w.search_adjusted_lead)), None):
-            leads = {"lead": fixed(scored.lead, 1), "adjusted": fixed(scored.search_adjusted_lead, 1)}
+        if scored := next((w for w in group if w.lead > 0 and not math.isnan(w.search_adjusted_lead)), None):
+            leads = {"lead": fixed(scored.lead, 1), "adjusted": fixed(abs(scored.search_adjusted_lead), 1)}
             key = "lead" if leads["lead"] == leads["adjusted"] else "adjusted_lead"
+            key = "adjusted_lag" if scored.search_adjusted_lead < 0 else key
             sentences.append(t(f"winner.{key}", criterion=self.study.criterion(scored.criterion), **leads))
         return t.sentences(*sentences, unproven)
 

@@ -174,11 +174,11 @@ class DiagnosticsSection(Section):
         if not (found := self.study.influence):
             return None
         points, sample = found.notable, self.model.sample
-        observed = sample.y[sample.rows.searchsorted(points.rows)]
+        observed = sample.observed[sample.rows.searchsorted(points.rows)]
         rows: list[list[Cell]] = [
             [
                 self._row(row),
-                significant(y, 4),
+                significant(y, 4, trim=True),
                 significant(fitted, 4),
                 fixed(studentised, 2),
                 significant(leverage),
@@ -187,7 +187,7 @@ class DiagnosticsSection(Section):
             for row, y, fitted, studentised, leverage, distance in zip(
                 points.rows,
                 observed,
-                points.fitted,
+                sample.response.original(points.fitted),
                 points.studentised,
                 points.leverage,
                 points.cooks_distance,

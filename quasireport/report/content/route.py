@@ -42,7 +42,11 @@ class Route(Section):
                 ]
             )
         header = self.headers("step", "decided", "proof", measure, "error_removed")
-        note = t("ladder.note", response=self.names.brief(self.study.sample.response.name))
+        rescaled = any(rung.stage == "scale" and rung.steps[-1].outcome == "changed" for rung in rungs)
+        note = t.sentences(
+            t("ladder.note", response=self.names.brief(self.study.sample.response.name)),
+            t("ladder.scale_note") if rescaled else None,
+        )
         return TableBlock("ladder", t("ladder.title"), header, rows, note, sortable=False)
 
     def _decided(self, rung: Rung) -> Text:
