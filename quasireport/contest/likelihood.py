@@ -89,7 +89,7 @@ class LikelihoodFront(Front):
         listed = [(tuple(choice), self._entrants.straightest[1]) for choice in choices.tolist()]
         with one_blas_thread():
             found = self._entrants.results(listed, self._entrants.fit(self._entrants.straightest)).values()
-        unexplained, loss = np.array([each[:2] for each in found]).T
+        unexplained, loss = np.nan_to_num([each[:2] for each in found], posinf=np.nan).T
         return unexplained, loss + 2 * (self._entrants.distribution.parameters + len(self.linear.fit.params))
 
     def _cloud_size(self, limit: int) -> int:

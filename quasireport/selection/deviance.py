@@ -65,7 +65,14 @@ class Entrants:
                 fit = maximise(self.rows.sample, self.distribution, self.rows.basis(design), near)
                 null = fit.null_deviance if self.distribution.parameters else near.null_deviance
                 level = max((self.candidates.nonlinearity[index] for index in entrant[0] if index >= 0), default=0.0)
-                known[entrant] = EntrantFit(fit.deviance / max(null, 1e-300), fit.loss, design.width, level)
+                figures = fit.deviance / max(null, 1e-300), fit.loss
+                # Under Firth's penalty alone, a model with one column twice, as ln x beside its log, can seem the best.
+                if (
+                    fit.runaway is not None
+                    and np.linalg.matrix_rank(self.rows.basis(design), rtol=1e-10) < design.width
+                ):
+                    figures = math.inf, math.inf
+                known[entrant] = EntrantFit(*figures, design.width, level)
             found[entrant] = known[entrant]
         return found
 

@@ -89,3 +89,13 @@ def test_two_terms_picks_and_challengers():
     contest = qr.compete(data, "y", criterion="bic", two_terms=True, transforms=FEW, challengers=["y ~ a + I(a**2)"])
     assert contest.choose().choice.second_terms == ("a",)
     assert contest.pick({"a": "x + x^2", "b": None, "c": None}).aic == pytest.approx(contest.challengers[0].aic)
+
+
+def test_a_front_under_separation_holds_no_model_with_one_column_twice():
+    dose = np.tile([0.8, 1.0, 1.2, 1.4, 1.6, 2.5], 5)
+    y = np.random.default_rng(0).random(30) < 1.4 - 0.7 * dose
+    contest = qr.compete(pd.DataFrame({"dose": dose, "log_dose": np.log(dose), "opposite": 1 - y, "y": y}), "y")
+    for model in contest.front_models:
+        assert np.linalg.matrix_rank(model.basis(), rtol=1e-10) == 4
+    twice = contest.all_models.formula.str.contains("np.log(dose) + log_dose ", regex=False)
+    assert contest.all_models.r2[twice].isna().tolist() == [True]
