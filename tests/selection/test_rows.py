@@ -23,3 +23,16 @@ def test_a_wide_design_that_is_factored_in_parts_gives_the_fit_of_statsmodels():
     assert fit.columns.vectors @ fit.columns.triangle == pytest.approx(basis[:, fit.columns.order], abs=1e-9)
     assert fit.columns.leverage == pytest.approx(np.einsum("ij,ji->i", basis, np.linalg.pinv(basis)))
     assert fit.columns.determines(basis).all()
+
+
+def test_a_design_that_is_factored_from_the_searchs_cross_products_gives_the_same_fit():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(1, 9, (400, 80))).add_prefix("x").assign(w=random.uniform(1, 3, 400))
+    table["y"] = table.filter(like="x").sum(axis=1) + (table.x0 - 5) ** 2 + random.normal(size=400)
+    contest = qr.compete(table, "y", weights="w", interactions=False, budget=1)
+    model = contest.choose()
+    assert "pool" in contest.rows.shared and model.design.width > 80
+
+    fit, weighted = contest.rows.projection(model.design), model.basis() * np.sqrt(table.w.to_numpy())[:, None]
+    assert fit.params == pytest.approx(model.fit.params, abs=1e-7)
+    assert fit.columns.leverage == pytest.approx(np.einsum("ij,ji->i", weighted, np.linalg.pinv(weighted)))
