@@ -109,6 +109,8 @@
       let limit = if header.len() <= 4 { 13em.to-absolute() } else { calc.min(longest, 9.5em.to-absolute()) + 1pt }
       if measure(cell).width > limit { box(width: limit, cell) } else { cell }
     }
+    // Of three columns of words the last holds sentences, and would otherwise get no more room than the second.
+    let narrow(cell) = context if measure(cell).width > 15em.to-absolute() { box(width: 15em, cell) } else { cell }
     let last = header.len() - 1
     let grid-with(padding, crowded) = text(if last > 7 { 0.84em } else { 0.9em }, number-width: "tabular", table(
       columns: (auto,) * header.len() + (0pt,),
@@ -127,7 +129,7 @@
       // break leaves no row alone.
       ..if rows.len() > 4 { (1, rows.len() - 1).map(y => table.cell(x: last + 1, y: y, rowspan: 2, breakable: false, none)) },
       ..rows.enumerate(start: 1).map(((y, row)) => row.enumerate().map(
-        ((x, cell)) => table.cell(x: x, y: y, breakable: false, breakable(cell)),
+        ((x, cell)) => table.cell(x: x, y: y, breakable: false, breakable(if crowded and (x, last) == (1, 2) { narrow(cell) } else { cell })),
       )).flatten(),
     ))
     // Spare width is shared among the gaps, so that a table spans the page unless it has few columns.

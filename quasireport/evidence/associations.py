@@ -29,7 +29,9 @@ from quasireport.terms.repertoire import FEWEST_ROWS_A_LEVEL
 _ALIKE = 0.15
 # The sides of a turn are described up to these quantiles, and a turn beyond them concerns few rows.
 _TAIL = 0.05
-_MOST_VALUES = 40
+_COMMON, _MOST_VALUES = 0.1, 40
+# The interquartile range of a normal distribution over its mean difference.
+_AS_QUARTILES = 1.2
 _LEVEL_TAILS = (0.25, 0.1, 0.05, 0.01, 0.0)
 
 
@@ -87,20 +89,25 @@ class _Describer:
             variable=self.variable,
             form=form,
             typical=Shift(shown[0], shown[1], self._change(contrast)),
-            size=self._mean_difference(form),
+            size=self._size(form, contrast),
             contrast=contrast,
             moderations=tuple(self._moderations(*values)),
         )
 
-    def _mean_difference(self, form: str) -> float:
-        """Gini's. Quartiles would overrate a value that few rows have, and underrate a count that has only a few."""
+    def _size(self, form: str, typical: Floats) -> float:
+        """The typical shift or, where many rows share a value, the mean difference between the fits of two rows.
+
+        There the quartiles would overrate a step that few rows take, and underrate a count.
+        """
         x = self.model.sample.columns[self.variable]
         values, counts = np.unique(x, return_counts=True)
+        if form != "levels" and counts.max() <= _COMMON * len(x):
+            return abs(float(typical @ self.model.fit.params))
         if form != "levels" and len(values) > _MOST_VALUES:
             evenly = np.quantile(x, (np.arange(_MOST_VALUES) + 0.5) / _MOST_VALUES, method="nearest")
             values, counts = np.unique(evenly, return_counts=True)
         heights = Margin(self.model, self.variable).contrasts(values) @ self.model.fit.params
-        return float(counts @ np.abs(heights - heights[:, None]) @ counts / counts.sum() ** 2)
+        return _AS_QUARTILES * float(counts @ np.abs(heights - heights[:, None]) @ counts / counts.sum() ** 2)
 
     def _moderations(self, start: Any, end: Any, per: Increment | None = None) -> Iterator[Moderation]:
         for other in partners_of(self.model, self.variable):

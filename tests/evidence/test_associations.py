@@ -132,7 +132,9 @@ def test_a_count_outranks_a_larger_step_that_few_rows_take():
     table["y"] = table["count"] + 2.5 * table.rare
     found = described(qr.fit("y ~ rare + count", table))
     assert list(found) == ["count", "rare"] and found["count"].typical[:2] == (1, 2)
-    assert found["count"].size == pytest.approx(np.abs(np.subtract.outer(*[table["count"].to_numpy()] * 2)).mean())
+    assert found["count"].size == pytest.approx(
+        1.2 * np.abs(np.subtract.outer(*[table["count"].to_numpy()] * 2)).mean()
+    )
 
 
 def test_a_few_extremes_do_not_make_a_doubling(data):

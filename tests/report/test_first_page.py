@@ -187,4 +187,4 @@ def test_bounds_on_predictions_are_stated_where_there_are_some(review, words, tr
 def test_many_unscored_rows_are_admitted_beside_the_accuracy(review, words, trial, lone, said):
     data = trial.assign(g=[f"lone{row}" if row < lone else level for row, level in enumerate(trial.g)])
     page = words(review(qr.fit("y ~ x + g", data), sections="decision"))
-    assert re.findall(r"That leaves out (\S+) of those rows", page) == said
+    assert re.findall(r"leave out (\S+) of the unseen rows", page) == said

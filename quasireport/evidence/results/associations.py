@@ -72,7 +72,7 @@ class Association:
     means: tuple[float, float] | None = None
     """Through a link, the average probability or count at the two ends of that shift."""
     size: float = 0.0
-    """For ranking: how far the predictor sets two rows apart on average, on the model's scale."""
+    """For ranking: how far the predictor typically sets two rows apart, on the model's scale."""
     contrast: Floats | None = field(default=None, repr=False)
     """Gives the typical shift from any coefficients of the model's design."""
     increment: Increment = field(default_factory=lambda: Increment("units"))

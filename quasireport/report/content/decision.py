@@ -43,7 +43,13 @@ class DecisionSection(Section):
         title = t(f"decision.verdict.{key}", n=len(Findings(self.study).reservations))
         validation = self.evidence.validation
         accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)
-        return Callout(VERDICT_TONES[verdict], title, t.sentences(accuracy, t("accuracy.rough") if rough else None))
+        body = t.sentences(accuracy, t("accuracy.rough") if rough else None, self._unscored)
+        return Callout(VERDICT_TONES[verdict], title, body)
+
+    @property
+    def _unscored(self) -> Text | None:
+        share = found.unscored / (found.rows + found.unscored) if (found := self.study.validation) else 0
+        return self.t("accuracy.unscored", share=percent(share)) if share > _MANY_UNSCORED else None
 
     @property
     def _is_rough(self) -> bool:
@@ -64,12 +70,10 @@ class DecisionSection(Section):
         missed = t("accuracy.beside_lines" if compared else "accuracy.alone", **values)
         if typical := self.study.sample.median_response:
             missed = t.sentences(missed, t("accuracy.typical", value=self.names.amount(response, typical)))
-        unscored = found.unscored / (found.rows + found.unscored)
         return t.sentences(
             t("accuracy.auc", auc=percent(found.calibration.auc)) if found.calibration and self.model.event else missed,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
             t("accuracy.on_scale", share=percent(scaled.r2)) if scaled and scaled.r2 > max(share, 0) + 0.1 else None,
-            t("accuracy.unscored", share=percent(unscored)) if unscored > _MANY_UNSCORED else None,
         )
 
     def _fit(self, unavailable: Unavailable) -> Text:

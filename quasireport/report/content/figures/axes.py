@@ -15,12 +15,14 @@ class EffectAxes:
         self.effect = PartialEffect(study.model, variable, *partners)
         found = next(entry for entry in study.evidence.associations if entry.variable == variable)
         self.log_x, self.log_y = found.increment.is_ratio and found.jump is None, self.effect.logarithmic
+        self.whole_x, self._jumps = study.model.sample.is_whole(variable), found.jump is not None
 
     def grid(self, low: float, high: float) -> Floats:
         if self.log_x:
             return np.geomspace(low, high, 121)
         # Closer together at the low end, where roots and logarithms bend most.
-        return low + (high - low) * np.linspace(0, 1, 121) ** 1.5
+        x = low + (high - low) * np.linspace(0, 1, 121) ** 1.5
+        return x.round() if self.whole_x and self._jumps else x  # no row lies just past the jump
 
     def start(self, canvas: Canvas) -> None:
         canvas.logarithmic(x=self.log_x, y=self.log_y)

@@ -213,7 +213,7 @@ def _curve(
         canvas.name_rows(marked[0], marked[1], [study.row_names(row) or str(row) for row in rows])
         for artist, label in keys if keyed else ():
             canvas.key(artist, label)
-        canvas.finish(*axes.labels, whole_x=model.sample.is_whole(variable))
+        canvas.finish(*axes.labels, whole_x=axes.whole_x)
 
     first, last = map(significant, effect.curve_of(model, x[[0, -1]]))
     low, high = (study.at(variable, end) for end in x[[0, -1]])

@@ -57,7 +57,7 @@ def interaction_plot(study: StudyResults, key: str, variable: str, other: str, s
             (line,) = canvas.axes.plot(x, y, color=color, ls=dashes, marker=None if ends is None else "o", ms=4)
             at = shown if isinstance(shown, str) else t.show(significant(shown, 3, trim=True))
             canvas.key(line, at if isinstance(shown, str) else join([study.names.brief(other), at], " = "))
-        canvas.finish(*axes.labels, whole_x=model.sample.is_whole(variable), x_values=ends)
+        canvas.finish(*axes.labels, whole_x=axes.whole_x, x_values=ends)
 
     description = t("plot.interaction_description", name=study.names(variable), other=study.names(other))
     return Plot(key, t, draw, size, description)
