@@ -90,7 +90,13 @@ class _FoldJob:
         response, design = selection.rows.sample.response, selection.design
         rows, new = training.on_scale(response), self.rows.sample.take(held)
         fit, seen = self.procedure.family.estimate(rows, design), rows.projection(design).columns
-        means = mean_function(rows.sample, seen.basis @ fit.params, fit, selection.specification if bounded else None)
+        means = mean_function(
+            rows.sample,
+            seen.basis @ fit.params,
+            fit,
+            selection.specification if bounded else None,
+            lambda sample, lines: training.on_scale(sample.response).projection(lines),
+        )
         basis = design.basis(new.columns, len(held))
         with np.errstate(all="ignore"):
             values = means.bounded(basis @ fit.params, new.columns) + new.offset

@@ -1,5 +1,6 @@
 """From a fitted value on the model's scale to the mean of the response, within bounds that stop it exploding."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from quasireport.families.likelihood import Solution
 from quasireport.families.projection import Projection
 from quasireport.sample.sample import Columns, Response, Sample
 from quasireport.terms.specification import Specification
+
+Projector = Callable[[Sample, Specification], Projection]
 
 # How far past the responses seen any prediction may go, as a share of their range.
 MARGIN = 0.05
@@ -81,9 +84,9 @@ class Bounds:
     reach: float
 
     @classmethod
-    def of(cls, sample: Sample, design: Specification, means: Floats) -> "Bounds":
+    def of(cls, sample: Sample, design: Specification, means: Floats, project: Projector) -> "Bounds":
         lines = Specification.of_lines(design.numeric, design.factors)
-        params = Projection.of(sample.on_scale(Response(sample.response.name)), lines).params
+        params = project(sample.on_scale(Response(sample.response.name)), lines).params
         low, high = float(sample.observed.min()), float(sample.observed.max())
         straight = lines.basis(sample.columns, len(sample)) @ params
         theirs, ours = (np.linalg.norm((sample.observed - values) / (high - low)) for values in (straight, means))
@@ -136,9 +139,15 @@ MeanFunction = Retransformation | InverseLink
 """What turns the model's equation into its predictions."""
 
 
-def mean_function(sample: Sample, fitted: Floats, fit: Fit | QuickFit, bounded: Specification | None) -> MeanFunction:
-    """`bounded` is the model's design, if its predictions are to have bounds."""
+def mean_function(
+    sample: Sample,
+    fitted: Floats,
+    fit: Fit | QuickFit,
+    bounded: Specification | None,
+    project: Projector = Projection.of,
+) -> MeanFunction:
+    """`bounded` is the model's design, if its predictions are to have bounds. `project` may know the rows already."""
     if found := fit.solution:
         return InverseLink.bounded_by(found, bounded) if bounded else InverseLink(found.distribution)
     back = Retransformation.of(sample, fitted, fit.trust)
-    return replace(back, bounds=Bounds.of(sample, bounded, back.mean(fitted))) if bounded else back
+    return replace(back, bounds=Bounds.of(sample, bounded, back.mean(fitted), project)) if bounded else back

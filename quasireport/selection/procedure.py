@@ -91,7 +91,7 @@ class Procedure:
         design = Speller(sample).specification(selection.specification)
         covariance = self.covariance
         if covariance is None:
-            covariance, p = self.family.errors(Rows(sample), design)
+            covariance, p = self.family.errors(selection.rows, design)
             selection = selection.noting("errors", covariance.kind, value=p)
         model = Model.fitted_to(sample, design, covariance, self.family)
         return replace(model, bounded=self.bounded, choice=Choice(self.rule, selection.trace))

@@ -31,6 +31,8 @@ _MOST_ZEROS = 0.3
 _MUCH_WORSE, _WORSE, _STANDARD_ERRORS = 0.5, 0.08, 0.4
 # A likelihood this much better, less the prices, needs no other support: the given scale has the spread wrong.
 _DECISIVE = 10.0
+# Where the logarithm leads by this much for each row, nobody would go on to try a root.
+_CLEAR = 0.2
 # With these leads for each row, the response spans orders of magnitude and its squared errors are those of a few
 # rows. Absolute errors may then vouch for its logarithm, and at the second nothing has to.
 _STRONG, _OVERWHELMING = 1.0, 4.0
@@ -63,8 +65,13 @@ class BestScale:
         start = replace(selection, design=self.straightest).noting("straight", "start")
         scales = list(_other_scales(rows.sample)) if self.free else []
         given = _Trial(start.noting("scale", "kept" if scales else "given"), self.stages)
-        others = [_Trial(replace(start, rows=rows.on_scale(s)).noting("scale", "changed"), self.stages) for s in scales]
-        ranked = sorted([given, *others], key=lambda trial: trial.score)
+        trials = [given]
+        for scale in scales:
+            latest = _Trial(replace(start, rows=rows.on_scale(scale)).noting("scale", "changed"), self.stages)
+            trials.append(latest)
+            if given.score - latest.score > _CLEAR * rows.count and _merits_its_scale(latest, given):
+                break
+        ranked = sorted(trials, key=lambda trial: trial.score)
         sound = (trial for trial in ranked if trial is given or _merits_its_scale(trial, given))
         if self.fallback is None:
             return next(sound).in_full()
