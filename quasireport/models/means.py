@@ -84,7 +84,7 @@ class Bounds:
     reach: float
 
     @classmethod
-    def of(cls, sample: Sample, design: Specification, means: Floats, project: Projector) -> "Bounds":
+    def of(cls, sample: Sample, design: Specification, means: Floats, project: Projector = Projection.of) -> "Bounds":
         lines = Specification.of_lines(design.numeric, design.factors)
         params = project(sample.on_scale(Response(sample.response.name)), lines).params
         low, high = float(sample.observed.min()), float(sample.observed.max())

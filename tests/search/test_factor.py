@@ -6,7 +6,9 @@ from quasireport.search import triangular_factor
 from quasireport.threads import one_blas_thread
 
 
-@pytest.mark.parametrize(("rows", "width", "blocks"), [(500, 12, 7), (5, 12, 2), (30, 1, 30), (300, 100, 1)])
+@pytest.mark.parametrize(
+    ("rows", "width", "blocks"), [(500, 12, 7), (5, 12, 2), (30, 1, 30), (300, 100, 1), (900, 260, 3), (300, 260, 2)]
+)
 def test_the_factor_is_square_and_keeps_the_gram_matrix(rows, width, blocks):
     matrix = np.random.default_rng(0).normal(size=(rows, width))
     factor = triangular_factor(np.array(block, order="F") for block in np.array_split(matrix, blocks))
