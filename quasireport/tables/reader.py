@@ -1,8 +1,10 @@
 """From a file of any format to a data frame."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from numbers import Integral
 from typing import Any
@@ -155,11 +157,12 @@ def _from_cells(grid: Grid, names: list[str], converter: Converter, options: Rea
         in_file = proven_marks(columns)
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
 
+    def examine(name: str, column: pd.Series) -> ColumnCells:
+        return ColumnCells(column, options.na, skim=name not in options.text_columns, marks=options.decimal or ".,")
+
     def examined(columns: Iterable[pd.Series]) -> list[ColumnCells]:
-        return [
-            ColumnCells(column, options.na, skim=name not in options.text_columns, marks=options.decimal or ".,")
-            for name, column in zip(names, columns, strict=True)
-        ]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # the work is Arrow's, which lets other threads run
+            return list(pool.map(examine, names, columns))
 
     columns = examined(grid.columns)
     skipped = find_other_rows(grid, columns, [mark or "." for mark in marks_of(columns)[0]], options.keep_summaries)
