@@ -20,6 +20,13 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+def _set_threads(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    # threadpoolctl would otherwise ignore every other thread's wishes for OpenBLAS, for as long as this one lives.
+    if release := getattr(library, "clear_controlling_thread", None):
+        release()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """May be nested, and entered from several threads at once."""
@@ -28,8 +35,8 @@ def one_blas_thread() -> Iterator[None]:
         if _users == 0:
             # threadpoolctl's own `limit` would first describe each library, which takes longer than a small fit.
             for library in _libraries():
-                _limit.callback(library.set_num_threads, library.num_threads)
-                library.set_num_threads(1)
+                _limit.callback(_set_threads, library, library.num_threads)
+                _set_threads(library, 1)
         _users += 1
     try:
         yield

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -22,10 +24,11 @@ def test_a_difference_that_the_gram_matrix_would_lose_is_kept():
     assert abs(factor[1, 1]) == pytest.approx(20 * 2.0**-35, rel=1e-4)
 
 
-def test_the_limit_on_threads_is_lifted_by_the_last_to_leave():
-    def threads():
-        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+def threads():
+    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
 
+
+def test_the_limit_on_threads_is_lifted_by_the_last_to_leave():
     triangular_factor([np.ones((2, 2))])
     with threadpool_limits(2):
         before = threads()
@@ -33,4 +36,13 @@ def test_the_limit_on_threads_is_lifted_by_the_last_to_leave():
             with one_blas_thread():
                 pass
             assert threads() == {1}
+        assert threads() == before
+
+
+def test_the_limit_holds_in_a_thread_after_another_has_used_it():
+    before = threads()
+    with one_blas_thread():
+        pass
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(one_blas_thread()(threads)).result() == {1}
         assert threads() == before
