@@ -21,6 +21,8 @@ _CLEAR = 6.0
 _WORSE, _MUCH_WORSE, _STANDARD_ERRORS = 0.03, 0.5, 1.5
 # Huge whole numbers are amounts, and so are large ones with a stray zero.
 _LARGEST, _LARGE, _FEW_ZEROS = 10_000, 30, 0.05
+# As a share of the variance that a negative binomial claims. Its own counts fall clearly short in about 1% of tables.
+_LEAST_VARIANCE = 0.8
 _ROWS_PER_ROOT = 20
 _MOST_ROWS = 20_000
 
@@ -34,7 +36,7 @@ def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, f
 
 
 def count_distribution(sample: Sample) -> Poisson:
-    """The negative binomial if the counts clearly vary more than a Poisson's, unless its means predict worse."""
+    """The negative binomial if the counts clearly vary more than a Poisson's, and it describes them."""
     return _CountFit.of(sample).distribution
 
 
@@ -75,9 +77,17 @@ class _CountFit(NamedTuple):
             basis = np.hstack([basis, np.sqrt(basis[:, bent] - basis[:, bent].min(axis=0))])
         poisson = maximise(sample, Poisson(), basis)
         wider, _, p = overdispersion(poisson, basis)
-        found = wider if p < LEVEL and _sturdy(wider, poisson, basis[:, : lines.width]) else poisson
+        fits = p < LEVEL and not _overstates_variance(wider) and _sturdy(wider, poisson, basis[:, : lines.width])
+        found = wider if fits else poisson
         distribution = NegativeBinomial() if found is wider else Poisson()
         return cls(sample, basis, distribution, _left_out_means(found, basis), min(poisson.loss, wider.loss))
+
+
+def _overstates_variance(wider: Solution) -> bool:
+    """To give many zeros beside a hump of large counts, it claims a long tail. Real effects then pass for noise."""
+    weights, squares = wider.sample.row_weights, wider.pearson**2
+    share, error = ratio(weights * squares, weights * (1 - len(wider.params) / len(weights)))
+    return share + 2 * error < _LEAST_VARIANCE
 
 
 def _sturdy(wider: Solution, poisson: Solution, lines: Floats) -> bool:

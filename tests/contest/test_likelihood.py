@@ -69,6 +69,16 @@ def test_overdispersion_gives_no_false_curves_or_narrow_intervals(family):
     assert np.mean(covered) >= 0.84
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_many_zeros_beside_a_hump_hide_no_effect(seed):
+    random = np.random.default_rng(seed)
+    age = random.uniform(20, 80, 800)
+    smokes = random.random(800) < expit(1.2 - age / 30)
+    model = qr.compete(pd.DataFrame({"age": age, "y": smokes * random.poisson(20, 800)}), "y").choose()
+    assert model.family != "negative-binomial"
+    assert model.slopes.loc["age", "upper"] < 0
+
+
 def test_whole_numbers_that_are_no_count_stay_gaussian():
     random = np.random.default_rng(0)
     x = random.uniform(0, 10, 400)
