@@ -30,12 +30,14 @@ _WIDE_FOR_LOG_KNOTS = 5.0
 # Where a knot may lie. Each stretch of a broken line needs this many rows, and this share of them.
 _KNOT_QUANTILES = np.array([0.05, *np.arange(1, 10) / 10, 0.95])
 _FEWEST_ROWS, _LEAST_SHARE = 8, 0.04
+# To reach a rounder number, a knot may move this share of the way to the next.
+_KNOT_LEEWAY = 0.02
 # Two knots must be this far apart, as a share of the rows or of the knots' range, or they make a step out of noise.
 _APART = 0.16
 # A term rests on a few rows when this share of the rows holds this share of its sum of squares.
 _FEW_ROWS, _MOST_OF_IT = 0.005, 0.35
 # A quadratic does so when it keeps less than this share of its bend without them.
-_LEAST_BEND_LEFT = 0.2
+_LEAST_BEND_LEFT = 0.4
 # A predictor with no more values than this is a count or a code, and nobody would log it without need.
 _MOST_CODES = 8
 # A shadow has this rank correlation with an earlier predictor, or the earlier ones leave it this share of its variance.
@@ -79,14 +81,14 @@ def find_repertoire(
     sample: Sample, candidates: Candidates, listed: Collection[str], two_terms: bool | None
 ) -> Repertoire:
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
-    found, shadows = {}, _shadows(sample)
+    found, shadows, jumping = {}, _shadows(sample), _with_own_zeros(sample)
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _examined(sample.columns[column.name]), candidates.terms[index]
         values = int(np.count_nonzero(np.diff(x))) + 1
         if column.name in listed:
             offered = _listed_curves(sample, column, candidates, values, with_pairs=bool(two_terms))
         else:
-            offered = _usual_curves(sample, column, x, values)
+            offered = _usual_curves(sample, column, x, values, may_jump=column.name in jumping)
         several = two_terms is not False and column.name not in shadows
         curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or several)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
@@ -109,6 +111,20 @@ def _shadows(sample: Sample) -> frozenset[str]:
     np.fill_diagonal(linear, 1 + 1e-9)
     own = np.linalg.cholesky(linear).diagonal() ** 2
     return frozenset(compress(names, np.tril(alike, -1).any(axis=1) | (own < _LEAST_OWN)))
+
+
+def _with_own_zeros(sample: Sample) -> frozenset[str]:
+    """The predictors whose jump at zero would be news: no other column, or earlier jump, tells which rows are zero."""
+    names = [column.name for column in sample.numeric if column.low == 0 and not column.two_valued]
+    if not names:
+        return frozenset()
+    if len(sample) > _MOST_ROWS_EXAMINED:
+        sample = sample.take(np.random.default_rng(0).choice(len(sample), _MOST_ROWS_EXAMINED, replace=False))
+    lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
+    columns = np.column_stack([lines, *(sample.columns[name] > 0 for name in names)])
+    # The ridge lets the factor pass a redundant column without taking anything from the later ones.
+    left = np.linalg.cholesky(columns.T @ columns + 1e-10 * len(sample) * np.eye(columns.shape[1])).diagonal() ** 2
+    return frozenset(compress(names, left[-len(names) :] > 0.1))
 
 
 def _bend_is_shared(curve: Curve, x: Floats) -> bool:
@@ -154,7 +170,7 @@ def _listed_curves(
         yield from (Curve(tuple(pairs.terms[index] for index in members), _PAIR) for members in pairs.members)
 
 
-def _usual_curves(sample: Sample, column: Numeric, x: Floats, values: int) -> Iterator[Curve]:
+def _usual_curves(sample: Sample, column: Numeric, x: Floats, values: int, *, may_jump: bool) -> Iterator[Curve]:
     shift = shift_of(sample, column.name)
     if values < 3:
         return
@@ -180,7 +196,7 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, values: int) -> It
         zeros = int(np.searchsorted(x, 0, "right"))
         least = float(sample.columns[column.name].min(where=sample.columns[column.name] > 0, initial=math.inf))
         yield Curve((term(ShiftedLog(least)),), _SHIFTED_LOG)
-        if min(zeros, len(x) - zeros) >= fewest:
+        if may_jump and min(zeros, len(x) - zeros) >= fewest:
             jump = term(AboveZero())
             yield Curve((line, jump), _JUMP)
             yield Curve((term(LogKnot(least)), jump), _JUMP + _LOG)
@@ -190,7 +206,7 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, values: int) -> It
     below, through = np.searchsorted(x, places).tolist(), np.searchsorted(x, places, "right").tolist()
     knots = [
         (term(Knot(at)), at, end)
-        for at, start, end in zip(places.tolist(), below, through, strict=True)
+        for at, start, end in zip(_rounded(places, x), below, through, strict=True)
         if min(start, len(x) - end) >= fewest
     ]
     for knot, at, _ in knots:
@@ -201,6 +217,14 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, values: int) -> It
         apart = end - start >= _APART * len(x) or right - left >= _APART * (places[-1] - places[0])
         if apart and end - start >= fewest:
             yield Curve((line, first, second), _TWO_KNOTS)
+
+
+def _rounded(places: Floats, x: Floats) -> Iterator[float]:
+    """Each place in an ordered column with the fewest digits that will do, since a reader takes them all to matter."""
+    gaps = np.diff(places, prepend=x[0], append=x[-1])
+    for place, gap in zip(places.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
+        shorter = (float(f"{place:.{digits}g}") for digits in range(1, 18))
+        yield next(each for each in shorter if abs(each - place) <= _KNOT_LEEWAY * gap)
 
 
 def _square(column: Numeric) -> Term:

@@ -1,6 +1,7 @@
 """The default choice, on tables whose truth is known."""
 
 import math
+import re
 from itertools import product
 
 import numpy as np
@@ -76,6 +77,34 @@ def test_a_knot_has_its_two_slopes():
 def test_a_jump_at_zero_leaves_no_false_plateau():
     effect = recommended(table_of(SHAPES["jump"])).effects["dose"]
     assert effect.slope_between(27, 39).estimate == pytest.approx(-3 * math.log(39 / 27) / 12, rel=0.05)
+
+
+@pytest.mark.parametrize("twin", ["visits", "dosed", "form"])
+def test_a_jump_that_another_column_has_made_is_not_made_again(twin):
+    table, rng = table_of(SHAPES["jump"]), np.random.default_rng(1)
+    dosed = table["dose"] > 0
+    table["visits"], table["dosed"] = dosed * rng.integers(1, 60, len(table)), 1.0 * dosed
+    table["form"] = np.where(dosed, rng.choice(["pill", "drops"], len(table)), "none")
+    table["y"] += 2 * np.log(table["visits"].clip(lower=1)) * (twin == "visits")
+    model = recommended(table, "b", "dose", twin)
+    design = smf.ols(model.formula, table).exog
+    assert np.linalg.matrix_rank(design) == design.shape[1]
+    assert model.r2 > 0.99
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e4])
+def test_a_knot_is_a_round_number_near_the_true_one(unit):
+    table = table_of(SHAPES["knot"])
+    table["a"] = (table["a"] * unit).astype("float32")
+    (knot,) = re.findall(r" - ([^, ]+), 0\)", recommended(table).formula)
+    assert float(knot) == float(f"{float(knot):.4g}") == pytest.approx(table["a"].median(), rel=0.01)
+
+
+def test_no_quadratic_takes_most_of_its_bend_from_a_few_far_rows():
+    rng = np.random.default_rng(0)
+    area = np.r_[rng.lognormal(7.2, 0.3, 2000), 4300, 4600, 4900]
+    price = area - area**2 / 8400 + rng.normal(0, 100, len(area))
+    assert not recommended(pd.DataFrame({"area": area, "y": price})).effects["area"].turning_points
 
 
 def test_an_interaction_gives_a_slope_for_each_level():
