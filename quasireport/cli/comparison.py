@@ -15,7 +15,7 @@ def tell_about_rows(comparison: FormulaComparison) -> None:
 
 
 def show_comparison(comparison: FormulaComparison) -> None:
-    ranking, name = comparison.ranking, str(ENGLISH(f"criterion.{comparison.criterion}"))
+    ranking, name = comparison.ranking, str(comparison.criterion_name(ENGLISH))
     say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
     rows = [
         (

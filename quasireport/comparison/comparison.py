@@ -16,7 +16,15 @@ from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.evidence.cross_validation import cross_validate
 from quasireport.evidence.resampler import Resampler
 from quasireport.families.fit import Estimate
-from quasireport.models.averaging import AveragedModel, information_criterion, on_own_scale, share_a_scale, weights_from
+from quasireport.language import Language, Text
+from quasireport.models.averaging import (
+    AveragedModel,
+    information_criterion,
+    on_own_scale,
+    share_a_scale,
+    shared_dispersion,
+    weights_from,
+)
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, CompareOptions, default
 from quasireport.sample import Sample
@@ -74,6 +82,15 @@ class FormulaComparison:
     def best_contest(self) -> Contest | None:
         """The contest that chose the best model, unless that is one of the formulas."""
         return None if self.rivals[0].alone else self.contest
+
+    @property
+    def dispersion(self) -> float:
+        """Above 1, the models are overdispersed Poissons, and the criteria are QAIC, QAICc and QBIC."""
+        return shared_dispersion(self.models)
+
+    def criterion_name(self, t: Language, criterion: str | None = None) -> Text:
+        name = t(f"criterion.{criterion or self.criterion}")
+        return t("criterion.quasi", name=name) if self.dispersion > 1 else name
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -171,6 +188,7 @@ class FormulaComparison:
             entry["coefficients"] = self.models[position].coefficients.reset_index().to_dict("records")
         return {
             "criterion": self.criterion,
+            "dispersion": self.dispersion,
             "ranking": ranking,
             "tests": self.tests.to_dict("records"),
             "rows_lost": self.rows_lost,

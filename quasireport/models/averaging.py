@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.families.fit import small_sample_penalty
 from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
 from quasireport.models.profiles import average_rows
@@ -37,9 +38,28 @@ def information_criterion(name: str | None) -> Criterion:
 
 def on_own_scale(models: Sequence[Model], criterion: str) -> Floats:
     """With the Jacobian of each response's transform. One that does not exist cancels among models of one scale."""
+    if (dispersion := shared_dispersion(models)) > 1:
+        return np.array([_quasi(model, criterion, dispersion) for model in models])
     jacobians = np.array([model.sample.log_jacobian for model in models])
     shift = np.nan_to_num(jacobians) if share_a_scale(models) else jacobians
     return np.array([getattr(model, criterion) for model in models]) - 2 * shift
+
+
+def shared_dispersion(models: Sequence[Model]) -> float:
+    """Pearson's, in the largest of some Poisson models whose errors allow for overdispersion. Otherwise 1."""
+    largest = max(models, key=lambda model: len(model.fit.params))
+    found = largest.fit.solution
+    if found is None or not found.distribution.can_overdisperse or largest.covariance.kind == "nonrobust":
+        return 1.0
+    return max(float(found.sample.row_weights @ found.pearson**2) / max(largest.fit.df_resid, 1), 1.0)
+
+
+def _quasi(model: Model, criterion: str, dispersion: float) -> float:
+    """QAIC, QAICc or QBIC. The plain ones would take the extra noise for evidence. The dispersion is a parameter."""
+    rows, count = len(model.sample), len(model.fit.params) + 1
+    price = math.log(rows) * count if criterion == "bic" else 2 * count
+    price += small_sample_penalty(count, rows) if criterion == "aicc" else 0
+    return (model.aic - 2 * len(model.fit.params)) / dispersion + price
 
 
 def share_a_scale(models: Sequence[Model]) -> bool:

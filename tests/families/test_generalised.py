@@ -91,6 +91,23 @@ def test_overdispersion_gets_a_sandwich_unless_the_usual_errors_are_asked_for(cl
     assert usual.coefficients["std_error"].tolist() == pytest.approx(R["overdispersed"]["errors"], rel=1e-5)
 
 
+def test_overdispersed_poissons_are_ranked_by_qaic(claims, tmp_path):
+    formulas, options = ["calls ~ region + age + np.log(value)", "calls ~ age"], {"family": "poisson"}
+    fits = [smf.glm(formula, claims, family=sm.families.Poisson()).fit() for formula in formulas]
+    dispersion, n = fits[0].pearson_chi2 / fits[0].df_resid, len(claims)
+    k, loss = np.array([[len(fit.params) + 1, -2 * fit.llf / dispersion] for fit in fits]).T
+    expected = {"aic": loss + 2 * k, "aicc": loss + 2 * k * n / (n - k - 1), "bic": loss + np.log(n) * k}
+    comparison = qr.compare(formulas, claims, **options)
+    ranking = comparison.ranking.sort_values("number")
+    for name, values in expected.items():
+        assert ranking[name].tolist() == pytest.approx(values)
+    assert comparison.average().weights == pytest.approx(comparison.ranking["weight"])
+    page = qr.ComparisonReport(comparison, quick=True).save(tmp_path / "out.html")
+    assert "by QAICc" in page.read_text(encoding="utf-8")
+    plain = qr.compare(formulas, claims, covariance="nonrobust", **options).ranking.sort_values("number")
+    assert plain["aic"].tolist() == pytest.approx([fit.aic for fit in fits])
+
+
 @pytest.mark.parametrize("unit", [1e-3, 1.5, 999.9])
 def test_the_unit_of_sampling_weights_changes_nothing(claims, unit):
     data, formula = claims.assign(copies=claims["copies"] * unit), "lapsed ~ region + age + np.log(value)"

@@ -30,7 +30,7 @@ class RankingSection(Section):
         self._ranking, self._one_scale = comparison.ranking, share_a_scale(comparison.models)
         self._numbers = self._ranking["number"].tolist()
         self._r2 = self._ranking["r2" if self._one_scale else "r2_original"].to_numpy()
-        self._criterion = self.t(f"criterion.{comparison.criterion}")
+        self._criterion = comparison.criterion_name(self.t)
 
     def sections(self, content: dict[str, Any]) -> Iterator[DocumentSection]:
         for key in ("ranking", "side_by_side"):
@@ -93,7 +93,10 @@ class RankingSection(Section):
                 found["held_out"] = {"number": self._numbers[least], **errors}
         leaders = {name: int(self._ranking[name].fillna(math.inf).argmin()) for name in CRITERIA}
         if other := next((name for name, position in leaders.items() if position), None):
-            found["criteria"] = {"criterion": self.t(f"criterion.{other}"), "number": self._numbers[leaders[other]]}
+            name = comparison.criterion_name(self.t, other)
+            found["criteria"] = {"criterion": name, "number": self._numbers[leaders[other]]}
+        if comparison.dispersion > 1:
+            found["overdispersed"] = {"dispersion": significant(comparison.dispersion)}
         if any(rival.alone is None for rival in comparison.rivals):
             found["searched"] = {}
         if comparison.sample.dependence:
@@ -110,7 +113,7 @@ class RankingSection(Section):
     def criteria(self) -> TableBlock:
         t, header, columns = self.t, self.headers("number"), [self._numbers]
         for name in CRITERIA:
-            values, label = self._ranking[name].to_numpy(), t(f"criterion.{name}")
+            values, label = self._ranking[name].to_numpy(), self._comparison.criterion_name(t, name)
             header += [label, t("column.delta", criterion=label), t("ranking.weight_column")]
             figures = zip((values, *weights_from(values)), (1, 1, 3), strict=True)
             columns += [[fixed(value, decimals) for value in column] for column, decimals in figures]
