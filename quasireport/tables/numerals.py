@@ -102,6 +102,9 @@ def read_numerals(words: pa.Array) -> Numerals:
         for sign in filter(None, carried.unique().to_pylist()):
             signs[sign] = np.zeros(len(words), dtype=bool)
             signs[sign][rest] = pc.equal(carried, sign).to_numpy(zero_copy_only=False)
+        # With no other number beside them, 25- and 30- are open-ended bands.
+        if not simple.any() and matches(written, r"\d+-").all():
+            point[:] = comma[:] = np.nan
     return Numerals(point, comma, signs)
 
 

@@ -29,6 +29,11 @@ def test_other_text_is_stray(word):
     assert strays.tolist() == [False, True]
 
 
+def test_a_dash_after_every_whole_number_makes_bands_and_after_some_a_sign():
+    assert parse_numbers(pd.Series(["25-", "30-", "35-"]))[1].all()
+    assert parse_numbers(pd.Series(["25-", "30", "35-"]))[0].tolist() == [-25, 30, -35]
+
+
 @pytest.mark.parametrize("dtype", [object, "string", "string[python]", "category"])
 def test_text_of_any_dtype(dtype):
     column = pd.Series(["1", None, " ", "n/a", "#DIV/0!", "?", "x", "None"], dtype=dtype, index=list("hgfedcba"))
