@@ -117,6 +117,8 @@ def _count_terms(node: Any, text: str) -> int:
                     f"Write I({name}**{power})."
                 )
             count = sum(math.comb(base, k + 1) for k in range(min(base, int(power) if str(power).isdigit() else 1)))
+        case "NUMBER", _ if (name := node.token.extra).isalpha():
+            raise InputError(f"In '{shortened(text)}', a formula reads {name} as a number. Write Q('{name}').")
         case "*", [left, right]:
             count = left + right + left * right
         case ":", [left, right]:

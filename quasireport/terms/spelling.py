@@ -148,6 +148,7 @@ class Speller:
             and unicodedata.normalize("NFKC", label) == label
             and not keyword.iskeyword(label)
             and label != "Intercept"
+            and label.lower() not in ("inf", "infinity", "nan")  # which patsy takes for numbers
         )
         return label if bare else f"{self._helper['Q']}({label!r})"
 

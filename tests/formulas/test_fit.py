@@ -269,3 +269,10 @@ def test_degrees_stop_where_the_data_do():
 def test_three_measurements_with_two_values_are_no_yes_no_response():
     model = qr.fit("y ~ x - 1", {"x": [4, 5, 6], "y": [3, 4, 4]})
     assert (model.family, model.coefficients["estimate"].iloc[0]) == ("gaussian", pytest.approx(56 / 77))
+
+
+def test_a_column_that_patsy_takes_for_a_number_gets_its_remedy():
+    table = pd.DataFrame({"unem": [3.0, 5, 4, 7, 6], "inf": [8.0, 5, 7, 1, 4]})
+    with pytest.raises(qr.InputError, match=r"Write Q\('inf'\)"):
+        qr.fit("unem ~ inf", table)
+    assert qr.fit("unem ~ Q('inf')", table).r2 == pytest.approx(table.corr().iloc[0, 1] ** 2)

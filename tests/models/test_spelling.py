@@ -10,6 +10,7 @@ import quasireport as qr
 
 NAMES = [
     *["C", "I", "Q", "np", "pd", "Treatment", "Intercept", "class", "µg", "ｘ１", "a$b$", "[red]x", "<b>x</b>", "=1+1"],
+    *["inf", "NaN", "Infinity"],
     *["it's", 'say "x"', "back\\slash", "температура", "気温", " padded ", "two\nlines", "a ~ b", "log.Te", "1", 7],
 ]
 PICKS = ["x", "ln", "sqrt", "x^-2", "x^3", "exp(-1.5u)", "2^(0.05x)"]
