@@ -7,7 +7,7 @@ from quasireport.language import Language, Text, as_typed, name
 
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
-    "dispensable", "redundant", "too_many", "excluded", "shares_response", "cut_from_response",
+    "dispensable", "redundant", "too_many", "excluded", "shares_response", "cut_from_response", "rescaled_response",
 ]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
@@ -31,7 +31,9 @@ class LeftOut:
             "identifier": f" (--groups '{self.column}')",
             "attached": ". Remove that or, if it is a garbled sign, name the file's --encoding",
             "too_many": ". Choose the predictors with -x",
-            **dict.fromkeys(("dispensable", "shares_response", "cut_from_response"), ". To use it, pass --keep"),
+            **dict.fromkeys(
+                ("dispensable", "shares_response", "cut_from_response", "rescaled_response"), ". To use it, pass --keep"
+            ),
         }
         return self.words(Language("en")).clause() + remedy.get(self.reason, "")
 

@@ -9,7 +9,7 @@ from quasireport.arrays import Ints
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.account import LeftOut
-from quasireport.sample.bands import Bands
+from quasireport.sample.leaks import Bands, is_on_another_scale
 from quasireport.sample.options import Column, SampleRequest
 from quasireport.sample.roles import Read, is_constant, missing_code, numbers_the_rows, read_predictor
 from quasireport.sample.sample import Factor, Numeric, Sample
@@ -54,10 +54,13 @@ def read_predictors(
     for index, read in enumerate(outcomes):
         # The only predictor is what the analyst came to fit, even if it is a counter.
         if used > 1 and isinstance(read, Read) and read.name not in asked:
-            counts = numbers_the_rows(read, table.row_numbers)
-            if counts or (not yes_no and bands.are(read)):
-                outcomes[index] = LeftOut(read.name, "row_number" if counts else "cut_from_response")
-                used -= 1
+            if numbers_the_rows(read, table.row_numbers):
+                outcomes[index] = LeftOut(read.name, "row_number")
+            elif not yes_no and bands.are(read):
+                outcomes[index] = LeftOut(read.name, "cut_from_response")
+            elif not yes_no and is_on_another_scale(read, required[0]):
+                outcomes[index] = LeftOut(read.name, "rescaled_response")
+            used -= isinstance(outcomes[index], LeftOut)
     reads = [outcome for outcome in outcomes if isinstance(outcome, Read)]
     return reads, [outcome for outcome in outcomes if isinstance(outcome, LeftOut)]
 

@@ -1,18 +1,44 @@
-"""Columns that are the response cut into bands, as "low birth weight" is. They would give the answer away."""
+"""Columns that were made from the response, and would give the answer away."""
 
 from functools import cached_property
 
 import numpy as np
 
-from quasireport.arrays import Ints
+from quasireport.arrays import Floats, Ints
 from quasireport.sample.roles import Read
 
 _MOST_BANDS, _FEWEST_ROWS = 12, 30
 # So many rows on each side of an edge must lie within one standard deviation of a band.
 _NEAR = 6
+_SHORTEST_NAME = 3
+# A logarithm may have been rounded to two decimals.
+_ROUNDING = 0.0051
+
+
+def is_on_another_scale(read: Read, response: Read) -> bool:
+    """Whether one is the other's logarithm, as lwage is of wage. Without the likeness of names, it may be a law."""
+    shorter, longer = sorted((read.name.casefold(), response.name.casefold()), key=len)
+    if read.numbers is None or response.numbers is None or len(shorter) < _SHORTEST_NAME or shorter not in longer:
+        return False
+    both = read.present & response.present
+    x, y = read.numbers[both], response.numbers[both]
+    return len(x) > 2 and (_is_logarithm(x, y) or _is_logarithm(y, x))
+
+
+def _is_logarithm(logged: Floats, values: Floats) -> bool:
+    """To base e, 10 or 2, of the values or of one more. What was written for ln 0 does not matter."""
+    for moved in (values, values + 1):
+        own, exact = logged[moved > 0], np.log(moved[moved > 0])
+        if len(own) > 2 and any(
+            np.abs(own - exact / unit).max() < min(_ROUNDING, 0.05 * own.std()) for unit in np.log([np.e, 10, 2])
+        ):
+            return True
+    return False
 
 
 class Bands:
+    """The response cut into bands, as "low birth weight" is."""
+
     def __init__(self, response: Read) -> None:
         assert response.numbers is not None
         self._y, self._rows = response.numbers, np.flatnonzero(response.present)
