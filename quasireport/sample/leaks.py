@@ -22,16 +22,16 @@ def is_on_another_scale(read: Read, response: Read) -> bool:
         return False
     both = read.present & response.present
     x, y = read.numbers[both], response.numbers[both]
-    return len(x) > 2 and (_is_logarithm(x, y) or _is_logarithm(y, x))
+    return len(x) > 2 and (is_logarithm(x, y) or is_logarithm(y, x))
 
 
-def _is_logarithm(logged: Floats, values: Floats) -> bool:
+def is_logarithm(logged: Floats, values: Floats) -> bool:
     """To base e, 10 or 2, of the values or of one more. What was written for ln 0 does not matter."""
+    # A small value is close to its own ln(1 + value), and so would any near copy of it be.
+    leeway = min(_ROUNDING, 0.05 * logged.std(), 0.1 * np.abs(logged - values).max())
     for moved in (values, values + 1):
         own, exact = logged[moved > 0], np.log(moved[moved > 0])
-        if len(own) > 2 and any(
-            np.abs(own - exact / unit).max() < min(_ROUNDING, 0.05 * own.std()) for unit in np.log([np.e, 10, 2])
-        ):
+        if len(own) > 2 and any(np.abs(own - exact / unit).max() < leeway for unit in np.log([np.e, 10, 2])):
             return True
     return False
 

@@ -90,6 +90,7 @@ class Curves:
             yield _Charge(extra=np.inf if name in self.keep else 0.0)
             shadow = name in repertoire.shadows and name not in self.keep
             doubts, extra = shadow + repertoire.rare_levels.get(name, 0), self.surcharges.get(name, 0.0)
+            extra = np.inf if shadow and name in repertoire.logarithms else extra
             for parts, price, natural in options:
                 yield _Charge(price, 0.0 if natural else price, width_of(parts[0]), doubts, shadow * _SHADOW, extra)
 

@@ -17,6 +17,7 @@ from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, LN, Power, RepeatedPower, Transform
 from quasireport.sample import Factor, Numeric, Sample
+from quasireport.sample.leaks import is_logarithm
 from quasireport.terms.candidates import Candidates, admit, shift_of
 from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification
@@ -42,6 +43,8 @@ _LEAST_BEND_LEFT = 0.4
 _MOST_CODES = 8
 # A shadow has this rank correlation with an earlier predictor, or the earlier ones leave it this share of its variance.
 _ALIKE, _LEAST_OWN = 0.98, 0.001
+# A logarithm has this one with its argument, even if it was rounded.
+_IN_STEP = 0.999
 FEWEST_ROWS_A_LEVEL = 5
 """The coefficient of a rarer level is little more than its rows' own errors."""
 _MOST_ROWS_EXAMINED, _MOST_ROWS_RANKED = 20_000, 1_000
@@ -67,6 +70,9 @@ class Repertoire:
     Freer curves would only trace the small differences between measures of one thing.
     """
 
+    logarithms: frozenset[str]
+    """Shadows that are another predictor's logarithm. That one has the curve, so these enter only if they are kept."""
+
     rare_levels: dict[str, int]
     """How many each factor has."""
 
@@ -81,7 +87,7 @@ def find_repertoire(
     sample: Sample, candidates: Candidates, listed: Collection[str], two_terms: bool | None
 ) -> Repertoire:
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
-    found, shadows, jumping = {}, _shadows(sample), _with_own_zeros(sample)
+    found, (shadows, logarithms), jumping = {}, _shadows(sample, listed), _with_own_zeros(sample)
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _examined(sample.columns[column.name]), candidates.terms[index]
         values = int(np.count_nonzero(np.diff(x))) + 1
@@ -96,21 +102,31 @@ def find_repertoire(
         fragile = {t for t, share in zip(terms, shares, strict=True) if share > max(_MOST_OF_IT, shares[0] + 1e-9)}
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
     rare = {f.name: int(np.sum(np.bincount(sample.columns[f.name]) < FEWEST_ROWS_A_LEVEL)) for f in sample.factors}
-    return Repertoire(found, sample.factors, shadows, rare)
+    return Repertoire(found, sample.factors, shadows, logarithms, rare)
 
 
-def _shadows(sample: Sample) -> frozenset[str]:
+def _shadows(sample: Sample, listed: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """All of them, and those that are logarithms."""
     step, names = max(1, len(sample) // _MOST_ROWS_RANKED), [column.name for column in sample.numeric]
     if len(names) < 2:
-        return frozenset()
-    columns = [sample.columns[column.name][::step] / (column.high - column.low) for column in sample.numeric]
+        return frozenset(), frozenset()
+    columns = [sample.columns[name][::step] for name in names]
     with np.errstate(invalid="ignore", divide="ignore"):
-        alike = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns])) > _ALIKE
-        linear = np.nan_to_num(np.corrcoef(columns))
+        ranks = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns]))
+        linear = np.nan_to_num(
+            np.corrcoef([x / (c.high - c.low) for x, c in zip(columns, sample.numeric, strict=True)])
+        )
+    logged = {
+        names[one]
+        for one, other in np.argwhere(ranks > _IN_STEP).tolist()
+        if one != other and names[other] not in listed and is_logarithm(columns[one], columns[other])
+    }
     # A column that happens to be constant on these rows counts as unrelated to the others.
     np.fill_diagonal(linear, 1 + 1e-9)
-    own = np.linalg.cholesky(linear).diagonal() ** 2
-    return frozenset(compress(names, np.tril(alike, -1).any(axis=1) | (own < _LEAST_OWN)))
+    rest = np.flatnonzero([name not in logged for name in names])
+    own = np.linalg.cholesky(linear[np.ix_(rest, rest)]).diagonal() ** 2
+    repeating = np.tril(ranks[np.ix_(rest, rest)] > _ALIKE, -1).any(axis=1) | (own < _LEAST_OWN)
+    return frozenset(logged.union(names[index] for index in rest[repeating])), frozenset(logged)
 
 
 def _with_own_zeros(sample: Sample) -> frozenset[str]:

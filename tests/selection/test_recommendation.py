@@ -107,6 +107,24 @@ def test_no_quadratic_takes_most_of_its_bend_from_a_few_far_rows():
     assert not recommended(pd.DataFrame({"area": area, "y": price})).effects["area"].turning_points
 
 
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_column_of_logarithms_yields_to_its_source_in_every_draw(place):
+    table = table_of(lambda t, e: 4 * np.log(t.a) + t.b + e, rows=90)
+    table.insert(place, "logged", np.log(table["a"]))
+    contest = qr.compete(table, "y", progress=False)
+    assert contest.choose().transforms["a"] == "ln"
+    stability = qr.assess(contest, resampling=qr.Resampling(draws=40, progress=False)).stability
+    assert [each.bends["dropped"] for each in stability.predictors if each.variable == "logged"] == [1]
+    assert "logged" in recommended(table, keep="logged").formula
+
+
+def test_small_returns_and_their_logarithms_do_not_bar_each_other():
+    rng = np.random.default_rng(0)
+    simple = rng.normal(0, 0.002, 200)
+    table = pd.DataFrame({"simple": simple, "logged": np.log1p(simple), "y": 500 * simple + rng.normal(0, 0.3, 200)})
+    assert recommended(table).formula == "y ~ simple"
+
+
 def test_an_interaction_gives_a_slope_for_each_level():
     table = table_of(SHAPES["by level"])
     model = recommended(table)
