@@ -15,7 +15,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import ndtr
+from scipy import special
 from units import print_table
 
 import quasireport as qr
@@ -36,7 +36,7 @@ def one_run(truth: str, rows: int, r2: float, kind: str, seed: list[int], draws:
     group = np.arange(rows) % GROUPS
     normal = rng.multivariate_normal([0, 0, 0], [[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]], rows + GROUPS)
     normal = (normal[:rows] + normal[rows:][group]) / np.sqrt(2) if kind == "groups" else normal[:rows]
-    even, errors = ndtr(normal[:, :2].T), normal[:, 2]
+    even, errors = special.ndtr(normal[:, :2].T), normal[:, 2]
     curved, straight = 10**even if seed[-1] % 2 else 1 + 9 * even
     curve = TRUTHS[truth](curved)
     rise = np.ptp(curve) / curve.std()  # every curve is made to rise
