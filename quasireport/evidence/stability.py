@@ -20,8 +20,9 @@ from quasireport.families.fit import Estimate
 from quasireport.terms.specification import Specification
 
 _BODY = 0.1
-# As a multiple of the usual interval. The draws' own spread is noisy, and falls short in small samples.
-_LEAST_WIDTH = 1.12
+# As a multiple of the usual interval. The draws' own spread is noisy, and falls short in small samples, where the
+# flexible model misses bends too. The second figure is added, over the residual degrees of freedom.
+_LEAST_WIDTH, _FOR_FEW_ROWS = 1.12, 2.0
 
 
 def measure_stability(resampler: Resampler) -> Stability | Unavailable:
@@ -96,6 +97,7 @@ def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float])
     widening = stdtrit(min(resampler.model.fit.df_resid, units - 1), 0.975) / ndtri(0.975)
     widening *= math.sqrt(units / (units - 1)) if resampler.ties else 1
     shrinking = math.sqrt(len(resampler.positions) / len(resampler.sample))
-    estimate, least = (usual.estimate, _LEAST_WIDTH * (usual.upper - usual.estimate)) if usual else (0.0, 0.0)
+    floor = _LEAST_WIDTH + _FOR_FEW_ROWS / resampler.model.fit.df_resid
+    estimate, least = (usual.estimate, floor * (usual.upper - usual.estimate)) if usual else (0.0, 0.0)
     ends = [estimate - least, estimate + least, *(estimate - shrinking * (middle + widening * reach))]
     return float(min(ends)), float(max(ends))
