@@ -31,7 +31,7 @@ def is_logarithm(logged: Floats, values: Floats) -> bool:
     leeway = min(_ROUNDING, 0.05 * logged.std(), 0.1 * np.abs(logged - values).max())
     for moved in (values, values + 1):
         own, exact = logged[moved > 0], np.log(moved[moved > 0])
-        if len(own) > 2 and any(np.abs(own - exact / unit).max() < leeway for unit in np.log([np.e, 10, 2])):
+        if len(own) > 2 and any(np.abs(own - exact / unit).max() < leeway for unit in (1, np.log(10), np.log(2))):
             return True
     return False
 
