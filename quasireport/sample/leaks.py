@@ -1,6 +1,8 @@
 """Columns that were made from the response, and would give the answer away."""
 
+import math
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -27,11 +29,16 @@ def is_on_another_scale(read: Read, response: Read) -> bool:
 
 def is_logarithm(logged: Floats, values: Floats) -> bool:
     """To base e, 10 or 2, of the values or of one more. What was written for ln 0 does not matter."""
-    # A small value is close to its own ln(1 + value), and so would any near copy of it be.
-    leeway = min(_ROUNDING, 0.05 * logged.std(), 0.1 * np.abs(logged - values).max())
-    for moved in (values, values + 1):
-        own, exact = logged[moved > 0], np.log(moved[moved > 0])
-        if len(own) > 2 and any(np.abs(own - exact / unit).max() < leeway for unit in (1, np.log(10), np.log(2))):
+    top = int(values.argmax())
+    largest, its_log = float(values[top]), float(logged[top])
+    for shift, unit in product((0, 1), (1, math.log(10), math.log(2))):
+        # One row settles nearly every pair, and a wide table of trends has thousands.
+        if largest + shift <= 0 or abs(its_log - math.log(largest + shift) / unit) >= _ROUNDING:
+            continue
+        # A small value is close to its own ln(1 + value), and so would any near copy of it be.
+        leeway = min(_ROUNDING, 0.05 * logged.std(), 0.1 * np.abs(logged - values).max())
+        rows = values + shift > 0
+        if rows.sum() > 2 and np.abs(logged[rows] - np.log(values[rows] + shift) / unit).max() < leeway:
             return True
     return False
 
