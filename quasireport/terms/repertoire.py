@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, compress
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, LN, Power, RepeatedPower, Transform
 from quasireport.sample import Factor, Numeric, Sample
-from quasireport.sample.leaks import is_logarithm
 from quasireport.terms.candidates import Candidates, admit, shift_of
+from quasireport.terms.overlap import find_shadows, with_own_zeros
 from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification
 
@@ -41,13 +41,9 @@ _FEW_ROWS, _MOST_OF_IT = 0.005, 0.35
 _LEAST_BEND_LEFT = 0.4
 # A predictor with no more values than this is a count or a code, and nobody would log it without need.
 _MOST_CODES = 8
-# A shadow has this rank correlation with an earlier predictor, or the earlier ones leave it this share of its variance.
-_ALIKE, _LEAST_OWN = 0.98, 0.001
-# A logarithm has this one with its argument, even if it was rounded.
-_IN_STEP = 0.999
 FEWEST_ROWS_A_LEVEL = 5
 """The coefficient of a rarer level is little more than its rows' own errors."""
-_MOST_ROWS_EXAMINED, _MOST_ROWS_RANKED = 20_000, 1_000
+_MOST_ROWS_EXAMINED = 20_000
 
 
 class Curve(NamedTuple):
@@ -87,7 +83,8 @@ def find_repertoire(
     sample: Sample, candidates: Candidates, listed: Collection[str], two_terms: bool | None
 ) -> Repertoire:
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
-    found, (shadows, logarithms), jumping = {}, _shadows(sample, listed), _with_own_zeros(sample)
+    shadows, logarithms = find_shadows(sample, listed)
+    found, jumping = {}, with_own_zeros(sample)
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _examined(sample.columns[column.name]), candidates.terms[index]
         values = int(np.count_nonzero(np.diff(x))) + 1
@@ -103,44 +100,6 @@ def find_repertoire(
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
     rare = {f.name: int(np.sum(np.bincount(sample.columns[f.name]) < FEWEST_ROWS_A_LEVEL)) for f in sample.factors}
     return Repertoire(found, sample.factors, shadows, logarithms, rare)
-
-
-def _shadows(sample: Sample, listed: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
-    """All of them, and those that are logarithms."""
-    step, names = max(1, len(sample) // _MOST_ROWS_RANKED), [column.name for column in sample.numeric]
-    if len(names) < 2:
-        return frozenset(), frozenset()
-    columns = [sample.columns[name][::step] for name in names]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        ranks = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns]))
-        linear = np.nan_to_num(
-            np.corrcoef([x / (c.high - c.low) for x, c in zip(columns, sample.numeric, strict=True)])
-        )
-    logged = {
-        names[one]
-        for one, other in np.argwhere(ranks > _IN_STEP).tolist()
-        if one != other and names[other] not in listed and is_logarithm(columns[one], columns[other])
-    }
-    # A column that happens to be constant on these rows counts as unrelated to the others.
-    np.fill_diagonal(linear, 1 + 1e-9)
-    rest = np.flatnonzero([name not in logged for name in names])
-    own = np.linalg.cholesky(linear[np.ix_(rest, rest)]).diagonal() ** 2
-    repeating = np.tril(ranks[np.ix_(rest, rest)] > _ALIKE, -1).any(axis=1) | (own < _LEAST_OWN)
-    return frozenset(logged.union(names[index] for index in rest[repeating])), frozenset(logged)
-
-
-def _with_own_zeros(sample: Sample) -> frozenset[str]:
-    """The predictors whose jump at zero would be news: no other column, or earlier jump, tells which rows are zero."""
-    names = [column.name for column in sample.numeric if column.low == 0 and not column.two_valued]
-    if not names:
-        return frozenset()
-    if len(sample) > _MOST_ROWS_EXAMINED:
-        sample = sample.take(np.random.default_rng(0).choice(len(sample), _MOST_ROWS_EXAMINED, replace=False))
-    lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
-    columns = np.column_stack([lines, *(sample.columns[name] > 0 for name in names)])
-    # The ridge lets the factor pass a redundant column without taking anything from the later ones.
-    left = np.linalg.cholesky(columns.T @ columns + 1e-10 * len(sample) * np.eye(columns.shape[1])).diagonal() ** 2
-    return frozenset(compress(names, left[-len(names) :] > 0.1))
 
 
 def _bend_is_shared(curve: Curve, x: Floats) -> bool:
