@@ -29,8 +29,8 @@ _HUGE = 10**12
 
 @cache
 def built_in_messages(lang: str) -> dict[str, Message]:
-    source = files("quasireport.templates").joinpath("locales", f"{lang}.toml")
-    return dict(_flatten(tomllib.loads(source.read_text(encoding="utf-8"))))
+    topics = files("quasireport.templates").joinpath("locales", lang).iterdir()
+    return {key: text for topic in topics for key, text in _flatten(tomllib.loads(topic.read_text(encoding="utf-8")))}
 
 
 def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Message]]:
