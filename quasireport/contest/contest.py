@@ -21,8 +21,8 @@ from quasireport.options import Option
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
-from quasireport.selection.two_terms import TwoTermTest, run_two_term_tests
-from quasireport.selection.weights import Decorrelate
+from quasireport.selection.stages.two_terms import TwoTermTest, run_two_term_tests
+from quasireport.selection.stages.weights import Decorrelate
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread

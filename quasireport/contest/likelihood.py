@@ -12,13 +12,13 @@ from quasireport.contest.front import Front
 from quasireport.contest.procedures import Procedures
 from quasireport.families.distributions import Distribution
 from quasireport.models.choice import Criterion, Rule
-from quasireport.selection.criterion import BestBy
-from quasireport.selection.curves import Curves
 from quasireport.selection.deviance import ROWS_OF_OVERHEAD, BestByLikelihood, Entrants
 from quasireport.selection.procedure import Effort, Procedure, Stage
 from quasireport.selection.rows import Rows
-from quasireport.selection.two_terms import SecondTerms
-from quasireport.selection.weights import Decorrelate
+from quasireport.selection.stages.criterion import BestBy
+from quasireport.selection.stages.curves import Curves
+from quasireport.selection.stages.two_terms import SecondTerms
+from quasireport.selection.stages.weights import Decorrelate
 from quasireport.selection.working import Reweighted
 from quasireport.threads import one_blas_thread
 

@@ -14,17 +14,17 @@ from quasireport.models.choice import Criterion, Rule
 from quasireport.models.model import Model
 from quasireport.options import ContestOptions, checked
 from quasireport.sample import Column, Sample, SampleRequest
-from quasireport.selection.criterion import BestBy
-from quasireport.selection.curves import Curves
-from quasireport.selection.fixed import Fixed
-from quasireport.selection.interactions import Interactions
 from quasireport.selection.procedure import Procedure, Stage
-from quasireport.selection.scale import BestScale
-from quasireport.selection.two_terms import SecondTerms
-from quasireport.selection.weights import Decorrelate, DownWeightOutliers
+from quasireport.selection.stages.criterion import BestBy
+from quasireport.selection.stages.curves import Curves
+from quasireport.selection.stages.fixed import Fixed
+from quasireport.selection.stages.interactions import Interactions
+from quasireport.selection.stages.scale import BestScale
+from quasireport.selection.stages.two_terms import SecondTerms
+from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
+from quasireport.terms.candidate_curves import FEWEST_ROWS_A_LEVEL, CandidateCurves, find_candidate_curves
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
-from quasireport.terms.repertoire import FEWEST_ROWS_A_LEVEL, Repertoire, find_repertoire
 from quasireport.terms.specification import Specification
 
 # What curves cost in the flexible model that the bootstrap takes for the truth, as a share of their usual price.
@@ -128,8 +128,8 @@ class Procedures:
         return [name for name, own in columns.items() if everywhere or own.transforms or own.transform]
 
     @cached_property
-    def repertoire(self) -> Repertoire:
-        return find_repertoire(self.sample, self.candidates, self._listed, self.options["two_terms"])
+    def candidate_curves(self) -> CandidateCurves:
+        return find_candidate_curves(self.sample, self.candidates, self._listed, self.options["two_terms"])
 
     @cached_property
     def _recommendation(self) -> Procedure:
@@ -138,12 +138,12 @@ class Procedures:
         keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
         # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
         keep |= {name for f in sample.factors if f.aliased_rows >= FEWEST_ROWS_A_LEVEL for name in f.aliased_by}
-        curves = Curves(self.repertoire, frozenset(keep), surcharges=self.surcharges)
-        further = () if options["interactions"] is False else (Interactions(self.repertoire.shadows),)
+        curves = Curves(self.candidate_curves, frozenset(keep), surcharges=self.surcharges)
+        further = () if options["interactions"] is False else (Interactions(self.candidate_curves.shadows),)
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         settled = options["covariance"] or options["robust"] or sample.dependence
         flexible = Curves(
-            self.repertoire, frozenset(keep | (set(sample.predictors) - self.repertoire.shadows)), _FLEXIBLE
+            self.candidate_curves, frozenset(keep | (set(sample.predictors) - self.candidate_curves.shadows)), _FLEXIBLE
         )
         return replace(
             procedure,

@@ -41,7 +41,7 @@ from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, checked, takes
 from quasireport.sample.dependence import read_dependence
-from quasireport.selection.two_terms import TwoTermTest
+from quasireport.selection.stages.two_terms import TwoTermTest
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread

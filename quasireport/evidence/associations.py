@@ -23,7 +23,7 @@ from quasireport.models.margins import Margin, partners_of
 from quasireport.models.model import Model
 from quasireport.models.ratios import average_at, natural_step
 from quasireport.sample import Factor, Numeric
-from quasireport.terms.repertoire import FEWEST_ROWS_A_LEVEL
+from quasireport.terms.candidate_curves import FEWEST_ROWS_A_LEVEL
 
 # Slopes that differ by a smaller share tell the same story.
 _ALIKE = 0.15

@@ -19,9 +19,9 @@ from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Bend
 from quasireport.evidence.simulation import Simulation
 from quasireport.sample import Response
-from quasireport.selection.fixed import OnScale
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
+from quasireport.selection.stages.fixed import OnScale
 from quasireport.terms.specification import Specification
 
 _BATCHES = 40

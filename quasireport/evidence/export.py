@@ -15,7 +15,7 @@ from quasireport.evidence.results.shapes import Part
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.families.fit import Estimate
 from quasireport.models.model import Model
-from quasireport.selection.two_terms import TwoTermTest
+from quasireport.selection.stages.two_terms import TwoTermTest
 
 _PARTS = (
     "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",

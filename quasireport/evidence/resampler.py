@@ -13,9 +13,9 @@ from quasireport.models.model import Model
 from quasireport.sample import Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Columns
-from quasireport.selection.fixed import Fixed, fixed_procedure
 from quasireport.selection.procedure import Effort, Procedure
 from quasireport.selection.rows import LARGE, Rows, thinned_positions
+from quasireport.selection.stages.fixed import Fixed, fixed_procedure
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
 

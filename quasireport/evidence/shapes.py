@@ -12,7 +12,7 @@ from quasireport.families.projection import paired
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
 from quasireport.selection.rows import Rows
-from quasireport.selection.two_terms import TwoTermTest
+from quasireport.selection.stages.two_terms import TwoTermTest
 
 STEEP = 0.3
 """Above this nonlinearity, one slope is no fair summary of a curve."""

@@ -17,9 +17,9 @@ from quasireport.curves.nonlinearity import TIE
 from quasireport.families.distributions import Distribution
 from quasireport.families.fit import small_sample_penalty
 from quasireport.families.likelihood import Solution, maximise
-from quasireport.selection.criterion import BestBy
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
+from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.working import WorkingRows
 from quasireport.terms.candidates import Candidates
 

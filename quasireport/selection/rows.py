@@ -19,10 +19,10 @@ from quasireport.families.projection import Orthonormal, Projection, root_weight
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.correlation import Correlation
+from quasireport.terms.candidate_curves import CandidateCurves
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.interaction import MainEffect, columns_of
-from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
 
 Kept = TypeVar("Kept")
@@ -232,7 +232,7 @@ class Rows:
         along = self.y @ q
         return np.block([[r, along[:, None]], [np.zeros(r.shape[1]), np.linalg.norm(self.y - q @ along)]])
 
-    def products(self, repertoire: Repertoire) -> tuple[Floats, Floats]:
+    def products(self, repertoire: CandidateCurves) -> tuple[Floats, Floats]:
         """The cross-products of the repertoire's columns, and those of the response with them and with itself."""
         layout, key = repertoire.layout, (repertoire, "products")
 

@@ -13,7 +13,7 @@ from quasireport.families.likelihood import Solution
 from quasireport.models.model import Model
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Memo, Rows
-from quasireport.terms.repertoire import Repertoire
+from quasireport.terms.candidate_curves import CandidateCurves
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
@@ -43,8 +43,8 @@ class WorkingRows(Rows):
         factor[-1, -1] = math.sqrt(factor[-1, -1] ** 2 + self._slack)
         return factor
 
-    def products(self, repertoire: Repertoire) -> tuple[Floats, Floats]:
-        gram, products = super().products(repertoire)
+    def products(self, offered: CandidateCurves) -> tuple[Floats, Floats]:
+        gram, products = super().products(offered)
         return gram, np.append(products[:-1], products[-1] + self._slack)
 
 

@@ -11,7 +11,7 @@ from quasireport.evidence.results.rows import Influence
 from quasireport.evidence.results.shapes import Part, SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.models.model import Model
-from quasireport.selection.two_terms import TwoTermTest
+from quasireport.selection.stages.two_terms import TwoTermTest
 
 
 class EvidenceParts(Protocol):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from quasireport.families.fit import Estimate
-from quasireport.selection.two_terms import TwoTermTest
+from quasireport.selection.stages.two_terms import TwoTermTest
 
 Grade = Literal["strong", "small", "few_rows", "no_better_prediction"]
 """How far to believe a significant pair: fully; it explains under 2% of the residual variation; too few rows or

@@ -56,7 +56,7 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Repertoire:
+class CandidateCurves:
     curves: dict[str, tuple[Curve, ...]]
     """By numeric predictor. The first is its straightest, and is free."""
     factors: tuple[Factor, ...]
@@ -79,9 +79,9 @@ class Repertoire:
         return Specification(tuple(terms), self.factors)
 
 
-def find_repertoire(
+def find_candidate_curves(
     sample: Sample, candidates: Candidates, listed: Collection[str], two_terms: bool | None
-) -> Repertoire:
+) -> CandidateCurves:
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
     shadows, logarithms = find_shadows(sample, listed)
     found, jumping = {}, with_own_zeros(sample)
@@ -99,7 +99,7 @@ def find_repertoire(
         fragile = {t for t, share in zip(terms, shares, strict=True) if share > max(_MOST_OF_IT, shares[0] + 1e-9)}
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
     rare = {f.name: int(np.sum(np.bincount(sample.columns[f.name]) < FEWEST_ROWS_A_LEVEL)) for f in sample.factors}
-    return Repertoire(found, sample.factors, shadows, logarithms, rare)
+    return CandidateCurves(found, sample.factors, shadows, logarithms, rare)
 
 
 def _bend_is_shared(curve: Curve, x: Floats) -> bool:

@@ -16,9 +16,9 @@ from quasireport.sample import Response, Sample
 from quasireport.selection.prices import opening_price, unit_price
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Rows
+from quasireport.terms.candidate_curves import few_of
 from quasireport.terms.candidates import shift_of
 from quasireport.terms.design import Basis
-from quasireport.terms.repertoire import few_of
 from quasireport.terms.specification import Specification
 
 _ROOT = Power(0.5)

@@ -20,10 +20,10 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.least_squares import LeastSquares
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
-from quasireport.selection.criterion import BestBy
 from quasireport.selection.fitter import Fitter
 from quasireport.selection.procedure import Selection
 from quasireport.selection.rows import Rows
+from quasireport.selection.stages.criterion import BestBy
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification

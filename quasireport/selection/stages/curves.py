@@ -15,8 +15,8 @@ from quasireport.curves.term import Term
 from quasireport.search.stepwise import Stepwise
 from quasireport.selection.prices import entry_prices, size_prices, unit_price
 from quasireport.selection.procedure import Selection
+from quasireport.terms.candidate_curves import CandidateCurves
 from quasireport.terms.interaction import MainEffect, variable_of, width_of
-from quasireport.terms.repertoire import Repertoire
 from quasireport.terms.specification import Specification
 
 _Option = tuple[tuple[MainEffect, ...], float, bool]
@@ -49,7 +49,7 @@ class Curves:
     several terms which it found, no other single terms and no other subset of the predictors do better.
     """
 
-    repertoire: Repertoire
+    repertoire: CandidateCurves
     keep: frozenset[str]
     markup: float = 1.0
     """Multiplies the price of every curve."""

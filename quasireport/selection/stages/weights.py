@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from quasireport.families.robust import Robust
 from quasireport.selection.correlation import Correlation
-from quasireport.selection.criterion import BestBy
 from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
+from quasireport.selection.stages.criterion import BestBy
 from quasireport.terms.candidates import Candidates
 
 _ROUNDS = 8

@@ -13,9 +13,9 @@ from quasireport.models.choice import Step
 from quasireport.selection.prices import size_prices, unit_price
 from quasireport.selection.procedure import Selection
 from quasireport.selection.rows import Rows
+from quasireport.terms.candidate_curves import share_of_few_rows
 from quasireport.terms.design import Basis
 from quasireport.terms.interaction import Interaction, MainEffect, products, variable_of, width_of
-from quasireport.terms.repertoire import share_of_few_rows
 from quasireport.terms.specification import Specification
 
 _MOST = 3
