@@ -107,12 +107,20 @@ def test_the_frame_can_be_replaced(styled, frame):
         "model.slopes.to_csv(TARGET)",
         "options.templates.joinpath('made').touch()",
         "model.result.save(TARGET)",
+        "[TARGET].sort(key=model.coefficients.to_csv)",
+        "[TARGET].sort(key=model.coefficients['p'].values.tofile)",
+        "[TARGET].sort(key=(model.coefficients.items()|first)[1].to_json)",
+        "[TARGET]|map(attribute='x')|list and model.sample.table.frame.T.to_csv(TARGET)",
+        "['@np.savetxt'].sort(key=model.coefficients.eval)",
+        "[TARGET].sort(key=(model.slopes|attr('to_pickle')))",
+        "[TARGET].sort(key=decision.figure.plots[0].new_figure().savefig)",
+        "model.sample.table.find(TARGET)",
         "t.__init__.__globals__['__builtins__']['open'](TARGET, 'w')",
     ],
 )
 def test_a_template_cannot_write_a_file(styled, tmp_path, call):
     section = "{{ m.paragraph(CALL) }}".replace("CALL", call.replace("TARGET", repr(str(tmp_path / "made"))))
-    with pytest.raises(qr.InputError, match="SecurityError"):
+    with pytest.raises(qr.InputError, match=r"SecurityError|UndefinedError"):
         styled({"sections/data.j2": section}).html()
     assert not (tmp_path / "made").exists()
 
@@ -120,6 +128,37 @@ def test_a_template_cannot_write_a_file(styled, tmp_path, call):
 def test_a_template_can_read_the_models_tables(styled, words):
     section = "{% for name, row in model.slopes.iterrows() %}{{ m.paragraph(name.upper()) }}{% endfor %}"
     assert "TEMPERATURE" in words(styled({"sections/data.j2": section}))
+
+
+@pytest.mark.parametrize(
+    ("expression", "shown"),
+    [
+        ("model.slopes.loc['temperature', 'transform'] == model.transforms.temperature", "True"),
+        ("contest.front.round(3).r2.iloc[0]", "0.85"),
+        ("(contest.front.sort_values('r2').tail(1).itertuples()|first).r2|round(3)", "0.898"),
+        ("contest.choose(max_nonlinearity=0.1).r2|round(3)", "0.873"),
+        ("model.sample.data['steam']|length", "25"),
+        ("contest.linear.result.rsquared|round(3)", "0.85"),
+    ],
+)
+def test_a_template_reads_results_under_their_python_names(styled, expression, shown):
+    assert f"<p>{shown}</p>" in styled({"sections/data.j2": f"{{{{ m.paragraph(({expression})|string) }}}}"}).html()
+
+
+def test_a_macro_gets_plain_data_too(styled, tmp_path):
+    save = f"[{str(tmp_path / 'made.png')!r}].sort(key=figure.plots[0].new_figure().savefig)"
+    with pytest.raises(qr.InputError, match="SecurityError"):
+        styled(
+            {"macros/html.j2": f"{{% macro figure(figure) %}}{{{{ {save} }}}}{{% endmacro %}}"}, sections="decision"
+        ).html()
+    assert not (tmp_path / "made.png").exists()
+
+
+def test_plain_data_give_the_same_document(review, steam_contest, tmp_path):
+    def body(**options):
+        return review(steam_contest, quick=True, **options).html().split('<section id="reproduction"')[0]
+
+    assert body(templates=tmp_path) == body()
 
 
 @pytest.mark.parametrize("output", ["a.html", "a.pdf", "a.xlsx", "a.docx"])

@@ -21,8 +21,7 @@ def build_blocks(template: str, variables: Mapping[str, Any]) -> list[Block]:
     """The blocks of one template, such as 'sections/data.j2'. The `variables` include `t` and `options`."""
     t, folder = variables["t"], variables["options"].templates
     m = BlockBuilder(t)
-    templates = environment(folder, t, m.value)
-    templates.globals.update(variables, m=m, link=link, see=see)
+    templates = environment(folder, t, m.value, {**variables, "m": m, "link": link, "see": see})
     with naming_faults(folder):
         return m.blocks(templates.get_template(template).render())
 

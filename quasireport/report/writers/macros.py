@@ -11,7 +11,7 @@ from quasireport.language import Span
 from quasireport.report.content.blocks import Block
 from quasireport.report.content.mathematics import Atom, Group, Math, displayed
 from quasireport.report.content.tree import Document
-from quasireport.report.templating import environment, naming_faults
+from quasireport.report.templating import environment, handed, naming_faults
 
 
 def render(
@@ -32,7 +32,6 @@ def render(
             return Markup(math(displayed(value)))
         return Markup("".join(map(span, document.spans(value))))
 
-    templates = environment(document.templates, document.t, finalize)
     counts: Counter[str] = Counter()
 
     def count(kind: str) -> int:
@@ -49,15 +48,15 @@ def render(
         macro = getattr(own, block.macro, None) or getattr(built_in, block.macro)
         if block.macro == "beside":
             figure, inner = block.arguments
-            return macro(figure, caller=lambda: write(inner))
+            return macro(handed(document.templates, figure), caller=lambda: write(inner))
         # The analyst's macro may leave out the arguments that it has no use for.
-        return macro(*block.arguments[: len(macro.arguments)])
+        return macro(*handed(document.templates, block.arguments[: len(macro.arguments)]))
 
     def write(blocks: Iterable[Block]) -> Markup:
         return Markup("\n".join(map(write_block, blocks)))
 
-    templates.globals.update(document.variables, document=document, t=document.t, **helpers)
-    templates.globals.update(count=count, verbatim=verbatim, write=write)
+    helpers |= {"document": document, "t": document.t, "count": count, "verbatim": verbatim, "write": write}
+    templates = environment(document.templates, document.t, finalize, {**document.variables, **helpers})
     with naming_faults(document.templates):
         own = templates.get_template(macros).module
         built_in = templates.get_template(f"built-in/{macros}").module if document.templates else own
