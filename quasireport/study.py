@@ -3,6 +3,7 @@
 import functools
 import os
 import tomllib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from quasireport.errors import InputError, unknown
@@ -37,6 +38,8 @@ class Study:
     def __init__(self, **options: Unpack[StudyOptions]) -> None:
         # The document draws the whole front, so a ceiling screens only on request.
         self.options = checked(StudyOptions, {"screen": False, **options})
+        self.folder: Path | None = None
+        """That of the study file, if that file names the outputs."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Study":
@@ -65,7 +68,9 @@ class Study:
             values[key] = value = keys[key].check(given, written)
             if keys[key].metavar in ("FILE", "DIR"):
                 values[key] = beside(value) if isinstance(value, str) else [*map(beside, value)]
-        return cls(**values)
+        study = cls(**values)
+        study.folder = file.parent
+        return study
 
     def overridden(self, **options: Any) -> "Study":
         """With these options in place of its own, where they are not None. Column options are merged."""
@@ -78,7 +83,9 @@ class Study:
                 raise InputError(f"The options for '{name}' must be names with values, such as unit = 'kg'.")
             columns[name] = {key: value for key, value in own.items() if key not in replaced} | changes
         merged: dict[str, Any] = {**self.options, "columns": columns or None}
-        return Study(**merged | {key: value for key, value in options.items() if value is not None})
+        study = Study(**merged | {key: value for key, value in options.items() if value is not None})
+        study.folder = self.folder
+        return study
 
     def read(self) -> "pd.DataFrame":
         """Exactly what one call of `read_table` gives, so that the reproduction script can repeat it."""

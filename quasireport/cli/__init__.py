@@ -18,7 +18,7 @@ def main() -> None:
 
     try:
         try:
-            app(prog_name="quasireport")
+            app(prog_name="quasireport", windows_expand_args=False)  # ~ and * are operators here
         finally:
             sys.stdout.flush()
     except InputError as error:

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from quasireport.cli.options import column_options, study_options
 from quasireport.cli.text import tell
 from quasireport.errors import InputError
-from quasireport.files import check_destination
+from quasireport.files import check_destination, expanded
 from quasireport.options import DocumentOptions, only
 from quasireport.study import Study
 
@@ -23,6 +24,8 @@ def study_of(data: str | None, study_file: str | None, flags: dict[str, Any]) ->
             raise InputError(f"Both '{data}' and '{study_file}' are study files. Give one.")
         data, study_file = None, data
     study = Study.load(study_file) if study_file else Study()
+    if flags.get("output"):
+        study.folder = None
     return study.overridden(data=data, **study_options(flags))
 
 
@@ -53,6 +56,13 @@ def check_outputs(study: Study, open_file: bool = False, *inputs: str) -> None:
 
     parse_options(**only(DocumentOptions, study.options))
     for name in study.options["output"]:
+        if study.folder and not any(
+            expanded(name).resolve().is_relative_to(f.resolve()) for f in (study.folder, Path())
+        ):
+            raise InputError(
+                f"A study file writes only within its own folder or the current one, and '{name}' is in neither. "
+                "Change its output, or name that file yourself with -o."
+            )
         check_destination(name, filter(None, [study.options["data"], *inputs]))
         check_format(name)
 

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,30 @@ def test_a_slip_is_an_error(run, study, old, new, message):
     result = run("compete", study)
     assert result.status == 2
     assert message in result.err
+
+
+@pytest.mark.parametrize("target", ["../../budget.json", "link/budget.json", "ABSOLUTE"])
+def test_a_study_writes_only_within_its_folder_or_the_current_one(run, tmp_path, monkeypatch, target):
+    Path("work/review").mkdir(parents=True)
+    Path("plots.csv").rename("work/plots.csv")
+    budget = tmp_path / "budget.json"
+    budget.write_text("mine")
+    Path("work/review/link").symlink_to(tmp_path)
+    Path("work/review/study.toml").write_text(
+        STUDY.replace("review.json", target.replace("ABSOLUTE", budget.as_posix()))
+    )
+    monkeypatch.chdir("work")
+    refused = run("report", "review/study.toml")
+    assert refused.status == 2 and "-o" in refused.err and budget.read_text() == "mine"
+    assert run("report", "review/study.toml", "-o", budget).status == 0
+    assert json.loads(budget.read_text())["rows_used"] > 0
+
+
+def test_a_study_may_write_in_the_current_folder(run, study):
+    study.write_text(STUDY.replace("review.json", "../review.json"))
+    assert run("report", study).status == 0 and Path("review.json").exists()
+
+
+def test_windows_leaves_operators_in_arguments_alone(run, monkeypatch):
+    monkeypatch.setattr("quasireport.cli.commands.app", lambda **settings: sys.exit(settings))
+    assert run("fit").status["windows_expand_args"] is False
