@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import zipfile
+from pathlib import Path
 
 import docx
 import pypdf
@@ -109,7 +110,14 @@ def test_plots_never_show_boxes_for_characters(review, steam_contest, tmp_path, 
         review(steam_contest, lang="ja", quick=True, sections="diagnostics").save(tmp_path / "a.docx")
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def libreoffice_has_math():
+    program = shutil.which("soffice")
+    return program and any(
+        any(Path(program).resolve().parents[1].glob(f"*/{name}")) for name in ("libsmlo.*", "smlo.dll")
+    )
+
+
+@pytest.mark.skipif(not libreoffice_has_math(), reason="needs LibreOffice with Math")
 @pytest.mark.skipif(bool(fonts.coverage("結論").missing), reason="needs a Japanese font")
 def test_libreoffice_shows_the_equation_in_each_language(steam_report, tmp_path):
     equations = {"en": "steamuse=10.17−1.041", "ru": "расходпара=10,17−1,041", "ja": "蒸気使用量=10.17−1.041"}

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import pandas as pd
 import pypdf
 import pytest
 
@@ -113,3 +114,11 @@ def test_a_page_break_leaves_no_row_alone(review, trial, tmp_path):
     text = pages(review(model, quick=True, templates=tmp_path, sections="own").save(tmp_path / "a.pdf"))
     counts = {page.count("level") for page in text}
     assert {2, 12} <= counts and not counts & {1, 13}
+
+
+@pytest.mark.parametrize("control", ["\v", "\x01", "\uffff"])
+def test_a_control_character_in_a_level_is_drawn(review, tmp_path, control):
+    levels = [f"north{control}east", "south", "west"] * 8
+    table = pd.DataFrame({"site": levels, "y": [3 * (row % 3) + row % 5 / 10 for row in range(24)]})
+    report = review(qr.compete(table, "y"), quick=True, sections="decision")
+    assert "east" in pypdf.PdfReader(report.save(tmp_path / "a.pdf")).pages[0].extract_text()

@@ -14,6 +14,7 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from quasireport.arrays import Floats, Ints
 from quasireport.language import Language, Number, Text, fixed, significant, within
+from quasireport.language.text import printable
 
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -79,10 +80,10 @@ class Canvas:
 
     def note(self, text: Text | str, at: tuple[float, float], offset: tuple[float, float], **style: Any) -> None:
         style = {"va": "center", "fontsize": 7, "zorder": 6, **style}
-        self.axes.annotate(str(text), at, offset, textcoords="offset points", annotation_clip=False, **style)
+        self.axes.annotate(printable(str(text)), at, offset, textcoords="offset points", annotation_clip=False, **style)
 
     def key(self, artist: Any, label: Text | str) -> None:
-        self._keys.append((artist, str(label)))
+        self._keys.append((artist, printable(str(label))))
 
     def finish(
         self,
@@ -201,7 +202,7 @@ def _height(text: str) -> float:
 
 
 def _wrapped(label: Text | str, inches: float, *, lines: int) -> str:
-    text = str(label)
+    text = printable(str(label))
     if text_width(text) <= inches:
         return text
     room = max(int(len(text) * inches / text_width(text)), 4)
