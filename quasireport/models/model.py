@@ -11,6 +11,9 @@ import pandas as pd
 from quasireport import display
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.families.least_squares import least_squares_model
+from quasireport.families.results import glm_result, robust_result
+from quasireport.families.robust import _norm
 from quasireport.models import frames
 from quasireport.models.effects import ConditionalEffect, Effect, condition_on, find_effects
 from quasireport.models.fitted import FittedDesign
@@ -19,7 +22,7 @@ from quasireport.models.means import mean_function
 from quasireport.models.prediction import Predictor
 from quasireport.models.profiles import Profile
 from quasireport.models.ratios import Ratio, find_ratios
-from quasireport.models.results import generalised_result, statsmodels_result
+from quasireport.models.results import FormulaColumns, in_own_units, with_figures_of
 from quasireport.models.training import TrainingSummary
 from quasireport.terms.design import NoCurve, Sweep
 from quasireport.terms.specification import Specification
@@ -146,10 +149,16 @@ class Model(FittedDesign):
     @cached_property
     def result(self) -> Any:
         """The statsmodels result, in the analyst's own units and names."""
-        if self.fit.solution:
-            return generalised_result(self.fit, self.design, self.covariance)
-        plain = self.least_squares
-        return statsmodels_result(plain.sample, plain.predictor, plain.covariance, plain.fit)
+        sample, design, fit = self.sample, self.design, self.fit
+        if fit.solution:
+            result = glm_result(sample, self.basis(), fit, fit.solution.distribution.for_statsmodels())
+        elif fit.robustness:
+            result = robust_result(sample, self.basis(), fit, _norm(fit.robustness.method))
+        else:
+            model = least_squares_model(sample.y, self.basis(), sample.weights, fit.centred)
+            result = model.fit(use_t=True, **self.covariance.arguments(sample))
+        columns = FormulaColumns.of(sample, design, self.predictor.term_values)
+        return in_own_units(with_figures_of(fit, self.covariance.kind, result), columns)
 
     @cached_property
     def predictor(self) -> Predictor:
