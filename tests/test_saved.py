@@ -20,7 +20,7 @@ def round_trip(model, folder, **options):
 
 def test_the_documented_keys(steam_contest):
     record = json.loads(to_json(steam_contest.choose(max_nonlinearity=0.1), steam_contest))
-    assert [record[key] for key in ("format", "rows_used", "models", "exact")] == [2, 25, 81, True]
+    assert [record[key] for key in ("format", "rows_used", "models", "exact")] == [3, 25, 81, True]
     assert (len(record["candidates"]), len(record["front"])) == (18, 7)
     assert record["candidates"][0].keys() >= {"variable", "transform", "nonlinearity"}
     chosen = record["chosen"]
@@ -45,10 +45,8 @@ def test_files_of_format_2_still_predict_what_statsmodels_does(plots, kind):
     terms = json.loads(path.read_text(encoding="utf-8"))["chosen"]["formula"].partition("~")[2]
     predicted = qr.load(path).predict(plots)
     if kind == "recommendation":
-        medians, free = np.exp(smf.ols(f"np.log(grown) ~ {terms}", table).fit().fittedvalues), predicted["flag"] == ""
-        means = medians * table.grown.sum() / medians.sum()
-        assert free.sum() > 55
-        np.testing.assert_allclose(predicted["prediction"][free], means[free])
+        medians = np.exp(smf.ols(f"np.log(grown) ~ {terms}", table).fit().fittedvalues)
+        np.testing.assert_allclose(predicted["prediction"], medians * table.grown.sum() / medians.sum())
     else:
         fitted = smf.ols(f"crop ~ {terms}", table) if kind == "formula" else smf.logit(f"good ~ {terms}", table)
         np.testing.assert_allclose(predicted["prediction"], fitted.fit().predict(table), rtol=1e-6)
@@ -110,7 +108,7 @@ def test_text_in_a_file_is_never_evaluated(plots, tmp_path):
     [
         (lambda text: text[:200], "not JSON"),
         (lambda text: "[1]", "not a quasireport result"),
-        (lambda text: '{"format": 3}', "Upgrade"),
+        (lambda text: '{"format": 4}', "Upgrade"),
         (lambda text: text.replace('"params"', '"parameters"'), "damaged"),
         (lambda text: text.replace('"loam",', ""), "damaged"),
     ],

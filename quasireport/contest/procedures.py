@@ -148,7 +148,7 @@ class Procedures:
         return replace(
             procedure,
             covariance=self.covariance if settled else None,
-            bounded=True,
+            floored=True,
             rivals={**procedure.rivals, "flexible": self._flexible(flexible, further)},
         )
 

@@ -9,7 +9,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
-from quasireport.models.means import mean_function
+from quasireport.families.means import MeanFunction
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
@@ -80,25 +80,21 @@ class _FoldJob:
         try:
             chosen = procedure.run(training, self.effort)
             rivals = {role: procedure.rival(chosen, role) for role in procedure.rivals if role != "flexible"}
-            forecasts = {"chosen": self._forecast(chosen, training, fold.held, bounded=procedure.bounded)}
+            forecasts = {"chosen": self._forecast(chosen, training, fold.held, floored=procedure.floored)}
             forecasts |= {role: self._forecast(rival, training, fold.held) for role, rival in rivals.items()}
         except InputError:
             return [HeldOut({})]
         return [HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())))]
 
-    def _forecast(self, selection: Selection, training: Rows, held: Ints, *, bounded: bool = False) -> Forecast:
+    def _forecast(self, selection: Selection, training: Rows, held: Ints, *, floored: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design
         rows, new = training.on_scale(response), self.rows.sample.take(held)
         fit, seen = self.procedure.family.estimate(rows, design), rows.projection(design).columns
-        means = mean_function(
-            rows.sample,
-            seen.basis @ fit.params,
-            fit,
-            selection.specification if bounded else None,
-            lambda sample, lines: training.on_scale(sample.response).projection(lines),
-        )
+        mean = MeanFunction.of(rows.sample, seen.basis @ fit.params, fit.trust, floored=floored)
+        if fit.solution:
+            mean = MeanFunction(response, fit.solution.distribution.through)
         basis = design.basis(new.columns, len(held))
         with np.errstate(all="ignore"):
-            values = means.bounded(basis @ fit.params, new.columns) + new.offset
+            values = mean.floored(basis @ fit.params + new.offset)
             values = np.where(seen.determines(basis), values, np.nan)
-            return Forecast(response, values, means.mean(values))
+            return Forecast(response, values, mean(values))

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import digamma, expit, gammaln, logit, xlogy, zeta
 
 from quasireport.arrays import Floats
+from quasireport.families.links import LOG, LOGIT, Link
 
 # Beyond these, a negative binomial cannot be told from a Poisson, or from a column of zeros with a spike.
 _THETA_RANGE = (1e-4, 1e6)
@@ -20,6 +21,7 @@ class Binomial:
 
     name: ClassVar[str] = "binomial"
     link_name: ClassVar[str] = "logit"
+    through: ClassVar[Link] = LOGIT
     ratio: ClassVar[Literal["odds_ratio", "rate_ratio"]] = "odds_ratio"
     """What a coefficient is the logarithm of."""
     yes_no: ClassVar[bool] = True
@@ -76,6 +78,7 @@ class Poisson:
 
     name: ClassVar[str] = "poisson"
     link_name: ClassVar[str] = "ln"
+    through: ClassVar[Link] = LOG
     ratio: ClassVar[Literal["odds_ratio", "rate_ratio"]] = "rate_ratio"
     yes_no: ClassVar[bool] = False
     can_overdisperse: ClassVar[bool] = True

@@ -13,9 +13,9 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.fit import Estimate, Fit, Robustness, small_sample_penalty
 from quasireport.families.least_squares import LeastSquares
+from quasireport.families.means import MeanFunction
 from quasireport.families.projection import Projection
 from quasireport.models.choice import Choice
-from quasireport.models.means import Retransformation
 from quasireport.models.separation import Separator, find_separators
 from quasireport.options import FitOptions
 from quasireport.sample import Sample
@@ -32,8 +32,8 @@ class FittedDesign:
     covariance: Covariance
     fit: Fit
     estimator: Family = field(default_factory=LeastSquares)
-    bounded: bool = False
-    """Whether its predictions are held within bounds."""
+    floored: bool = False
+    """Whether a response that was never negative is never predicted below zero."""
     choice: Choice | None = None
     options: FitOptions = field(default_factory=FitOptions)
     """The keywords of `fit`, if that made the model."""
@@ -159,14 +159,21 @@ class FittedDesign:
         return self._row_summaries[0]
 
     @cached_property
-    def retransformation(self) -> Retransformation:
-        return Retransformation.of(self.sample, self.fitted, self.fit.trust)
+    def mean(self) -> MeanFunction:
+        """From the linear predictor to the prediction."""
+        if found := self.fit.solution:
+            return MeanFunction(self.sample.response, found.distribution.through)
+        return MeanFunction.of(self.sample, self.fitted, self.fit.trust, floored=self.floored)
+
+    @property
+    def retransformation(self) -> MeanFunction:
+        return self.mean
 
     @property
     def fitted_means(self) -> Floats:
         """In the response's own units."""
         with np.errstate(all="ignore"):
-            return self.fit.solution.mean if self.fit.solution else self.retransformation.mean(self.fitted)
+            return self.mean(self.fitted + self.sample.offset)
 
     @property
     def residuals(self) -> Floats:

@@ -17,8 +17,6 @@ from quasireport.families.robust import _norm
 from quasireport.models import frames
 from quasireport.models.effects import ConditionalEffect, Effect, condition_on, find_effects
 from quasireport.models.fitted import FittedDesign
-from quasireport.models.links import LinkPredictor
-from quasireport.models.means import mean_function
 from quasireport.models.prediction import Predictor
 from quasireport.models.profiles import Profile
 from quasireport.models.ratios import Ratio, find_ratios
@@ -162,10 +160,8 @@ class Model(FittedDesign):
 
     @cached_property
     def predictor(self) -> Predictor:
-        bounded = self.design if self.bounded and isinstance(self.design, Specification) else None
-        means = mean_function(self.sample, self.fitted, self.fit, bounded)
         spent = sum(step.spent for step in self.choice.trace) if self.choice else 0.0
-        return (LinkPredictor if self.link else Predictor).of(self.sample, self.design, self.fit, means, spent)
+        return Predictor.of(self.sample, self.design, self.fit, self.mean, spent)
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""

@@ -6,15 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.families.distributions import Distribution
 from quasireport.families.fit import Fit
-from quasireport.models.means import MeanFunction
+from quasireport.families.means import MeanFunction
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.deriving import derive_again, lacking_sources
+from quasireport.sample.outcomes import not_counts
 from quasireport.sample.preparation import DerivedColumn
 from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.terms.design import Design
@@ -29,7 +30,9 @@ class Predictor:
 
     design: Design
     response: Response
-    means: MeanFunction
+    mean: MeanFunction
+    """From the linear predictor to the prediction."""
+    likelihood: Distribution | None = None
     params: Floats
     covariance: Floats
     variance: float
@@ -44,14 +47,15 @@ class Predictor:
     """The whole saved result, if it was loaded from one."""
 
     @classmethod
-    def of(cls, sample: Sample, design: Design, fit: Fit, means: MeanFunction, spent: float) -> Self:
+    def of(cls, sample: Sample, design: Design, fit: Fit, mean: MeanFunction, spent: float) -> Self:
         """The degrees of freedom that a search `spent` widen the intervals."""
         left = max(fit.df_resid - spent, fit.df_resid / 3)
         widening = fit.df_resid / left if spent else 1.0
         return cls(
             design=design,
             response=sample.response,
-            means=means,
+            mean=mean,
+            likelihood=fit.solution.distribution if fit.solution else None,
             params=fit.params,
             covariance=fit.covariance * widening,
             variance=fit.variance * widening,
@@ -67,11 +71,6 @@ class Predictor:
     def formula(self) -> str:
         return self.design.formula
 
-    @property
-    def likelihood(self) -> Distribution | None:
-        """None for least squares."""
-        return self.means.distribution
-
     def table(self, data: Any, *also: str) -> Table:
         """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
         table, weights = Table(data), self.weights_name
@@ -83,39 +82,49 @@ class Predictor:
         """`prediction`, its interval `lower` to `upper` in the response's own units, and a `flag`.
 
         The prediction is the mean, and a transformed response also gets its `median`. The flag is empty, or says
-        why a row has no prediction, which predictors are out of range, and whether it departs from the equation.
+        why a row has no prediction, or which predictors are out of range. A probability's interval is a confidence
+        interval for the probability itself, as the last column, `interval`, then says.
         """
         require_level(level)
-        table = self.table(data)
+        table = self.table(data, *filter(None, [self.exposure_name]))
         flags = Flags(len(table))
-        values, held = np.empty((4, len(table))), np.empty(len(table), dtype=bool)
         with np.errstate(all="ignore"):
-            columns = self._read(table, flags)
-            weights = self._weights(table, flags)
-            noise = np.broadcast_to(self.variance / (self.mean_weight if weights is None else weights), len(table))
-            for start in range(0, len(table), _BLOCK):
-                rows = slice(start, start + _BLOCK)
-                block = {name: x[rows] for name, x in columns.items()}
-                equation, margin = self._interval(block, noise[rows], level)
-                centre = self.means.bounded(equation, block)
-                held[rows] = np.abs(centre - equation) > 0
-                values[:, rows] = centre, centre - margin, centre + margin, centre
-            if self.response.transformed:
-                if self.response.transform.power != 0:
-                    flags.refuse((values[0] < 0) & ~flags.refused, "outside the domain of the response's transform")
-                values[0], values[1:] = self.means.mean(values[0]), self.response.original(values[1:])
-                values[1:3].sort(axis=0)  # a negative power swaps the ends
-        if self.means.bounds and self.means.bounds.low >= 0:
-            np.maximum(values[1], 0, out=values[1])
-        flags.refuse(~np.isfinite(values[0]) & ~flags.refused, "outside the domain of the model")
-        flags.note(held & ~flags.refused, "held at a bound, unlike the equation")
-        values[:, flags.refused] = np.nan
-        result = pd.DataFrame(values[:3].T, columns=["prediction", "lower", "upper"], copy=False)
-        result["flag"] = flags.texts()
-        if self.response.transformed:
-            result["median"] = values[3]
-        result.index = table.frame.index
-        return result
+            eta, spread = self._linear_predictor(self._read(table, flags), len(table))
+            flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
+            eta += np.log(self._exposure(table, flags))
+            if self.likelihood:
+                values = self._through_link(self.likelihood, eta, spread, level)
+            else:
+                weights = self._weights(table, flags)
+                values = self._on_own_scale(eta, spread, self.mean_weight if weights is None else weights, level)
+        if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
+            flags.refuse((eta < 0) & ~flags.refused, "outside the domain of the response's transform")
+        flags.refuse(~np.isfinite(values["prediction"]) & ~flags.refused, "outside the domain of the model")
+        result = pd.DataFrame({name: np.where(flags.refused, np.nan, x) for name, x in values.items()}, copy=False)
+        result.insert(3, "flag", flags.texts())
+        if self.response.outcomes:
+            result["interval"] = f"for the probability of {self.response.outcomes.event}"
+        return result.set_axis(table.frame.index)
+
+    def _on_own_scale(self, eta: Floats, spread: Floats, weights: Floats | float, level: float) -> dict[str, Floats]:
+        margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(spread + self.variance / weights)
+        centre = self.mean.floored(eta)
+        ends = [self.response.original(self.mean.floored(end)) for end in (centre - margin, centre + margin)]
+        values = {"prediction": self.mean(eta), "lower": np.minimum(*ends), "upper": np.maximum(*ends)}
+        return values | ({"median": self.response.original(centre)} if self.response.transformed else {})
+
+    def _through_link(self, family: Distribution, eta: Floats, spread: Floats, level: float) -> dict[str, Floats]:
+        mean = self.mean(eta)
+        if family.yes_no:
+            margin = ndtri((1 + level) / 2) * np.sqrt(spread)
+            return {"prediction": mean, "lower": self.mean(eta - margin), "upper": self.mean(eta + margin)}
+        law = family.law(mean.clip(1e-12, 1e12), (self.variance - 1) * mean + np.minimum(spread, 4) * mean**2)
+        ends = [np.where(mean < 1e12, law.ppf(share), np.nan) for share in ((1 - level) / 2, (1 + level) / 2)]
+        return {"prediction": mean, "lower": np.minimum(ends[0], mean), "upper": np.maximum(ends[1], mean)}
+
+    def eta(self, sample: Sample) -> Floats:
+        """The linear predictor of a sample's rows, with any exposure."""
+        return self.mean.floored(self.design.basis(sample.columns, len(sample)) @ self.params + sample.offset)
 
     def term_values(self, data: Any) -> pd.DataFrame:
         """The formula's own columns for these rows, NaN in a row that cannot be predicted."""
@@ -134,16 +143,20 @@ class Predictor:
 
     def modelled(self, outcomes: Floats) -> Floats:
         """On the model's scale. Not finite for an outcome that the model cannot have."""
+        if self.likelihood:
+            return np.where(not_counts(outcomes), np.nan, outcomes)
         with np.errstate(all="ignore"):
             return self.response.modelled(outcomes)
 
     def errors(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
         """On the model's scale, for each row: its error, the variance of that, and its fit's gradient in `params`."""
         basis = self.design.basis(sample.columns, len(sample))
-        with np.errstate(all="ignore"):
-            centre = self.means.bounded(basis @ self.params, sample.columns)
+        if family := self.likelihood:  # on the scale of the mean, since no outcome has a value on that of the link
+            mean = family.mean(self.eta(sample))
+            slope = np.sqrt(family.variance(mean) * family.information(mean))
+            return sample.y - mean, self.variance * family.variance(mean), basis * slope[:, None]
         weights = np.full(len(sample), self.mean_weight) if sample.weights is None else sample.weights
-        return sample.y - centre, self.variance / weights, basis
+        return sample.y - self.eta(sample), self.variance / weights, basis
 
     def _read(self, table: Table, flags: "Flags") -> dict[str, Any]:
         columns: dict[str, Any] = {}
@@ -162,12 +175,21 @@ class Predictor:
                 flags.refuse(rows, f"outside the domain of the transform: {name}")
         return columns
 
-    def _interval(self, columns: dict[str, Any], noise: Floats, level: float) -> tuple[Floats, Floats]:
-        """The fitted values and the half-widths of their intervals, on the model's scale."""
-        basis = self.design.basis(columns, len(noise)).T
-        centre, spread = self.params @ basis, np.einsum("ij,ij->j", self.covariance @ basis, basis)
-        margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(np.maximum(spread, 0) + noise)
-        return centre, margin
+    def _linear_predictor(self, columns: dict[str, Any], rows: int) -> tuple[Floats, Floats]:
+        """Its value and its variance in each row."""
+        eta, variance = np.empty(rows), np.empty(rows)
+        for start in range(0, rows, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            basis = self.design.basis({name: x[block] for name, x in columns.items()}, len(eta[block])).T
+            eta[block], variance[block] = self.params @ basis, np.einsum("ij,ij->j", self.covariance @ basis, basis)
+        return eta, np.maximum(variance, 0)
+
+    def _exposure(self, table: Table, flags: "Flags") -> Floats | float:
+        if self.exposure_name is None:
+            return 1.0
+        exposure = table.numbers(table.find(self.exposure_name))[0]
+        flags.refuse(~(np.isfinite(exposure) & (exposure >= 0)), f"no usable exposure: {self.exposure_name}")
+        return np.where(flags.refused, 1.0, exposure)
 
     def _weights(self, table: Table, flags: "Flags") -> Floats | None:
         """A row with no usable weight gets the mean weight."""

@@ -16,7 +16,6 @@ from quasireport.evidence.results.findings import ModelVerdict, verdict_of
 from quasireport.evidence.results.outcomes import Calibration
 from quasireport.families.likelihood import Solution
 from quasireport.families.projection import root_weights
-from quasireport.models.links import LinkPredictor
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import ErrorSummary, moments
@@ -112,8 +111,8 @@ class ExternalValidation:
             errors = predictor.errors(sample)[0]
         if len(np.unique(sample.y)) < 2:
             return math.nan
-        if isinstance(predictor, LinkPredictor):
-            found = Solution(sample, predictor.means.distribution, predictor.params, predictor.eta(sample))
+        if predictor.likelihood:
+            found = Solution(sample, predictor.likelihood, predictor.params, predictor.eta(sample))
             return 1 - found.deviance / found.null_deviance
         family, root = promise.family, root_weights(sample)
         null = root * (sample.y - family.baseline(sample))
@@ -137,9 +136,9 @@ class ExternalValidation:
     def calibration(self) -> Calibration | None:
         """For a yes/no response or a count: the deviance, any log loss and AUC, and outcomes by prediction."""
         predictor, sample = self.promise.predictor, self._on_scale
-        if not (isinstance(predictor, LinkPredictor) and len(sample)):
+        if not (predictor.likelihood and len(sample)):
             return None
-        return calibrate(sample, predictor.means.distribution, predictor.eta(sample), predictor.variance)
+        return calibrate(sample, predictor.likelihood, predictor.eta(sample), predictor.variance)
 
     @cached_property
     def drifts(self) -> tuple[Drift, ...]:

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from quasireport.curves.nonlinearity import Curve
 from quasireport.errors import InputError
 from quasireport.models.prediction import Predictor
+from quasireport.saved.migration import migrated
 from quasireport.saved.predictors import predictor_from_record
 from quasireport.saved.writing import FORMAT
 
@@ -38,13 +38,12 @@ def load(path: str | os.PathLike[str], *, functions: Mapping[str, Curve] | None 
             "release saved it. Fit it again, with any such term as a column of the table."
         )
     try:
+        record = migrated(record, path)
         predictor = predictor_from_record(record["prediction"], str(record["chosen"]["formula"]), functions or {})
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, OverflowError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"'{path}' is damaged ({type(error).__name__}: {error}). Save the result again.") from error
-    if record["format"] == 1 and predictor.response.transformed:
-        warnings.warn(f"'{path}' has format 1, so it predicts the median of the response, not its mean.", stacklevel=2)
     return replace(predictor, record=record)
 
 

@@ -11,9 +11,8 @@ from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import missing_function
-from quasireport.families.distributions import DISTRIBUTIONS
-from quasireport.models.links import LinkPredictor
-from quasireport.models.means import Bounds, InverseLink, Retransformation
+from quasireport.families.distributions import DISTRIBUTIONS, Distribution
+from quasireport.families.means import MeanFunction
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response
 from quasireport.sample.deriving import derived_from_record, derived_record
@@ -63,33 +62,26 @@ def _design_record(design: Design) -> dict[str, Any] | None:
 
 
 def _means_record(predictor: Predictor) -> dict[str, Any]:
-    means = predictor.means
-    bounds = means.bounds and {name: getattr(means.bounds, name) for name in ("params", "low", "high", "reach")}
-    if isinstance(means, Retransformation):
-        return {"mean": {"factor": means.factor, "offset": means.offset, "bounds": bounds}}
-    link = {
-        "family": means.distribution.name,
-        **vars(means.distribution),
-        "outcomes": predictor.response.outcomes,
-        "exposure": predictor.exposure_name,
-        "bounds": {"low": means.low, "high": means.high, "rates": bounds} if np.isfinite(means.low) else None,
+    mean, family = predictor.mean, predictor.likelihood
+    record: dict[str, Any] = {
+        "mean": {"factor": mean.factor, "offset": mean.offset, "floor": mean.floor, "bounds": None}
     }
-    return {"link": link, "mean": {"factor": 1.0, "offset": 0.0, "bounds": None}}
+    if family:
+        outcome = {"outcomes": predictor.response.outcomes, "exposure": predictor.exposure_name}
+        record["link"] = {"family": family.name, **vars(family), **outcome}
+    return record
 
 
 def predictor_from_record(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
-    design, saved = _design(record, formula, functions), record["response"]
-    width = len(design.to_terms)
-    base = saved.get("base")
-    transform = Logarithm(base={2: 2, 10: 10}[base]) if base else Power(float(saved["power"]))
-    response = Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]))
-    if (link := record.get("link")) is not None:
-        response = replace(response, outcomes=link["outcomes"] and Outcomes(*map(str, link["outcomes"])))
-    kind: type[Predictor] = LinkPredictor if link else Predictor
-    predictor = kind(
+    design, link = _design(record, formula, functions), record.get("link")
+    width, family = len(design.to_terms), _distribution(link) if link else None
+    response, mean = _response(record["response"], link and link["outcomes"]), record["mean"]
+    factor, offset, floor = float(mean["factor"]), float(mean["offset"]), mean["floor"]
+    predictor = Predictor(
         design=design,
         response=response,
-        means=_inverse_link(link, design) if link else _retransformation(record.get("mean"), response, design),
+        mean=MeanFunction(response, family and family.through, factor, offset, None if floor is None else float(floor)),
+        likelihood=family,
         exposure_name=str(link["exposure"]) if link and link["exposure"] else None,
         params=np.array(record["params"], dtype=np.float64).reshape(width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(width, width),
@@ -125,30 +117,22 @@ def _design(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]
     return design
 
 
-def _retransformation(record: dict[str, Any] | None, response: Response, design: Design) -> Retransformation:
-    if record is None:  # format 1, which predicts the median of a transformed response
-        return Retransformation(response)
-    bounds = _bounds(record["bounds"], design)
-    return Retransformation(response, float(record["factor"]), float(record["offset"]), bounds)
+def _response(saved: Any, outcomes: Any) -> Response:
+    if not isinstance(saved, dict):
+        raise TypeError(f"prediction.response must hold the response's name, power and shift, and is {saved!r:.40}")
+    if (base := saved.get("base")) not in (None, 2, 10):
+        raise ValueError(f"the base of the response's logarithm must be 2 or 10, and is {base!r:.40}")
+    transform = Logarithm(base=base) if base else Power(float(saved["power"]))
+    coded = Outcomes(*map(str, outcomes)) if outcomes else None
+    return Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]), coded)
 
 
-def _bounds(bounds: dict[str, Any] | None, design: Design) -> Bounds | None:
-    if bounds is None:
-        return None
-    lines = Specification.of_lines(design.numeric, design.factors)
-    params = np.array([float(value) for value in bounds["params"]]).reshape(lines.width)
-    return Bounds(lines, params, *(float(bounds[name]) for name in ("low", "high", "reach")))
-
-
-def _inverse_link(record: dict[str, Any], design: Design) -> InverseLink:
-    distribution, bounds = DISTRIBUTIONS[record["family"]], record["bounds"]
+def _distribution(record: dict[str, Any]) -> Distribution:
+    distribution = DISTRIBUTIONS[record["family"]]
     shape: dict[str, Any] = {name: float(record[name]) for name in vars(distribution)}
     if not all(value > 0 for value in shape.values()):
         raise ValueError("theta is not above zero")
-    distribution = replace(distribution, **shape)
-    if not bounds:
-        return InverseLink(distribution)
-    return InverseLink(distribution, float(bounds["low"]), float(bounds["high"]), _bounds(bounds["rates"], design))
+    return replace(distribution, **shape)
 
 
 def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # reading a file needs neither the search nor statsmodels
     from quasireport.contest import Contest
     from quasireport.models.model import Model
 
-FORMAT = 2
+FORMAT = 3
 
 
 def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> str:

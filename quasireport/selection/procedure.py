@@ -71,8 +71,8 @@ class Procedure:
     rule: Rule
     covariance: Covariance | None
     """None leaves the kind to the family."""
-    bounded: bool = False
-    """Whether predictions are held within bounds."""
+    floored: bool = False
+    """Whether a response that was never negative is never predicted below zero."""
     rivals: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
     """By role: the stages that lead from a selection to a model that it should be compared with."""
 
@@ -94,4 +94,4 @@ class Procedure:
             covariance, p = self.family.errors(selection.rows, design)
             selection = selection.noting("errors", covariance.kind, value=p)
         model = Model.fitted_to(sample, design, covariance, self.family)
-        return replace(model, bounded=self.bounded, choice=Choice(self.rule, selection.trace))
+        return replace(model, floored=self.floored, choice=Choice(self.rule, selection.trace))

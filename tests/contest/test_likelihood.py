@@ -87,11 +87,13 @@ def test_whole_numbers_that_are_no_count_stay_gaussian():
     assert qr.compete(table(0, "poisson"), "y", max_nonlinearity=0.1).choose().family == "gaussian"
 
 
-def test_a_count_far_outside_the_range_does_not_explode():
+def test_a_count_far_outside_the_range_follows_its_equation_and_is_flagged():
     data = table(3, "poisson", curve=lambda a: a)
-    found = qr.compete(data, "y").choose().predict(data.head(1).assign(a=60.0)).iloc[0]
-    assert found["prediction"] < 10 * data["y"].max()
-    assert "held at a bound" in found["flag"]
+    model, far = qr.compete(data, "y").choose(), data.head(1).assign(a=30.0)
+    found = model.predict(far).iloc[0]
+    eta = model.predictor.term_values(far).iloc[0] @ model.coefficients["estimate"]
+    assert found["prediction"] == pytest.approx(np.exp(eta)) and found["prediction"] > 10 * data["y"].max()
+    assert found["flag"] == "outside the fitted range: a"
 
 
 def test_two_terms_picks_and_challengers():

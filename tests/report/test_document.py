@@ -34,7 +34,7 @@ def test_bad_options_are_refused_at_once(steam_contest, option, message):
 def test_the_format_follows_the_extension_in_any_case(steam_report, tmp_path):
     assert steam_report().save(tmp_path / "a.HTML").read_bytes().startswith(b"<!DOCTYPE html>")
     saved = json.loads(steam_report().save(tmp_path / "a.Json").read_text(encoding="utf-8"))
-    assert (saved["format"], saved["models"]) == (2, 81)
+    assert (saved["format"], saved["models"]) == (3, 81)
     with pytest.raises(qr.InputError, match=r"\.html, \.pdf"):
         check_format("a.odt")
 

@@ -177,12 +177,6 @@ def test_a_long_equation_gives_way_to_five_effects(crowded_report, steam_report,
         assert [key for key, text in sections.items() if 'role="math"' in text] == [expected]
 
 
-def test_bounds_on_predictions_are_stated_where_there_are_some(review, words, trial):
-    said = "They are bounded, so for an extreme case they can differ from the equation"
-    assert words(review(qr.compete(trial, "y"), quick=True)).count(said) == 1
-    assert said not in words(review(qr.fit("y ~ x", trial), quick=True, sections="data"))
-
-
 @pytest.mark.parametrize(("lone", "said"), [(2, []), (8, ["10%"])])
 def test_many_unscored_rows_are_admitted_beside_the_accuracy(review, words, trial, lone, said):
     data = trial.assign(g=[f"lone{row}" if row < lone else level for row, level in enumerate(trial.g)])

@@ -222,13 +222,6 @@ def test_predictions_are_means():
     assert predicted["prediction"][0] == pytest.approx(math.exp(1.5 + 0.8**2 / 2), rel=0.05)
 
 
-def test_a_far_row_does_not_explode_and_is_flagged():
-    table = table_of(TRUTHS["growth"][0])
-    far = recommended(table, "a", "b").predict({"a": [100.0], "b": [1.0]}).iloc[0]
-    assert table.y.max() < far["prediction"] < 30 * table.y.max()
-    assert "unlike the equation" in far["flag"]
-
-
 def test_prediction_intervals_allow_for_the_search():
     inside = []
     for seed in range(30):

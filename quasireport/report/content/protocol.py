@@ -22,8 +22,6 @@ class DataSection(Section):
             facts.append(Fact(t("data.weights"), name(sample.weights_name)))
         if sample.exposure_name is not None:
             facts.append(Fact(t("data.exposure"), name(sample.exposure_name)))
-        if self.model.bounded:
-            facts.append(Fact(t("data.predictions"), t.sentences(t("data.bounded"), t("data.bounds"))))
         return facts
 
     @property

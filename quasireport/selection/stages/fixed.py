@@ -32,4 +32,4 @@ class Fixed:
 def fixed_procedure(model: Model, design: Basis) -> Procedure:
     """Fits the model again as it is. `design` is its own, or stands for it."""
     stages = (Fixed(design, model.sample.response),)
-    return Procedure(model.estimator, stages, Rule("analyst"), model.covariance, model.bounded)
+    return Procedure(model.estimator, stages, Rule("analyst"), model.covariance, model.floored)

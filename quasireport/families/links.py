@@ -1,0 +1,20 @@
+"""Links: the function of a response's mean that a generalised linear model's equation gives."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from quasireport.arrays import Floats
+
+
+class Link(NamedTuple):
+    name: str
+    of: Callable[[Floats], Floats]
+    """From the mean μ to the linear predictor η."""
+    inverse: Callable[[Floats], Floats]
+
+
+LOGIT = Link("logit", logit, expit)
+LOG = Link("ln", np.log, np.exp)

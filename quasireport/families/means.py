@@ -1,0 +1,59 @@
+"""The mean function: all that stands between a model's linear predictor and its prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.families.links import Link
+from quasireport.sample import Response, Sample
+
+
+@dataclass(frozen=True)
+class MeanFunction:
+    """prediction = factor × inverse(max(η, floor)) + offset − shift.
+
+    The inverse is that of the link or of the response's transform, and the shift is the response's. Each part is
+    written in the printed equation, so nothing may be added here that the equation does not show.
+    """
+
+    response: Response
+    link: Link | None = None
+    factor: float = 1.0
+    offset: float = 0.0
+    """Undoing a transform gives the median, and these two turn it into the mean."""
+    floor: float | None = None
+
+    @classmethod
+    def of(
+        cls, sample: Sample, fitted: Floats, robustness_weights: Floats | None = None, *, floored: bool = False
+    ) -> "MeanFunction":
+        """For a fit to the response on its own scale. The predictions of its rows add up to the observed total.
+
+        If `floored`, a response that was never negative is never predicted below zero.
+        """
+        response, power = sample.response, sample.response.transform.power
+        floor = 0.0 if floored and power > 0 and sample.y.min() >= 0 else None
+        if not response.transformed:
+            return cls(response, floor=floor)
+        with np.errstate(all="ignore"):
+            medians = response.transform.inverse(fitted)
+        weights = np.isfinite(medians) * (1.0 if robustness_weights is None else robustness_weights)
+        observed = float(np.average(sample.observed + response.shift, weights=weights))
+        median = float(np.average(np.where(weights > 0, medians, 0), weights=weights))
+        if power == 0.5:  # the mean of a square is the square of the mean plus a constant, the variance
+            return cls(response, offset=max(observed - median, 0.0), floor=floor)
+        return cls(response, factor=observed / median, floor=floor)
+
+    def __call__(self, eta: Floats) -> Floats:
+        """In the response's own units. The logarithm of any exposure is part of η."""
+        if self.link:
+            return self.link.inverse(eta)
+        if not self.response.transformed:
+            return self.floored(eta)
+        return self.factor * self.response.transform.inverse(self.floored(eta)) + (self.offset - self.response.shift)
+
+    def floored(self, eta: Floats) -> Floats:
+        return eta if self.floor is None else np.maximum(eta, self.floor)
+
+    mean = __call__
