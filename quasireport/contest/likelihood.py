@@ -19,6 +19,7 @@ from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.stages.curves import Curves
 from quasireport.selection.stages.two_terms import SecondTerms
 from quasireport.selection.stages.weights import Decorrelate
+from quasireport.selection.stages.family import WithoutGrossCounts
 from quasireport.selection.working import Reweighted
 from quasireport.threads import one_blas_thread
 
@@ -56,7 +57,7 @@ class LikelihoodProcedures(Procedures):
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         curves = replace(curves, entry=_ENTRY)
         straight = replace(self._reweighted(replace(curves, markup=math.inf)), start=self.straightest, rounds=1)
-        return straight, *self._curving(curves, further)
+        return (WithoutGrossCounts((straight, *self._curving(curves, further))),)
 
     def _curving(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         return self._reweighted(curves), *(replace(self._reweighted(stage), rounds=1) for stage in further)

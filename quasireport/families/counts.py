@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
 from quasireport.families.distributions import NegativeBinomial, Poisson
 from quasireport.families.likelihood import Solution, left_out, maximise
 from quasireport.families.projection import Orthonormal, Projection, paired, ratio
@@ -18,13 +18,17 @@ from quasireport.terms.specification import Specification
 # In −2 ln likelihood.
 _CLEAR = 6.0
 # As shares of the leave-one-out error.
-_WORSE, _MUCH_WORSE, _STANDARD_ERRORS = 0.03, 0.5, 1.5
+_WORSE, _MUCH_WORSE, _STANDARD_ERRORS = 0.03, 0.5, 2.0
 # Huge whole numbers are amounts, and so are large ones with a stray zero.
 _LARGEST, _LARGE, _FEW_ZEROS = 10_000, 30, 0.05
 # As a share of the variance that a negative binomial claims. Its own counts fall clearly short in about 1% of tables.
 _LEAST_VARIANCE = 0.8
 _ROWS_PER_ROOT = 20
 _MOST_ROWS = 20_000
+# The few largest counts are suspected of being gross outliers if they are this many times the next largest.
+_SUSPECTS, _GAP = 5, 3
+# The chance that a table of honest counts has one that is taken for a gross outlier.
+_OUTLIER_LEVEL = 1e-4
 
 
 def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, float]:
@@ -35,6 +39,26 @@ def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, f
     return wider, statistic, float(chdtrc(1, statistic) / 2)
 
 
+def gross_outliers(sample: Sample) -> Ints:
+    """The positions of counts that dwarf the others, and that a negative binomial of the others cannot explain."""
+    few = min(_SUSPECTS, len(sample) // 10)
+    suspect = sample.y > _GAP * (np.partition(sample.y, -few - 1)[-few - 1] + 1)
+    suspects, others = np.flatnonzero(suspect), np.flatnonzero(~suspect)
+    if not len(suspects):
+        return suspects
+    lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
+    found = maximise(sample.take(others), NegativeBinomial(), lines[others])
+    # A fit that leaves out the largest counts understates them, so none is expected to be below the average.
+    means = found.distribution.mean(lines @ found.params + sample.offset)[suspects].clip(sample.y[others].mean(), 1e12)
+    chances = found.distribution.law(means.clip(min=1e-9), means**2).sf(sample.y[suspects] - 1)
+    return suspects[chances < _OUTLIER_LEVEL / len(sample)]
+
+
+def without_gross_outliers(sample: Sample) -> Sample:
+    outliers = gross_outliers(sample)
+    return sample.take(np.delete(np.arange(len(sample)), outliers)) if len(outliers) else sample
+
+
 def count_distribution(sample: Sample) -> Poisson:
     """The negative binomial if the counts clearly vary more than a Poisson's, and it describes them."""
     return _CountFit.of(sample).distribution
@@ -42,15 +66,16 @@ def count_distribution(sample: Sample) -> Poisson:
 
 def predicts_better_as_count(sample: Sample) -> Poisson | None:
     """For whole numbers from zero: the distribution, if it is clearly likelier than the normal and errs no more."""
-    amounts = sample.y.max() > _LARGEST or (sample.y_mean > _LARGE and np.mean(sample.y == 0) < _FEW_ZEROS)
-    if sample.y.min() != 0 or amounts or not_counts(sample.y).any():
+    if sample.y.min() != 0 or not_counts(sample.y).any():
+        return None
+    y = without_gross_outliers(sample).y
+    if y.max() > _LARGEST or (y.mean() > _LARGE and np.mean(y == 0) < _FEW_ZEROS):
         return None
     trial = _CountFit.of(sample)
     y, plain = trial.sample.y, Projection(Orthonormal.of(trial.basis, trial.basis, intercept=True), trial.sample.y)
     normal = len(y) * math.log(2 * math.pi * math.e * max(plain.rss / len(y), 1e-300))
     theirs, ours = paired(plain.loo_residuals**2, (y - trial.means) ** 2)
-    excess, error = ratio(ours - theirs, theirs)
-    better = normal - trial.loss > _CLEAR and excess < min(max(_WORSE, _STANDARD_ERRORS * error), _MUCH_WORSE)
+    better = normal - trial.loss > _CLEAR and not _clearly_worse(ours, theirs)
     return trial.distribution if better else None
 
 
@@ -67,6 +92,7 @@ class _CountFit(NamedTuple):
     def of(cls, sample: Sample) -> "_CountFit":
         if len(sample) > _MOST_ROWS:
             sample = sample.take(np.sort(np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS]))
+        sample = without_gross_outliers(sample)
         lines = Specification.of_lines(sample.numeric, sample.factors)
         basis = lines.basis(sample.columns, len(sample))
         # A line on one scale is a curve on another, so each predictor may also bend.
@@ -93,8 +119,13 @@ def _overstates_variance(wider: Solution) -> bool:
 def _sturdy(wider: Solution, poisson: Solution, lines: Floats) -> bool:
     """A negative binomial heeds large counts little, and so misses them badly where the model's form is off."""
     fits = (maximise(each.sample, each.distribution, lines, each) for each in (wider, poisson))
-    ours, theirs = (Poisson().deviances(fit.sample.y, np.log(_left_out_means(fit, lines))).sum() for fit in fits)
-    return bool(ours < (1 + _WORSE) * theirs)
+    ours, theirs = (Poisson().deviances(fit.sample.y, np.log(_left_out_means(fit, lines))) for fit in fits)
+    return not _clearly_worse(ours, theirs)
+
+
+def _clearly_worse(losses: Floats, rival: Floats) -> bool:
+    excess, error = ratio(losses - rival, rival)
+    return not excess < min(max(_WORSE, _STANDARD_ERRORS * error), _MUCH_WORSE)
 
 
 def _left_out_means(found: Solution, basis: Floats) -> Floats:
