@@ -23,7 +23,7 @@ from quasireport.search import Problem
 from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import Candidates, find_candidates
 
-# One predictor that explains this much, among several, is probably another measure of the response.
+# One predictor that explains this much is probably another measure of the response.
 _RESTATES = 0.97
 
 
@@ -115,7 +115,9 @@ def _kept(sample: Sample, names: Sequence[str]) -> frozenset[str]:
 
 
 def _restatements(sample: Sample, candidates: Candidates, problem: Problem) -> list[Notice]:
-    if len(sample.predictors) < 2:
+    # A table that holds one predictor and nothing else but labels names it as surely as -x does.
+    labels = ("row_number", "identifier", "names", "excluded")
+    if len(sample.predictors) < 2 and all(entry.reason in labels for entry in sample.left_out):
         return []
     # Below its first row, a triangular factor holds the columns less their means.
     centred = problem.factor[1:, -len(candidates.terms) - 1 :]

@@ -17,9 +17,9 @@ from quasireport.selection.procedure import Effort, Procedure, Stage
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.stages.curves import Curves
+from quasireport.selection.stages.family import WithoutGrossCounts
 from quasireport.selection.stages.two_terms import SecondTerms
 from quasireport.selection.stages.weights import Decorrelate
-from quasireport.selection.stages.family import WithoutGrossCounts
 from quasireport.selection.working import Reweighted
 from quasireport.threads import one_blas_thread
 

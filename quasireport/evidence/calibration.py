@@ -34,7 +34,7 @@ def calibrate(sample: Sample, family: Distribution, eta: Floats, dispersion: flo
     )
     if family.yes_no:
         return replace(found, log_loss=found.deviance / 2, auc=_auc(y, eta, weights), brier=average((y - means) ** 2))
-    zeros = family.law(means, (dispersion - 1) * means).pmf(0)
+    zeros = family.law(means).pmf(0)
     return replace(found, zeros=average(1.0 * (y == 0)), expected_zeros=average(zeros))
 
 

@@ -15,6 +15,7 @@ from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
+from quasireport.families.counts import gross_outliers
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 
@@ -53,6 +54,9 @@ def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
         found += _of_validation(evidence.validation)
     elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF:
         found += _of_leave_one_out(model, contest)
+    # Folds that choose other terms can predict well, but that is no merit of a constant.
+    if not (model.effects or model.design.factors) and all(entry.kind != "no_predictive_value" for entry in found):
+        found.append(Finding("no_predictive_value", "serious", value=0.0))
     severities, kinds = get_args(Severity), get_args(Kind)
     return tuple(sorted(found, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind))))
 
@@ -74,6 +78,8 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
 def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
     if model.least_squares.fit.perfect:
         yield Finding("perfect_fit", "caution")
+    if model.choice and any(step.stage == "outliers" for step in model.choice.trace):
+        yield Finding("gross_counts", "serious", rows=tuple(model.sample.rows[gross_outliers(model.sample)].tolist()))
     if model.separation:
         yield Finding("separation", "caution", tuple(dict.fromkeys(entry.variable for entry in model.separation)))
     if model.fit.df_resid < 2 * FEWEST_DF:

@@ -49,7 +49,7 @@ def _spread(model: Model, found: Solution, basis: Floats) -> Diagnostic:
 
 def _zeros(found: Solution, dependence: Dependence) -> Diagnostic:
     """The variance ignores that the model was fitted, so the test errs towards silence."""
-    chances, weights = found.law.pmf(0), found.sample.row_weights
+    chances, weights = found.distribution.law(found.mean).pmf(0), found.sample.row_weights
     scores = weights * ((found.sample.y == 0) - chances)
     excess = float(scores.sum())
     z = excess / math.sqrt(dependence.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)

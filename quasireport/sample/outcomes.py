@@ -1,16 +1,32 @@
 """Responses that are not measurements: two outcomes, and counts."""
 
+import re
 from contextlib import suppress
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.errors import InputError, first_few, unknown
+from quasireport.errors import InputError, first_few, quoted, unknown
 from quasireport.sample.table import Table, level_name, loosely
 from quasireport.tables import mostly_numbers
 
-_AFFIRMATIVE = {"1", "true", "yes", "y", "да", "はい", "あり", "有"}
+_YES = {"1", "yes", "y", "t", "+", "ja", "oui", "si", "sí", "sim", "да", "はい", "あり", "有", "有り"}
+_NO = {"0", "no", "n", "f", "-", "nein", "non", "não", "нет", "いいえ", "なし", "無", "無し"}
+_NEGATING_WORD = re.compile(r"\b(no|not|non|never|none|without|не|нет|без)\b|\Wfree$|n['’]t\b|なし|無し|ない|^[非未]")
+_NEGATING_PREFIXES = ("un", "non", "not", "no", "in", "a", "dis", "не", "без", "不", "無")
+_EVENT_WORD = re.compile(
+    r"\b(yes|true|cases?|pos(itive)?|present|event|dead|died|death|deceased|survived|abnormal|malignant|ill|sick|diseased?"
+    r"|(default|churn|relaps|lapse)\w*|fraud\w*|да|умер\w*|случай|положит\w*)\b|陽性|死亡|症例"
+)
+_BASELINE_WORD = re.compile(
+    r"\b(false|controls?|neg(ative)?|absent|normal|healthy|alive|living|censored|benign"
+    r"|контроль|здоров\w*|норма|отриц\w*)\b|陰性|対照|正常"
+)
+# What questionnaires write for "refused" and "don't know": negative numbers, and 7, 8, 9, 77, 98, 999 and the like.
+_MISSING_CODE = re.compile(r"-\d+|9*[6-9]|7+|8+")
+_MOST_CODED_SHARE = 0.25
 _ROWS_LISTED = 5
 # In fewer rows, measurements such as 3, 4, 4 have two values by chance.
 _FEWEST_ROWS = 8
@@ -26,6 +42,10 @@ class Outcomes(NamedTuple):
         """1 for the event, 0 for the other outcome and NaN elsewhere; and which cells hold some third value."""
         levels = table.levels(name)
         known = {_plain(self.other): 0.0, _plain(self.event): 1.0}
+        # New rows may say 1/0 or Y/N for yes/no. Beside a 2, though, a 1 could be either.
+        for yes, no in permutations(known):
+            if yes in _YES and no in _NO and "2" not in levels.names:
+                known = dict.fromkeys(_YES, known[yes]) | dict.fromkeys(_NO, known[no])
         values = np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
         return values, np.isnan(values) & (levels.codes >= 0)
 
@@ -56,11 +76,14 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
         if measured and not required and sizes.sum() < _FEWEST_ROWS:
             return None
         if event is None:
-            return Outcomes(*(names[::-1] if _plain(names[0]) in _AFFIRMATIVE and _plain(names[1]) != "2" else names))
+            first_is_event = _eventfulness(*names) > _eventfulness(*reversed(names))
+            return Outcomes(*(reversed(names) if first_is_event else names))
         if (wanted := _plain(level_name(event))) not in spellings:
             raise unknown(f"outcome of '{name}' called", level_name(event), names)
         return Outcomes(*sorted(names, key=lambda level: _plain(level) == wanted))
     words = table.numbers(name)[1] is not None and not mostly_numbers(table.series(name))
+    if not required and not words:
+        _refuse_missing_codes(name, {level: int(sizes[codes].sum()) for level, codes in spellings.items()})
     if not names or not (required or (words and len(names) <= 3)):
         return None
     if len(names) == 1:
@@ -72,6 +95,33 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
         f"'{names[second]}': '{levels.names[levels.codes[odd][0]]}' ({listed_rows(table.row_numbers[odd])}). "
         "A response holds numbers or two outcomes. Merge the others or, if one means a missing value, pass it to --na."
     )
+
+
+def _eventfulness(level: str, other: str) -> int:
+    """By their wording, the outcome that ranks higher is the event: Default beside No default, case beside control."""
+    level, other = (_plain(text).replace("_", " ") for text in (level, other))
+    if _NEGATING_WORD.search(level) or level in (prefix + other for prefix in _NEGATING_PREFIXES):
+        return -2
+    if _BASELINE_WORD.search(level):
+        return -1
+    # Coded 1 and 2, the event is 1 in a questionnaire and 2 in a survival study, so neither is preferred.
+    return int((level in _YES and other != "2") or bool(_EVENT_WORD.search(level)))
+
+
+def _refuse_missing_codes(name: str, sizes: dict[str, int]) -> None:
+    """Two neighbouring answers with a few far codes are no measurement. A count or a rating has values in between."""
+    answers = next((pair for pair in (("0", "1"), ("1", "2")) if set(pair) < set(sizes)), None)
+    if answers is None:
+        return
+    codes = [level for level in sizes if level not in answers]
+    coded, rows = sum(sizes[code] for code in codes), sum(sizes.values())
+    far = all(_MISSING_CODE.fullmatch(code) for code in codes) and not (answers[0] == "0" and "-1" in codes)
+    if far and rows >= 2 * _FEWEST_ROWS and coded <= _MOST_CODED_SHARE * rows:
+        raise InputError(
+            f"The response '{name}' is {' or '.join(answers)}, apart from {quoted(codes)} in {coded:,} of {rows:,} "
+            f"rows, as if it were yes/no with codes for a missing answer. Pass {' '.join(f'--na={c}' for c in codes)}"
+            f"{', and --event 1 if 1 means yes' * ('2' in answers)}. If they are real values, name the --family."
+        )
 
 
 def _has_many_values(table: Table, name: str) -> bool:

@@ -16,6 +16,7 @@ Severity = Literal["serious", "caution", "note"]
 """Do not use the model as it stands; use it with this in mind; or good to know."""
 
 Kind = Literal[
+    "gross_counts",  # rows
     "no_predictive_value",  # value: held-out R². source: its Score, or None if it is the leave-one-out R²
     "restates_response",  # variables; value: R² alone; source: Notice (of the first variable)
     "missing_code",  # variables; value: the code; source: Notice (of the first variable)

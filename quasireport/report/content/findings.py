@@ -12,6 +12,7 @@ _EVIDENCE: dict[Kind, str] = {
     "no_predictive_value": "section:validation",
     "restates_response": "table:columns",
     "missing_code": "table:columns",
+    "gross_counts": "section:data",
     "rows_removed": "table:removed",
     "turning_point": "table:two-terms",
     "second_term": "table:two-terms",

@@ -19,5 +19,7 @@ class WithoutGrossCounts:
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows
         others = without_gross_outliers(rows.sample)
-        start = selection if others is rows.sample else replace(selection, rows=Rows(others))
-        return replace(start.through(self.stages), rows=rows)
+        if others is rows.sample:
+            return selection.through(self.stages)
+        chosen = replace(selection, rows=Rows(others)).through(self.stages)
+        return replace(chosen, rows=rows).noting("outliers", "set_aside", value=len(rows) - len(others))

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+import quasireport as qr
+from quasireport.families.counts import gross_outliers
+
+
+def counts(seed, rows=300, theta=None, slope=0.35):
+    random = np.random.default_rng(seed)
+    x = random.uniform(0, 10, rows)
+    mean = np.exp(slope * x) * (random.gamma(theta, 1 / theta, rows) if theta else 1)
+    return pd.DataFrame({"x": x, "z": random.normal(size=rows), "y": random.poisson(mean)})
+
+
+@pytest.mark.parametrize("family", [None, "poisson", "negative-binomial"])
+@pytest.mark.parametrize("mistyped", [{7: 5000}, {7: 300, 20: 99_999}])
+def test_huge_counts_are_named_and_decide_no_term(family, mistyped):
+    clean = counts(0, slope=0.12)
+    data = clean.copy()
+    data.loc[list(mistyped), "y"] = list(mistyped.values())
+    contest = qr.compete(data, "y", family=family)
+    assert "x" in contest.choose().effects
+    assert contest.choose().formula == qr.compete(clean.drop(list(mistyped)), "y", family=family).choose().formula
+    assert len(contest.choose().sample) == len(data)
+    first = qr.assess(contest, quick=True).findings[0]
+    assert (first.kind, first.severity, first.rows) == ("gross_counts", "serious", tuple(row + 1 for row in mistyped))
+
+
+def test_overdispersed_counts_are_negative_binomial_and_no_outliers():
+    models = [qr.compete(counts(seed, theta=1), "y").choose() for seed in range(15)]
+    assert {model.family for model in models} == {"negative-binomial"}
+    assert not any(len(gross_outliers(model.sample)) for model in models)
+
+
+def test_few_very_overdispersed_counts_keep_their_predictor():
+    assert sum("x" in qr.compete(counts(seed, 40, 0.3), "y").choose().effects for seed in range(20)) >= 18
+
+
+def test_a_model_with_no_predictor_is_never_usable():
+    data = counts(0).assign(t=np.arange(300) % 7 + 1.0)
+    contest = qr.compete(data, "y", exposure="t", challengers=["y ~ 1"])
+    assert qr.assess(contest, contest.challengers[0], quick=True).verdict == "do_not_use"
+
+
+def test_a_poisson_model_s_zeros_are_checked_against_the_poisson():
+    data = counts(0, theta=0.3, slope=0.15)
+    expected = np.exp(-smf.glm("y ~ x", data, family=sm.families.Poisson()).fit().fittedvalues).mean()
+    checks = qr.assess(qr.fit("y ~ x", data, family="poisson"), quick=True).diagnostics.checks
+    zeros = next(check for check in checks if check.check == "zeros")
+    assert zeros.size == pytest.approx((data.y == 0).mean() - expected)
