@@ -8,8 +8,6 @@ from quasireport.selection.procedure import HASTY
 WORTH_REGAINING = 0.05
 """As a share of the rows in use."""
 
-# On the scale of n ln RSS. To cost a fifth of the rows, a predictor must remove about 1% of the RSS.
-_PRICE_OF_A_GAP = 0.05
 _NEGLIGIBLE = 0.01
 
 
@@ -20,7 +18,7 @@ def dispensable_predictors(contest: Contest) -> list[str]:
     gaps = {name: count for name, count in gaps.items() if count >= _NEGLIGIBLE * len(sample)}
     if rule.name != "recommendation" or sum(gaps.values()) < WORTH_REGAINING * len(sample):
         return []
-    charged = replace(contest.procedures, surcharges={name: _PRICE_OF_A_GAP * count for name, count in gaps.items()})
+    charged = replace(contest.procedures, gaps=gaps)
     design = charged.of(rule).run(contest.rows, HASTY).specification
     used = {*design.curves, *(factor.name for factor in design.factors)}
     idle = [name for name in gaps if name not in used]

@@ -23,10 +23,6 @@ from quasireport.selection.stages.weights import Decorrelate
 from quasireport.selection.working import Reweighted
 from quasireport.threads import one_blas_thread
 
-# An outcome says less than a measurement, so a predictor that matters falls short of AIC's price more often.
-_ENTRY = 0.5
-# For that reason too, the model that the bootstrap takes for the truth bends for less than under least squares.
-_FLEXIBLE = 0.1
 # The cloud behind the front is background, and each of its points is a fit.
 _MOST_CLOUD_WORK = 1_000_000
 
@@ -55,15 +51,15 @@ class LikelihoodProcedures(Procedures):
         return stages
 
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
-        curves = replace(curves, entry=_ENTRY)
-        straight = replace(self._reweighted(replace(curves, markup=math.inf)), start=self.straightest, rounds=1)
+        curves = replace(curves, policy=replace(self.policy, column_penalty=self.policy.likelihood_column_penalty))
+        straight = replace(self._reweighted(replace(curves, stiffness=math.inf)), start=self.straightest, rounds=1)
         return (WithoutGrossCounts((straight, *self._curving(curves, further))),)
 
     def _curving(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         return self._reweighted(curves), *(replace(self._reweighted(stage), rounds=1) for stage in further)
 
     def _flexible(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
-        first, *others = self._curving(replace(curves, markup=_FLEXIBLE), further)
+        first, *others = self._curving(replace(curves, stiffness=self.policy.likelihood_flexible_share), further)
         assert isinstance(first, Reweighted)
         return replace(first, start=self.straightest), *others
 

@@ -14,6 +14,8 @@ from quasireport.models.choice import Criterion, Rule
 from quasireport.models.model import Model
 from quasireport.options import ContestOptions, checked
 from quasireport.sample import Column, Sample, SampleRequest
+from quasireport.selection.candidate_curves import CandidateCurves, find_candidate_curves
+from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import Procedure, Stage
 from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.stages.curves import Curves
@@ -22,13 +24,9 @@ from quasireport.selection.stages.interactions import Interactions
 from quasireport.selection.stages.scale import BestScale
 from quasireport.selection.stages.two_terms import SecondTerms
 from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
-from quasireport.terms.candidate_curves import FEWEST_ROWS_A_LEVEL, CandidateCurves, find_candidate_curves
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
-
-# What curves cost in the flexible model that the bootstrap takes for the truth, as a share of their usual price.
-_FLEXIBLE = 0.3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,8 +42,9 @@ class Procedures:
     keep: frozenset[str]
     family: Family
     covariance: Covariance
-    surcharges: Mapping[str, float] = field(default_factory=dict)
-    """What some predictors cost the recommendation beyond the usual price."""
+    policy: Policy = POLICY
+    gaps: Mapping[str, int] = field(default_factory=dict)
+    """By predictor, the rows that its missing values cost, for which the recommendation penalises it."""
 
     @property
     def screen(self) -> float | None:
@@ -103,7 +102,7 @@ class Procedures:
 
     def _scaled(self, stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
         free = self.options["response_transform"] == "auto" and not self.sample.response.transformed
-        return (BestScale(stages, self.straightest),) if free else stages
+        return (BestScale(stages, self.straightest, self.policy),) if free else stages
 
     def _procedure(self, rule: Rule, stages: tuple[Stage, ...]) -> Procedure:
         criteria: tuple[Criterion, ...] = () if self.options["robust"] else ("aic", "bic")
@@ -129,7 +128,7 @@ class Procedures:
 
     @cached_property
     def candidate_curves(self) -> CandidateCurves:
-        return find_candidate_curves(self.sample, self.candidates, self._listed, self.options["two_terms"])
+        return find_candidate_curves(self.sample, self.candidates, self._listed, self.options["two_terms"], self.policy)
 
     @cached_property
     def _recommendation(self) -> Procedure:
@@ -137,13 +136,18 @@ class Procedures:
         keep = set(self.keep if self.request.predictors is None else sample.predictors)
         keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
         # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
-        keep |= {name for f in sample.factors if f.aliased_rows >= FEWEST_ROWS_A_LEVEL for name in f.aliased_by}
-        curves = Curves(self.candidate_curves, frozenset(keep), surcharges=self.surcharges)
-        further = () if options["interactions"] is False else (Interactions(self.candidate_curves.shadows),)
+        keep |= {name for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows for name in f.aliased_by}
+        curves = Curves(self.candidate_curves, frozenset(keep), self.policy, gaps=self.gaps)
+        further = (
+            () if options["interactions"] is False else (Interactions(self.policy, self.candidate_curves.collinear),)
+        )
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         settled = options["covariance"] or options["robust"] or sample.dependence
         flexible = Curves(
-            self.candidate_curves, frozenset(keep | (set(sample.predictors) - self.candidate_curves.shadows)), _FLEXIBLE
+            self.candidate_curves,
+            frozenset(keep | (set(sample.predictors) - self.candidate_curves.collinear)),
+            self.policy,
+            self.policy.flexible_share,
         )
         return replace(
             procedure,
@@ -156,7 +160,9 @@ class Procedures:
         # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
         asked = self.options["response_transform"] or ("auto" if self.sample.weights is None else "none")
         free = asked == "auto" and not self.sample.response.transformed
-        scale = BestScale((curves, *further), self.straightest, free, fallback=replace(curves, markup=math.inf))
+        scale = BestScale(
+            (curves, *further), self.straightest, self.policy, free, fallback=replace(curves, stiffness=math.inf)
+        )
         return Decorrelate(self.candidates), scale
 
     def _flexible(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:

@@ -23,7 +23,7 @@ from quasireport.models.margins import Margin, partners_of
 from quasireport.models.model import Model
 from quasireport.models.ratios import average_at, natural_step
 from quasireport.sample import Factor, Numeric
-from quasireport.terms.candidate_curves import FEWEST_ROWS_A_LEVEL
+from quasireport.selection.policy import POLICY
 
 # Slopes that differ by a smaller share tell the same story.
 _ALIKE = 0.15
@@ -119,7 +119,7 @@ class _Describer:
     def factor(self, factor: Factor) -> Association:
         fit, codes = self.model.fit, self.model.sample.columns[self.variable]
         rows = Margin(self.model, self.variable).contrasts(np.arange(len(factor.levels)))
-        common = np.flatnonzero(np.bincount(codes, minlength=len(rows)) >= FEWEST_ROWS_A_LEVEL)
+        common = np.flatnonzero(np.bincount(codes, minlength=len(rows)) >= POLICY.rare_level_rows)
         common = common if len(common) > 1 else np.arange(len(rows))
         order = common[np.argsort(rows[common] @ fit.params, kind="stable")]
         ranks = np.repeat(order, np.bincount(codes, minlength=len(rows))[order])

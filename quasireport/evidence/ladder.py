@@ -7,7 +7,7 @@ from quasireport.evidence.results.rivals import Rung
 from quasireport.families.likelihood import left_out
 from quasireport.families.projection import root_weights
 from quasireport.models.model import Model
-from quasireport.selection.stages.scale import loo_errors
+from quasireport.selection.scoring import loo_errors
 from quasireport.terms.specification import Specification
 
 _RUNGS = ("straight", "scale", "curves", "interactions")

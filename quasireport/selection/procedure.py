@@ -34,8 +34,8 @@ class Selection:
     rows: Rows
     effort: Effort
     design: Basis = field(default_factory=lambda: Specification((), ()))
-    price: float = 0.0
-    """What the design is charged, on the scale of n ln RSS, when it is compared with one on another scale."""
+    penalty: float = 0.0
+    """The design's penalty, on the scale of n ln RSS, when it is compared with one on another scale."""
     trace: tuple[Step, ...] = ()
 
     @property

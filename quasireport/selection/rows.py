@@ -18,8 +18,8 @@ from quasireport.families.likelihood import Solution, maximise
 from quasireport.families.projection import Orthonormal, Projection, root_weights
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
+from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.correlation import Correlation
-from quasireport.terms.candidate_curves import CandidateCurves
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.interaction import MainEffect, columns_of
@@ -232,13 +232,13 @@ class Rows:
         along = self.y @ q
         return np.block([[r, along[:, None]], [np.zeros(r.shape[1]), np.linalg.norm(self.y - q @ along)]])
 
-    def products(self, repertoire: CandidateCurves) -> tuple[Floats, Floats]:
-        """The cross-products of the repertoire's columns, and those of the response with them and with itself."""
-        layout, key = repertoire.layout, (repertoire, "products")
+    def products(self, curves: CandidateCurves) -> tuple[Floats, Floats]:
+        """The cross-products of the candidate curves' columns, and those of the response with them and with itself."""
+        layout, key = curves.layout, (curves, "products")
 
         def of_response() -> Floats:
             if len(self) * layout.width <= _MOST_CELLS_KEPT:
-                columns = self.shared.get_or_make(repertoire, lambda: self._columns(layout))
+                columns = self.shared.get_or_make(curves, lambda: self._columns(layout))
                 self.shared["pool"] = layout, columns, self.shared.get_or_make(key, lambda: columns.T @ columns)
                 return np.append(self.y @ columns, self.y @ self.y)
             if key in self.shared:

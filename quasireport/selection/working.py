@@ -11,9 +11,9 @@ from quasireport.arrays import Floats
 from quasireport.families.distributions import Distribution
 from quasireport.families.likelihood import Solution
 from quasireport.models.model import Model
+from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Memo, Rows
-from quasireport.terms.candidate_curves import CandidateCurves
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
@@ -57,7 +57,7 @@ def least_squares_rows(rows: Rows, model: Model) -> Rows:
 class Reweighted:
     """Runs least-squares stages on the working rows of the current fit, refits their choice, and repeats.
 
-    The working rows only propose. A proposal replaces the selection if the likelihood itself pays its price, and if
+    The working rows only propose. A proposal replaces the selection if the likelihood itself pays its penalty, and if
     it separates no outcomes that were mixed before. Nothing is proven.
     """
 
@@ -93,4 +93,4 @@ class Reweighted:
 def _pays(proposal: Selection, fit: Solution, best: Selection, best_fit: Solution) -> bool:
     if fit.runaway is not None and best_fit.runaway is None:
         return False
-    return (best_fit.loss - fit.loss) / min(fit.dispersion, best_fit.dispersion) > proposal.price - best.price
+    return (best_fit.loss - fit.loss) / min(fit.dispersion, best_fit.dispersion) > proposal.penalty - best.penalty

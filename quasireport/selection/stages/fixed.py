@@ -26,7 +26,7 @@ class Fixed:
 
     def __call__(self, selection: Selection) -> Selection:
         selection = OnScale(self.response)(selection) if self.response else selection
-        return replace(selection, design=self.design, price=0.0).noting("fixed", "given")
+        return replace(selection, design=self.design, penalty=0.0).noting("fixed", "given")
 
 
 def fixed_procedure(model: Model, design: Basis) -> Procedure:

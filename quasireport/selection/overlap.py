@@ -7,17 +7,16 @@ import numpy as np
 
 from quasireport.sample import Sample
 from quasireport.sample.leaks import is_logarithm
+from quasireport.selection.policy import Policy
 from quasireport.terms.specification import Specification
 
-# A shadow has this rank correlation with an earlier predictor, or the earlier ones leave it this share of its variance.
-_ALIKE, _LEAST_OWN = 0.98, 0.001
-# A logarithm has this one with its argument, even if it was rounded.
+# A logarithm has this rank correlation with its argument, even if it was rounded.
 _IN_STEP = 0.999
 _MOST_ROWS_FITTED, _MOST_ROWS_RANKED = 20_000, 1_000
 
 
-def find_shadows(sample: Sample, listed: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
-    """The predictors that all but repeat earlier ones, and those among them that are another's logarithm."""
+def find_collinear(sample: Sample, listed: Collection[str], policy: Policy) -> tuple[frozenset[str], frozenset[str]]:
+    """The predictors that are near-collinear with earlier ones, and those among them that are another's logarithm."""
     step, names = max(1, len(sample) // _MOST_ROWS_RANKED), [column.name for column in sample.numeric]
     if len(names) < 2:
         return frozenset(), frozenset()
@@ -29,19 +28,21 @@ def find_shadows(sample: Sample, listed: Collection[str]) -> tuple[frozenset[str
         )
     logged = {
         names[one]
-        for one, other in np.argwhere(ranks > _IN_STEP).tolist()
+        for one, other in np.argwhere((ranks > _IN_STEP) & policy.bar_logarithms).tolist()
         if one != other and names[other] not in listed and is_logarithm(columns[one], columns[other])
     }
     # A column that happens to be constant on these rows counts as unrelated to the others.
     np.fill_diagonal(linear, 1 + 1e-9)
     rest = np.flatnonzero([name not in logged for name in names])
-    own = np.linalg.cholesky(linear[np.ix_(rest, rest)]).diagonal() ** 2
-    repeating = np.tril(ranks[np.ix_(rest, rest)] > _ALIKE, -1).any(axis=1) | (own < _LEAST_OWN)
+    tolerance = np.linalg.cholesky(linear[np.ix_(rest, rest)]).diagonal() ** 2
+    repeating = np.tril(ranks[np.ix_(rest, rest)] > policy.collinear_correlation, -1).any(axis=1) | (
+        tolerance < policy.collinear_tolerance
+    )
     return frozenset(logged.union(names[index] for index in rest[repeating])), frozenset(logged)
 
 
 def with_own_zeros(sample: Sample) -> frozenset[str]:
-    """The predictors whose jump at zero would be news: no other column, or earlier jump, tells which rows are zero."""
+    """The predictors that may jump at zero, because no other column or earlier jump marks the same rows."""
     names = [column.name for column in sample.numeric if column.low == 0 and not column.two_valued]
     if not names:
         return frozenset()
