@@ -3,11 +3,11 @@
 from typing import Any
 
 from quasireport import display
-from quasireport.comparison import compare
+from quasireport.comparison.degrees import DegreeComparison, compare_degrees
 from quasireport.contest import Contest, compete
-from quasireport.formulas.degrees import DegreeComparison, compare_degrees
 from quasireport.formulas.fitting import fit
 from quasireport.models.model import Model
+from quasireport.ranking import compare
 
 __all__ = ["Contest", "Model", "compare", "compare_degrees", "compete", "fit"]
 

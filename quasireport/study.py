@@ -25,9 +25,9 @@ from quasireport.options import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from quasireport.comparison import FormulaComparison
     from quasireport.contest import Contest
     from quasireport.models.model import Model
+    from quasireport.ranking import FormulaComparison
     from quasireport.report.document import Report
 
 
@@ -143,9 +143,9 @@ class Study:
         self, subject: "Contest | FormulaComparison | Model | None" = None, *, command: list[str] | None = None
     ) -> "Report":
         """The document for a contest, a comparison or a formula's model. The default is the study's own contest."""
-        from quasireport.comparison import FormulaComparison
         from quasireport.contest import Contest
         from quasireport.evidence import Resampling
+        from quasireport.ranking import FormulaComparison
         from quasireport.report.comparison import ComparisonReport
         from quasireport.report.document import Report
 

@@ -3,19 +3,19 @@
 from quasireport.cli.console import say, tabulate
 from quasireport.cli.terminal import ENGLISH
 from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
-from quasireport.comparison import FormulaComparison
 from quasireport.errors import first_few
+from quasireport.ranking import FormulaComparison
 
 
 def tell_about_rows(comparison: FormulaComparison) -> None:
     if lost := comparison.rows_lost.tolist():
-        alone = "; ".join(f"formula {number}, {len(rows):,}" for number, rows in sorted(comparison.rows_alone.items()))
+        alone = "; ".join(f"formula {number}, {len(rows):,}" for number, rows in comparison.rows_alone.items())
         tell(f"Rows that each would have had alone: {alone}.")
         tell(f"Rows lost by sharing them: {first_few(lost, ROWS_NAMED)}.")
 
 
 def show_comparison(comparison: FormulaComparison) -> None:
-    ranking, name = comparison.ranking, str(comparison.criterion_name(ENGLISH))
+    ranking, name = comparison.ranking, str(comparison.label(ENGLISH))
     say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
     rows = [
         (

@@ -18,7 +18,7 @@ from quasireport.sample import Sample
 from quasireport.terms.design import Coefficient
 
 if TYPE_CHECKING:
-    from quasireport.formulas.degrees import DegreeComparison
+    from quasireport.comparison.degrees import DegreeComparison
     from quasireport.report.saving import Writable
 
 ENGLISH = Language("en")

@@ -1,6 +1,6 @@
-"""The analyst's own formulas, fitted to the same rows and ranked."""
+"""One engine for comparing models of the same rows, and the fitting of the formulas that are handed to it."""
 
-from quasireport.comparison.comparison import FormulaComparison, Rival
-from quasireport.comparison.entry import compare
+from quasireport.comparison.averaging import AveragedModel
+from quasireport.comparison.comparison import CRITERIA, Comparison, akaike_weights, information_criterion
 
-__all__ = ["FormulaComparison", "Rival", "compare"]
+__all__ = ["CRITERIA", "AveragedModel", "Comparison", "akaike_weights", "information_criterion"]

@@ -1,209 +1,168 @@
-"""A comparison's results."""
+"""Named models of the same rows: their figures, how far each is from the best, their weights and their tests."""
 
+import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Ints
-from quasireport.comparison.nesting import NestedTest, nested_tests
-from quasireport.contest import Contest
-from quasireport.evidence import Resampling, Score, Unavailable
-from quasireport.evidence.cross_validation import cross_validate
-from quasireport.evidence.resampler import Resampler
-from quasireport.families.fit import Estimate
+from quasireport.arrays import Floats
+from quasireport.comparison.averaging import AveragedModel
+from quasireport.comparison.nesting import nested_tests
+from quasireport.errors import InputError
+from quasireport.families.fit import Estimate, small_sample_penalty
 from quasireport.language import Language, Text
-from quasireport.models.averaging import (
-    AveragedModel,
-    information_criterion,
-    on_own_scale,
-    share_a_scale,
-    shared_dispersion,
-    weights_from,
-)
+from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
-from quasireport.options import AssessOptions, CompareOptions, default
-from quasireport.sample import Sample
-from quasireport.threads import one_blas_thread
+from quasireport.options import Option
 
 CRITERIA = ("aic", "aicc", "bic")
-_SEED = default(AssessOptions, "seed")
 
 
-class Rival(NamedTuple):
-    number: int
-    """Its place among the formulas as they were given, from 1. The recommendation comes last."""
-    formula: str
-    model: Model
-    alone: Callable[[], Sample] | None
-    """Gives the sample that a formula would have had by itself."""
-    recommended: bool = False
+def information_criterion(name: str | None) -> Criterion:
+    return cast(Criterion, Option("", default="aicc", choices=CRITERIA, hint=str).check("criterion", name))
+
+
+def akaike_weights(criterion: Floats) -> tuple[Floats, Floats]:
+    """Each value's distance Δ from the least, and the weights that follow, among these models only."""
+    if np.isnan(criterion).all():
+        return criterion, criterion
+    delta = criterion - np.nanmin(criterion)
+    support = np.exp(-delta / 2)
+    return delta, support / np.nansum(support)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FormulaComparison:
-    """Make one with `quasireport.compare`."""
+class Comparison:
+    """Every array and table has the models in the order of `named`."""
 
-    rivals: tuple[Rival, ...]
-    """Best first, as is everything here."""
-    criterion: str
-    options: CompareOptions
-    contest: Contest | None
-    """That of the recommendation, if it was entered."""
+    named: Mapping[Any, Model]
+    criterion: Criterion = "aic"
+    quasi: bool = False
+    """Whether the criteria allow for overdispersion. Those of a list that a search has ranked do not."""
 
-    def __repr__(self) -> str:
-        return f"<Comparison of {len(self.rivals)} models on {len(self.sample):,} rows, led by {self.best.formula}>"
-
-    def _repr_html_(self) -> str:
-        return self.ranking.to_html(index=False)
+    @classmethod
+    def numbered(cls, models: Iterable[Model], criterion: Criterion = "aic", *, quasi: bool = False) -> "Comparison":
+        return Comparison(dict(enumerate(models, 1)), criterion, quasi)
 
     @property
     def models(self) -> tuple[Model, ...]:
-        return tuple(rival.model for rival in self.rivals)
+        return tuple(self.named.values())
 
     @property
-    def given(self) -> list[Rival]:
-        """The analyst's own formulas, in the analyst's order."""
-        return sorted((rival for rival in self.rivals if rival.alone), key=lambda rival: rival.number)
+    def one_scale(self) -> bool:
+        return len({model.sample.response for model in self.models}) == 1
 
-    @property
-    def best(self) -> Model:
-        return self.rivals[0].model
-
-    @property
-    def sample(self) -> Sample:
-        return self.best.sample
-
-    @property
-    def best_contest(self) -> Contest | None:
-        """The contest that chose the best model, unless that is one of the formulas."""
-        return None if self.rivals[0].alone else self.contest
-
-    @property
+    @cached_property
     def dispersion(self) -> float:
-        """Above 1, the models are overdispersed Poissons, and the criteria are QAIC, QAICc and QBIC."""
-        return shared_dispersion(self.models)
+        """That of the largest model. Above 1, the criteria are QAIC, QAICc and QBIC."""
+        largest = max(self.models, key=lambda model: len(model.fit.params))
+        found = largest.fit.solution if self.quasi else None
+        if found is None or not found.distribution.can_overdisperse or largest.covariance.kind == "nonrobust":
+            return 1.0
+        return max(float(found.sample.row_weights @ found.pearson**2) / max(largest.fit.df_resid, 1), 1.0)
 
-    def criterion_name(self, t: Language, criterion: str | None = None) -> Text:
+    def label(self, t: Language, criterion: str | None = None) -> Text:
         name = t(f"criterion.{criterion or self.criterion}")
         return t("criterion.quasi", name=name) if self.dispersion > 1 else name
 
-    @property
-    def ranking(self) -> pd.DataFrame:
-        """The criteria are on the response's own scale, and `delta` and `weight` follow the one that ranks.
+    def own(self, figure: str) -> Floats:
+        """A figure on each model's own scale of the response. R² is from the mean, with or without an intercept."""
+        name = f"centred_{figure}" if figure in ("r2", "adj_r2") else figure
+        return np.array([getattr(model, name) for model in self.models])
 
-        R² is from the mean, on each model's scale. Where those differ, `r2_original` is in the response's own units.
-        """
-        models = self.models
-        criteria = {name: on_own_scale(models, name) for name in CRITERIA}
-        delta, weight = weights_from(criteria[self.criterion])
+    def comparable(self, figure: str) -> Floats:
+        """'r2', or an information criterion, such that models on different scales can be set against each other."""
+        if figure not in CRITERIA:
+            return self.own(figure) if self.one_scale else np.array([*map(_r2_in_own_units, self.models)])
+        if self.dispersion > 1:
+            return np.array([_quasi_criterion(model, figure, self.dispersion) for model in self.models])
+        jacobians = np.array([model.sample.log_jacobian for model in self.models])
+        # A Jacobian that does not exist, as for the root of a response with zeros, cancels among models of one scale.
+        return self.own(figure) - 2 * (np.nan_to_num(jacobians) if self.one_scale else jacobians)
+
+    def losses(self, criterion: str | None = None) -> Floats:
+        """The criterion, signed so that less is better. It is infinite where it has no meaning."""
+        name = (criterion or self.criterion).replace("-", "_")
+        values = self.comparable(name) * (1 if name in CRITERIA else -1)
+        return np.where(np.isnan(values), np.inf, values)
+
+    def winner(self, criterion: str | None = None) -> Any:
+        """The name of the best model. Of equals, the first wins."""
+        return [*self.named][self.losses(criterion).argmin()]
+
+    def ranked(self) -> Self:
+        names = [*self.named]
+        return replace(self, named={names[i]: self.named[names[i]] for i in np.argsort(self.losses(), kind="stable")})
+
+    def weighed(self, criterion: str | None = None) -> tuple[Floats, Floats]:
+        """Δ and the Akaike weights. They follow AIC if the criterion is an R²."""
+        name = criterion or self.criterion
+        return akaike_weights(self.comparable(name if name in CRITERIA else "aic"))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By name. The criteria are comparable. Where scales differ, so is `r2_original`, and `r2` is not."""
         columns = {
-            "formula": [rival.formula for rival in self.rivals],
-            "parameters": [len(model.fit.params) for model in models],
-            **criteria,
-            "delta": delta,
-            "weight": weight,
-            "r2": [model.centred_r2 for model in models],
-            "adj_r2": [model.centred_adj_r2 for model in models],
-            **({} if share_a_scale(models) else {"r2_original": [*map(_original_r2, models)]}),
-            "nonlinearity": [model.nonlinearity for model in models],
-            "number": [rival.number for rival in self.rivals],
-            "recommended": [rival.recommended for rival in self.rivals],
+            "formula": [model.formula for model in self.models],
+            "parameters": [len(model.fit.params) for model in self.models],
+            **{name: self.comparable(name) for name in CRITERIA},
+            **dict(zip(("delta", "weight"), self.weighed(), strict=True)),
+            **{name: self.own(name) for name in ("r2", "adj_r2")},
+            **({} if self.one_scale else {"r2_original": self.comparable("r2")}),
+            "nonlinearity": self.own("nonlinearity"),
         }
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, index=[*self.named])
 
     @property
-    def estimates(self) -> dict[str, dict[int, Estimate]]:
-        """By term, however each model spells it, and then by the model's number."""
-        names: dict[str, str] = {}
-        found: dict[str, dict[int, Estimate]] = {}
-        for rival in self.rivals:
-            for name, estimate in zip(_term_names(rival.model), rival.model.estimates, strict=True):
-                name = names.setdefault(re.sub(r" |(?<=\d)\.0\b", "", name), name) if name.startswith("I(") else name
-                found.setdefault(name, {})[rival.number] = estimate
+    def estimates(self) -> dict[str, dict[Any, Estimate]]:
+        """By term, however each model spells it, and then by the model's name."""
+        spellings: dict[str, str] = {}
+        found: dict[str, dict[Any, Estimate]] = {}
+        for name, model in self.named.items():
+            for term, estimate in zip(_term_names(model), model.estimates, strict=True):
+                if term.startswith("I("):
+                    term = spellings.setdefault(re.sub(r" |(?<=\d)\.0\b", "", term), term)
+                found.setdefault(term, {})[name] = estimate
         return found
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """The estimates by term, with a column for each model, which is named by its number."""
-        rows = [{number: own.estimate for number, own in row.items()} for row in self.estimates.values()]
-        return pd.DataFrame(rows, pd.Index(list(self.estimates), name="term"), [r.number for r in self.rivals])
+        """The estimates by term, with a column for each model."""
+        rows = {term: {name: own.estimate for name, own in row.items()} for term, row in self.estimates.items()}
+        return pd.DataFrame(rows.values(), pd.Index([*rows], name="term"), [*self.named])
 
     @cached_property
-    @one_blas_thread()
     def tests(self) -> pd.DataFrame:
-        """An F test for each pair in which the `larger` model spans the `smaller`. Both are given by number."""
-        # The recommendation was chosen for fitting these rows, so no test of it would keep its level.
-        given = self.given
-        tests = nested_tests([rival.model for rival in given])
-        rows = [(given[test.smaller].number, given[test.larger].number, *test[2:]) for test in tests]
-        return pd.DataFrame(rows, columns=NestedTest._fields)
+        """An F test for each pair in which the `larger` model spans the `smaller`. Both are given by name."""
+        # No test of a model that was chosen for fitting these rows would keep its level.
+        return nested_tests({name: self.named[name] for name in sorted(self.named) if not self.named[name].choice})
 
-    @cached_property
-    def rows_alone(self) -> dict[int, Ints]:
-        """By a formula's number, the rows that it would have had by itself."""
-        complete = not self.sample.removed
-        return {rival.number: (self.sample if complete else rival.alone()).rows for rival in self.rivals if rival.alone}
-
-    @cached_property
-    def rows_lost(self) -> Ints:
-        """The rows that some formula could have used, and that another's gaps took away."""
-        return np.setdiff1d(np.concatenate([*self.rows_alone.values()]), self.sample.rows)
-
-    @one_blas_thread()
-    def held_out(self, resampling: Resampling | None = None, seed: int = _SEED) -> list[Score] | Unavailable:
-        """Each model's errors in the same folds. The recommendation is chosen again in each."""
-        searched = [rival for rival in self.rivals if not rival.alone]
-        scored = searched + self.given
-        resampler = Resampler(
-            scored[0].model,
-            self.contest if searched else None,
-            self.sample.dependence,
-            seed,
-            resampling or Resampling(progress=self.options["progress"]),
-            tuple(rival.model for rival in scored[1:]),
-        )
-        if isinstance(found := cross_validate(resampler), Unavailable):
-            return found
-        scores = [score for score in found.scores if score.strategy in ("chosen", "challenger")]
-        by_number = {rival.number: score for rival, score in zip(scored, scores, strict=True)}
-        return [by_number[rival.number] for rival in self.rivals]
-
-    def average(self, criterion: str | None = None) -> AveragedModel:
-        """All the models, each counted by its weight."""
-        return AveragedModel.of(self.models, information_criterion(criterion or self.criterion))
-
-    def record(self, held_out: list[Score] | Unavailable) -> dict[str, Any]:
-        """What a comparison adds to the JSON of its best model."""
-        ranking, average = self.ranking.to_dict("records"), self.average()
-        for position, entry in enumerate(ranking):
-            score = None if isinstance(held_out, Unavailable) else held_out[position]
-            alone = self.rows_alone.get(entry["number"])
-            entry["held_out"] = score and {"rmse": score.rmse, "mae": score.mae}
-            entry["rows_alone"] = None if alone is None else len(alone)
-            entry["coefficients"] = self.models[position].coefficients.reset_index().to_dict("records")
-        return {
-            "criterion": self.criterion,
-            "dispersion": self.dispersion,
-            "ranking": ranking,
-            "tests": self.tests.to_dict("records"),
-            "rows_lost": self.rows_lost,
-            "average": {
-                "importance": average.importance.to_dict(),
-                "slopes": average.slopes.reset_index().to_dict("records"),
-            },
-        }
+    def average(self, criterion: str | None = None, offered: Sequence[str] = ()) -> AveragedModel:
+        """All the models, each counted by its weight. `offered` may name predictors that no model took."""
+        name = information_criterion(criterion or self.criterion)
+        weights = np.nan_to_num(self.weighed(name)[1])
+        if not weights.any():
+            raise InputError(f"No model has a value of '{name}': the fit is perfect, or the rows are too few.")
+        return AveragedModel(self.models, weights, offered, own_units=not self.one_scale)
 
 
-def _original_r2(model: Model) -> float:
-    sample = model.sample
-    errors = sample.observed - model.fitted_means
-    about_mean = sample.observed - np.average(sample.observed, weights=sample.weights)
-    return float(1 - np.average(errors**2, weights=sample.weights) / np.average(about_mean**2, weights=sample.weights))
+def _quasi_criterion(model: Model, criterion: str, dispersion: float) -> float:
+    """QAIC, QAICc or QBIC. The plain ones would take the extra noise for evidence. The dispersion is a parameter."""
+    rows, count = len(model.sample), len(model.fit.params) + 1
+    penalty = math.log(rows) * count if criterion == "bic" else 2 * count
+    penalty += small_sample_penalty(count, rows) if criterion == "aicc" else 0
+    return (model.aic - 2 * len(model.fit.params)) / dispersion + penalty
+
+
+def _r2_in_own_units(model: Model) -> float:
+    y, weights = model.sample.observed, model.sample.weights
+    errors, about_mean = y - model.fitted_means, y - np.average(y, weights=weights)
+    return float(1 - np.average(errors**2, weights=weights) / np.average(about_mean**2, weights=weights))
 
 
 def _term_names(model: Model) -> Iterator[str]:

@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 from quasireport.arrays import Floats, r_factor
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.least_squares import fit_rotated
+from quasireport.families.least_squares import LeastSquares, fit_rotated
 from quasireport.families.projection import root_weights
 from quasireport.formulas.conditioning import Conditioner, Polynomial, Spread
 from quasireport.formulas.design import FormulaDesign, polynomials_of
@@ -20,6 +20,7 @@ from quasireport.formulas.parsing import ParsedFormula, naming
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 from quasireport.search import block_rows, triangular_factor
+from quasireport.threads import one_blas_thread
 
 # A factor's cost grows as the square of its width, so past this it takes only formulas that mostly overlap it.
 _SHARED_WIDTH = 80
@@ -34,6 +35,7 @@ class _Entry(NamedTuple):
     """For each column, what is equal only if the values are."""
 
 
+@one_blas_thread()
 def fit_together(
     formulas: Sequence[ParsedFormula], samples: Sequence[Sample], family: Family, covariance: Covariance
 ) -> list[Model]:
@@ -46,7 +48,6 @@ def fit_together(
         for entry in batch:
             with naming(entry.parsed.text):
                 models.append(shared.fitted(entry, family, covariance))
-                models[-1].fit.require_standard_errors()
     return models
 
 
@@ -107,7 +108,7 @@ class _SharedFactor:
         triangle = r_factor(columns) / self._size
         conditioner = Conditioner.from_factor(triangle, spread, laid_out.layout.owners, polynomials)
         design = FormulaDesign(parsed, sample, laid_out, conditioner)
-        if family.likelihood or covariance.kind != "nonrobust":  # these need the rows singly
+        if family != LeastSquares() or covariance.kind != "nonrobust":  # these need the rows singly
             return Model.fitted_to(sample, design, covariance, family)
         basis = solve_triangular(conditioner.triangle, columns.T, trans="T").T
         rotated = np.column_stack([basis, self._factor[:, self._places[sample.response]]])

@@ -1,71 +1,54 @@
-"""Which models are special cases of others, and whether what the larger ones add is more than chance."""
+"""Which models are special cases of others, and whether what the larger ones add is more than chance.
+
+The test is Wald's F with the larger model's standard errors, which with the usual ones is the analysis of variance.
+A likelihood with the usual errors has the likelihood-ratio test, and F is then χ² over its degrees of freedom.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import null_space, qr, solve_triangular
 from scipy.special import chdtrc, fdtrc
 
 from quasireport.arrays import Floats
+from quasireport.families.fit import Fit
 from quasireport.models.model import Model
+from quasireport.threads import one_blas_thread
 
 # What may be left of a column, as a share of its length, once another model's columns have explained it.
 _SPANNED = 1e-7
 
 
-class NestedTest(NamedTuple):
-    """Wald's F test, with the larger model's standard errors. With the usual ones it is the analysis of variance.
-
-    A yes/no response or a count with the usual errors has the likelihood-ratio test, and `f` is χ² / `df`.
-    """
-
-    smaller: int
-    larger: int
-    """Positions among the models."""
-    f: float
-    df: int
-    df_resid: float
-    p: float
-
-
-def nested_tests(models: Sequence[Model]) -> Iterator[NestedTest]:
+@one_blas_thread()
+def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
     """A model is nested in another that spans its columns, however either is spelled."""
-    random = np.random.default_rng(0)
+    random, rows = np.random.default_rng(0), []
     # One random mixture of a model's columns lies in a space only if they all do.
-    probes = np.transpose([model.basis() @ random.normal(size=len(model.fit.params)) for model in models])
-    probes /= np.linalg.norm(probes, axis=0)
-    for larger, model in enumerate(models):
-        narrower = [
-            position
-            for position, other in enumerate(models)
-            if len(other.fit.params) < len(model.fit.params) and other.sample.response == model.sample.response
-        ]
-        if not narrower:
-            continue
+    probes = {name: model.basis() @ random.normal(size=len(model.fit.params)) for name, model in models.items()}
+    for larger, model in models.items():
         q, r = qr(model.basis(), mode="economic")
-        left = np.linalg.norm(probes[:, narrower] - q @ (q.T @ probes[:, narrower]), axis=0)
-        for smaller in np.array(narrower)[left < _SPANNED].tolist():
+        for smaller, other in models.items():
+            probe, added = probes[smaller], len(model.fit.params) - len(other.fit.params)
+            if added <= 0 or other.sample.response != model.sample.response:
+                continue
+            if np.linalg.norm(probe - q @ (q.T @ probe)) >= _SPANNED * np.linalg.norm(probe):
+                continue
             if model.link and model.covariance.kind == "nonrobust":
-                yield NestedTest(smaller, larger, *_likelihood_ratio(models[smaller], model))
+                f = max(other.aic - model.aic + 2 * added, 0.0) / added
             else:
-                within = solve_triangular(r, q.T @ models[smaller].basis())
-                yield NestedTest(smaller, larger, *_wald(model, null_space(within.T).T))
+                f = _wald(model.fit, null_space(solve_triangular(r, q.T @ other.basis()).T).T)
+            df = model.fit.df_inference
+            p = chdtrc(added, f * added) if math.isinf(df) else fdtrc(added, df, f)
+            rows.append((smaller, larger, f, added, df, float(p)))
+    return pd.DataFrame(rows, columns=["smaller", "larger", "f", "df", "df_resid", "p"])
 
 
-def _likelihood_ratio(smaller: Model, larger: Model) -> tuple[float, int, float, float]:
-    count = len(larger.fit.params) - len(smaller.fit.params)
-    statistic = max(smaller.aic - larger.aic + 2 * count, 0.0)
-    return statistic / count, count, math.inf, float(chdtrc(count, statistic))
-
-
-def _wald(model: Model, restrictions: Floats) -> tuple[float, int, float, float]:
-    fit, count = model.fit, len(restrictions)
+def _wald(fit: Fit, restrictions: Floats) -> float:
     excess, covariance = restrictions @ fit.params, restrictions @ fit.covariance @ restrictions.T
     # Clustered errors cannot test more restrictions than there are groups, nor the groups' own effects.
-    if count > fit.df_inference or np.linalg.matrix_rank(covariance, rtol=1e-11, hermitian=True) < count:
-        return math.nan, count, fit.df_inference, math.nan
-    f = float(excess @ np.linalg.solve(covariance, excess)) / count
-    p = chdtrc(count, f * count) if math.isinf(fit.df_inference) else fdtrc(count, fit.df_inference, f)
-    return f, count, fit.df_inference, float(p)
+    if len(excess) > min(fit.df_inference, np.linalg.matrix_rank(covariance, rtol=1e-11, hermitian=True)):
+        return math.nan
+    return float(excess @ np.linalg.solve(covariance, excess)) / len(excess)

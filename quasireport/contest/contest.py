@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from quasireport import display
+from quasireport.comparison import AveragedModel, Comparison, information_criterion
 from quasireport.contest import frames
 from quasireport.contest.front import Front
 from quasireport.contest.likelihood import front_of
@@ -13,7 +14,6 @@ from quasireport.contest.picking import Picks, picked_specification
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
 from quasireport.limits import MAX_BEST_MODELS
-from quasireport.models.averaging import AveragedModel, information_criterion
 from quasireport.models.choice import Criterion, Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.model import Model
@@ -123,12 +123,14 @@ class Contest:
     def best(self, criterion: str = "aicc", count: int = 10, *, max_nonlinearity: float | None = None) -> pd.DataFrame:
         """The `count` best models by a criterion, best first. `weight` is shared among the models listed."""
         named = self.procedures.rule(criterion=criterion).criterion or "aicc"
-        return frames.ranking_frame(self.best_models(named, count, max_nonlinearity=max_nonlinearity), named)
+        compared = Comparison.numbered(self.best_models(named, count, max_nonlinearity=max_nonlinearity), named)
+        (delta, weight), transforms = compared.weighed(), [model.transforms for model in compared.models]
+        return pd.DataFrame(frames.figures_of(compared)).assign(transforms=transforms, delta=delta, weight=weight)
 
     def average(self, criterion: str = "aicc", count: int = 10) -> AveragedModel:
         """The `count` best models by 'aic', 'aicc' or 'bic', averaged with the weights that `best` lists."""
         named = information_criterion(criterion)
-        return AveragedModel.of(self.best_models(named, count), named, self.sample.predictors)
+        return Comparison.numbered(self.best_models(named, count), quasi=True).average(named, self.sample.predictors)
 
     def best_models(
         self, criterion: Criterion, count: int = 1, *, max_nonlinearity: float | None = None
@@ -157,4 +159,4 @@ class Contest:
         """The linear, chosen and most accurate models beside the challengers. Across scales, use `aic_original`."""
         named = {"linear": self.linear, "chosen": model or self.choose(), "most accurate": self.front_models[-1]}
         named |= {f"challenger {number}": rival for number, rival in enumerate(self.challengers, 1)}
-        return frames.comparison_frame(named)
+        return frames.akaike_frame(Comparison(named)).set_axis(pd.Index([*named], name="model"))

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from quasireport.comparison.formulas import fit_formulas
 from quasireport.contest.contest import Contest
 from quasireport.contest.gaps import WORTH_REGAINING, dispensable_predictors
 from quasireport.contest.likelihood import LikelihoodProcedures
@@ -16,6 +17,8 @@ from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import InputError, unknown
 from quasireport.families.choosing import count_if_better, family_and_errors, family_request, for_fitting
+from quasireport.formulas.fitting import callers_namespace
+from quasireport.formulas.parsing import parse
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
@@ -60,25 +63,21 @@ def compete(
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],
         **family_request(options),
     )
-    if formulas := options["challengers"]:
-        from quasireport.contest.challengers import fit_challenger, read_challengers
-        from quasireport.formulas.fitting import callers_namespace, with_sound_errors
-
-        rivals = read_challengers(formulas, table, callers_namespace() if namespace is None else namespace)
-        request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
+    namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
+    rivals = [parse(formula, table, namespace) for formula in dict.fromkeys(options["challengers"])]
+    request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     # A count has no other scale, so a challenger that gives it one asks for least squares.
-    may_count = not formulas or all(isinstance(rival.response.tree, ast.Name) for rival in rivals)
+    may_count = all(isinstance(rival.response.tree, ast.Name) for rival in rivals)
     entered = partial(_entered, table, options=options, may_count=may_count)
     contest = entered(request)
     if dispensable := dispensable_predictors(contest):
         with suppress(InputError):  # the regained rows may hold what the options cannot take, such as a zero to log
             longer = entered(replace(request, dispensable=dispensable))
             contest = longer if len(longer.sample) >= (1 + WORTH_REGAINING) * len(contest.sample) else contest
-    if not formulas:
+    if not rivals:
         return contest
-    procedures = contest.procedures
-    challengers = [fit_challenger(rival, contest.sample, procedures.covariance, procedures.family) for rival in rivals]
-    return Contest(contest.rows, procedures, with_sound_errors(challengers, options))
+    settled: Any = options | {"family": contest.procedures.family.name}
+    return Contest(contest.rows, contest.procedures, fit_formulas(rivals, table, settled, contest.sample))
 
 
 def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, may_count: bool) -> Contest:

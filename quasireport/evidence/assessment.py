@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
 from quasireport.errors import InputError
@@ -37,7 +38,6 @@ from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
 from quasireport.evidence.wording import variants_for
 from quasireport.families.projection import Projection
-from quasireport.formulas.degrees import DegreeComparison
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, checked, takes
 from quasireport.sample.dependence import read_dependence

@@ -3,23 +3,30 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import get_args
 
+from quasireport.comparison import CRITERIA, Comparison
+from quasireport.comparison.degrees import DegreeComparison, degrees_of
 from quasireport.contest import Contest
-from quasireport.contest.frames import ranking_frame
 from quasireport.contest.front import Front
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
+from quasireport.evidence.cross_validation import cross_validate
+from quasireport.evidence.options import Resampling
+from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.results.resampled import Score
 from quasireport.evidence.results.rivals import Difference, Disagreement, NearTies, Winner
-from quasireport.formulas.degrees import DegreeComparison, degrees_of
+from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Choice, Criterion
 from quasireport.models.model import Model
+from quasireport.threads import one_blas_thread
+
+FARTHEST_TIE = 10
+"""A model with a larger Δ has almost no support (Burnham and Anderson)."""
 
 _NEAR_TIES = 8
-_FARTHEST_TIE = 10
 # The near-ties are background, and must not hold up the document.
 _MOST_TIE_NODES = 50_000
 _FURTHER_DEGREES = 2
@@ -61,11 +68,12 @@ class Rivals:
             if (found := self._best(criterion, ceiling)) is None:
                 continue
             best, exact = found
-            if criterion != "r2":
-                # The search gives each predictor one term, so the model under review or a challenger may beat its best.
-                others = [m for m in (own, *self.challengers) if ceiling is None or m.nonlinearity <= ceiling + TIE]
-                best = min([best, *others], key=partial(_loss, criterion, own))
-            lead = 0.0 if best.formula == own.formula else _loss(criterion, own, own) - _loss(criterion, own, best)
+            # The search gives each predictor one term, so the model under review or a challenger may beat its best.
+            others = [m for m in (own, *self.challengers) if criterion != "r2" and _may_win(m, own, criterion, ceiling)]
+            compared = Comparison.numbered([best, *others], criterion)
+            best = compared.named[compared.winner()]
+            behind, ahead = Comparison.numbered([own, best], criterion).losses().tolist()
+            lead = 0.0 if best.formula == own.formula else behind - ahead
             charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
             cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(own.sample))}.get(criterion, math.nan)
             differences = _differences(own, best, self.contest.sample.predictors)
@@ -97,20 +105,17 @@ class Rivals:
         ranking = self._front.ranking(criterion, ceiling, _NEAR_TIES, min(self.budget, _MOST_TIE_NODES))
         if not (models := self._front.models_of(ranking)):
             return NearTies(criterion, ceiling, (), (), (), ranking.exact)
-        far = ranking_frame(models, criterion)["delta"] > _FARTHEST_TIE
+        far = Comparison.numbered(models, criterion).weighed()[0] > FARTHEST_TIE
         models = models[: max(int((~far).sum()), 2)]
-        deltas, weights = (tuple(ranking_frame(models, criterion)[key]) for key in ("delta", "weight"))
+        deltas, weights = map(tuple, Comparison.numbered(models, criterion).weighed())
         return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
 
 
-def _loss(criterion: Criterion, own: Model, model: Model) -> float:
-    """The criterion on the scale of `own`'s response, signed so that less is better. Infinite if it has no meaning."""
-    same = model.sample.response == own.sample.response
-    if criterion in ("r2", "adj-r2"):
-        value = -(model.centred_r2 if criterion == "r2" else model.centred_adj_r2) if same else math.nan
-    else:
-        value = getattr(model, criterion) - (0 if same else 2 * (model.sample.log_jacobian - own.sample.log_jacobian))
-    return math.inf if math.isnan(value) else value
+def _may_win(model: Model, own: Model, criterion: Criterion, ceiling: float | None) -> bool:
+    """Whether it is under the ceiling, and has a figure that can be set against that of the model under review."""
+    comparable = criterion in CRITERIA and not math.isnan(own.aic_original)
+    same_scale = model.sample.response == own.sample.response
+    return (same_scale or comparable) and (ceiling is None or model.nonlinearity <= ceiling + TIE)
 
 
 def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:
@@ -129,6 +134,21 @@ def _reasons(differences: Sequence[Difference], chosen: Model, winner: Model) ->
         "other_transforms": bool(recurved) and not bends_more,
     }
     return tuple(reason for reason, holds in reasons.items() if holds)
+
+
+@one_blas_thread()
+def held_out_scores(
+    comparison: Comparison, contest: Contest | None, resampling: Resampling, seed: int
+) -> list[Score] | Unavailable:
+    """Each model's errors in the same folds. One may be the contest's choice, which is made again in each fold."""
+    first, *others = sorted(comparison.models, key=lambda model: model.choice is None)
+    resampler = Resampler(
+        first, contest if first.choice else None, first.sample.dependence, seed, resampling, (*others,)
+    )
+    if isinstance(found := cross_validate(resampler), Unavailable):
+        return found
+    given = {score.formula: score for score in found.scores}
+    return [found.scores[0] if model is first else given[model.formula] for model in comparison.models]
 
 
 def find_degrees(model: Model) -> DegreeComparison | None:

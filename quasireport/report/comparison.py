@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
-from quasireport.comparison import FormulaComparison
 from quasireport.errors import InputError
 from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.options import ReportOptions, takes
+from quasireport.ranking import FormulaComparison
 from quasireport.report.document import Report
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ class ComparisonReport(Report):
     ) -> None:
         if not isinstance(comparison, FormulaComparison):
             raise InputError("Pass the result of quasireport.compare.")
-        super().__init__(comparison.best_contest or comparison.best, resampling=resampling, command=command, **options)
+        contest = comparison.contest if comparison.best.choice else None
+        super().__init__(contest or comparison.best, resampling=resampling, command=command, **options)
         self.comparison = comparison
 
     @cached_property

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.evidence import assess
-from quasireport.formulas.degrees import DegreeComparison
 from quasireport.language import Language, Text
 from quasireport.models.model import Model
 from quasireport.report.content.builder import build_blocks

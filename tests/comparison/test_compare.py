@@ -98,7 +98,7 @@ def test_nesting_goes_by_span(plots):
 
 def test_held_out_errors_are_in_the_responses_units(plots):
     comparison = qr.compare(["crop ~ dose", "np.log(crop) ~ np.log(dose) + rain"], plots)
-    for rival, score in zip(comparison.rivals, comparison.held_out(qr.Resampling(folds=60)), strict=True):
+    for rival, score in zip(comparison.ranking.itertuples(), comparison.held_out(qr.Resampling(folds=60)), strict=True):
         errors = []
         for row in range(60):
             others = plots.drop(row)

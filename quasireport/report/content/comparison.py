@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from quasireport.comparison import CRITERIA, Comparison
 from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import Winner
-from quasireport.language import Number, Text, as_typed, code, fixed, lines, percent, r_squared, significant
+from quasireport.evidence.rivals import FARTHEST_TIE
+from quasireport.language import Text, as_typed, code, fixed, lines, significant
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import degrees
+from quasireport.report.content.model_tables import Column, figure_columns, models_table, weight_columns
 from quasireport.report.content.study import Section, available
 
 _MOST_COLUMNS = 6
-_ON_ANY_SCALE = ("nonlinearity", "arc_nonlinearity", "aic_original")
-_FARTHEST_TIE = 10
-_LIKELIHOOD = ("aic", "aicc", "bic")
 
 
 class ComparisonSection(Section):
@@ -64,16 +64,6 @@ class ComparisonSection(Section):
             ),
         ]
 
-    def _label(self, key: str) -> Text:
-        return self.study.r2_label if key == "r2" else self.t(f"criterion.{key}")
-
-    def _figure(self, key: str, model: Model) -> Number:
-        if model.sample.response != self.model.sample.response and key not in _ON_ANY_SCALE:
-            return fixed(math.nan)
-        if key in ("r2", "adj_r2"):
-            return r_squared(getattr(model, f"centred_{key}"), 4)
-        return fixed(getattr(model, key), 3 if key.endswith("nonlinearity") else 1)
-
     @property
     def side_by_side(self) -> list[TableBlock]:
         """One column for each distinct model, headed by every role that it has. Too many for a page make two tables."""
@@ -91,12 +81,11 @@ class ComparisonSection(Section):
 
     def _beside(self, name: str, columns: Sequence[tuple[Model, list[Text]]]) -> TableBlock:
         t, study, models = self.t, self.study, [model for model, _ in columns]
-        keys = ["r2", "adj_r2", "nonlinearity", "arc_nonlinearity", *_LIKELIHOOD]
-        keys += ["aic_search", "bic_search"] * bool(self.contest) + ["aic_original"] * any(
-            m.sample.response.transformed for m in models
-        )
-        keys = [key for key in keys if not all(math.isnan(self._figure(key, model).value) for model in models)]
-        rows: list[list[Cell]] = [[self._label(key), *(self._figure(key, m) for m in models)] for key in keys]
+        wanted = ["r2", "adj_r2", "nonlinearity", "arc_nonlinearity", *CRITERIA]
+        wanted += ["aic_search", "bic_search"] * bool(self.contest)
+        wanted += ["aic_original"] * any(model.response_transform for model in models)
+        keys = figure_columns(study, Comparison.numbered(models), *wanted)
+        rows: list[list[Cell]] = [[label, *cells] for label, cells in keys.values()]
         if self.contest:
             terms = {v: [study.terms_of(m)[v] for m in models] for v in study.sample.predictors}
             rows += [[self.names.entry(v), *each] for v, each in terms.items() if len(set(each)) > 1]
@@ -117,7 +106,7 @@ class ComparisonSection(Section):
             self.study.u_note(models) if self.contest else None,
         )
         header = [t("column.criterion"), *(lines(roles, str(t("common.semicolon"))) for _, roles in columns)]
-        marked = [model.formula for model in models].index(self.model.formula) + 1 if self.contest else None
+        marked = 1 + (self._place(models) or 0) if self.contest else None
         title = t("comparison.side_by_side" if self.contest else "comparison.criteria")
         return TableBlock(name, title, header, rows, note, marked_column=marked, sortable=False)
 
@@ -154,101 +143,74 @@ class ComparisonSection(Section):
             sentences.append(t(f"winner.{key}", criterion=self.study.criterion(scored.criterion), **leads))
         return t.sentences(*sentences, unproven)
 
+    def _place(self, models: Sequence[Model]) -> int | None:
+        """That of the model under review."""
+        return next((place for place, model in enumerate(models) if model.formula == self.model.formula), None)
+
     @property
     def challengers(self) -> TableBlock | None:
-        if not (self.contest and self.contest.challengers):
+        if not self.evidence.challengers:
             return None
-        named = [(self.study.role, self.study.contestant)]
-        named += [(self.t("role.challenger", number=n), m) for n, m in enumerate(self.evidence.challengers, 1)]
-        keys = ["r2", "nonlinearity", *(() if math.isnan(self.study.contestant.aic) else ("aic", "bic"))]
-        if len({model.sample.response for _, model in named}) > 1:
-            keys = ["nonlinearity", "aic_original"]
-        rows: list[list[Cell]] = [[role, code(m.formula), *(self._figure(key, m) for key in keys)] for role, m in named]
-        header = [*self.headers("model", "formula"), *map(self._label, keys)]
-        return TableBlock("challengers", self.t("comparison.challengers"), header, rows, marked_row=0)
+        t, compared = self.t, Comparison.numbered([self.study.contestant, *self.evidence.challengers])
+        figures = ("r2", "nonlinearity", "aic", "bic") if compared.one_scale else ("nonlinearity", "aic_original")
+        roles = [self.study.role, *(t("role.challenger", number=n) for n in range(1, len(compared.models)))]
+        columns = [
+            (t("column.model"), roles),
+            (t("column.formula"), [code(model.formula) for model in compared.models]),
+            *figure_columns(self.study, compared, *figures).values(),
+        ]
+        return models_table("challengers", t("comparison.challengers"), columns, None, 0)
 
     @property
     def front(self) -> TableBlock | None:
         if self.contest is None:
             return None
-        t, models, frame = self.t, self.study.front.models, self.study.front.table
-        # Beside a perfect fit, which has no AIC, the others' weights would mislead.
-        scored = bool(frame["aic"].notna().all())
-        rows: list[list[Cell]] = []
-        for index, model in enumerate(models):
-            change = self.study.changes(models[index - 1] if index else self.study.front.linear, model)
-            aic = [fixed(model.aic, 1), fixed(frame["delta_aic"][index], 1), percent(frame["akaike_weight"][index], 1)]
-            rows.append(
-                [
-                    index + 1,
-                    fixed(model.nonlinearity, 3),
-                    r_squared(model.r2, 4),
-                    *(aic if scored else ()),
-                    change or t("comparison.all_linear"),
-                ]
-            )
-        header = [*self.headers("number", "l"), self.study.r2_label]
-        header += [t("criterion.aic"), *self.headers("delta_aic", "weight")] * scored + self.headers("change")
-        formulas = [model.formula for model in models]
-        marked = formulas.index(self.model.formula) if self.model.formula in formulas else None
-        note = t.sentences(
-            t("comparison.off_front" if marked is None else "comparison.marked"),
-            self.study.u_note(models),
-        )
-        title = t("comparison.front" if self.study.front.exact else "comparison.front_unproven")
-        return TableBlock("front", title, header, rows, note, marked_row=marked)
+        t, study, front = self.t, self.study, self.study.front
+        compared, place = Comparison.numbered(front.models), self._place(front.models)
+        changes = map(study.changes, (front.linear, *front.models), front.models)
+        weights = weight_columns(study, compared)
+        columns: list[Column] = [
+            (t("column.number"), [*compared.named]),
+            *figure_columns(study, compared, "nonlinearity", "r2", *["aic"] * bool(weights)).values(),
+            *weights,
+            (t("column.change"), [change or t("comparison.all_linear") for change in changes]),
+        ]
+        note = t.sentences(t(f"comparison.{'off_front' if place is None else 'marked'}"), study.u_note(front.models))
+        title = t("comparison.front" if front.exact else "comparison.front_unproven")
+        return models_table("front", title, columns, note, place)
 
     @property
     def near_ties(self) -> TableBlock | None:
-        t, ties = self.t, available(self.evidence.near_ties)
-        if ties is None or len(ties.models) < 2 or ties.deltas[1] > _FARTHEST_TIE:
+        t, study, ties = self.t, self.study, available(self.evidence.near_ties)
+        if ties is None or len(ties.models) < 2 or ties.deltas[1] > FARTHEST_TIE:
             return None
-        criterion, ceiling, models = ties.criterion, ties.ceiling, ties.models
-        scored = not all(map(math.isnan, ties.deltas))
-        rows: list[list[Cell]] = []
-        for rank, (model, gap, weight) in enumerate(zip(models, ties.deltas, ties.weights, strict=True), 1):
-            figures = [
-                fixed(model.nonlinearity, 3),
-                r_squared(model.r2, 4),
-                *[fixed(gap, 1), percent(weight, 1)] * scored,
-            ]
-            rows.append([rank, *figures, self.study.changes(self.model, model) or self.study.role])
-        behind = t("column.delta", criterion=self.study.criterion(criterion if criterion in _LIKELIHOOD else "aic"))
-        header = [*self.headers("rank", "l"), self.study.r2_label, *[behind, t("column.weight")] * scored]
-        scope, limit = "all" if ceiling is None else "ceiling", significant(ceiling or 0, trim=True)
+        compared = Comparison.numbered(ties.models, ties.criterion)
+        columns: list[Column] = [
+            (t("column.rank"), [*compared.named]),
+            *figure_columns(study, compared, "nonlinearity", "r2").values(),
+            *(weights := weight_columns(study, compared)),
+            (t("column.difference"), [study.changes(self.model, model) or study.role for model in ties.models]),
+        ]
+        scope, limit = "all" if ties.ceiling is None else "ceiling", significant(ties.ceiling or 0, trim=True)
         note = t.sentences(
-            t(f"comparison.ties_{scope}", criterion=self.study.criterion(criterion), ceiling=limit),
-            t("comparison.ties_weights") if scored else None,
+            t(f"comparison.ties_{scope}", criterion=study.criterion(ties.criterion), ceiling=limit),
+            t("comparison.ties_weights") if weights else None,
             None if ties.exact else t("winner.unproven"),
-            self.study.u_note(models),
+            study.u_note(ties.models),
         )
-        marked = next((index for index, model in enumerate(models) if model.formula == self.model.formula), None)
-        return TableBlock("near-ties", t("comparison.near_ties"), [*header, t("column.difference")], rows, note, marked)
+        return models_table("near-ties", t("comparison.near_ties"), columns, note, self._place(ties.models))
 
     @property
     def degrees(self) -> TableBlock | None:
         if (found := self.evidence.degrees) is None:
             return None
-        t = self.t
-        rows: list[list[Cell]] = [
-            [
-                degree,
-                *(self._figure(key, model) for key in ("r2", *_LIKELIHOOD)),
-                significant(model.loo_error, 4),
-                fixed(model.nonlinearity, 3),
-            ]
-            for degree, model in enumerate(found.models, 1)
-        ]
-        header = [
-            t("column.degree"),
-            *(t(f"criterion.{key}") for key in ("r2", *_LIKELIHOOD)),
-            *self.headers("loo", "l"),
-        ]
+        t, degree = self.t, len(self.model.design.coefficients) - 1
+        figures = figure_columns(self.study, found, "r2", *CRITERIA, "loo_error", "nonlinearity")
         best = [t("degrees.by", criterion=self.study.criterion(key), degree=d) for key, d in found.best.items()]
         note = t.sentences(t("degrees.best", choices=t.list(best)) if best else None, t("degrees.note"))
-        own = len(self.model.design.coefficients) - 1
-        same = 0 < own <= len(rows) and math.isclose(found.models[own - 1].r2, self.model.r2)
-        return TableBlock("degrees", t("degrees.title"), header, rows, note, marked_row=own - 1 if same else None)
+        same = degree in found.named and math.isclose(found.named[degree].r2, self.model.r2)
+        columns = [(t("column.degree"), [*found.named]), *figures.values()]
+        return models_table("degrees", t("degrees.title"), columns, note, degree - 1 if same else None)
 
     @cached_property
     def degrees_figure(self) -> FigureBlock | None:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from quasireport.comparison import FormulaComparison
-from quasireport.comparison.comparison import CRITERIA
+from quasireport.comparison import CRITERIA
 from quasireport.evidence import Score, Unavailable
-from quasireport.language import Text, code, fixed, join, p_value, percent, r_squared, see, significant, with_interval
-from quasireport.models.averaging import share_a_scale, weights_from
+from quasireport.language import Text, code, fixed, join, p_value, percent, see, significant, with_interval
+from quasireport.ranking import FormulaComparison
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.rivals import rivals_figure
+from quasireport.report.content.model_tables import Column, column, figure_columns, models_table, weight_columns
 from quasireport.report.content.study import Section
 from quasireport.report.content.tree import DocumentSection
 
@@ -27,10 +27,8 @@ class RankingSection(Section):
     def __init__(self, review: DecisionSection, comparison: FormulaComparison, held_out: list[Score] | Unavailable):
         super().__init__(review.study)
         self._comparison, self._held_out, self._review = comparison, held_out, review
-        self._ranking, self._one_scale = comparison.ranking, share_a_scale(comparison.models)
-        self._numbers = self._ranking["number"].tolist()
-        self._r2 = self._ranking["r2" if self._one_scale else "r2_original"].to_numpy()
-        self._criterion = comparison.criterion_name(self.t)
+        self._ranking, self._numbers, self._r2 = comparison.ranking, [*comparison.named], comparison.comparable("r2")
+        self._criterion = comparison.label(self.t)
 
     def sections(self, content: dict[str, Any]) -> Iterator[DocumentSection]:
         for key in ("ranking", "side_by_side"):
@@ -55,29 +53,24 @@ class RankingSection(Section):
 
     @property
     def table(self) -> TableBlock:
-        t, scores = self.t, self._held_out
+        t, scores, ranking = self.t, self._held_out, self._ranking
+        marks = [t("ranking.recommended") if recommended else "" for recommended in ranking["recommended"]]
         unit = self.names.with_unit(self.study.sample.response.name, t("ranking.held_out"))
-        header = [*self.headers("number", "formula", "coefficients"), t("criterion.r2"), *self.headers("l")]
-        header += [*[unit] * isinstance(scores, list), t("column.delta", criterion=self._criterion), t("column.weight")]
-        rows = [
-            [
-                row["number"],
-                join([t("ranking.recommended") if row["recommended"] else "", code(row["formula"])], " "),
-                row["parameters"],
-                r_squared(self._r2[position]),
-                fixed(row["nonlinearity"], 3),
-                *([significant(scores[position].rmse, 4)] if isinstance(scores, list) else []),
-                fixed(row["delta"], 1),
-                fixed(row["weight"], 3),
-            ]
-            for position, row in enumerate(self._ranking.to_dict("records"))
+        columns: list[Column] = [
+            (t("column.number"), self._numbers),
+            (t("column.formula"), [join(pair, " ") for pair in zip(marks, map(code, ranking["formula"]), strict=True)]),
+            (t("column.coefficients"), ranking["parameters"].tolist()),
+            column(t("criterion.r2"), "r2", self._r2),
+            *figure_columns(self.study, self._comparison, "nonlinearity").values(),
+            *([(unit, [significant(score.rmse, 4) for score in scores])] if isinstance(scores, list) else []),
+            *weight_columns(self.study, self._comparison),
         ]
         note = t.sentences(
             t("ranking.same_rows", n=len(self._comparison.sample)),
-            None if self._one_scale else t("ranking.scales"),
+            None if self._comparison.one_scale else t("ranking.scales"),
             t("ranking.folds") if isinstance(scores, list) else t("ranking.no_folds", reason=scores.words(t)),
         )
-        return TableBlock("ranking", t("ranking.title", criterion=self._criterion), header, rows, note, marked_row=0)
+        return models_table("ranking", t("ranking.title", criterion=self._criterion), columns, note, 0)
 
     @property
     def figure(self) -> FigureBlock | None:
@@ -91,13 +84,11 @@ class RankingSection(Section):
             if scores[least].rmse < 0.98 * scores[0].rmse:
                 errors = {"error": significant(scores[least].rmse), "best": significant(scores[0].rmse)}
                 found["held_out"] = {"number": self._numbers[least], **errors}
-        leaders = {name: int(self._ranking[name].fillna(math.inf).argmin()) for name in CRITERIA}
-        if other := next((name for name, position in leaders.items() if position), None):
-            name = comparison.criterion_name(self.t, other)
-            found["criteria"] = {"criterion": name, "number": self._numbers[leaders[other]]}
+        if other := next((name for name in CRITERIA if comparison.winner(name) != self._numbers[0]), None):
+            found["criteria"] = {"criterion": comparison.label(self.t, other), "number": comparison.winner(other)}
         if comparison.dispersion > 1:
             found["overdispersed"] = {"dispersion": significant(comparison.dispersion)}
-        if any(rival.alone is None for rival in comparison.rivals):
+        if any(model.choice for model in comparison.models):
             found["searched"] = {}
         if comparison.sample.dependence:
             found["dependent"] = {}
@@ -111,33 +102,28 @@ class RankingSection(Section):
 
     @property
     def criteria(self) -> TableBlock:
-        t, header, columns = self.t, self.headers("number"), [self._numbers]
+        t, comparison = self.t, self._comparison
+        columns: list[Column] = [(t("column.number"), self._numbers)]
         for name in CRITERIA:
-            values, label = self._ranking[name].to_numpy(), self._comparison.criterion_name(t, name)
-            header += [label, t("column.delta", criterion=label), t("ranking.weight_column")]
-            figures = zip((values, *weights_from(values)), (1, 1, 3), strict=True)
-            columns += [[fixed(value, decimals) for value in column] for column, decimals in figures]
-        rows = list(zip(*columns, strict=True))
-        return TableBlock("criteria", t("ranking.criteria"), header, rows, t("ranking.criteria_note"), marked_row=0)
+            columns.append(column(comparison.label(t, name), name, self._ranking[name]))
+            columns += weight_columns(self.study, comparison, name)
+        return models_table("criteria", t("ranking.criteria"), columns, t("ranking.criteria_note"), 0)
 
     @property
     def coefficients(self) -> Iterator[TableBlock]:
-        t, rivals, terms = self.t, self._comparison.rivals, self._comparison.estimates
-        shown = rivals[:_MOST_SIDE_BY_SIDE]
-        for places in np.array_split(np.arange(len(shown)), math.ceil(len(shown) / _ACROSS)):
-            group = [shown[place] for place in places]
-            header, numbers = self.headers("term"), [rival.number for rival in group]
-            rows: list[list[Cell]] = [[code(term)] for term in terms]
-            for rival in group:
-                model = t("ranking.model", number=rival.number)
-                header += [model if self._one_scale else join([model, code(rival.model.design.response_name)], ": ")]
-                header += self.headers("std_error")
-                for row, by_number in zip(rows, terms.values(), strict=True):
-                    own = by_number.get(rival.number)
-                    row += [significant(own.estimate), significant(own.std_error, 2)] if own else ["", ""]
-            note = t("ranking.only_best", count=len(shown)) if len(rivals) > len(shown) else None
+        t, comparison, shown = self.t, self._comparison, self._numbers[:_MOST_SIDE_BY_SIDE]
+        note = t("ranking.only_best", count=len(shown)) if len(self._numbers) > len(shown) else None
+        for numbers in map(np.ndarray.tolist, np.array_split(shown, math.ceil(len(shown) / _ACROSS))):
+            terms = {term: own for term, own in comparison.estimates.items() if own.keys() & numbers}
+            columns: list[Column] = [(t("column.term"), [*map(code, terms)])]
+            for number in numbers:
+                scale = "" if comparison.one_scale else code(comparison.named[number].design.response_name)
+                found = [own.get(number) for own in terms.values()]
+                header = join([t("ranking.model", number=number), scale], ": ")
+                columns.append((header, [significant(own.estimate) if own else "" for own in found]))
+                columns.append((t("column.std_error"), [significant(own.std_error, 2) if own else "" for own in found]))
             title = t("ranking.coefficients", numbers=self._listed(numbers))
-            yield TableBlock(f"coefficients-{numbers[0]}", title, header, [row for row in rows if any(row[1:])], note)
+            yield models_table(f"coefficients-{numbers[0]}", title, columns, note, None)
 
     @property
     def tests(self) -> TableBlock:
@@ -165,7 +151,7 @@ class RankingSection(Section):
             if name in slopes.index and slopes["turning"][name] < 0.5:
                 rows[-1][2:] = with_interval(*slopes.loc[name, ["slope", "lower", "upper"]])
         header = [t("column.predictor"), t("ranking.importance"), t("column.slope"), t("ranking.unconditional")]
-        scale = code(self.model.design.response_name if self._one_scale else self.study.sample.response.name)
+        scale = code(self.model.design.response_name if self._comparison.one_scale else self.study.sample.response.name)
         link = t(f"ranking.link.{'odds' if self.model.event else 'rate'}") if self.model.link else scale
         return TableBlock("averaged", t("ranking.averaged"), header, rows, t("ranking.averaged_note", scale=link))
 
@@ -175,7 +161,7 @@ class RankingSection(Section):
         if not len(comparison.rows_lost):
             return None
         alike: dict[tuple[int, ...], list[int]] = {}
-        for number, alone in sorted(comparison.rows_alone.items()):
+        for number, alone in comparison.rows_alone.items():
             alike.setdefault(tuple(np.setdiff1d(alone, comparison.sample.rows).tolist()), []).append(number)
         rows: list[list[Cell]] = [
             [

@@ -10,8 +10,8 @@ import patsy
 import scipy
 import statsmodels
 
-from quasireport.comparison import FormulaComparison
 from quasireport.language import Text, code, join
+from quasireport.ranking import FormulaComparison
 from quasireport.report.content.blocks import Fact
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.script import command_line, loading, refit_script

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from quasireport import datasets
-from quasireport.comparison import FormulaComparison
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Custom, Transform
 from quasireport.errors import InputError
@@ -27,6 +26,7 @@ from quasireport.options import (
     changed,
     declared,
 )
+from quasireport.ranking import FormulaComparison
 from quasireport.sample import Column, Sample
 from quasireport.sample.options import parse_column
 from quasireport.tables import Reading, read_table
@@ -73,7 +73,7 @@ def refit_script(evidence: Evidence, load: str | None, comparison: FormulaCompar
     if comparison:  # the other formulas have a say in the rows
         report, subject = "ComparisonReport", "comparison"
         options = _bearing_on_figures(CompareOptions, {**comparison.options, "challengers": ()})
-        arguments = [[rival.formula for rival in comparison.given], _Verbatim("data"), comparison.criterion]
+        arguments = [[own.text for own in comparison.given.values()], _Verbatim("data"), comparison.criterion]
         steps = [_call("comparison = qr.compare", arguments, options), "model = comparison.best"]
     elif contest:
         variables = {"response": contest.sample.response.name, "predictors": contest.procedures.request.predictors}

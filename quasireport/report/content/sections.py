@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from quasireport.comparison import FormulaComparison
 from quasireport.evidence import Evidence
+from quasireport.ranking import FormulaComparison
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.comparison import ComparisonSection
 from quasireport.report.content.cover import Cover

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from quasireport import display
+from quasireport.comparison import CRITERIA, Comparison
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
 from quasireport.formulas.design import FormulaDesign
@@ -17,15 +18,12 @@ from quasireport.models.model import Model
 from quasireport.sample import Sample, SampleRequest, Table, build_sample
 from quasireport.terms.spelling import Speller
 
-_FIGURES = ("formula", "r2", "adj_r2", "aic", "aicc", "bic", "loo_error")
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class DegreeComparison:
-    """Polynomials of degree 1 upwards in one predictor, fitted on the same rows."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class DegreeComparison(Comparison):
+    """Polynomials of degree 1 upwards in one predictor, fitted on the same rows and named by their degree."""
 
     variable: str
-    models: tuple[Model, ...]
 
     def __repr__(self) -> str:
         return self.table.drop(columns="formula").to_string()
@@ -36,17 +34,17 @@ class DegreeComparison:
     @property
     def table(self) -> pd.DataFrame:
         """By degree. `loo_error` is the mean squared leave-one-out error, NaN if a row cannot be left out."""
-        rows = []
-        for model in self.models:
-            figures = {name: getattr(model, name) for name in _FIGURES}
-            effect = model.effects[self.variable]
-            rows.append(figures | {"nonlinearity": effect.nonlinearity, "turning_points": len(effect.turning_points)})
-        return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1, name="degree"))
+        effects = [model.effects[self.variable] for model in self.models]
+        columns = {name: self.own(name) for name in ("formula", "r2", "adj_r2", *CRITERIA, "loo_error")}
+        return pd.DataFrame(columns, pd.RangeIndex(1, len(effects) + 1, name="degree")).assign(
+            nonlinearity=[effect.nonlinearity for effect in effects],
+            turning_points=[len(effect.turning_points) for effect in effects],
+        )
 
     @property
     def best(self) -> dict[str, int]:
         """The degree that each criterion prefers, where it is defined. A perfect fit wins them all."""
-        criteria = self.table[["aic", "aicc", "bic", "loo_error"]]
+        criteria = self.table[[*CRITERIA, "loo_error"]]
         if self.models[-1].fit.perfect:
             return dict.fromkeys(criteria, len(self.models))
         return {name: int(values.idxmin()) for name, values in criteria.items() if values.notna().any()}
@@ -99,4 +97,4 @@ def degrees_of(sample: Sample, variable: str, max_degree: int) -> DegreeComparis
         models.append(Model.fitted_to(sample, design, Covariance()))
         if models[-1].fit.perfect:
             break
-    return DegreeComparison(variable, tuple(models))
+    return DegreeComparison(dict(enumerate(models, 1)), variable=variable)

@@ -3,67 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from quasireport.arrays import Floats
-from quasireport.errors import InputError
-from quasireport.families.fit import small_sample_penalty
-from quasireport.models.choice import Criterion
 from quasireport.models.model import Model
 from quasireport.models.profiles import average_rows
-from quasireport.options import Option
 from quasireport.sample import Numeric
 
 # A model with less weight moves no figure, so it must not deny a row its prediction either.
 _NEGLIGIBLE = 1e-10
-_CRITERION = Option("", default="aicc", choices=("aic", "aicc", "bic"), hint=str)
-
-
-def weights_from(criterion: Floats) -> tuple[Floats, Floats]:
-    """Each value's distance from the least, and the Akaike weights that follow, among these models only."""
-    if np.isnan(criterion).all():
-        return criterion, criterion
-    delta = criterion - np.nanmin(criterion)
-    support = np.exp(-delta / 2)
-    return delta, support / np.nansum(support)
-
-
-def information_criterion(name: str | None) -> Criterion:
-    return cast(Criterion, _CRITERION.check("criterion", name))
-
-
-def on_own_scale(models: Sequence[Model], criterion: str) -> Floats:
-    """With the Jacobian of each response's transform. One that does not exist cancels among models of one scale."""
-    if (dispersion := shared_dispersion(models)) > 1:
-        return np.array([_quasi(model, criterion, dispersion) for model in models])
-    jacobians = np.array([model.sample.log_jacobian for model in models])
-    shift = np.nan_to_num(jacobians) if share_a_scale(models) else jacobians
-    return np.array([getattr(model, criterion) for model in models]) - 2 * shift
-
-
-def shared_dispersion(models: Sequence[Model]) -> float:
-    """Pearson's, in the largest of some Poisson models whose errors allow for overdispersion. Otherwise 1."""
-    largest = max(models, key=lambda model: len(model.fit.params))
-    found = largest.fit.solution
-    if found is None or not found.distribution.can_overdisperse or largest.covariance.kind == "nonrobust":
-        return 1.0
-    return max(float(found.sample.row_weights @ found.pearson**2) / max(largest.fit.df_resid, 1), 1.0)
-
-
-def _quasi(model: Model, criterion: str, dispersion: float) -> float:
-    """QAIC, QAICc or QBIC. The plain ones would take the extra noise for evidence. The dispersion is a parameter."""
-    rows, count = len(model.sample), len(model.fit.params) + 1
-    price = math.log(rows) * count if criterion == "bic" else 2 * count
-    price += small_sample_penalty(count, rows) if criterion == "aicc" else 0
-    return (model.aic - 2 * len(model.fit.params)) / dispersion + price
-
-
-def share_a_scale(models: Sequence[Model]) -> bool:
-    return len({model.sample.response for model in models}) == 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,16 +24,14 @@ class AveragedModel:
 
     models: tuple[Model, ...]
     weights: Floats
-    predictors: tuple[str, ...]
+    offered: Sequence[str]
+    """Predictors to list even if no model took them."""
+    own_units: bool
+    """Whether slopes are in the response's own units, as they must be if the models differ in its scale."""
 
-    @classmethod
-    def of(cls, models: Sequence[Model], criterion: str, offered: Sequence[str] = ()) -> "AveragedModel":
-        """`offered` may name predictors that no model took."""
-        weights = np.nan_to_num(weights_from(on_own_scale(models, criterion))[1])
-        if not weights.any():
-            raise InputError(f"No model has a value of '{criterion}': the fit is perfect, or the rows are too few.")
-        names = dict.fromkeys([*offered, *(name for model in models for name in _variables(model))])
-        return cls(tuple(models), weights, tuple(names))
+    @property
+    def predictors(self) -> list[str]:
+        return [*dict.fromkeys([*self.offered, *(name for model in self.models for name in _variables(model))])]
 
     def __repr__(self) -> str:
         return f"<Average of {len(self.models):,} models for {self.models[0].sample.response.name}>"
@@ -107,10 +57,10 @@ class AveragedModel:
         below, above = (_margin(weights, values, ends - values, level) for ends in (lower, upper))
         # A mixture's interval lies within those of its parts, and so respects whatever bounds they do.
         ends = {"lower": np.maximum(mean - below, lower.min(axis=0)), "upper": np.minimum(mean + above, upper.max(0))}
-        flags = pd.MultiIndex.from_arrays([one["flag"] for one in each])
-        codes, distinct = flags.factorize()
-        texts = ["; ".join(dict.fromkeys(filter(None, "; ".join(row).split("; ")))) for row in distinct]
-        return pd.DataFrame({"prediction": mean, **ends, "flag": pd.array(texts, "str").take(codes)}, each[0].index)
+        flags = [*zip(*(one["flag"].tolist() for one in each), strict=True)]
+        joined = {row: "; ".join(dict.fromkeys(filter(None, "; ".join(row).split("; ")))) for row in {*flags}}
+        flag = pd.array([joined[row] for row in flags], "str")
+        return pd.DataFrame({"prediction": mean, **ends, "flag": flag}, each[0].index)
 
     @property
     def slopes(self) -> pd.DataFrame:
@@ -121,10 +71,10 @@ class AveragedModel:
         """
         models, weights = self._counted
         numeric = {column.name: column for model in self.models for column in model.design.numeric}
-        own_units, critical = not share_a_scale(self.models), np.array([model.fit.critical for model in models])
+        critical = np.array([model.fit.critical for model in models])
         rows = {}
         for name in filter(numeric.__contains__, self.predictors):
-            values, errors = np.array([_slope(model, numeric[name], own_units) for model in models]).T
+            values, errors = np.array([_slope(model, numeric[name], self.own_units) for model in models]).T
             mean, margin = weights @ values, _margin(weights, values, critical * errors, 0.95)
             turns = [name in model.effects and bool(model.effects[name].turning_points) for model in models]
             error = math.sqrt(weights @ (errors**2 + (values - mean) ** 2))

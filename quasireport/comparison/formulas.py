@@ -1,0 +1,93 @@
+"""An analyst's formulas on the rows that they share: among themselves, or with a contest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from quasireport.arrays import Ints
+from quasireport.comparison.fitting import fit_together
+from quasireport.errors import InputError
+from quasireport.expressions.grammar import shortened
+from quasireport.families.choosing import family_and_errors, family_request, for_fitting
+from quasireport.formulas.fitting import formula_sample, with_sound_errors
+from quasireport.formulas.parsing import ParsedFormula, naming
+from quasireport.models.model import Model
+from quasireport.options import FitOptions
+from quasireport.sample import Sample, Table
+from quasireport.terms.spelling import Speller
+
+
+def sample_of(formula: ParsedFormula, table: Table, options: FitOptions, within: Ints | None = None) -> Sample:
+    reading: Any = {"weights": options["weights"], "columns": options["columns"] or {}, **family_request(options)}
+    return formula_sample(formula, table, within=within, **reading)
+
+
+def fit_formulas(
+    formulas: Sequence[ParsedFormula], table: Table, options: FitOptions, like: Sample | None = None
+) -> list[Model]:
+    """On the rows and the response of `like`, or else on the rows that all can use. Each keeps its own scale."""
+    for own in formulas if like is None else ():
+        if {*own.response.columns} != {*formulas[0].response.columns}:
+            raise _other_response(own, formulas[0].response.text)
+    # One sample serves all formulas with one left side, since reading it costs more than a fit.
+    by_left_side = {own.response.text: own for own in formulas}
+    merged = {left: _with_all_predictors(own, formulas) for left, own in by_left_side.items()}
+    within = None if like is None else like.rows
+    try:
+        read = {left: sample_of(formula, table, options, within) for left, formula in merged.items()}
+    except InputError:
+        for own in formulas:  # one of them may be at fault by itself
+            with naming(own.text):
+                sample_of(own, table, options, within)
+        raise
+    left = formulas[0].response.text if like is None else Speller(like).response
+    like = for_fitting(read[left], options) if like is None else like
+    family, covariance = family_and_errors(like, options)
+    samples = []
+    for own in formulas:
+        sample = read[own.response.text]
+        if not {*own.only_categorical} <= {*merged[own.response.text].only_categorical}:
+            with naming(own.text):  # another formula takes that column as numbers
+                sample = sample_of(own, table, options, like.rows)
+        if sample.response == like.response or np.allclose(sample.y, like.y, rtol=1e-12, atol=0):
+            sample = replace(sample, response=like.response, observed=like.observed)
+        elif not np.allclose(sample.observed, like.observed, rtol=1e-12, atol=0):
+            raise _other_response(own, left)
+        elif family.likelihood or sample.response.outcomes:  # a probability cannot be set against a density
+            raise InputError(
+                f"'{shortened(own.text)}' puts the response on another scale than '{left}', and a yes/no response or "
+                "a count has only one. Drop the transform, or pass --family gaussian."
+            )
+        samples.append(_own_part(sample, own.predictors, like))
+    return with_sound_errors(fit_together(formulas, samples, family, covariance), options)
+
+
+def _with_all_predictors(own: ParsedFormula, formulas: Sequence[ParsedFormula]) -> ParsedFormula:
+    fellows = [other for other in formulas if {*other.response.columns} == {*own.response.columns}]
+    return replace(own, factors={code: factor for other in fellows for code, factor in other.factors.items()})
+
+
+def _own_part(sample: Sample, predictors: list[str], like: Sample) -> Sample:
+    """With these predictors alone, and with all that `like` says of the rows."""
+    numeric, factors = {c.name: c for c in sample.numeric}, {f.name: f for f in sample.factors}
+    return replace(
+        like,
+        response=replace(sample.response, name=like.response.name),
+        y=sample.y,
+        numeric=tuple(numeric[name] for name in predictors if name in numeric),
+        factors=tuple(factors[name] for name in predictors if name in factors),
+        columns={name: sample.columns[name] for name in predictors},
+        options=sample.options,
+        gaps=sample.gaps,
+        left_out=sample.left_out,
+        notices=tuple(notice for notice in sample.notices if notice.column in (sample.response.name, *predictors)),
+    )
+
+
+def _other_response(own: ParsedFormula, left: str) -> InputError:
+    return InputError(
+        f"The left side of '{shortened(own.text)}' is another response than '{left}', so the two cannot be compared. "
+        f"Start it with '{left} ~', or with a logarithm or power of that."
+    )
