@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.counts import count_distribution, predicts_better_as_count
@@ -25,8 +27,22 @@ def for_fitting(sample: Sample, options: FitOptions) -> Sample:
     """With its groups and times, and with its weights as the family counts them."""
     in_order = options["covariance"] == "HAC"
     found = read_dependence(sample.table, sample.rows, options["groups"], options["time"], in_order=in_order)
-    as_given = options["covariance"] == "nonrobust" or not _has_likelihood(sample, options["family"])
-    return replace(sample, dependence=found, weights=sample.weights if as_given else as_rows(sample.weights))
+    sample = replace(sample, dependence=found)
+    if options["robust"] and sample.multiplicity is not None:
+        cause = "frequencies that add up to over 100,000" if sample.sampling_weights is None else "sampling weights"
+        raise InputError(f"A robust fit cannot take {cause}. Drop --robust.")
+    if sample.weights_name is None or not _has_likelihood(sample, options["family"]):
+        return sample
+    precisions = sample.precisions
+    if np.allclose(precisions, precisions.round(), rtol=1e-12, atol=0) and not np.allclose(precisions, 1):
+        raise InputError(
+            f"The weights '{sample.weights_name}' are whole numbers, which can mean two things. If each line stands "
+            "for so many rows, pass --frequencies. If they are the weights of a survey or a case-control study, pass "
+            "--sampling-weights."
+        )
+    # A likelihood would count weights as rows, so their unit must not say how many there are.
+    mean = np.average(precisions, weights=sample.multiplicity)
+    return sample if options["covariance"] == "nonrobust" else replace(sample, weights=sample.row_weights / mean)
 
 
 def as_rows(weights: Floats | None) -> Floats | None:

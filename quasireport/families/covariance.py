@@ -10,18 +10,25 @@ from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.sample import Sample
 
+# A row with more leverage than this decides a coefficient alone.
+_FULL_LEVERAGE = 1 - 1e-13
+
 
 @dataclass(frozen=True)
 class Covariance:
-    """'nonrobust', 'HC1', 'HC3', 'cluster', or 'HAC' with a number of lags."""
+    """'nonrobust', 'HC1', 'HC3', 'cluster', 'survey', or 'HAC' with a number of lags."""
 
     kind: str = "nonrobust"
     lags: int | None = None
 
     @classmethod
     def of(cls, sample: Sample, kind: str | None, lags: int | None) -> "Covariance":
-        """The kind asked for or, by default, the one that the sample's groups or times call for."""
+        """The kind asked for or, by default, the one that the sample's groups, times or sampling weights call for."""
         groups, times = sample.dependence.groups, sample.dependence.times
+        if sample.sampling_weights is not None:
+            if kind == "nonrobust":
+                raise InputError("The usual standard errors do not hold under sampling weights. Drop --covariance.")
+            kind = kind or ("survey" if groups is not None or times is None else "HAC")
         kind = kind or ("cluster" if groups is not None else "nonrobust" if times is None else "HAC")
         if kind == "cluster" and groups is None:
             raise InputError("Clustered standard errors need groups. Name their column with --groups.")
@@ -35,21 +42,49 @@ class Covariance:
         newey_west = min(math.floor(4 * (length / 100) ** (2 / 9)), length - 1)
         return cls(kind, newey_west if lags is None else lags)
 
-    def sandwich(self, sample: Sample, scores: Floats, bread: Floats) -> Floats:
-        """Clustered or HAC, for any estimator with these scores by row and this inverse Hessian."""
+    def sandwich(self, sample: Sample, scores: Floats, bread: Floats, leverage: Floats | float = 0.0) -> Floats:
+        """For any estimator with these weighted scores by row and this inverse Hessian. Only HC3 needs leverages.
+
+        'survey' is Binder's linearisation for units drawn with replacement, as in R's survey package.
+        """
         from statsmodels.stats import sandwich_covariance
 
-        keywords = self.arguments(sample)["cov_kwds"]
-        if self.kind == "cluster":
-            return sandwich_covariance.cov_cluster((scores, bread), keywords["groups"])
-        times = keywords.get("time", np.arange(len(sample)))
-        return sandwich_covariance.cov_nw_groupsum((scores, bread), self.lags, times, use_correction=False)
+        groups, rows, spare = sample.dependence.groups, sample.size, sample.size - len(bread)
+        if self.kind == "HAC":
+            times = self.arguments(sample)["cov_kwds"].get("time", np.arange(len(sample)))
+            return sandwich_covariance.cov_nw_groupsum((scores, bread), self.lags, times, use_correction=False)
+        if groups is not None and self.kind in ("cluster", "survey"):
+            units, sums = int(groups.max()) + 1, np.array([np.bincount(groups, column) for column in scores.T]).T
+            correction = units / (units - 1) * ((rows - 1) / spare if self.kind == "cluster" else 1)
+        else:
+            # A row that stands for f independent ones holds the sum of their scores, and f times their leverage.
+            copies = np.ones(len(sample)) if sample.frequencies is None else sample.frequencies
+            sums = scores / (np.sqrt(copies) * (1 - leverage / copies if self.kind == "HC3" else 1))[:, None]
+            correction = {"HC1": rows / spare, "survey": rows / (rows - 1)}.get(self.kind, 1)
+        return correction * bread @ (sums.T @ sums) @ bread
+
+    def degrees_of_freedom(self, sample: Sample, coefficients: int, usual: float) -> float:
+        """Of the t and F tests. Those of a survey are its sampling units less the coefficients, as in R's svyglm."""
+        units = sample.size if (groups := sample.dependence.groups) is None else int(groups.max()) + 1
+        return float({"cluster": units - 1, "survey": max(units - coefficients, 1)}.get(self.kind, usual))
+
+    def of_weighted_fit(self, sample: Sample, result: Any) -> tuple[Floats, int | None]:
+        """The sandwich of a least-squares fit by statsmodels or, if it has none, NaN and the row that is the cause."""
+        model = result.model
+        leverage = np.einsum("ij,ji->i", model.wexog, model.pinv_wexog)
+        own = leverage if sample.frequencies is None else leverage / sample.frequencies
+        if self.kind == "HC3" and own.max() > _FULL_LEVERAGE:
+            return result.normalized_cov_params * math.nan, int(sample.rows[own.argmax()])
+        return self.sandwich(sample, model.wexog * result.wresid[:, None], result.normalized_cov_params, leverage), None
 
     def arguments(self, sample: Sample) -> dict[str, Any]:
         """For the `fit` of a statsmodels model of the sample's rows."""
         groups, times, order = sample.dependence.groups, sample.dependence.times, sample.dependence.order
         if self.kind == "cluster":
             return {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
+        if self.kind == "survey":  # statsmodels has it only up to a factor for the number of units
+            units = np.arange(len(sample)) if groups is None else groups
+            return {"cov_type": "cluster", "cov_kwds": {"groups": units, "use_correction": False}}
         if self.kind != "HAC" or times is None or order is None:
             return {"cov_type": self.kind}
         if groups is None and (np.abs(np.diff(times)) == 1).all():

@@ -14,11 +14,9 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.distributions import Distribution
 from quasireport.families.family import QuickFit, SolvedRows
 from quasireport.families.fit import Fit
-from quasireport.families.least_squares import row_with_full_leverage
 from quasireport.families.likelihood import FINE, Solution, leverages, maximise
 from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
-from quasireport.sample.outcomes import not_counts
 from quasireport.terms.design import Basis
 
 _FARTHEST = 100.0
@@ -41,32 +39,32 @@ class Generalised:
         result = statsmodels_fit(found, basis)
         params = np.asarray(result.params)
         found = replace(found, params=params, eta=basis @ params + sample.offset)
-        errors, lone_row = result, None
+        matrix, lone_row = result.normalized_cov_params, None
         if covariance.kind != "nonrobust" or found.runaway is not None:
             # At the fit, the working least squares has the same information and scores, and every kind of sandwich.
             working = found.working()
-            model = WLS(working.y, basis, weights=working.weights)
             with np.errstate(divide="ignore", invalid="ignore"):
-                errors = model.fit(use_t=True, **covariance.arguments(sample))
-            lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
-        # A sandwich sees no error in rows whose outcome is certain, so under separation it may only add.
-        matrix = usual = errors.normalized_cov_params
-        if covariance.kind != "nonrobust":
-            matrix = errors.cov_params() if found.runaway is None else _at_least(errors.cov_params(), usual)
-        count, spare = len(params) + found.distribution.parameters, len(sample) - len(params)
+                linearised = WLS(working.y, basis, weights=working.weights).fit()
+                matrix = usual = linearised.normalized_cov_params
+                if covariance.kind != "nonrobust":
+                    matrix, lone_row = covariance.of_weighted_fit(sample, linearised)
+            # A sandwich sees no error in rows whose outcome is certain, so under separation it may only add.
+            if matrix is not usual and found.runaway is not None and not lone_row:
+                matrix = _at_least(matrix, usual)
+        count, spare = len(params) + found.distribution.parameters, sample.size - len(params)
         r2 = 1 - found.deviance / found.null_deviance if found.null_deviance > 0 else math.nan
         return Fit(
             params=params,
-            covariance=matrix * math.nan if lone_row else matrix,
+            covariance=matrix,
             df_resid=float(spare),
-            df_inference=float(errors.df_resid_inference) if covariance.kind == "cluster" else math.inf,
+            df_inference=covariance.degrees_of_freedom(sample, len(params), math.inf),
             variance=found.dispersion,
             rss=found.deviance,
             tss=found.null_deviance,
             r2=max(r2, 0.0) if intercept else r2,
-            adj_r2=1 - (1 - r2) * (len(sample) - 1) / max(spare, 1),
+            adj_r2=1 - (1 - r2) * (sample.size - 1) / max(spare, 1),
             aic=found.loss + 2 * count,
-            bic=found.loss + math.log(len(sample)) * count,
+            bic=found.loss + math.log(sample.effective_size) * count,
             lone_row=lone_row,
             solution=found,
         )
@@ -87,9 +85,11 @@ class Generalised:
 
 
 def likelihood_errors(found: Solution, basis: Floats) -> Covariance:
-    """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or sampling weights."""
-    sampled = not_counts(found.sample.row_weights).any()
-    if not (sampled or (found.distribution.can_overdisperse and overdispersion(found, basis)[2] < LEVEL)):
+    """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or any weights."""
+    if found.sample.sampling_weights is not None:
+        return Covariance("survey")
+    weighted = not np.allclose(found.sample.precisions, 1)
+    if not (weighted or (found.distribution.can_overdisperse and overdispersion(found, basis)[2] < LEVEL)):
         return Covariance()
     return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,14 +30,20 @@ class LeastSquares:
         origin = sample.y_mean if intercept else 0.0
         model = least_squares_model(sample.y - origin, basis, sample.weights, intercept or None)
         with np.errstate(divide="ignore", invalid="ignore"):
-            fit = _kept(sample, model.fit(use_t=True, **covariance.arguments(sample)), origin)
-        lone_row = row_with_full_leverage(sample, model) if covariance.kind == "HC3" else None
-        return replace(fit, covariance=fit.covariance * math.nan, lone_row=lone_row) if lone_row else fit
+            fit = _kept(sample, result := model.fit(), origin)
+            if covariance.kind == "nonrobust":
+                return fit
+            matrix, lone_row = covariance.of_weighted_fit(sample, result)
+        df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid)
+        return replace(fit, covariance=matrix, df_inference=df, lone_row=lone_row)
 
     def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
         """HC3 where the variance is not constant, and the usual ones elsewhere."""
-        plain = (rows.thinned if len(rows.sample) > 200_000 else rows).projection(design)
-        if (test := breusch_pagan(plain.columns.basis, plain.residuals)) is None:
+        if rows.sample.sampling_weights is not None:
+            return Covariance("survey"), math.nan
+        tested = rows.thinned if len(rows.sample) > 200_000 else rows
+        plain = tested.projection(design)
+        if (test := breusch_pagan(plain.columns.basis, plain.residuals, tested.sample.multiplicity)) is None:
             return Covariance(), math.nan
         unequal = test.p < LEVEL and plain.rss > 1e-12 * rows.sample.y_variation
         # HC3 does not exist where a row decides a coefficient alone.
@@ -64,60 +69,41 @@ def fit_rotated(sample: Sample, rotated: Floats) -> Fit:
     """The same fit, with the usual standard errors, at a cost that does not depend on the number of rows.
 
     `rotated` is Qᵀ times the weighted basis and centred response, without the rows that this makes zero. Rotating
-    the rows changes no coefficient and no sum of squares, so statsmodels needs only to be told how many there were.
+    the rows changes no coefficient and no sum of squares.
     """
     # Rotated once more the design is triangular, and needs no singular values. With many levels those take seconds.
     factor, width = r_factor(rotated), rotated.shape[1] - 1
     inverse = dtrtri(factor[:width, :width])[0]
     model = OLS(factor[:, -1], factor[:, :-1], hasconst=True)
-    model.nobs, model.df_model, model.df_resid = float(len(sample)), width - 1.0, float(len(sample) - width)
+    model.df_model = width - 1.0
     model.normalized_cov_params = inverse @ inverse.T
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _kept(sample, _RotatedResults(model, inverse @ factor[:width, -1], sample), sample.y_mean)
-
-
-class _RotatedResults(OLSResults):
-    """The three figures that statsmodels would take from the rows themselves."""
-
-    def __init__(self, model: OLS, params: Floats, sample: Sample) -> None:
-        self._sample = sample
-        super().__init__(model, params, model.normalized_cov_params)
-
-    @property
-    def nobs(self) -> float:
-        return self.model.nobs
-
-    @property
-    def centered_tss(self) -> float:
-        return self._sample.y_variation
-
-    @cached_property
-    def llf(self) -> float:
-        return self.model.loglike(self.params) + self._sample.log_weights / 2
+        result = OLSResults(model, inverse @ factor[:width, -1], model.normalized_cov_params)
+        return _kept(sample, result, sample.y_mean)
 
 
 def _kept(sample: Sample, result: Any, origin: float) -> Fit:
-    perfect = bool(result.ssr <= sample.rounding_rss)
-    likelihood = not perfect  # on a perfect fit it is rounding noise
+    """What depends on the number of rows is counted here, since statsmodels takes every weight for a precision."""
+    rss, width, centred = float(result.ssr), round(result.df_model) + result.model.k_constant, result.model.k_constant
+    perfect, rows, spare = rss <= sample.rounding_rss, sample.effective_size, np.float64(sample.size - width)
+    # On a perfect fit the likelihood is rounding noise.
+    loss = math.nan if perfect else rows * math.log(2 * math.pi * math.e * rss / rows) - sample.log_weights
+    variance = float(rss / rows * sample.size / spare)
+    unexplained = np.divide(rss, sample.y_variation if centred else result.uncentered_tss)
     params = result.params.copy()
     params[0] += origin
     return Fit(
         params=params,
-        covariance=result.cov_params(),
-        df_resid=float(result.df_resid),
-        df_inference=float(getattr(result, "df_resid_inference", result.df_resid)),
-        variance=float(result.scale),
-        rss=float(result.ssr),
+        covariance=variance * result.normalized_cov_params,
+        df_resid=float(spare),
+        df_inference=float(spare),
+        variance=variance,
+        rss=rss,
         tss=sample.y_variation,
-        r2=max(float(result.rsquared), 0.0),
-        adj_r2=float(result.rsquared_adj),
-        aic=float(result.aic) if likelihood else math.nan,
-        bic=float(result.bic) if likelihood else math.nan,
-        centred=bool(result.model.k_constant),
+        r2=max(1 - float(unexplained), 0.0),
+        adj_r2=float(1 - unexplained * (sample.size - centred) / spare),
+        aic=loss + 2 * width,
+        bic=loss + math.log(rows) * width,
+        centred=bool(centred),
         perfect=perfect,
     )
-
-
-def row_with_full_leverage(sample: Sample, model: Any) -> int | None:
-    leverage = np.einsum("ij,ji->i", model.wexog, model.pinv_wexog)
-    return int(sample.rows[leverage.argmax()]) if leverage.max() > 1 - 1e-13 else None

@@ -24,8 +24,9 @@ class VarianceTest(NamedTuple):
     """Of the spread in those two."""
 
 
-def breusch_pagan(basis: Floats, residuals: Floats) -> VarianceTest | None:
+def breusch_pagan(basis: Floats, residuals: Floats, multiplicity: Floats | None = None) -> VarianceTest | None:
     """From the unweighted basis and the weighted residuals. None if the model has no predictor."""
+    residuals = residuals if multiplicity is None else residuals / np.sqrt(multiplicity)
     centred = basis - basis.mean(axis=0)
     centred = centred[:, np.abs(centred).max(axis=0) > 1e-9]
     if centred.shape[1] == 0 or not residuals.any():

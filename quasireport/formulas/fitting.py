@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 from pandas.arrays import BooleanArray
 
 from quasireport.arrays import Ints
@@ -125,12 +124,13 @@ def formula_sample(
     if sample.response.outcomes or sample.response.transformed or exposure or family not in (None, "binomial"):
         return sample
     name = sample.response.name
-    values = Table(pd.DataFrame({name: pd.Series(sample.y, sample.rows - 1).reindex(range(len(table)))}))
+    values = Table({name: sample.y})
+    values.row_numbers = sample.rows
     # The left side is then the event itself, as in I(grade > 2).
     stated = event if event is None or sample.y.min() or sample.y.max() != 1 or not sample.response.derived else None
     if (outcomes := find_outcomes(values, name, stated, required=family is not None)) is None:
         return sample
-    y = outcomes.coded(values, name)[0][sample.rows - 1]
+    y = outcomes.coded(values, name)[0]
     return replace(sample, response=replace(sample.response, outcomes=outcomes), observed=y, y=y)
 
 

@@ -57,6 +57,8 @@ class PreparationOptions(TypedDict, total=False):
         Sequence[str] | Mapping[str, str],
         Option("A new column, as in ratio=cost/fuel. Repeat it.", "NAME=EXPRESSION", default=()),
     ]
+    frequencies: Annotated[str | None, Option("How many rows each line stands for.", "COL")]
+    sampling_weights: Annotated[str | None, Option("The weights of a survey or a case-control study.", "COL")]
 
 
 class ModelOptions(TypedDict, total=False):
@@ -87,12 +89,12 @@ class FamilyOptions(TypedDict, total=False):
 class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOptions, total=False):
     """The keywords of `fit`."""
 
-    weights: Annotated[str | None, Option("The rows' weights: a column, or as in 1/conc**2.", "COL")]
+    weights: Annotated[str | None, Option("The rows' precisions: a column, or as in 1/conc**2.", "COL")]
     covariance: Annotated[
         str | None,
         Option(
             "The kind of standard error. The default follows the groups, the times and the residuals.",
-            choices=("nonrobust", "HC1", "HC3", "HAC", "cluster"),
+            choices=("nonrobust", "HC1", "HC3", "HAC", "cluster", "survey"),
         ),
     ]
     lags: Annotated[int | None, Option("Lags of the HAC standard errors. The default grows with the rows.", "N")]

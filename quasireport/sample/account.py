@@ -8,6 +8,7 @@ from quasireport.language import Language, Text, as_typed, name
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
     "dispensable", "redundant", "too_many", "excluded", "shares_response", "cut_from_response", "rescaled_response",
+    "makes_weights",
 ]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 
@@ -31,6 +32,7 @@ class LeftOut:
             "identifier": f" (--groups '{self.column}')",
             "attached": ". Remove that or, if it is a garbled sign, name the file's --encoding",
             "too_many": ". Choose the predictors with -x",
+            "makes_weights": ". To use it, pass --keep",
             **dict.fromkeys(
                 ("dispensable", "shares_response", "cut_from_response", "rescaled_response"), ". To use it, pass --keep"
             ),

@@ -13,10 +13,11 @@ from quasireport.sample.outcomes import single_outcome
 from quasireport.sample.predictors import read_predictors, with_predictors
 from quasireport.sample.preparing import weights_column
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
-from quasireport.sample.response import on_model_scale, read_exposure, read_response, read_weights, requested_response
+from quasireport.sample.response import on_model_scale, read_exposure, read_response, requested_response
 from quasireport.sample.roles import Read, read_predictor
 from quasireport.sample.sample import Sample
 from quasireport.sample.table import Table
+from quasireport.sample.weights import read_weights, with_sampling_weights
 from quasireport.tables import reading_of
 
 
@@ -24,17 +25,17 @@ def build_sample(table: Table, request: SampleRequest) -> Sample:
     """Rows that the analyst filtered out have no say in anything, not even in the role of a column."""
     if len(table) == 0:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
-    filtered = table.filtered()
+    filtered = table.filtered().expanded()
     if filtered is table:
         return _build(table, request)
     causes = "; ".join(entry.describe() for entry in table.preparation.filters)
-    account = f"Of {len(table):,} rows, the filters leave {len(filtered):,}. They remove {causes}."
-    if len(filtered) < 3:
-        raise InputError(f"There are too few rows. {account} Loosen them.")
+    account = f" Of {table.count():,} rows, the filters leave {filtered.count():,}. They remove {causes}."
+    if causes and len(filtered) < 3:
+        raise InputError(f"There are too few rows.{account} Loosen them.")
     try:
         sample = _build(filtered, request)
     except InputError as error:
-        raise InputError(f"{error} {account}") from error
+        raise InputError(f"{error}{account if causes else ''}") from error
     return replace(sample, table=table, rows=filtered.row_numbers[sample.rows - 1])
 
 
@@ -42,18 +43,25 @@ def _build(table: Table, request: SampleRequest) -> Sample:
     options = {table.find(name): parse_column(name, column) for name, column in request.columns.items()}
     response = requested_response(table.find(request.response), request.response_transform, options)
     weights_name = None if request.weights is None else weights_column(table, request.weights)
-    if weights_name == response.name:
-        raise InputError(f"'{weights_name}' cannot be both the response and the weights. Choose other weights.")
+    sampling_name = table.preparation.sampling_weights_name
+    weighting = [name for name in (weights_name, sampling_name, table.preparation.frequencies_name) if name]
+    if response.name in weighting:
+        raise InputError(f"'{response.name}' cannot be both the response and the weights. Choose other weights.")
+    if len(set(weighting)) < len(weighting):
+        raise InputError(
+            f"'{weighting[1]}' is given as two kinds of weight. "
+            "Keep one of --weights, --frequencies and --sampling-weights."
+        )
     response, observed = read_response(table, response, request)
-    weights = None if weights_name is None else read_weights(table, weights_name)
+    weights = {name: read_weights(table, name) for name in weighting}
 
-    required = [Read(response.name, observed)] + ([Read(weights_name, weights)] if weights_name else [])
+    required = [Read(response.name, observed), *(Read(name, values) for name, values in weights.items())]
     exposure_name = None if request.exposure is None else table.find(request.exposure)
-    if exposure_name in (response.name, weights_name or response.name):
+    if exposure_name in (response.name, *weighting):
         raise InputError(f"'{exposure_name}' cannot be the exposure too. Choose another column.")
     exposure = None if exposure_name is None else read_exposure(table, exposure_name, observed)
     required += [Read(exposure_name, exposure)] if exposure_name else []
-    predictors, left_out = read_predictors(table, request, options, required, yes_no=bool(response.outcomes))
+    predictors, left_out = read_predictors(table, request, options, required, weighting, yes_no=bool(response.outcomes))
     known = {read.name for read in required + predictors}
     for name in dict.fromkeys(request.also_complete):
         if name not in known:
@@ -61,8 +69,8 @@ def _build(table: Table, request: SampleRequest) -> Sample:
             assert isinstance(extra, Read)
             required.append(extra)
     usable = _complete(required + [read for read in predictors if read.name in request.also_complete])
-    if weights is not None:
-        usable &= weights != 0
+    for values in weights.values():
+        usable &= values != 0
     if request.within is not None:
         usable &= np.isin(table.row_numbers, request.within)
     complete, gaps = _complete(predictors), {}
@@ -75,7 +83,7 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         complete = _complete(predictors)
         gaps = {name: int(mask.sum()) for name, mask in masks.items() if name not in gone and mask.any()}
     positions = np.flatnonzero(complete & usable)
-    removed = () if len(positions) == len(table) else _removals(table, required + predictors, weights_name)
+    removed = () if len(positions) == len(table) else _removals(table, required + predictors, weighting)
     if len(positions) < 2:
         causes = f" ({'; '.join(entry.describe() for entry in removed)})" if removed else ""
         raise InputError(
@@ -97,12 +105,16 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         columns={},
         options=options,
         weights_name=weights_name,
-        weights=None if weights is None else weights[positions],
+        weights=None if weights_name is None else weights[weights_name][positions],
         exposure_name=exposure_name,
         exposure=None if exposure is None else exposure[positions],
         removed=removed,
         gaps=gaps,
     )
+    if table.frequencies is not None:
+        sample = replace(sample.weighted_by(table.frequencies[positions]), frequencies=table.frequencies[positions])
+    if sampling_name:
+        sample = with_sampling_weights(sample, weights[sampling_name][positions])
     chosen = request.predictors is not None
     sample = with_predictors(sample, predictors, left_out, chosen=chosen)
     if request.additive:
@@ -126,13 +138,13 @@ def _complete(reads: list[Read]) -> Bools:
     return np.logical_and.reduce([read.present for read in reads])
 
 
-def _removals(table: Table, reads: list[Read], weights_name: str | None) -> tuple[RemovedRows, ...]:
+def _removals(table: Table, reads: list[Read], weighting: list[str]) -> tuple[RemovedRows, ...]:
     entries, reading = [], reading_of(table.frame)
     for read in {read.name: read for read in reads}.values():
         written_na = reading is not None and read.name in reading.na_levels
-        infinite = 0 if read.numbers is None else int(np.isinf(read.numbers).sum())
-        entries.append(RemovedRows(read.name, "missing", int((~read.present).sum()) - infinite, written_na))
+        infinite = 0 if read.numbers is None else table.count(np.isinf(read.numbers))
+        entries.append(RemovedRows(read.name, "missing", table.count(~read.present) - infinite, written_na))
         entries.append(RemovedRows(read.name, "infinite", infinite))
-        if read.name == weights_name:
-            entries.append(RemovedRows(read.name, "zero_weight", int(np.sum(read.numbers == 0))))
+        if read.name in weighting:
+            entries.append(RemovedRows(read.name, "zero_weight", table.count(np.asarray(read.numbers) == 0)))
     return tuple(entry for entry in entries if entry.count)

@@ -8,7 +8,7 @@ import numpy as np
 from quasireport.arrays import Ints
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
-from quasireport.sample.account import LeftOut
+from quasireport.sample.account import LeftOut, LeftOutReason
 from quasireport.sample.leaks import Bands, is_on_another_scale
 from quasireport.sample.options import Column, SampleRequest
 from quasireport.sample.roles import Read, is_constant, missing_code, numbers_the_rows, read_predictor
@@ -17,23 +17,34 @@ from quasireport.sample.table import Levels, Table, level_name
 
 
 def read_predictors(
-    table: Table, request: SampleRequest, options: dict[str, Column], required: list[Read], *, yes_no: bool
+    table: Table,
+    request: SampleRequest,
+    options: dict[str, Column],
+    required: list[Read],
+    weighting: list[str],
+    *,
+    yes_no: bool,
 ) -> tuple[list[Read], list[LeftOut]]:
-    """`required` holds the columns that have another role, the response first."""
+    """`required` holds the columns that have another role, the response first. `weighting` names the weights."""
     taken = [read.name for read in required]
     categorical = {table.find(name) for name in request.categorical}
     categorical |= {name for name, column in options.items() if column.reference is not None}
     excluded = {table.find(name) for name in request.exclude}
+    related: dict[str, LeftOutReason]
     if request.predictors is None:
         names = [name for name in table.names if name not in taken]
         # To say how a column is transformed is to ask for it.
         asked = categorical | {name for name, column in options.items() if column.transform or column.transforms}
         asked |= set(map(table.find, request.keep))
-        related = table.preparation.sharing_values_with(taken[0]) - asked
+        related = dict.fromkeys(table.preparation.sharing_values_with(taken[0]) - asked, "shares_response")
+        sources = {source for name in weighting for source in table.preparation.sources.get(name, ())}
+        # A calibration has no other predictor than the one that its weights are made of.
+        if set(names) - sources - excluded - related.keys():
+            related |= dict.fromkeys(sources - asked, "makes_weights")
         asked |= {column.name for column in table.preparation.derived if table.series(column.name).dtype.kind == "f"}
     else:
         names = list(dict.fromkeys(table.find(name) for name in request.predictors))
-        asked, related = set(names), set()
+        asked, related = set(names), {}
         if taken[0] in names:
             raise InputError(f"'{taken[0]}' is the response and cannot be a predictor too. Remove it.")
         names += [name for name in table.names if name in categorical and name not in names + taken]
@@ -44,7 +55,7 @@ def read_predictors(
     used = 0
     for name in names:
         if name in excluded or name in related:
-            outcomes.append(LeftOut(name, "excluded" if name in excluded else "shares_response"))
+            outcomes.append(LeftOut(name, "excluded" if name in excluded else related[name]))
             continue
         outcomes.append(read_predictor(table, name, categorical=name in categorical, chosen=name in asked))
         used += isinstance(outcomes[-1], Read)

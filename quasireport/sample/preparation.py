@@ -1,6 +1,7 @@
 """The record of what the analyst did to the table before any fit: columns derived, and rows left out."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from quasireport.arrays import Ints
@@ -46,16 +47,23 @@ class Preparation:
     """The positions of the rows that pass the filters. None without filters."""
     options: dict[str, Any] = field(default_factory=dict)
     """The keywords that repeat it."""
+    frequencies_name: str | None = None
+    sampling_weights_name: str | None = None
 
     @property
     def rows_removed(self) -> int:
         return sum(entry.removed for entry in self.filters)
 
-    def sharing_values_with(self, response: str) -> set[str]:
-        """The columns that the response is made from, and those made from either. A lag is another row's value."""
+    @cached_property
+    def sources(self) -> dict[str, set[str]]:
+        """The columns that each derived one is made from, at any remove. A lag is another row's value."""
         made_from: dict[str, set[str]] = {}
         for column in self.derived:
-            sources = column.expression.columns_of_own_row
-            made_from[column.name] = sources.union(*(made_from.get(name, ()) for name in sources))
-        own = {response} | made_from.get(response, set())
-        return own | {name for name, sources in made_from.items() if sources & own}
+            own = column.expression.columns_of_own_row
+            made_from[column.name] = own.union(*(made_from.get(name, ()) for name in own))
+        return made_from
+
+    def sharing_values_with(self, response: str) -> set[str]:
+        """The columns that the response is made from, and those made from either."""
+        own = {response} | self.sources.get(response, set())
+        return own | {name for name, sources in self.sources.items() if sources & own}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from quasireport.options import FitOptions, PreparationOptions, only
 from quasireport.sample.deriving import derive, numeric_columns, with_numbers
 from quasireport.sample.preparation import DerivedColumn, Preparation, RowFilter
 from quasireport.sample.table import Table
+from quasireport.sample.weights import read_frequencies
 
 _DEFINITION = re.compile(r"\s*(?:`([^`]+)`|([^=<>!`]*[^=<>!`\s]))\s*=(?!=)(.*)", re.DOTALL)
 _ROWS = re.compile(r"([0-9]{1,12})(?:[-–]([0-9]{1,12}))?")
@@ -23,29 +24,45 @@ _ROWS = re.compile(r"([0-9]{1,12})(?:[-–]([0-9]{1,12}))?")
 def prepare(data: Any, options: FitOptions) -> Table:
     """Columns are derived from all rows, in the order given. Then rows are dropped, and then the conditions apply."""
     table = Table(data)
-    kept = np.ones(len(table), dtype=bool)
-    filters = [_drop(text, reason, kept) for text, reason in _row_lists(options["drop_rows"])]
-    listed = kept.copy()
+    kept, none = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
+    removals: list[tuple[Literal["drop_rows", "where"], str, Bools, Bools, str | None]] = []
+    for text, reason in _row_lists(options["drop_rows"]):
+        listed = _listed(text, len(table))
+        removals.append(("drop_rows", text, kept & listed, none, reason))
+        kept &= ~listed
     ties = [options["groups"], options["time"]]
     derived: list[DerivedColumn] = []
     for option, name, text, reason in _definitions(options, table):
-        if option == "weights" and (table.has(name) or not re.search(r"[-+*/(<>]", name)):
+        if option != "derive" and (table.has(name) or not re.search(r"[-+*/(<>]", name)):
             continue  # a column, or a misspelled one
         with _naming(f"--{option}" if name == text else f"the derived column '{shortened(name)}'"):
             if table.has(name, exactly=True):
                 raise InputError("The table has a column of that name already. Choose another name.")
             expression = _parsed(text, table, ties)
-            column, table = derive(name, expression, table, numeric_columns(expression, table, listed), reason)
+            column, table = derive(name, expression, table, numeric_columns(expression, table, kept), reason)
         derived.append(column)
     for text, reason in map(split_comment, options["where"]):
         with _naming("--where"):
             expression = _parsed(text, table, ties)
             holds = expression.truth(with_numbers(table, numeric_columns(expression, table, kept)))
-        removed, undefined = int((kept & (holds != 1)).sum()), int((kept & np.isnan(holds)).sum())
-        filters.append(RowFilter("where", text, removed, undefined, reason))
+        removals.append(("where", text, kept & (holds != 1), kept & np.isnan(holds), reason))
         kept &= holds == 1
-    positions = np.flatnonzero(kept) if filters else None
-    table.preparation = Preparation(tuple(derived), tuple(filters), positions, {**only(PreparationOptions, options)})
+    frequencies, sampling = (
+        None if text is None else weights_column(table, text)
+        for text in (options["frequencies"], options["sampling_weights"])
+    )
+    table.frequencies = None if frequencies is None else read_frequencies(table, frequencies, kept)
+    table.preparation = Preparation(
+        derived=tuple(derived),
+        filters=tuple(
+            RowFilter(option, text, table.count(removed), table.count(undefined), reason)
+            for option, text, removed, undefined, reason in removals
+        ),
+        kept=np.flatnonzero(kept) if removals else None,
+        options={**only(PreparationOptions, options)},
+        frequencies_name=frequencies,
+        sampling_weights_name=sampling,
+    )
     return table
 
 
@@ -79,9 +96,11 @@ def _definitions(options: FitOptions, table: Table) -> Iterator[tuple[str, str, 
             if not (found := _DEFINITION.fullmatch(text)):
                 raise InputError(f"--derive needs a name and an expression, as in ratio=cost/fuel, not '{text}'.")
             yield "derive", (found[1] or found[2]).strip(), *split_comment(found[3])
-    if (weights := options["weights"]) is not None and not table.has(weights):
-        text, reason = split_comment(weights)
-        yield "weights", text, text, reason
+    kinds = {"weights": options["weights"], "frequencies": options["frequencies"]}
+    for option, weights in (kinds | {"sampling-weights": options["sampling_weights"]}).items():
+        if weights is not None and not table.has(weights):
+            text, reason = split_comment(weights)
+            yield option, text, text, reason
 
 
 def _row_lists(given: Sequence[str | int]) -> Iterator[tuple[str, str | None]]:
@@ -91,16 +110,15 @@ def _row_lists(given: Sequence[str | int]) -> Iterator[tuple[str, str | None]]:
     yield from (split_comment(item) for item in given if isinstance(item, str))
 
 
-def _drop(text: str, reason: str | None, kept: Bools) -> RowFilter:
-    """Takes the listed rows out of `kept`."""
-    before = int(kept.sum())
+def _listed(text: str, rows: int) -> Bools:
+    listed = np.zeros(rows, dtype=bool)
     for part in re.split(r"[,;\s]+", re.sub(r"\s*([-–])\s*", r"\1", text).strip(", ")):
         found = _ROWS.fullmatch(part)
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-        if not 1 <= first <= last <= len(kept):
+        if not 1 <= first <= last <= rows:
             raise InputError(
                 f"In --drop-rows '{shortened(text)}', '{shortened(part)}' names no row. The table's rows are numbered "
-                f"from 1 to {len(kept):,}. List them as 7,19,30-35, and put any reason after a #."
+                f"from 1 to {rows:,}. List them as 7,19,30-35, and put any reason after a #."
             )
-        kept[first - 1 : last] = False
-    return RowFilter("drop_rows", text, before - int(kept.sum()), reason=reason)
+        listed[first - 1 : last] = True
+    return listed

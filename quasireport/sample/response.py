@@ -1,4 +1,4 @@
-"""Reading the response, and the weights and the exposure that go with it."""
+"""Reading the response, and the exposure that goes with it."""
 
 from dataclasses import replace
 
@@ -66,11 +66,3 @@ def on_model_scale(response: Response, observed: Floats, rows: Ints) -> Floats:
     if not 1e-70 < np.ptp(y) < 1e70:
         raise InputError(f"The response '{response.name}' is too large or small to square. Change its unit.")
     return y
-
-
-def read_weights(table: Table, name: str) -> Floats:
-    weights = read_numbers(table, name, "weights column")
-    if (weights < 0).any():
-        row = table.row_numbers[(weights < 0).argmax()]
-        raise InputError(f"The weight '{name}' is negative in row {row}. Weights must be zero or more.")
-    return weights

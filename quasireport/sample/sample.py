@@ -1,7 +1,7 @@
 """The sample: the rows and columns used, and an account of those that were not."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -85,7 +85,7 @@ class Sample:
 
     table: Table
     rows: Ints
-    """Each row's number in the table, from 1."""
+    """Each row's number in the table, from 1. Rows that one line stands for share its number."""
     response: Response
     observed: Floats
     """The response in its own units."""
@@ -96,7 +96,13 @@ class Sample:
     columns: Columns
     options: Mapping[str, Column]
     weights_name: str | None = None
+    """The column of precisions."""
     weights: Floats | None = None
+    """What a fit weighs each row by: the product of its precision, its frequency and its sampling weight."""
+    frequencies: Floats | None = None
+    """Only where they add up to too many rows to repeat. Otherwise the rows themselves are repeated."""
+    sampling_weights: Floats | None = None
+    """Scaled to add up to the effective sample size."""
     exposure_name: str | None = None
     exposure: Floats | None = None
     dependence: Dependence = field(default_factory=Dependence)
@@ -110,11 +116,43 @@ class Sample:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return f"<Sample of {len(self):,} rows: {self.response.name} on {', '.join(self.predictors)}>"
+        return f"<Sample of {self.size:,} rows: {self.response.name} on {', '.join(self.predictors)}>"
 
     @property
     def rows_read(self) -> int:
-        return len(self.table)
+        return self.table.count()
+
+    @cached_property
+    def size(self) -> int:
+        """The number of rows that were observed, as a document and the degrees of freedom count them."""
+        return len(self) if self.frequencies is None else round(self.frequencies.sum())
+
+    @cached_property
+    def effective_size(self) -> int:
+        """The n of a likelihood and its criteria: so many rows of a simple random sample would say as much."""
+        return len(self) if self.multiplicity is None else max(round(self.multiplicity.sum()), 2)
+
+    @cached_property
+    def multiplicity(self) -> Floats | None:
+        """How many rows each one counts as, in a likelihood or an average over the population. None means one."""
+        if self.frequencies is None or self.sampling_weights is None:
+            return self.sampling_weights if self.frequencies is None else self.frequencies
+        return self.frequencies * self.sampling_weights
+
+    @property
+    def precisions(self) -> Floats:
+        """The weights that say how small a row's error is. Ones if there are none."""
+        return self.row_weights if self.multiplicity is None else self.row_weights / self.multiplicity
+
+    def total(self, values: Floats) -> float:
+        """The sum over the rows, each as often as it counts."""
+        return float(values.sum() if self.multiplicity is None else self.multiplicity @ values)
+
+    def quantiles(self, values: Floats, shares: Sequence[float]) -> list[float]:
+        """Values that occur, with each row as often as it counts."""
+        if self.multiplicity is None:
+            return np.quantile(values, shares, method="nearest").tolist()
+        return np.quantile(values, shares, method="inverted_cdf", weights=self.multiplicity).tolist()
 
     def describe_removals(self) -> str:
         return "; ".join(entry.describe() for entry in self.table.preparation.filters + self.removed)
@@ -146,7 +184,7 @@ class Sample:
     @cached_property
     def median_response(self) -> float:
         """In the response's own units."""
-        return float(np.median(self.observed))
+        return float(np.median(self.observed)) if self.multiplicity is None else self.quantiles(self.observed, [0.5])[0]
 
     @cached_property
     def y_mean(self) -> float:
@@ -167,8 +205,8 @@ class Sample:
 
     @cached_property
     def log_weights(self) -> float:
-        """The sum of their logarithms, which a weighted likelihood includes."""
-        return 0.0 if self.weights is None else float(np.log(self.weights).sum())
+        """The sum of the precisions' logarithms, which a weighted likelihood includes."""
+        return 0.0 if self.weights is None else self.total(np.log(self.precisions))
 
     @cached_property
     def log_jacobian(self) -> float:
@@ -177,7 +215,7 @@ class Sample:
             return 0.0
         with np.errstate(divide="ignore"):
             slopes = self.response.transform.derivative(self.observed + self.response.shift)
-            total = float(np.log(np.abs(slopes)).sum())
+            total = self.total(np.log(np.abs(slopes)))
         return total if np.isfinite(total) else np.nan
 
     @property
@@ -210,16 +248,9 @@ class Sample:
 
     def take(self, positions: Ints) -> "Sample":
         """Some of the rows. Ranges and levels stay those of the whole sample, so that slopes remain comparable."""
-        return replace(
-            self,
-            rows=self.rows[positions],
-            observed=self.observed[positions],
-            y=self.y[positions],
-            columns=self.slice(positions),
-            weights=None if self.weights is None else self.weights[positions],
-            exposure=None if self.exposure is None else self.exposure[positions],
-            dependence=self.dependence.take(positions),
-        )
+        arrays = {each.name: getattr(self, each.name) for each in fields(self)}
+        taken: Any = {name: values[positions] for name, values in arrays.items() if isinstance(values, np.ndarray)}
+        return replace(self, columns=self.slice(positions), dependence=self.dependence.take(positions), **taken)
 
     def thinned(self, most: int) -> "Sample":
         """At most this many rows, evenly spaced."""
@@ -244,7 +275,7 @@ class Sample:
         """The middle half of a numeric predictor's values or, if that is all one value, the least range that is not."""
         x = self.columns[name]
         for tail in (0.25, 0.1, 0.05, 0.01, 0.0):
-            low, high = np.quantile(x, [tail, 1 - tail], method="nearest").tolist()
+            low, high = self.quantiles(x, [tail, 1 - tail])
             if low < high:
                 break
         return low, high

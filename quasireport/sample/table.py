@@ -15,6 +15,8 @@ from quasireport.sample.preparation import Preparation
 from quasireport.tables import parse_numbers
 
 _FEW_CELLS = 500_000
+# Frequencies up to this total become real rows. A larger table is expanded to about the second figure.
+_MOST_EXPANDED, _MINIATURE = 100_000, 20_000
 
 
 class Levels(NamedTuple):
@@ -48,9 +50,16 @@ class Table:
         self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
         self._series: dict[str, pd.Series] = {}
         self.preparation = Preparation()
+        self.frequencies: Floats | None = None
+        """How many rows each line stands for. None means one."""
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def count(self, lines: Bools | None = None) -> int:
+        """The number of rows that these lines, or all, stand for."""
+        lines = np.ones(len(self), dtype=bool) if lines is None else lines
+        return int(lines.sum()) if self.frequencies is None else round(self.frequencies @ lines)
 
     @cached_property
     def row_numbers(self) -> Ints:
@@ -69,10 +78,26 @@ class Table:
 
     def filtered(self) -> "Table":
         """The rows that pass the analyst's filters, under their own numbers."""
-        if (kept := self.preparation.kept) is None:
+        return self if (kept := self.preparation.kept) is None else self._take(kept)
+
+    def expanded(self) -> "Table":
+        """Each line repeated by its frequency, under its own number.
+
+        A huge total gives a miniature, whose lines are repeated in proportion and share their frequency out. A fit
+        that is weighted by those shares is exact, and quantiles and the like are nearly so without any weights.
+        """
+        if self.frequencies is None:
             return self
-        table = Table(self.frame.iloc[kept])
-        table.row_numbers, table.preparation = kept + 1, replace(self.preparation, kept=None)
+        whole = (total := self.frequencies.sum()) <= _MOST_EXPANDED
+        copies = np.ceil(self.frequencies * (1 if whole else _MINIATURE / total)).astype(np.int64)
+        table = self._take(positions := np.repeat(np.arange(len(self)), copies))
+        table.frequencies = None if whole else self.frequencies[positions] / copies[positions]
+        return table
+
+    def _take(self, positions: Ints) -> "Table":
+        table = Table(self.frame.iloc[positions])
+        table.row_numbers, table.preparation = self.row_numbers[positions], replace(self.preparation, kept=None)
+        table.frequencies = None if self.frequencies is None else self.frequencies[positions]
         return table
 
     @cached_property
