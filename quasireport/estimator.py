@@ -44,6 +44,9 @@ class _Estimator(BaseEstimator):
         frame[response] = y
         if weights_name:
             frame[weights_name] = weights
+        # For a classifier, whole numbers count as so many rows.
+        counted = family == "binomial" and weights is not None and not (weights % 1).any()
+        weighting: Any = {"frequencies" if counted else "weights": weights_name}
         given = checked(SelectionOptions, options)
         request = SampleRequest(
             response=response,
@@ -60,9 +63,9 @@ class _Estimator(BaseEstimator):
             response,
             features,
             exclude=aliased,
-            weights=weights_name,
             progress=False,
             family=family,
+            **weighting,
             **options,
         )
         if gaps := [entry for entry in self.contest_.sample.removed if entry.reason != "zero_weight"]:

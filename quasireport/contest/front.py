@@ -95,8 +95,8 @@ class Front:
         """For specifications with every predictor: 1 − R², and AIC."""
         rss, anchor = search.residual_sums(self.problem, choices), self.models[0]
         with np.errstate(divide="ignore", invalid="ignore"):
-            gain = np.where(rss <= anchor.sample.rounding_rss, np.nan, len(self.rows) * np.log(rss / anchor.fit.rss))
-        return rss / self.rows.weighted.y_variation, anchor.aic + gain
+            gain = np.where(rss <= anchor.sample.rounding_rss, np.nan, np.log(rss / anchor.fit.rss))
+        return rss / self.rows.weighted.y_variation, anchor.aic + anchor.sample.effective_size * gain
 
     def _cloud_size(self, limit: int) -> int:
         """A model costs about the cube of its number of numeric predictors."""

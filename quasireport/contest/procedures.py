@@ -158,7 +158,7 @@ class Procedures:
 
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
-        asked = self.options["response_transform"] or ("auto" if self.sample.weights is None else "none")
+        asked = self.options["response_transform"] or ("auto" if self.sample.weights_name is None else "none")
         free = asked == "auto" and not self.sample.response.transformed
         scale = BestScale(
             (curves, *further), self.straightest, self.policy, free, fallback=replace(curves, stiffness=math.inf)

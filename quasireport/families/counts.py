@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from quasireport.arrays import Floats, Ints
 from quasireport.families.distributions import NegativeBinomial, Poisson
 from quasireport.families.likelihood import Solution, left_out, maximise
-from quasireport.families.projection import Orthonormal, Projection, paired, ratio
+from quasireport.families.projection import Orthonormal, Projection, paired, ratio, root_weights
 from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
 from quasireport.sample.outcomes import not_counts
@@ -72,9 +72,10 @@ def predicts_better_as_count(sample: Sample) -> Poisson | None:
     if y.max() > _LARGEST or (y.mean() > _LARGE and np.mean(y == 0) < _FEW_ZEROS):
         return None
     trial = _CountFit.of(sample)
-    y, plain = trial.sample.y, Projection(Orthonormal.of(trial.basis, trial.basis, intercept=True), trial.sample.y)
-    normal = len(y) * math.log(2 * math.pi * math.e * max(plain.rss / len(y), 1e-300))
-    theirs, ours = paired(plain.loo_residuals**2, (y - trial.means) ** 2)
+    rows, root = trial.sample, root_weights(trial.sample)
+    plain = Projection(Orthonormal.of(trial.basis, trial.basis * root[:, None], intercept=True), rows.y * root)
+    normal = rows.effective_size * math.log(2 * math.pi * math.e * max(plain.rss / rows.effective_size, 1e-300))
+    theirs, ours = paired(plain.loo_residuals**2, (root * (rows.y - trial.means)) ** 2)
     better = normal - trial.loss > _CLEAR and not _clearly_worse(ours, theirs)
     return trial.distribution if better else None
 
@@ -119,7 +120,8 @@ def _overstates_variance(wider: Solution) -> bool:
 def _sturdy(wider: Solution, poisson: Solution, lines: Floats) -> bool:
     """A negative binomial heeds large counts little, and so misses them badly where the model's form is off."""
     fits = (maximise(each.sample, each.distribution, lines, each) for each in (wider, poisson))
-    ours, theirs = (Poisson().deviances(fit.sample.y, np.log(_left_out_means(fit, lines))) for fit in fits)
+    y, weights = poisson.sample.y, poisson.sample.row_weights
+    ours, theirs = (weights * Poisson().deviances(y, np.log(_left_out_means(fit, lines))) for fit in fits)
     return not _clearly_worse(ours, theirs)
 
 

@@ -39,6 +39,7 @@ class MeanFunction:
         with np.errstate(all="ignore"):
             medians = response.transform.inverse(fitted)
         weights = np.isfinite(medians) * (1.0 if robustness_weights is None else robustness_weights)
+        weights = weights if sample.multiplicity is None else weights * sample.multiplicity
         observed = float(np.average(sample.observed + response.shift, weights=weights))
         median = float(np.average(np.where(weights > 0, medians, 0), weights=weights))
         if power == 0.5:  # the mean of a square is the square of the mean plus a constant, the variance

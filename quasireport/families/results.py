@@ -14,7 +14,8 @@ def glm_result(sample: Sample, basis: Floats, fit: Fit, family: Any) -> Any:
     """`family` is statsmodels' own. The estimates are not refitted, since they may be Firth's."""
     from statsmodels.genmod.generalized_linear_model import GLM, GLMResults, GLMResultsWrapper
 
-    model = GLM(sample.y, basis, family, exposure=sample.exposure, var_weights=sample.weights)
+    weights = sample.weights if sample.frequencies is None else sample.row_weights / sample.frequencies
+    model = GLM(sample.y, basis, family, exposure=sample.exposure, freq_weights=sample.frequencies, var_weights=weights)
     model.mu = model.predict(fit.params)
     model.scale = model.estimate_scale(model.mu)
     information = -model.hessian(fit.params, scale=1.0, observed=False)

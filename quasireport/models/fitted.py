@@ -96,7 +96,7 @@ class FittedDesign:
 
     @property
     def centred_adj_r2(self) -> float:
-        return 1 - (1 - self.centred_r2) * (len(self.sample) - 1) / self.fit.df_resid
+        return 1 - (1 - self.centred_r2) * (self.sample.size - 1) / self.fit.df_resid
 
     @property
     def aic(self) -> float:
@@ -104,7 +104,7 @@ class FittedDesign:
 
     @property
     def aicc(self) -> float:
-        return self.aic + small_sample_penalty(self.fit.parameters, len(self.sample))
+        return self.aic + small_sample_penalty(self.fit.parameters, self.sample.effective_size)
 
     @property
     def bic(self) -> float:
@@ -126,7 +126,7 @@ class FittedDesign:
 
     @property
     def bic_search(self) -> float:
-        return self.bic + math.log(len(self.sample)) * self._searched_terms
+        return self.bic + math.log(self.sample.effective_size) * self._searched_terms
 
     @cached_property
     def estimates(self) -> tuple[Estimate, ...]:

@@ -62,7 +62,7 @@ class Predictor:
             df_resid=left,
             exposure_name=sample.exposure_name,
             weights_name=sample.weights_name,
-            mean_weight=sample.mean_weight,
+            mean_weight=float(np.average(sample.precisions, weights=sample.multiplicity)),
             missing_codes=sample.missing_codes,
             derived=sample.table.preparation.derived,
         )
@@ -155,7 +155,7 @@ class Predictor:
             mean = family.mean(self.eta(sample))
             slope = np.sqrt(family.variance(mean) * family.information(mean))
             return sample.y - mean, self.variance * family.variance(mean), basis * slope[:, None]
-        weights = np.full(len(sample), self.mean_weight) if sample.weights is None else sample.weights
+        weights = np.full(len(sample), self.mean_weight) if sample.weights_name is None else sample.precisions
         return sample.y - self.eta(sample), self.variance / weights, basis
 
     def _read(self, table: Table, flags: "Flags") -> dict[str, Any]:

@@ -144,6 +144,13 @@ class Sample:
         """The weights that say how small a row's error is. Ones if there are none."""
         return self.row_weights if self.multiplicity is None else self.row_weights / self.multiplicity
 
+    @property
+    def weight_columns(self) -> dict[str, str]:
+        """By the name of the option that gave each."""
+        preparation = self.table.preparation
+        names = {"frequencies": preparation.frequencies_name, "sampling_weights": preparation.sampling_weights_name}
+        return {kind: name for kind, name in {"weights": self.weights_name, **names}.items() if name is not None}
+
     def total(self, values: Floats) -> float:
         """The sum over the rows, each as often as it counts."""
         return float(values.sum() if self.multiplicity is None else self.multiplicity @ values)

@@ -22,7 +22,7 @@ FORMAT = 3
 def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> str:
     """A model, and the contest that it came from if any. `extra` adds top-level keys."""
     sample = model.sample
-    record: dict[str, Any] = {"format": FORMAT, "version": __version__, "rows_used": len(sample)}
+    record: dict[str, Any] = {"format": FORMAT, "version": __version__, "rows_used": sample.size}
     if contest is not None:
         record |= {
             "models": contest.models,
@@ -139,6 +139,7 @@ def _data(sample: Sample) -> dict[str, Any]:
         "response": sample.response.name,
         "predictors": sample.predictors,
         "rows_read": sample.rows_read,
+        **sample.weight_columns,
         "derived": [
             {"name": c.name, "expression": c.text, "rows_removed": sample.rows_lost_to(c.name), "reason": c.reason}
             for c in sample.table.preparation.derived

@@ -158,7 +158,7 @@ class BestByLikelihood(BestBy):
             return entrants.contest(
                 entrants.every(effort, self.ceiling, droppable),
                 lambda working: BestBy.ranking(self, working, budget, leaders),
-                lambda found: self._best(found, len(rows))[:count],
+                lambda found: self._best(found, rows.sample.effective_size)[:count],
                 centres=slice(1),
             )
 

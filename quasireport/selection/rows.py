@@ -78,8 +78,13 @@ class Rows:
 
     @property
     def count(self) -> float:
-        """The number of rows, where a down-weighted one is worth less than a whole one."""
-        return len(self) if self.robustness is None else float(self.robustness.sum())
+        """The effective number of rows, where a down-weighted one is worth less than a whole one."""
+        return self.sample.effective_size if self.robustness is None else float(self.robustness.sum())
+
+    @property
+    def multiplicity(self) -> Floats | None:
+        """How much each row counts in an average. None means that all count alike."""
+        return self.sample.multiplicity if self.robustness is None else self.robustness
 
     @cached_property
     def weighted(self) -> Sample:
@@ -223,7 +228,8 @@ class Rows:
             blocks += [len(candidates.held)] if candidates.held else []
             reusable = self._redrawn and not candidates.held
             factor = self._refactored(candidates) if reusable else self.factor(candidates.layout)
-            return Problem(factor, np.array(blocks, np.int64), candidates.variable, candidates.nonlinearity, len(self))
+            size = self.sample.effective_size
+            return Problem(factor, np.array(blocks, np.int64), candidates.variable, candidates.nonlinearity, size)
 
         return self.memo.get_or_make(candidates, reduced)
 

@@ -33,7 +33,7 @@ class WorkingRows(Rows):
         self._source = copy(rows)
         self._source.memo = Memo()
         residuals = self.sample.y - found.eta + found.sample.offset
-        self._slack = max(len(rows) * found.dispersion - float(self.sample.row_weights @ residuals**2), 0.0)
+        self._slack = max(rows.count * found.dispersion - float(self.sample.row_weights @ residuals**2), 0.0)
 
     def _columns(self, layout: Specification) -> Floats:
         return self.weigh(self._source.basis(layout))

@@ -16,7 +16,6 @@ HERE = Path(__file__).parent
 R = json.loads((HERE / "r_glm.json").read_text())
 CASES = {
     "binomial": ("lapsed", {}),
-    "weighted": ("lapsed", {"weights": "copies"}),
     "poisson": ("claims", {"family": "poisson", "exposure": "years"}),
     "negative": ("calls", {"family": "negative-binomial", "exposure": "years"}),
 }
@@ -108,16 +107,26 @@ def test_overdispersed_poissons_are_ranked_by_qaic(claims, tmp_path):
     assert plain["aic"].tolist() == pytest.approx([fit.aic for fit in fits])
 
 
+def test_frequencies_give_the_estimates_of_r_with_whole_weights(claims):
+    model = fitted(claims, "binomial", frequencies="copies")
+    for ours, theirs in (("estimate", "coefficients"), ("std_error", "errors"), ("p", "p")):
+        assert model.coefficients[ours].tolist() == pytest.approx(R["weighted"][theirs], rel=1e-5)
+    assert [model.aic, model.r2] == pytest.approx([R["weighted"]["aic"], R["weighted"]["explained"]])
+
+
 @pytest.mark.parametrize("unit", [1e-3, 1.5, 999.9])
-def test_the_unit_of_sampling_weights_changes_nothing(claims, unit):
+def test_the_unit_of_fractional_weights_changes_nothing(claims, unit):
     data, formula = claims.assign(copies=claims["copies"] * unit), "lapsed ~ region + age + np.log(value)"
-    for model in (fitted(data, "weighted"), qr.compare([formula, "lapsed ~ 1"], data, weights="copies").best):
+    for model in (
+        qr.fit(formula, data, weights="copies"),
+        qr.compare([formula, "lapsed ~ 1"], data, weights="copies").best,
+    ):
         assert model.coefficients["std_error"].tolist() == pytest.approx(R["weighted"]["HC3"], rel=1e-5)
     weights = ("copies", "copies / mean(copies)")
     ours, theirs = (qr.compete(data, "lapsed", PREDICTORS, weights=w).choose() for w in weights)
     assert ours.aic == pytest.approx(theirs.aic)
     assert "value" in ours.effects
-    as_given = fitted(data, "weighted", covariance="nonrobust").coefficients["std_error"] * unit**0.5
+    as_given = qr.fit(formula, data, weights="copies", covariance="nonrobust").coefficients["std_error"] * unit**0.5
     assert as_given.tolist() == pytest.approx(R["weighted"]["errors"], rel=1e-5)
 
 

@@ -91,7 +91,11 @@ def test_equal_sampling_weights_give_the_criteria_of_no_weights(claims):
 
 def test_the_columns_that_weights_are_made_of_are_left_out(claims):
     data = claims[["lapsed", "age", "w"]]
-    for options in ({"weights": "w/mean(w)"}, {"frequencies": "w // 100"}, {"sampling_weights": "v", "derive": "v=2*w"}):
+    for options in (
+        {"weights": "w/mean(w)"},
+        {"frequencies": "w // 100"},
+        {"sampling_weights": "v", "derive": "v=2*w"},
+    ):
         sample = qr.compete(data, "lapsed", **options).sample
         assert sample.predictors == ["age"]
         assert [(entry.column, entry.reason) for entry in sample.left_out] == [("w", "makes_weights")]

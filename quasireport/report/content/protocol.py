@@ -17,9 +17,8 @@ class DataSection(Section):
         facts = [Fact(t("data.file"), sample.reading.name)] if sample.reading else []
         for key, entries in sample.reading.particulars(t).items() if sample.reading else ():
             facts.append(Fact(t(f"data.{key}"), t.list(entries) if key == "missing" else t.clauses(entries)))
-        facts += [Fact(t("data.rows_read"), sample.rows_read), Fact(t("data.rows_used"), len(sample))]
-        if sample.weights_name is not None:
-            facts.append(Fact(t("data.weights"), name(sample.weights_name)))
+        facts += [Fact(t("data.rows_read"), sample.rows_read), Fact(t("data.rows_used"), sample.size)]
+        facts += [Fact(t(f"data.{kind}"), name(column)) for kind, column in sample.weight_columns.items()]
         if sample.exposure_name is not None:
             facts.append(Fact(t("data.exposure"), name(sample.exposure_name)))
         return facts
