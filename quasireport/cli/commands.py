@@ -213,13 +213,13 @@ def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Ope
     check_outputs(study, open_file, result)
     from quasireport.cli import terminal
     from quasireport.monitoring import validate
-    from quasireport.monitoring.promise import Promise
+    from quasireport.monitoring.reference import ReferencePerformance
     from quasireport.report.monitoring import ValidationReport
 
-    with warnings.catch_warnings(action="ignore"):  # a finding says what format 1 lacks
-        promise = Promise.of(result)
-    _, frame = read_data(study.overridden(categorical=[f.name for f in promise.predictor.design.factors]), flags)
-    validation = validate(promise, frame, **only(ValidateOptions, study.options))
+    with warnings.catch_warnings(action="ignore"):  # a finding says what an older result lacks
+        reference = ReferencePerformance.of(result)
+    _, frame = read_data(study.overridden(categorical=[f.name for f in reference.predictor.design.factors]), flags)
+    validation = validate(reference, frame, **only(ValidateOptions, study.options))
     terminal.tell_removed(validation.sample, validation.new_rows.causes)
     document = ValidationReport(validation, command=command_words(), **only(DocumentOptions, study.options))
     save(document, study.options["output"], open_file)

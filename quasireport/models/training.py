@@ -96,16 +96,19 @@ class TrainingSummary:
 
     @classmethod
     def from_record(cls, record: dict[str, Any], predictor: Predictor) -> "TrainingSummary":
-        """A damaged record raises ValueError, TypeError or LookupError."""
+        """A null figure is unknown, and becomes NaN. A damaged record raises ValueError, TypeError or LookupError."""
+
+        def number(value: Any) -> float:
+            return math.nan if value is None else float(value)
 
         def pair(values: Any) -> tuple[float, float]:
-            mean, deviation = map(float, values)
+            mean, deviation = map(number, values)
             return mean, deviation
 
-        errors = {name: math.nan if value is None else float(value) for name, value in dict(record["errors"]).items()}
+        errors = {name: number(value) for name, value in dict(record["errors"]).items()}
         design = predictor.design
         return cls(
-            rmse=float(record["rmse"]),
+            rmse=number(record["rmse"]),
             errors=ErrorSummary(**errors),  # type: ignore[arg-type]
             response=pair(record["response"]),
             numeric={column.name: pair(record["numeric"][column.name]) for column in design.numeric},

@@ -1,4 +1,4 @@
-"""Whether new errors differ from the promise by more than chance. The fitted rows were a sample too."""
+"""Whether new errors differ from the reference by more than chance. The fitted rows were a sample too."""
 
 import math
 from typing import Literal, NamedTuple
@@ -9,7 +9,7 @@ from scipy.special import fdtrc, stdtr
 from quasireport.arrays import Bools
 from quasireport.families.projection import ratio
 from quasireport.models.training import ErrorSummary
-from quasireport.monitoring.promise import COVERAGE, Promise
+from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
 from quasireport.sample import Sample
 
 ALPHA = 0.015
@@ -20,7 +20,7 @@ _PLAIN = 0.001
 CheckName = Literal["error", "bias", "coverage", "slopes"]
 
 
-class PromiseCheck(NamedTuple):
+class PerformanceCheck(NamedTuple):
     name: CheckName
     size: float
     """The error as a multiple of the promised one, the bias in such errors, the coverage, or the changed slopes."""
@@ -29,44 +29,41 @@ class PromiseCheck(NamedTuple):
     grave: bool = False
 
 
-def check_error(promise: Promise, new: ErrorSummary, rows: int) -> PromiseCheck:
+def check_error(reference: ReferencePerformance, new: ErrorSummary, rows: int) -> PerformanceCheck:
     """An F test, with Box's degrees of freedom for the kurtosis."""
-    old, df = promise.training.errors if promise.training else None, promise.predictor.df_resid
-    usual = old.kurtosis if old else 3.0
+    old, df = reference.training.errors, reference.predictor.df_resid
     # Few rows understate a kurtosis, so the new ones may raise it: at most twofold, or gross errors would pass.
-    pooled = (df * usual + rows * new.kurtosis) / (df + rows)
-    excess = min(max(pooled, usual), 2 * usual) - 1
-    expected = (old.variance_ratio if old else 1.0) * promise.optimism
+    pooled = (df * old.kurtosis + rows * new.kurtosis) / (df + rows)
+    excess = min(max(pooled, old.kurtosis), 2 * old.kurtosis) - 1
+    expected = old.variance_ratio * reference.optimism
     times = new.variance_ratio / expected if expected > 0 else math.nan
     p, size = float(fdtrc(2 * rows / max(excess, 0.1), 2 * df / max(excess, 0.1), times)), math.sqrt(times)
     failed = p < ALPHA and size > 1.05
-    return PromiseCheck("error", size, p, failed, p < _PLAIN and size >= 1.5)
+    return PerformanceCheck("error", size, p, failed, p < _PLAIN and size >= 1.5)
 
 
-def check_bias(promise: Promise, new: ErrorSummary, sample: Sample) -> PromiseCheck:
+def check_bias(reference: ReferencePerformance, new: ErrorSummary, sample: Sample) -> PerformanceCheck:
     """Welch's test of the mean error."""
-    old = promise.training.errors if promise.training else None
-    shift, own, fit = new.mean - (old.mean if old else 0.0), new.mean_std_error**2, new.fit_variance
-    if old:
-        fit = max(fit, old.mean_std_error**2)
-    if old and sample.dependence.groups is None and sample.dependence:  # a short series hides its autocorrelation
-        own = max(own, old.mean_std_error**2 * promise.rows / len(sample))
-    p = welch(shift, (own, new.units - 1), (fit * promise.optimism, promise.df_inference))
-    size = shift / (new.expected * math.sqrt(promise.optimism)) if new.expected > 0 else math.nan
+    old = reference.training.errors
+    shift, own, fit = new.mean - old.mean, new.mean_std_error**2, max(new.fit_variance, old.mean_std_error**2)
+    if sample.dependence.groups is None and sample.dependence:  # a short series hides its autocorrelation
+        own = max(own, old.mean_std_error**2 * reference.rows / len(sample))
+    p = welch(shift, (own, new.units - 1), (fit * reference.optimism, reference.df_inference))
+    size = shift / (new.expected * math.sqrt(reference.optimism)) if new.expected > 0 else math.nan
     failed = p < ALPHA and abs(size) > 0.05
-    return PromiseCheck("bias", size, p, failed, p < _PLAIN and abs(size) >= 1)
+    return PerformanceCheck("bias", size, p, failed, p < _PLAIN and abs(size) >= 1)
 
 
-def check_coverage(promise: Promise, covered: Bools, sample: Sample) -> PromiseCheck:
+def check_coverage(reference: ReferencePerformance, covered: Bools, sample: Sample) -> PerformanceCheck:
     """Beta-binomial, since the true coverage of a fitted interval itself varies about the level."""
     from scipy.stats import betabinom
 
     share, error = ratio(covered.astype(float), np.ones(len(covered)), sample.dependence.clusters)
     design_effect = max(error**2 * (len(covered) - 1) / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
-    rows, df = round(len(covered) / design_effect), promise.predictor.df_resid / design_effect
+    rows, df = round(len(covered) / design_effect), reference.predictor.df_resid / design_effect
     p = float(betabinom.cdf(round(share * rows), rows, COVERAGE * df, (1 - COVERAGE) * df))
     failed = p < ALPHA and share < COVERAGE - 0.02
-    return PromiseCheck("coverage", share, p, failed, p < _PLAIN and share < 0.75)
+    return PerformanceCheck("coverage", share, p, failed, p < _PLAIN and share < 0.75)
 
 
 def welch(difference: float, *parts: tuple[float, float]) -> float:

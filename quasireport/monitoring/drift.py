@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from quasireport.models.training import level_shares, moments
 from quasireport.monitoring.new_rows import NewRows
-from quasireport.monitoring.promise import Promise
+from quasireport.monitoring.reference import ReferencePerformance
 
 # A drift is named when it is both plain and large enough to matter: in standard deviations, or as a share of the rows.
 _ALPHA, _SHIFT, _SHARE = 0.003, 0.25, 0.1
@@ -21,7 +21,7 @@ class Drift(NamedTuple):
     variable: str
     level: str | None
     fitted: float
-    """NaN for a file of format 1, as is the shift."""
+    """NaN if the saved result does not say, as is the shift."""
     new: float
     shift: float
     """In standard deviations of the fitted rows."""
@@ -30,20 +30,20 @@ class Drift(NamedTuple):
     drifted: bool
 
 
-def measure_drift(promise: Promise, rows: NewRows) -> Iterator[Drift]:
-    sample, training = rows.sample, promise.training
-    chance = 1 / len(sample) + 1 / promise.rows
+def measure_drift(reference: ReferencePerformance, rows: NewRows) -> Iterator[Drift]:
+    sample, training = rows.sample, reference.training
+    chance = 1 / len(sample) + 1 / reference.rows
     for column in sample.numeric:
-        old, deviation = training.numeric[column.name] if training else (math.nan, math.nan)
+        old, deviation = training.numeric[column.name]
         new = moments(sample.columns[column.name])[0]
         shift = (new - old) / deviation if deviation > 0 else math.nan
         drifted = abs(shift) > _SHIFT and chdtrc(1, shift**2 / chance) < _ALPHA
         yield Drift(column.name, None, old, new, shift, rows.outside[column.name], bool(drifted))
     for factor in sample.factors:
         now = level_shares(sample.columns[factor.name], len(factor.levels))
-        then = np.array(training.shares[factor.name]) if training else np.full(len(now), np.nan)
-        level = int(np.argmax(np.abs(now - then) if training else now))
-        pooled = (now * len(sample) + then * promise.rows) / (len(sample) + promise.rows)
+        then = np.array(training.shares[factor.name])
+        level = int(np.argmax(np.where(np.isnan(then), now, np.abs(now - then))))
+        pooled = (now * len(sample) + then * reference.rows) / (len(sample) + reference.rows)
         with np.errstate(all="ignore"):
             p = chdtrc(len(now) - 1, np.nansum((now - then) ** 2 / pooled) / chance)
             shift = float((now[level] - then[level]) / np.sqrt(then[level] * (1 - then[level])))

@@ -12,7 +12,7 @@ from quasireport.errors import InputError
 from quasireport.families.choosing import as_rows
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.models.prediction import Predictor
-from quasireport.monitoring.promise import COVERAGE, Promise
+from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
 from quasireport.options import FitOptions
 from quasireport.sample import Column, Sample, Table, prepare
 from quasireport.sample.dependence import Dependence, read_dependence
@@ -45,8 +45,8 @@ class NewRows:
         return _causes(self.sample.table, self.removed)
 
 
-def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
-    predictor, training = promise.predictor, promise.training
+def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOptions) -> NewRows:
+    predictor, training = reference.predictor, reference.training
     prepared = prepare(data, options)
     table, actual, strays = _with_outcomes(predictor, prepared)
     table.preparation = prepared.preparation
@@ -79,10 +79,10 @@ def read_new_rows(promise: Promise, data: Any, options: FitOptions) -> NewRows:
                 f"The error in row {used[absurd][0] + 1} is too large to square. Correct or drop that row."
             )
     columns, weights = predictor.inputs(table)
-    dependence, untied = _dependence(promise, table, used + 1, options)
+    dependence, untied = _dependence(reference, table, used + 1, options)
     untied += (predictor.weights_name,) if predictor.weights_name and weights is None else ()
     weights = None if weights is None else weights[used]
-    labels, units = (training.labels, training.units) if training else ({}, {})
+    labels, units = training.labels, training.units
     sample = Sample(
         table=table,
         rows=used + 1,
@@ -145,11 +145,13 @@ def _with_outcomes(predictor: Predictor, table: Table) -> tuple[Table, Floats, A
     return table, values, np.zeros(len(table), dtype=bool)
 
 
-def _dependence(promise: Promise, table: Table, rows: Any, options: FitOptions) -> tuple[Dependence, tuple[str, ...]]:
+def _dependence(
+    reference: ReferencePerformance, table: Table, rows: Any, options: FitOptions
+) -> tuple[Dependence, tuple[str, ...]]:
     """The study's own groups and times, where the new rows have them. One quarter may well have a single time."""
     names, untied = {"groups": options["groups"], "time": options["time"]}, []
     for kind, given in names.items():
-        if given is None and (name := getattr(promise.training, kind, None)):
+        if given is None and (name := getattr(reference.training, kind)):
             try:
                 read_dependence(table, rows, *((name, None) if kind == "groups" else (None, name)))
                 names[kind] = name

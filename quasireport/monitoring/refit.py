@@ -14,7 +14,7 @@ from quasireport.families.fit import Fit
 from quasireport.families.spanning import Spanning
 from quasireport.models.profiles import average_rows
 from quasireport.monitoring.checks import ALPHA, welch
-from quasireport.monitoring.promise import Promise
+from quasireport.monitoring.reference import ReferencePerformance
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 
@@ -38,12 +38,12 @@ class SlopeChange(NamedTuple):
     changed: bool = False
 
 
-def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
-    predictor = promise.predictor
+def compare_slopes(reference: ReferencePerformance, sample: Sample) -> list[SlopeChange]:
+    predictor = reference.predictor
     basis = predictor.design.basis(sample.columns, len(sample))
     spanning = Spanning.of(basis, intercept=predictor.design.has_intercept)
-    fits, found = _refitted(promise, sample, basis[:, spanning.kept]), []
-    for name, level, contrast, span in _contrasts(promise, sample):
+    fits, found = _refitted(reference, sample, basis[:, spanning.kept]), []
+    for name, level, contrast, span in _contrasts(reference, sample):
         if not np.isfinite(contrast).all():  # ln(a − b) is undefined once a is moved by itself
             continue
         signed, reduced = float(contrast @ predictor.params), spanning.contrast(contrast)
@@ -53,7 +53,7 @@ def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
         # A sandwich sees almost no error in a level with one or two rows, so the wider interval counts.
         fit = max(fits, key=lambda fit: fit.critical * fit.estimate(reduced).std_error)
         new, variance = fit.estimate(reduced), float(contrast @ predictor.covariance @ contrast)
-        parts = (new.std_error**2, fit.df_inference), (variance * promise.optimism, promise.df_inference)
+        parts = (new.std_error**2, fit.df_inference), (variance * reference.optimism, reference.df_inference)
         figures = np.array([signed, new.estimate, new.lower, new.upper]) / span
         found.append(SlopeChange(name, level, *figures.tolist())._replace(p=welch(new.estimate - signed, *parts)))
     tested = sum(not math.isnan(entry.p) for entry in found)
@@ -63,22 +63,22 @@ def compare_slopes(promise: Promise, sample: Sample) -> list[SlopeChange]:
     ]
 
 
-def _refitted(promise: Promise, sample: Sample, basis: Floats) -> list[Fit]:
+def _refitted(reference: ReferencePerformance, sample: Sample, basis: Floats) -> list[Fit]:
     """With the usual standard errors, and with a sandwich, which holds whatever has happened to the variance."""
     if len(sample) < basis.shape[1] + _FEWEST_DF or not basis.size or np.ptp(sample.y) == 0:
         return []
-    predictor, clusters = promise.predictor, sample.dependence.clusters
-    kinds = ["nonrobust"] if promise.robust else ["nonrobust", "HC3" if clusters is None else "cluster"]
+    predictor, clusters = reference.predictor, sample.dependence.clusters
+    kinds = ["nonrobust"] if reference.robust else ["nonrobust", "HC3" if clusters is None else "cluster"]
     sample, intercept = replace(sample, dependence=Dependence(groups=clusters)), predictor.design.has_intercept
     try:
-        fits = [promise.family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
+        fits = [reference.family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
     except InputError:  # most outcomes are equal, which leaves a robust fit nothing to go by
         return []
     return [fit for fit in fits if not fit.lone_row]
 
 
-def _contrasts(promise: Promise, sample: Sample) -> Iterator[tuple[str, str | None, Floats, float]]:
-    design = promise.predictor.design
+def _contrasts(reference: ReferencePerformance, sample: Sample) -> Iterator[tuple[str, str | None, Floats, float]]:
+    design = reference.predictor.design
     some = sample.thinned(_ROWS_AVERAGED)
     for column in design.numeric:
         x = sample.columns[column.name]
@@ -88,6 +88,6 @@ def _contrasts(promise: Promise, sample: Sample) -> Iterator[tuple[str, str | No
     for factor in design.factors:
         # A group's own effect has one cluster behind it, and so no standard error.
         if factor.name != sample.dependence.groups_name:
-            reference, *others = average_rows(design, some, factor.name, range(len(factor.levels)))
+            first, *others = average_rows(design, some, factor.name, range(len(factor.levels)))
             for level, row in zip(factor.levels[1:], others, strict=True):
-                yield factor.name, level, row - reference, 1.0
+                yield factor.name, level, row - first, 1.0

@@ -19,10 +19,10 @@ from quasireport.families.projection import root_weights
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import ErrorSummary, moments
-from quasireport.monitoring.checks import PromiseCheck, check_bias, check_coverage, check_error
+from quasireport.monitoring.checks import PerformanceCheck, check_bias, check_coverage, check_error
 from quasireport.monitoring.drift import Drift, measure_drift
 from quasireport.monitoring.new_rows import NewRows, read_new_rows
-from quasireport.monitoring.promise import COVERAGE, Promise
+from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
 from quasireport.monitoring.refit import SlopeChange, compare_slopes
 from quasireport.monitoring.signals import Signal
 from quasireport.options import FitOptions, ValidateOptions, checked, takes
@@ -39,7 +39,9 @@ _SEVERITIES = ("serious", "caution", "note")
 
 @takes(ValidateOptions)
 def validate(
-    model: Model | Predictor | Promise | str | os.PathLike[str], data: Any, **options: Unpack[ValidateOptions]
+    model: Model | Predictor | ReferencePerformance | str | os.PathLike[str],
+    data: Any,
+    **options: Unpack[ValidateOptions],
 ) -> "ExternalValidation":
     """Set a model's errors on new rows against what its review promised.
 
@@ -47,16 +49,19 @@ def validate(
         model: A model, a loaded result, or the path of a saved one.
         data: A pandas or Polars DataFrame that has the outcomes too.
     """
-    promise, given = model if isinstance(model, Promise) else Promise.of(model), checked(ValidateOptions, options)
+    reference, given = (
+        model if isinstance(model, ReferencePerformance) else ReferencePerformance.of(model),
+        checked(ValidateOptions, options),
+    )
     with one_blas_thread():
-        return ExternalValidation(promise, read_new_rows(promise, data, checked(FitOptions, given)))
+        return ExternalValidation(reference, read_new_rows(reference, data, checked(FitOptions, given)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ExternalValidation:
     """Make one with `quasireport.validate`. The figures are unweighted, and in the response's own units."""
 
-    promise: Promise
+    reference: ReferencePerformance
     new_rows: NewRows
 
     def __repr__(self) -> str:
@@ -102,10 +107,10 @@ class ExternalValidation:
     @cached_property
     def explained(self) -> float:
         """The counterpart of the promised R²: with the review's loss, weights and scale."""
-        promise, predictor, sample = self.promise, self.promise.predictor, self._on_scale
-        if promise.reviewed is None:
+        reference, predictor, sample = self.reference, self.reference.predictor, self._on_scale
+        if reference.reviewed is None:
             return self.r2
-        if promise.reviewed.rescaled:
+        if reference.reviewed.rescaled:
             sample, errors = self.sample.on_scale(Response(sample.response.name)), self._errors
         else:
             errors = predictor.errors(sample)[0]
@@ -114,7 +119,7 @@ class ExternalValidation:
         if predictor.likelihood:
             found = Solution(sample, predictor.likelihood, predictor.params, predictor.eta(sample))
             return 1 - found.deviance / found.null_deviance
-        family, root = promise.family, root_weights(sample)
+        family, root = reference.family, root_weights(sample)
         null = root * (sample.y - family.baseline(sample))
         return float(1 - family.losses(root * errors, null).sum() / family.losses(null, null).sum())
 
@@ -135,19 +140,19 @@ class ExternalValidation:
     @cached_property
     def calibration(self) -> Calibration | None:
         """For a yes/no response or a count: the deviance, any log loss and AUC, and outcomes by prediction."""
-        predictor, sample = self.promise.predictor, self._on_scale
+        predictor, sample = self.reference.predictor, self._on_scale
         if not (predictor.likelihood and len(sample)):
             return None
         return calibrate(sample, predictor.likelihood, predictor.eta(sample), predictor.variance)
 
     @cached_property
     def drifts(self) -> tuple[Drift, ...]:
-        return tuple(measure_drift(self.promise, self.new_rows))
+        return tuple(measure_drift(self.reference, self.new_rows))
 
     @cached_property
     @one_blas_thread()
     def slope_changes(self) -> tuple[SlopeChange, ...]:
-        return tuple(compare_slopes(self.promise, self._on_scale)) if len(self._on_scale) else ()
+        return tuple(compare_slopes(self.reference, self._on_scale)) if len(self._on_scale) else ()
 
     @property
     def drift(self) -> pd.DataFrame:
@@ -159,17 +164,17 @@ class ExternalValidation:
 
     @cached_property
     @one_blas_thread()
-    def checks(self) -> dict[str, PromiseCheck]:
+    def checks(self) -> dict[str, PerformanceCheck]:
         """Those that the rows allow."""
-        promise, sample, found = self.promise, self._on_scale, []
+        reference, sample, found = self.reference, self._on_scale, []
         if len(sample) > 1:
-            errors = ErrorSummary.of(promise.predictor, sample, robust=bool(promise.robust), fitted=False)
-            found += [check_error(promise, errors, len(sample)), check_bias(promise, errors, sample)]
-        if not (promise.robust or math.isnan(self.coverage)):  # a robust fit makes no claim about outliers
-            found.append(check_coverage(promise, self.covered, self.sample))
+            errors = ErrorSummary.of(reference.predictor, sample, robust=bool(reference.robust), fitted=False)
+            found += [check_error(reference, errors, len(sample)), check_bias(reference, errors, sample)]
+        if not (reference.robust or math.isnan(self.coverage)):  # a robust fit makes no claim about outliers
+            found.append(check_coverage(reference, self.covered, self.sample))
         if tested := [entry.p for entry in self.slope_changes if not math.isnan(entry.p)]:
             changed = sum(entry.changed for entry in self.slope_changes)
-            found.append(PromiseCheck("slopes", changed, min(min(tested) * len(tested), 1.0), changed > 0))
+            found.append(PerformanceCheck("slopes", changed, min(min(tested) * len(tested), 1.0), changed > 0))
         return {check.name: check for check in found if not math.isnan(check.p)}
 
     @cached_property
@@ -178,19 +183,19 @@ class ExternalValidation:
         return tuple(sorted(self._signals(), key=lambda signal: _SEVERITIES.index(signal.severity)))
 
     def _signals(self) -> Iterator[Signal]:
-        promise, rows, count = self.promise, self.new_rows, self.rows_used
+        reference, rows, count = self.reference, self.new_rows, self.rows_used
         changed = tuple(dict.fromkeys(entry.variable for entry in self.slope_changes if entry.changed))
         # The tests are on the model's scale, and the reader is told the figure that the table shows.
         shown = {"error": self.rmse, "bias": self.bias}
         for check in self.checks.values():
-            size = shown.get(check.name, math.nan) / (promise.rmse or math.nan)
+            size = shown.get(check.name, math.nan) / (reference.rmse or math.nan)
             size = size if (size > 1 if check.name == "error" else size * check.size > 0) else check.size
             kind = check.name if check.name != "bias" else "too_low" if check.size > 0 else "too_high"
             if check.failed:
                 yield Signal(kind, "serious" if check.grave else "caution", size, changed * (kind == "slopes"))
-            elif check.name == "error" and self.rmse > _LARGER * promise.rmse > 0:
-                # Chance may explain twice the promised error, but nobody could plan on that promise any more.
-                times = self.rmse / promise.rmse
+            elif check.name == "error" and self.rmse > _LARGER * reference.rmse > 0:
+                # Chance may explain twice the promised error, but nobody could plan on it any more.
+                times = self.rmse / reference.rmse
                 yield Signal("larger", "caution" if times >= 2 else "note", times)
         if off_scale := count - len(self._on_scale):
             yield Signal("off_scale", "caution", off_scale)
@@ -200,7 +205,7 @@ class ExternalValidation:
             yield Signal("few_rows", "caution", count)
         if self._are_the_fitted_rows:
             yield Signal("same_rows", "caution")
-        if promise.rejected:
+        if reference.rejected:
             yield Signal("rejected", "caution")
         if drifted := tuple(entry.variable for entry in self.drifts if entry.drifted):
             yield Signal("drift", "note", variables=drifted)
@@ -208,13 +213,13 @@ class ExternalValidation:
             yield Signal("outside", "note", variables=outside)
         if rows.untied:
             yield Signal("untied", "note", variables=rows.untied)
-        if promise.training is None:
-            yield Signal("format_1", "note")
+        if math.isnan(reference.training.response[0]):
+            yield Signal("no_summary", "note")
 
     @property
     def _are_the_fitted_rows(self) -> bool:
-        training, sample = self.promise.training, self.sample
-        if training is None or len(sample) != self.promise.rows:
+        training, sample = self.reference.training, self.sample
+        if len(sample) != self.reference.rows:
             return False
         # Different yes/no rows can have the same mean and variance, so the error has to agree too.
         same_error = sample.response.outcomes is None or math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
@@ -225,13 +230,14 @@ class ExternalValidation:
         return verdict_of({signal.severity for signal in self.findings})
 
     def to_json(self) -> str:
-        promise, sample, reading = self.promise, self.sample, self.sample.reading
-        promised = {"source": "held_out" if promise.held_out else "fit", "rows": promise.rows, "coverage": COVERAGE}
+        reference, sample, reading = self.reference, self.sample, self.sample.reading
+        promised = {"source": "held_out" if reference.held_out else "fit", "rows": reference.rows, "coverage": COVERAGE}
         return saved.dumps(
-            {"version": __version__, "formula": promise.predictor.formula, "verdict": self.verdict}
+            {"version": __version__, "formula": reference.predictor.formula, "verdict": self.verdict}
             | {name: getattr(self, name) for name in FIGURES}
             | {
-                "promised": promised | {name: getattr(promise, name) for name in ("rmse", "mae", "auc", "r2", "loss")},
+                "promised": promised
+                | {name: getattr(reference, name) for name in ("rmse", "mae", "auc", "r2", "loss")},
                 "explained": self.explained,
                 "findings": [signal._asdict() | {"description": signal.describe()} for signal in self.findings],
                 "checks": [check._asdict() for check in self.checks.values()],

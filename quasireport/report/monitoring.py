@@ -49,7 +49,7 @@ class ValidationReport(Writable):
     @property
     def _inputs(self) -> list[str]:
         reading = self.validation.sample.reading
-        return [path for path in (reading and reading.path, self.validation.promise.path) if path]
+        return [path for path in (reading and reading.path, self.validation.reference.path) if path]
 
     def json(self) -> str:
         return self.validation.to_json()

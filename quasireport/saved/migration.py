@@ -22,6 +22,21 @@ def _from_format_1(record: dict[str, Any], path: str | os.PathLike[str]) -> None
     if transformed := prediction["response"]["power"] != 1:
         warnings.warn(f"'{path}' has format 1, so it predicts the median of the response, not its mean.", stacklevel=4)
     # Its held-out error is the mean loss, whose root is the RMSE only under plain least squares.
+    rmse, rows = None, record["rows_used"]
     if not (transformed or prediction["weights"] or "robust" in record):
+        rmse = math.sqrt(prediction["variance"] * prediction["df_resid"] / max(rows, 1))
         for score in record.get("evidence", {}).get("validation", {}).get("scores", ()):
             score.setdefault("rmse", score["error"] and math.sqrt(score["error"]))
+    # It has no summary of its rows. Their errors are taken as normal and independent, and the rest is unknown.
+    errors = {"mean": 0, "mean_std_error": 0, "variance_ratio": 1, "kurtosis": 3, "units": rows}
+    record["training"] = {
+        "rmse": rmse,
+        "errors": errors | {"fit_variance": None, "expected": None},
+        "response": [None, None],
+        "numeric": {term["variable"]: [None, None] for term in prediction["terms"]},
+        "shares": {factor["name"]: [None] * len(factor["levels"]) for factor in prediction["factors"]},
+        "groups": None,
+        "time": None,
+        "labels": {},
+        "units": {},
+    }

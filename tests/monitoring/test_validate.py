@@ -38,7 +38,7 @@ def test_figures_are_those_of_statsmodels(random):
     assert (found.rows_used, found.bias, found.rmse) == pytest.approx((50, errors.mean(), np.sqrt(np.mean(errors**2))))
     assert found.r2 == pytest.approx(1 - np.mean(errors**2) / new.y.var(ddof=0))
     assert found.coverage == new.y.between(frame["obs_ci_lower"], frame["obs_ci_upper"]).mean()
-    assert found.promise.rmse == pytest.approx(np.sqrt(fit.ssr / 80 * 85 / 75))
+    assert found.reference.rmse == pytest.approx(np.sqrt(fit.ssr / 80 * 85 / 75))
     chord = np.ptp(np.log(new.a)) / np.ptp(new.a)
     for column, theirs in (("signed", fit.params), ("refit", refit.params)):
         expected = [theirs["np.log(a)"] * chord, *theirs[["b", "site[T.q]", "site[T.r]"]]]
@@ -79,7 +79,7 @@ def test_extrapolation_does_not_excuse_large_errors(random):
         return pd.DataFrame({"x": x, "y": x + random.normal(size=len(x))})
 
     found = qr.validate(qr.fit("y ~ x + I(x**2)", line(random.random(40))), line(30 + random.random(40)))
-    assert found.rmse > 3 * found.promise.rmse
+    assert found.rmse > 3 * found.reference.rmse
     assert (found.verdict, found.drift["outside"][0]) == ("do_not_use", 40)
 
 
@@ -145,7 +145,7 @@ def test_the_promised_share_is_that_of_the_first_page(random, tmp_path, kind):
     report = qr.Report(subject, resampling=qr.Resampling(draws=40))
     report.save(tmp_path / "result.json")
     found, model = qr.validate(tmp_path / "result.json", new), report.evidence.model
-    assert found.promise.r2 == report.evidence.validation.chosen.r2
+    assert found.reference.r2 == report.evidence.validation.chosen.r2
     assert (model.response_transform is not None) == (kind in ("logarithm", "rescaled"))
 
     predicted = model.predict(new)
@@ -159,7 +159,7 @@ def test_the_promised_share_is_that_of_the_first_page(random, tmp_path, kind):
     else:
         expected = metrics.r2_score(new.y, predicted["prediction"], sample_weight=new.a if options else None)
     assert found.explained == pytest.approx(expected)
-    assert f"{found.promise.r2:.3f}" in qr.ValidationReport(found).html()
+    assert f"{found.reference.r2:.3f}" in qr.ValidationReport(found).html()
 
 
 def test_what_cannot_confirm_a_model_does_not_pass(random):
@@ -182,9 +182,35 @@ def test_absent_weights_are_told(random):
     assert kinds(qr.validate(model, rows(random, 50).drop(columns="a")))["untied"] == ("a",)
 
 
+def test_one_slope_among_many_needs_stronger_evidence_to_have_changed(random):
+    def table(slope):
+        data = pd.DataFrame(predictors, columns=[f"x{i}" for i in range(10)])
+        return data.assign(y=predictors.sum(axis=1) + (slope - 1) * data.x0 + errors)
+
+    predictors, errors = random.normal(size=(200, 10)), random.normal(size=200)
+    model = qr.fit("y ~ " + " + ".join(table(1).columns[:-1]), table(1))
+    error = np.sqrt(2) * model.coefficients["std_error"].iloc[1]
+    modest, large = (qr.validate(model, table(1 + times * error)) for times in (3, 5))
+    assert 0.015 / 10 < modest.slopes["p"][0] < 0.015
+    assert not modest.slopes["changed"].any()
+    assert modest.checks["slopes"].p == pytest.approx(10 * modest.slopes["p"][0])
+    assert kinds(large)["slopes"] == ("x0",)
+
+
+def test_errors_are_judged_against_the_held_out_error_and_not_the_fit_s(random, tmp_path):
+    record = json.loads(saved.to_json(model := qr.fit(FORMULA, rows(random, 200))))
+    new = rows(random, 200, noise=1.5)
+    plain = qr.validate(model, new)
+    record["evidence"] = {"validation": {"scores": [{"rmse": 1.5 * plain.reference.rmse}]}}
+    (tmp_path / "searched.json").write_text(json.dumps(record))
+    allowed = qr.validate(tmp_path / "searched.json", new).checks["error"]
+    assert allowed.size == pytest.approx(plain.checks["error"].size / 1.5)
+    assert (plain.checks["error"].failed, allowed.failed) == (True, False)
+
+
 def test_format_1_says_what_it_cannot_check(plots):
     found = qr.validate(Path(__file__).parents[1] / "frozen" / "format-1.json", plots.assign(crop=plots.crop + 5))
-    assert {"format_1", "too_low"} <= kinds(found).keys()
+    assert {"no_summary", "too_low"} <= kinds(found).keys()
     assert found.drift["fitted"].isna().all()
 
 

@@ -19,7 +19,7 @@ from quasireport.language import (
     span,
 )
 from quasireport.monitoring import ExternalValidation
-from quasireport.monitoring.promise import COVERAGE
+from quasireport.monitoring.reference import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.cover import Cover
@@ -36,7 +36,7 @@ _MOST_LEVELS = 12
 
 class MonitoringContent:
     def __init__(self, validation: ExternalValidation, options: DocumentSettings) -> None:
-        self._found, self._promise, self._sample = validation, validation.promise, validation.sample
+        self._found, self._reference, self._sample = validation, validation.reference, validation.sample
         self.t, self._options = Language(options.lang, options.templates), options
         self._names, self._response = Names(self._sample, self.t), self._sample.response.name
         self._cover = Cover(self.t, options, self._sample, "monitoring.cover")
@@ -53,13 +53,13 @@ class MonitoringContent:
     @property
     def verdict(self) -> Callout:
         """In the measure that the review's first page led with, where there was one."""
-        t, found, promise = self.t, self._found, self._promise
+        t, found, reference = self.t, self._found, self._reference
         if not math.isnan(self._auc):
-            key, actual, promised = "auc", self._auc, promise.auc
+            key, actual, promised = "auc", self._auc, reference.auc
         elif self._promises_a_miss:
-            key, actual, promised = "miss", found.mae, promise.mae
+            key, actual, promised = "miss", found.mae, reference.mae
         else:
-            key, actual, promised = "accuracy", found.rmse, promise.rmse
+            key, actual, promised = "accuracy", found.rmse, reference.rmse
         shown = percent if key == "auc" else partial(self._names.amount, self._response)
         body = t.sentences(
             t(f"monitoring.{key}", rows=found.rows_used, error=shown(actual)),
@@ -73,18 +73,18 @@ class MonitoringContent:
 
     @property
     def _promises_a_miss(self) -> bool:
-        return not (self._sample.response.outcomes or math.isnan(self._promise.mae))
+        return not (self._sample.response.outcomes or math.isnan(self._reference.mae))
 
     @property
     def figures(self) -> TableBlock:
-        t, found, promise = self.t, self._found, self._promise
+        t, found, reference = self.t, self._found, self._reference
         changed = found.checks["slopes"].size if "slopes" in found.checks else math.nan
         figures = {
-            "auc": (percent(promise.auc), percent(self._auc)),
-            "miss": (significant(promise.mae), significant(found.mae if self._promises_a_miss else math.nan)),
-            "error": (significant(promise.rmse), significant(found.rmse)),
+            "auc": (percent(reference.auc), percent(self._auc)),
+            "miss": (significant(reference.mae), significant(found.mae if self._promises_a_miss else math.nan)),
+            "error": (significant(reference.rmse), significant(found.rmse)),
             "bias": (fixed(0), significant(found.bias, signed=True)),
-            f"share_{promise.loss}": (r_squared(promise.r2), r_squared(found.explained)),
+            f"share_{reference.loss}": (r_squared(reference.r2), r_squared(found.explained)),
             "coverage": (percent(COVERAGE), percent(found.coverage)),
             "slopes": (fixed(0), fixed(changed)),
         }
@@ -104,10 +104,10 @@ class MonitoringContent:
             t("column.verdict"),
         ]
         note = t.sentences(
-            t("monitoring.from_held_out" if promise.held_out else "monitoring.from_fit"),
+            t("monitoring.from_held_out" if reference.held_out else "monitoring.from_fit"),
             t("monitoring.tested"),
             t("monitoring.on_scale") if self._sample.response.transformed or self._sample.weights_name else None,
-            t("monitoring.robust") if promise.robust else None,
+            t("monitoring.robust") if reference.robust else None,
         )
         return TableBlock("promise", t("monitoring.section.promise"), header, rows, note, sortable=False)
 
@@ -152,8 +152,8 @@ class MonitoringContent:
             t("column.predictor"),
             *(t(f"monitoring.refit.{key}") for key in ("signed", "new", "interval", "changed")),
         ]
-        response, linked = self._sample.response, self._promise.predictor.likelihood
-        scale = code(self._promise.predictor.formula.partition("~")[0].strip())
+        response, linked = self._sample.response, self._reference.predictor.likelihood
+        scale = code(self._reference.predictor.formula.partition("~")[0].strip())
         note = t.sentences(
             t(
                 "monitoring.refit.note",
@@ -165,12 +165,12 @@ class MonitoringContent:
 
     @property
     def facts(self) -> list[Fact]:
-        t, sample, promise = self.t, self._sample, self._promise
+        t, sample, reference = self.t, self._sample, self._reference
         facts = {
-            "monitoring.model": code(promise.predictor.formula),
-            "monitoring.result": promise.path and Path(promise.path).name,
-            "monitoring.fitted_rows": promise.rows,
-            "monitoring.conditions": t.list(map(code, promise.filters)),
+            "monitoring.model": code(reference.predictor.formula),
+            "monitoring.result": reference.path and Path(reference.path).name,
+            "monitoring.fitted_rows": reference.rows,
+            "monitoring.conditions": t.list(map(code, reference.filters)),
             "monitoring.rows": t("monitoring.rows_of", used=len(sample), total=sample.rows_read),
             "reproduction.file_hash": sample.reading and code(sample.reading.sha256),
             "reproduction.versions": f"quasireport {__version__}",

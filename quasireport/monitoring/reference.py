@@ -27,12 +27,11 @@ class Reviewed(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Promise:
+class ReferencePerformance:
     predictor: Predictor
     rows: int
     robust: str | None
-    training: TrainingSummary | None
-    """None for a file of format 1."""
+    training: TrainingSummary
     filters: tuple[str, ...] = ()
     """The conditions that the study's rows met."""
     held_out: float | None = None
@@ -46,7 +45,7 @@ class Promise:
     """Whether the review itself said not to use the model."""
 
     @classmethod
-    def of(cls, model: Model | Predictor | str | os.PathLike[str]) -> "Promise":
+    def of(cls, model: Model | Predictor | str | os.PathLike[str]) -> "ReferencePerformance":
         if isinstance(model, Model):
             conditions = tuple(f.text for f in model.sample.table.preparation.filters if f.option == "where")
             return cls(
@@ -57,31 +56,30 @@ class Promise:
         if not (isinstance(predictor, Predictor) and predictor.record):
             raise InputError(f"Validate a model, such as contest.choose(), or a saved result, not {model!r:.60}.")
         try:
-            promise = cls._from_record(predictor, predictor.record)
+            reference = cls._from_record(predictor, predictor.record)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"The result is damaged ({type(error).__name__}: {error}). Save it again.") from error
         return (
-            replace(promise, path=str(expanded(model).resolve())) if isinstance(model, str | os.PathLike) else promise
+            replace(reference, path=str(expanded(model).resolve()))
+            if isinstance(model, str | os.PathLike)
+            else reference
         )
 
     @classmethod
-    def _from_record(cls, predictor: Predictor, record: Any) -> "Promise":
+    def _from_record(cls, predictor: Predictor, record: Any) -> "ReferencePerformance":
         validation = record.get("evidence", {}).get("validation", {})
         score: Any = next(iter(validation.get("scores", ())), {})
         share, rescaled = score.get("r2"), validation.get("on_model_scale") is not None
         robust = record.get("robust", {}).get("method")
-        held_out = score.get("rmse")
-        if held_out is None and score.get("error") and _is_plain(predictor, robust):  # format 1
-            held_out = math.sqrt(score["error"])
         if not (int(record["rows_used"]) > predictor.df_resid and robust in (None, "mm", "huber")):
             raise ValueError("the rows used or the robust method are impossible")
         return cls(
             predictor=predictor,
             rows=int(record["rows_used"]),
             robust=robust,
-            training=TrainingSummary.from_record(record["training"], predictor) if "training" in record else None,
+            training=TrainingSummary.from_record(record["training"], predictor),
             filters=tuple(str(f["text"]) for f in record["data"].get("filters", ()) if f["option"] == "where"),
-            held_out=None if held_out is None else float(held_out),
+            held_out=float(score.get("rmse") or 0) or None,
             mae=float(score.get("mae") or math.nan),
             auc=float((validation.get("calibration") or {}).get("auc") or math.nan),
             reviewed=None if share is None else Reviewed(float(share), rescaled),
@@ -90,7 +88,7 @@ class Promise:
 
     @property
     def rmse(self) -> float:
-        """In the response's own units. NaN if a file of format 1 has it on another scale only."""
+        """In the response's own units. NaN if the saved result does not say."""
         return self.held_out or self._from_the_fit
 
     @property
@@ -98,7 +96,7 @@ class Promise:
         """The review's or, without one, what that error leaves of the variance of the fitted outcomes."""
         if self.reviewed:
             return self.reviewed.share
-        return 1 - (self.rmse / self.training.response[1]) ** 2 if self.training else math.nan
+        return 1 - (self.rmse / self.training.response[1]) ** 2
 
     @property
     def family(self) -> Family:
@@ -111,24 +109,14 @@ class Promise:
 
     @property
     def df_inference(self) -> float:
-        return min(self.predictor.df_resid, self.training.errors.units - 1 if self.training else math.inf)
+        return min(self.predictor.df_resid, self.training.errors.units - 1)
 
     @property
     def _from_the_fit(self) -> float:
         """The fitted rows' error, raised as Akaike's final prediction error raises it for new rows."""
-        predictor = self.predictor
-        growth = math.sqrt((2 * self.rows - predictor.df_resid) / predictor.df_resid)
-        if self.training:
-            return self.training.rmse * growth
-        plain = _is_plain(predictor, self.robust)
-        return math.sqrt(predictor.variance * predictor.df_resid / self.rows) * growth if plain else math.nan
+        return self.training.rmse * math.sqrt(2 * self.rows / self.predictor.df_resid - 1)
 
     @property
     def optimism(self) -> float:
         """How many times the review's held-out squared error exceeded the fit's own, as it does after a search."""
         return max((self.rmse / self._from_the_fit) ** 2, 1.0) if self._from_the_fit > 0 else 1.0
-
-
-def _is_plain(predictor: Predictor, robust: str | None) -> bool:
-    """Whether the model's own squared error is the unweighted one of the response as it is."""
-    return not (predictor.response.transformed or predictor.weights_name or robust)
