@@ -30,6 +30,7 @@ class ReadRequest:
     keep_summaries: bool = False
     as_written: bool = False
     below_limit: float | None = None
+    date_order: str | None = None
 
 
 @dataclass

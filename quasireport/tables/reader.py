@@ -13,14 +13,16 @@ import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
+from quasireport.tables.archives import unpacked
 from quasireport.tables.cells import ColumnCells
 from quasireport.tables.columns import Converter, decimal_mark, proven_marks, refuse_two_ways, unique_names
+from quasireport.tables.dates import with_date_order
 from quasireport.tables.grid import Grid, ReadRequest, option
 from quasireport.tables.header import as_name
 from quasireport.tables.reading import Reading
 from quasireport.tables.rows import find_other_rows
 from quasireport.tables.source import Source, load
-from quasireport.tables.typed import read_parquet, read_statistical
+from quasireport.tables.typed import STATISTICAL, read_parquet, read_statistical
 
 _NO_ROWS = "It has column names but no rows of data. Check that it was saved in full."
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -36,14 +38,15 @@ def read_table(
     header_row: int | None = None,
     na: Sequence[str | float] = (),
     below_limit: float | None = None,
+    date_order: str | None = None,
     text_columns: Sequence[str] = (),
     keep_summaries: bool = False,
     as_written: bool = False,
 ) -> pd.DataFrame:
-    """Read a table as it was saved: text, a workbook, Parquet, Stata or SPSS. "-" is standard input.
+    """Read a table as it was saved: text, a workbook, Parquet, Stata, SPSS, SAS or R, also compressed.
 
-    Whatever is not given is found from the file, and `reading_of` tells what was found. A numeric column
-    with a stray word comes back as objects: floats, and the word as written.
+    "-" is standard input. Whatever is not given is found from the file, and `reading_of` tells what was found.
+    A numeric column with a stray word comes back as objects: floats, and the word as written.
 
     Args:
         sheet: A sheet's name, or its number from 1. By default, the first that holds a table.
@@ -53,6 +56,7 @@ def read_table(
         header_row: The row of column names, from 1 at the top of the file; 0 if there is none.
         na: More words or numbers that stand for a missing value.
         below_limit: The share of a detection limit that stands in for a cell such as <2.17: often 0.5.
+        date_order: "dmy", "mdy" or "ymd". A model that is given this table reads 01/02/2021 in that order.
         text_columns: Columns to keep as written, such as version numbers, or regions of which one is NA.
         keep_summaries: Read a row of totals or averages as data.
         as_written: The same rows and columns, with no cell converted, trimmed or taken as missing.
@@ -68,11 +72,12 @@ def read_table(
         keep_summaries=keep_summaries,
         as_written=as_written,
         below_limit=below_limit,
+        date_order=date_order,
     )
     _check(options)
     data, name, path = load(source)
     try:
-        grid = _read_grid(data, options)
+        grid = _read_grid(unpacked(data), options)
         frame = _interpret(grid, options)
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from error.__cause__
@@ -81,7 +86,7 @@ def read_table(
     }
     size = {"rows": len(frame), "columns": frame.shape[1]}
     Reading(path, name, hashlib.sha256(data).hexdigest(), options=given, **size, **grid.facts).attach(frame)
-    return frame
+    return with_date_order(frame, date_order)
 
 
 def _texts(values: Any) -> list[str]:
@@ -109,13 +114,18 @@ def _read_grid(data: bytes, options: ReadRequest) -> Grid:
 
         return read_workbook(data, options)
     if start.startswith((b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")):
-        raise InputError("It is compressed. Give the table inside, or unpack it into standard input.")
+        raise InputError("It is compressed twice, or not by gzip, bzip2, xz or ZIP. Unpack it and give the table.")
+    if re.match(rb"(RD[XAB][23]\r?\n)?(X\n\0{3}|B\n[\2\3]\0|A\r?\n[23]\r?\n\d{6}\r?\n\d{6})", data):
+        from quasireport.tables.r import read_r
+
+        return read_r(data, options)
     if options.sheet is not None:
         raise InputError("It is not a workbook, so it has no sheets. Leave out --sheet (sheet= in Python).")
     if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and data[-4:] == b"PAR1"):
         return read_parquet(data, options)
-    if re.match(rb"\$FL[23]|<stata_dta>|[\x68-\x73][\x01\x02]\x01", start):
-        return read_statistical(data, options)
+    for kind, (signature, _) in STATISTICAL.items():
+        if re.match(signature, data):
+            return read_statistical(data, kind, options)
     from quasireport.tables.text import read_text
 
     return read_text(data, options)

@@ -9,7 +9,7 @@ from quasireport.language import Language, Text, as_typed, code, join, name
 
 _KEY = "quasireport.reading"
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
-_FORMATS = {"parquet": "Parquet", "stata": "Stata", "spss": "SPSS"}
+_FORMATS = {"parquet": "Parquet", "stata": "Stata", "spss": "SPSS", "sas": "SAS", "xport": "SAS XPORT", "r": "R"}
 _CLAUSES = {
     "skipped": "skipped {}",
     "missing": "took {} as missing",
@@ -30,7 +30,7 @@ class Reading:
     path: str | None  # absolute; None for a stream
     name: str
     sha256: str
-    format: str  # text, xlsx, xlsb, xls, ods, parquet, stata or spss
+    format: str  # text, xlsx, xlsb, xls, ods, parquet, stata, spss, sas, xport or r
     rows: int = 0
     columns: int = 0
     encoding: str | None = None

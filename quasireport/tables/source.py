@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 from quasireport.errors import InputError
 from quasireport.tables.grid import MAX_BYTES, check_bytes
@@ -27,11 +27,11 @@ def load(source: Source) -> Loaded:
     if isinstance(source, str) and source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a table in, or give a file's name.")
-        return Loaded(_drain(getattr(sys.stdin, "buffer", sys.stdin)), "standard input", None)  # type: ignore[arg-type]
+        return Loaded(drain(getattr(sys.stdin, "buffer", sys.stdin)), "standard input", None)  # type: ignore[arg-type]
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "read"):
             raise InputError(f"Give the name of a file or an open file to read, not {type(source).__name__}.")
-        return Loaded(_drain(source), "the stream", None)
+        return Loaded(drain(source), "the stream", None)
     if re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", str(source)):
         raise InputError(f"'{source}' is an address, and only local files are read. Download it first.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser fails on Excel's '~$book.xlsx')
@@ -40,14 +40,15 @@ def load(source: Source) -> Loaded:
             raise InputError(f"'{path}' is a folder. Give the name of a file in it.")
         check_bytes(path.stat().st_size)
         with path.open("rb") as stream:
-            return Loaded(stream.read() if path.is_file() else _drain(stream), path.name, str(path.absolute()))
+            return Loaded(stream.read() if path.is_file() else drain(stream), path.name, str(path.absolute()))
     except FileNotFoundError:
         raise InputError(f"There is no file '{path}'. {_nearest(path)}") from None
     except OSError as error:
         raise InputError(f"Cannot read '{path}': {error.strerror}. Check the name and who may read it.") from error
 
 
-def _drain(stream: BinaryIO) -> bytes:
+def drain(stream: IO[bytes]) -> bytes:
+    """All of a stream, which is refused as soon as it passes the limit."""
     pieces, size = [], 0
     while piece := stream.read(min(MAX_BYTES, 1 << 24)):
         pieces.append(piece.encode() if isinstance(piece, str) else piece)

@@ -22,7 +22,7 @@ from quasireport.tables.splitting import find_splitter
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
 _SAMPLE_BYTES = 65_536
 _DECLARATION = re.compile(rb'"?sep=([\t -~])"?[,;\t ]*(?=\n)', re.IGNORECASE)
-_UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata or SPSS."
+_UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata, SPSS, SAS or R."
 
 
 def read_text(data: bytes, options: ReadRequest) -> Grid:

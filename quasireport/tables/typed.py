@@ -1,4 +1,4 @@
-"""Parquet, Stata and SPSS, whose columns come with names and types: from bytes to a grid."""
+"""Parquet, Stata, SPSS and SAS, whose columns come with names and types: from bytes to a grid."""
 
 import io
 import re
@@ -12,6 +12,13 @@ from quasireport.errors import InputError
 from quasireport.tables.grid import Grid, ReadRequest, check_bytes, check_size, option
 from quasireport.tables.header import as_name
 
+STATISTICAL = {
+    "spss": (rb"\$FL[23]", "read_sav"),
+    "stata": (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", "read_dta"),
+    "sas": (rb"\0{12}\xc2\xea\x81\x60", "read_sas7bdat"),
+    "xport": (rb"HEADER RECORD\*{7}LIB", "read_xport"),
+}
+"""For each format, how its files begin and pyreadstat's function for it."""
 # The whole label, or its first part as in "Refused / no answer". "Refused treatment" is an answer.
 _NO_ANSWER = re.compile(
     r"[\W\d]*(refus(ed|al)|declined(?= to)|prefer not|(do|does|did)(n.?t| not) (know|apply|answer)|can.?t choose"
@@ -59,15 +66,21 @@ def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
     return series.astype("boolean") if column.type == pa.bool_() and column.null_count else series
 
 
-def read_statistical(data: bytes, options: ReadRequest) -> Grid:
-    """Stata and SPSS. Their own codes for missing values arrive as NaN."""
+def read_statistical(data: bytes, kind: str, options: ReadRequest) -> Grid:
+    """The format's own codes for missing values arrive as NaN."""
     import pyreadstat
 
-    kind, read = ("spss", pyreadstat.read_sav) if data.startswith(b"$FL") else ("stata", pyreadstat.read_dta)
+    def read(**keywords: Any) -> Any:
+        return getattr(pyreadstat, STATISTICAL[kind][1])(io.BytesIO(data), encoding=options.encoding, **keywords)
+
     try:
-        _, about = read(io.BytesIO(data), metadataonly=True, encoding=options.encoding)
+        _, about = read(metadataonly=True)
         check_size(about.number_rows or 0, about.number_columns or 0)
-        frame, about = read(io.BytesIO(data), encoding=options.encoding, dates_as_pandas_datetime=True)
+        frame, about = read(dates_as_pandas_datetime=True)
+        # pyreadstat turns a duration into a time of day, which wraps around at 24 hours. It is stored as seconds.
+        if durations := [name for name in frame if pd.api.types.infer_dtype(frame[name].dropna()) == "time"]:
+            stored = read(usecols=durations, disable_datetime_conversion=True)[0][durations]
+            frame[durations] = stored / (1000 if kind == "stata" else 1)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
         raise InputError(
             f"It is damaged or in another encoding ({error}). Save it again, "
@@ -83,7 +96,8 @@ def read_statistical(data: bytes, options: ReadRequest) -> Grid:
             column = column.mask(column.isin(codes))
         columns.append(_measured(column, labels, about.variable_measure.get(name)))
     described = [about.column_names_to_labels.get(name) or "" for name in frame]
-    return Grid(list(frame), columns, {"format": kind, "missing_labels": missing}, labels=described, typed=True)
+    facts = {"format": kind, "missing_labels": missing}
+    return Grid(list(frame), columns, facts, ["s" * (name in durations) for name in frame], described, typed=True)
 
 
 def _missing_codes(column: pd.Series, labels: dict[Any, str]) -> list[Any]:
@@ -111,4 +125,4 @@ def _measured(column: pd.Series, labels: dict[Any, str], measure: str | None) ->
     if not values or not (nominal or all(value in labels for value in values)):
         return column
     levels = {value: labels.get(value, as_name(value)) for value in values}
-    return pd.Series(pd.Categorical(column.map(levels), list(dict.fromkeys(levels.values()))))
+    return pd.Series(pd.Categorical(column.map(levels), list(dict.fromkeys(levels.values())), measure == "ordinal"))

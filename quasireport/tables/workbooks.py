@@ -4,7 +4,6 @@ import io
 import math
 import re
 import zipfile
-import zlib
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -20,11 +19,11 @@ from python_calamine import (
 )
 
 from quasireport.errors import InputError, quoted, unknown
+from quasireport.tables.archives import ARCHIVE_ERRORS, WORKBOOKS
 from quasireport.tables.grid import MAX_CELLS, Grid, ReadRequest, check_bytes, check_size, columns_of
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
 
 _FEW_CELLS = 3_000_000
-_MARKS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 
 
 def read_workbook(data: bytes, options: ReadRequest) -> Grid:
@@ -44,7 +43,7 @@ def read_workbook(data: bytes, options: ReadRequest) -> Grid:
         rows = _rows(sheet)
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, EOFError, OSError, RuntimeError, zlib.error) as error:
+    except (CalamineError, *ARCHIVE_ERRORS) as error:
         raise InputError(
             f"It is damaged, has a password or is not a workbook ({error}). Open it and save it again as xlsx."
         ) from error
@@ -59,9 +58,9 @@ def read_workbook(data: bytes, options: ReadRequest) -> Grid:
 def _check_archive(data: bytes) -> str:
     """The kind of workbook, after refusing one that would not fit in memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        kind = next((kind for member, kind in _MARKS.items() if member in archive.namelist()), None)
+        kind = next((kind for member, kind in WORKBOOKS.items() if member in archive.namelist()), None)
         if kind is None:
-            raise InputError("It is a ZIP archive, not a workbook. Unpack it and give the table inside.")
+            raise InputError("It is a ZIP archive inside another archive. Unpack it and give the table.")
         check_bytes(sum(member.file_size for member in archive.infolist()))
         for member in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):

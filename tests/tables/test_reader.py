@@ -63,7 +63,7 @@ def test_paths_that_are_no_table(tmp_path):
         ("\n \n,,\n", {}, "only empty cells"),
         ("a,b\n", {}, "no rows of data"),
         ("a,b\n,\n", {}, "no rows of data"),
-        (gzip.compress(b"a,b\n1,2\n" * 9, mtime=0), {}, "unpack"),
+        (gzip.compress(gzip.compress(b"a,b\n1,2\n" * 9, mtime=0), mtime=0), {}, "Unpack"),
         (np.random.default_rng(0).bytes(4000), {}, "known format"),
         ("a,b\n1,2\n", {"sheet": 1}, "no sheets"),
         ("a,b\n1,2\n", {"decimal": "x"}, "decimal mark"),
