@@ -122,7 +122,7 @@ class _RowDeletion:
         for groups in (largest(support, _SEEDS)[:, None], *self.groups):
             if straight.df_resid - groups.shape[1] >= 2:
                 one, other = straight.without(groups), curved.without(groups)
-                left = (len(self.sample) - groups.shape[1]) * np.log(one.rss / other.rss)
+                left = (self.sample.effective_size - groups.shape[1]) * np.log(one.rss / other.rss)
                 usable = one.estimable & self.plain.without(groups).estimable & (left <= limit)
                 breakers += list(groups[usable][np.argsort(left[usable], kind="stable")][: _SEARCHES // 2])
         return breakers
@@ -182,7 +182,7 @@ class _RowDeletion:
         pairs = [(effect, without.effects[name]) for name, effect in self.model.effects.items()]
         change = {old.variable: float(np.ptp(old.rise(_grid(old)) - new.rise(_grid(old)))) for old, new in pairs}
         return DecisiveRows(
-            rows=tuple(self.sample.rows[group].tolist()),
+            rows=self.sample.lines(group),
             decides=decides,
             variables=tuple(sorted(change, key=lambda name: -change[name])[:1]),
             masked=len(group) > 1 and distance > COOKS_LIMIT >= self.points.cooks_distance[group].max(),

@@ -68,7 +68,7 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
             doubtful = kind == "restates_response" and all(notice.value < _HONEST_R2 for notice in notices)
             grade: Severity = "caution" if doubtful else "serious"
             yield Finding(notices[0].kind, grade, variables, value=notices[0].value, source=notices[0])
-    share = 1 - len(sample) / (sample.rows_read - sample.table.preparation.rows_removed)
+    share = 1 - sample.size / (sample.rows_read - sample.table.preparation.rows_removed)
     if severity := next((severity for least, severity in _REMOVED if share >= least), None):
         costliest = sorted(sample.removed, key=lambda entry: -entry.count)
         variables = tuple(dict.fromkeys(entry.column for entry in costliest if 2 * entry.count >= costliest[0].count))
@@ -79,15 +79,15 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
     if model.least_squares.fit.perfect:
         yield Finding("perfect_fit", "caution")
     if model.choice and any(step.stage == "outliers" for step in model.choice.trace):
-        yield Finding("gross_counts", "serious", rows=tuple(model.sample.rows[gross_outliers(model.sample)].tolist()))
+        yield Finding("gross_counts", "serious", rows=model.sample.lines(gross_outliers(model.sample)))
     if model.separation:
         yield Finding("separation", "caution", tuple(dict.fromkeys(entry.variable for entry in model.separation)))
     if model.fit.df_resid < 2 * FEWEST_DF:
         yield Finding("few_rows", "caution" if model.fit.df_resid < FEWEST_DF else "note", value=model.fit.df_resid)
     if model.robust and (count := int(model.robust.down_weighted.sum())):
-        rows = model.sample.rows[np.argsort(model.robust.weights, kind="stable")[:count]]
+        rows = model.sample.lines(np.argsort(model.robust.weights, kind="stable")[:count])
         share = count / len(model.sample)
-        yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=tuple(rows.tolist()), value=share)
+        yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=rows, value=share)
     if not model.link:  # a likelihood has no bound to give, and the document says where it was searched without proof
         yield from unproven_searches(model, front)
 

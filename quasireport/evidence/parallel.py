@@ -33,10 +33,12 @@ def run_tasks(
     from joblib.parallel import get_active_backend
 
     # Asked with a preference for threads, joblib reports one worker whatever was configured.
-    workers = options.workers or get_active_backend()[1]
-    if workers is None and getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+    workers, backend = options.workers or get_active_backend()[1], get_active_backend(prefer="threads")[0]
+    if workers is None and getattr(backend, "uses_threads", False):
         workers = -1 if gains_from_threads else 1
-    parallel = Parallel(n_jobs=workers or -1, prefer="threads", return_as="generator", batch_size=1)
+    # A backend that cannot hand over results as they come, such as multiprocessing, shows no progress.
+    results = "generator" if backend.supports_return_generator else "list"
+    parallel = Parallel(n_jobs=workers or -1, prefer="threads", return_as=results, batch_size=1)
     outcomes: list[Outcome] = []
     with one_blas_thread(), progress_bar(description, total, show=options.progress) as update:
         for batch in parallel(delayed(_on_one_thread)(job, task) for task in tasks):

@@ -13,6 +13,7 @@ from quasireport.models.model import Model
 from quasireport.sample import Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Columns
+from quasireport.sample.weights import as_sampled
 from quasireport.selection.procedure import Effort, Procedure
 from quasireport.selection.rows import LARGE, Rows, thinned_positions
 from quasireport.selection.stages.fixed import Fixed, fixed_procedure
@@ -72,7 +73,7 @@ class Resampler:
     @cached_property
     def rows(self) -> Rows:
         """Those rows, without the table behind them, since they may travel to other machines."""
-        sample = self.sample.take(self.positions)
+        sample = as_sampled(self.sample.take(self.positions))
         columns = {**sample.columns, _POSITION: np.arange(len(sample))}
         return Rows(replace(sample, columns=columns, table=Table(sample.table.frame.iloc[:0].copy())))
 
@@ -148,5 +149,5 @@ class Resampler:
             held_fixed=tuple(step for step in held if held[step]),
             budget=effort.budget if self.contest else None,
             unproven=len(exact) - int(np.sum(exact)),
-            subsample=len(self.positions) if len(self.positions) < len(self.sample) else None,
+            subsample=len(self.positions) if len(self.positions) < self.sample.size else None,
         )

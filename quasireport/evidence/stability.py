@@ -96,7 +96,7 @@ def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float])
     units = int(resampler.units.max()) + 1
     widening = stdtrit(min(resampler.model.fit.df_resid, units - 1), 0.975) / ndtri(0.975)
     widening *= math.sqrt(units / (units - 1)) if resampler.ties else 1
-    shrinking = math.sqrt(len(resampler.positions) / len(resampler.sample))
+    shrinking = math.sqrt(resampler.rows.sample.effective_size / resampler.sample.effective_size)
     floor = _LEAST_WIDTH + _FOR_FEW_ROWS / resampler.model.fit.df_resid
     estimate, least = (usual.estimate, floor * (usual.upper - usual.estimate)) if usual else (0.0, 0.0)
     ends = [estimate - least, estimate + least, *(estimate - shrinking * (middle + widening * reach))]

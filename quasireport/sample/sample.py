@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import quoted
 from quasireport.sample.account import LeftOut, Notice, RemovedRows
@@ -160,6 +160,10 @@ class Sample:
         if self.multiplicity is None:
             return np.quantile(values, shares, method="nearest").tolist()
         return np.quantile(values, shares, method="inverted_cdf", weights=self.multiplicity).tolist()
+
+    def lines(self, positions: Ints | Bools) -> tuple[int, ...]:
+        """The numbers of these rows in the table. A line that stands for several rows is named once."""
+        return tuple(dict.fromkeys(self.rows[positions].tolist()))
 
     def describe_removals(self) -> str:
         return "; ".join(entry.describe() for entry in self.table.preparation.filters + self.removed)

@@ -59,7 +59,7 @@ class Table:
     def count(self, lines: Bools | None = None) -> int:
         """The number of rows that these lines, or all, stand for."""
         lines = np.ones(len(self), dtype=bool) if lines is None else lines
-        return int(lines.sum()) if self.frequencies is None else round(self.frequencies @ lines)
+        return int(lines.sum()) if self.frequencies is None else round(self.frequencies[lines].sum())
 
     @cached_property
     def row_numbers(self) -> Ints:

@@ -67,7 +67,7 @@ class ReproductionSection(Section):
     def signed(self) -> Text:
         study, model = self.study, as_text(self.study.typeset.equation(self.model).whole)
         document = {"title": self._title, "date": study.options.date, "hash": code(self._fingerprint[:12])}
-        return self.t("sign.statement", **document, model=model, rows=len(study.sample))
+        return self.t("sign.statement", **document, model=model, rows=study.sample.size)
 
     @property
     def signatories(self) -> list[Fact]:
