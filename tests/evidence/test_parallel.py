@@ -29,6 +29,13 @@ def test_workers_change_nothing_when_searches_run_out_of_budget(generated):
     assert resampled(contest, workers=1, budget=20) == resampled(contest, workers=3, budget=20)
 
 
+def test_the_multiprocessing_backend_gives_the_same_results(generated):
+    contest = qr.compete(generated(80), "y", challengers="y ~ center(a)")
+    with joblib.parallel_config("multiprocessing", n_jobs=2):
+        remote = resampled(contest)
+    assert remote == resampled(contest)
+
+
 def test_a_dask_cluster_runs_the_draws_and_gives_the_same_results(generated):
     distributed = pytest.importorskip("distributed")
     contests = [qr.compete(generated(80), "y"), qr.compete(generated(80), "y", two_terms=True)]
