@@ -50,7 +50,7 @@ class FormulaComparison(Comparison):
     contest: Contest | None
 
     def __repr__(self) -> str:
-        return f"<Comparison of {len(self.named)} models on {len(self.sample):,} rows, led by {self.best.formula}>"
+        return f"<Comparison of {len(self.named)} models on {self.sample.size:,} rows, led by {self.best.formula}>"
 
     def _repr_html_(self) -> str:
         return self.ranking.to_html(index=False)

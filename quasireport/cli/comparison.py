@@ -16,7 +16,7 @@ def tell_about_rows(comparison: FormulaComparison) -> None:
 
 def show_comparison(comparison: FormulaComparison) -> None:
     ranking, name = comparison.ranking, str(comparison.label(ENGLISH))
-    say(f"{len(ranking)} models on the same {len(comparison.sample):,} rows, by {name}", style="bold")
+    say(f"{len(ranking)} models on the same {comparison.sample.size:,} rows, by {name}", style="bold")
     rows = [
         (
             str(row["number"]),

@@ -153,7 +153,7 @@ class Comparison:
 
 def _quasi_criterion(model: Model, criterion: str, dispersion: float) -> float:
     """QAIC, QAICc or QBIC. The plain ones would take the extra noise for evidence. The dispersion is a parameter."""
-    rows, count = len(model.sample), len(model.fit.params) + 1
+    rows, count = model.sample.effective_size, len(model.fit.params) + 1
     penalty = math.log(rows) * count if criterion == "bic" else 2 * count
     penalty += small_sample_penalty(count, rows) if criterion == "aicc" else 0
     return (model.aic - 2 * len(model.fit.params)) / dispersion + penalty

@@ -15,7 +15,8 @@ from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.parsing import parse
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.model import Model
-from quasireport.sample import Sample, SampleRequest, Table, build_sample
+from quasireport.options import FitOptions, checked
+from quasireport.sample import Sample, SampleRequest, build_sample, prepare
 from quasireport.terms.spelling import Speller
 
 
@@ -62,12 +63,14 @@ def compare_degrees(
     max_degree: int = 5,
     others: Sequence[str] = (),
     weights: str | None = None,
+    frequencies: str | None = None,
+    sampling_weights: str | None = None,
 ) -> DegreeComparison:
     """Compare polynomials in `predictor`, with the `others` entered as they are.
 
     The degrees stop short of `max_degree` at a perfect fit, or when rows or distinct values run out.
     """
-    table = Table(data)
+    table = prepare(data, checked(FitOptions, {"frequencies": frequencies, "sampling_weights": sampling_weights}))
     name = table.find(predictor)
     predictors = [name, *([others] if isinstance(others, str) else others)]
     request = SampleRequest(response=response, predictors=predictors, weights=weights, additive=False)
@@ -94,7 +97,7 @@ def degrees_of(sample: Sample, variable: str, max_degree: int) -> DegreeComparis
             if not models:
                 raise
             break
-        models.append(Model.fitted_to(sample, design, Covariance()))
+        models.append(Model.fitted_to(sample, design, Covariance.of(sample, None, None)))
         if models[-1].fit.perfect:
             break
     return DegreeComparison(dict(enumerate(models, 1)), variable=variable)

@@ -41,22 +41,22 @@ def all_models_frame(
     anchor: Model, candidates: Candidates, speller: Speller, choices: Ints, unexplained: Floats, aic: Floats
 ) -> pd.DataFrame:
     """Too many specifications to fit. They differ from `anchor` only in their transforms, and so in their RSS."""
-    rows, terms, listed, gain = len(anchor.sample), candidates.terms, choices.tolist(), aic - anchor.aic
+    sample, terms, listed, gain = anchor.sample, candidates.terms, choices.tolist(), aic - anchor.aic
     curved, area, arc = (
         np.array([getattr(term, name) for term in terms], float)[choices]
         for name in ("curved", "nonlinearity", "arc_nonlinearity")
     )
-    factors, spelled = [*map(speller.factor, anchor.sample.factors)], [*map(speller.term, terms)]
+    factors, spelled = [*map(speller.factor, sample.factors)], [*map(speller.term, terms)]
     names = [(term.variable, term.name) for term in terms]
     columns = {
         "formula": [speller.formula(factors + [spelled[index] for index in choice]) for choice in listed],
         "r2": 1 - unexplained,
-        "adj_r2": 1 - unexplained * (rows - 1) / anchor.fit.df_resid,
+        "adj_r2": 1 - unexplained * (sample.size - 1) / anchor.fit.df_resid,
         **{name: getattr(anchor, name) + gain for name in ("aic", "aicc", "bic")},
         "nonlinearity": area.max(axis=1, initial=0),
         "arc_nonlinearity": arc.max(axis=1, initial=0),
         "aic_search": aic + 2 * curved.sum(axis=1),
-        "bic_search": anchor.bic + gain + math.log(rows) * curved.sum(axis=1),
+        "bic_search": anchor.bic + gain + math.log(sample.effective_size) * curved.sum(axis=1),
         "transforms": [dict(names[index] for index in choice) for choice in listed],
         **dict(zip(("delta_aic", "akaike_weight"), akaike_weights(aic), strict=True)),
         **({"aic_original": anchor.aic_original + gain} if anchor.response_transform else {}),

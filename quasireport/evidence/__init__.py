@@ -5,7 +5,7 @@ from quasireport.evidence.options import Resampling
 from quasireport.evidence.results.checks import Diagnostic, Diagnostics, Inflation
 from quasireport.evidence.results.findings import Finding
 from quasireport.evidence.results.resampled import Plan, PredictorStability, Score, Share, Stability, Validation
-from quasireport.evidence.results.rivals import Difference, NearTies, Rung, Winner
+from quasireport.evidence.results.rivals import NearTies, Rung, Winner
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Reversal, Trend
 from quasireport.evidence.results.shapes import Part, SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
@@ -16,7 +16,6 @@ __all__ = [
     "DecisiveRows",
     "Diagnostic",
     "Diagnostics",
-    "Difference",
     "Evidence",
     "Finding",
     "Inflation",

@@ -76,7 +76,7 @@ def tables(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, 
         found["two_terms"] = _two_terms(evidence, evidence.two_term_tests)
     if not isinstance(evidence.winners, Unavailable):
         winners = [
-            (w.criterion, w.ceiling, w.model.formula, w.exact, w.lead, w.search_adjusted_lead, w.reasons)
+            (w.criterion, w.ceiling, w.model.formula, w.exact, w.lead, w.search_adjusted_lead, (*w.reasons,))
             for w in evidence.winners
         ]
         columns = ["criterion", "ceiling", "formula", "exact", "lead", "search_adjusted_lead", "reasons"]

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import get_args
+
+import numpy as np
 
 from quasireport.comparison import CRITERIA, Comparison
 from quasireport.comparison.degrees import DegreeComparison, degrees_of
@@ -16,7 +19,7 @@ from quasireport.evidence.cross_validation import cross_validate
 from quasireport.evidence.options import Resampling
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Score
-from quasireport.evidence.results.rivals import Difference, Disagreement, NearTies, Winner
+from quasireport.evidence.results.rivals import Disagreement, NearTies, Winner
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Choice, Criterion
@@ -58,35 +61,24 @@ class Rivals:
         # What a screen discarded cannot be searched, so its ceiling always holds.
         screen = self.contest.procedures.screen
         ceilings = [screen] if screen is not None and (self.ceiling or 0) >= screen else [self.ceiling, screen]
-        return tuple(winner for ceiling in dict.fromkeys(ceilings) for winner in self._winners(ceiling))
+        criteria = ["r2"] if math.isnan(self._front.models[-1].aic) else get_args(Criterion)
+        return tuple(
+            self._winner(criterion, ceiling, *found)
+            for ceiling, criterion in product(dict.fromkeys(ceilings), criteria)
+            if (found := self._best(criterion, ceiling))
+        )
 
-    def _winners(self, ceiling: float | None) -> Iterator[Winner]:
-        own = self.own
-        for criterion in get_args(Criterion):
-            if criterion != "r2" and math.isnan(self._front.models[-1].aic):
-                break
-            if (found := self._best(criterion, ceiling)) is None:
-                continue
-            best, exact = found
-            # The search gives each predictor one term, so the model under review or a challenger may beat its best.
-            others = [m for m in (own, *self.challengers) if criterion != "r2" and _may_win(m, own, criterion, ceiling)]
-            compared = Comparison.numbered([best, *others], criterion)
-            best = compared.named[compared.winner()]
-            behind, ahead = Comparison.numbered([own, best], criterion).losses().tolist()
-            lead = 0.0 if best.formula == own.formula else behind - ahead
-            charge = (best.aic_search - best.aic - own.aic_search + own.aic) / 2
-            cost = {"aic": 2.0, "aicc": 2.0, "bic": math.log(len(own.sample))}.get(criterion, math.nan)
-            differences = _differences(own, best, self.contest.sample.predictors)
-            yield Winner(
-                criterion=criterion,
-                ceiling=ceiling,
-                model=best,
-                exact=exact,
-                lead=lead,
-                search_adjusted_lead=lead - cost * charge,
-                differences=differences,
-                reasons=_reasons(differences, own, best),
-            )
+    def _winner(self, criterion: Criterion, ceiling: float | None, best: Model, exact: bool) -> Winner:
+        own, counted = self.own, {"aic": "aic", "aicc": "aic", "bic": "bic"}.get(criterion)
+        # The search gives each predictor one term, so the model under review or a challenger may beat its best.
+        others = [m for m in (own, *self.challengers) if criterion != "r2" and _may_win(m, own, criterion, ceiling)]
+        field = Comparison.numbered([best, *others], criterion)
+        best = field.named[field.winner()]
+        pair = Comparison.numbered([best, own], criterion)
+        lead = 0.0 if best.formula == own.formula else np.diff(pair.losses()).item()
+        searching = np.diff(pair.own(f"{counted}_search") - pair.own(counted)).item() if counted else math.nan
+        reasons = _reasons(own, best, self.contest.sample.predictors)
+        return Winner(criterion, ceiling, best, exact, lead, lead + searching, reasons)
 
     def _best(self, criterion: Criterion, ceiling: float | None) -> tuple[Model, bool] | None:
         """The winner and whether it is proven. None with too few rows, or no model under the ceiling."""
@@ -118,22 +110,17 @@ def _may_win(model: Model, own: Model, criterion: Criterion, ceiling: float | No
     return (same_scale or comparable) and (ceiling is None or model.nonlinearity <= ceiling + TIE)
 
 
-def _differences(chosen: Model, winner: Model, predictors: Sequence[str]) -> tuple[Difference, ...]:
+def _reasons(chosen: Model, winner: Model, predictors: Sequence[str]) -> dict[Disagreement, tuple[str, ...]]:
     own, other = (m.transforms | {factor.name: "factor" for factor in m.design.factors} for m in (chosen, winner))
-    pairs = (Difference(name, own.get(name), other.get(name)) for name in predictors)
-    return tuple(pair for pair in pairs if pair.chosen != pair.winner)
-
-
-def _reasons(differences: Sequence[Difference], chosen: Model, winner: Model) -> tuple[Disagreement, ...]:
-    recurved = [name for name, *_ in differences if name in chosen.effects and name in winner.effects]
+    changed = [name for name in predictors if own.get(name) != other.get(name)]
+    recurved = tuple(name for name in changed if name in chosen.effects and name in winner.effects)
     bends_more = any(winner.effects[name].nonlinearity > chosen.effects[name].nonlinearity + TIE for name in recurved)
-    reasons: dict[Disagreement, bool] = {
-        "drops_predictors": any(entry.winner is None for entry in differences),
-        "keeps_predictors": any(entry.chosen is None for entry in differences),
-        "accepts_more_curvature": bends_more,
-        "other_transforms": bool(recurved) and not bends_more,
+    reasons: dict[Disagreement, tuple[str, ...]] = {
+        "drops_predictors": tuple(name for name in changed if name not in other),
+        "keeps_predictors": tuple(name for name in changed if name not in own),
+        "accepts_more_curvature" if bends_more else "other_transforms": recurved,
     }
-    return tuple(reason for reason, holds in reasons.items() if holds)
+    return {reason: names for reason, names in reasons.items() if names}
 
 
 @one_blas_thread()

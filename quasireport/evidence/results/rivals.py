@@ -11,16 +11,7 @@ Disagreement = Literal["drops_predictors", "keeps_predictors", "accepts_more_cur
 keeps some that the choice dropped; it charges nothing for curvature; or it prefers other curves that bend no more."""
 
 
-class Difference(NamedTuple):
-    """A predictor's transform in two models. None means dropped, and a factor that is kept has 'factor'."""
-
-    variable: str
-    chosen: str | None
-    winner: str | None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Winner:
+class Winner(NamedTuple):
     """The best model by one criterion."""
 
     criterion: Criterion
@@ -32,9 +23,8 @@ class Winner:
     """How much better than the chosen model it is by its own criterion."""
     search_adjusted_lead: float
     """The same with one more parameter for each curved term. NaN for R² and adjusted R²."""
-    differences: tuple[Difference, ...]
-    reasons: tuple[Disagreement, ...]
-    """Both are empty when it is the chosen model."""
+    reasons: dict[Disagreement, tuple[str, ...]]
+    """Each with the predictors that it concerns. There are none when it is the chosen model."""
 
 
 class NearTies(NamedTuple):

@@ -26,14 +26,10 @@ class ComparisonSection(Section):
         return [self.front, self.near_ties]
 
     @property
-    def _winners(self) -> Sequence[Winner]:
-        return available(self.evidence.winners) or ()
-
-    @property
     def _agreeing(self) -> list[list[Winner]]:
         """The winners, grouped by model and ceiling."""
         groups: dict[tuple[str, float | None], list[Winner]] = {}
-        for winner in self._winners:
+        for winner in available(self.evidence.winners) or ():
             groups.setdefault((winner.model.formula, winner.ceiling), []).append(winner)
         return [*groups.values()]
 
@@ -128,14 +124,10 @@ class ComparisonSection(Section):
                 t("winner.lead", lead=lead, criterion=self.study.criterion(first.criterion)),
             )
         # A search that was cut short may end on a model that is no better.
-        if not first.differences or all(winner.lead <= 0 for winner in group):
+        if not first.reasons or all(winner.lead <= 0 for winner in group):
             return t.sentences(t(f"winner.agrees{scope}", **values), unproven)
-        dropped = self.names.list(d.variable for d in first.differences if d.winner is None)
-        kept = self.names.list(d.variable for d in first.differences if d.chosen is None)
-        bent = self.names.list(d.variable for d in first.differences if None not in (d.chosen, d.winner))
-        subjects = {"drops_predictors": dropped, "keeps_predictors": kept}
         sentences = [t(f"winner.differs{scope}", changes=self.study.changes(self.model, first.model, 3), **values)]
-        sentences += [t(f"winner.{reason}", names=subjects.get(reason, bent)) for reason in first.reasons]
+        sentences += [t(f"winner.{reason}", names=self.names.list(names)) for reason, names in first.reasons.items()]
         if scored := next((w for w in group if w.lead > 0 and not math.isnan(w.search_adjusted_lead)), None):
             leads = {"lead": fixed(scored.lead, 1), "adjusted": fixed(abs(scored.search_adjusted_lead), 1)}
             key = "lead" if leads["lead"] == leads["adjusted"] else "adjusted_lead"

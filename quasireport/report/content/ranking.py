@@ -66,7 +66,7 @@ class RankingSection(Section):
             *weight_columns(self.study, self._comparison),
         ]
         note = t.sentences(
-            t("ranking.same_rows", n=len(self._comparison.sample)),
+            t("ranking.same_rows", n=self._comparison.sample.size),
             None if self._comparison.one_scale else t("ranking.scales"),
             t("ranking.folds") if isinstance(scores, list) else t("ranking.no_folds", reason=scores.words(t)),
         )
