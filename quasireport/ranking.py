@@ -72,13 +72,15 @@ class FormulaComparison(Comparison):
         return table.reset_index(drop=True)
 
     @cached_property
+    def alone(self) -> dict[int, tuple[Ints, int]]:
+        """By a formula's number, the rows that it would have had by itself, and their count with any frequencies."""
+        shared, formulas = self.sample, self.given.values()
+        samples = (sample_of(own, shared.table, self.options) if shared.removed else shared for own in formulas)
+        return {number: (sample.rows, sample.size) for number, sample in enumerate(samples, 1)}
+
+    @property
     def rows_alone(self) -> dict[int, Ints]:
-        """By a formula's number, the rows that it would have had by itself."""
-        shared = self.sample
-        return {
-            number: (sample_of(own, shared.table, self.options) if shared.removed else shared).rows
-            for number, own in self.given.items()
-        }
+        return {number: rows for number, (rows, _) in self.alone.items()}
 
     @cached_property
     def rows_lost(self) -> Ints:
@@ -95,7 +97,7 @@ class FormulaComparison(Comparison):
         for position, entry in enumerate(ranking):
             score = None if isinstance(held_out, Unavailable) else held_out[position]
             entry["held_out"] = score and {"rmse": score.rmse, "mae": score.mae}
-            entry["rows_alone"] = len(self.rows_alone.get(entry["number"], ())) or None
+            entry["rows_alone"] = self.alone[entry["number"]][1] if entry["number"] in self.given else None
             entry["coefficients"] = self.models[position].coefficients.reset_index().to_dict("records")
         slopes = average.slopes.reset_index().to_dict("records")
         return {

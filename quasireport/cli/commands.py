@@ -44,6 +44,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Open = Annotated[bool, typer.Option("--open", help="Open the first file written.")]
 
 _CONTEST = (ReadingOptions, VariableOptions, ContestOptions, "pick")
+_WEIGHTS = ("weights", "frequencies", "sampling_weights")
 _DOCUMENT = (OutputOptions, ResamplingOptions, ReportOptions)
 _REVIEW_ONLY = ("sections", "override_reason", "row_label")
 
@@ -231,7 +232,7 @@ def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Ope
 
 
 @app.command(epilog=_examples("degrees cars.csv -y mpg -x horsepower --max-degree 4 -o degrees.png"))
-@with_flags(ReadingOptions)
+@with_flags(ReadingOptions, *_WEIGHTS)
 def degrees(
     data: Data,
     response: Annotated[str, typer.Option("-y", "--response", metavar="COL", help="The column to explain.")],
@@ -239,7 +240,6 @@ def degrees(
         list[str], typer.Option("-x", "--predictor", metavar="COL", help="The predictor. Any more enter as they are.")
     ],
     max_degree: Annotated[int, typer.Option(metavar="D", help="The highest degree.")] = 5,
-    weights: Annotated[str | None, typer.Option(metavar="COL", help="Weights for weighted least squares.")] = None,
     plot: Annotated[str | None, typer.Option("-o", "--output", metavar="FILE", help="A .png, .svg or .pdf.")] = None,
     **flags: Any,
 ) -> None:
@@ -250,8 +250,9 @@ def degrees(
     from quasireport.api import compare_degrees
     from quasireport.cli import terminal
 
+    weights = {name: flags[name] for name in _WEIGHTS}
     comparison = compare_degrees(
-        frame, response, predictors[0], max_degree=max_degree, others=predictors[1:], weights=weights
+        frame, response, predictors[0], max_degree=max_degree, others=predictors[1:], **weights
     )
     terminal.tell_about(comparison.models[0].sample)
     terminal.show_degrees(comparison)

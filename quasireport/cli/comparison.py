@@ -9,7 +9,7 @@ from quasireport.ranking import FormulaComparison
 
 def tell_about_rows(comparison: FormulaComparison) -> None:
     if lost := comparison.rows_lost.tolist():
-        alone = "; ".join(f"formula {number}, {len(rows):,}" for number, rows in comparison.rows_alone.items())
+        alone = "; ".join(f"formula {number}, {size:,}" for number, (_, size) in comparison.alone.items())
         tell(f"Rows that each would have had alone: {alone}.")
         tell(f"Rows lost by sharing them: {first_few(lost, ROWS_NAMED)}.")
 

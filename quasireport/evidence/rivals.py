@@ -1,7 +1,7 @@
 """Other models of the same data: the winners by each criterion, the near-ties, and polynomials of other degrees."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import get_args

@@ -1,6 +1,5 @@
 """Other models of the same data, and how they differ from the one under review."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from quasireport.models.choice import Criterion, Step

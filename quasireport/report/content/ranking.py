@@ -160,17 +160,12 @@ class RankingSection(Section):
         t, comparison = self.t, self._comparison
         if not len(comparison.rows_lost):
             return None
-        alike: dict[tuple[int, ...], list[int]] = {}
-        for number, alone in comparison.rows_alone.items():
-            alike.setdefault(tuple(np.setdiff1d(alone, comparison.sample.rows).tolist()), []).append(number)
+        alike: dict[tuple[int, tuple[int, ...]], list[str]] = {}
+        for number, (alone, size) in comparison.alone.items():
+            alike.setdefault((size, (*np.setdiff1d(alone, comparison.sample.rows).tolist(),)), []).append(str(number))
         rows: list[list[Cell]] = [
-            [
-                t.list(map(str, numbers)),
-                len(comparison.sample) + len(lost),
-                len(lost),
-                self.study.row_list(lost, 2 * _LISTED),
-            ]
-            for lost, numbers in alike.items()
+            [t.list(numbers), size, size - comparison.sample.size, self.study.row_list(lost, 2 * _LISTED)]
+            for (size, lost), numbers in alike.items()
         ]
         header = [t("column.number"), *(t(f"ranking.rows.{key}") for key in ("alone", "lost", "which"))]
         return TableBlock("rows-alone", t("ranking.rows.title"), header, rows)
