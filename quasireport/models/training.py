@@ -9,13 +9,14 @@ import numpy as np
 from quasireport.arrays import Floats, variances_of
 from quasireport.families.projection import ratio
 from quasireport.models.prediction import Predictor
-from quasireport.sample import Sample
+from quasireport.sample import Factor, Sample
 
 # For a robust fit, no error counts for more than this many of its standard deviations.
 _ROBUST_CAP = 3.0
 # Far from the fitted rows a model expects large errors of itself, but its review promised nothing of the kind. So
 # extrapolation may add only these shares of the error variance: to that of a row, and to that of the mean.
 _ALLOWED_A_ROW, _ALLOWED_THE_MEAN = 0.25, 0.06
+_WEIGHTING = ("frequencies", "sampling_weights")
 
 
 class ErrorSummary(NamedTuple):
@@ -43,7 +44,7 @@ class ErrorSummary(NamedTuple):
         weights = sample.row_weights
         noise, df = float(np.average(variances, weights=weights)), predictor.df_resid
         if fitted:
-            variances = variances * df / len(sample)
+            variances = variances * df / sample.size
         else:
             spread = variances_of(gradients, predictor.covariance)
             allowed = noise * (_ALLOWED_A_ROW + len(predictor.params) / df)
@@ -72,6 +73,8 @@ class TrainingSummary:
     """Of each factor's levels."""
     groups: str | None
     time: str | None
+    weighting: dict[str, str]
+    """The columns of any frequencies and sampling weights, by option."""
     labels: dict[str, str]
     units: dict[str, str]
 
@@ -79,14 +82,16 @@ class TrainingSummary:
     def of(cls, predictor: Predictor, sample: Sample, means: Floats, *, robust: bool) -> "TrainingSummary":
         design, columns = predictor.design, sample.columns
         names = [sample.response.name, *(column.name for column in design.numeric), *(f.name for f in design.factors)]
+        predicted = sample.take(np.flatnonzero(~np.isnan(means))) if np.isnan(means).any() else sample
         return cls(
-            rmse=float(np.sqrt(np.nanmean((sample.observed - means) ** 2))),
+            rmse=math.sqrt(predicted.average((sample.observed - means)[~np.isnan(means)] ** 2)),
             errors=ErrorSummary.of(predictor, sample, robust=robust, fitted=True),
-            response=moments(sample.observed),
-            numeric={column.name: moments(columns[column.name]) for column in design.numeric},
-            shares={f.name: level_shares(columns[f.name], len(f.levels)).tolist() for f in design.factors},
+            response=moments(sample, sample.observed),
+            numeric={column.name: moments(sample, columns[column.name]) for column in design.numeric},
+            shares={f.name: level_shares(sample, f).tolist() for f in design.factors},
             groups=sample.dependence.groups_name,
             time=sample.dependence.time_name,
+            weighting={kind: name for kind, name in sample.weight_columns.items() if kind in _WEIGHTING},
             labels={name: sample.label(name) for name in names if sample.label(name) != name},
             units={name: unit for name in names if (unit := sample.unit(name))},
         )
@@ -106,7 +111,7 @@ class TrainingSummary:
             return mean, deviation
 
         errors = {name: number(value) for name, value in dict(record["errors"]).items()}
-        design = predictor.design
+        design, weighting = predictor.design, dict(record.get("weighting", {}))
         return cls(
             rmse=number(record["rmse"]),
             errors=ErrorSummary(**errors),  # type: ignore[arg-type]
@@ -118,15 +123,19 @@ class TrainingSummary:
             },
             groups=record["groups"] and str(record["groups"]),
             time=record["time"] and str(record["time"]),
+            weighting={kind: str(weighting[kind]) for kind in _WEIGHTING if kind in weighting},
             labels={name: str(text) for name, text in dict(record["labels"]).items()},
             units={name: str(text) for name, text in dict(record["units"]).items()},
         )
 
 
-def moments(values: Floats) -> tuple[float, float]:
+def moments(sample: Sample, values: Floats) -> tuple[float, float]:
+    """The mean and standard deviation of values that belong to the sample's rows."""
     size = float(np.abs(values).max()) or 1.0  # the square of a value in extreme units could overflow
-    return float(values.mean()), size * float((values / size).std())
+    mean = sample.average(values)
+    return mean, size * math.sqrt(sample.average(((values - mean) / size) ** 2))
 
 
-def level_shares(codes: Any, levels: int) -> Floats:
-    return np.bincount(codes, minlength=levels) / len(codes)
+def level_shares(sample: Sample, factor: Factor) -> Floats:
+    totals = np.bincount(sample.columns[factor.name], sample.multiplicity, len(factor.levels))
+    return totals / totals.sum()

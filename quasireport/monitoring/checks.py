@@ -47,7 +47,7 @@ def check_bias(reference: ReferencePerformance, new: ErrorSummary, sample: Sampl
     old = reference.training.errors
     shift, own, fit = new.mean - old.mean, new.mean_std_error**2, max(new.fit_variance, old.mean_std_error**2)
     if sample.dependence.groups is None and sample.dependence:  # a short series hides its autocorrelation
-        own = max(own, old.mean_std_error**2 * reference.rows / len(sample))
+        own = max(own, old.mean_std_error**2 * reference.rows / sample.size)
     p = welch(shift, (own, new.units - 1), (fit * reference.optimism, reference.df_inference))
     size = shift / (new.expected * math.sqrt(reference.optimism)) if new.expected > 0 else math.nan
     failed = p < ALPHA and abs(size) > 0.05
@@ -58,7 +58,8 @@ def check_coverage(reference: ReferencePerformance, covered: Bools, sample: Samp
     """Beta-binomial, since the true coverage of a fitted interval itself varies about the level."""
     from scipy.stats import betabinom
 
-    share, error = ratio(covered.astype(float), np.ones(len(covered)), sample.dependence.clusters)
+    counts = np.ones(len(covered)) if sample.multiplicity is None else sample.multiplicity
+    share, error = ratio(counts * covered, counts, sample.dependence.clusters)
     design_effect = max(error**2 * (len(covered) - 1) / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
     rows, df = round(len(covered) / design_effect), reference.predictor.df_resid / design_effect
     p = float(betabinom.cdf(round(share * rows), rows, COVERAGE * df, (1 - COVERAGE) * df))

@@ -32,18 +32,18 @@ class Drift(NamedTuple):
 
 def measure_drift(reference: ReferencePerformance, rows: NewRows) -> Iterator[Drift]:
     sample, training = rows.sample, reference.training
-    chance = 1 / len(sample) + 1 / reference.rows
+    chance = 1 / sample.effective_size + 1 / reference.rows
     for column in sample.numeric:
         old, deviation = training.numeric[column.name]
-        new = moments(sample.columns[column.name])[0]
+        new = moments(sample, sample.columns[column.name])[0]
         shift = (new - old) / deviation if deviation > 0 else math.nan
         drifted = abs(shift) > _SHIFT and chdtrc(1, shift**2 / chance) < _ALPHA
         yield Drift(column.name, None, old, new, shift, rows.outside[column.name], bool(drifted))
     for factor in sample.factors:
-        now = level_shares(sample.columns[factor.name], len(factor.levels))
+        now = level_shares(sample, factor)
         then = np.array(training.shares[factor.name])
         level = int(np.argmax(np.where(np.isnan(then), now, np.abs(now - then))))
-        pooled = (now * len(sample) + then * reference.rows) / (len(sample) + reference.rows)
+        pooled = (now * sample.size + then * reference.rows) / (sample.size + reference.rows)
         with np.errstate(all="ignore"):
             p = chdtrc(len(now) - 1, np.nansum((now - then) ** 2 / pooled) / chance)
             shift = float((now[level] - then[level]) / np.sqrt(then[level] * (1 - then[level])))

@@ -13,10 +13,12 @@ from quasireport.families.choosing import as_rows
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.models.prediction import Predictor
 from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
-from quasireport.options import FitOptions
+from quasireport.options import FitOptions, checked
 from quasireport.sample import Column, Sample, Table, prepare
 from quasireport.sample.dependence import Dependence, read_dependence
 from quasireport.sample.deriving import numeric_columns, with_numbers
+from quasireport.sample.table import repetitions
+from quasireport.sample.weights import read_weights, with_frequencies, with_sampling_weights
 from quasireport.tables import is_code
 
 FEWEST_ROWS = 3
@@ -47,14 +49,21 @@ class NewRows:
 
 def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOptions) -> NewRows:
     predictor, training = reference.predictor, reference.training
-    prepared = prepare(data, options)
+    inherited, unweighed = _inherited_weights(reference, Table(data), options)
+    prepared = prepare(data, checked(FitOptions, {**options, **inherited}))
     table, actual, strays = _with_outcomes(predictor, prepared)
-    table.preparation = prepared.preparation
+    table.preparation, table.frequencies = prepared.preparation, prepared.frequencies
     predictions = predictor.predict(table.frame, level=COVERAGE).set_axis(pd.Index(table.row_numbers, name="row"))
     kept = np.isin(table.row_numbers, prepared.filtered().row_numbers)
     predicted, known, name = predictions["prediction"].notna().to_numpy(), np.isfinite(actual), predictor.response.name
     removed, unreachable = Counter[str](), []
-    for flag, count in predictions["flag"][kept & known & ~predicted].value_counts().items():
+    sampling_name = table.preparation.sampling_weights_name
+    for column in filter(None, (table.preparation.frequencies_name, sampling_name)):
+        usable = np.nan_to_num(read_weights(table, column), posinf=0) > 0
+        removed[f"no usable weight: {column}"] += table.count(kept & ~usable)
+        kept &= usable
+    counts = pd.Series(1 if table.frequencies is None else table.frequencies, predictions.index, dtype=np.int64)
+    for flag, count in counts[kept & known & ~predicted].groupby(predictions["flag"]).sum().items():
         reasons = [reason for reason in str(flag).split("; ") if not reason.startswith(_NOTES)]
         removed.update(dict.fromkeys(reasons, count))
         unreachable += [] if any(reason.startswith(_GAPS) for reason in reasons) else [flag]
@@ -62,15 +71,19 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
     stray = "unseen level" if predictor.response.outcomes else "not a number"
     gaps = {"missing value": np.isnan(actual) & ~strays, "infinite value": np.isinf(actual), stray: strays}
     for reason, rows in gaps.items():
-        removed[f"{reason}: {name}"] += int((kept & rows).sum())
+        removed[f"{reason}: {name}"] += table.count(kept & rows)
     exposure_name = predictor.exposure_name
     exposure = table.numbers(table.find(exposure_name))[0] if exposure_name else np.ones(len(table))
-    removed[f"no usable exposure: {exposure_name}"] += int((kept & known & predicted & (exposure == 0)).sum())
+    removed[f"no usable exposure: {exposure_name}"] += table.count(kept & known & predicted & (exposure == 0))
     used = np.flatnonzero(kept & known & predicted & (exposure > 0))
+    frequencies = None
+    if table.frequencies is not None:
+        copies, frequencies = repetitions(table.frequencies[used])
+        used = used[copies]
     if len(used) < FEWEST_ROWS:
         causes = _causes(table, +removed)
         raise InputError(
-            f"Of {len(table):,} rows, {len(used)} have both an outcome and a prediction, and validation needs "
+            f"Of {table.count():,} rows, {len(used)} have both an outcome and a prediction, and validation needs "
             f"{FEWEST_ROWS}. " + (f"Removed: {causes}." if causes else "Add rows.")
         )
     with np.errstate(over="ignore"):
@@ -80,6 +93,7 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
             )
     columns, weights = predictor.inputs(table)
     dependence, untied = _dependence(reference, table, used + 1, options)
+    untied += unweighed
     untied += (predictor.weights_name,) if predictor.weights_name and weights is None else ()
     weights = None if weights is None else weights[used]
     labels, units = training.labels, training.units
@@ -99,12 +113,29 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
         exposure=exposure[used] if exposure_name else None,
         dependence=dependence,
     )
+    sample = with_frequencies(sample, frequencies)
+    if sampling_name:
+        sample = with_sampling_weights(sample, read_weights(table, sampling_name)[used])
     judged = (kept & known & predicted) | beyond_reach
     outside = {
-        c.name: int((judged & ((columns[c.name] < c.low) | (columns[c.name] > c.high))).sum()) for c in sample.numeric
+        c.name: table.count(judged & ((columns[c.name] < c.low) | (columns[c.name] > c.high))) for c in sample.numeric
     }
     scored = predictions.iloc[used].assign(actual=actual[used])
-    return NewRows(sample, scored, dict(+removed), int(beyond_reach.sum()), outside, untied)
+    return NewRows(sample, scored, dict(+removed), table.count(beyond_reach), outside, untied)
+
+
+def _inherited_weights(
+    reference: ReferencePerformance, table: Table, options: FitOptions
+) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The options that weigh the new rows as the study's were, and the columns for it that the new rows lack."""
+    inherited, derived = {}, {column.name: column for column in reference.predictor.derived}
+    wanted = {kind: name for kind, name in reference.training.weighting.items() if not options.get(kind)}
+    for kind, name in wanted.items():
+        if table.has(name):
+            inherited[kind] = name
+        elif name in derived and all(map(table.has, derived[name].expression.columns)):
+            inherited[kind] = derived[name].text
+    return inherited, tuple(name for kind, name in wanted.items() if kind not in inherited)
 
 
 def _causes(table: Table, removed: dict[str, int]) -> str:

@@ -49,7 +49,7 @@ class ReferencePerformance:
         if isinstance(model, Model):
             conditions = tuple(f.text for f in model.sample.table.preparation.filters if f.option == "where")
             return cls(
-                predictor=model.predictor, rows=len(model.sample), training=model.training,
+                predictor=model.predictor, rows=model.sample.size, training=model.training,
                 robust=model.robust.method if model.robust else None, filters=conditions,
             )  # fmt: skip
         predictor = saved.load(model) if isinstance(model, str | os.PathLike) else model

@@ -59,7 +59,7 @@ def validate(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ExternalValidation:
-    """Make one with `quasireport.validate`. The figures are unweighted, and in the response's own units."""
+    """Make one with `quasireport.validate`. The figures ignore precisions, and are in the response's own units."""
 
     reference: ReferencePerformance
     new_rows: NewRows
@@ -79,7 +79,7 @@ class ExternalValidation:
 
     @property
     def rows_used(self) -> int:
-        return len(self.sample)
+        return self.sample.size
 
     @cached_property
     def _errors(self) -> Any:
@@ -87,22 +87,22 @@ class ExternalValidation:
 
     @property
     def rmse(self) -> float:
-        return math.hypot(*moments(self._errors))
+        return math.hypot(*moments(self.sample, self._errors))
 
     @property
     def mae(self) -> float:
-        return float(np.abs(self._errors).mean())
+        return self.sample.average(np.abs(self._errors))
 
     @property
     def bias(self) -> float:
         """The mean of actual − predicted."""
-        return float(self._errors.mean())
+        return self.sample.average(self._errors)
 
     @property
     def r2(self) -> float:
         """Against the new rows' own mean."""
         observed = self.sample.observed
-        return 1 - (self.rmse / moments(observed)[1]) ** 2 if np.ptp(observed) else math.nan
+        return 1 - (self.rmse / moments(self.sample, observed)[1]) ** 2 if np.ptp(observed) else math.nan
 
     @cached_property
     def explained(self) -> float:
@@ -130,7 +130,7 @@ class ExternalValidation:
     @property
     def coverage(self) -> float:
         """The share of outcomes within their 95% intervals. NaN for a yes/no response, which has none."""
-        return math.nan if self.sample.response.outcomes else float(self.covered.mean())
+        return math.nan if self.sample.response.outcomes else self.sample.average(self.covered)
 
     @cached_property
     def _on_scale(self) -> Sample:
@@ -197,7 +197,7 @@ class ExternalValidation:
                 # Chance may explain twice the promised error, but nobody could plan on it any more.
                 times = self.rmse / reference.rmse
                 yield Signal("larger", "caution" if times >= 2 else "note", times)
-        if off_scale := count - len(self._on_scale):
+        if off_scale := count - self._on_scale.size:
             yield Signal("off_scale", "caution", off_scale)
         if beyond := rows.beyond_reach:
             yield Signal("beyond_reach", "caution" if beyond > _BEYOND_REACH * (beyond + count) else "note", beyond)
@@ -219,11 +219,11 @@ class ExternalValidation:
     @property
     def _are_the_fitted_rows(self) -> bool:
         training, sample = self.reference.training, self.sample
-        if len(sample) != self.reference.rows:
+        if sample.size != self.reference.rows:
             return False
         # Different yes/no rows can have the same mean and variance, so the error has to agree too.
         same_error = sample.response.outcomes is None or math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
-        return same_error and np.allclose(moments(sample.observed), training.response, rtol=1e-9, atol=0)
+        return same_error and np.allclose(moments(sample, sample.observed), training.response, rtol=1e-9, atol=0)
 
     @property
     def verdict(self) -> ModelVerdict:

@@ -17,7 +17,7 @@ from quasireport.sample.response import on_model_scale, read_exposure, read_resp
 from quasireport.sample.roles import Read, read_predictor
 from quasireport.sample.sample import Sample
 from quasireport.sample.table import Table
-from quasireport.sample.weights import read_weights, with_sampling_weights
+from quasireport.sample.weights import read_weights, with_frequencies, with_sampling_weights
 from quasireport.tables import reading_of
 
 
@@ -111,8 +111,7 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         removed=removed,
         gaps=gaps,
     )
-    if table.frequencies is not None:
-        sample = replace(sample.weighted_by(table.frequencies[positions]), frequencies=table.frequencies[positions])
+    sample = with_frequencies(sample, None if table.frequencies is None else table.frequencies[positions])
     if sampling_name:
         sample = with_sampling_weights(sample, weights[sampling_name][positions])
     chosen = request.predictors is not None

@@ -155,6 +155,10 @@ class Sample:
         """The sum over the rows, each as often as it counts."""
         return float(values.sum() if self.multiplicity is None else self.multiplicity @ values)
 
+    def average(self, values: Floats) -> float:
+        """The mean over the rows, each as often as it counts."""
+        return float(np.average(values, weights=self.multiplicity))
+
     def quantiles(self, values: Floats, shares: Sequence[float]) -> list[float]:
         """Values that occur, with each row as often as it counts."""
         if self.multiplicity is None:

@@ -39,6 +39,18 @@ def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def repetitions(frequencies: Floats) -> tuple[Ints, Floats | None]:
+    """The positions of the lines, each repeated by its frequency; and the frequency that each copy keeps, if any.
+
+    A huge total gives a miniature, whose lines are repeated in proportion and share their frequency out. A fit that
+    is weighted by those shares is exact, and quantiles and the like are nearly so without any weights.
+    """
+    whole = (total := frequencies.sum()) <= _MOST_EXPANDED
+    copies = np.ceil(frequencies * (1 if whole else _MINIATURE / total)).astype(np.int64)
+    positions = np.repeat(np.arange(len(frequencies)), copies)
+    return positions, None if whole else frequencies[positions] / copies[positions]
+
+
 class Table:
     """Read-only access to the analyst's data. Names are the column labels without surrounding spaces."""
 
@@ -81,17 +93,12 @@ class Table:
         return self if (kept := self.preparation.kept) is None else self._take(kept)
 
     def expanded(self) -> "Table":
-        """Each line repeated by its frequency, under its own number.
-
-        A huge total gives a miniature, whose lines are repeated in proportion and share their frequency out. A fit
-        that is weighted by those shares is exact, and quantiles and the like are nearly so without any weights.
-        """
+        """Each line repeated by its frequency, under its own number."""
         if self.frequencies is None:
             return self
-        whole = (total := self.frequencies.sum()) <= _MOST_EXPANDED
-        copies = np.ceil(self.frequencies * (1 if whole else _MINIATURE / total)).astype(np.int64)
-        table = self._take(positions := np.repeat(np.arange(len(self)), copies))
-        table.frequencies = None if whole else self.frequencies[positions] / copies[positions]
+        positions, shares = repetitions(self.frequencies)
+        table = self._take(positions)
+        table.frequencies = shares
         return table
 
     def _take(self, positions: Ints) -> "Table":

@@ -39,6 +39,10 @@ def read_frequencies(table: Table, name: str, kept: Bools) -> Floats:
     return frequencies
 
 
+def with_frequencies(sample: Sample, frequencies: Floats | None) -> Sample:
+    return replace(sample.weighted_by(frequencies), frequencies=frequencies)
+
+
 def with_sampling_weights(sample: Sample, weights: Floats) -> Sample:
     """The weights are rescaled to add up to the effective sample size, so that their own scale means nothing.
 

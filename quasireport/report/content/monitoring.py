@@ -171,7 +171,7 @@ class MonitoringContent:
             "monitoring.result": reference.path and Path(reference.path).name,
             "monitoring.fitted_rows": reference.rows,
             "monitoring.conditions": t.list(map(code, reference.filters)),
-            "monitoring.rows": t("monitoring.rows_of", used=len(sample), total=sample.rows_read),
+            "monitoring.rows": t("monitoring.rows_of", used=sample.size, total=sample.rows_read),
             "reproduction.file_hash": sample.reading and code(sample.reading.sha256),
             "reproduction.versions": f"quasireport {__version__}",
         }
