@@ -128,8 +128,10 @@ class DecisionSection(Section):
             entries = [self.names.legend(used[:1]), t("legend.elsewhere")]
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
-            "logit": self.model.event is not None,
-            "expected": self.model.link and self.model.event is None,
+            "probability": self.model.event is not None,
+            "factor": self.model.mean.factor != 1,
+            "offset": self.model.mean.offset != 0,
+            "exp": "exp" in functions,
             "ln": "ln" in functions,
             "max": "max" in functions,
             "indicator": "[" in str(self.equation),

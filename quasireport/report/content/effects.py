@@ -8,7 +8,6 @@ from quasireport.language import Interval, Number, Text, fixed, join, p_value, p
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.decision import DecisionSection
-from quasireport.report.content.equation import coefficient_number
 from quasireport.report.content.figures import curves
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, StudyResults, available
@@ -114,7 +113,7 @@ class EffectsSection(Section):
     @property
     def coefficients(self) -> TableBlock:
         t, model = self.t, self.model
-        functions = self.study.typeset.functions(model)
+        functions, numbers = self.study.typeset.functions(model), self.study.typeset.rounding(model).coefficients
         rows: list[list[Cell]] = [
             [
                 join(
@@ -124,11 +123,11 @@ class EffectsSection(Section):
                     ],
                     ": ",
                 ),
-                *self._estimate(e, coefficient_number(model, c, e.estimate)),
+                *self._estimate(e, number),
                 fixed(e.t, 2),
                 p_value(e.p),
             ]
-            for c, e in zip(model.design.coefficients, model.estimates, strict=True)
+            for c, e, number in zip(model.design.coefficients, model.estimates, numbers, strict=True)
         ]
         references = []
         for factor in model.design.factors:

@@ -1,11 +1,9 @@
 """Transforms and fitted models as mathematics."""
 
-import math
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
-
-import numpy as np
+from typing import Any
 
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
@@ -31,6 +29,8 @@ from quasireport.report.content.mathematics import (
     row,
 )
 from quasireport.report.content.names import Names
+from quasireport.report.content.rounding import Rounding
+from quasireport.report.content.tracing import Symbol
 from quasireport.terms.design import Coefficient
 
 _X = Atom("letter", "x")
@@ -43,24 +43,36 @@ class Typesetter:
     def __init__(self, names: Names, t: Language) -> None:
         self._names, self._t = names, t
         self.equation, self.transform = cache(self._equation), cache(self._transform)
+        self.rounding = cache(Rounding.of)
 
     def _equation(self, model: Model) -> Equation:
         summands = list(self._summands(model))
         if shortened := len(summands) > _MOST_SUMMANDS:
             ellipsis = row(Atom("operator", "+"), Atom("text", "…"))
             summands[_MOST_SUMMANDS:] = [abbreviation(ellipsis, row(*summands[_MOST_SUMMANDS:]))]
-        return Equation(self.response(model), tuple(summands), shortened)
+        digits, exposure = self.rounding(model).digits, model.sample.exposure_name
+        eta: Any = Symbol(Group("sum", tuple(summands)), lambda value: self._number(value, digits))
+        mean: Any = model.mean(eta)
+        right = product(Atom("name", printable(exposure)), mean.node) if exposure else mean.node
+        return Equation(self._predicted(model), right, tuple(map(printable, model.sample.table.names)), shortened)
+
+    def _predicted(self, model: Model) -> Math:
+        """The response, or the probability of its event."""
+        symbol, chance = self._names.symbol(model.sample.response.name), Atom("letter", "P")
+        if model.event is None:
+            return symbol
+        event = _cut(Atom("text", printable(model.event)))
+        shown = row(chance, brackets(symbol, Atom("operator", "="), event))
+        return abbreviation(shown, row(chance, condition(symbol, "=", event)))
 
     def response(self, model: Model) -> Math:
-        response, symbol = model.sample.response, self._names.symbol(model.sample.response.name)
-        if response.outcomes:
-            event = row(symbol, Atom("operator", "="), _cut(Atom("text", printable(response.outcomes.event))))
-            return call("logit", row(Atom("letter", "P"), brackets(event)))
-        if model.link:
-            exposure = model.sample.exposure_name
-            rate = row(symbol, Atom("times", "/"), Atom("name", printable(exposure))) if exposure else symbol
-            return call("ln", row(Atom("letter", "E"), brackets(rate)))
-        return self._applied(response.transform, self._shifted(symbol, response.shift))
+        """What the sum of the terms stands for: the response on the model's scale."""
+        response, predicted = model.sample.response, self._predicted(model)
+        if not model.link:
+            return self._applied(response.transform, self._shifted(predicted, response.shift))
+        if exposure := model.sample.exposure_name:
+            predicted = row(predicted, Atom("times", "/"), Atom("name", printable(exposure)))
+        return call(model.link, predicted if model.event else row(Atom("letter", "E"), brackets(predicted)))
 
     def _transform(self, name: str) -> Text:
         """A transform, or several joined by ' + ', as a function of x."""
@@ -95,14 +107,14 @@ class Typesetter:
 
     def _summands(self, model: Model) -> Iterator[Math]:
         blocks, functions = self.blocks(model), self.functions(model)
-        groups: dict[tuple[str | Coefficient, ...], list[tuple[Coefficient, float]]] = {}
-        for c, found in zip(model.design.coefficients, model.estimates, strict=True):
+        groups: dict[tuple[str | Coefficient, ...], list[tuple[Coefficient, Number]]] = {}
+        for c, number in zip(model.design.coefficients, self.rounding(model).coefficients, strict=True):
             key = tuple(part.factor if part.factor in blocks else part for part in c.product or (c,))
-            groups.setdefault(key, []).append((c, found.estimate))
+            groups.setdefault(key, []).append((c, number))
         ordered = sorted(groups.items(), key=lambda item: (len(item[0]), len(item[1]) > 1, bool(item[1][0][0].factor)))
         letters = count(1)
         for position, (key, pairs) in enumerate(ordered):
-            whole = [self._summand(model, *pair, functions, first=not position + at) for at, pair in enumerate(pairs)]
+            whole = [self._summand(*pair, functions, first=not position + at) for at, pair in enumerate(pairs)]
             if len(pairs) == 1:
                 yield whole[0]
                 continue
@@ -112,10 +124,7 @@ class Typesetter:
             shown = product(row(indexed("b", next(letters)), arguments(factors)), *others)
             yield abbreviation(row(Atom("operator", "+"), shown) if position else shown, row(*whole))
 
-    def _summand(
-        self, model: Model, coefficient: Coefficient, value: float, functions: dict[str, Math], *, first: bool
-    ) -> Math:
-        number = coefficient_number(model, coefficient, value)
+    def _summand(self, coefficient: Coefficient, number: Number, functions: dict[str, Math], *, first: bool) -> Math:
         lead = [] if first else [Atom("operator", "−" if number.value < 0 else "+")]
         size = self._numeral(number if first else number._replace(value=abs(number.value)))
         return row(
@@ -136,12 +145,9 @@ class Typesetter:
         x = self._names.symbol(term.variable)
         if not isinstance(term.transform, Exponential):
             return self._applied(term.transform, self._shifted(x, term.shift), term.shifted_range)
-        # To a millionth of the range, which is as near as the coefficients' own digits need.
-        low, width = (
-            round(end, 6 - math.ceil(math.log10(term.high - term.low))) for end in (term.low, term.high - term.low)
-        )
-        moved = product(self._number(term.transform.rate), self._shifted(x, -low))
-        return call("exp", row(moved, Atom("times", "/"), self._number(width)))
+        moved = self._shifted(x, -term.low, within(term.low, term.low, term.high, _KNOT_DIGITS + 1).digits)
+        width = self._number(term.high - term.low, _KNOT_DIGITS + 1)
+        return call("exp", row(product(self._number(term.transform.rate), moved), Atom("times", "/"), width))
 
     def _applied(self, transform: Transform, x: Math, ends: tuple[float, float] = (0, 0)) -> Math:
         """The `ends` of a narrow range give its knots more digits."""
@@ -182,22 +188,6 @@ class Typesetter:
 
     def _numeral(self, number: Number) -> Math:
         return Atom("number", self._t.number(number), number)
-
-
-def coefficient_number(model: Model, coefficient: Coefficient, value: float) -> Number:
-    """Four digits, or as many as keep the rounding of this term under 1% of the residual standard deviation.
-
-    Large terms that nearly cancel would otherwise make the printed equation useless for prediction.
-    """
-    size = abs(value)
-    if term := coefficient.term:
-        with np.errstate(all="ignore"):
-            size *= float(np.abs(term.transform(np.array(term.shifted_range))).max())
-    known_size = term or coefficient.factor or coefficient.name == "Intercept"
-    if known_size and size * size * len(model.sample) <= model.sample.rounding_rss:  # the rounding of an exact zero
-        return significant(0)
-    ratio = size / math.sqrt(model.fit.variance) if model.fit.variance > 0 and not model.fit.perfect else 1
-    return significant(value, min(max(math.ceil(math.log10(ratio) + 2.7), 4), 15) if 1 < ratio < math.inf else 4)
 
 
 def _cut(atom: Atom) -> Math:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
-from typing import ClassVar, Literal
+from typing import Literal
 
 from quasireport.language import Number, Span, Text, join
 
@@ -19,9 +20,10 @@ class Atom:
 @dataclass(frozen=True)
 class Group:
     kind: Literal[
-        "row", "brackets", "square_brackets", "root", "power", "index", "call", "condition", "abbreviation"
+        "row", "sum", "brackets", "square_brackets", "root", "power", "index", "call", "condition", "abbreviation"
     ]  # fmt: skip
     parts: tuple["Math", ...]
+    """Those of a sum each begin with their sign, and a line may break before any of them."""
 
 
 Math = Atom | Group
@@ -29,22 +31,23 @@ Math = Atom | Group
 
 @dataclass(frozen=True)
 class Equation:
-    """`summands` each begin with their sign, and a line may break before any of them."""
+    """The right side gives the model's prediction. Every notation is written from this one tree."""
 
     left: Math
-    summands: tuple[Math, ...]
+    right: Math
+    columns: tuple[str, ...] = ()
+    """The names of the table's columns, in their order."""
     shortened: bool = False
     """Whether the last summand stands for many."""
 
-    EQUALS: ClassVar[Atom] = Atom("operator", "=")
-
-    @property
-    def pieces(self) -> tuple[Math, ...]:
-        return (row(self.left, self.EQUALS, self.summands[0]), *self.summands[1:])
-
     @property
     def whole(self) -> Math:
-        return row(*self.pieces)
+        return row(self.left, Atom("operator", "="), self.right)
+
+    @cached_property
+    def pieces(self) -> list[Math]:
+        """As displayed, in the parts between which a line may break."""
+        return _broken(displayed(self.whole))
 
     @property
     def longest(self) -> int:
@@ -73,7 +76,8 @@ def indexed(letter: str, number: int) -> Math:
 
 
 def power(base: Math, exponent: Math) -> Math:
-    return Group("power", (bracketed(base), exponent))
+    closed = isinstance(base, Group) and base.kind == "call" and base.parts[0] != Atom("function", "ln")
+    return Group("power", (base if closed else bracketed(base), exponent))
 
 
 def bracketed(node: Math) -> Math:
@@ -109,7 +113,9 @@ def abbreviation(shown: Math, meaning: Math) -> Math:
 
 
 def _is_sum(node: Math) -> bool:
-    return node.kind == "operator" or (isinstance(node, Group) and node.kind == "row" and any(map(_is_sum, node.parts)))
+    if isinstance(node, Group) and node.kind == "row":
+        return any(map(_is_sum, node.parts))
+    return node.kind in ("operator", "sum")
 
 
 def leaves(node: Math) -> Iterator[Atom]:
@@ -147,6 +153,25 @@ def displayed(node: Math, *, multiplied: bool = False) -> Math:
         case "call", [Atom(text=function), *rest]:
             return row(Atom("text", function), arguments(rest))
     return Group(node.kind, tuple(parts))
+
+
+def _broken(node: Math) -> list[Math]:
+    """The displayed node, cut before each summand. Brackets around a sum open in one part and close in another."""
+    if isinstance(node, Atom):
+        return [node]
+    inner = [_broken(part) for part in node.parts]
+    if node.kind == "sum":
+        return [piece for pieces in inner for piece in pieces]
+    if all(len(pieces) == 1 for pieces in inner) or node.kind not in ("row", "brackets", "power"):
+        return [Group(node.kind, tuple(pieces[0] if len(pieces) == 1 else row(*pieces) for pieces in inner))]
+    if node.kind == "power":
+        return [*inner[0][:-1], Group("power", (inner[0][-1], row(*inner[1])))]
+    if node.kind == "brackets":
+        inner = [[Atom("text", "(")], *inner, [Atom("text", ")")]]
+    joined = inner[0]
+    for first, *rest in inner[1:]:
+        joined[-1:] = [row(joined[-1], first), *rest]
+    return joined
 
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
 
-from quasireport.report.content.mathematics import Atom, Equation, Group, Math, leaves, spelled_out
+from quasireport.report.content.mathematics import Atom, Equation, Math, leaves, spelled_out
 
 _ASCII = {"−": "-", "·": "*", "≤": "<=", "≥": ">="}
 _LATEX_SIGNS = {"−": "-", "·": r" \cdot ", "≤": r"\le", "≥": r"\ge"}
@@ -28,7 +28,7 @@ _LATEX_GROUPS = {
 }
 _LATEX_FUNCTIONS = ("ln", "exp", "max", "min", "sin", "cos", "tan", "tanh")
 _SPREADSHEET_FUNCTIONS = (*_LATEX_FUNCTIONS, "abs", "sqrt", "log10")
-_LONGEST_FORMULA = 8192  # Excel's limit
+_LONGEST_FORMULA, _LONGEST_TEXT = 8192, 255  # Excel's limits
 
 
 class SpreadsheetFormula(NamedTuple):
@@ -52,18 +52,33 @@ def latex(equation: Equation) -> str:
 
 
 def spreadsheet(equation: Equation) -> SpreadsheetFormula | None:
-    """The right side at full precision, on the cells A2, B2, …, or None if a spreadsheet cannot compute it."""
-    right = spelled_out(Group("row", equation.summands))
+    """The right side at full precision, or None if a spreadsheet cannot compute it.
+
+    It is for row 2 of the analyst's own table. It checks the names in row 1, so it shows which cell is which input,
+    and beside any other table it gives those names in place of a wrong number.
+    """
+    right = spelled_out(equation.right)
     atoms = list(leaves(right))
     if any(
         a.kind in ("code", "letter") or (a.kind == "function" and a.text not in _SPREADSHEET_FUNCTIONS) for a in atoms
     ):
         return None
-    names = dict.fromkeys(atom.text for atom in atoms if atom.kind == "name")
-    cells = {name: f"{xl_col_to_name(position)}2" for position, name in enumerate(names)}
-    formula = "=" + _line(right, cells)
+    names = [atom.text for atom in atoms if atom.kind == "name"]
+    order = dict.fromkeys([*equation.columns, *names])
+    letters = {name: xl_col_to_name(position) for position, name in enumerate(order) if name in names}
+    cells = {name: f"{letter}2" for name, letter in letters.items()}
+    formula = _line(right, cells)
+    if cells:
+        headers = ",".join(f"TRIM(${at}$1)={_quoted(re.sub(' +', ' ', name))}" for name, at in letters.items())
+        wanted = "; ".join(f"{letter}1 = {name}" for name, letter in letters.items())
+        filled = f"IF(COUNTA({','.join(cells.values())})={len(cells)},{formula},NA())"
+        formula = f"IF(AND({headers}),{filled},{_quoted(f'#N/A: {wanted}'[:_LONGEST_TEXT])})"
     result = _line(spelled_out(equation.left), None)
-    return SpreadsheetFormula(formula, cells, result) if len(formula) <= _LONGEST_FORMULA else None
+    return SpreadsheetFormula(f"={formula}", cells, result) if len(formula) < _LONGEST_FORMULA else None
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _line(node: Math, cells: dict[str, str] | None) -> str:
@@ -112,7 +127,7 @@ def _spreadsheet_atom(atom: Atom, cells: dict[str, str]) -> str:
         case "name":
             return cells[atom.text]
         case "text":
-            return atom.text.upper() if atom.text in ("True", "False") else '"' + atom.text.replace('"', '""') + '"'
+            return atom.text.upper() if atom.text in ("True", "False") else _quoted(atom.text)
     return _ASCII.get(atom.text, atom.text).upper()
 
 
@@ -130,7 +145,7 @@ def _latex(node: Math) -> str:
     parts = [_latex(part) for part in node.parts]
     if node.kind == "call":
         return rf"{parts[0]}\left({', '.join(parts[1:])}\right)"
-    return "".join(parts) if node.kind == "row" else _LATEX_GROUPS[node.kind].format(*parts)
+    return "".join(parts) if node.kind in ("row", "sum") else _LATEX_GROUPS[node.kind].format(*parts)
 
 
 def _latex_atom(atom: Atom) -> str:
