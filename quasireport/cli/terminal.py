@@ -12,8 +12,10 @@ from quasireport.evidence.trends import find_shared_trend
 from quasireport.language import Language
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import TableBlock
+from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.links import LinkWords, reworded_for
 from quasireport.report.content.names import Names
+from quasireport.report.content.notations import plain_text
 from quasireport.sample import Sample
 from quasireport.terms.design import Coefficient
 
@@ -100,7 +102,9 @@ def show_choice(model: Model, mark: str = "") -> None:
     if model.choice:
         say(f"Chosen{mark}: {model.choice.words(t, t.list(model.choice.second_terms))}", style="bold")
     say(model.formula, wrap=False)
-    if family := LinkWords(model, Names(model.sample, t), t).family:
+    names = Names(model.sample, t)
+    say(f"{t('decision.equation')}: {plain_text(Typesetter(names, t).equation(model))}", wrap=False)
+    if family := LinkWords(model, names, t).family:
         say(str(family))
     kind = "r2_robust" if model.robust else "r2" if model.fit.centred else "r2_uncentred"
     figures = {

@@ -13,7 +13,7 @@ import quasireport as qr
 from quasireport.language import Language, significant
 from quasireport.report.content import notations
 from quasireport.report.content.equation import Typesetter
-from quasireport.report.content.mathematics import Atom, Equation, as_text, call, condition, power, product, row
+from quasireport.report.content.mathematics import Atom, Equation, Group, as_text, call, condition, power, product, row
 from quasireport.report.content.names import Names
 
 FUNCTIONS = {"ln": np.log, "exp": np.exp, "sqrt": np.sqrt, "max": np.maximum}
@@ -60,7 +60,7 @@ def cases(trial):
     )
     x, z = trial.x, trial.z
     values = -2 * z**2 + 3 * np.maximum(0, x - 4) - 8 * (z > 0) + 5 * np.log(x) * (z - 1)
-    return [*found, (Equation(Atom("name", "y"), summands), trial, values.to_numpy())]
+    return [*found, (Equation(Atom("name", "y"), Group("sum", summands)), trial, values.to_numpy())]
 
 
 def test_knots_conditions_and_products_read_without_doubt(cases):
@@ -82,17 +82,50 @@ def test_a_spreadsheet_computes_the_model(cases, tmp_path):
         paths.append(tmp_path / f"{case}.xlsx")
         with xlsxwriter.Workbook(paths[-1], {"strings_to_numbers": True}) as book:
             cells = book.add_worksheet()
+            for name, cell in sheet.cells.items():
+                cells.write(f"{cell[0]}1", name)
             for line in range(2, 12):
                 for name, cell in sheet.cells.items():
                     cells.write(f"{cell[0]}{line}", data[name].tolist()[line - 2])
                 cells.write_formula(f"K{line}", re.sub(r"\b([A-J])2\b", rf"\g<1>{line}", sheet.formula), value="")
+            cells.write_formula("L2", sheet.formula.replace("$1)", "$2)"), value="")  # as if under other names
+            cells.write_formula("M2", re.sub(r"\b([A-J])2\b", r"\g<1>20", sheet.formula), value="")  # on blanks
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "csv", "--outdir", tmp_path, *paths], check=True)
     if not any(tmp_path.glob("*.csv")):
         pytest.skip("needs LibreOffice Calc")
-    for path, (_, _, values) in zip(paths, cases, strict=True):
-        computed = pd.read_csv(path.with_suffix(".csv")).iloc[:, -1].to_numpy()
-        assert computed == pytest.approx(values[:10], rel=1e-6)
+    for path, (equation, _, values) in zip(paths, cases, strict=True):
+        computed = pd.read_csv(path.with_suffix(".csv"), keep_default_na=False).iloc[:, -3:].to_numpy()
+        assert computed[:, 0] == pytest.approx(values[:10], rel=1e-6)
+        assert f"{notations.spreadsheet(equation).cells['x'][0]}1 = x" in computed[0, 1]
+        assert computed[0, 2] == "#N/A"
+
+
+@pytest.mark.parametrize(
+    ("left", "shown"),
+    [
+        ("np.log(y)", r"y = 1\.\d+·exp\([\d.]+ \+ [\d.]+·x\)"),
+        ("np.sqrt(y)", r"y = max\(0,\s[\d.]+ \+ [\d.]+·x\)² \+ [\d.]+"),
+        ("I(1 * (y > 12))", r"P\(.* = 1\) = 1/\(1 \+ exp\(−\(−[\d.]+ \+ [\d.]+·x\)\)\)"),
+    ],
+)
+def test_the_page_shows_the_outer_function_and_can_break_inside_it(trial, left, shown):
+    model, t = qr.fit(f"{left} ~ x", trial), Language("en")
+    equation = Typesetter(Names(model.sample, t), t).equation(model)
+    assert re.fullmatch(shown, str(equation))
+    first, second = (str(as_text(piece)) for piece in equation.pieces)
+    assert first + second == str(equation)
+
+
+@pytest.mark.parametrize(("formula", "noise"), [("y ~ year * x", 1e-3), ("np.log(y) ~ year * x", 1e-5), ("y ~ x", 0)])
+def test_a_precise_model_gets_the_digits_that_it_needs(formula, noise):
+    random = np.random.default_rng(1)
+    data = pd.DataFrame({"year": random.uniform(2000, 2020, 50), "x": random.uniform(1000, 1001, 50)})
+    data["y"] = 1234.56789 * data.x + noise * (random.normal(size=50) + 1e3 * (data.year - 2010) * (data.x - 1000))
+    model, t = qr.fit(formula, data), Language("en")
+    copied = from_text(notations.plain_text(Typesetter(Names(model.sample, t), t).equation(model)), data)
+    predictions = model.predict(data)["prediction"]
+    assert np.abs(copied - predictions).max() < max(0.02 * (data.y - predictions).std(), 2e-9 * data.y.mean())
 
 
 def test_terms_past_the_ellipsis_are_copied():
@@ -106,9 +139,9 @@ def test_terms_past_the_ellipsis_are_copied():
 
 def test_names_stay_text_and_what_a_spreadsheet_cannot_compute_is_not_offered():
     level = condition(Atom("name", "a`b_$"), "=", Atom("text", 'x")+1'))
-    equation = Equation(Atom("name", "y"), (level,))
+    equation = Equation(Atom("name", "y"), level)
     assert notations.plain_text(equation) == r'y = (`a\`b_$` == "x\")+1")'
     assert r"\textit{a`b\_\$}" in notations.latex(equation)
-    assert notations.spreadsheet(equation).formula == '=EXACT(A2,"x"")+1")'
+    assert ',EXACT(A2,"x"")+1"),' in notations.spreadsheet(equation).formula
     for term in (Atom("code", "bs(x)[0]"), call("mine", Atom("name", "x"))):
-        assert notations.spreadsheet(Equation(Atom("name", "y"), (term,))) is None
+        assert notations.spreadsheet(Equation(Atom("name", "y"), term)) is None

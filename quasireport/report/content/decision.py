@@ -94,8 +94,8 @@ class DecisionSection(Section):
             t(f"origin.{rule}"),
             self.study.link.family,
             t(
-                "origin.rows" if len(sample) == sample.rows_read else "origin.rows_of",
-                n=len(sample),
+                "origin.rows" if sample.size == sample.rows_read else "origin.rows_of",
+                n=sample.size,
                 total=sample.rows_read,
             ),
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
@@ -129,8 +129,6 @@ class DecisionSection(Section):
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
             "probability": self.model.event is not None,
-            "factor": self.model.mean.factor != 1,
-            "offset": self.model.mean.offset != 0,
             "exp": "exp" in functions,
             "ln": "ln" in functions,
             "max": "max" in functions,
@@ -138,6 +136,8 @@ class DecisionSection(Section):
             "levels": self.study.typeset.blocks(self.model),
             "functions": self.study.typeset.functions(self.model),
             "shortened": self.equation.shortened,
+            "factor": self.model.mean.factor != 1,
+            "offset": self.model.mean.offset != 0,
         }
         entries += [t(f"legend.{key}") for key in applies if applies[key]]
         return t.clauses(entries)
@@ -150,7 +150,7 @@ class DecisionSection(Section):
         facts = [Fact(t(f"headline.{kind}"), r_squared(model.r2))]
         if not math.isnan(model.nonlinearity):
             facts.append(Fact(t("headline.nonlinearity"), fixed(model.nonlinearity, 3)))
-        return [*facts, Fact(t("headline.rows"), len(model.sample))]
+        return [*facts, Fact(t("headline.rows"), model.sample.size)]
 
     @cached_property
     def room(self) -> int:

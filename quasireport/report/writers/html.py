@@ -13,7 +13,8 @@ from quasireport.version import __version__
 _SPANS = {"plain": "{}", "name": "<var>{}</var>", "code": "<code>{}</code>", "raised": "<sup>{}</sup>", "break": "<br>"}
 _MATHML = {
     "number": "<mn>{}</mn>",
-    "name": '<mtext class="name">{}</mtext>',
+    # Beside nothing but text, an operator would lose its spacing, so a name is an identifier.
+    "name": '<mi class="name" mathvariant="normal">{}</mi>',
     "letter": "<mi>{}</mi>",
     "function": '<mi>{}</mi><mspace width=".2em"/>',
     "operator": '<mo form="infix">{}</mo>',
