@@ -40,7 +40,7 @@ def tell_about(sample: Sample) -> None:
 
 def tell_removed(sample: Sample, causes: str) -> None:
     if causes:
-        tell(f"Removed {sample.rows_read - len(sample):,} of {sample.rows_read:,} rows: {causes}.")
+        tell(f"Removed {sample.rows_read - sample.size:,} of {sample.rows_read:,} rows: {causes}.")
 
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
@@ -64,7 +64,7 @@ def show_contest(contest: Contest, model: Model) -> None:
     scaled = contest.front_on(model.sample.response)
     proof = "proven" if scaled.exact else "the best found, not proven"
     scale = f" for {model.design.response_name}" * model.sample.response.transformed
-    say(f"Pareto front of {count} models{scale} on {len(contest.sample):,} rows ({proof})", style="bold")
+    say(f"Pareto front of {count} models{scale} on {contest.sample.size:,} rows ({proof})", style="bold")
     front = scaled.table
     formulas = list(front["formula"])
     chosen = formulas.index(model.formula) if model.formula in formulas else -1

@@ -104,7 +104,8 @@ def _refitted(on_basis: Any, columns: FormulaColumns, *arguments: Any, **options
 
 
 def _mapped(on_basis: Any, columns: FormulaColumns, model: Any) -> Any:
-    return _mapped_class(type(on_basis))(on_basis, columns, model)
+    original: Any = type(on_basis)
+    return _mapped_class(original)(on_basis, columns, model)
 
 
 @cache
@@ -126,7 +127,7 @@ class _Mapped(LikelihoodModelResults):
     """What every statsmodels result has."""
 
     def __init__(self, on_basis: Any, columns: FormulaColumns, model: Any) -> None:
-        vars(self).update(vars(on_basis), _cache={})
+        self.__dict__ = vars(on_basis) | {"_cache": {}}
         self.on_basis, self.columns, self.model = on_basis, columns, model
         self.to_terms = block_diag(columns.to_terms, np.eye(len(on_basis.params) - len(columns.to_terms)))
         self.params, self.cov_params_default = self.to_terms @ on_basis.params, self._spread(on_basis.cov_params())

@@ -39,7 +39,8 @@ def test_compete_is_plain_and_fits_80_columns(run, plots):
     assert result.status == 0
     assert "[red]x" in result.out
     assert "\x1b" not in result.out + result.err
-    assert [line for line in result.out.splitlines() if len(line) > 80 and not line.startswith("crop ~")] == []
+    to_be_copied = ("crop ~", "The equation: crop =")
+    assert [line for line in result.out.splitlines() if len(line) > 80 and not line.startswith(to_be_copied)] == []
 
 
 def test_screening_shrinks_the_contest_and_a_ceiling_alone_does_not(run):

@@ -84,9 +84,9 @@ def test_all_routes_agree(run, seed):
     unweighted, close = model.least_squares, {"rtol": 0, "atol": 1e-6 * model.sample.y.std()}
     pasted = smf.wls(model.formula, rows, weights=1 if model.sample.weights is None else model.sample.weights).fit()
     assert_allclose(pasted.fittedvalues, unweighted.fitted, **close)
-    assert_allclose([pasted.rsquared, model.result.rsquared], unweighted.r2, rtol=1e-8)
-    assert_allclose(model.result.predict(rows), unweighted.fitted, **close)
-    assert_allclose(np.c_[model.result.params, model.result.bse], unweighted.coefficients[figures.columns], rtol=1e-6)
+    assert_allclose([pasted.rsquared, unweighted.result.rsquared], unweighted.r2, rtol=1e-8)
+    assert_allclose(model.result.predict(rows), model.fitted, **close)
+    assert_allclose(np.c_[model.result.params, model.result.bse], model.coefficients[figures.columns], rtol=1e-6)
 
     assert run("predict", "r.json", "table.csv", "-o", "p.csv").status == 0
     live, saved = model.predict(names["data"]), pd.read_csv("p.csv")

@@ -146,7 +146,7 @@ def test_buttons_copy_each_notation(visit, rooted_report):
     for button, part in [("Plain text", "*sqrt(x)"), ("LaTeX", r"\sqrt{\textit{x}}"), ("Spreadsheet", "*SQRT(A2)")]:
         page.click(f".copy >> text={button}")
         assert part in pasted(page)
-    assert "A2 = x and B2 = two spaces" in page.inner_text(".copy [role=status]")
+    assert "A2 = x and D2 = two spaces" in page.inner_text(".copy [role=status]")
 
 
 def test_the_formula_keeps_double_spaces(visit, rooted_report):

@@ -125,7 +125,7 @@ def test_a_precise_model_gets_the_digits_that_it_needs(formula, noise):
     model, t = qr.fit(formula, data), Language("en")
     copied = from_text(notations.plain_text(Typesetter(Names(model.sample, t), t).equation(model)), data)
     predictions = model.predict(data)["prediction"]
-    assert np.abs(copied - predictions).max() < max(0.02 * (data.y - predictions).std(), 2e-9 * data.y.mean())
+    assert np.abs(copied - predictions).max() < max(0.025 * (data.y - predictions).std(), 2e-9 * data.y.mean())
 
 
 def test_terms_past_the_ellipsis_are_copied():

@@ -13,7 +13,7 @@ from quasireport.terms.design import Coefficient
 _FEWEST_DIGITS, _MOST_DIGITS = 4, 15
 # Rounding may move a prediction by these shares of the residual standard deviation and of a typical prediction,
 # whichever is less. An exact fit has no residuals, and is held to the last share.
-_OF_THE_ERROR, _OF_THE_PREDICTION, _WHEN_EXACT = 1e-2, 1e-3, 1e-9
+_OF_THE_ERROR, _OF_THE_PREDICTION, _WHEN_EXACT = 2e-2, 1e-3, 1e-9
 _ROWS_TRIED = 1000
 
 
