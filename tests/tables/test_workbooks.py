@@ -116,7 +116,7 @@ def test_ods(read, values):
 
 def test_what_is_not_a_whole_workbook(read):
     with pytest.raises(InputError, match="ZIP archive"):
-        read(archive({"data.csv": "a,b"}))
+        read(archive({"data.csv": "a,b", "more.csv": "a,b"}))
     for content in (workbook(Data=DATA)[:900], b"\xd0\xcf\x11\xe0" + bytes(600)):
         with pytest.raises(InputError, match="damaged"):
             read(content)
