@@ -74,6 +74,7 @@ def _own_part(sample: Sample, predictors: list[str], like: Sample) -> Sample:
     numeric, factors = {c.name: c for c in sample.numeric}, {f.name: f for f in sample.factors}
     return replace(
         like,
+        table=sample.table,
         response=replace(sample.response, name=like.response.name),
         y=sample.y,
         numeric=tuple(numeric[name] for name in predictors if name in numeric),

@@ -3,6 +3,7 @@
 import ast
 import copy
 import operator
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -14,14 +15,27 @@ import pandas as pd
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.expressions import values
-from quasireport.expressions.functions import FUNCTIONS, Function
-from quasireport.expressions.grammar import ColumnNames, Grammar, call, called, fault, literal, syntax_tree, tidied
+from quasireport.expressions.functions import DATE_PARTS, FUNCTIONS, Function
+from quasireport.expressions.grammar import (
+    ColumnNames,
+    Grammar,
+    call,
+    called,
+    fault,
+    literal,
+    syntax_tree,
+    tidied,
+    unwrapped,
+)
 from quasireport.expressions.python import OwnFunction, PythonGrammar
 from quasireport.limits import MAX_COEFFICIENTS
+from quasireport.tables.dates import DATE_ORDER_KEY
 
 
 class ColumnSource(ColumnNames, Protocol):
     """What an expression needs of a `Table`."""
+
+    frame: pd.DataFrame
 
     def __len__(self) -> int: ...
 
@@ -42,6 +56,8 @@ class Expression:
     """A Python caller's functions."""
     fixed: bool = False
     """Whether means, knots and the like are constants in the tree, as `fitted` leaves them."""
+    orders: dict[str, str | list[str]] = field(default_factory=dict)
+    """What `fitted` found of the text columns whose order matters: their date order, or their levels from lowest up."""
 
     listed: ClassVar[Mapping[str, Function]] = FUNCTIONS
 
@@ -89,6 +105,16 @@ class Expression:
                 nodes += ast.iter_child_nodes(node)
         return found
 
+    def needs_table(self, node: ast.AST, table: ColumnSource) -> bool:
+        """Whether this part needs more than complete rows of numbers and levels: other rows, gaps or an order."""
+        # A part that can fill a gap has to see it.
+        fills_gaps = isinstance(node, ast.BoolOp) or called(node) in ("where", *self.own)
+        for name in filter(None, map(called, ast.walk(node) if fills_gaps else [node])):
+            if name in ("isna", "notna") or self.function(name).kind == "other_rows":
+                return True
+        columns = (_read(table, used.id) for used in _put_in_order(node) if table.dtype(used.id).kind not in "fiub")
+        return any(values.is_date(column) or values.is_ordered(column) for column in columns)
+
     def in_series(self, groups: str | None, time: str | None) -> Self:
         """With these columns as the `by` and `order` of each lag, difference or running sum that names none."""
         tree = copy.deepcopy(self.tree)
@@ -131,19 +157,22 @@ class Expression:
 
     def fitted_to(self, table: ColumnSource) -> Self:
         """The expression with its statistics taken from this table once and for all."""
-        return self.fitted(self._read(table))[0]
+        return self._on(table)[0]
 
-    def fitted(self, columns: Mapping[str, Any]) -> tuple[Self, Any]:
+    def fitted(self, columns: Mapping[str, Any], date_order: str | None = None) -> tuple[Self, Any]:
         """As `fitted_to`, on columns of the kinds in `values`. The value for these rows comes with it."""
-        learnt = self if self.fixed else replace(self, tree=copy.deepcopy(self.tree), own=dict(self.own), fixed=True)
+        learnt = self
+        if not self.fixed:
+            learnt = replace(self, tree=copy.deepcopy(self.tree), own=dict(self.own), fixed=True, orders={})
         with np.errstate(all="ignore"):
-            return learnt, _Interpreter(learnt, columns, learning=not self.fixed).value(learnt.tree)
+            return learnt, _Interpreter(learnt, columns, date_order, learning=not self.fixed).value(learnt.tree)
 
-    def _read(self, table: ColumnSource) -> dict[str, Any]:
-        return {name: _read(table, table.find(name)) for name in self.columns}
+    def _on(self, table: ColumnSource) -> tuple[Self, Any]:
+        columns = {name: _read(table, table.find(name)) for name in self.columns}
+        return self.fitted(columns, table.frame.attrs.get(DATE_ORDER_KEY))
 
     def _column(self, table: ColumnSource) -> Any:
-        value = self.fitted(self._read(table))[1]
+        value = self._on(table)[1]
         if not (isinstance(value, int | float | str) or getattr(value, "shape", None) == (len(table),)):
             raise InputError(fault(self.text, self.tree, "it must give one value for each row"))
         return value
@@ -158,14 +187,38 @@ def _read(table: ColumnSource, name: str) -> Any:
     levels = table.levels(name)
     if levels.values and all(isinstance(value, bool) for value in levels.values):
         return pd.array(levels.values, dtype="boolean").take(levels.codes, allow_fill=True)
-    return pd.Categorical.from_codes(levels.codes, levels.names)
+    return pd.Categorical.from_codes(levels.codes, levels.names, getattr(table.dtype(name), "ordered", False))
+
+
+def _put_in_order(node: ast.AST) -> list[ast.Name]:
+    """The columns that this node takes for dates or ordered levels, if they hold text."""
+    operands: list[ast.expr] = []
+    match node:
+        case ast.BinOp(op=ast.Sub()):
+            operands = [node.left, node.right]
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_]):
+            operands = [node.left, *node.comparators]
+        case ast.Compare() if _names_a_date(node):
+            operands = [node.left, *node.comparators]
+        case ast.Call():
+            operands = [keyword.value for keyword in node.keywords if keyword.arg in ("order", "date")]
+            dated = called(node) in ("days", "years", *DATE_PARTS, "min", "max", "diff")
+            operands += node.args[:1] if dated or (called(node) == "isin" and _names_a_date(node)) else []
+    operands = [unwrapped(operand, ("I", "lag", "shift", "min", "max")) for operand in operands]
+    return [operand for operand in operands if isinstance(operand, ast.Name)]
+
+
+def _names_a_date(node: ast.AST) -> bool:
+    return any(re.match(r"\d{4}-\d\d-\d\d", str(getattr(part, "value", ""))) for part in ast.walk(node))
 
 
 class _Interpreter:
     """While it is learning, it writes each statistic into the tree in place of the call that computed it."""
 
-    def __init__(self, expression: Expression, columns: Mapping[str, Any], *, learning: bool) -> None:
-        self._expression, self._columns, self._learning = expression, columns, learning
+    def __init__(self, expression: Expression, columns: Mapping[str, Any], date_order: Any, *, learning: bool) -> None:
+        self._expression, self._columns, self._date_order, self._learning = expression, columns, date_order, learning
+        has_text = any(map(values.is_text, columns.values()))
+        self._ordered = {name for node in ast.walk(expression.tree) for name in _put_in_order(node)} if has_text else ()
         self._width = 0
 
     def value(self, node: ast.expr) -> Any:
@@ -181,7 +234,7 @@ class _Interpreter:
             case ast.Constant():
                 return node.value
             case ast.Name():
-                return self._columns[node.id]
+                return self._in_order(node.id) if node in self._ordered else self._columns[node.id]
             case ast.List():
                 return [self._item(item) for item in node.elts]
             case ast.UnaryOp(op=ast.Not() | ast.Invert()):
@@ -202,6 +255,22 @@ class _Interpreter:
                 return result
         assert isinstance(node, ast.Call)
         return self._call(node)
+
+    def _in_order(self, name: str) -> Any:
+        """Text as ordered levels or as dates. New rows take the order that the fitted ones had."""
+        column, orders = self._columns[name], self._expression.orders
+        if not values.is_text(column):
+            return column
+        if self._learning and values.is_ordered(column):
+            orders[name] = column.categories.tolist()
+        if isinstance(order := orders.get(name), list):
+            return column.set_categories(order, ordered=True)
+        if not values.is_date(column):
+            return column
+        dates = values.dates(column, self._date_order or order)
+        if self._learning and dates.order:
+            orders[name] = dates.order
+        return dates
 
     def _item(self, node: ast.expr) -> Any:
         if values.is_column(item := self.value(node)) and not self._expression.own:

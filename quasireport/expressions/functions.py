@@ -1,6 +1,8 @@
 """The listed functions. Each is written bare or after `np.`, and means what it does in NumPy or pandas."""
 
+import datetime
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,9 +19,11 @@ from quasireport.expressions.values import (
     is_text,
     negation,
     numbers,
+    sortable,
     truth,
 )
 from quasireport.limits import MAX_FACTOR_LEVELS
+from quasireport.tables.dates import Dates
 
 Pins = dict[str, Any]
 
@@ -53,16 +57,23 @@ def _statistic(function: Callable[..., Any]) -> Function:
     return Function(lambda x: float(function(_present(x))), "statistic")
 
 
-def _extreme(name: str) -> Function:
+def _extreme(name: str, x: Any) -> Any:
     """That of dates is written as text, which a fitted expression can hold."""
-    return Function(
-        lambda x: getattr(dates(x), name)().isoformat() if is_date(x) else float(getattr(_present(x), name)()),
-        "statistic",
-    )
+    if not is_date(x):
+        return float(getattr(_present(x), name)())
+    found = dates(x)
+    row = getattr(found.instants, f"arg{name}")()
+    zone = datetime.timezone(found.clock[row] - found.instants[row]) if found.zoned else None
+    return found.clock[row].tz_localize(zone).isoformat()
 
 
 def _spread(function: Callable[..., Any], usual: int) -> Function:
-    return Function(lambda x, ddof=usual: float(function(pd.Series(_present(x)), ddof=whole(ddof, 0, 1))), "statistic")
+    def apply(x: Any, axis: int = 0, *, ddof: int = usual) -> float:
+        if axis != 0:
+            raise ValueError("a column has only the axis 0. For the degrees of freedom, write ddof=1")
+        return float(function(pd.Series(_present(x)), ddof=whole(ddof, 0, 1)))
+
+    return Function(apply, "statistic")
 
 
 def whole(value: Any, least: int, most: int) -> int:
@@ -85,9 +96,10 @@ def _where(condition: Any, yes: Any, no: Any) -> Any:
     return from_pandas(np.where(np.isnan(met), np.array(None), chosen)[()])
 
 
-def _text(x: Any) -> pd.Categorical:
-    x = pd.Categorical(_column(x))
-    return pd.Categorical(by_level(x, lambda levels: np.array([str(level) for level in levels], dtype=object), None))
+def _text(x: Any, integers: bool = False) -> pd.Categorical:
+    """All numbers are floats here, so the grammar says which were `integers`, to be written as 10 and not 10.0."""
+    x, written = pd.Categorical(_column(x)), "{:.0f}".format if integers else str
+    return pd.Categorical(by_level(x, lambda levels: np.array([*map(written, levels)], dtype=object), None))
 
 
 def _column(x: Any) -> Any:
@@ -100,7 +112,7 @@ def _series(x: Any, by: Any, order: Any) -> Any:
     """The column, split by `by`, as it stands or sorted by `order`. A row that lacks either is in no series."""
     frame = pd.DataFrame({"x": _column(x), "by": 0 if by is None else _column(by)})
     if order is not None:
-        frame = frame.assign(order=_sortable(_column(order))).dropna(subset=["by", "order"])
+        frame = frame.assign(order=sortable(_column(order))).dropna(subset=["by", "order"])
         if (tied := frame.duplicated(["by", "order"])).any():
             raise ValueError(
                 f"row {tied.idxmax() + 1} has the same time as an earlier one, so their order is unknown. "
@@ -112,6 +124,8 @@ def _series(x: Any, by: Any, order: Any) -> Any:
 
 def _lag(x: Any, periods: int = 1, *, by: Any = None, order: Any = None) -> Any:
     """The value `periods` rows earlier in the row's own series."""
+    if isinstance(x, Dates):
+        return x.take(np.nan_to_num(_lag(np.arange(len(x.clock)), periods, by=by, order=order), nan=-1).astype(int))
     return from_pandas(_series(x, by, order).shift(whole(periods, -(10**9), 10**9)).reindex(range(len(x))))
 
 
@@ -119,16 +133,16 @@ def _running_sum(x: Any, *, by: Any = None, order: Any = None) -> Any:
     return from_pandas(_series(numbers(x), by, order).cumsum().reindex(range(len(x))))
 
 
-def _sortable(x: Any) -> Any:
-    return days(x) if is_date(x) else numbers(x)
-
-
 def _difference(x: Any, periods: int = 1, *, by: Any = None, order: Any = None) -> Any:
-    return _sortable(x) - _lag(_sortable(x), periods, by=by, order=order)
+    x = days(x) if is_date(x) else numbers(x)
+    return x - _lag(x, periods, by=by, order=order)
 
 
-def _date_part(name: str) -> Function:
-    return Function(lambda date: np.asarray(getattr(dates(date), name), dtype=np.float64)[()])
+def _date_part(name: str, date: Any) -> Any:
+    if not (found := dates(date)).dated and name != "hour":
+        raise ValueError("these are times of day, with no date")
+    part = np.asarray(getattr(found.clock, name), dtype=np.float64)
+    return part if is_column(date) else part[0]
 
 
 def _cut(x: Any, bins: list[float], right: bool = True, labels: Any = None, include_lowest: bool = False) -> Any:
@@ -164,6 +178,7 @@ def _learn_standardize(x: Any, center: bool = True, rescale: bool = True, ddof: 
 _UNARY = """log log2 log10 log1p exp exp2 expm1 sqrt cbrt square reciprocal abs absolute fabs sign negative floor ceil
     trunc rint sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh radians deg2rad"""
 _BINARY = "maximum minimum power add subtract multiply divide mod hypot arctan2"
+DATE_PARTS = ("year", "quarter", "month", "day_of_week", "hour")
 
 FUNCTIONS: dict[str, Function] = {
     **{name: _unary(getattr(np, name)) for name in _UNARY.split()},
@@ -183,8 +198,8 @@ FUNCTIONS: dict[str, Function] = {
     "to_numeric": Function(lambda x, errors="raise": numbers(x, coerce=errors == "coerce")),
     "days": Function(days),
     "years": Function(lambda date: 1970 + days(date) / 365.2425),
-    **{name: _date_part(name) for name in ("year", "quarter", "month", "day_of_week", "hour")},
-    **{name: _extreme(name) for name in ("min", "max")},
+    **{name: Function(partial(_date_part, name)) for name in DATE_PARTS},
+    **{name: Function(partial(_extreme, name), "statistic") for name in ("min", "max")},
     **{name: _statistic(getattr(np, name)) for name in ("mean", "median", "sum")},
     # pandas divides by n − 1, and NumPy by n.
     **{name: _spread(getattr(pd.Series, name), 1) for name in ("std", "var")},
@@ -201,28 +216,8 @@ FUNCTIONS: dict[str, Function] = {
     "rank": Function(lambda x: pd.Series(numbers(_column(x))).rank().to_numpy(), "other_rows"),
 }
 
-METHODS = frozenset(
-    [
-        "min",
-        "max",
-        "mean",
-        "median",
-        "sum",
-        "std",
-        "var",
-        "quantile",
-        "abs",
-        "round",
-        "clip",
-        "isin",
-        "isna",
-        "notna",
-        "shift",
-        "diff",
-        "cumsum",
-        "rank",
-    ]
-)
+_METHODS = "min max mean median sum std var quantile abs round clip isin isna notna shift diff cumsum rank"
+METHODS = frozenset(_METHODS.split())
 """Functions that may follow their column, as in x.max()."""
 
 CONVERSIONS = {

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 from quasireport.errors import InputError, unknown
-from quasireport.expressions.functions import CONSTANTS, CONVERSIONS, METHODS, Function
+from quasireport.expressions.functions import CONSTANTS, CONVERSIONS, DATE_PARTS, METHODS, Function
 from quasireport.expressions.values import ARITHMETIC, COMPARISONS
 from quasireport.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH, MAX_OPERATIONS
 
@@ -24,6 +24,7 @@ _MODULES = {
     "__import__('pandas')": "pd",
     "__import__('patsy').builtins": "patsy",
 }
+SAME_NUMBERS = ("I", "asarray", "array", "to_numeric")
 _QUOTED = re.compile(r"""('(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|`([^`]*)`""", re.DOTALL)
 
 
@@ -33,6 +34,8 @@ class ColumnNames(Protocol):
     def has(self, name: object) -> bool: ...
 
     def find(self, name: object) -> str: ...
+
+    def dtype(self, name: str) -> Any: ...
 
 
 class OutsideGrammarError(InputError):
@@ -102,6 +105,12 @@ def called(node: ast.AST) -> str | None:
     return str(node.func.value) if isinstance(node, ast.Call) and isinstance(node.func, ast.Constant) else None
 
 
+def unwrapped(node: ast.expr, wrappers: Collection[str] = SAME_NUMBERS) -> ast.expr:
+    while isinstance(node, ast.Call) and called(node) in wrappers and node.args:
+        node = node.args[0]
+    return node
+
+
 class Grammar:
     """Builds the checked tree afresh, so that nothing is in it unless a case below put it there."""
 
@@ -137,11 +146,29 @@ class Grammar:
                 return ast.BinOp(self.checked(node.left), node.op, self.checked(node.right))
             case ast.BoolOp():
                 return ast.BoolOp(node.op, [self.checked(value) for value in node.values])
+            case ast.Compare() if any(map(self._binds_first, (node.left, *node.comparators))):
+                hint = "& and | bind before a comparison. Put each one in brackets, as in (x > 1) & (z == 2)"
+                raise InputError(fault(self.text, node, hint))
             case ast.Compare() if all(type(op) in (*COMPARISONS, ast.In, ast.NotIn) for op in node.ops):
                 return ast.Compare(self.checked(node.left), node.ops, [self.checked(x) for x in node.comparators])
             case ast.Call() if all(keyword.arg for keyword in node.keywords):
                 return self._call(node)
         raise self._outside(node, "only columns, numbers, quoted text, operators and the listed functions are allowed")
+
+    def _binds_first(self, operand: ast.expr) -> bool:
+        """Whether this is the `1 & z` of `x == 1 & z == 2`, which nobody means without brackets."""
+        if not (isinstance(operand, ast.BinOp) and isinstance(operand.op, ast.BitAnd | ast.BitOr)):
+            return False
+        before, after = self.text.encode()[: operand.col_offset], self.text.encode()[operand.end_col_offset :]
+        return not (before.rstrip().endswith(b"(") and after.lstrip().startswith(b")"))
+
+    def _is_integer(self, node: ast.expr) -> bool:
+        """Whether pandas would hold this part of a checked tree as integers."""
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div):
+            return self._is_integer(node.left) and self._is_integer(node.right)
+        if isinstance(node, ast.Name):
+            return self.columns.dtype(node.id).kind in "iu"
+        return called(node) in DATE_PARTS or type(getattr(node, "value", None)) is int
 
     def _outside(self, node: ast.AST, reason: object) -> InputError:
         return OutsideGrammarError(fault(self.text, node, reason))
@@ -175,9 +202,12 @@ class Grammar:
         if isinstance(node.func, ast.Attribute) and name not in self.functions:
             method = ast.unparse(ast.Call(ast.Name(node.func.attr, ast.Load()), arguments, node.keywords))
             if method in CONVERSIONS:
-                return call(CONVERSIONS[method], [self.checked(node.func.value)])
+                name, column = CONVERSIONS[method], self.checked(node.func.value)
+                return call(name, [column, *[literal(True)] * (name == "text" and self._is_integer(column))])
             if node.func.attr in METHODS and name != "np.diff":
                 name, arguments = node.func.attr, [node.func.value, *arguments]
+        if name == "offset":
+            raise InputError(fault(self.text, node, "remove it, and for offset(log(t)) in a count pass --exposure t"))
         if name not in self.functions:
             raise self._outside(node.func, unknown("function", shortened(name), self.functions))
         function = self.functions[name]

@@ -1,19 +1,21 @@
 """The kinds of value in an expression, and the operators on them.
 
-A column is an array of numbers, a Categorical of text, a DatetimeIndex, or a BooleanArray. A missing cell stays
-missing: a comparison with it is neither true nor false. Arithmetic is in floats, so no number or text can grow.
+A column is an array of numbers, a Categorical of text, a DatetimeIndex, or a BooleanArray. Where a date is needed,
+text or a DatetimeIndex becomes `Dates`. A missing cell stays missing: a comparison with it is neither true nor false.
+Arithmetic is in floats, so no number or text can grow.
 """
 
 import ast
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.arrays import BooleanArray
 
-from quasireport.expressions.calendar import date_readings
 from quasireport.tables import parse_numbers
+from quasireport.tables.dates import Dates, months_or_numbers, read_dates
 
 ARITHMETIC: dict[type, np.ufunc] = {
     ast.Add: np.add,
@@ -32,7 +34,6 @@ COMPARISONS: dict[type, np.ufunc] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
-_DAY = pd.Timedelta(days=1)
 
 
 def is_column(value: Any) -> bool:
@@ -52,7 +53,7 @@ def from_pandas(value: Any) -> Any:
     if value.dtype.kind in "fiu":
         return np.asarray(value) if isinstance(value.dtype, np.dtype) else value.to_numpy(np.float64, na_value=np.nan)
     if value.dtype.kind == "M":
-        return pd.DatetimeIndex(value).tz_localize(None)
+        return pd.DatetimeIndex(value)
     return pd.array(value, dtype="boolean") if value.dtype.kind == "b" else pd.Categorical(value)
 
 
@@ -79,22 +80,22 @@ def numbers(value: Any, *, coerce: bool = False) -> Any:
         return np.float64(value)
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return value.astype(np.float64, copy=False)
-    if isinstance(value, pd.DatetimeIndex):
+    if isinstance(value, Dates | pd.DatetimeIndex):
         raise ValueError("a date is no number. Use days(date) or years(date)")
     raise ValueError("a number or one column of numbers is needed" + ", not text" * isinstance(value, str))
 
 
-def dates(value: Any) -> Any:
-    """Text counts as dates only if it cannot be read two ways."""
-    if isinstance(value, pd.DatetimeIndex):
-        return value
+def dates(value: Any, order: str | None = None) -> Dates:
+    """Text counts as dates only if it cannot be read two ways. A constant gives one date."""
+    if isinstance(value, Dates | pd.DatetimeIndex):
+        return value if isinstance(value, Dates) else Dates.stored(value)
     if is_text(value):
-        texts = _distinct(value)
-        first, *others = date_readings(texts)
-        if others and not first.equals(others[0]):
-            raise ValueError(f"in '{texts[first != others[0]].iloc[0]}', day and month are unclear. Write 2024-01-31")
-        return first[0] if isinstance(value, str) else first.take(value.codes, fill_value=pd.NaT)
-    raise ValueError("a date such as '2024-01-31' is needed")
+        found = read_dates(_distinct(value).tolist(), order)
+        return found if isinstance(value, str) else found.take(value.codes)
+    raise ValueError(
+        "a date such as '2024-01-31' is needed, not a number. If these are a spreadsheet's serial numbers, format the "
+        "cells as dates and save it again, or use them as they are: they count days"
+    )
 
 
 def _distinct(text: Any) -> pd.Series:
@@ -106,12 +107,39 @@ def is_date(value: Any) -> bool:
     if is_text(value):
         strays = parse_numbers(_distinct(value).astype(object))[1]
         return bool(strays.size and strays.all())
-    return isinstance(value, pd.DatetimeIndex)
+    return isinstance(value, Dates | pd.DatetimeIndex)
 
 
-def days(value: Any) -> Any:
+def is_ordered(value: Any) -> bool:
+    return isinstance(value, pd.Categorical) and bool(value.ordered)
+
+
+def days(value: Any, *, by_clock: bool = False) -> Any:
     """Since the start of 1970."""
-    return np.asarray((dates(value) - pd.Timestamp(0)) / _DAY, dtype=np.float64)[()]
+    times = dates(value).clock if by_clock else dates(value).instants
+    counted = (times.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    return counted if is_column(value) else counted[0]
+
+
+def _in_days(*operands: Any) -> list[Any]:
+    """A date that names no time zone is set against the others' clocks."""
+    by_clock = not all(dates(operand).zoned for operand in operands)
+    return [days(operand, by_clock=by_clock) for operand in operands]
+
+
+def sortable(value: Any) -> Any:
+    """Numbers in the order of these dates, ordered levels or numbers."""
+    if is_ordered(value):
+        return np.where(value.codes < 0, np.nan, value.codes)
+    return days(value) if is_date(value) else months_or_numbers(numbers(value))
+
+
+def _level_positions(levels: list[str], value: Any) -> Any:
+    found = {level: position for position, level in enumerate(levels)}
+    if strange := [text for text in _distinct(value) if text not in found]:
+        raise ValueError(f"'{strange[0]}' is none of the levels {' < '.join(levels)}")
+    positions = [found[text] for text in _distinct(value)]
+    return positions[0] if isinstance(value, str) else by_level(value, lambda _: positions, np.nan)
 
 
 def truth(value: Any) -> Any:
@@ -128,7 +156,7 @@ def negation(value: Any) -> Any:
 
 def arithmetic(operator: type, left: Any, right: Any) -> Any:
     if operator is ast.Sub and (is_date(left) or is_date(right)):
-        return days(left) - days(right)
+        return np.subtract(*_in_days(left, right))
     if isinstance(left, BooleanArray) and isinstance(right, BooleanArray):
         if operator is ast.Add:  # R counts, and pandas takes it for 'or'
             raise ValueError("a sum of conditions can be read two ways. Write a | b, or count with 1 * a + 1 * b")
@@ -145,14 +173,24 @@ def comparison(operator: type, left: Any, right: Any) -> Any:
     if operator in (ast.In, ast.NotIn):
         found = among(left, right)
         return found if operator is ast.In else negation(found)
-    if isinstance(left, pd.DatetimeIndex) or isinstance(right, pd.DatetimeIndex):
-        left, right = days(left), days(right)
+    if isinstance(left, Dates | pd.DatetimeIndex) or isinstance(right, Dates | pd.DatetimeIndex):
+        left, right = _in_days(left, right)
     elif is_text(left) and is_text(right):
         if operator in (ast.Eq, ast.NotEq):
             return _unless_missing(COMPARISONS[operator](_texts(left), _texts(right)), left, right)
-        left, right = days(left), days(right)
+        if ordered := [*filter(is_ordered, (left, right))]:
+            left, right = (_level_positions(_distinct(ordered[0]).tolist(), side) for side in (left, right))
+        else:
+            left, right = _in_days(left, right)
     left, right = numbers(left), numbers(right)
-    return _unless_missing(COMPARISONS[operator](left, right), left, right)
+    return _unless_missing(COMPARISONS[operator](_as_typed(left, right), _as_typed(right, left)), left, right)
+
+
+def _as_typed(cells: Any, constant: Any) -> Any:
+    """In single precision 0.2 is stored as 0.200000003. Compared with the constant 0.2, such a cell is 0.2."""
+    if is_column(constant) or constant % 1 == 0 or float(str(stored := np.float32(constant))) != constant:
+        return cells
+    return np.where(cells == np.float64(stored), constant, cells)[()]
 
 
 def among(value: Any, choices: Any) -> Any:
@@ -160,9 +198,10 @@ def among(value: Any, choices: Any) -> Any:
         raise ValueError("'in' needs a column and a list, as in site in ['north', 'south']")
     if isinstance(value, pd.Categorical) and all(isinstance(choice, str) for choice in choices):
         return _unless_missing(by_level(value, lambda levels: levels.astype(str).isin(choices), False), value)
-    convert = days if isinstance(value, pd.DatetimeIndex) else numbers
-    value = convert(value)
-    return _unless_missing(np.isin(value, [convert(choice) for choice in choices]), value)
+    if isinstance(value, Dates | pd.DatetimeIndex):
+        value, *choices = _in_days(value, *choices)
+    value, choices = numbers(value), [*map(numbers, choices)]
+    return _unless_missing(np.isin(reduce(_as_typed, choices, value), choices), value)
 
 
 def _texts(value: Any) -> Any:

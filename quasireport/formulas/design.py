@@ -11,11 +11,12 @@ from quasireport.curves.shape import discontinuity
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
+from quasireport.expressions.grammar import unwrapped
 from quasireport.formulas.conditioning import Conditioner, Polynomial
 from quasireport.formulas.layout import DesignColumn, FittedFactor, LaidOut, Layout, inputs_from, lay_out, multiplied
 from quasireport.formulas.parsing import ParsedFormula
 from quasireport.formulas.printing import pasteable
-from quasireport.formulas.recognition import recognise, unwrapped
+from quasireport.formulas.recognition import recognise
 from quasireport.sample.sample import Columns, Factor, Numeric, Sample
 from quasireport.terms.design import Coefficient, NoCurve, Sweep
 
@@ -125,13 +126,14 @@ class FormulaDesign(LaidOutDesign):
         formula = pasteable(parsed, sample, layout, factors, conditioner)
         super().__init__(formula, parsed.response.text, sample.numeric, sample.factors, layout, conditioner)
         self.written = parsed.text
-        self.rowwise = all(self._is_rowwise(layout.factors[code], factors[code], sample) for code in factors)
+        rowwise = (self._is_rowwise(layout.factors[code], factors[code], sample) for code in factors)
+        self.rowwise = all(rowwise) and not any(part.own_functions for part in parsed.parts.values())
         self._fitted_rows = None if self.rowwise else sample.columns
 
     def _is_rowwise(self, factor: FittedFactor, values: Any, sample: Sample) -> bool:
-        """Whether a row's value depends on that row alone. The structure tells, but a caller's code has to be tried."""
-        if factor.expression.uses_other_rows or not factor.expression.own_functions:
-            return not factor.expression.uses_other_rows
+        """Whether a row's value depends on that row alone. Only a Python caller's code leaves that in doubt."""
+        if not factor.expression.own_functions:
+            return True
         # A function that uses other rows gives another value on a lone row. The extreme rows show that best.
         ranked = np.argsort(values.reshape(len(sample), -1)[:, 0], kind="stable")
         for row in ranked[[0, len(ranked) // 2, -1]]:

@@ -13,6 +13,7 @@ from pandas.arrays import BooleanArray
 from quasireport.arrays import Ints
 from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
+from quasireport.expressions.grammar import unwrapped
 from quasireport.expressions.values import numbers
 from quasireport.families.choosing import family_and_errors, family_request, for_fitting
 from quasireport.families.covariance import Covariance
@@ -20,10 +21,11 @@ from quasireport.families.generalised import likelihood_errors
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse
-from quasireport.formulas.recognition import recognise_response, unwrapped
+from quasireport.formulas.recognition import recognise_response
 from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample, prepare
+from quasireport.sample.deriving import with_parts
 from quasireport.sample.options import Column, parse_column
 from quasireport.sample.outcomes import Outcomes, find_outcomes
 
@@ -101,6 +103,7 @@ def formula_sample(
     exposure: str | None = None,
 ) -> Sample:
     """The complete rows of the formula's columns, with its left side as the response."""
+    table = with_parts(table, parsed.parts)
     response, *others = parsed.response.columns
     # The formula itself says how each column is transformed and coded.
     options = {name: parse_column(name, column) for name, column in columns.items()}
@@ -120,6 +123,8 @@ def formula_sample(
         exposure=exposure,
     )
     sample = build_sample(table, request)
+    if within is not None and (lost := set(parsed.parts) & {entry.column for entry in sample.removed}):
+        require_defined(min(lost), np.isin(within, sample.rows), within, "Make it a column with --derive")
     sample = _with_left_side(sample, parsed)
     if sample.response.outcomes or sample.response.transformed or exposure or family not in (None, "binomial"):
         return sample
@@ -149,7 +154,7 @@ def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
     y = numbers(y) if isinstance(y, BooleanArray) else y
     if isinstance(y, np.ndarray) and y.size == len(sample):
         y = y.astype(np.float64).reshape(-1)
-        require_defined(left.text, np.isfinite(y), sample)
+        require_defined(left.text, np.isfinite(y), sample.rows)
     if not (isinstance(y, np.ndarray) and y.shape == (len(sample),) and 1e-70 < np.ptp(y) < 1e70):
         raise InputError(f"The left side of '{parsed.text}' must give one column of numbers that vary.")
     if np.array_equal(y, sample.observed):

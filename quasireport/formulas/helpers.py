@@ -1,8 +1,10 @@
 """patsy's helpers as listed functions: C(), the contrasts and the splines, each with a bound on its size."""
 
+import ast
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import patsy
@@ -13,6 +15,7 @@ from quasireport.expressions import Expression
 from quasireport.expressions.functions import FUNCTIONS, Function, Pins, whole
 from quasireport.expressions.values import numbers
 from quasireport.limits import MAX_COEFFICIENTS
+from quasireport.sample import Table
 
 _MAX_SPLINE_DEGREE = 10
 
@@ -114,7 +117,26 @@ _HELPERS = {
 }
 
 
+@dataclass(frozen=True, eq=False)
 class FactorExpression(Expression):
     """What stands between a formula's own operators. patsy calls it a factor, numeric or not."""
 
+    parts: dict[str, Expression] = field(default_factory=dict, repr=False)
+    """What is computed on the whole table, as --derive would. In the tree each is a column, named by its text."""
+
     listed = FUNCTIONS | _HELPERS
+
+    def with_parts(self, table: Table, whole: ast.expr | None = None) -> Self:
+        """With each lag, date or test for gaps taken out as a part. If `whole` holds any, it is the one part."""
+        parts: dict[str, Expression] = {}
+
+        def visit(node: Any) -> Any:
+            if not any(self.needs_table(part, table) for part in (ast.walk(node) if node is whole else [node])):
+                return transformer.generic_visit(node)
+            name = ast.get_source_segment(self.text, node) or self.text
+            parts[name] = replace(self, tree=node)
+            return ast.copy_location(ast.Name(name, ast.Load()), node)
+
+        transformer = ast.NodeTransformer()
+        transformer.visit = visit  # type: ignore[method-assign]
+        return replace(self, tree=visit(self.tree), parts=parts)

@@ -14,7 +14,7 @@ import pandas as pd
 import patsy
 from pandas.arrays import BooleanArray
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.formulas.helpers import Categories, FactorExpression
 from quasireport.formulas.parsing import ParsedFormula
@@ -123,8 +123,9 @@ def lay_out(parsed: ParsedFormula, sample: Sample, known: dict[Any, Any] | None 
             outline = _outline(code, expression, value, rows)
             categories = outline.categories and tuple(map(level_name, outline.categories))
             factor = FittedFactor(expression, written.columns, categories)
-            known[key] = outline, factor, factor.coded(value, rows)
-            _require_defined(factor, known[key][-1], sample)
+            known[key] = outline, factor, (coded := factor.coded(value, rows))
+            remedy = "Let its levels or bins cover every value" if categories else _SHIFT_IT
+            require_defined(expression.text, coded >= 0 if categories else np.isfinite(coded), sample.rows, remedy)
         outlines[code], factors[code], values[code] = known[key]
         if (width := sum(outline.columns for outline in outlines.values())) > MAX_COEFFICIENTS:
             require_rows(sample, width, spare=1)
@@ -142,20 +143,10 @@ def lay_out(parsed: ParsedFormula, sample: Sample, known: dict[Any, Any] | None 
     return LaidOut(Layout(factors, columns), terms, values)
 
 
-def _require_defined(factor: FittedFactor, values: Any, sample: Sample) -> None:
-    if factor.categories:
-        remedy = "Let its levels or bins cover every value"
-    elif factor.expression.uses_other_rows:
-        remedy = "Make it a column with --derive, so that such rows are left out"
-    else:
-        remedy = _SHIFT_IT
-    require_defined(factor.expression.text, values >= 0 if factor.categories else np.isfinite(values), sample, remedy)
-
-
-def require_defined(name: str, defined: Bools, sample: Sample, remedy: str = _SHIFT_IT) -> None:
+def require_defined(name: str, defined: Bools, rows: Ints, remedy: str = _SHIFT_IT) -> None:
     """No row is dropped for a value that a formula makes undefined: that model would win by having fewer rows."""
     if not defined.all():
-        rows = sample.rows[~defined.reshape(len(sample), -1).all(axis=1)]
+        rows = rows[~defined.reshape(len(rows), -1).all(axis=1)]
         raise InputError(f"'{name}' is undefined in row {rows[0]} ({len(rows):,} in all). {remedy}.")
 
 

@@ -15,8 +15,10 @@ import patsy.builtins
 from patsy.parse_formula import parse_formula
 
 from quasireport.errors import InputError
+from quasireport.expressions import Expression
 from quasireport.expressions.grammar import called, shortened, tidied
 from quasireport.formulas.helpers import FactorExpression
+from quasireport.formulas.recognition import recognise_response
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample import Table
 
@@ -36,7 +38,12 @@ class ParsedFormula:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.response.columns, *self.predictors]))
+        """Those of the table that each row must have."""
+        return [name for name in dict.fromkeys([*self.response.columns, *self.predictors]) if name not in self.parts]
+
+    @property
+    def parts(self) -> dict[str, Expression]:
+        return {name: part for side in (self.response, *self.factors.values()) for name, part in side.parts.items()}
 
     @property
     def only_categorical(self) -> list[str]:
@@ -73,6 +80,8 @@ def parse(text: str, table: Table, namespace: Mapping[str, Any]) -> ParsedFormul
     own = namespace and {name: value for name, value in namespace.items() if name not in patsy.builtins.__all__}
     with naming(text):
         response, *factors = (FactorExpression.parse(code, table, own) for code in (left, *codes))
+    response = response.with_parts(table, recognise_response(response.tree)[0])
+    factors = [factor.with_parts(table) for factor in factors]
     if not response.columns:
         raise InputError(f"The left side of {named} uses no column. Name the response there.")
     return ParsedFormula(text, response, dict(zip(codes, factors, strict=True)), terms)

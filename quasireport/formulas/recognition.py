@@ -1,16 +1,15 @@
 """Recognising a power or a logarithm of one column in a formula's code, by its form and never by its values."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from operator import is_
 from typing import NamedTuple
 
 from quasireport.curves.transforms import IDENTITY, Logarithm, Power, RepeatedPower
-from quasireport.expressions.grammar import called
+from quasireport.expressions.grammar import SAME_NUMBERS, called, unwrapped
 
 _FUNCTIONS = {"log": 0.0, "ln": 0.0, "log1p": 0.0, "log2": 0.0, "log10": 0.0, "sqrt": 0.5, "square": 2.0}
-_SAME_NUMBERS = ("I", "asarray", "array", "to_numeric")
 
 
 class Form(NamedTuple):
@@ -34,12 +33,6 @@ def recognise_response(tree: ast.expr) -> tuple[ast.expr, Power, float]:
         if form and form.exact and isinstance(form.transform, Power) and _is_line(form) == bool(base):
             return inner, Logarithm(base=base) if base else form.transform, form.shift
     return tree, IDENTITY, 0.0
-
-
-def unwrapped(node: ast.expr, wrappers: Collection[str] = _SAME_NUMBERS) -> ast.expr:
-    while isinstance(node, ast.Call) and called(node) in wrappers and node.args:
-        node = node.args[0]
-    return node
 
 
 def _spine(node: ast.expr) -> Iterator[ast.expr]:
@@ -77,7 +70,7 @@ def _form(node: ast.AST, is_x: Callable[[ast.AST], bool]) -> Form | None:
             return Form(IDENTITY)
         case ast.Call(args=[argument]) if inner := _form(argument, is_x):
             name = str(called(node))
-            if name in _SAME_NUMBERS:
+            if name in SAME_NUMBERS:
                 return inner
             if name in _FUNCTIONS and _is_line(inner) and (inner.exact or name != "log1p"):
                 shift = inner.shift + (name == "log1p")

@@ -14,7 +14,11 @@ from quasireport.options.checking import Option
 FEWEST_DRAWS = 40
 
 
-class ReadingOptions(TypedDict, total=False):
+class DateOptions(TypedDict, total=False):
+    date_order: Annotated[str | None, Option("How to read a date such as 01/02/2021.", choices=("dmy", "mdy", "ymd"))]
+
+
+class ReadingOptions(DateOptions, total=False):
     sheet: Annotated[str | int | None, Option("A workbook's sheet, by name or by number from 1.", "NAME")]
     na: Annotated[
         Sequence[str | float],
@@ -46,7 +50,7 @@ class DependenceOptions(TypedDict, total=False):
     time: Annotated[str | None, Option("A column of numbers or dates that puts the rows in order.", "COL")]
 
 
-class PreparationOptions(TypedDict, total=False):
+class PreparationOptions(DateOptions, total=False):
     """The rows and columns of a study. The analyst's reason for each entry may follow a #."""
 
     where: Annotated[Sequence[str], Option("Keep only the rows where this holds. Repeat it.", "CONDITION", default=())]

@@ -8,9 +8,9 @@ import pandas as pd
 
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
-from quasireport.expressions.calendar import date_readings
 from quasireport.sample.table import Table
 from quasireport.tables import missing_cells
+from quasireport.tables.dates import DATE_ORDER_KEY, months_or_numbers, read_dates
 
 _FEWEST_BLOCKS = 8
 
@@ -116,29 +116,11 @@ def _times(table: Table, rows: Ints, name: str) -> Floats | Ints:
     numbers, strays = table.numbers(name)
     if strays is None or not strays[rows - 1].any():
         _require_complete(rows, name, "time", np.isnan(numbers[rows - 1]))
-        return _months_or_numbers(numbers[rows - 1])
+        return months_or_numbers(numbers[rows - 1])
     codes, texts = pd.factorize(cells.astype(object), use_na_sentinel=False)
     _require_complete(rows, name, "time", missing_cells(pd.Series(texts, dtype=object))[codes])
-    return _date_ranks(name, pd.Series(texts).astype(str).str.strip())[codes]
-
-
-def _months_or_numbers(values: Floats) -> Floats:
-    """Dates written 04.1959 are read as decimals, which would put every January before any February."""
-    month = np.floor(values)
-    year = (values - month) * 10_000
-    dated = (month >= 1) & (month <= 12) & (year > 1799.5) & (year < 2199.5) & (np.abs(year - year.round()) < 1e-6)
-    return 12 * year.round() + month if dated.all() else values
-
-
-def _date_ranks(name: str, texts: pd.Series) -> Ints:
-    """The order of distinct dates in text. Day and month are told apart by the values, never by a guess."""
     try:
-        readings = [pd.factorize(dates, sort=True)[0] for dates in date_readings(texts)]
+        dates = read_dates([*map(str, texts)], table.frame.attrs.get(DATE_ORDER_KEY), for_sorting=True)
     except ValueError as error:
         raise InputError(f"In the time column '{name}', {error}.") from error
-    if not np.array_equal(readings[0], readings[-1]):
-        raise InputError(
-            f"The dates in '{name}', such as '{texts.iloc[0]}', have another order if the day comes first than if "
-            "the month does. Write them as 2024-01-31."
-        )
-    return readings[0]
+    return dates.instants.asi8[codes]

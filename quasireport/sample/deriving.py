@@ -1,28 +1,30 @@
 """Computing derived columns: once for the study, and again for new rows."""
 
 import ast
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Bools
 from quasireport.errors import InputError, quoted
 from quasireport.expressions import Expression
+from quasireport.expressions.functions import DATE_PARTS
+from quasireport.expressions.grammar import called
 from quasireport.sample.preparation import DerivedColumn
 from quasireport.sample.table import Table
 from quasireport.tables import is_code
 
 
-def numeric_columns(expression: Expression, table: Table, rows: Bools) -> tuple[str, ...]:
+def numeric_columns(expression: Expression, table: Table, rows: Any) -> tuple[str, ...]:
     """Those of its columns that hold numbers, whatever stray words stand outside these rows."""
 
     def is_numeric(name: str) -> bool:
         column = table.series(name)
         if column.dtype != object:
             return column.dtype.kind in "fiu"
-        return pd.api.types.infer_dtype(column[rows]) in ("floating", "integer", "mixed-integer-float", "decimal")
+        return pd.api.types.infer_dtype(column.iloc[rows]) in ("floating", "integer", "mixed-integer-float", "decimal")
 
     return tuple(filter(is_numeric, expression.columns))
 
@@ -42,6 +44,27 @@ def derive(
     fixed = expression.fitted_to(inputs)
     column = DerivedColumn(name, expression.text, fixed, tuple(n for n in numeric if n in fixed.columns), reason)
     return column, table.with_column(name, _values(fixed, inputs))
+
+
+def with_parts(table: Table, parts: Mapping[str, Expression]) -> Table:
+    """With a derived column for each of these parts of a formula, named by its text."""
+    for name, expression in parts.items():
+        if not table.has(name, exactly=True):
+            preparation, frequencies = table.preparation, table.frequencies
+            numeric = numeric_columns(expression, table, slice(None) if preparation.kept is None else preparation.kept)
+            column, table = derive(name, in_series(expression, table, preparation.series_by), table, numeric, None)
+            if called(expression.tree) in DATE_PARTS:  # so that the level is called 2, and not 2.0
+                table = table.with_column(name, table.series(name).astype("Int64"))
+            table.preparation = replace(preparation, derived=(*preparation.derived, replace(column, text=name)))
+            table.frequencies = frequencies
+    return table
+
+
+def in_series(expression: Expression, table: Table, series_by: Sequence[str | None]) -> Expression:
+    """With its lags tied to the study's groups and times."""
+    if not expression.uses_other_rows:
+        return expression
+    return expression.in_series(*(name and table.find(name) for name in series_by))
 
 
 def derive_again(
@@ -87,11 +110,12 @@ def lacking_sources(derived: Sequence[DerivedColumn], table: Table, name: str) -
 def derived_record(column: DerivedColumn) -> dict[str, Any]:
     fixed = column.expression
     record = {"name": column.name, "expression": column.text, "code": fixed.code}
-    return record | {"columns": fixed.columns, "numeric": column.numeric}
+    return record | {"columns": fixed.columns, "numeric": column.numeric, "orders": fixed.orders}
 
 
 def derived_from_record(record: dict[str, Any]) -> DerivedColumn:
     fixed = Expression.restored(str(record["code"]), Table({str(name): [] for name in record["columns"]}))
+    fixed = replace(fixed, orders=dict(record.get("orders", ())))
     return DerivedColumn(str(record["name"]), str(record["expression"]), fixed, tuple(map(str, record["numeric"])))
 
 

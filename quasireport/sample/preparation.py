@@ -47,6 +47,8 @@ class Preparation:
     """The positions of the rows that pass the filters. None without filters."""
     options: dict[str, Any] = field(default_factory=dict)
     """The keywords that repeat it."""
+    series_by: tuple[str | None, str | None] = (None, None)
+    """The groups and the times within which a lag counts rows."""
     frequencies_name: str | None = None
     sampling_weights_name: str | None = None
 

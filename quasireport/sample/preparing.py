@@ -12,10 +12,11 @@ from quasireport.errors import InputError
 from quasireport.expressions import Expression
 from quasireport.expressions.grammar import shortened, split_comment
 from quasireport.options import FitOptions, PreparationOptions, only
-from quasireport.sample.deriving import derive, numeric_columns, with_numbers
+from quasireport.sample.deriving import derive, in_series, numeric_columns, with_numbers
 from quasireport.sample.preparation import DerivedColumn, Preparation, RowFilter
 from quasireport.sample.table import Table
 from quasireport.sample.weights import read_frequencies
+from quasireport.tables.dates import with_date_order
 
 _DEFINITION = re.compile(r"\s*(?:`([^`]+)`|([^=<>!`]*[^=<>!`\s]))\s*=(?!=)(.*)", re.DOTALL)
 _ROWS = re.compile(r"([0-9]{1,12})(?:[-–]([0-9]{1,12}))?")
@@ -24,13 +25,14 @@ _ROWS = re.compile(r"([0-9]{1,12})(?:[-–]([0-9]{1,12}))?")
 def prepare(data: Any, options: FitOptions) -> Table:
     """Columns are derived from all rows, in the order given. Then rows are dropped, and then the conditions apply."""
     table = Table(data)
+    table.frame = with_date_order(table.frame, options["date_order"])
     kept, none = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
     removals: list[tuple[Literal["drop_rows", "where"], str, Bools, Bools, str | None]] = []
     for text, reason in _row_lists(options["drop_rows"]):
         listed = _listed(text, len(table))
         removals.append(("drop_rows", text, kept & listed, none, reason))
         kept &= ~listed
-    ties = [options["groups"], options["time"]]
+    series_by = options["groups"], options["time"]
     derived: list[DerivedColumn] = []
     for option, name, text, reason in _definitions(options, table):
         if option != "derive" and (table.has(name) or not re.search(r"[-+*/(<>]", name)):
@@ -38,12 +40,12 @@ def prepare(data: Any, options: FitOptions) -> Table:
         with _naming(f"--{option}" if name == text else f"the derived column '{shortened(name)}'"):
             if table.has(name, exactly=True):
                 raise InputError("The table has a column of that name already. Choose another name.")
-            expression = _parsed(text, table, ties)
+            expression = in_series(Expression.parse(text, table), table, series_by)
             column, table = derive(name, expression, table, numeric_columns(expression, table, kept), reason)
         derived.append(column)
     for text, reason in map(split_comment, options["where"]):
         with _naming("--where"):
-            expression = _parsed(text, table, ties)
+            expression = in_series(Expression.parse(text, table), table, series_by)
             holds = expression.truth(with_numbers(table, numeric_columns(expression, table, kept)))
         removals.append(("where", text, kept & (holds != 1), kept & np.isnan(holds), reason))
         kept &= holds == 1
@@ -60,6 +62,7 @@ def prepare(data: Any, options: FitOptions) -> Table:
         ),
         kept=np.flatnonzero(kept) if removals else None,
         options={**only(PreparationOptions, options)},
+        series_by=series_by,
         frequencies_name=frequencies,
         sampling_weights_name=sampling,
     )
@@ -77,13 +80,6 @@ def _naming(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"In {place}: {error}") from error
-
-
-def _parsed(text: str, table: Table, ties: Sequence[str | None]) -> Expression:
-    expression = Expression.parse(text, table)
-    if not expression.uses_other_rows:
-        return expression
-    return expression.in_series(*(name and table.find(name) for name in ties))
 
 
 def _definitions(options: FitOptions, table: Table) -> Iterator[tuple[str, str, str, str | None]]:

@@ -38,6 +38,13 @@ class Dates(NamedTuple):
     dated: bool = True
     """False for times of day alone."""
 
+    ndim = 1  # type: ignore[misc]
+
+    @classmethod
+    def stored(cls, times: pd.DatetimeIndex) -> "Dates":
+        zoned = times.tz is not None
+        return cls(times.tz_localize(None), times.tz_convert(None) if zoned else times, zoned)
+
     def take(self, positions: Any) -> "Dates":
         """Position −1 gives a missing date."""
         clock, instants = (times.take(positions, fill_value=pd.NaT) for times in self[:2])
@@ -81,6 +88,14 @@ def read_dates(texts: list[str], order: str | None = None, *, for_sorting: bool 
     clock = pd.DatetimeIndex(first[codes] + np.nan_to_num(seconds * 1e6).round().astype("timedelta64[us]"))
     instants = clock - np.nan_to_num(offsets).astype("timedelta64[m]")
     return Dates(clock, instants, bool(zoned.any()), None if others else next(iter(valid)), dated)
+
+
+def months_or_numbers(values: Any) -> Any:
+    """Dates written 04.1959 are read as decimals, which would sort every January before any February."""
+    month = np.floor(values)
+    year = (values - month) * 10_000
+    dated = (month >= 1) & (month <= 12) & (year > 1799.5) & (year < 2199.5) & (np.abs(year - year.round()) < 1e-6)
+    return 12 * year.round() + month if (dated | np.isnan(values)).all() else values
 
 
 def with_date_order(frame: pd.DataFrame, order: str | None) -> pd.DataFrame:

@@ -55,7 +55,7 @@ def test_any_left_side_and_statistics_survive(plots, tmp_path, left):
 
 @pytest.mark.parametrize(
     ("right", "message"),
-    [("saturation(dose)", "functions="), ("dose.pow(2)", "holds Python"), ("np.cumsum(dose)", "other rows")],
+    [("saturation(dose)", "functions="), ("dose.pow(2)", "holds Python"), ("dose.cummax()", "other rows")],
 )
 def test_what_a_file_cannot_hold_is_explained(plots, tmp_path, right, message):
     with pytest.raises(qr.InputError, match=message):

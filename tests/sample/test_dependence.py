@@ -39,7 +39,7 @@ def test_times_are_ordered_however_they_are_written(cells):
 @pytest.mark.parametrize(
     ("cells", "role", "message"),
     [
-        (["01/02/2024", "02/01/2024", "03/01/2024"] * 2, "time", "if the day comes first"),
+        (["01/02/2024", "02/01/2024", "03/01/2024"] * 2, "time", "--date-order dmy if the day comes first"),
         (["2024-01-01", "soon", "2024-01-03"] * 2, "time", "'soon'"),
         (["2024-01-01", None, "2024-01-03"] * 2, "time", "empty in row 2"),
         ([1, 2, np.nan] * 2, "time", "empty in row 3"),
