@@ -126,12 +126,12 @@ class FactorExpression(Expression):
 
     listed = FUNCTIONS | _HELPERS
 
-    def with_parts(self, table: Table, whole: ast.expr | None = None) -> Self:
+    def with_parts(self, table: Table, whole: Any = None) -> Self:
         """With each lag, date or test for gaps taken out as a part. If `whole` holds any, it is the one part."""
         parts: dict[str, Expression] = {}
 
         def visit(node: Any) -> Any:
-            if not any(self.needs_table(part, table) for part in (ast.walk(node) if node is whole else [node])):
+            if not any(self.needs_table(part, table) for part in ([node] if node != whole else ast.walk(node))):
                 return transformer.generic_visit(node)
             name = ast.get_source_segment(self.text, node) or self.text
             parts[name] = replace(self, tree=node)

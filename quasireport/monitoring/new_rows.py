@@ -16,7 +16,7 @@ from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
 from quasireport.options import FitOptions, checked
 from quasireport.sample import Column, Sample, Table, prepare
 from quasireport.sample.dependence import Dependence, read_dependence
-from quasireport.sample.deriving import numeric_columns, with_numbers
+from quasireport.sample.deriving import numeric_columns, remembered_date_order, with_numbers
 from quasireport.sample.table import repetitions
 from quasireport.sample.weights import read_weights, with_frequencies, with_sampling_weights
 from quasireport.tables import is_code
@@ -50,7 +50,8 @@ class NewRows:
 def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOptions) -> NewRows:
     predictor, training = reference.predictor, reference.training
     inherited, unweighed = _inherited_weights(reference, Table(data), options)
-    prepared = prepare(data, checked(FitOptions, {**options, **inherited}))
+    order = options["date_order"] or remembered_date_order(predictor.derived, Table(data))
+    prepared = prepare(data, checked(FitOptions, {**options, **inherited, "date_order": order}))
     table, actual, strays = _with_outcomes(predictor, prepared)
     table.preparation, table.frequencies = prepared.preparation, prepared.frequencies
     predictions = predictor.predict(table.frame, level=COVERAGE).set_axis(pd.Index(table.row_numbers, name="row"))

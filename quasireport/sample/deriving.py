@@ -15,6 +15,7 @@ from quasireport.expressions.grammar import called
 from quasireport.sample.preparation import DerivedColumn
 from quasireport.sample.table import Table
 from quasireport.tables import is_code
+from quasireport.tables.dates import DATE_ORDER_KEY
 
 
 def numeric_columns(expression: Expression, table: Table, rows: Any) -> tuple[str, ...]:
@@ -105,6 +106,12 @@ def lacking_sources(derived: Sequence[DerivedColumn], table: Table, name: str) -
         absent = [source for source in column.expression.columns if not table.has(source, exactly=source in lacking)]
         lacking[column.name] = list(dict.fromkeys(root for source in absent for root in lacking.get(source, [source])))
     return lacking.get(name, [])
+
+
+def remembered_date_order(derived: Sequence[DerivedColumn], table: Table) -> str | None:
+    """The one order of the study's dates, for new rows that were given none."""
+    orders = {order for column in derived for order in column.expression.orders.values() if isinstance(order, str)}
+    return table.frame.attrs.get(DATE_ORDER_KEY, orders.pop() if len(orders) == 1 else None)
 
 
 def derived_record(column: DerivedColumn) -> dict[str, Any]:

@@ -38,7 +38,9 @@ class Dates(NamedTuple):
     dated: bool = True
     """False for times of day alone."""
 
-    ndim = 1  # type: ignore[misc]
+    @property
+    def ndim(self) -> int:
+        return 1
 
     @classmethod
     def stored(cls, times: pd.DatetimeIndex) -> "Dates":
@@ -60,7 +62,7 @@ def read_dates(texts: list[str], order: str | None = None, *, for_sorting: bool 
     codes, written = pd.factorize(pc.replace_substring_regex(cells, _TIME, " ").to_numpy(zero_copy_only=False))
     days = [_fields(day) for day in written]
     dated = any(days) or bool(np.isnan(seconds).any())
-    readings = {
+    readings: dict[str, list[Any]] = {
         way: _days(days, way) if dated else [_NO_DAY] * len(days) for way in ([order] if order else DATE_ORDERS)
     }
     valid = {way: np.array(found, "datetime64[us]") for way, found in readings.items() if None not in found}
@@ -131,14 +133,14 @@ def _fields(day: str) -> list[str]:
     return [*fields, "1"] if [*map(len, fields)] == [4] else fields
 
 
-def _days(days: list[list[str]], order: str) -> list[datetime.date | None]:
+def _days(days: list[list[str]], order: str) -> list[Any]:
     """Each date if the column is in this order, or None. All two-digit years fall within one run of a hundred."""
     parts = [_parts(fields, order) for fields in days]
     short = sorted({int(year) for year, *_ in filter(None, parts) if len(year) == 2}) or [0]
     # The run ends at the widest gap between the years, so that 68 and 69 are neighbours, as are 99 and 00.
     last = short[np.diff([*short, short[0] + 100]).argmax()]
     last += 2000 if last < 50 else 1900
-    found: list[datetime.date | None] = [None] * len(days)
+    found: list[Any] = [None] * len(days)
     for index, (year, month, day) in ((index, part) for index, part in enumerate(parts) if part):
         with suppress(ValueError):
             found[index] = datetime.date(int(year) if len(year) == 4 else last - (last - int(year)) % 100, month, day)

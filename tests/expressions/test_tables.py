@@ -70,6 +70,7 @@ def test_dates_in_a_formula_and_the_order_that_the_model_remembers(tmp_path):
     assert model.coefficients.estimate["years(date)"] == pytest.approx(110.1, abs=0.05)
     for predictor in (model, reloaded(model, tmp_path)):
         np.testing.assert_allclose(predictor.predict(new).prediction[:3], [272.95, 318.96, 320.45], atol=0.005)
+    assert qr.validate(model, new, where="month(date) == 10").rows_used == len(new)
     swapped = table("dayfirst-new.csv", date_order="mdy")
     as_iso = new.assign(date=pd.to_datetime(new.date, format="%m/%d/%Y").astype(str))
     np.testing.assert_allclose(model.predict(swapped).prediction, model.predict(as_iso).prediction)
