@@ -9,7 +9,6 @@ from quasireport import display
 from quasireport.comparison import AveragedModel, Comparison, information_criterion
 from quasireport.contest import frames
 from quasireport.contest.front import Front
-from quasireport.contest.likelihood import front_of
 from quasireport.contest.picking import Picks, picked_specification
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
@@ -50,7 +49,7 @@ class Contest:
         """The paper's contest on one scale of the response."""
         if response not in self._fronts:
             weighed = Selection(self.rows, self.effort).through(self.procedures.weighing)
-            self._fronts[response] = front_of(weighed.rows.on_scale(response), self.procedures, self.effort)
+            self._fronts[response] = Front(weighed.rows.on_scale(response), self.procedures, self.effort)
         return self._fronts[response]
 
     @cached_property

@@ -12,7 +12,6 @@ import numpy as np
 from quasireport.comparison.formulas import fit_formulas
 from quasireport.contest.contest import Contest
 from quasireport.contest.gaps import WORTH_REGAINING, dispensable_predictors
-from quasireport.contest.likelihood import LikelihoodProcedures
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import InputError, unknown
@@ -97,7 +96,7 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
     if request.predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
-    procedures = (LikelihoodProcedures if family.likelihood else Procedures)(
+    procedures = Procedures(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
         keep=_kept(sample, options["keep"]), family=family, covariance=covariance,
     )  # fmt: skip

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from quasireport.curves.catalogues import Catalogue
 from quasireport.errors import InputError
@@ -19,11 +19,13 @@ from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import Procedure, Stage
 from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.stages.curves import Curves
+from quasireport.selection.stages.family import WithoutGrossCounts
 from quasireport.selection.stages.fixed import Fixed
 from quasireport.selection.stages.interactions import Interactions
 from quasireport.selection.stages.scale import BestScale
 from quasireport.selection.stages.two_terms import SecondTerms
 from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
+from quasireport.selection.working import Reweighted
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
@@ -56,7 +58,7 @@ class Procedures:
         asked = checked(ContestOptions, {"max_nonlinearity": ceiling, "criterion": criterion})
         ceiling = self.options["max_nonlinearity"] if ceiling is None else asked["max_nonlinearity"]
         named = cast(Criterion | None, asked["criterion"] or self.options["criterion"])
-        if self.options["robust"] and named not in (None, "r2"):
+        if self.family.resists_outliers and named not in (None, "r2"):
             raise InputError(
                 f"The criterion '{named}' has no meaning once outliers are down-weighted. "
                 "Use the default rule, a ceiling or 'r2', or drop --robust."
@@ -71,7 +73,7 @@ class Procedures:
     @cached_property
     def weighing(self) -> tuple[Stage, ...]:
         """What every search of the contest starts with."""
-        return (DownWeightOutliers(self.candidates),) if self.options["robust"] else ()
+        return (DownWeightOutliers(self.candidates),) if self.family.resists_outliers else ()
 
     def best_by(self, criterion: Criterion, ceiling: float | None) -> BestBy:
         return BestBy(self.candidates, criterion, ceiling, self.keep)
@@ -83,13 +85,25 @@ class Procedures:
     def of(self, rule: Rule) -> Procedure:
         if rule.name == "recommendation":
             return self._recommendation
-        return self._procedure(rule, self._searching(self.best_by(rule.criterion or "r2", rule.max_nonlinearity)))
+        best = self.best_by(rule.criterion or "r2", rule.max_nonlinearity)
+        return self._procedure(rule, (*self._decorrelating, *self._scaled(self._paired(best))))
 
-    def _searching(self, best: BestBy) -> tuple[Stage, ...]:
-        return Decorrelate(self.candidates), *self._scaled(self._paired(best))
+    @property
+    def _decorrelating(self) -> tuple[Stage, ...]:
+        """A likelihood's own rows cannot be whitened, so its working rows are."""
+        return (Decorrelate(self.candidates),) if self.family.additive_errors else ()
+
+    def _by_least_squares(self, *stages: Stage, **rounds: Any) -> tuple[Stage, ...]:
+        """The stages themselves or, for a likelihood, the same on its working rows."""
+        if self.family.additive_errors:
+            return stages
+        return (Reweighted((Decorrelate(self.candidates), *stages), **rounds),)
 
     def _paired(self, best: BestBy) -> tuple[Stage, ...]:
-        return (best, SecondTerms(best)) if self.options["two_terms"] else (best,)
+        if not self.options["two_terms"]:
+            return (best,)
+        paired = self._by_least_squares(best, SecondTerms(best))
+        return paired if self.family.additive_errors else (best, *paired)
 
     def picking(self, design: Specification) -> Procedure:
         return self._procedure(Rule("analyst"), self._scaled((Fixed(design),)))
@@ -102,10 +116,10 @@ class Procedures:
 
     def _scaled(self, stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
         free = self.options["response_transform"] == "auto" and not self.sample.response.transformed
-        return (BestScale(stages, self.straightest, self.policy),) if free else stages
+        return (BestScale(stages, self.straightest, self.policy),) if free and self.family.additive_errors else stages
 
     def _procedure(self, rule: Rule, stages: tuple[Stage, ...]) -> Procedure:
-        criteria: tuple[Criterion, ...] = () if self.options["robust"] else ("aic", "bic")
+        criteria: tuple[Criterion, ...] = () if self.family.resists_outliers else ("aic", "bic")
         ceiling = self.options["max_nonlinearity"] if rule.name == "analyst" else rule.max_nonlinearity
         rivals: dict[str, tuple[Stage, ...]] = {
             "linear": (Fixed(self.linear, self.sample.response),),
@@ -113,7 +127,11 @@ class Procedures:
             **{criterion: (self.best_by(criterion, ceiling),) for criterion in criteria},
             "flexible": self._paired(self.best_by("r2", None)),
         }
-        return Procedure(self.family, (*self.weighing, *stages), rule, self.covariance, rivals=rivals)
+        # Under least squares, the paper's rules keep the usual errors. A likelihood's can be far too small.
+        by_family = rule.name == "recommendation" or not self.family.additive_errors
+        settled = self.options["covariance"] or self.family.resists_outliers or self.sample.dependence
+        covariance = None if by_family and not settled else self.covariance
+        return Procedure(self.family, (*self.weighing, *stages), rule, covariance, rivals=rivals)
 
     @cached_property
     def linear(self) -> Specification:
@@ -142,21 +160,23 @@ class Procedures:
             () if options["interactions"] is False else (Interactions(self.policy, self.candidate_curves.collinear),)
         )
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
-        settled = options["covariance"] or options["robust"] or sample.dependence
+        collinear, share = self.candidate_curves.collinear, self.policy.likelihood_flexible_share
+        share = self.policy.flexible_share if self.family.additive_errors else share
         flexible = Curves(
-            self.candidate_curves,
-            frozenset(keep | (set(sample.predictors) - self.candidate_curves.collinear)),
-            self.policy,
-            self.policy.flexible_share,
+            self.candidate_curves, frozenset(keep | (set(sample.predictors) - collinear)), self.policy, share
         )
-        return replace(
-            procedure,
-            covariance=self.covariance if settled else None,
-            floored=True,
-            rivals={**procedure.rivals, "flexible": self._flexible(flexible, further)},
-        )
+        rivals = {**procedure.rivals, "flexible": self._curving(flexible, further, self.straightest)}
+        return replace(procedure, floored=True, rivals=rivals)
+
+    def _curving(self, curves: Curves, further: tuple[Stage, ...], start: Specification | None) -> tuple[Stage, ...]:
+        once = self._by_least_squares(*further, rounds=1) if further else ()
+        return *self._by_least_squares(curves, start=start), *once
 
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        if not self.family.additive_errors:
+            curves = replace(curves, policy=replace(self.policy, column_penalty=self.policy.likelihood_column_penalty))
+            straight = self._by_least_squares(replace(curves, stiffness=math.inf), start=self.straightest, rounds=1)
+            return (WithoutGrossCounts((*straight, *self._curving(curves, further, None))),)
         # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
         asked = self.options["response_transform"] or ("auto" if self.sample.weights_name is None else "none")
         free = asked == "auto" and not self.sample.response.transformed
@@ -164,6 +184,3 @@ class Procedures:
             (curves, *further), self.straightest, self.policy, free, fallback=replace(curves, stiffness=math.inf)
         )
         return Decorrelate(self.candidates), scale
-
-    def _flexible(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
-        return curves, *further

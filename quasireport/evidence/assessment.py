@@ -13,7 +13,6 @@ from quasireport.contest.front import Front
 from quasireport.errors import InputError
 from quasireport.evidence import export
 from quasireport.evidence.associations import find_associations, shifts_without
-from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.cross_validation import cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
@@ -21,13 +20,11 @@ from quasireport.evidence.effect_scales import EffectScale
 from quasireport.evidence.findings import rank_findings
 from quasireport.evidence.influence import measure_rows, summarise_influence
 from quasireport.evidence.ladder import find_ladder
-from quasireport.evidence.likelihood import diagnose_likelihood
 from quasireport.evidence.options import Resampling
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.associations import Association, WithoutRows
 from quasireport.evidence.results.checks import Diagnostics
 from quasireport.evidence.results.findings import Finding, ModelVerdict, verdict_of
-from quasireport.evidence.results.outcomes import Calibration
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rivals import NearTies, Rung, Winner
 from quasireport.evidence.results.rows import DecisiveRows, Influence
@@ -37,6 +34,7 @@ from quasireport.evidence.rivals import Rivals, find_degrees
 from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
 from quasireport.evidence.wording import variants_for
+from quasireport.families.calibration import Calibration
 from quasireport.families.projection import Projection
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, checked, takes
@@ -151,15 +149,13 @@ class Evidence:
     @cached_property
     @one_blas_thread()
     def diagnostics(self) -> Diagnostics:
-        if found := self.model.fit.solution:
-            return diagnose_likelihood(self.model, found, self._plain, self._resampler.dependence)
         return diagnose(self.model, self._plain, self._resampler.dependence)
 
     @cached_property
     def calibration(self) -> Calibration | None:
         """Of a yes/no response or a count, on the rows that it was fitted to. `validation` has the held-out one."""
-        found = self.model.fit.solution
-        return calibrate(found.sample, found.distribution, found.eta, found.dispersion) if found else None
+        model = self.model
+        return model.estimator.calibration(model.sample, model.solution.eta, model.fit.variance)
 
     @cached_property
     def two_term_tests(self) -> tuple[TwoTermTest, ...] | Unavailable:
@@ -263,6 +259,6 @@ class Evidence:
     @cached_property
     def _plain(self) -> Projection:
         plain = Projection.of(self.model.working, self.model.design)
-        if self.model.link:  # the scale is known, and not to be taken from the residuals
+        if not self.model.estimator.additive_errors:  # the scale is known, and not to be taken from the residuals
             plain.rss = self.model.fit.variance * max(plain.df_resid, 1)
         return plain

@@ -1,24 +1,18 @@
-"""The whole procedure, repeated on draws of the wild bootstrap.
-
-A draw keeps the predictors as they are, and so never extrapolates or loses a level. Its response is the fit of a
-flexible model plus that model's residuals, each with a random sign. That keeps any unequal variance, and one sign
-for a whole cluster keeps the dependence within it. A yes/no response or a count is drawn from the flexible
-model's distribution instead.
-"""
+"""The whole procedure, repeated on bootstrap replicates. The family simulates each one from a flexible model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Bend
-from quasireport.evidence.simulation import Simulation
-from quasireport.sample import Response
+from quasireport.families.family import Simulator
+from quasireport.sample import Response, Sample
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.fixed import OnScale
@@ -70,45 +64,35 @@ class Bootstrap:
     rows: Rows
     effort: Effort
     seed: int
-    units: Ints
     grids: dict[str, Floats]
     response: Response
-    fitted: Floats
-    residuals: Floats
+    simulate: Simulator
     truth: dict[str, Shape]
     """The flexible model's, which is what each draw estimates."""
-    simulation: Simulation | None = None
 
     @classmethod
     def of(cls, resampler: Resampler) -> "Bootstrap":
         procedure, rows, response = resampler.procedure, resampler.rows, resampler.model.sample.response
         start = OnScale(response)(procedure.run(rows, resampler.fold_effort))
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
-        fit, plain = procedure.family.estimate(scaled, flexible.design), scaled.projection(flexible.design).columns
-        fitted = plain.basis @ fit.params
-        # Residuals are smaller than errors, by as much as each row pulls the fit towards itself.
-        residuals = (scaled.sample.y - fitted) / np.sqrt(np.where(plain.sole, 1, 1 - plain.leverage))
+        fit = flexible.family.estimate(scaled, flexible.design)
+        simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
         grids = {
             column.name: np.append(np.linspace(column.low, column.high, _POINTS), resampler.sample.middle(column.name))
             for column in resampler.sample.numeric
         }
         truth = shapes_of(flexible.specification, fit.params, scaled, grids)
-        effort = resampler.draw_effort
-        wild = cls(procedure, rows, effort, resampler.seed, resampler.units, grids, response, fitted, residuals, truth)
-        return replace(wild, simulation=Simulation.of(fit.solution, resampler.ties)) if fit.solution else wild
+        return cls(procedure, rows, resampler.draw_effort, resampler.seed, grids, response, simulate, truth)
 
-    def y(self, index: int) -> Floats:
-        if self.simulation:
-            return self.simulation(generator(self.seed, "draw", index))
-        signs = generator(self.seed, "draw", index).choice((-1.0, 1.0), self.units.max() + 1)
-        return self.fitted + signs[self.units] * self.residuals
+    def sample(self, index: int) -> Sample:
+        return self.simulate(generator(self.seed, "draw", index))
 
     def draw(self, index: int) -> Draw | None:
         """None if the procedure finds no model."""
-        rows = self.rows.redrawn(self.response, self.y(index))
+        rows = self.rows.redrawn(self.sample(index))
         try:
             selection: Selection = self.procedure.run(rows, self.effort)
-            params = self.procedure.family.estimate(rows.on_scale(self.response), selection.design).params
+            params = selection.family.estimate(rows.on_scale(self.response), selection.design).params
         except InputError:
             return None
         design = selection.specification

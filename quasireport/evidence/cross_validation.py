@@ -2,18 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_out
 from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.outcomes import Calibration
 from quasireport.evidence.results.resampled import Curvature, Score, Validation
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.families.projection import ratio, root_weights
+from quasireport.families.calibration import Calibration
+from quasireport.families.projection import ratio
 from quasireport.sample import Response, Sample
 
 FEWEST_DF = 5
@@ -29,7 +29,7 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         return Unavailable("perfect_fit")
     if model.fit.df_resid < FEWEST_DF:
         return Unavailable("too_few_rows")
-    if model.link and np.sum(model.sample.y != np.median(model.sample.y)) < 2:
+    if not model.estimator.additive_errors and np.sum(model.sample.y != np.median(model.sample.y)) < 2:
         return Unavailable("too_few_rows")
     folds = make_folds(resampler)
     width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
@@ -116,14 +116,15 @@ class _Scorer:
         values, means = ({role: x[rows] for role, x in each.items()} for each in (self.values, self.means))
         return replace(self, positions=self.positions[rows], baseline=self.baseline[rows], values=values, means=means)
 
+    @cached_property
+    def _held(self) -> Sample:
+        return self.sample.take(self.positions)
+
     def _ratio(self, numerators: Floats, denominators: Floats) -> tuple[float, float]:
         return ratio(numerators, denominators, self.resampler.units[self.positions] if self.resampler.ties else None)
 
     def _losses(self, predictions: Floats) -> Floats:
-        root, y = root_weights(self.sample)[self.positions], self.sample.y[self.positions]
-        if found := self.resampler.model.fit.solution:
-            return root**2 * found.distribution.deviances(y, predictions)
-        return self.resampler.procedure.family.losses(root * (y - predictions), root * (y - self.baseline))
+        return self.resampler.model.estimator.row_losses(self._held, predictions, self.baseline)
 
     def _misses(self, role: str) -> Floats:
         return np.abs(self.sample.observed[self.positions] - self.means[role])
@@ -137,8 +138,7 @@ class _Scorer:
 
     def score(self, role: str) -> Score:
         losses, null, misses = self._losses(self.values[role]), self._losses(self.baseline), self._misses(role)
-        root = root_weights(self.sample)[self.positions]
-        error = self._ratio(losses, self.resampler.procedure.family.losses(root, np.full(1, np.inf)))
+        error = self._ratio(losses, self.resampler.model.estimator.loss_weights(self._held))
         strategy, _, number = role.partition(" ")
         return Score(
             strategy,
@@ -151,12 +151,14 @@ class _Scorer:
         )
 
     def calibration(self) -> Calibration | None:
-        if (found := self.resampler.model.fit.solution) is None:
-            return None
-        return calibrate(self.sample.take(self.positions), found.distribution, self.values["chosen"], found.dispersion)
+        model = self.resampler.model
+        return model.estimator.calibration(self._held, self.values["chosen"], model.fit.variance)
 
     def wild(self) -> Bools:
         """Rows with a wild prediction, if they are the exception."""
-        y, values = self.sample.y, (self.means if self.resampler.model.link else self.values)["chosen"]
+        y, values = (
+            self.sample.y,
+            (self.values if self.resampler.model.estimator.additive_errors else self.means)["chosen"],
+        )
         wild = np.abs(values - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))

@@ -12,76 +12,46 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.stattools import jarque_bera
 
 from quasireport.arrays import Floats, Ints, r_factor
-from quasireport.evidence.results.checks import Check, Diagnostic, Diagnostics, Inflation, Remedy
-from quasireport.evidence.results.unavailable import Reason, Unavailable
+from quasireport.evidence.results.checks import Diagnostics, Inflation
 from quasireport.evidence.trends import find_shared_trend
+from quasireport.families.checks import FEWEST_DF, THRESHOLDS, Diagnostic, Remedy, allowed_for, judged, skipped
+from quasireport.families.correlation import Correlation
 from quasireport.families.projection import Projection, root_weights
-from quasireport.families.variance import LEVEL, breusch_pagan
+from quasireport.families.variance import breusch_pagan
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
-from quasireport.selection.correlation import Correlation
 from quasireport.terms.specification import Specification
-
-THRESHOLDS: dict[Check, float] = {
-    "unequal_variance": 1.5,
-    "normality": 0.05,
-    "functional_form": 0.02,
-    "autocorrelation": 0.2,
-    "collinearity": 10.0,
-    "events_per_coefficient": 10.0,
-    "overdispersion": 1.2,
-    "zeros": 0.05,
-}
-FEWEST_DF = 8
+from quasireport.unavailable import Reason, Unavailable
 
 # From about here on, estimates are close to normal even if the errors are not.
 _MANY_DF = 50
 
 
 def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnostics:
-    """`plain` is the model's design under least squares."""
+    """The family's own checks, and then those of its residuals. `plain` is the design on its working rows."""
+    family, found = model.estimator, model.solution
     tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
     if model.robust:
         tested = tested[~model.robust.down_weighted[tested]]
-    inflation = _inflation(model, plain.columns.triangle)
-    summary = Diagnostics(
-        checks=(),
-        inflation=() if isinstance(inflation, Unavailable) else inflation,
-        rows=len(tested),
-        time=dependence.time_name,
-    )
-    if model.fit.perfect or len(tested) - len(plain.columns.triangle) < FEWEST_DF:
-        reason: Reason = "perfect_fit" if model.fit.perfect else "too_few_rows"
-        names: tuple[Check, ...] = ("unequal_variance", "normality", "functional_form", "autocorrelation")
-        return replace(summary, checks=(*(skipped(check, reason) for check in names), _collinearity(inflation)))
-
+    own, inflation = family.checks(found, plain.columns.basis, model.covariance, dependence), _inflation(model, plain)
+    listed = () if isinstance(inflation, Unavailable) else inflation
+    summary = Diagnostics(checks=(), inflation=listed, rows=len(tested), time=dependence.time_name)
+    obstacles: dict[Reason, bool] = {
+        "separation": found.separated,
+        "perfect_fit": model.fit.perfect or not plain.residuals.any(),
+        "too_few_rows": len(tested) - len(plain.columns.triangle) < FEWEST_DF,
+    }
+    if reason := next((reason for reason, holds in obstacles.items() if holds), None):
+        untested = (skipped(check, reason) for check in family.residual_checks)
+        return replace(summary, checks=(*own, *untested, _collinearity(inflation)))
     tests = _Tests(model, plain, tested, dependence.take(tested))
-    statistic, p, skewness, kurtosis = map(float, jarque_bera(tests.residuals))
-    checks = (
-        tests.unequal_variance(),
-        tests.normality(statistic, p),
-        tests.functional_form(),
-        tests.autocorrelation(),
-        _collinearity(inflation),
-    )
-    watson = math.nan if checks[3].verdict == "not_applicable" else tests.durbin_watson()
-    summary = replace(summary, shared_trend=find_shared_trend(model, dependence))
-    return replace(summary, checks=checks, skewness=skewness, excess_kurtosis=kurtosis - 3, durbin_watson=watson)
-
-
-def shared_checks(model: Model, plain: Projection, dependence: Dependence) -> Diagnostics:
-    """Those that hold for the working rows of any family."""
-    tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
-    inflation = _inflation(model, plain.columns.triangle)
-    serial = skipped("autocorrelation", "separation" if model.separation else "too_few_rows")
-    if model.fit.df_resid >= FEWEST_DF and not model.separation and plain.residuals.any():
-        serial = _Tests(model, plain, tested, dependence.take(tested)).autocorrelation()
-    return Diagnostics(
-        checks=(serial, _collinearity(inflation)),
-        inflation=() if isinstance(inflation, Unavailable) else inflation,
-        rows=len(tested),
-        time=dependence.time_name,
-    )
+    checks = (*own, *(getattr(tests, check)() for check in family.residual_checks), _collinearity(inflation))
+    summary = replace(summary, checks=checks, shared_trend=find_shared_trend(model, dependence))
+    if "normality" not in family.residual_checks:
+        return summary
+    skewness, kurtosis = map(float, jarque_bera(tests.residuals)[2:])
+    watson = math.nan if summary["autocorrelation"].verdict == "not_applicable" else tests.durbin_watson()
+    return replace(summary, skewness=skewness, excess_kurtosis=kurtosis - 3, durbin_watson=watson)
 
 
 class _Tests:
@@ -122,8 +92,8 @@ class _Tests:
             return found
         return allowed_for(found, "distrust_prediction_intervals")
 
-    def normality(self, statistic: float, p: float) -> Diagnostic:
-        count = len(self.residuals)
+    def normality(self) -> Diagnostic:
+        count, (statistic, p) = len(self.residuals), jarque_bera(self.residuals)[:2]
         normal = ndtr(np.sort(self.residuals - self.residuals.mean()) / self.residuals.std())
         size = float(np.abs(normal - (np.arange(count) + 0.5) / count).max()) + 0.5 / count
         settled = self.model.robust is not None or self.df >= _MANY_DF
@@ -207,30 +177,7 @@ def _new_directions(columns: Floats) -> Floats:
     return directions[:, np.abs(np.diag(triangle)) > 1e-9]
 
 
-def skipped(check: Check, reason: Reason) -> Diagnostic:
-    return Diagnostic(check=check, verdict="not_applicable", unavailable=Unavailable(reason))
-
-
-def judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size: float, remedy: Remedy) -> Diagnostic:
-    large = abs(size) >= THRESHOLDS[check]
-    return Diagnostic(
-        check=check,
-        verdict="passed" if not p < LEVEL else "failed" if large else "negligible",
-        remedy=remedy if p < LEVEL and large else "none",
-        statistic=float(statistic),
-        df=df,
-        p=float(p),
-        level=LEVEL,
-        size=float(size),
-        threshold=THRESHOLDS[check],
-    )
-
-
-def allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
-    return replace(found, verdict="allowed_for", remedy=remedy) if found.verdict == "failed" else found
-
-
-def _inflation(model: Model, triangle: Floats) -> tuple[Inflation, ...] | Unavailable:
+def _inflation(model: Model, plain: Projection) -> tuple[Inflation, ...] | Unavailable:
     """Fox and Monette's generalised VIF, which treats a factor's levels, or a predictor's terms, as one.
 
     Products are left out. They are collinear with their own parts by construction, and no more so once centred.
@@ -248,7 +195,7 @@ def _inflation(model: Model, triangle: Floats) -> tuple[Inflation, ...] | Unavai
     if len(set(owners)) < 2:
         return Unavailable("one_predictor" if len(owners) else "no_predictor")
     # Below its first row, a triangular factor holds the columns less their means.
-    centred = triangle[1:, 1:]
+    centred = plain.columns.triangle[1:, 1:]
     if not isinstance(design, Specification):
         centred = centred @ np.linalg.inv(design.to_terms[1:, 1:])
     centred = centred[:, np.array(kept) - 1]

@@ -15,7 +15,6 @@ from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
-from quasireport.families.counts import gross_outliers
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 
@@ -79,7 +78,7 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
     if model.least_squares.fit.perfect:
         yield Finding("perfect_fit", "caution")
     if model.choice and any(step.stage == "outliers" for step in model.choice.trace):
-        yield Finding("gross_counts", "serious", rows=model.sample.lines(gross_outliers(model.sample)))
+        yield Finding("gross_counts", "serious", rows=model.sample.lines(model.estimator.gross_outliers(model.sample)))
     if model.separation:
         yield Finding("separation", "caution", tuple(dict.fromkeys(entry.variable for entry in model.separation)))
     if model.fit.df_resid < 2 * FEWEST_DF:
@@ -88,7 +87,8 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         rows = model.sample.lines(np.argsort(model.robust.weights, kind="stable")[:count])
         share = count / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=rows, value=share)
-    if not model.link:  # a likelihood has no bound to give, and the document says where it was searched without proof
+    # A search of working rows has no bound to give, and the document says where it was made.
+    if model.estimator.additive_errors:
         yield from unproven_searches(model, front)
 
 

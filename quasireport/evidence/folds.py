@@ -9,7 +9,6 @@ from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
-from quasireport.families.means import MeanFunction
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
@@ -49,8 +48,8 @@ def make_folds(resampler: Resampler) -> list[Fold]:
     # Dealt largest first, so that groups of unequal size make folds of about equal size.
     sizes = np.bincount(resampler.units)
     shuffled = generator(resampler.seed, "folds").permutation(len(sizes))
-    if resampler.model.link:  # and by their responses, so that a rare outcome is shared out
-        totals = np.bincount(resampler.units, resampler.rows.sample.y > 0)
+    if (rare := resampler.model.estimator.strata(resampler.rows.sample)) is not None:
+        totals = np.bincount(resampler.units, rare)
         shuffled = shuffled[np.argsort(totals[shuffled], kind="stable")]
     fold = np.empty(len(sizes), dtype=np.int64)
     fold[shuffled[np.argsort(-sizes[shuffled], kind="stable")]] = np.arange(len(sizes)) % wanted
@@ -89,10 +88,8 @@ class _FoldJob:
     def _forecast(self, selection: Selection, training: Rows, held: Ints, *, floored: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design
         rows, new = training.on_scale(response), self.rows.sample.take(held)
-        fit, seen = self.procedure.family.estimate(rows, design), rows.projection(design).columns
-        mean = MeanFunction.of(rows.sample, seen.basis @ fit.params, fit.trust, floored=floored)
-        if fit.solution:
-            mean = MeanFunction(response, fit.solution.distribution.through)
+        fit, seen = selection.family.estimate(rows, design), rows.projection(design).columns
+        mean = fit.family.mean_function(fit, floored=floored)
         basis = design.basis(new.columns, len(held))
         with np.errstate(all="ignore"):
             values = mean.floored(basis @ fit.params + new.offset)

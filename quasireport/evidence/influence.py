@@ -4,9 +4,8 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats, Ints
-from quasireport.evidence.likelihood import quantile_residuals
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Trend
-from quasireport.families.projection import Projection, root_weights
+from quasireport.families.projection import Projection
 from quasireport.models.model import Model
 
 COOKS_LIMIT = 1.0
@@ -19,20 +18,11 @@ _ROWS_PER_BIN = 15
 
 
 def measure_rows(model: Model, plain: Projection) -> Points:
-    """`plain` is the model's design under least squares."""
-    residual = model.residuals * root_weights(model.sample) if model.robust else plain.residuals
+    """`plain` is the model's design on its working rows."""
     leverage, df = plain.columns.leverage, plain.df_resid
+    fitted, residual, studentised = model.estimator.residuals(model.solution, plain, model.fit.variance)
     with np.errstate(all="ignore"):
-        internal = plain.loo_residuals * np.sqrt((1 - leverage) * df / plain.rss)
-        cooks = internal**2 * leverage / (1 - leverage) / (len(leverage) - df)
-        if model.robust:
-            studentised = residual / np.sqrt(model.fit.variance)
-        else:
-            studentised = internal * np.sqrt((df - 1 or np.nan) / np.maximum(df - internal**2, 1e-15))
-    fitted = model.fitted
-    if found := model.fit.solution:
-        residual = studentised = quantile_residuals(found)
-        fitted = found.mean
+        cooks = plain.loo_residuals**2 * leverage * df / plain.rss / (len(leverage) - df)
     return Points(
         rows=model.sample.rows,
         fitted=fitted,

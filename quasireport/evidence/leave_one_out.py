@@ -1,16 +1,17 @@
 """Leave-one-out errors of models as they stand, in closed form and with no choice repeated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.families.distributions import Distribution
-from quasireport.families.likelihood import left_out, maximise
-from quasireport.families.projection import Projection, paired, ratio, root_weights
-from quasireport.models.means import Retransformation
+from quasireport.families.least_squares import LeastSquares
+from quasireport.families.linear import LEAST_WEIGHT
+from quasireport.families.projection import paired, ratio
 from quasireport.models.model import Model
+from quasireport.sample import Sample
 
 
 class LeftOutGain(NamedTuple):
@@ -22,37 +23,23 @@ class LeftOutGain(NamedTuple):
 
 def leave_one_out(model: Model, challengers: Sequence[Model]) -> tuple[LeftOutGain, list[LeftOutGain]]:
     """The model's gain over a constant, and each challenger's over the model."""
-    if found := model.fit.solution:
-        return _by_deviance(model, challengers, found.distribution)
-    return _by_squares(model, challengers)
+    family, sample, response = model.estimator, model.sample, model.sample.response
+    weights = model.solution.robustness_weights
+    # A robust fit's weights stay as they are, so its rows are scored as weighted least squares scores them.
+    if weights is not None:
+        family, sample = LeastSquares(), sample.weighted_by(weights.clip(min=LEAST_WEIGHT))
 
+    def left_out(rows: Sample, basis: Floats) -> Floats:
+        found = family.solve(rows, basis)
+        return found.family.left_out(found, basis)
 
-def _by_deviance(
-    model: Model, challengers: Sequence[Model], family: Distribution
-) -> tuple[LeftOutGain, list[LeftOutGain]]:
-    sample = model.sample
-
-    def losses(basis: Floats) -> Floats:
-        return sample.row_weights * family.deviances(sample.y, left_out(maximise(sample, family, basis), basis))
-
-    own, null = losses(model.basis()), losses(np.ones((len(sample), 1)))
-    gains = [LeftOutGain(rival.formula, *ratio(own - losses(rival.basis()), null)) for rival in challengers]
-    return LeftOutGain(model.formula, *ratio(null - own, null)), gains
-
-
-def _by_squares(model: Model, challengers: Sequence[Model]) -> tuple[LeftOutGain, list[LeftOutGain]]:
-    trust = model.robust.weights.clip(min=1e-12) if model.robust else None
-    sample = model.sample.weighted_by(trust)
-    own, root = Projection.of(sample, model.design).loo_residuals ** 2, root_weights(sample)
-    null: Floats = (root * (sample.y - sample.y_mean) / (1 - root**2 / (root @ root)))[~np.isnan(own)] ** 2
-    gains = []
+    own = family.row_losses(sample, left_out(sample, model.basis()))
+    null, gains = family.row_losses(sample, left_out(sample, np.ones((len(sample), 1))))[~np.isnan(own)], []
     for rival in challengers:
-        rival_sample = rival.sample.weighted_by(trust)
-        predicted = rival_sample.y - Projection.of(rival_sample, rival.design).loo_residuals / root
-        if rival_sample.response != sample.response:
-            means = Retransformation.of(rival_sample, rival.fitted).mean(predicted)
-            predicted = sample.response.modelled(np.maximum(means, sample.observed.min()))
-        ours, theirs = paired(own, (root * (sample.y - predicted)) ** 2)
+        predicted = left_out(replace(rival.sample, weights=sample.weights), rival.basis())
+        if rival.sample.response != response:
+            predicted = response.modelled(np.maximum(rival.mean(predicted), sample.observed.min()))
+        ours, theirs = paired(own, family.row_losses(sample, predicted))
         if np.isfinite(theirs).all():
             gains.append(LeftOutGain(rival.formula, *ratio(ours - theirs, null)))
     return LeftOutGain(model.formula, *ratio(null - own[~np.isnan(own)], null)), gains

@@ -9,11 +9,9 @@ def variants_for(model: Model, contest: Contest | None) -> tuple[str, ...]:
     rule = model.choice.rule if contest and model.choice and model.choice.rule.name != "analyst" else None
     asked = contest.options["two_terms"] if contest else None
     applies = {
-        "likelihood": model.fit.solution,
-        "yes_no" if model.event is not None else "count": model.fit.solution,
         "criterion": rule and rule.criterion not in (None, "r2"),
         # The recommendation allows two terms unless told not to, and the other rules only if told to.
         "one_term": rule and (asked is False if rule.name == "recommendation" else not asked),
         "ceiling": rule and rule.max_nonlinearity is not None and rule.max_nonlinearity < 1,
     }
-    return tuple(name for name, holds in applies.items() if holds)
+    return *model.estimator.variants, *(name for name, holds in applies.items() if holds)

@@ -7,17 +7,17 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.families.binomial import Binomial
 from quasireport.families.counts import count_distribution, predicts_better_as_count
 from quasireport.families.covariance import Covariance
-from quasireport.families.distributions import DISTRIBUTIONS, Binomial, Distribution
 from quasireport.families.family import Family
-from quasireport.families.generalised import Generalised
 from quasireport.families.least_squares import LeastSquares
-from quasireport.families.robust import Robust
+from quasireport.families.poisson import Poisson
+from quasireport.families.registry import family_named
 from quasireport.options import ContestOptions, FitOptions
 from quasireport.sample import Sample
 from quasireport.sample.dependence import read_dependence
-from quasireport.sample.outcomes import not_counts, require_counts
+from quasireport.sample.outcomes import not_counts
 
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
 _SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion")
@@ -65,30 +65,30 @@ def family_request(options: FitOptions) -> dict[str, Any]:
     return {"family": family or implied, "event": event, "exposure": exposure}
 
 
-def _distribution(sample: Sample, name: str | None) -> Distribution | None:
+def _family(sample: Sample, name: str | None, robust: str | None) -> Family:
     if not _has_likelihood(sample, name):
-        return None
+        return family_named("gaussian", robust)
     if sample.response.outcomes:
         return Binomial()
-    require_counts(sample.response.name, sample.observed, sample.rows)
-    return DISTRIBUTIONS[name] if name else count_distribution(sample)
+    return family_named(name) if name else count_distribution(Poisson().read(sample))
 
 
-def family_of(likelihood: Distribution | None, robust: str | None) -> Family:
-    return Generalised(likelihood) if likelihood else Robust(robust) if robust else LeastSquares()
+def family_of(likelihood: Family | None, robust: str | None) -> Family:
+    return likelihood or family_named("gaussian", robust)
 
 
 def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Covariance]:
     kind, method = options["covariance"], options["robust"]
-    distribution = _distribution(sample, options["family"])
-    if distribution and (method or sample.response.transformed):
+    family = _family(sample, options["family"], method)
+    family.read(sample)
+    if not family.additive_errors and (method or sample.response.transformed):
         raise InputError(
-            f"The {distribution.name} family takes {'no robust fit' if method else 'the response as it is'}. "
+            f"The {family.name} family takes {'no robust fit' if method else 'the response as it is'}. "
             f"Drop {'--robust' if method else 'its transform'}, or pass --family gaussian."
         )
     if method and kind in ("HC1", "HC3"):
         raise InputError(f"A robust fit has its own standard errors. Drop --covariance {kind}.")
-    return family_of(distribution, method), Covariance.of(sample, kind, options["lags"])
+    return family, Covariance.of(sample, kind, options["lags"])
 
 
 def count_if_better(family: Family, sample: Sample, options: ContestOptions) -> Family:
@@ -96,4 +96,4 @@ def count_if_better(family: Family, sample: Sample, options: ContestOptions) -> 
     asked = any(options.get(name) not in (None, (), []) for name in _SETTLE_THE_FAMILY)
     if asked or family != LeastSquares() or sample.response.transformed:
         return family
-    return Generalised(count) if (count := predicts_better_as_count(sample)) else family
+    return predicts_better_as_count(sample) or family

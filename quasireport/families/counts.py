@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
-from quasireport.arrays import Floats, Ints
-from quasireport.families.distributions import NegativeBinomial, Poisson
-from quasireport.families.likelihood import Solution, left_out, maximise
+from quasireport.arrays import Floats
+from quasireport.families.newton import family_of
+from quasireport.families.poisson import Count, NegativeBinomial, Poisson, overdispersion
 from quasireport.families.projection import Orthonormal, Projection, paired, ratio, root_weights
+from quasireport.families.solution import Solution
 from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
 from quasireport.sample.outcomes import not_counts
@@ -25,46 +25,19 @@ _LARGEST, _LARGE, _FEW_ZEROS = 10_000, 30, 0.05
 _LEAST_VARIANCE = 0.8
 _ROWS_PER_ROOT = 20
 _MOST_ROWS = 20_000
-# The few largest counts are suspected of being gross outliers if they are this many times the next largest.
-_SUSPECTS, _GAP = 5, 3
-# The chance that a table of honest counts has one that is taken for a gross outlier.
-_OUTLIER_LEVEL = 1e-4
-
-
-def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, float]:
-    """The negative binomial's fit, and its likelihood-ratio test against the Poisson's: the statistic and p."""
-    wider = maximise(poisson.sample, NegativeBinomial(), basis)
-    statistic = max(poisson.loss - wider.loss, 0.0)
-    # The Poisson is on the edge of the negative binomials, which halves the chance of a gain.
-    return wider, statistic, float(chdtrc(1, statistic) / 2)
-
-
-def gross_outliers(sample: Sample) -> Ints:
-    """The positions of counts that dwarf the others, and that a negative binomial of the others cannot explain."""
-    few = min(_SUSPECTS, len(sample) // 10)
-    suspect = sample.y > _GAP * (np.partition(sample.y, -few - 1)[-few - 1] + 1)
-    suspects, others = np.flatnonzero(suspect), np.flatnonzero(~suspect)
-    if not len(suspects):
-        return suspects
-    lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
-    found = maximise(sample.take(others), NegativeBinomial(), lines[others])
-    # A fit that leaves out the largest counts understates them, so none is expected to be below the average.
-    means = found.distribution.mean(lines @ found.params + sample.offset)[suspects].clip(sample.y[others].mean(), 1e12)
-    chances = found.distribution.law(means.clip(min=1e-9), means**2).sf(sample.y[suspects] - 1)
-    return suspects[chances < _OUTLIER_LEVEL / len(sample)]
 
 
 def without_gross_outliers(sample: Sample) -> Sample:
-    outliers = gross_outliers(sample)
+    outliers = Poisson().gross_outliers(sample)
     return sample.take(np.delete(np.arange(len(sample)), outliers)) if len(outliers) else sample
 
 
-def count_distribution(sample: Sample) -> Poisson:
+def count_distribution(sample: Sample) -> Count:
     """The negative binomial if the counts clearly vary more than a Poisson's, and it describes them."""
     return _CountFit.of(sample).distribution
 
 
-def predicts_better_as_count(sample: Sample) -> Poisson | None:
+def predicts_better_as_count(sample: Sample) -> Count | None:
     """For whole numbers from zero: the distribution, if it is clearly likelier than the normal and errs no more."""
     if sample.y.min() != 0 or not_counts(sample.y).any():
         return None
@@ -85,7 +58,7 @@ class _CountFit(NamedTuple):
 
     sample: Sample
     basis: Floats
-    distribution: Poisson
+    distribution: Count
     means: Floats
     loss: float
 
@@ -102,7 +75,7 @@ class _CountFit(NamedTuple):
         ]
         if len(sample) >= _ROWS_PER_ROOT * (len(bent) + 1) + lines.width:
             basis = np.hstack([basis, np.sqrt(basis[:, bent] - basis[:, bent].min(axis=0))])
-        poisson = maximise(sample, Poisson(), basis)
+        poisson = Poisson().solve(sample, basis)
         wider, _, p = overdispersion(poisson, basis)
         fits = p < LEVEL and not _overstates_variance(wider) and _sturdy(wider, poisson, basis[:, : lines.width])
         found = wider if fits else poisson
@@ -112,14 +85,14 @@ class _CountFit(NamedTuple):
 
 def _overstates_variance(wider: Solution) -> bool:
     """To give many zeros beside a hump of large counts, it claims a long tail. Real effects then pass for noise."""
-    weights, squares = wider.sample.row_weights, wider.pearson**2
+    weights, squares = wider.sample.row_weights, family_of(wider).pearson(wider) ** 2
     share, error = ratio(weights * squares, weights * (1 - len(wider.params) / len(weights)))
     return share + 2 * error < _LEAST_VARIANCE
 
 
 def _sturdy(wider: Solution, poisson: Solution, lines: Floats) -> bool:
     """A negative binomial heeds large counts little, and so misses them badly where the model's form is off."""
-    fits = (maximise(each.sample, each.distribution, lines, each) for each in (wider, poisson))
+    fits = (each.family.solve(each.sample, lines, each) for each in (wider, poisson))
     y, weights = poisson.sample.y, poisson.sample.row_weights
     ours, theirs = (weights * Poisson().deviances(y, np.log(_left_out_means(fit, lines))) for fit in fits)
     return not _clearly_worse(ours, theirs)
@@ -131,5 +104,5 @@ def _clearly_worse(losses: Floats, rival: Floats) -> bool:
 
 
 def _left_out_means(found: Solution, basis: Floats) -> Floats:
-    eta = left_out(found, basis)
+    eta = found.family.left_out(found, basis)
     return np.exp(np.clip(eta, found.eta.min(), np.log(max(found.sample.y.max(), 1.0))))

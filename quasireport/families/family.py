@@ -1,15 +1,33 @@
-"""What a family offers. Later layers ask it for these, and never which family it is."""
+"""What a family owns. The later layers ask it for these, and never which family it is.
 
-from typing import NamedTuple, Protocol
+A family is a frozen dataclass, whose fields are the parameters that it has beside the coefficients: a negative
+binomial's θ, say. A fit returns the family with those filled in, and they are saved with the model.
+"""
 
-from quasireport.arrays import Floats
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats, Ints
+from quasireport.families.calibration import Calibration
+from quasireport.families.checks import Check, Diagnostic
 from quasireport.families.covariance import Covariance
-from quasireport.families.distributions import Distribution
 from quasireport.families.fit import Fit
-from quasireport.families.likelihood import Solution
+from quasireport.families.links import Link
+from quasireport.families.means import MeanFunction
 from quasireport.families.projection import Projection
-from quasireport.sample import Sample
+from quasireport.families.solution import Solution
+from quasireport.sample import Sample, Table
+from quasireport.sample.dependence import Dependence
 from quasireport.terms.design import Basis
+
+EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio"]
+Simulator = Callable[[np.random.Generator], Sample]
+"""Gives the fitted rows with new outcomes. It can be pickled, since bootstrap replicates may run elsewhere."""
 
 
 class SolvedRows(Protocol):
@@ -25,41 +43,201 @@ class SolvedRows(Protocol):
 
     def projection(self, design: Basis) -> Projection: ...
 
-    def solution(self, distribution: Distribution, design: Basis) -> Solution: ...
+    def solution(self, family: "Family", design: Basis) -> Solution: ...
 
 
-class QuickFit(NamedTuple):
-    """The parts of a `Fit` that a draw or a fold needs."""
+class LinearPrediction(NamedTuple):
+    """What a model's coefficients say of new rows. A family turns it into predictions and their intervals."""
 
-    params: Floats
-    trust: Floats | None = None
-    solution: Solution | None = None
+    eta: Floats
+    """With the logarithm of any exposure."""
+    eta_variance: Floats
+    dispersion: Floats | float
+    """φ, over each row's precision weight. Under additive errors it is the variance of the error."""
+    df: float
+    mean: MeanFunction
+    table: Table
+    """The new rows, for a family that reads a further column of them."""
 
 
-class Family(Protocol):
-    @property
-    def name(self) -> str:
-        """Of the response's distribution."""
+class Residuals(NamedTuple):
+    """What the diagnostic plots show of each row."""
 
-    @property
-    def loss(self) -> str:
-        """What `losses` measures."""
+    fitted: Floats
+    residual: Floats
+    studentised: Floats
 
-    @property
-    def likelihood(self) -> Distribution | None:
-        """What a search ranks models by. None for least squares, under any weights."""
 
+@dataclass(frozen=True)
+class Family(ABC):
+    name: ClassVar[str]
+    """As `--family` takes it."""
+    variants: ClassVar[tuple[str, ...]] = ()
+    """The locales' tables `[as.NAME]` that reword the document for this family. A later one overrides an earlier."""
+    link: ClassVar[Link | None] = None
+    additive_errors: ClassVar[bool] = False
+    """Whether the response is the linear predictor plus an error. It may then be transformed, each row has a residual
+    on the equation's scale, and a search by least squares is exact. Other families are searched on working rows."""
+    resists_outliers: ClassVar[bool] = False
+    """Whether the fit gives each row a robustness weight. It then has no likelihood, and so no AIC."""
+    probability: ClassVar[bool] = False
+    """Whether a prediction lies between 0 and 1, and is shown in per cent."""
+    effect_scale: ClassVar[EffectScaleName] = "difference"
+    """How a change in the linear predictor is reported. A difference may become a percentage under a transform."""
+    interval: ClassVar[Literal["prediction", "confidence"]] = "prediction"
+    """Whether the interval of `predict` is for a new outcome, or for its mean."""
+    loss: ClassVar[str]
+    """What `row_losses` measures."""
+    parameters: ClassVar[int] = 0
+    """How many it estimates beside the coefficients."""
+    residual_checks: ClassVar[tuple[Check, ...]] = ("autocorrelation",)
+    """The tests of least-squares residuals that also hold for its working rows."""
+
+    # The outcome
+
+    def read(self, sample: Sample) -> Sample:
+        """The sample with its outcome as the family fits it. Raises `InputError` for one outside its support."""
+        return sample
+
+    def supports(self, outcomes: Floats) -> Bools:
+        """Which outcomes are possible."""
+        return np.isfinite(outcomes)
+
+    def strata(self, sample: Sample) -> Bools | None:
+        """The rows, such as those with a rare event, that cross-validation shares out evenly among its folds."""
+        return None
+
+    def gross_outliers(self, sample: Sample) -> Ints:
+        """The positions of outcomes so far off that the recommendation is chosen without them."""
+        return np.empty(0, dtype=np.int64)
+
+    # Fitting
+
+    @abstractmethod
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         """By statsmodels. Every figure that is shown comes from here."""
 
+    @abstractmethod
+    def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
+        """Quickly, for searches, bootstrap replicates and folds. `near` is a fit of the same rows to start from."""
+
+    def estimate(self, rows: SolvedRows, design: Basis) -> Solution:
+        """The same, on rows that may remember it."""
+        return rows.solution(self, design)
+
+    def working(self, found: Solution, largest: float = math.inf) -> Sample:
+        """The least-squares problem that the fit solves. No row's Pearson residual counts as more than `largest`."""
+        return found.sample
+
+    @abstractmethod
+    def left_out(self, found: Solution, basis: Floats) -> Floats:
+        """Each row's linear predictor when it is left out of the fit."""
+
+    @abstractmethod
+    def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
+        """A finished fit as statsmodels' own result, on the basis."""
+
+    # Standard errors
+
     def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
-        """The standard errors that suit these independent rows, and the p of any test that decided."""
+        """The standard errors that suit a chosen model of independent rows, and the p of any test that decided."""
+        return self.formula_errors(self.estimate(rows, design), rows.basis(design)), math.nan
 
-    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
-        """For resampling."""
+    def formula_errors(self, found: Solution, basis: Floats) -> Covariance:
+        """Those of an analyst's own formula, if no kind was asked for."""
+        return Covariance()
 
+    def dispersion(self, found: Solution) -> float:
+        """φ, by which the variance of an outcome exceeds the family's variance function."""
+        return 1.0
+
+    def overdispersion(self, found: Solution) -> float:
+        """How many times the variance that the likelihood assumes the outcomes have. QAIC divides by it."""
+        return 1.0
+
+    # Losses
+
+    @abstractmethod
+    def row_losses(self, sample: Sample, eta: Floats, baseline: Floats | None = None) -> Floats:
+        """The weighted loss of each row's prediction. `baseline` has the predictions that use no predictor."""
+
+    def loss_weights(self, sample: Sample) -> Floats:
+        """What the sum of `row_losses` is divided by the sum of, for an average loss."""
+        return sample.row_weights
+
+    @abstractmethod
     def baseline(self, sample: Sample) -> float:
-        """The best prediction that uses no predictor."""
+        """The best linear predictor that uses no predictor, without any exposure."""
+
+    def null_deviance(self, sample: Sample) -> float:
+        """The total loss of the baseline."""
+        return float(self.row_losses(sample, np.full(len(sample), self.baseline(sample)) + sample.offset).sum())
+
+    def likelihood_loss(self, found: Solution) -> float:
+        """−2 times the log-likelihood."""
+        return math.nan
+
+    def gain(self, before: Solution, after: Solution) -> float:
+        """The evidence for the second fit over the first, on the scale of a χ² statistic."""
+        return before.loss - after.loss
+
+    # Prediction
+
+    def mean_function(self, found: Solution, *, floored: bool = False) -> MeanFunction:
+        """If `floored`, a response that was never negative is never predicted below zero."""
+        return MeanFunction(found.sample.response, self.link)
+
+    @abstractmethod
+    def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
+        """`prediction`, which is `rows.mean(rows.eta)`, its interval `lower` to `upper`, and any further columns."""
+
+    @abstractmethod
+    def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each row: its error, the variance that is expected of that, and the slope of its prediction in η."""
+
+    # Evidence
+
+    @abstractmethod
+    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
+        """For the bootstrap. `plain` is the same design under least squares."""
+
+    @abstractmethod
+    def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
+        """`plain` is the same design on the working rows."""
+
+    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
+        """Those of its own assumptions, which come before its `residual_checks`."""
+        return []
+
+    def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration | None:
+        """Predictions against outcomes on any rows, for a family whose residuals do not show that."""
+        return None
+
+    # What is shown and saved
+
+    @property
+    def options(self) -> dict[str, str | None]:
+        """The keywords that ask for this family."""
+        return {"family": self.name, "robust": None}
+
+    def record(self) -> dict[str, Any]:
+        """As plain data. Its sentences may use the same names."""
+        return {"name": self.name, **vars(self)}
+
+    def restored(self, record: dict[str, Any]) -> Self:
+        """With the parameters of a record, which are positive numbers. A damaged one raises ValueError."""
+        values: dict[str, Any] = {name: float(record[name]) for name in vars(self)}
+        if impossible := [name for name, value in values.items() if not value > 0]:
+            raise ValueError(f"{impossible[0]} is not above zero")
+        return replace(self, **values)
+
+    def figures(self, found: Solution) -> dict[str, Any]:
+        """What a saved model lists of a fit, beside the figures that every family has."""
+        return {}
+
+    # The former names, until their last callers have moved.
+
+    likelihood: ClassVar[Any] = None
 
     def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        """What each weighted error on a held-out row costs."""
+        return errors**2

@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.likelihood import Solution
+from quasireport.families.solution import Solution
 
 
 class Estimate(NamedTuple):
@@ -64,11 +64,6 @@ class Fit:
     robustness: Robustness | None = None
     solution: Solution | None = None
     """Of a yes/no response or a count. `rss` and `tss` are then deviances, and `variance` is the dispersion."""
-
-    @property
-    def parameters(self) -> int:
-        """The coefficients, and any variance or θ. AICc counts them all, so that differences equal R's."""
-        return len(self.params) + (self.solution.distribution.parameters if self.solution else 1)
 
     @property
     def trust(self) -> Floats | None:

@@ -1,63 +1,157 @@
-"""Generalised linear models by statsmodels: yes/no responses and counts."""
+"""What generalised linear models share. A subclass states its support, link, variance, deviance and distribution."""
 
 import math
 import warnings
+from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from statsmodels.regression.linear_model import WLS
+from scipy.special import chdtrc, fdtrc, ndtri
 
-from quasireport.arrays import Floats
-from quasireport.families.counts import overdispersion
+from quasireport.arrays import Bools, Floats
+from quasireport.errors import InputError
+from quasireport.families import newton
+from quasireport.families.calibration import Calibration, bins_of
+from quasireport.families.checks import FEWEST_DF, Diagnostic, judged, skipped
 from quasireport.families.covariance import Covariance
-from quasireport.families.distributions import Distribution
-from quasireport.families.family import QuickFit, SolvedRows
+from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator
 from quasireport.families.fit import Fit
-from quasireport.families.likelihood import FINE, Solution, leverages, maximise
-from quasireport.families.variance import LEVEL
+from quasireport.families.links import Link
+from quasireport.families.projection import Projection
+from quasireport.families.results import glm_result
+from quasireport.families.simulation import ParametricBootstrap
+from quasireport.families.solution import Solution
 from quasireport.sample import Sample
-from quasireport.terms.design import Basis
+from quasireport.sample.dependence import Dependence
+from quasireport.sample.outcomes import listed_rows
 
+# Beyond this η, a row's score and weight no longer change, and statsmodels would overflow.
 _FARTHEST = 100.0
+# A trial step of Newton's method may go anywhere, and its mean must stay finite.
+_FINITE = 300.0
 
 
 @dataclass(frozen=True)
-class Generalised:
-    """Maximum likelihood or, under separation, Firth's penalised likelihood."""
+class Generalised(Family):
+    """Fitted by maximum likelihood or, under separation, by Firth's penalised likelihood."""
 
-    likelihood: Distribution
+    link: ClassVar[Link]
+    support: ClassVar[str]
+    remedy: ClassVar[str]
+    """What an outcome must be, and what to do about one that is not."""
+    discrete: ClassVar[bool] = True
+    free_dispersion: ClassVar[bool] = False
+    """Whether φ is estimated, as a variance is. It then scales the standard errors, and tests are Student's."""
 
     loss = "deviance"
 
-    @property
-    def name(self) -> str:
-        return self.likelihood.name
+    # The distribution
+
+    @abstractmethod
+    def variance(self, mean: Floats) -> Floats:
+        """The variance function V(μ)."""
+
+    @abstractmethod
+    def information(self, mean: Floats) -> Floats:
+        """A row's expected information on η when φ is 1, which is its weight in the working least squares."""
+
+    @abstractmethod
+    def derivatives(self, y: Floats, mean: Floats) -> tuple[Floats, Floats]:
+        """Each row's score for η, and its observed information."""
+
+    @abstractmethod
+    def deviances(self, y: Floats, eta: Floats) -> Floats:
+        """The unit deviances."""
+
+    @abstractmethod
+    def law(self, mean: Floats, excess: Floats | float = 0.0) -> Any:
+        """SciPy's distribution of outcomes with this mean, and with the variance V(μ) + `excess`."""
+
+    @abstractmethod
+    def for_statsmodels(self, families: Any) -> Any:
+        """The same family, from the module `statsmodels.genmod.families`."""
+
+    def saturated(self, y: Floats, weights: Floats) -> float:
+        """The log-likelihood of a model that fits every row."""
+        return 0.0
+
+    def starting_means(self, sample: Sample) -> Floats:
+        return (sample.y + sample.y_mean) / 2
+
+    def refined(self, y: Floats, mean: Floats, weights: Floats) -> Self:
+        """With its own parameters one step nearer to their likeliest values."""
+        return self
+
+    def firth(self, y: Floats, weights: Floats, leverage: Floats) -> tuple[Floats, Floats]:
+        """The response and weights whose plain fit is Firth's."""
+        return y, weights
+
+    def before_firth(self) -> Self:
+        """With its own parameters as Firth's fit should hold them."""
+        return self
+
+    def misstates_variance(self, found: Solution, basis: Floats) -> bool:
+        return False
+
+    def excess_variance(self, mean: Floats, dispersion: Floats | float) -> Floats:
+        return (dispersion - 1) * self.variance(mean)
+
+    def mean(self, eta: Floats) -> Floats:
+        """For fitting. Predictions come from the mean function."""
+        return self.link.inverse(eta.clip(-_FINITE, _FINITE))
+
+    def fitted_law(self, found: Solution) -> Any:
+        mean = self.mean(found.eta)
+        return self.law(mean, self.excess_variance(mean, found.dispersion))
+
+    def pearson(self, found: Solution, y: Floats | None = None) -> Floats:
+        """The Pearson residuals of the rows' own outcomes, or of these."""
+        mean = self.mean(found.eta)
+        return ((found.sample.y if y is None else y) - mean) / np.sqrt(np.maximum(self.variance(mean), 1e-300))
+
+    def pearson_dispersion(self, found: Solution) -> float:
+        sample = found.sample
+        squares = float(sample.row_weights @ self.pearson(found) ** 2) * sample.size / sample.effective_size
+        return squares / max(sample.size - len(found.params), 1)
+
+    # The outcome
+
+    def read(self, sample: Sample) -> Sample:
+        if (bad := ~self.supports(sample.observed)).any():
+            raise InputError(
+                f"The response '{sample.response.name}' must be {self.support}, and is {sample.observed[bad][0]:g} "
+                f"({listed_rows(sample.rows[bad])}). Correct it. {self.remedy}"
+            )
+        return sample
+
+    def strata(self, sample: Sample) -> Bools:
+        return sample.y > 0
+
+    # Fitting
+
+    def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
+        return newton.maximise(sample, self, basis, near)
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        found = maximise(sample, self.likelihood, basis, tolerance=FINE)
-        result = statsmodels_fit(found, basis)
+        found = newton.maximise(sample, self, basis, tolerance=newton.FINE)
+        result = newton.family_of(found)._statsmodels_step(found, basis)
         params = np.asarray(result.params)
         found = replace(found, params=params, eta=basis @ params + sample.offset)
         matrix, lone_row = result.normalized_cov_params, None
-        if covariance.kind != "nonrobust" or found.runaway is not None:
-            # At the fit, the working least squares has the same information and scores, and every kind of sandwich.
-            working = found.working()
-            with np.errstate(divide="ignore", invalid="ignore"):
-                linearised = WLS(working.y, basis, weights=working.weights).fit()
-                matrix = usual = linearised.normalized_cov_params
-                if covariance.kind != "nonrobust":
-                    matrix, lone_row = covariance.of_weighted_fit(sample, linearised)
-            # A sandwich sees no error in rows whose outcome is certain, so under separation it may only add.
-            if matrix is not usual and found.runaway is not None and not lone_row:
-                matrix = _at_least(matrix, usual)
-        count, spare = len(params) + found.distribution.parameters, sample.size - len(params)
+        if covariance.kind != "nonrobust" or found.separated:
+            matrix, lone_row = _working_covariance(found, basis, covariance)
+        if covariance.kind == "nonrobust" and self.free_dispersion:
+            matrix = matrix * found.dispersion
+        count, spare = len(params) + self.parameters, sample.size - len(params)
         r2 = 1 - found.deviance / found.null_deviance if found.null_deviance > 0 else math.nan
         return Fit(
             params=params,
             covariance=matrix,
             df_resid=float(spare),
-            df_inference=covariance.degrees_of_freedom(sample, len(params), math.inf),
+            df_inference=covariance.degrees_of_freedom(
+                sample, len(params), spare if self.free_dispersion else math.inf
+            ),
             variance=found.dispersion,
             rss=found.deviance,
             tss=found.null_deviance,
@@ -69,49 +163,190 @@ class Generalised:
             solution=found,
         )
 
-    def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
-        return likelihood_errors(rows.solution(self.likelihood, design), rows.basis(design)), math.nan
+    def _statsmodels_step(self, found: Solution, basis: Floats) -> Any:
+        """One step from the solution. Firth's estimate is the plain one of slightly changed rows."""
+        from statsmodels.genmod import families
+        from statsmodels.genmod.generalized_linear_model import GLM
 
-    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
-        found = rows.solution(self.likelihood, design)
-        return QuickFit(found.params, solution=found)
+        y, weights = found.sample.y, found.sample.row_weights
+        if found.separated:
+            y, weights = self.firth(y, weights, newton.leverages(basis, found.working().row_weights))
+        offset = found.sample.offset + found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
+            model = GLM(y, basis, self.for_statsmodels(families), offset=offset, var_weights=weights, hasconst=True)
+            return model.fit(found.params, maxiter=1)
+
+    def working(self, found: Solution, largest: float = math.inf) -> Sample:
+        """Its RSS changes as the deviance does near this fit. A row past `largest` gets more weight and a smaller
+        residual, which leaves its score as it is."""
+        sample, mean = found.sample, self.mean(found.eta)
+        scores = self.derivatives(sample.y, mean)[0]
+        information = np.maximum(self.information(mean), np.maximum((scores / largest) ** 2, 1e-30))
+        y = found.eta - sample.offset + scores / information
+        response, weights = replace(sample.response, outcomes=None), information * sample.row_weights
+        return replace(sample, response=response, y=y, observed=y, weights=weights, exposure=None)
+
+    def left_out(self, found: Solution, basis: Floats) -> Floats:
+        """After one step of Newton's method."""
+        scores, information = self.derivatives(found.sample.y, self.mean(found.eta))
+        leverage = newton.leverages(basis, found.sample.row_weights * information).clip(max=0.99)
+        return found.eta - leverage / (1 - leverage) * scores / np.maximum(information, 1e-300)
+
+    def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
+        from statsmodels.genmod import families
+
+        return glm_result(sample, basis, fit, self.for_statsmodels(families))
+
+    def formula_errors(self, found: Solution, basis: Floats) -> Covariance:
+        """A sandwich where the likelihood misstates the variance, as weights make it do if φ is fixed."""
+        if found.sample.sampling_weights is not None:
+            return Covariance("survey")
+        weighted = not (self.free_dispersion or np.allclose(found.sample.precisions, 1))
+        if not (weighted or self.misstates_variance(found, basis)):
+            return Covariance()
+        return Covariance("HC1" if newton.leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
+
+    def dispersion(self, found: Solution) -> float:
+        return max(self.pearson_dispersion(found), 1e-30) if self.free_dispersion else 1.0
+
+    # Losses
+
+    def row_losses(self, sample: Sample, eta: Floats, baseline: Floats | None = None) -> Floats:
+        return sample.row_weights * self.deviances(sample.y, eta)
 
     def baseline(self, sample: Sample) -> float:
-        return float(maximise(sample, self.likelihood, np.ones((len(sample), 1))).params[0])
+        return float(self.solve(sample, np.ones((len(sample), 1))).params[0])
+
+    def null_deviance(self, sample: Sample) -> float:
+        """Under the family's own parameters as they are."""
+        if sample.exposure is not None:
+            return newton.iterate(sample, self, np.ones((len(sample), 1)), hold=True).deviance
+        if not np.ptp(sample.y):
+            return 0.0
+        return float(self.row_losses(sample, self.link.of(np.full(len(sample), sample.y_mean))).sum())
+
+    def likelihood_loss(self, found: Solution) -> float:
+        return found.deviance - 2 * self.saturated(found.sample.y, found.sample.row_weights)
+
+    # Prediction
+
+    def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
+        """A confidence interval is Wald's on the link's scale. A prediction interval takes quantiles of the family's
+        distribution, whose variance is raised by that of the fitted mean, μ² var(η)."""
+        mean = rows.mean(rows.eta)
+        if self.interval == "confidence":
+            margin = ndtri((1 + level) / 2) * np.sqrt(rows.eta_variance)
+            return {"prediction": mean, "lower": rows.mean(rows.eta - margin), "upper": rows.mean(rows.eta + margin)}
+        # SciPy's search for a discrete quantile does not end beyond these means.
+        centre = mean.clip(1e-12, 1e12) if self.discrete else mean
+        law = self.law(centre, self.excess_variance(mean, rows.dispersion) + rows.eta_variance.clip(max=4) * mean**2)
+        lower, upper = (np.where(mean <= centre, law.ppf(p), np.nan) for p in ((1 - level) / 2, (1 + level) / 2))
+        return {"prediction": mean, "lower": np.minimum(lower, mean), "upper": np.maximum(upper, mean)}
+
+    def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:
+        """On the scale of the mean, since an outcome such as 0 has no value on that of the link."""
+        variance = self.variance(mean := self.mean(eta))
+        return sample.y - mean, dispersions * variance, np.sqrt(variance * self.information(mean))
+
+    # Evidence
+
+    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
+        return ParametricBootstrap.of(found, self.fitted_law(found), lambda y: self.pearson(found, y), ties)
+
+    def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
+        """Dunn and Smyth's quantile residuals, which are standard normal if the model is right."""
+        y, law, jitter = found.sample.y, self.fitted_law(found), np.random.default_rng(0).random(len(found.eta))
+        mass = law.pmf(y) if self.discrete else 0.0
+        below, above = law.cdf(np.nextafter(y, -np.inf)) + jitter * mass, law.sf(y) + (1 - jitter) * mass
+        residuals = np.where(below < above, 1, -1) * ndtri(np.minimum(below, above).clip(min=1e-300))
+        return Residuals(found.mean, residuals, residuals)
+
+    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
+        return [self._link_test(found, basis, ties)]
+
+    def _link_test(self, found: Solution, basis: Floats, ties: Dependence) -> Diagnostic:
+        """Pregibon's test, by likelihood ratio: whether the square and the cube of η add anything."""
+        if found.separated:
+            return skipped("functional_form", "separation")
+        if len(basis) - basis.shape[1] < FEWEST_DF:
+            return skipped("functional_form", "too_few_rows")
+        eta = basis @ found.params
+        if not np.ptp(eta) > 1e-9:
+            return skipped("functional_form", "no_predictor")
+        eta = (eta - eta.mean()) / np.ptp(eta)
+        powers = np.column_stack([eta**2, eta**3])
+        axes, sizes, _ = np.linalg.svd(powers - basis @ np.linalg.lstsq(basis, powers)[0], full_matrices=False)
+        added = axes[:, sizes > 1e-7 * math.sqrt(len(eta))] * math.sqrt(len(eta))
+        if (df := added.shape[1]) == 0:
+            return skipped("functional_form", "few_fitted_values")
+        sample, wider = found.sample, self.solve(found.sample, np.hstack([basis, added]), found)
+        scores = added * (sample.row_weights * self.derivatives(sample.y, self.mean(wider.eta))[0])[:, None]
+        gain = max(found.loss - wider.loss, 0.0) * (found.dispersion if self.free_dispersion else 1)
+        statistic, clusters = gain / found.dispersion / ties.design_effect(scores), ties.clusters
+        p = chdtrc(df, statistic) if clusters is None else fdtrc(df, max(clusters.max(), 1), statistic / df)
+        return judged("functional_form", statistic, (df,), float(p), gain / found.deviance, "add_curves")
+
+    def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration:
+        means, centred, slope = self.mean(eta), eta - sample.offset - np.mean(eta - sample.offset), math.nan
+        if np.ptp(centred) > 1e-9 and np.ptp(sample.y) > 0:
+            line = self.solve(sample, np.column_stack([np.ones(len(sample)), centred]))
+            slope = math.nan if line.separated else float(line.params[1])
+        return Calibration(
+            deviance=float(np.average(self.deviances(sample.y, eta), weights=sample.weights)),
+            predicted=float(np.average(means, weights=sample.weights)),
+            observed=sample.y_mean,
+            slope=slope,
+            bins=bins_of(sample, means, dispersion * self.variance(means), self.chance_range),
+            **self.calibration_figures(sample, eta),
+        )
+
+    def calibration_figures(self, sample: Sample, eta: Floats) -> dict[str, float]:
+        """The fields of `Calibration` that only this family has."""
+        return {}
+
+    def chance_range(self, mean: float, variance: float, margins: Floats) -> Floats:
+        """Where an observed mean falls, given ±1.96 / √rows. On the scale of its root, which suits rare events too."""
+        return (math.sqrt(mean) + margins / 2 * math.sqrt(variance / mean)).clip(min=0) ** 2
+
+    def figures(self, found: Solution) -> dict[str, Any]:
+        deviances = {"deviance": found.deviance, "null_deviance": found.null_deviance}
+        return {**vars(self), **deviances, "dispersion": found.dispersion}
+
+    # The former names, until their last callers have moved.
+
+    likelihood = property(lambda self: self)
+    ratio = property(lambda self: self.effect_scale)
+    yes_no = property(lambda self: self.probability)
+    can_overdisperse = property(lambda self: self.name == "poisson")
 
     def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        """Given deviance residuals."""
         return errors**2
 
 
-def likelihood_errors(found: Solution, basis: Floats) -> Covariance:
-    """A sandwich where the likelihood misstates the variance: a Poisson's overdispersion, or any weights."""
-    if found.sample.sampling_weights is not None:
-        return Covariance("survey")
-    weighted = not np.allclose(found.sample.precisions, 1)
-    if not (weighted or (found.distribution.can_overdisperse and overdispersion(found, basis)[2] < LEVEL)):
-        return Covariance()
-    return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
+def softplus(x: Floats) -> Floats:
+    """ln(1 + eˣ), several times quicker than `np.logaddexp`."""
+    return np.log1p(np.exp(-np.abs(x))) + np.maximum(x, 0)
 
 
-def statsmodels_fit(found: Solution, basis: Floats) -> Any:
-    """One step from the solution, with its θ. Firth's estimate is the plain one of slightly changed rows."""
-    from statsmodels.genmod.generalized_linear_model import GLM
+def _working_covariance(found: Solution, basis: Floats, covariance: Covariance) -> tuple[Floats, int | None]:
+    """At the fit, the working least squares has the same information and scores, and every kind of sandwich."""
+    from statsmodels.regression.linear_model import WLS
 
-    sample, family = found.sample, found.distribution
-    y, weights = sample.y, sample.row_weights
-    if found.runaway is not None:
-        y, weights = family.firth(y, weights, leverages(basis, weights * family.information(found.mean)))
-    # Further out, a row's pull and weight no longer change, and statsmodels would overflow.
-    offset = sample.offset + found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
-        model = GLM(y, basis, family.for_statsmodels(), offset=offset, var_weights=weights, hasconst=True)
-        return model.fit(found.params, maxiter=1)
-
-
-def _at_least(matrix: Floats, floor: Floats) -> Floats:
-    """The larger of two covariances in every direction."""
-    root = np.linalg.cholesky(floor + 1e-14 * np.diag(floor.diagonal()))
+    working = found.working()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        linearised = WLS(working.y, basis, weights=working.weights).fit()
+        if covariance.kind == "nonrobust":
+            return linearised.normalized_cov_params, None
+        matrix, lone_row = covariance.of_weighted_fit(found.sample, linearised)
+    if lone_row or not found.separated:
+        return matrix, lone_row
+    # A sandwich sees no error in rows whose outcome is certain, so it may only add to the usual covariance.
+    usual = linearised.normalized_cov_params
+    root = np.linalg.cholesky(usual + 1e-14 * np.diag(usual.diagonal()))
     sizes, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, np.nan_to_num(matrix)).T))
-    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T
+    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T, None
+
+
+def likelihood_errors(found: Solution, basis: Floats) -> Covariance:
+    return found.family.formula_errors(found, basis)

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dtrtri
-from statsmodels.regression.linear_model import OLS, WLS, OLSResults
 
 from quasireport.arrays import Floats, r_factor
 from quasireport.families.covariance import Covariance
-from quasireport.families.family import QuickFit, SolvedRows
+from quasireport.families.family import Residuals, SolvedRows
 from quasireport.families.fit import Fit
+from quasireport.families.linear import Linear
+from quasireport.families.projection import Orthonormal, Projection, root_weights
+from quasireport.families.solution import Solution
 from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
 
 
 @dataclass(frozen=True)
-class LeastSquares:
+class LeastSquares(Linear):
     """Independent errors about the model, with variances in inverse proportion to the weights."""
 
-    name = "gaussian"
     loss = "squared"
-    likelihood = None
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         # Taking out the mean keeps the digits of a response that sits far from zero.
@@ -49,17 +49,37 @@ class LeastSquares:
         # HC3 does not exist where a row decides a coefficient alone.
         return Covariance("nonrobust" if not unequal else "HC1" if plain.columns.sole.any() else "HC3"), test.p
 
-    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
-        return QuickFit(rows.projection(design).params)
+    def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
+        root = root_weights(sample)
+        params = Projection(Orthonormal.of(basis, basis * root[:, None], intercept=False), sample.y * root).params
+        return Solution(sample, self, params, basis @ params)
+
+    def estimate(self, rows: SolvedRows, design: Basis) -> Solution:
+        found = rows.projection(design)
+        return Solution(rows.sample, self, found.params, found.columns.basis @ found.params)
+
+    def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
+        model = least_squares_model(sample.y, basis, sample.weights, fit.centred)
+        return model.fit(use_t=True, **covariance.arguments(sample))
+
+    def row_losses(self, sample: Sample, eta: Floats, baseline: Floats | None = None) -> Floats:
+        return sample.row_weights * (sample.y - eta) ** 2
 
     def baseline(self, sample: Sample) -> float:
         return sample.y_mean
 
-    def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        return errors**2
+    def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
+        """Each is studentised by the variance of the other rows."""
+        df = plain.df_resid
+        with np.errstate(all="ignore"):
+            internal = plain.loo_residuals * np.sqrt((1 - plain.columns.leverage) * df / plain.rss)
+            external = internal * np.sqrt((df - 1 or np.nan) / np.maximum(df - internal**2, 1e-15))
+        return Residuals(found.eta, plain.residuals, external)
 
 
 def least_squares_model(y: Floats, basis: Any, weights: Floats | None, has_constant: bool | None) -> Any:
+    from statsmodels.regression.linear_model import OLS, WLS
+
     if weights is None:
         return OLS(y, basis, hasconst=has_constant)
     return WLS(y, basis, weights=weights, hasconst=has_constant)
@@ -71,6 +91,8 @@ def fit_rotated(sample: Sample, rotated: Floats) -> Fit:
     `rotated` is Qᵀ times the weighted basis and centred response, without the rows that this makes zero. Rotating
     the rows changes no coefficient and no sum of squares.
     """
+    from statsmodels.regression.linear_model import OLS, OLSResults
+
     # Rotated once more the design is triangular, and needs no singular values. With many levels those take seconds.
     factor, width = r_factor(rotated), rotated.shape[1] - 1
     inverse = dtrtri(factor[:width, :width])[0]

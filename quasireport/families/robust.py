@@ -3,20 +3,22 @@
 import math
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
-from quasireport.families.family import QuickFit, SolvedRows
+from quasireport.families.family import Residuals
 from quasireport.families.fit import Fit, Robustness
-from quasireport.families.projection import root_weights
+from quasireport.families.linear import Linear
+from quasireport.families.projection import Projection, root_weights
+from quasireport.families.results import robust_result
 from quasireport.families.s_estimate import s_estimate
+from quasireport.families.solution import Solution
 from quasireport.families.spanning import Spanning
 from quasireport.sample import Sample
-from quasireport.terms.design import Basis
 
 # No held-out row costs more than this multiple of the median cost of predicting the median.
 _CAP = 3.0
@@ -25,14 +27,14 @@ _LEAST_SCALE = 1e-9
 
 
 @dataclass(frozen=True)
-class Robust:
+class Robust(Linear):
     """An M-estimator: 'huber', or 'mm' with its high-breakdown start."""
 
     method: str
 
-    name = "gaussian"
+    variants = ("robust",)
+    resists_outliers = True
     loss = "absolute"
-    likelihood = None
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         fit = _fitted(sample, basis, self.method, intercept=intercept)
@@ -47,15 +49,35 @@ class Robust:
         groups = sample.dependence.groups if covariance.kind == "cluster" else None
         return replace(fit, covariance=matrix, df_inference=fit.df_resid if groups is None else float(groups.max()))
 
-    def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
-        return Covariance(), math.nan
-
-    def estimate(self, rows: SolvedRows, design: Basis) -> QuickFit:
-        basis, intercept = rows.basis(design), design.has_intercept
+    def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
+        intercept = bool((basis[:, 0] == 1).all())
         kept, params = Spanning.of(basis, intercept=intercept).kept, np.zeros(basis.shape[1])
-        fit = self.fit(rows.sample, basis[:, kept], Covariance(), intercept=intercept)
+        fit = self.fit(sample, basis[:, kept], Covariance(), intercept=intercept)
         params[kept] = fit.params
-        return QuickFit(params, fit.trust)
+        return Solution(sample, self, params, basis @ params, robustness_weights=fit.trust)
+
+    def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
+        return robust_result(sample, basis, fit, _norm(self.method))
+
+    def row_losses(self, sample: Sample, eta: Floats, baseline: Floats | None = None) -> Floats:
+        """Absolute errors, capped so that held-out outliers do not decide a comparison."""
+        root = root_weights(sample)
+        plain = root * np.abs(sample.y - (self.baseline(sample) if baseline is None else baseline))
+        return np.minimum(root * np.abs(sample.y - eta), _CAP * (np.median(plain) or plain.mean()))
+
+    def loss_weights(self, sample: Sample) -> Floats:
+        return root_weights(sample)
+
+    def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
+        residuals = (found.sample.y - found.eta) * root_weights(found.sample)
+        return Residuals(found.eta, residuals, residuals / math.sqrt(dispersion))
+
+    @property
+    def options(self) -> dict[str, str | None]:
+        return {"family": self.name, "robust": self.method}
+
+    def restored(self, record: dict[str, Any]) -> Self:
+        return self
 
     def baseline(self, sample: Sample) -> float:
         return float(np.median(sample.y))

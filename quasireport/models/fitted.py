@@ -15,6 +15,7 @@ from quasireport.families.fit import Estimate, Fit, Robustness, small_sample_pen
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.means import MeanFunction
 from quasireport.families.projection import Projection
+from quasireport.families.solution import Solution
 from quasireport.models.choice import Choice
 from quasireport.models.separation import Separator, find_separators
 from quasireport.options import FitOptions
@@ -32,6 +33,7 @@ class FittedDesign:
     covariance: Covariance
     fit: Fit
     estimator: Family = field(default_factory=LeastSquares)
+    """With its own parameters as they were fitted."""
     floored: bool = False
     """Whether a response that was never negative is never predicted below zero."""
     choice: Choice | None = None
@@ -42,7 +44,7 @@ class FittedDesign:
     def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family | None = None) -> Self:
         family = family or LeastSquares()
         fit = family.fit(sample, design.basis(sample.columns, len(sample)), covariance, intercept=design.has_intercept)
-        return cls(sample, design, covariance, fit, family)
+        return cls(sample, design, covariance, fit, fit.solution.family if fit.solution else family)
 
     @property
     def family(self) -> str:
@@ -51,7 +53,7 @@ class FittedDesign:
     @property
     def link(self) -> str | None:
         """'logit' or 'ln', if the equation gives that function of the mean."""
-        return self.estimator.likelihood.link_name if self.estimator.likelihood else None
+        return self.estimator.link and self.estimator.link.name
 
     @property
     def event(self) -> str | None:
@@ -104,7 +106,10 @@ class FittedDesign:
 
     @property
     def aicc(self) -> float:
-        return self.aic + small_sample_penalty(self.fit.parameters, self.sample.effective_size)
+        """It counts any variance or θ as a parameter, so that differences equal R's."""
+        return self.aic + small_sample_penalty(
+            len(self.fit.params) + self.estimator.parameters, self.sample.effective_size
+        )
 
     @property
     def bic(self) -> float:
@@ -142,7 +147,7 @@ class FittedDesign:
     @cached_property
     def separation(self) -> tuple[Separator, ...]:
         """What predicts the outcome without error, if anything does. The estimates are then Firth's."""
-        return find_separators(self.design, self.fit.solution) if self.fit.solution else ()
+        return find_separators(self.design, self.solution)
 
     def basis(self) -> Floats:
         """The well-scaled design matrix that `fit.params` multiplies. It is rebuilt on each call."""
@@ -159,11 +164,15 @@ class FittedDesign:
         return self._row_summaries[0]
 
     @cached_property
+    def solution(self) -> Solution:
+        return self.fit.solution or Solution(
+            self.sample, self.estimator, self.fit.params, self.fitted, None, self.fit.trust
+        )
+
+    @cached_property
     def mean(self) -> MeanFunction:
         """From the linear predictor to the prediction."""
-        if found := self.fit.solution:
-            return MeanFunction(self.sample.response, found.distribution.through)
-        return MeanFunction.of(self.sample, self.fitted, self.fit.trust, floored=self.floored)
+        return self.estimator.mean_function(self.solution, floored=self.floored)
 
     @property
     def retransformation(self) -> MeanFunction:
@@ -182,7 +191,7 @@ class FittedDesign:
     @cached_property
     def working(self) -> Sample:
         """The least-squares problem that the fit solves: the sample itself, or a likelihood's working rows."""
-        return self.fit.solution.working() if self.fit.solution else self.sample
+        return self.solution.working()
 
     @cached_property
     def loo_error(self) -> float:

@@ -11,9 +11,6 @@ import pandas as pd
 from quasireport import display
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.least_squares import least_squares_model
-from quasireport.families.results import glm_result, robust_result
-from quasireport.families.robust import _norm
 from quasireport.models import frames
 from quasireport.models.effects import ConditionalEffect, Effect, condition_on, find_effects
 from quasireport.models.fitted import FittedDesign
@@ -148,20 +145,14 @@ class Model(FittedDesign):
     def result(self) -> Any:
         """The statsmodels result, in the analyst's own units and names."""
         sample, design, fit = self.sample, self.design, self.fit
-        if fit.solution:
-            result = glm_result(sample, self.basis(), fit, fit.solution.distribution.for_statsmodels())
-        elif fit.robustness:
-            result = robust_result(sample, self.basis(), fit, _norm(fit.robustness.method))
-        else:
-            model = least_squares_model(sample.y, self.basis(), sample.weights, fit.centred)
-            result = model.fit(use_t=True, **self.covariance.arguments(sample))
+        result = self.estimator.statsmodels_result(sample, self.basis(), fit, self.covariance)
         columns = FormulaColumns.of(sample, design, self.predictor.term_values)
         return in_own_units(with_figures_of(fit, self.covariance.kind, result), columns)
 
     @cached_property
     def predictor(self) -> Predictor:
         spent = sum(step.spent for step in self.choice.trace) if self.choice else 0.0
-        return Predictor.of(self.sample, self.design, self.fit, self.mean, spent)
+        return Predictor.of(self.sample, self.design, self.estimator, self.fit, self.mean, spent)
 
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""

@@ -6,16 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.families.distributions import Distribution
+from quasireport.families.family import Family, LinearPrediction
 from quasireport.families.fit import Fit
 from quasireport.families.means import MeanFunction
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.deriving import derive_again, lacking_sources
-from quasireport.sample.outcomes import not_counts
 from quasireport.sample.preparation import DerivedColumn
 from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.terms.design import Design
@@ -32,7 +30,7 @@ class Predictor:
     response: Response
     mean: MeanFunction
     """From the linear predictor to the prediction."""
-    likelihood: Distribution | None = None
+    family: Family
     params: Floats
     covariance: Floats
     variance: float
@@ -47,7 +45,7 @@ class Predictor:
     """The whole saved result, if it was loaded from one."""
 
     @classmethod
-    def of(cls, sample: Sample, design: Design, fit: Fit, mean: MeanFunction, spent: float) -> Self:
+    def of(cls, sample: Sample, design: Design, family: Family, fit: Fit, mean: MeanFunction, spent: float) -> Self:
         """The degrees of freedom that a search `spent` widen the intervals."""
         left = max(fit.df_resid - spent, fit.df_resid / 3)
         widening = fit.df_resid / left if spent else 1.0
@@ -55,7 +53,7 @@ class Predictor:
             design=design,
             response=sample.response,
             mean=mean,
-            likelihood=fit.solution.distribution if fit.solution else None,
+            family=family,
             params=fit.params,
             covariance=fit.covariance * widening,
             variance=fit.variance * widening,
@@ -92,11 +90,9 @@ class Predictor:
             eta, spread = self._linear_predictor(self._read(table, flags), len(table))
             flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
             eta += np.log(self._exposure(table, flags))
-            if self.likelihood:
-                values = self._through_link(self.likelihood, eta, spread, level)
-            else:
-                weights = self._weights(table, flags)
-                values = self._on_own_scale(eta, spread, self.mean_weight if weights is None else weights, level)
+            weights = self._weights(table, flags) if self.family.additive_errors else None
+            rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table)
+            values = self.family.predict(rows, level)
         if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
             flags.refuse((eta < 0) & ~flags.refused, "outside the domain of the response's transform")
         flags.refuse(~np.isfinite(values["prediction"]) & ~flags.refused, "outside the domain of the model")
@@ -106,21 +102,14 @@ class Predictor:
             result["interval"] = f"for the probability of {self.response.outcomes.event}"
         return result.set_axis(table.frame.index)
 
-    def _on_own_scale(self, eta: Floats, spread: Floats, weights: Floats | float, level: float) -> dict[str, Floats]:
-        margin = stdtrit(self.df_resid, (1 + level) / 2) * np.sqrt(spread + self.variance / weights)
-        centre = self.mean.floored(eta)
-        ends = [self.response.original(self.mean.floored(end)) for end in (centre - margin, centre + margin)]
-        values = {"prediction": self.mean(eta), "lower": np.minimum(*ends), "upper": np.maximum(*ends)}
-        return values | ({"median": self.response.original(centre)} if self.response.transformed else {})
+    def _dispersion(self, weights: Floats | None) -> Floats | float:
+        if not self.family.additive_errors:
+            return self.variance
+        return self.variance / (self.mean_weight if weights is None else weights)
 
-    def _through_link(self, family: Distribution, eta: Floats, spread: Floats, level: float) -> dict[str, Floats]:
-        mean = self.mean(eta)
-        if family.yes_no:
-            margin = ndtri((1 + level) / 2) * np.sqrt(spread)
-            return {"prediction": mean, "lower": self.mean(eta - margin), "upper": self.mean(eta + margin)}
-        law = family.law(mean.clip(1e-12, 1e12), (self.variance - 1) * mean + np.minimum(spread, 4) * mean**2)
-        ends = [np.where(mean < 1e12, law.ppf(share), np.nan) for share in ((1 - level) / 2, (1 + level) / 2)]
-        return {"prediction": mean, "lower": np.minimum(ends[0], mean), "upper": np.maximum(ends[1], mean)}
+    @property
+    def likelihood(self) -> Any:
+        return self.family.likelihood
 
     def eta(self, sample: Sample) -> Floats:
         """The linear predictor of a sample's rows, with any exposure."""
@@ -143,20 +132,15 @@ class Predictor:
 
     def modelled(self, outcomes: Floats) -> Floats:
         """On the model's scale. Not finite for an outcome that the model cannot have."""
-        if self.likelihood:
-            return np.where(not_counts(outcomes), np.nan, outcomes)
         with np.errstate(all="ignore"):
-            return self.response.modelled(outcomes)
+            return np.where(self.family.supports(outcomes), self.response.modelled(outcomes), np.nan)
 
     def errors(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
         """On the model's scale, for each row: its error, the variance of that, and its fit's gradient in `params`."""
         basis = self.design.basis(sample.columns, len(sample))
-        if family := self.likelihood:  # on the scale of the mean, since no outcome has a value on that of the link
-            mean = family.mean(self.eta(sample))
-            slope = np.sqrt(family.variance(mean) * family.information(mean))
-            return sample.y - mean, self.variance * family.variance(mean), basis * slope[:, None]
-        weights = np.full(len(sample), self.mean_weight) if sample.weights_name is None else sample.precisions
-        return sample.y - self.eta(sample), self.variance / weights, basis
+        dispersions = np.full(len(sample), self._dispersion(sample.precisions if sample.weights_name else None))
+        errors, variances, slopes = self.family.prediction_errors(sample, self.eta(sample), dispersions)
+        return errors, variances, basis * slopes[:, None]
 
     def _read(self, table: Table, flags: "Flags") -> dict[str, Any]:
         columns: dict[str, Any] = {}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.families.likelihood import Solution
+from quasireport.families.solution import Solution
 from quasireport.terms.design import Design
 
 
@@ -19,9 +19,9 @@ class Separator(NamedTuple):
 
 def find_separators(design: Design, found: Solution) -> tuple[Separator, ...]:
     """The levels and predictors that separate alone or, if none does, those that do so together."""
-    if found.runaway is None:
+    if found.separation is None:
         return ()
-    sample, yes_no = found.sample, found.distribution.yes_no
+    sample, yes_no = found.sample, found.family.probability
     positive, alone = sample.y > 0, []
     for factor in design.factors:
         rows, events = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, positive))
@@ -33,6 +33,6 @@ def find_separators(design: Design, found: Solution) -> tuple[Separator, ...]:
                 alone.append(Separator(column.name))
     if alone:
         return tuple(dict.fromkeys(alone))
-    sizes = np.abs(design.to_terms @ found.runaway) * design.term_values(sample.columns, len(sample)).std(axis=0)
+    sizes = np.abs(design.to_terms @ found.separation) * design.term_values(sample.columns, len(sample)).std(axis=0)
     moving = [each for each, size in zip(design.coefficients, sizes, strict=True) if size >= 0.05 * sizes.max()]
     return tuple(map(Separator, dict.fromkeys(name for each in moving for name in each.variables)))

@@ -12,7 +12,10 @@ def migrated(record: dict[str, Any], path: str | os.PathLike[str]) -> dict[str, 
         _from_format_1(record, path)
     if record["format"] <= 2:
         # Format 2 bounded its predictions, which its printed equation did not show. They now follow the equation.
-        record["prediction"]["mean"]["floor"] = None
+        prediction = record["prediction"]
+        prediction["mean"]["floor"] = None
+        link, robust = prediction.get("link") or {"family": "gaussian"}, record.get("robust") or {}
+        prediction["family"] = {"name": link["family"], "theta": link.get("theta"), "method": robust.get("method")}
     return record
 
 

@@ -1,7 +1,6 @@
 """A predictor as plain data for JSON, and back."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import missing_function
-from quasireport.families.distributions import DISTRIBUTIONS, Distribution
 from quasireport.families.means import MeanFunction
+from quasireport.families.registry import family_from_record
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response
 from quasireport.sample.deriving import derived_from_record, derived_record
@@ -62,26 +61,27 @@ def _design_record(design: Design) -> dict[str, Any] | None:
 
 
 def _means_record(predictor: Predictor) -> dict[str, Any]:
-    mean, family = predictor.mean, predictor.likelihood
+    mean, family = predictor.mean, predictor.family
     record: dict[str, Any] = {
         "mean": {"factor": mean.factor, "offset": mean.offset, "floor": mean.floor, "bounds": None}
     }
-    if family:
+    record["family"] = family.record()
+    if family.link:
         outcome = {"outcomes": predictor.response.outcomes, "exposure": predictor.exposure_name}
-        record["link"] = {"family": family.name, **vars(family), **outcome}
+        record["link"] = {"family": family.name, **outcome}
     return record
 
 
 def predictor_from_record(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
     design, link = _design(record, formula, functions), record.get("link")
-    width, family = len(design.to_terms), _distribution(link) if link else None
+    width, family = len(design.to_terms), family_from_record(record["family"])
     response, mean = _response(record["response"], link and link["outcomes"]), record["mean"]
     factor, offset, floor = float(mean["factor"]), float(mean["offset"]), mean["floor"]
     predictor = Predictor(
         design=design,
         response=response,
-        mean=MeanFunction(response, family and family.through, factor, offset, None if floor is None else float(floor)),
-        likelihood=family,
+        mean=MeanFunction(response, family.link, factor, offset, None if floor is None else float(floor)),
+        family=family,
         exposure_name=str(link["exposure"]) if link and link["exposure"] else None,
         params=np.array(record["params"], dtype=np.float64).reshape(width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(width, width),
@@ -125,14 +125,6 @@ def _response(saved: Any, outcomes: Any) -> Response:
     transform = Logarithm(base=base) if base else Power(float(saved["power"]))
     coded = Outcomes(*map(str, outcomes)) if outcomes else None
     return Response(str(saved["name"]), transform, float(saved["shift"]), bool(saved["derived"]), coded)
-
-
-def _distribution(record: dict[str, Any]) -> Distribution:
-    distribution = DISTRIBUTIONS[record["family"]]
-    shape: dict[str, Any] = {name: float(record[name]) for name in vars(distribution)}
-    if not all(value > 0 for value in shape.values()):
-        raise ValueError("theta is not above zero")
-    return replace(distribution, **shape)
 
 
 def _term(entry: dict[str, Any], functions: Mapping[str, Curve]) -> Term:

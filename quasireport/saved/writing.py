@@ -86,9 +86,8 @@ def _model(model: "Model") -> dict[str, Any]:
     record |= {"interactions": model.interactions, "covariance": model.covariance.kind, **model.figures}
     if model.sample.response.transformed:
         record["aic_original"] = model.aic_original
-    if found := model.fit.solution:
-        record |= {"event": model.event, "exposure": model.sample.exposure_name, **vars(found.distribution)}
-        record |= {"deviance": found.deviance, "null_deviance": found.null_deviance, "dispersion": found.dispersion}
+    if figures := model.estimator.figures(model.solution):
+        record |= {"event": model.event, "exposure": model.sample.exposure_name, **figures}
         record |= {"separation": [entry._asdict() for entry in model.separation]}
         record |= {"ratios": model.ratios.to_dict("records")}
     record["coefficients"] = [

@@ -28,7 +28,7 @@ class Fitter:
     def model(self, specification: Specification) -> Model:
         design = self.speller.specification(specification)
         if design.formula not in self._models:
-            if self._family.likelihood:
+            if not self._family.additive_errors:
                 self._models[design.formula] = Model.fitted_to(
                     self._rows.sample, design, self._covariance, self._family
                 )

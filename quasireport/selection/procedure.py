@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
+from quasireport.families.least_squares import LeastSquares
 from quasireport.models.choice import Choice, Rule, Step
 from quasireport.models.model import Model
 from quasireport.selection.rows import Rows
@@ -29,10 +30,11 @@ HASTY = Effort(1, proofs=False)
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """What the stages have decided so far: how the rows count, the response's scale, and the design."""
+    """What the stages have decided so far: how the rows count, the family, the response's scale, and the design."""
 
     rows: Rows
     effort: Effort
+    family: Family = field(default_factory=LeastSquares)
     design: Basis = field(default_factory=lambda: Specification((), ()))
     penalty: float = 0.0
     """The design's penalty, on the scale of n ln RSS, when it is compared with one on another scale."""
@@ -78,7 +80,7 @@ class Procedure:
 
     @one_blas_thread()
     def run(self, rows: Rows, effort: Effort) -> Selection:
-        return Selection(rows, effort).through(self.stages)
+        return Selection(rows, effort, self.family).through(self.stages)
 
     @one_blas_thread()
     def rival(self, selection: Selection, role: str) -> Selection:
@@ -91,7 +93,7 @@ class Procedure:
         design = Speller(sample).specification(selection.specification)
         covariance = self.covariance
         if covariance is None:
-            covariance, p = self.family.errors(selection.rows, design)
+            covariance, p = selection.family.errors(selection.rows, design)
             selection = selection.noting("errors", covariance.kind, value=p)
-        model = Model.fitted_to(sample, design, covariance, self.family)
+        model = Model.fitted_to(sample, design, covariance, selection.family)
         return replace(model, floored=self.floored, choice=Choice(self.rule, selection.trace))

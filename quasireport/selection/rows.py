@@ -5,7 +5,6 @@ bootstrap draw, then costs one product of a matrix and a vector.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
@@ -13,13 +12,13 @@ import numpy as np
 from scipy.linalg import qr
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.distributions import Distribution
-from quasireport.families.likelihood import Solution, maximise
+from quasireport.families.correlation import Correlation
+from quasireport.families.family import Family
 from quasireport.families.projection import Orthonormal, Projection, root_weights
+from quasireport.families.solution import Solution
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.candidate_curves import CandidateCurves
-from quasireport.selection.correlation import Correlation
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.interaction import MainEffect, columns_of
@@ -103,12 +102,10 @@ class Rows:
             response, lambda: self._with_response(self.sample.on_scale(response), redrawn=self._redrawn)
         )
 
-    def redrawn(self, response: Response, y: Floats) -> "Rows":
-        """The same predictors with another response, which is given on some scale."""
-        with np.errstate(all="ignore"):
-            sample = replace(self.sample, response=response, y=y, observed=response.original(y))
+    def redrawn(self, sample: Sample) -> "Rows":
+        """The same predictors with other outcomes, which are given on some scale."""
         rows = self._with_response(sample.on_scale(self.sample.response), redrawn=True)
-        rows.memo[response] = self._with_response(sample, redrawn=True)
+        rows.memo[sample.response] = self._with_response(sample, redrawn=True)
         return rows
 
     def take(self, positions: Ints) -> "Rows":
@@ -158,12 +155,10 @@ class Rows:
         """The cross-products of those columns."""
         return self.shared.get_or_make(parts, lambda: (own := np.hstack([*map(self.centred, parts)])).T @ own)
 
-    def solution(self, distribution: Distribution, design: Basis, near: Solution | None = None) -> Solution:
-        """The design's likeliest fit to a yes/no response or a count. `near` is another fit to start from."""
-        kept = self.memo.get_or_make(distribution, Memo)
-        return kept.recent(
-            design, lambda: maximise(self.sample, distribution, self.basis(design), near), _SOLUTIONS_KEPT
-        )
+    def solution(self, family: Family, design: Basis, near: Solution | None = None) -> Solution:
+        """The latest few are kept. `near` is another fit to start from."""
+        kept = self.memo.get_or_make(family, Memo)
+        return kept.recent(design, lambda: family.solve(self.sample, self.basis(design), near), _SOLUTIONS_KEPT)
 
     def projection(self, design: Basis) -> Projection:
         """The latest few are kept. So are their columns, since draws choose much the same designs."""

@@ -1,4 +1,4 @@
-"""Yes/no responses and counts as least squares: the working rows of a fit, and the stage that searches on them."""
+"""A likelihood as least squares: the working rows of a fit, and the stage that searches on them."""
 
 import math
 from copy import copy
@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.families.distributions import Distribution
-from quasireport.families.likelihood import Solution
+from quasireport.families.least_squares import LeastSquares
+from quasireport.families.solution import Solution
 from quasireport.models.model import Model
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.procedure import HASTY, Selection, Stage
@@ -50,7 +50,7 @@ class WorkingRows(Rows):
 
 def least_squares_rows(rows: Rows, model: Model) -> Rows:
     """The rows on which least squares judges changes to a model of them."""
-    return WorkingRows(rows, model.fit.solution) if model.fit.solution else rows
+    return rows if model.estimator.additive_errors else WorkingRows(rows, model.solution)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,22 +61,21 @@ class Reweighted:
     it separates no outcomes that were mixed before. Nothing is proven.
     """
 
-    distribution: Distribution
     stages: tuple[Stage, ...]
     start: Specification | None = None
     """Where to begin, if there is no selection yet to improve on."""
     rounds: int = _ROUNDS
 
     def __call__(self, selection: Selection) -> Selection:
-        rows, design = selection.rows, self.start or selection.design
-        fit = rows.solution(self.distribution, design)
+        rows, family, design = selection.rows, selection.family, self.start or selection.design
+        fit = rows.solution(family, design)
         selection = replace(selection, design=design).noting("straight", "start") if self.start else selection
         best, best_fit, tried = None if self.start else selection, fit, {design}
         for _ in range(self.rounds):
-            working = rows.memo.get_or_make((self.distribution, design), partial(WorkingRows, rows, fit))
-            proposal = replace(selection, rows=working, effort=HASTY).through(self.stages)
+            working = rows.memo.get_or_make((family, design), partial(WorkingRows, rows, fit))
+            proposal = replace(selection, rows=working, effort=HASTY, family=LeastSquares()).through(self.stages)
             design = proposal.design
-            fit = rows.solution(self.distribution, design, fit)
+            fit = rows.solution(family, design, fit)
             if best is None or design == best.design or _pays(proposal, fit, best, best_fit):
                 best, best_fit = proposal, fit
             if design in tried:
@@ -87,10 +86,10 @@ class Reweighted:
         # A stage that ran again replaces its earlier steps, except those that say whether a search was proven.
         again = {step.stage for step in steps}
         earlier = (step for step in selection.trace if step.stage not in again or step.proven is not None)
-        return replace(best, rows=rows, effort=selection.effort, trace=(*earlier, *steps))
+        return replace(best, rows=rows, effort=selection.effort, family=family, trace=(*earlier, *steps))
 
 
 def _pays(proposal: Selection, fit: Solution, best: Selection, best_fit: Solution) -> bool:
-    if fit.runaway is not None and best_fit.runaway is None:
+    if fit.separated and not best_fit.separated:
         return False
-    return (best_fit.loss - fit.loss) / min(fit.dispersion, best_fit.dispersion) > proposal.penalty - best.penalty
+    return fit.family.gain(best_fit, fit) > proposal.penalty - best.penalty

@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import quasireport as qr
 from quasireport.evidence.folds import make_folds
-from quasireport.evidence.simulation import Simulation
+from quasireport.families.projection import Projection
 
 FROZEN = Path(__file__).parents[1] / "families"
 R = json.loads((FROZEN / "r_glm.json").read_text())
@@ -77,8 +77,8 @@ def test_draws_keep_the_correlation_within_groups():
     group, x = np.repeat(np.arange(150), 10), random.normal(size=1500)
     y = random.binomial(1, expit(0.5 * x + 1.5 * random.normal(size=150)[group]))
     model = qr.fit("y ~ x", pd.DataFrame({"y": y, "x": x, "g": group}), groups="g")
-    draw = Simulation.of(model.fit.solution, model.sample.dependence)
-    spread = np.mean([np.bincount(group, draw(random)).var() for _ in range(20)])
+    draw = model.estimator.simulator(model.solution, Projection.of(model.sample, model.design), model.sample.dependence)
+    spread = np.mean([np.bincount(group, draw(random).y).var() for _ in range(20)])
     assert spread == pytest.approx(np.bincount(group, y).var(), rel=0.2)
 
 

@@ -15,7 +15,7 @@ CURVES = {"x": lambda x: x, "ln": np.log, "x^2": np.square}
 
 def responses_drawn(evidence):
     bootstrap = Bootstrap.of(evidence._resampler)
-    return [bootstrap.response.original(bootstrap.y(draw)) for draw in range(evidence.resampling.draws)]
+    return [bootstrap.sample(draw).observed for draw in range(evidence.resampling.draws)]
 
 
 def slopes_by_hand(table):

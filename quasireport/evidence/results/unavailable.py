@@ -1,39 +1,5 @@
-"""Why a part of the evidence is absent."""
+"""The former place of these, until their last importers have moved."""
 
-from dataclasses import dataclass
-from typing import Literal
+from quasireport.unavailable import Reason, Unavailable
 
-from quasireport.language import Language, Text
-
-Reason = Literal[
-    "quick",
-    "no_contest",
-    "no_numeric_predictor",
-    "too_few_rows",
-    "too_few_groups",
-    "unseen_levels",
-    "perfect_fit",
-    "no_predictor",
-    "one_predictor",
-    "no_intercept",
-    "few_fitted_values",
-    "sorted_by_response",
-    "grouped",
-    "separation",
-]
-
-
-@dataclass(frozen=True)
-class Unavailable:
-    """Stands in for a part that does not apply. It is false, so `if evidence.stability:` tells the two apart."""
-
-    reason: Reason
-
-    def __bool__(self) -> bool:
-        return False
-
-    def words(self, t: Language) -> Text:
-        return t(f"unavailable.{self.reason}")
-
-    def describe(self) -> str:
-        return str(self.words(Language("en")))
+__all__ = ["Reason", "Unavailable"]

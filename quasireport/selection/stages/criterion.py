@@ -1,16 +1,13 @@
-"""The paper's rules and the information criteria: the best specification, by exact search."""
+"""The paper's rules and the information criteria: the best specification of a contest."""
 
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from quasireport import search
 from quasireport.errors import InputError
 from quasireport.models.choice import Criterion
-from quasireport.progress import progress_bar
-from quasireport.selection.procedure import Effort, Selection
-from quasireport.selection.rows import Rows
+from quasireport.selection.exact_search import Query
+from quasireport.selection.likelihood_search import search_for
+from quasireport.selection.procedure import Selection
 from quasireport.terms.candidates import Candidates
 
 
@@ -25,7 +22,7 @@ class BestBy:
 
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows.whitened(None)
-        ranking = self.ranking(rows, selection.effort)
+        ranking = search_for(rows, self.candidates, selection.family).best(self.query(), selection.effort)
         if len(ranking.rss) == 0:
             raise self.no_model()
         design = self.candidates.specification(ranking.choices[0], ranking.blocks[0])
@@ -40,14 +37,5 @@ class BestBy:
             "Raise the ceiling, allow 'x' for every predictor, or use another rule."
         )
 
-    def ranking(self, rows: Rows, effort: Effort, count: int = 1) -> search.Ranking:
-        def run() -> search.Ranking:
-            keep = [name in self.keep for name in self.candidates.predictors] + [True] * bool(self.candidates.held)
-            total = effort.budget or search.DEFAULT_BUDGET
-            with progress_bar(f"Searching by {self.criterion}, nodes", total, show=effort.progress) as update:
-                return search.best_models(
-                    rows.problem(self.candidates), self.criterion, count=count, ceiling=self.ceiling,
-                    keep=np.array(keep, dtype=bool), budget=effort.budget, progress=update,
-                )  # fmt: skip
-
-        return rows.memo.get_or_make((self, effort.budget, count), run)
+    def query(self, count: int = 1) -> Query:
+        return Query(self.criterion, self.ceiling, self.keep, count)

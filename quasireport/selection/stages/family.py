@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from quasireport.families.counts import without_gross_outliers
+import numpy as np
+
 from quasireport.selection.procedure import Selection, Stage
-from quasireport.selection.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,8 @@ class WithoutGrossCounts:
 
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows
-        others = without_gross_outliers(rows.sample)
-        if others is rows.sample:
+        outliers = selection.family.gross_outliers(rows.sample)
+        if not len(outliers):
             return selection.through(self.stages)
-        chosen = replace(selection, rows=Rows(others)).through(self.stages)
-        return replace(chosen, rows=rows).noting("outliers", "set_aside", value=len(rows) - len(others))
+        chosen = replace(selection, rows=rows.take(np.delete(np.arange(len(rows)), outliers))).through(self.stages)
+        return replace(chosen, rows=rows).noting("outliers", "set_aside", value=len(outliers))

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from quasireport.families.correlation import Correlation
+from quasireport.families.linear import LEAST_WEIGHT
 from quasireport.families.robust import Robust
-from quasireport.selection.correlation import Correlation
 from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.criterion import BestBy
@@ -12,8 +13,6 @@ from quasireport.terms.candidates import Candidates
 _ROUNDS = 8
 # A good specification is enough to recognise outliers by, so these searches need not be proven.
 _BUDGET = 20_000
-# An ignored row keeps a trace of weight, so that a level whose rows are all outliers can still be estimated.
-_LEAST_WEIGHT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,9 @@ class DownWeightOutliers:
         design, tried = self.candidates.specification(self.candidates.straightest), set[object]()
         while design not in tried and len(tried) < _ROUNDS:
             tried.add(design)
-            weights = Robust("mm").estimate(plain, design).trust
+            weights = Robust("mm").estimate(plain, design).robustness_weights
             assert weights is not None
-            rows = Rows(plain.sample, weights.clip(min=_LEAST_WEIGHT))
+            rows = Rows(plain.sample, weights.clip(min=LEAST_WEIGHT))
             design = BestBy(self.candidates)(Selection(rows, effort)).specification
         return rows
 

@@ -6,31 +6,36 @@ search is repeated until the best one stands. That is no proof, since the workin
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from quasireport import search
+from quasireport.arrays import Floats, Ints
 from quasireport.curves.nonlinearity import TIE
-from quasireport.families.distributions import Distribution
+from quasireport.families.family import Family
 from quasireport.families.fit import small_sample_penalty
-from quasireport.families.likelihood import Solution, maximise
+from quasireport.families.solution import Solution
+from quasireport.models.model import Model
+from quasireport.selection.exact_search import ExactSearch, Query
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
-from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.working import WorkingRows
 from quasireport.terms.candidates import Candidates
+from quasireport.threads import one_blas_thread
 
 # A fit costs about as much as its rows and this many more.
-ROWS_OF_OVERHEAD, _MOST_WORK = 1_500, 6_000_000
+_ROWS_OF_OVERHEAD, _MOST_WORK = 1_500, 6_000_000
 _LEADERS, _HASTY_LEADERS, _ROUNDS = 12, 3, 6
 # These searches prove nothing about the likelihood, so they are not worth a long wait. A budget this small,
 # as draws and folds have, rules out enumeration too.
 _MOST_NODES = 30_000
 # With many rows the approximation is close, and with many terms each round is slow.
 _MANY_CELLS, _FEW_ROUNDS = 1_000_000, 2
+# The cloud behind the front is background, and each of its points is a fit.
+_MOST_CLOUD_WORK = 1_000_000
 
 Entrant = tuple[tuple[int, ...], tuple[bool, ...]]
 """Each numeric predictor's candidate or -1, and whether each factor is in."""
@@ -45,32 +50,29 @@ class EntrantFit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Entrants:
-    """The entrants of a contest on some rows, each fitted once."""
+class LikelihoodSearch:
+    """It answers what an `ExactSearch` does, and fits each entrant once. R² is the share of deviance explained."""
 
     rows: Rows
     candidates: Candidates
-    distribution: Distribution
+    family: Family
 
     def fit(self, entrant: Entrant) -> Solution:
         design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
-        return self.rows.solution(self.distribution, design)
+        return self.rows.solution(self.family, design)
 
     def results(self, entrants: Iterable[Entrant], near: Solution) -> dict[Entrant, EntrantFit]:
-        known: dict[Entrant, EntrantFit] = self.rows.memo.get_or_make((self.candidates, self.distribution), dict)
+        known: dict[Entrant, EntrantFit] = self.rows.memo.get_or_make((self.candidates, self.family), dict)
         found = {}
         for entrant in entrants:
             if entrant not in known:
                 design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
-                fit = maximise(self.rows.sample, self.distribution, self.rows.basis(design), near)
-                null = fit.null_deviance if self.distribution.parameters else near.null_deviance
+                fit = self.family.solve(self.rows.sample, self.rows.basis(design), near)
+                null = fit.null_deviance if self.family.parameters else near.null_deviance
                 level = max((self.candidates.nonlinearity[index] for index in entrant[0] if index >= 0), default=0.0)
                 figures = fit.deviance / max(null, 1e-300), fit.loss
                 # Under Firth's penalty alone, a model with one column twice, as ln x beside its log, can seem the best.
-                if (
-                    fit.runaway is not None
-                    and np.linalg.matrix_rank(self.rows.basis(design), rtol=1e-10) < design.width
-                ):
+                if fit.separated and np.linalg.matrix_rank(self.rows.basis(design), rtol=1e-10) < design.width:
                     figures = math.inf, math.inf
                 known[entrant] = EntrantFit(*figures, design.width, level)
             found[entrant] = known[entrant]
@@ -91,26 +93,26 @@ class Entrants:
         blocks = [[True, False] if factor.name in droppable else [True] for factor in candidates.factors]
         count = math.prod(map(len, terms)) * math.prod(map(len, blocks))
         hurried = effort.budget is not None and effort.budget <= _MOST_NODES
-        if count > 2 and (hurried or count * (len(self.rows) + ROWS_OF_OVERHEAD) > _MOST_WORK):
+        if count > 2 and (hurried or count * (len(self.rows) + _ROWS_OF_OVERHEAD) > _MOST_WORK):
             return None
         return list(product(product(*terms), product(*blocks)))
 
     def contest(
         self,
         every: list[Entrant] | None,
-        propose: Callable[[Rows], search.Ranking],
+        propose: Callable[[ExactSearch], search.Ranking],
         order: Callable[[dict[Entrant, EntrantFit]], list[Entrant]],
         centres: slice,
     ) -> search.Ranking:
         """The entrants that `order` keeps. The search is repeated from each of its `centres`."""
-        cells = (len(self.rows) + ROWS_OF_OVERHEAD) * len(self.candidates.terms)
+        cells = (len(self.rows) + _ROWS_OF_OVERHEAD) * len(self.candidates.terms)
         rounds = _ROUNDS if cells < _MANY_CELLS else _FEW_ROUNDS
         centre, visited = self.straightest, set[Entrant]()
         found = {} if every is None else self.results(every, self.fit(centre))
         while every is None and centre not in visited and len(visited) < rounds:
             visited.add(centre)
             fit = self.fit(centre)
-            ranking = propose(WorkingRows(self.rows, fit))
+            ranking = propose(ExactSearch(WorkingRows(self.rows, fit), self.candidates))
             blocks = ranking.blocks[:, : len(self.candidates.factors)].tolist()
             found |= self.results(zip(map(tuple, ranking.choices.tolist()), map(tuple, blocks), strict=True), fit)
             centre = next((each for each in order(found)[centres] if each not in visited), centre)
@@ -125,14 +127,55 @@ class Entrants:
             nodes=len(found),
         )
 
+    @one_blas_thread()
     def front(self, effort: Effort) -> search.Ranking:
         """By rising nonlinearity."""
-        budget = min(effort.budget or _MOST_NODES, _MOST_NODES)
+        budget = Effort(min(effort.budget or _MOST_NODES, _MOST_NODES))
+        every = self.every(effort, None)
+        return self.contest(every, lambda working: working.front(budget), _undominated, slice(None, None, -1))
 
-        def propose(rows: Rows) -> search.Ranking:
-            return search.pareto_front(rows.problem(self.candidates), budget=budget)
+    def best(self, query: Query, effort: Effort) -> search.Ranking:
+        def run() -> search.Ranking:
+            droppable = () if query.criterion == "r2" else set(self.candidates.predictors) - query.keep
+            budget = Effort(min(effort.budget or _MOST_NODES, _MOST_NODES))
+            leaders = query.most - 1 + (_LEADERS if budget.budget == _MOST_NODES else _HASTY_LEADERS)
+            return self.contest(
+                self.every(effort, query.ceiling, droppable),
+                lambda working: working.best(query._replace(most=leaders), budget),
+                lambda found: self._ranked(found, query)[: query.most],
+                centres=slice(1),
+            )
 
-        return self.contest(self.every(effort, None), propose, _undominated, slice(None, None, -1))
+        return self.rows.memo.get_or_make((self.candidates, self.family, query, effort.budget), run)
+
+    def _ranked(self, found: dict[Entrant, EntrantFit], query: Query) -> list[Entrant]:
+        def score(result: EntrantFit) -> float:
+            size, rows = result.width + self.family.parameters, self.rows.sample.effective_size
+            return {
+                "r2": result.unexplained * rows,
+                "adj-r2": result.unexplained * rows**2 / max(rows - result.width, 1),
+                "aic": result.loss + 2 * size,
+                "aicc": result.loss + 2 * size + small_sample_penalty(size, rows),
+                "bic": result.loss + math.log(rows) * size,
+            }[query.criterion]
+
+        scores = {each: (round(score(result), 6), *result[2:]) for each, result in found.items()}
+        return sorted((each for each in found if not math.isnan(scores[each][0])), key=scores.__getitem__)
+
+    @one_blas_thread()
+    def figures(self, choices: Ints, anchor: Model) -> tuple[Floats, Floats]:
+        listed = [(tuple(choice), self.straightest[1]) for choice in choices.tolist()]
+        found = self.results(listed, self.fit(self.straightest)).values()
+        unexplained, loss = np.nan_to_num([each[:2] for each in found], posinf=np.nan).T
+        return unexplained, loss + 2 * (self.family.parameters + len(anchor.fit.params))
+
+    def affordable(self, limit: int, *, exact: bool) -> int:
+        """An exact front has had every model fitted already."""
+        return limit if exact else min(limit, max(_MOST_CLOUD_WORK // (len(self.rows) + _ROWS_OF_OVERHEAD), 20))
+
+
+def search_for(rows: Rows, candidates: Candidates, family: Family) -> ExactSearch | LikelihoodSearch:
+    return ExactSearch(rows, candidates) if family.additive_errors else LikelihoodSearch(rows, candidates, family)
 
 
 def _undominated(found: dict[Entrant, EntrantFit]) -> list[Entrant]:
@@ -141,39 +184,3 @@ def _undominated(found: dict[Entrant, EntrantFit]) -> list[Entrant]:
         if not front or found[entrant].unexplained < found[front[-1]].unexplained - 1e-9:
             front.append(entrant)
     return front
-
-
-@dataclass(frozen=True)
-class BestByLikelihood(BestBy):
-    """R² is the share of the deviance that is explained."""
-
-    distribution: Distribution = field(kw_only=True)
-
-    def ranking(self, rows: Rows, effort: Effort, count: int = 1) -> search.Ranking:
-        def run() -> search.Ranking:
-            entrants = Entrants(rows, self.candidates, self.distribution)
-            droppable = () if self.criterion == "r2" else set(self.candidates.predictors) - self.keep
-            budget = Effort(min(effort.budget or _MOST_NODES, _MOST_NODES))
-            leaders = count - 1 + (_LEADERS if budget.budget == _MOST_NODES else _HASTY_LEADERS)
-            return entrants.contest(
-                entrants.every(effort, self.ceiling, droppable),
-                lambda working: BestBy.ranking(self, working, budget, leaders),
-                lambda found: self._best(found, rows.sample.effective_size)[:count],
-                centres=slice(1),
-            )
-
-        return rows.memo.get_or_make((self, effort.budget, count), run)
-
-    def _best(self, found: dict[Entrant, EntrantFit], rows: int) -> list[Entrant]:
-        def score(result: EntrantFit) -> float:
-            size = result.width + self.distribution.parameters
-            return {
-                "r2": result.unexplained * rows,
-                "adj-r2": result.unexplained * rows**2 / max(rows - result.width, 1),
-                "aic": result.loss + 2 * size,
-                "aicc": result.loss + 2 * size + small_sample_penalty(size, rows),
-                "bic": result.loss + math.log(rows) * size,
-            }[self.criterion]
-
-        scores = {each: (round(score(result), 6), *result[2:]) for each, result in found.items()}
-        return sorted((each for each in found if not math.isnan(scores[each][0])), key=scores.__getitem__)

@@ -1,0 +1,96 @@
+"""Yes/no responses: logistic regression."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from quasireport.arrays import Bools, Floats
+from quasireport.families.checks import THRESHOLDS, Diagnostic
+from quasireport.families.covariance import Covariance
+from quasireport.families.generalised import Generalised, softplus
+from quasireport.families.links import LOGIT
+from quasireport.families.solution import Solution
+from quasireport.sample import Sample
+from quasireport.sample.dependence import Dependence
+
+
+@dataclass(frozen=True)
+class Binomial(Generalised):
+    """One trial a row, with η = ln(p / (1 − p))."""
+
+    name = "binomial"
+    variants = ("likelihood", "yes_no")
+    link = LOGIT
+    probability = True
+    effect_scale = "odds_ratio"
+    interval = "confidence"
+    support = "one of two outcomes"
+    remedy = "For a measurement, pass --family gaussian."
+
+    def supports(self, outcomes: Floats) -> Bools:
+        return (outcomes == 0) | (outcomes == 1)
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean * (1 - mean)
+
+    def information(self, mean: Floats) -> Floats:
+        return mean * (1 - mean)
+
+    def derivatives(self, y: Floats, mean: Floats) -> tuple[Floats, Floats]:
+        return y - mean, mean * (1 - mean)
+
+    def deviances(self, y: Floats, eta: Floats) -> Floats:
+        return 2 * (softplus(eta) - y * eta)
+
+    def starting_means(self, sample: Sample) -> Floats:
+        return (sample.y + 0.5) / 2
+
+    def firth(self, y: Floats, weights: Floats, leverage: Floats) -> tuple[Floats, Floats]:
+        """A row gains half its leverage of each outcome."""
+        return (weights * y + leverage / 2) / (weights + leverage), weights + leverage
+
+    def law(self, mean: Floats, excess: Floats | float = 0.0) -> Any:
+        from scipy.stats import binom
+
+        return binom(1, mean)
+
+    def for_statsmodels(self, families: Any) -> Any:
+        return families.Binomial()
+
+    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
+        return [_events_per_coefficient(found), *super().checks(found, basis, covariance, ties)]
+
+    def calibration_figures(self, sample: Sample, eta: Floats) -> dict[str, float]:
+        y, weights = sample.y, sample.row_weights
+        return {
+            "log_loss": float(np.average(self.deviances(y, eta), weights=weights)) / 2,
+            "auc": _auc(y, eta, weights),
+            "brier": float(np.average((y - self.mean(eta)) ** 2, weights=weights)),
+        }
+
+    def chance_range(self, mean: float, variance: float, margins: Floats) -> Floats:
+        """On the arcsine scale."""
+        return np.sin(np.clip(math.asin(math.sqrt(mean)) + margins / 2, 0, math.pi / 2)) ** 2
+
+
+def _events_per_coefficient(found: Solution) -> Diagnostic:
+    sample, threshold = found.sample, THRESHOLDS["events_per_coefficient"]
+    rarer = sample.row_weights.sum() * min(sample.y_mean, 1 - sample.y_mean)
+    size = float(rarer) / max(len(found.params) - 1, 1)
+    return Diagnostic(
+        check="events_per_coefficient",
+        verdict="failed" if size < threshold else "passed",
+        remedy="use_fewer_predictors" if size < threshold else "none",
+        size=size,
+        threshold=threshold,
+    )
+
+
+def _auc(y: Floats, eta: Floats, weights: Floats) -> float:
+    """Ties count a half."""
+    ranks = np.unique(eta.round(10), return_inverse=True)[1]
+    events, others = np.bincount(ranks, weights * y), np.bincount(ranks, weights * (1 - y))
+    pairs = events.sum() * others.sum()
+    return float(events @ (others.cumsum() - others / 2) / pairs) if pairs else math.nan

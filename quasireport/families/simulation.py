@@ -1,0 +1,78 @@
+"""New outcomes for the fitted rows. The predictors stay as they are, so no replicate extrapolates or loses a level."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from quasireport.arrays import Floats, Ints
+from quasireport.families.correlation import Correlation
+from quasireport.families.projection import Orthonormal
+from quasireport.families.solution import Solution
+from quasireport.sample import Sample
+from quasireport.sample.dependence import Dependence
+
+_HIGHEST_CORRELATION = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class WildBootstrap:
+    """The fit plus its residuals, each with a random sign. That keeps any unequal variance, and one sign for a whole
+    cluster keeps the dependence within it."""
+
+    fit: Solution
+    residuals: Floats
+    clusters: Ints
+
+    @classmethod
+    def of(cls, fit: Solution, columns: Orthonormal, ties: Dependence) -> "WildBootstrap":
+        # Residuals are smaller than errors, by as much as each row pulls the fit towards itself.
+        residuals = (fit.sample.y - fit.eta) / np.sqrt(np.where(columns.sole, 1, 1 - columns.leverage))
+        return cls(fit, residuals, np.arange(len(residuals)) if ties.clusters is None else ties.clusters)
+
+    def __call__(self, random: np.random.Generator) -> Sample:
+        signs = random.choice((-1.0, 1.0), self.clusters.max() + 1)
+        return _with_outcomes(self.fit.sample, self.fit.eta + signs[self.clusters] * self.residuals)
+
+
+@dataclass(frozen=True, eq=False)
+class ParametricBootstrap:
+    """Outcomes from each row's fitted distribution. The rows of a cluster share part of a normal score (a copula)."""
+
+    sample: Sample
+    law: Any
+    """SciPy's distribution of the rows' outcomes."""
+    clusters: Ints | None = None
+    correlation: float = 0.0
+
+    @classmethod
+    def of(
+        cls, fit: Solution, law: Any, pearson: Callable[[Floats], Floats], ties: Dependence
+    ) -> "ParametricBootstrap":
+        """`pearson` gives the Pearson residuals of any outcomes."""
+        independent = cls(fit.sample, law)
+        if (clusters := ties.clusters) is None:
+            return independent
+        seen = Correlation.of(pearson(fit.sample.y), Dependence(clusters), len(fit.params)).intraclass[0]
+        # Cutting normal scores into outcomes weakens their correlation, by about this share.
+        scores = np.random.default_rng(0).standard_normal(len(clusters))
+        residuals = pearson(independent._at(scores))
+        kept = float((residuals @ scores) ** 2 / ((residuals @ residuals) * (scores @ scores) + 1e-300))
+        return cls(fit.sample, law, clusters, min(seen / max(kept, 0.05), _HIGHEST_CORRELATION))
+
+    def _at(self, scores: Floats) -> Floats:
+        return self.law.ppf(ndtr(scores).clip(1e-12, 1 - 1e-12))
+
+    def __call__(self, random: np.random.Generator) -> Sample:
+        if self.clusters is None:
+            return _with_outcomes(self.sample, self.law.rvs(random_state=random).astype(np.float64))
+        common = np.sqrt(self.correlation) * random.standard_normal(self.clusters.max() + 1)[self.clusters]
+        own = np.sqrt(1 - self.correlation) * random.standard_normal(len(self.sample))
+        return _with_outcomes(self.sample, self._at(common + own))
+
+
+def _with_outcomes(sample: Sample, y: Floats) -> Sample:
+    with np.errstate(all="ignore"):
+        return replace(sample, y=y, observed=sample.response.original(y))
