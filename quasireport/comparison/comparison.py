@@ -59,12 +59,10 @@ class Comparison:
 
     @cached_property
     def dispersion(self) -> float:
-        """That of the largest model. Above 1, the criteria are QAIC, QAICc and QBIC."""
+        """The largest model's, if its errors allow for it. Above 1, the criteria are QAIC, QAICc and QBIC."""
         largest = max(self.models, key=lambda model: len(model.fit.params))
-        found = largest.fit.solution if self.quasi else None
-        if found is None or not found.distribution.can_overdisperse or largest.covariance.kind == "nonrobust":
-            return 1.0
-        return max(float(found.sample.row_weights @ found.pearson**2) / max(largest.fit.df_resid, 1), 1.0)
+        allowed = self.quasi and largest.covariance.kind != "nonrobust"
+        return largest.estimator.overdispersion(largest.solution) if allowed else 1.0
 
     def label(self, t: Language, criterion: str | None = None) -> Text:
         name = t(f"criterion.{criterion or self.criterion}")

@@ -55,10 +55,10 @@ def fit_formulas(
             sample = replace(sample, response=like.response, observed=like.observed)
         elif not np.allclose(sample.observed, like.observed, rtol=1e-12, atol=0):
             raise _other_response(own, left)
-        elif family.likelihood or sample.response.outcomes:  # a probability cannot be set against a density
+        elif not family.additive_errors or sample.response.outcomes:  # a probability cannot be set against a density
             raise InputError(
-                f"'{shortened(own.text)}' puts the response on another scale than '{left}', and a yes/no response or "
-                "a count has only one. Drop the transform, or pass --family gaussian."
+                f"'{shortened(own.text)}' puts the response on another scale than '{left}', and a response "
+                "that is not fitted by least squares has only one. Drop the transform, or pass --family gaussian."
             )
         samples.append(_own_part(sample, own.predictors, like))
     return with_sound_errors(fit_together(formulas, samples, family, covariance), options)

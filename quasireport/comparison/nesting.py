@@ -22,6 +22,12 @@ from quasireport.threads import one_blas_thread
 _SPANNED = 1e-7
 
 
+def kind_of_test(model: Model) -> str:
+    if model.covariance.kind != "nonrobust":
+        return "robust"
+    return "usual" if model.estimator.additive_errors else "ratio"
+
+
 @one_blas_thread()
 def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
     """A model is nested in another that spans its columns, however either is spelled."""
@@ -36,7 +42,7 @@ def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
                 continue
             if np.linalg.norm(probe - q @ (q.T @ probe)) >= _SPANNED * np.linalg.norm(probe):
                 continue
-            if model.link and model.covariance.kind == "nonrobust":
+            if kind_of_test(model) == "ratio":
                 f = max(other.aic - model.aic + 2 * added, 0.0) / added
             else:
                 f = _wald(model.fit, null_space(solve_triangular(r, q.T @ other.basis()).T).T)

@@ -4,7 +4,6 @@ import numpy as np
 
 from quasireport.contest import Contest
 from quasireport.evidence.results.rivals import Rung
-from quasireport.families.likelihood import left_out
 from quasireport.families.projection import root_weights
 from quasireport.models.model import Model
 from quasireport.selection.scoring import loo_errors
@@ -22,14 +21,13 @@ def find_ladder(model: Model, contest: Contest) -> tuple[Rung, ...]:
         assert isinstance(step.design, Specification)
         front = contest.front_on(step.response)
         fitted, deviance = front.fitter.model(step.design), None
-        if found := fitted.fit.solution:
-            eta, sample = left_out(found, fitted.basis()), found.sample
-            errors = root_weights(sample) * (sample.y - found.distribution.mean(eta))
-            # Deviances compare only under one θ.
-            family = (model.fit.solution or found).distribution
-            deviance = float(np.average(family.deviances(sample.y, eta), weights=sample.weights))
-        else:
+        if model.estimator.additive_errors:
             errors = loo_errors(front.rows, step.design)
+        else:
+            sample, eta = fitted.sample, fitted.estimator.left_out(fitted.solution, fitted.basis())
+            errors = root_weights(sample) * (sample.y - fitted.mean(eta))
+            # Deviances compare only under one θ, so each step is scored by the final model's family.
+            deviance = float(model.estimator.row_losses(sample, eta).sum() / sample.row_weights.sum())
         errors = errors[~np.isnan(errors)] / np.sqrt(front.rows.weighted.mean_weight)
         steps = tuple(each for each in trace if each.stage == step.stage)
         rmse, mae = float(np.sqrt(np.mean(errors**2))), float(np.abs(errors).mean())

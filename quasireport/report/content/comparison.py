@@ -95,9 +95,7 @@ class ComparisonSection(Section):
             t("comparison.arc") if "arc_nonlinearity" in keys else None,
             t("comparison.search_adjusted") if "aic_search" in keys else None,
             t("comparison.original_scale") if "aic_original" in keys else None,
-            None
-            if "aic" in keys
-            else t("comparison.no_aic_robust" if self.model.robust else "comparison.no_aic_perfect"),
+            None if "aic" in keys else t(f"comparison.no_aic_{'perfect' if self.model.fit.perfect else 'robust'}"),
             None if self.model.fit.centred else t("comparison.centred"),
             self.study.u_note(models) if self.contest else None,
         )

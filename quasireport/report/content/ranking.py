@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from quasireport.comparison import CRITERIA
+from quasireport.comparison.nesting import kind_of_test
 from quasireport.evidence import Score, Unavailable
 from quasireport.language import Text, code, fixed, join, p_value, percent, see, significant, with_interval
 from quasireport.ranking import FormulaComparison
@@ -134,10 +135,9 @@ class RankingSection(Section):
             for row in shown.itertuples()
         ]
         header = [t(f"ranking.test.{key}") for key in ("smaller", "larger", "added", "f", "df")] + self.headers("p")
-        kind = "robust" if best.covariance.kind != "nonrobust" else "ratio" if best.link else "usual"
         note = t.sentences(
             t("ranking.test.note"),
-            t(f"ranking.test.{kind}", kind=best.covariance.kind),
+            t(f"ranking.test.{kind_of_test(best)}", kind=best.covariance.kind),
             t("ranking.test.cut", count=len(shown), total=len(tests)) if len(shown) < len(tests) else None,
         )
         return TableBlock("nested", t("ranking.test.title"), header, rows, note)
@@ -151,9 +151,8 @@ class RankingSection(Section):
             if name in slopes.index and slopes["turning"][name] < 0.5:
                 rows[-1][2:] = with_interval(*slopes.loc[name, ["slope", "lower", "upper"]])
         header = [t("column.predictor"), t("ranking.importance"), t("column.slope"), t("ranking.unconditional")]
-        scale = code(self.model.design.response_name if self._comparison.one_scale else self.study.sample.response.name)
-        link = t(f"ranking.link.{'odds' if self.model.event else 'rate'}") if self.model.link else scale
-        return TableBlock("averaged", t("ranking.averaged"), header, rows, t("ranking.averaged_note", scale=link))
+        scale = self.study.response if self._comparison.one_scale else self.names(self.study.sample.response.name)
+        return TableBlock("averaged", t("ranking.averaged"), header, rows, t("ranking.averaged_note", scale=scale))
 
     @property
     def rows(self) -> TableBlock | None:
