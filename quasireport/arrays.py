@@ -30,3 +30,8 @@ def undominated(cost: Floats, gain: Floats) -> Ints:
     """The positions on the Pareto front, by rising cost."""
     order = np.lexsort((-gain, cost))
     return order[gain[order] >= np.maximum.accumulate(gain[order])]
+
+
+def thinned(count: int, most: int) -> Ints:
+    """All the positions, or a repeatable random choice of them."""
+    return np.arange(count) if count <= most else np.random.default_rng(0).choice(count, most, replace=False)

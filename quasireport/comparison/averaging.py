@@ -11,7 +11,6 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Floats
 from quasireport.models.model import Model
-from quasireport.models.profiles import average_rows
 from quasireport.sample import Numeric
 
 # A model with less weight moves no figure, so it must not deny a row its prediction either.
@@ -98,12 +97,5 @@ def _slope(model: Model, column: Numeric, own_units: bool) -> tuple[float, float
         return 0.0, 0.0
     if column.name not in model.effects and model.no_curve.get(column.name) not in ("interaction", "categorical"):
         return math.nan, math.nan
-    rows = average_rows(model.design, model.sample, column.name, (column.low, column.high))
-    ends, response = rows @ model.fit.params, model.sample.response
-    if own_units and response.transformed:  # by the delta method
-        back = model.retransformation
-        with np.errstate(all="ignore"):
-            rows = rows * (back.factor / response.transform.derivative(response.transform.inverse(ends)))[:, None]
-            ends = back.mean(ends)
-    span = column.high - column.low
-    return float(ends[1] - ends[0]) / span, model.fit.estimate((rows[1] - rows[0]) / span).std_error
+    found = model.margins[column.name].at([column.low, column.high]).slope(own_units=own_units)
+    return found.estimate, found.std_error

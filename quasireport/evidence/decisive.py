@@ -236,9 +236,9 @@ def _grid(effect: Effect) -> Floats:
 
 def _reversal(before: Effect, after: Effect) -> Reversal | None:
     """A change of sign, in a bend or a slope that stands two standard errors from zero in either fit."""
-    low, middle, high = before.contrasts(_grid(before))
+    low, middle, high = before.margin.at(_grid(before)).rows
     bends, slopes = (
-        [effect.fit.estimate(contrast) for effect in (before, after)]
+        [effect.margin.model.fit.estimate(contrast) for effect in (before, after)]
         for contrast in ((low + high) / 2 - middle, (high - low) / (before.high - before.low))
     )
     # One monotone term bends the other way only when its slope does. A peak that becomes a trough needs no test.

@@ -83,10 +83,11 @@ class Fit:
         """Standard errors from an estimate to either end of its 95% interval."""
         return float(stdtrit(self.df_inference, 0.975))
 
-    def estimate(self, contrast: Floats) -> Estimate:
+    def estimate(self, contrast: Floats, value: float | None = None) -> Estimate:
+        """For the delta method, give a nonlinear function's `value`, and its gradient as the contrast."""
         # Rescaled, because the square of a contrast in extreme units could overflow.
         size = float(np.abs(contrast).max()) or 1.0
-        value = float(contrast @ self.params)
+        value = float(contrast @ self.params) if value is None else value
         scaled, covariance = contrast / size, self.covariance
         if len(contrast) > 300 and len(used := np.flatnonzero(contrast)) < 50:  # such as one level among hundreds
             scaled, covariance = scaled[used], covariance[np.ix_(used, used)]

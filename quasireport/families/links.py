@@ -14,7 +14,13 @@ class Link(NamedTuple):
     of: Callable[[Floats], Floats]
     """From the mean μ to the linear predictor η."""
     inverse: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]
+    """dμ/dη, at a given mean."""
 
 
-LOGIT = Link("logit", logit, expit)
-LOG = Link("ln", np.log, np.exp)
+def _logistic_slope(mean: Floats) -> Floats:
+    return mean * (1 - mean)
+
+
+LOGIT = Link("logit", logit, expit, _logistic_slope)
+LOG = Link("ln", np.log, np.exp, np.asarray)

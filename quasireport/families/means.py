@@ -54,6 +54,24 @@ class MeanFunction:
             return self.floored(eta)
         return self.factor * self.response.transform.inverse(self.floored(eta)) + (self.offset - self.response.shift)
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether the prediction is η itself, above any floor."""
+        return self.link is None and not self.response.transformed
+
+    def slope(self, eta: Floats) -> Floats:
+        """The derivative in η, without regard to any floor."""
+        if self.link:
+            return self.link.slope(self.link.inverse(eta))
+        with np.errstate(divide="ignore"):
+            return self.factor / self.response.transform.derivative(self.response.transform.inverse(eta))
+
+    def linear_predictor(self, means: Floats) -> Floats:
+        """The η that gives these predictions."""
+        if self.link or self.is_linear:
+            return self.link.of(means) if self.link else means
+        return self.response.transform(np.maximum(means + self.response.shift - self.offset, 0) / self.factor)
+
     def floored(self, eta: Floats) -> Floats:
         return eta if self.floor is None else np.maximum(eta, self.floor)
 

@@ -55,7 +55,7 @@ class LaidOutDesign:
             found[name] = found.get(name, False) | bad
         return found
 
-    def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
+    def sweep(self, variable: str, columns: Columns, weights: Floats | None = None) -> Sweep | NoCurve:
         own = [i for i, column in enumerate(self.layout.columns) if variable in self.layout.variables(column.term)]
         terms = list(dict.fromkeys(self.layout.columns[index].term for index in own))
         if any(len(self.layout.variables(term)) > 1 for term in terms):
@@ -153,7 +153,7 @@ class FormulaDesign(LaidOutDesign):
             )
         return super().term_values(columns, rows)
 
-    def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
+    def sweep(self, variable: str, columns: Columns, weights: Floats | None = None) -> Sweep | NoCurve:
         return super().sweep(variable, columns) if self.rowwise else "not_rowwise"
 
 

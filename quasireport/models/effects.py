@@ -1,10 +1,10 @@
 """A numeric predictor's fitted curve: its nonlinearity, its slope, and where it turns."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
 from quasireport.curves.pieces import AboveZero
 from quasireport.curves.shape import slope_range_by_differences, turning_points
 from quasireport.curves.term import Term
-from quasireport.families.fit import Estimate, Fit
-from quasireport.sample import Sample
-from quasireport.terms.design import Design, NoCurve, Sweep
+from quasireport.families.fit import Estimate
+from quasireport.models.margins import Grid, Margin
+from quasireport.sample import Numeric
+from quasireport.terms.design import Sweep
 
 
 class Piece(NamedTuple):
@@ -34,10 +35,21 @@ class Effect:
     variable: str
     low: float
     high: float
+    margin: Margin
     sweep: Sweep
-    fit: Fit
-    after_jump: float | None = None
-    """If the curve jumps at `low`, the least value seen beyond that."""
+
+    @classmethod
+    def of(cls, margin: Margin) -> "Effect":
+        column = margin.column
+        assert isinstance(column, Numeric) and isinstance(margin.sweep, Sweep)
+        return cls(column.name, column.low, column.high, margin, margin.sweep)
+
+    @cached_property
+    def after_jump(self) -> float | None:
+        """If the curve jumps at `low`, the least value seen beyond that."""
+        terms = (c.term for c in self.margin.model.design.coefficients if c.variables == (self.variable,))
+        jumps, x = any(term and term.transform == AboveZero() for term in terms), self.margin.observed
+        return float(x[x > 0].min()) if jumps else None
 
     @property
     def single(self) -> Term | None:
@@ -49,24 +61,13 @@ class Effect:
         """The transform's name, or several joined by ' + '."""
         return self.sweep.name
 
-    def moved(self, x: Floats) -> Floats:
-        """How far the predictor's columns of the basis move from `low` to each x."""
-        return self.sweep.basis(x) - self._start
-
-    def contrasts(self, x: Floats) -> Floats:
-        """One row for each x: the linear function of the coefficients that gives the rise from `low` to x."""
-        rows = np.zeros((len(x), len(self.fit.params)))
-        rows[:, self.sweep.columns] = self.moved(x)
-        return rows
-
     def rise(self, x: Floats) -> Floats:
         """The curve, measured from its value at `low`."""
-        return self.moved(x) @ self.fit.params[self.sweep.columns]
+        return (self.sweep.basis(x) - self._start) @ self.margin.model.fit.params[self.sweep.columns]
 
     def slope_between(self, start: float, end: float) -> Estimate:
         """The average change in the response per unit of the predictor, from `start` to `end`."""
-        first, last = self.contrasts(np.array([start, end], dtype=np.float64))
-        return self.fit.estimate((last - first) / (end - start))
+        return self.margin.at([start, end]).slope()
 
     @cached_property
     def _start(self) -> Floats:
@@ -102,6 +103,15 @@ class Effect:
         return None if self.turning_points else self.pieces[0].slope
 
     @property
+    def ends(self) -> Grid:
+        return self.margin.at([self.low, self.high])
+
+    @property
+    def original_slope(self) -> float:
+        """k for an average row's prediction, in the response's own units."""
+        return self.ends.slope(own_units=True).estimate if self.slope else math.nan
+
+    @property
     def nonlinearity(self) -> float:
         if self.single:
             return self.single.nonlinearity
@@ -124,36 +134,3 @@ class Effect:
         with np.errstate(divide="ignore", invalid="ignore"):
             ends = coefficient * np.array(self.single.transform.slope_range(*self.single.shifted_range))
         return float(ends.min()), float(ends.max())
-
-
-def find_effects(design: Design, sample: Sample, fit: Fit, sweeps: Mapping[str, Sweep | NoCurve]) -> dict[str, Effect]:
-    jumps = {c.term.variable for c in design.coefficients if c.term and c.term.transform == AboveZero()}
-    after = {name: float(sample.columns[name][sample.columns[name] > 0].min()) for name in jumps}
-    return {
-        column.name: Effect(column.name, column.low, column.high, sweep, fit, after.get(column.name))
-        for column in design.numeric
-        if isinstance(sweep := sweeps[column.name], Sweep)
-    }
-
-
-class ConditionalEffect(NamedTuple):
-    """A predictor's curve at one level or value of a variable that it interacts with."""
-
-    effect: Effect
-    other: str
-    at: str | float
-
-
-def condition_on(other: str, effect: Effect, design: Design, sample: Sample) -> Iterator[ConditionalEffect]:
-    for shown, value in typical_values(design, sample, other).items():
-        sweep = design.sweep(effect.variable, {**sample.columns, other: np.array([value])})
-        assert isinstance(sweep, Sweep)
-        yield ConditionalEffect(replace(effect, sweep=sweep), other, shown)
-
-
-def typical_values(design: Design, sample: Sample, variable: str) -> dict[str | float, Any]:
-    """Every level with its code, or the two ends of a number's middle half."""
-    factor = next((factor for factor in design.factors if factor.name == variable), None)
-    if factor is None:
-        return {value: value for value in sample.middle(variable)}
-    return {level: code for code, level in enumerate(factor.levels)}

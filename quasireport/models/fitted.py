@@ -155,9 +155,13 @@ class FittedDesign:
 
     @cached_property
     def _row_summaries(self) -> tuple[Floats, Floats]:
-        basis = self.basis()
-        weights = self.sample.weights
+        basis, weights = self.basis(), self.sample.multiplicity
         return basis @ self.fit.params, basis.mean(axis=0) if weights is None else weights @ basis / weights.sum()
+
+    @property
+    def mean_row(self) -> Floats:
+        """The average row of the basis."""
+        return self._row_summaries[1]
 
     @property
     def fitted(self) -> Floats:
@@ -173,10 +177,6 @@ class FittedDesign:
     def mean(self) -> MeanFunction:
         """From the linear predictor to the prediction."""
         return self.estimator.mean_function(self.solution, floored=self.floored)
-
-    @property
-    def retransformation(self) -> MeanFunction:
-        return self.mean
 
     @property
     def fitted_means(self) -> Floats:

@@ -1,49 +1,260 @@
-"""The fit at chosen values of a predictor, averaged over the rows' values of the others."""
+"""The engine of every effect, in the manner of R's marginaleffects.
 
-from collections.abc import Mapping
+A `Margin` sets one predictor to the same value in every row, and leaves the other predictors as they are. Its `Grid`
+holds the average predictions at some such values, with their gradients in the coefficients. An effect is a contrast of
+two of them, on an `EffectScale`:
+
+    grid = model.margins["age"].at([30, 50])
+    grid.change()  # such as an odds ratio, with its interval
+    grid.means.difference()  # the difference in average risk, with its delta-method interval
+"""
+
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import fdtrc
 
-from quasireport.arrays import Floats
-from quasireport.models.model import Model
-from quasireport.models.profiles import average_rows
+from quasireport.arrays import Floats, Ints, thinned, variances_of
+from quasireport.families.fit import Estimate, Fit
+from quasireport.models.fitted import FittedDesign
+from quasireport.models.scales import Change, EffectScale, Increment
+from quasireport.sample import Factor, Numeric, Sample
+from quasireport.terms.design import Basis, NoCurve, Sweep
 
-# Enough for an average that is only drawn or put into words.
-_MOST_ROWS = 2_000
+# What needs the basis of each row is averaged over a random sample of at most so many rows, and cells of the basis.
+_MOST_ROWS, _MOST_CELLS = 10_000, 2_000_000
+# While a predictor's middle half is narrower than this, one unit is the step that people think in.
+_FEW_UNITS = 40
+# A step is cut until it no more than about doubles the response.
+_LARGEST_LOG_CHANGE = 0.7
+
+
+class Averages(NamedTuple):
+    """One figure for each value of a grid, and its gradient in the coefficients."""
+
+    values: Floats
+    gradients: Floats
+    fit: Fit
+
+    def difference(self, start: int = 0, end: int = -1, per: float = 1.0) -> Estimate:
+        with np.errstate(invalid="ignore"):
+            gradient, value = ((each[end] - each[start]) / per for each in (self.gradients, self.values))
+        return self.fit.estimate(gradient, float(value))
+
+    @property
+    def margins_of_error(self) -> Floats:
+        return self.fit.critical * np.sqrt(variances_of(self.gradients, self.fit.covariance))
+
+    @property
+    def band(self) -> Floats:
+        """Three rows: the figures, and the lower and upper ends of their 95% intervals."""
+        return self.values + np.outer([0, -1, 1], self.margins_of_error)
 
 
 @dataclass(frozen=True, eq=False)
 class Margin:
-    """A factor's values are its level codes. Differences between rows are contrasts, however the design is coded."""
+    """One predictor of a model. The values of a factor are its level codes."""
 
-    model: Model
-    variable: str
+    model: FittedDesign = field(repr=False)
+    column: Numeric | Factor
     given: Mapping[str, Any] = field(default_factory=dict)
-    """Other predictors that are held at one value."""
+    """Other predictors that are set to one value in every row."""
 
-    def contrasts(self, values: Any) -> Floats:
-        """One row of the basis for each value. Only their differences have a meaning."""
-        model, values = self.model, np.asarray(values)
-        if not self.given and self.variable in model.effects:
-            return model.effects[self.variable].contrasts(values.astype(np.float64))
-        # Without a free partner, one row tells as much as all.
-        free = set(partners_of(model, self.variable)) - set(self.given)
-        return self._averaged(values, _MOST_ROWS if free else 1)
+    def at(self, values: Any) -> "Grid":
+        return Grid(self, np.asarray(values, np.int64 if isinstance(self.column, Factor) else np.float64))
 
-    def fit(self, values: Any) -> Floats:
-        """On the model's scale."""
-        return self._averaged(np.asarray(values), _MOST_ROWS // 10) @ self.model.fit.params
+    @property
+    def observed(self) -> Any:
+        return self.model.sample.columns[self.column.name]
 
-    def _averaged(self, values: np.ndarray, most: int) -> Floats:
-        some = self.model.sample.thinned(most)
-        held = {name: np.full(len(some), value) for name, value in self.given.items()}
-        some = replace(some, columns={**some.columns, **held})
-        return average_rows(self.model.design, some, self.variable, values)
+    @cached_property
+    def two_values(self) -> Floats | None:
+        """Those of a numeric predictor that has no others, such as 0 and 1."""
+        ends = np.array([self.observed.min(), self.observed.max()])
+        return ends if isinstance(self.column, Numeric) and np.isin(self.observed, ends).all() else None
+
+    @cached_property
+    def partners(self) -> list[str]:
+        """The predictors that share a term with this one, and are not `given`."""
+        name = self.column.name
+        shared = (other for c in self.model.design.coefficients if name in c.variables for other in c.variables)
+        return [other for other in dict.fromkeys(shared) if other != name and other not in self.given]
+
+    def within(self, other: str) -> "dict[str | float, Margin]":
+        """At each level of another predictor, or at the two ends of its middle half."""
+        levels = next((factor.levels for factor in self.model.design.factors if factor.name == other), None)
+        values = enumerate(levels) if levels else ((end, end) for end in self.model.sample.middle(other))
+        return {shown: replace(self, given={**self.given, other: value}) for value, shown in values}
+
+    @cached_property
+    def sweep(self) -> Sweep | NoCurve:
+        """The predictor's curve, which is far quicker to evaluate than the whole basis."""
+        if isinstance(self.column, Factor):
+            return "categorical"
+        sample, given = self.model.sample, {name: np.array([value]) for name, value in self.given.items()}
+        return self.model.design.sweep(self.column.name, {**sample.columns, **given}, sample.multiplicity)
+
+    @cached_property
+    def scale(self) -> EffectScale:
+        return EffectScale.of(self.model)
+
+    def rows_at(self, values: Any) -> Floats:
+        """The average row of the basis at each value, but for a constant. Their differences are the contrasts."""
+        if isinstance(self.sweep, Sweep):
+            rows = np.zeros((len(values), len(self.model.fit.params)))
+            rows[:, self.sweep.columns] = self.sweep.basis(values)
+            return rows
+        if self.partners:
+            return average_rows(self.model.design, self.rows(), self.column.name, values)
+        # Without a partner, one row tells as much as all.
+        return _basis_at(self.model.design, self.rows(np.zeros(len(values), np.int64)), self.column.name, values)
+
+    def rows(self, positions: Ints | None = None) -> Sample:
+        """Those to average over, with the `given` values."""
+        sample, most = self.model.sample, min(_MOST_ROWS, _MOST_CELLS // len(self.model.fit.params))
+        some = sample.take(thinned(len(sample), most) if positions is None else positions)
+        return replace(some, columns={**some.columns, **{k: np.full(len(some), v) for k, v in self.given.items()}})
+
+    @cached_property
+    def rest(self) -> tuple[Floats, tuple[Floats, Floats] | None]:
+        """The constant that `rows_at` lacks and, if the predictor is additive, what the others add to all the rows.
+
+        The second is a distribution: values of the linear predictor, and the share of the rows at each.
+        """
+        model, sample, first = self.model, self.model.sample, self.observed[:1]
+        if self.partners or self.given:
+            return (average_rows(model.design, self.rows(), self.column.name, first) - self.rows_at(first))[0], None
+        values, shares, places = distribution(self.observed, sample.multiplicity)
+        own = self.rows_at(values)
+        others = model.fitted + sample.offset - (own @ model.fit.params)[places]
+        return model.mean_row - shares @ own, distribution(others, sample.multiplicity)[:2]
 
 
-def partners_of(model: Model, variable: str) -> list[str]:
-    """The predictors with which this one shares a term."""
-    shared = (c.variables for c in model.design.coefficients if variable in c.variables)
-    return list(dict.fromkeys(name for names in shared for name in names if name != variable))
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A margin at some values. `start` and `end` are places among them."""
+
+    margin: Margin
+    values: Any
+
+    @cached_property
+    def rows(self) -> Floats:
+        return self.margin.rows_at(self.values)
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The values of `equation`, but for a constant."""
+        return self.rows @ self.margin.model.fit.params
+
+    @cached_property
+    def equation(self) -> Averages:
+        """The average of the linear predictor, which is its value for an average row."""
+        rows, fit = self.margin.rest[0] + self.rows, self.margin.model.fit
+        return Averages(rows @ fit.params, rows, fit)
+
+    @cached_property
+    def average_row(self) -> Averages:
+        """The prediction for that average row, in the response's own units."""
+        (eta, rows, fit), mean = self.equation, self.margin.model.mean
+        with np.errstate(all="ignore"):
+            return Averages(mean(eta), rows * mean.slope(eta)[:, None], fit)
+
+    @cached_property
+    def means(self) -> Averages:
+        """The average of what `predict` gives for the rows."""
+        margin, model = self.margin, self.margin.model
+        if model.mean.is_linear:
+            return self.average_row
+        some, count = margin.rows(), len(self.values)
+        shares, means, gradients = (some.multiplicity, np.empty(count), np.empty_like(self.rows))
+        shares = np.full(len(some), 1 / len(some)) if shares is None else shares / shares.sum()
+        # Without a partner every row moves alike, so that the basis at one value serves for all.
+        for batch in np.array_split(np.arange(count), count if margin.partners else 1):
+            basis = _basis_at(model.design, some, margin.column.name, self.values[batch[0]])
+            moved = self.rows[batch] - self.rows[batch[0]]
+            eta = (moved @ model.fit.params)[:, None] + (basis @ model.fit.params + some.offset)
+            slopes = model.mean.slope(eta) * shares
+            means[batch], gradients[batch] = model.mean(eta) @ shares, slopes @ basis + slopes.sum(1)[:, None] * moved
+        if len(some) < len(model.sample) and (others := margin.rest[1]):
+            means = model.mean(self.heights[:, None] + others[0]) @ others[1]
+        return Averages(means, gradients, model.fit)
+
+    @property
+    def band(self) -> Floats:
+        """That of `means`, found on the equation's scale so that it holds only values that a mean can have."""
+        mean, (values, gradients, fit) = self.margin.model.mean, self.means
+        eta = mean.linear_predictor(values)
+        with np.errstate(all="ignore"):
+            ends = mean(Averages(eta, np.nan_to_num(gradients / mean.slope(eta)[:, None]), fit).band[1:])
+        return np.array([values, *np.sort(ends, axis=0)])
+
+    def slope(self, *, own_units: bool = False) -> Estimate:
+        """The change per unit from the first value to the last: in the linear predictor, or for the `average_row`."""
+        model, span = self.margin.model, self.values[-1] - self.values[0]
+        if own_units and not model.mean.is_linear:
+            return self.average_row.difference(per=span)
+        return model.fit.estimate((self.rows[-1] - self.rows[0]) / span)
+
+    def scale(self, start: int = 0, end: int = -1) -> EffectScale:
+        """Under a root or another power of the response, a difference is that of the two predictions themselves."""
+        scale, rise = self.margin.scale, self.heights[end] - self.heights[start]
+        if scale.compounds or self.margin.model.mean.is_linear or abs(rise) < 1e-8 * abs(self.equation.values[end]):
+            return scale
+        with np.errstate(all="ignore"):
+            factor = float((self.average_row.values[end] - self.average_row.values[start]) / rise)
+        return scale._replace(factor=factor) if math.isfinite(factor) and factor else scale
+
+    def change(self, start: int = 0, end: int = -1, per: Increment | None = None) -> Change:
+        """The whole change from one value to the other, or that for each increment on the way."""
+        fit, sample = self.margin.model.fit, self.margin.model.sample
+        found = fit.estimate(self.rows[end] - self.rows[start])
+        value = 0.0 if found.estimate**2 * len(sample) <= sample.rounding_rss else found.estimate
+        figures = np.array([value, math.nan, math.nan] if fit.perfect else [value, found.lower, found.upper])
+        count = per.between(self.values[start], self.values[end]) if per else 1.0
+        return self.scale(start, end).change(*figures / count, elasticity=bool(per and per.is_elasticity))
+
+    @property
+    def step(self) -> Increment:
+        """A power of ten that fits into the middle half of the predictor's values."""
+        margin, sample, name = self.margin, self.margin.model.sample, self.margin.column.name
+        unit = Increment("points" if sample.is_percentage(name) else "units")
+        room = unit.between(*sample.middle(name))
+        room = min(room, 1) if room < _FEW_UNITS else room
+        steepest = np.abs(margin.scale.factor * np.diff(self.heights) / np.diff(self.values)).max() * unit.length
+        room = min(room, _LARGEST_LOG_CHANGE / steepest) if margin.scale.compounds and steepest else room
+        # Whole numbers move by at least one.
+        room = max(room, 1) if (margin.observed / unit.length % 1 == 0).all() else room
+        return unit._replace(size=10.0 ** math.floor(math.log10(room) + 1e-9))
+
+    def p_alike(self, places: Ints | slice = slice(None)) -> float:
+        """Of Wald's F test that the equation is the same at all these places, with the model's own covariance."""
+        fit, contrasts = self.margin.model.fit, self.rows[places][1:] - self.rows[places][0]
+        values, covariance = contrasts @ fit.params, contrasts @ fit.covariance @ contrasts.T
+        testable = not fit.perfect and np.isfinite(covariance).all()
+        if not (rank := testable and int(np.linalg.matrix_rank(covariance, hermitian=True))):
+            return math.nan
+        statistic = values @ np.linalg.pinv(covariance, hermitian=True) @ values / rank
+        return float(fdtrc(rank, min(fit.df_inference, 1e9), statistic))
+
+
+def average_rows(design: Basis, sample: Sample, variable: str, values: Iterable[float]) -> Floats:
+    """For each value, the mean row of the basis if every row had that value."""
+    return np.array([np.average(_basis_at(design, sample, variable, x), 0, sample.multiplicity) for x in values])
+
+
+def _basis_at(design: Basis, sample: Sample, variable: str, value: Any) -> Floats:
+    return design.basis({**sample.columns, variable: np.full(len(sample), value)}, len(sample))
+
+
+def distribution(x: Any, weights: Floats | None) -> tuple[Any, Floats, Ints]:
+    """The distinct values, their shares, and each row's place among them. Too many are pooled with their neighbours."""
+    values, places = np.unique(x, return_inverse=True)
+    if len(values) > _MOST_ROWS:
+        places = places * _MOST_ROWS // len(values)
+        values = np.bincount(places, x if weights is None else x * weights) / np.bincount(places, weights)
+    totals = np.bincount(places, weights)
+    return values, totals / totals.sum(), places

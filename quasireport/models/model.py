@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,20 @@ import pandas as pd
 from quasireport import display
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.models import frames
-from quasireport.models.effects import ConditionalEffect, Effect, condition_on, find_effects
+from quasireport.families.fit import Estimate
+from quasireport.models.effects import Effect
 from quasireport.models.fitted import FittedDesign
+from quasireport.models.margins import Grid, Margin
 from quasireport.models.prediction import Predictor
-from quasireport.models.profiles import Profile
-from quasireport.models.ratios import Ratio, find_ratios
 from quasireport.models.results import FormulaColumns, in_own_units, with_figures_of
+from quasireport.models.scales import EffectScale
 from quasireport.models.training import TrainingSummary
+from quasireport.sample import Factor, Numeric
 from quasireport.terms.design import NoCurve, Sweep
 from quasireport.terms.specification import Specification
 
 _FIGURES = ("r2", "adj_r2", "aic", "aicc", "bic", "nonlinearity", "arc_nonlinearity", "aic_search", "bic_search")
+_SLOPE = ["slope", *Estimate._fields[1:]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,28 +65,25 @@ class Model(FittedDesign):
         return max((getattr(effect, measure) for effect in self.effects.values()), default=0.0)
 
     @cached_property
-    def _sweeps(self) -> dict[str, Sweep | NoCurve]:
-        return {column.name: self.design.sweep(column.name, self.sample.columns) for column in self.design.numeric}
+    def margins(self) -> dict[str, Margin]:
+        """By predictor. Every effect that is shown is read from these."""
+        columns: list[Numeric | Factor] = [*self.design.numeric, *self.design.factors]
+        return {column.name: Margin(self, column) for column in columns}
+
+    @cached_property
+    def effect_scale(self) -> EffectScale:
+        return EffectScale.of(self)
 
     @cached_property
     def effects(self) -> dict[str, Effect]:
         """The curve of each numeric predictor in which the model is additive, or averaged over its interactions."""
-        return find_effects(self.design, self.sample, self.fit, self._sweeps)
+        return {name: Effect.of(margin) for name, margin in self.margins.items() if isinstance(margin.sweep, Sweep)}
 
     @cached_property
-    def conditional_effects(self) -> tuple[ConditionalEffect, ...]:
-        """Each curve that interacts, at every level of the other variable or at the ends of its middle half."""
-        pairs = [names for pair in self.interactions for names in (pair, pair[::-1]) if names[0] in self.effects]
-        return tuple(
-            found
-            for variable, other in pairs
-            for found in condition_on(other, self.effects[variable], self.design, self.sample)
-        )
-
-    @property
     def no_curve(self) -> dict[str, NoCurve]:
         """The other numeric predictors, each with the reason."""
-        return {name: sweep for name, sweep in self._sweeps.items() if not isinstance(sweep, Sweep)}
+        sweeps = {column.name: self.margins[column.name].sweep for column in self.design.numeric}
+        return {name: sweep for name, sweep in sweeps.items() if not isinstance(sweep, Sweep)}
 
     @property
     def slopes(self) -> pd.DataFrame:
@@ -93,53 +93,82 @@ class Model(FittedDesign):
         the response's own units with the other predictors at their means, and for ln y `percent` is the change
         per unit in per cent.
         """
-        response = self.sample.response
-        original = [
-            self.original_slope(name, e.low, e.high) if e.slope and response.transformed else math.nan
-            for name, e in self.effects.items()
+        response, effects, unknown = self.sample.response, self.effects.values(), [math.nan] * len(_SLOPE)
+        rows = [
+            (e.transform, e.nonlinearity, e.arc_nonlinearity, *(e.slope or unknown), *e.local_slopes, e.low, e.high)
+            for e in effects
         ]
-        return frames.slopes_frame(self.effects, response, original)
+        columns = ["transform", "nonlinearity", "arc_nonlinearity", *_SLOPE, "local_min", "local_max", "low", "high"]
+        table = pd.DataFrame(rows, pd.Index(list(self.effects), name="variable"), columns)
+        if response.transformed:
+            table["original_slope"] = [effect.original_slope for effect in effects]
+        if response.transform.power == 0:
+            with np.errstate(over="ignore"):
+                ratios = response.transform.inverse(table[["slope", "lower", "upper"]].to_numpy(float))
+            table[["percent", "percent_lower", "percent_upper"]] = 100 * (ratios - 1)
+        return table
 
     @property
     def pieces(self) -> pd.DataFrame:
         """Each curve split at its turning points, with the nonlinearity and slope of every piece."""
-        return frames.pieces_frame(self.effects)
+        rows = [(name, *piece[:3], *piece.slope) for name, effect in self.effects.items() for piece in effect.pieces]
+        return pd.DataFrame(rows, columns=["variable", "low", "high", "nonlinearity", *_SLOPE])
 
     @property
     def conditional_slopes(self) -> pd.DataFrame:
         """The slopes of each predictor that interacts, `at` each level or typical value of the `other`."""
-        return frames.conditional_frame(self.conditional_effects)
+        pairs = [names for pair in self.interactions for names in (pair, pair[::-1]) if names[0] in self.effects]
+        rows = [
+            (name, other, at, piece.low, piece.high, *piece.slope)
+            for name, other in pairs
+            for at, margin in self.margins[name].within(other).items()
+            for piece in Effect.of(margin).pieces
+        ]
+        return pd.DataFrame(rows, columns=["variable", "other", "at", "low", "high", *_SLOPE])
 
     @property
     def ratios(self) -> pd.DataFrame:
-        """Odds or rate ratios with their intervals, and the mean prediction at each end of the predictor's middle."""
-        return pd.DataFrame(find_ratios(self.design, self.fit, self.effects), columns=list(Ratio._fields))
+        """Odds or rate ratios, per `step` across a predictor's middle half or from a factor's reference level.
+
+        A curve that turns there has one for each side. The average prediction at each end follows, and the interval
+        of their difference.
+        """
+        rows: list[list[Any]] = []
+        for name, margin in self.margins.items() if self.design.rowwise and not self.estimator.additive_errors else ():
+            if isinstance(column := margin.column, Factor):
+                grid, (first, *others) = margin.at(range(len(column.levels))), column.levels
+                rows += [[name, first, level, math.nan, *_ratio(grid, code)] for code, level in enumerate(others, 1)]
+                continue
+            (low, high), effect = self.sample.middle(name), self.effects.get(name)
+            turns = [turn for turn in effect.turning_points if low < turn < high] if effect else []
+            for ends in pairwise([low, *turns, high]):
+                step = (grid := margin.at(ends)).step
+                rows.append([name, *ends, step.length, *_ratio(grid, 1, step.between(*ends))])
+        means = ["mean_at_start", "mean_at_end", "change_lower", "change_upper"]
+        return pd.DataFrame(rows, columns=["variable", "start", "end", "step", "ratio", "lower", "upper", *means])
+
+    def _effect(self, variable: str) -> Effect:
+        if (name := self.sample.table.find(variable)) not in self.effects:
+            raise InputError(f"This model has no curve for '{name}'. Choose from {list(self.effects)}.")
+        return self.effects[name]
+
+    def profile(self, variable: str, x: Floats | None = None) -> pd.DataFrame:
+        """A predictor's curve with the rest of the model at its mean: x, fit, chord, and the 95% band."""
+        effect = self._effect(variable)
+        grid = effect.margin.at(np.linspace(effect.low, effect.high, 121) if x is None else x)
+        (fit, lower, upper), (start, end) = grid.equation.band, effect.ends.equation.values
+        chord = start + (grid.values - effect.low) / (effect.high - effect.low) * (end - start)
+        return pd.DataFrame({"x": grid.values, "fit": fit, "chord": chord, "lower": lower, "upper": upper})
+
+    def partial_residuals(self, variable: str) -> Floats:
+        """Each row's residual, added to the predictor's profile at that row."""
+        effect = self._effect(variable)
+        return effect.ends.equation.values[0] + effect.rise(effect.margin.observed) + self.residuals
 
     @cached_property
     def training(self) -> TrainingSummary:
         """What validation on new rows needs to know of these."""
         return TrainingSummary.of(self.predictor, self.sample, self.fitted_means, robust=bool(self.robust))
-
-    def profile_of(self, variable: str) -> Profile:
-        name = self.sample.table.find(variable)
-        if name not in self.effects:
-            raise InputError(f"This model has no curve for '{name}'. Choose from {list(self.effects)}.")
-        return Profile.of(self.effects[name], self.sample, self._row_summaries[1])
-
-    def profile(self, variable: str, x: Floats | None = None) -> pd.DataFrame:
-        """A predictor's curve with the rest of the model at its mean: x, fit, chord, and the 95% band."""
-        return self.profile_of(variable).table(x)
-
-    def partial_residuals(self, variable: str) -> Floats:
-        """Each row's residual, added to the predictor's profile at that row."""
-        profile = self.profile_of(variable)
-        return profile.at(self.sample.columns[profile.effect.variable]) + self.residuals
-
-    def original_slope(self, variable: str, start: float, end: float) -> float:
-        """The profile's slope from `start` to `end`, as a mean in the response's own units."""
-        with np.errstate(all="ignore"):
-            ends = self.retransformation.mean(self.profile_of(variable).at(np.array([start, end])))
-            return float((ends[1] - ends[0]) / (end - start))
 
     @cached_property
     def result(self) -> Any:
@@ -157,3 +186,10 @@ class Model(FittedDesign):
     def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""
         return self.predictor.predict(data, level=level)
+
+
+def _ratio(grid: Grid, end: int, steps: float = 1.0) -> list[float]:
+    found, change = grid.equation.difference(0, end, steps), grid.means.difference(0, end)
+    with np.errstate(over="ignore"):
+        ratios = np.exp([found.estimate, found.lower, found.upper])
+    return [*ratios, *grid.means.values[[0, end]], change.lower, change.upper]

@@ -12,7 +12,7 @@ from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Fit
 from quasireport.families.spanning import Spanning
-from quasireport.models.profiles import average_rows
+from quasireport.models.margins import average_rows
 from quasireport.monitoring.checks import ALPHA, welch
 from quasireport.monitoring.reference import ReferencePerformance
 from quasireport.sample import Sample

@@ -95,8 +95,8 @@ def _model(model: "Model") -> dict[str, Any]:
         for coefficient, estimate in zip(model.design.coefficients, model.estimates, strict=True)
     ]
     record["effects"] = [_effect(model, column.name) for column in model.design.numeric]
-    if model.conditional_effects:
-        record["conditional_slopes"] = model.conditional_slopes.to_dict("records")
+    if model.interactions and len(slopes := model.conditional_slopes):
+        record["conditional_slopes"] = slopes.to_dict("records")
     return record
 
 

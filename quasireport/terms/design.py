@@ -76,8 +76,8 @@ class Design(Basis, Protocol):
     def term_values(self, columns: Columns, rows: int) -> Floats:
         """The formula's own design matrix."""
 
-    def sweep(self, variable: str, columns: Columns) -> Sweep | NoCurve:
-        """Any variable that this one interacts with is averaged over `columns`."""
+    def sweep(self, variable: str, columns: Columns, weights: Floats | None = None) -> Sweep | NoCurve:
+        """Any variable that this one interacts with is averaged over `columns`, unless it has one value there."""
 
     def undefined(self, columns: Columns, rows: int) -> dict[str, Bools]:
         """For each variable, the rows where it is outside the domain of a term."""

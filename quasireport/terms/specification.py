@@ -127,11 +127,11 @@ class Specification:
             values[:, self.spans[term].start] = term.transform(columns[term.variable] + term.shift)
         return self._with_products(values)
 
-    def sweep(self, variable: str, columns: Columns) -> Sweep:
+    def sweep(self, variable: str, columns: Columns, weights: Floats | None = None) -> Sweep:
         terms = self.curves[variable]
         pairs = [pair for pair in self.interactions if variable in pair.variables]
         shared = [
-            (own, columns_of(other, columns).mean(axis=0))
+            (own, np.average(values := columns_of(other, columns), 0, weights if len(values) > 1 else None))
             for pair in pairs
             for own, other in (pair.parts, pair.parts[::-1])
             if isinstance(own, Term) and variable_of(own) == variable

@@ -7,7 +7,8 @@ from babel import Locale
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quasireport.evidence.results import associations, checks, findings, resampled, rivals, shapes, unavailable
+from quasireport.evidence.results import checks, findings, resampled, rivals, shapes, unavailable
+from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.language.messages import built_in_messages
 from quasireport.options import DocumentOptions, declared
@@ -50,7 +51,7 @@ def literals(kind):
         ("finding.{}.title", [kind for kind in literals(findings.Kind) if kind != "turning_point"]),
         ("finding.{}.body", literals(findings.Kind)),
         ("decision.verdict.{}", literals(findings.ModelVerdict)),
-        ("effect.{}.higher", literals(associations.ScaleName)),
+        ("effect.{}.higher", literals(EffectScaleName)),
         ("tone.{}", literals(findings.Severity)),
         ("check.{}.size", literals(checks.Check)),
         ("verdict.{}", literals(checks.Verdict)),

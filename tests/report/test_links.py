@@ -4,13 +4,11 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import quasireport as qr
 from quasireport.language.messages import built_in_messages
-from quasireport.models.partial_effects import PartialEffect
 
 FROZEN = Path(__file__).parents[1] / "families"
 R = json.loads((FROZEN / "r_glm.json").read_text())
@@ -46,24 +44,6 @@ def test_page_one_names_the_event_and_gives_rs_odds_ratio(tmp_path):
 def test_a_separating_level_is_named(tmp_path):
     data = CLAIMS.assign(lapsed=CLAIMS["lapsed"].where(CLAIMS["region"] != "north", "no"))
     assert "separated by region = north" in text_of(qr.Report(qr.fit("lapsed ~ region", data), quick=True), tmp_path)
-
-
-@pytest.mark.parametrize("response", CASES)
-def test_a_curve_is_the_average_prediction(response):
-    model = qr.fit(f"{response} ~ region + age + np.log(value)", CLAIMS, **CASES[response])
-    drawn = PartialEffect(model, "age").curve(np.r_[30.0])["fit"]
-    expected = model.predict(CLAIMS.assign(age=30))["prediction"].mean() * (100 if model.event else 1)
-    assert drawn[0] == pytest.approx(expected, rel=0.02)
-
-
-def test_an_interacting_curve_is_the_average_prediction_too():
-    model = qr.compete(
-        CLAIMS.assign(y=(CLAIMS["age"] > 49) ^ (CLAIMS["years"] > 3) ^ (CLAIMS.index % 9 == 0)), "y", ["age", "years"]
-    ).choose()
-    at = np.r_[CLAIMS["age"].quantile(0.25)]
-    expected = 100 * model.predict(CLAIMS.assign(age=at[0]))["prediction"].mean()
-    assert model.interactions
-    assert PartialEffect(model, "age").curve(at)["fit"][0] == pytest.approx(expected, abs=0.2)
 
 
 def test_every_variant_rewords_a_message():

@@ -5,40 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from quasireport.arrays import Floats
-
-ScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio"]
-"""Each has its sentences under `effect.NAME` in the locales."""
-
-
-class Change(NamedTuple):
-    """A change in the response on its `EffectScale`, with its 95% interval. A perfect fit's has NaN for both ends."""
-
-    estimate: float
-    lower: float
-    upper: float
-    direction: Literal["higher", "lower", "unclear"]
-
-
-class Increment(NamedTuple):
-    """A rise in a predictor: by `size` units or percentage points, by `size` per cent, or to twice its value."""
-
-    kind: Literal["units", "points", "percent", "doubling"]
-    size: float = 1.0
-
-    @property
-    def is_ratio(self) -> bool:
-        return self.kind in ("percent", "doubling")
-
-    @property
-    def is_elasticity(self) -> bool:
-        return self == ("percent", 1)
-
-    def between(self, start: float, end: float) -> float:
-        """How many of them lead from one value to another."""
-        if not self.is_ratio:
-            return (end - start) / (self.size / 100 if self.kind == "points" else self.size)
-        ratio = 2 if self.kind == "doubling" else 1 + self.size / 100
-        return math.log(end / start) / (0.01 if self.is_elasticity else math.log(ratio))
+from quasireport.models.scales import Change, Increment
 
 
 class Shift(NamedTuple):
@@ -70,11 +37,11 @@ class Association:
     typical: Shift | None = None
     """Between the lowest and the highest fit among the middle half of the rows."""
     means: tuple[float, float] | None = None
-    """Through a link, the average probability or count at the two ends of that shift."""
+    """Where effects are ratios, the average prediction at the two ends of that shift."""
     size: float = 0.0
     """For ranking: how far the predictor typically sets two rows apart, on the model's scale."""
     contrast: Floats | None = field(default=None, repr=False)
-    """Gives the typical shift from any coefficients of the model's design."""
+    """Gives the typical shift from any coefficients of the model's design, before the `EffectScale` is applied."""
     increment: Increment = field(default_factory=lambda: Increment("units"))
     rates: tuple[Shift, ...] = ()
     with_selection: bool = False

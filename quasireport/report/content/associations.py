@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from quasireport.evidence.results.associations import Association, Change, Shift
+from quasireport.evidence.results.associations import Association, Shift
 from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant, with_interval
+from quasireport.models.scales import Change
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
 
@@ -26,17 +27,17 @@ class AssociationWords(Section):
 
     def heading(self, key: str) -> Text:
         """For a column of changes."""
-        return self.t(f"effect.{self.evidence.effect_scale.name}.column", heading=self.t(f"column.{key}"))
+        return self.t(f"effect.{self.model.effect_scale.name}.column", heading=self.t(f"column.{key}"))
 
     def _amount(self, number: Number, *, with_unit: bool = False) -> Text:
-        scale = self.evidence.effect_scale
+        scale = self.model.effect_scale
         unit = self.names.unit(self.study.sample.response.name) if with_unit and not scale.compounds else None
         return join([self.t(f"effect.{scale.name}.amount", amount=number), unit or ""], "\xa0")
 
     def change(self, change: Change, *, interval: bool = True) -> Text:
         """Such as '3.1% lower (2.0% to 4.2%)'."""
         if (
-            self.evidence.effect_scale.name == "percent"
+            self.model.effect_scale.name == "percent"
             and change.direction == "higher"
             and change.estimate >= _MANY_TIMES
         ):
@@ -49,7 +50,7 @@ class AssociationWords(Section):
         amount = self._amount(
             value._replace(signed=change.direction == "unclear" and ends.low.value < 0), with_unit=True
         )
-        said = self.t(f"effect.{self.evidence.effect_scale.name}.{change.direction}", amount=amount)
+        said = self.t(f"effect.{self.model.effect_scale.name}.{change.direction}", amount=amount)
         return self._bracketed(
             said, self._amount(ends.low), self._amount(ends.high), interval and not math.isnan(change.lower)
         )

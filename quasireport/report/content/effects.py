@@ -8,7 +8,7 @@ from quasireport.language import Interval, Number, Text, fixed, join, p_value, p
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.decision import DecisionSection
-from quasireport.report.content.figures import curves
+from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, StudyResults, available
 
@@ -34,11 +34,11 @@ class EffectsSection(Section):
 
     @cached_property
     def figure(self) -> FigureBlock | None:
-        return curves.effects_figure(self.study)
+        return EffectFigures(self.study).further
 
     @cached_property
     def interactions_figure(self) -> FigureBlock | None:
-        return curves.interactions_figure(self.study)
+        return EffectFigures(self.study).interactions
 
     @property
     def in_words(self) -> TableBlock:
@@ -69,7 +69,6 @@ class EffectsSection(Section):
         t, transformed = self.t, self.study.sample.response.transformed
         rows: list[list[Cell]] = []
         for name, effect in self.model.effects.items():
-            original = effect.slope and transformed and self.model.original_slope(name, effect.low, effect.high)
             rows.append(
                 [
                     self.names.brief(name),
@@ -78,7 +77,7 @@ class EffectsSection(Section):
                     fixed(effect.arc_nonlinearity, 3),
                     *(self._estimate(effect.slope) if effect.slope else [None] * 3),
                     Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
-                    *([significant(original) if original else None] if transformed else []),
+                    *([significant(effect.original_slope) if effect.slope else None] if transformed else []),
                 ]
             )
         header = self.headers("predictor", "transform", "nc", "arc", "slope", "std_error", "usual_interval", "local")

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Floats
 from quasireport.language import Language, Number, Text, fixed, significant, within
 from quasireport.language.text import printable
 
@@ -184,11 +184,6 @@ def _round_ratios(low: float, high: float, most: int) -> tuple[list[float], list
             break
     values = values[:: math.ceil(len(values) / (most + 1))]
     return values, [significant(value, 1) for value in values]
-
-
-def thinned(count: int, most: int) -> Ints:
-    """The positions to draw: all of them, or a repeatable random choice."""
-    return np.arange(count) if count <= most else np.random.default_rng(0).choice(count, most, replace=False)
 
 
 def text_width(text: str) -> float:

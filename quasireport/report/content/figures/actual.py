@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from quasireport.arrays import group_means
+from quasireport.arrays import group_means, thinned
 from quasireport.language import Language, Text
 from quasireport.monitoring import ExternalValidation
 from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.plots.canvas import BLUE, GUIDE, MOST_POINTS, ORANGE, Canvas, thinned
+from quasireport.report.plots.canvas import BLUE, GUIDE, MOST_POINTS, ORANGE, Canvas
 from quasireport.report.plots.plot import Plot
 
 _GROUPS = 10

@@ -4,12 +4,13 @@ from itertools import cycle
 
 import numpy as np
 
+from quasireport.arrays import thinned
 from quasireport.comparison import CRITERIA
 from quasireport.comparison.degrees import DegreeComparison
 from quasireport.language import Language
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.names import Names
-from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, PINK, SKY, Canvas, thinned
+from quasireport.report.plots.canvas import BLUE, GREEN, INK, MOST_POINTS, ORANGE, PINK, SKY, Canvas
 from quasireport.report.plots.plot import Plot
 
 _STYLES = [(INK, "--"), (BLUE, "-"), (ORANGE, "-."), (GREEN, ":"), (PINK, "-"), (SKY, "--")]
