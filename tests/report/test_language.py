@@ -7,7 +7,8 @@ from babel import Locale
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quasireport.evidence.results import checks, findings, resampled, rivals, shapes, unavailable
+from quasireport.evidence.results import findings, resampled, rivals, shapes, unavailable
+from quasireport.families import checks
 from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.language.messages import built_in_messages
