@@ -15,7 +15,7 @@ from quasireport.contest.gaps import WORTH_REGAINING, dispensable_predictors
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import InputError, unknown
-from quasireport.families.choosing import count_if_better, family_and_errors, family_request, for_fitting
+from quasireport.families.choosing import count_if_better, family_and_errors, family_request, for_fitting, read_outcome
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
 from quasireport.models.identification import require_independent, require_rows
@@ -60,7 +60,7 @@ def compete(
         weights=options["weights"],
         columns=options["columns"] or {},
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],
-        **family_request(options),
+        read_outcome=partial(read_outcome, family_request(options)),
     )
     namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
     rivals = [parse(formula, table, namespace) for formula in dict.fromkeys(options["challengers"])]

@@ -1,7 +1,8 @@
 """Yes/no responses: logistic regression."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.generalised import Generalised, softplus
 from quasireport.families.links import LOGIT
 from quasireport.families.solution import Solution
-from quasireport.sample import Sample
+from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
+from quasireport.sample.outcomes import find_outcomes
+from quasireport.sample.sample import Outcome
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,14 @@ class Binomial(Generalised):
     effect_scale = "odds_ratio"
     interval = "confidence"
     support = "one of two outcomes"
-    remedy = "For a measurement, pass --family gaussian."
+    outcome_options = ("event",)
+
+    def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
+        """Unless this family was asked for, a response with more than two values is read as numbers."""
+        outcomes = find_outcomes(table, response.name, options["event"], required=options["family"] is not None)
+        if outcomes is None:
+            return super().read_outcome(table, response, options)
+        return Outcome(replace(response, outcomes=outcomes), outcomes.coded(table, response.name)[0])
 
     def supports(self, outcomes: Floats) -> Bools:
         return (outcomes == 0) | (outcomes == 1)

@@ -1,11 +1,11 @@
 """The family and the standard errors that the options and the sample call for."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.binomial import Binomial
 from quasireport.families.counts import count_distribution, predicts_better_as_count
@@ -13,12 +13,15 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.poisson import Poisson
-from quasireport.families.registry import family_named
-from quasireport.options import ContestOptions, FitOptions
-from quasireport.sample import Sample
+from quasireport.families.registry import FAMILIES, family_named
+from quasireport.options import ContestOptions, FitOptions, declared
+from quasireport.options.groups import FamilyOptions
+from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import read_dependence
-from quasireport.sample.outcomes import not_counts
+from quasireport.sample.response import read_measurement
+from quasireport.sample.sample import Outcome
 
+_OWNERS = {"event": "a yes/no response", "exposure": "a count"}
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
 _SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion")
 
@@ -31,7 +34,7 @@ def for_fitting(sample: Sample, options: FitOptions) -> Sample:
     if options["robust"] and sample.multiplicity is not None:
         cause = "frequencies that add up to over 100,000" if sample.sampling_weights is None else "sampling weights"
         raise InputError(f"A robust fit cannot take {cause}. Drop --robust.")
-    if sample.weights_name is None or not _has_likelihood(sample, options["family"]):
+    if sample.weights_name is None or _family(sample, options).free_dispersion:
         return sample
     precisions = sample.precisions
     if np.allclose(precisions, precisions.round(), rtol=1e-12, atol=0) and not np.allclose(precisions, 1):
@@ -45,42 +48,45 @@ def for_fitting(sample: Sample, options: FitOptions) -> Sample:
     return sample if options["covariance"] == "nonrobust" else replace(sample, weights=sample.row_weights / mean)
 
 
-def as_rows(weights: Floats | None) -> Floats | None:
-    """A likelihood counts weights as rows. Fractions are no counts, so their unit must not say how many there are."""
-    return weights / weights.mean() if weights is not None and not_counts(weights).any() else weights
-
-
-def _has_likelihood(sample: Sample, name: str | None) -> bool:
-    return bool(sample.response.outcomes) or (name != "gaussian" if name else sample.exposure is not None)
-
-
 def family_request(options: FitOptions) -> dict[str, Any]:
-    """The fields of a `SampleRequest` that say how to read the response."""
-    family, event, exposure = options["family"], options["event"], options["exposure"]
-    if event is not None and (family not in (None, "binomial") or exposure):
-        raise InputError("Only a yes/no response has an event. Drop --event, or pass --family binomial alone.")
-    if exposure and family in ("gaussian", "binomial"):
-        raise InputError("Only a count has an exposure. Drop --exposure, or pass --family poisson.")
-    implied = "binomial" if event is not None else "gaussian" if options["robust"] else None
-    return {"family": family or implied, "event": event, "exposure": exposure}
+    """The options that say how to read the outcome, with the family that they imply. It is None if they imply none."""
+    request = {name: options.get(name) for name in declared(FamilyOptions)}
+    for option in _given(request):
+        takers = [family.name for family in FAMILIES if option in family.outcome_options]
+        if request["family"] not in (None, *takers):
+            raise InputError(f"Only {_OWNERS[option]} has an {option}. Drop --{option}, or pass --family {takers[0]}.")
+        request["family"] = takers[0] if len(takers) == 1 else request["family"]
+    undecided = not (request["family"] or _given(request))
+    return request | {"family": LeastSquares.name} if undecided and options["robust"] else request
 
 
-def _family(sample: Sample, name: str | None, robust: str | None) -> Family:
-    if not _has_likelihood(sample, name):
-        return family_named("gaussian", robust)
+def _given(request: Mapping[str, Any]) -> list[str]:
+    return [name for name, value in request.items() if name != "family" and value is not None]
+
+
+def may_be_yes_no(request: Mapping[str, Any]) -> bool:
+    return request["family"] == Binomial.name or not (request["family"] or _given(request))
+
+
+def read_outcome(request: Mapping[str, Any], table: Table, response: Response) -> Outcome:
+    """By the family of a `family_request`. With none, two values are a yes/no response, unless it has a transform."""
+    if request["family"] is None and response.transformed and may_be_yes_no(request):
+        return read_measurement(table, response)
+    family = Binomial() if may_be_yes_no(request) else family_named(request["family"] or Poisson.name)
+    return family.read_outcome(table, response, request)
+
+
+def _family(sample: Sample, options: FitOptions) -> Family:
+    """A count whose distribution was not named stands as a Poisson."""
     if sample.response.outcomes:
         return Binomial()
-    return family_named(name) if name else count_distribution(Poisson().read(sample))
-
-
-def family_of(likelihood: Family | None, robust: str | None) -> Family:
-    return likelihood or family_named("gaussian", robust)
+    name = options["family"] or (LeastSquares.name if sample.exposure is None else Poisson.name)
+    return family_named(name, options["robust"] if name == LeastSquares.name else None)
 
 
 def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Covariance]:
     kind, method = options["covariance"], options["robust"]
-    family = _family(sample, options["family"], method)
-    family.read(sample)
+    (family := _family(sample, options)).require_support(sample)
     if not family.additive_errors and (method or sample.response.transformed):
         raise InputError(
             f"The {family.name} family takes {'no robust fit' if method else 'the response as it is'}. "
@@ -88,6 +94,7 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
         )
     if method and kind in ("HC1", "HC3"):
         raise InputError(f"A robust fit has its own standard errors. Drop --covariance {kind}.")
+    family = count_distribution(sample) if family == Poisson() and not options["family"] else family
     return family, Covariance.of(sample, kind, options["lags"])
 
 

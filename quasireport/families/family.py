@@ -6,13 +6,14 @@ binomial's θ, say. A fit returns the family with those filled in, and they are 
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
+from quasireport.errors import InputError
 from quasireport.families.calibration import Calibration
 from quasireport.families.checks import Check, Diagnostic
 from quasireport.families.covariance import Covariance
@@ -21,8 +22,11 @@ from quasireport.families.links import Link
 from quasireport.families.means import MeanFunction
 from quasireport.families.projection import Projection
 from quasireport.families.solution import Solution
-from quasireport.sample import Sample, Table
+from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
+from quasireport.sample.outcomes import listed_rows
+from quasireport.sample.response import read_measurement
+from quasireport.sample.sample import Outcome
 from quasireport.terms.design import Basis
 
 EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio"]
@@ -72,12 +76,19 @@ class Residuals(NamedTuple):
 class Family(ABC):
     name: ClassVar[str]
     """As `--family` takes it."""
+    outcome_options: ClassVar[tuple[str, ...]] = ()
+    """The options that say how to read its outcome, such as 'exposure'."""
+    support: ClassVar[str] = "a number"
+    remedy: ClassVar[str] = "For a measurement, pass --family gaussian."
+    """What an outcome must be, and what to do about one that is not."""
     variants: ClassVar[tuple[str, ...]] = ()
     """The locales' tables `[as.NAME]` that reword the document for this family. A later one overrides an earlier."""
     link: ClassVar[Link | None] = None
     additive_errors: ClassVar[bool] = False
     """Whether the response is the linear predictor plus an error. It may then be transformed, each row has a residual
     on the equation's scale, and a search by least squares is exact. Other families are searched on working rows."""
+    free_dispersion: ClassVar[bool] = False
+    """Whether φ is estimated, as a variance is. It then scales the standard errors, and weights are precisions."""
     resists_outliers: ClassVar[bool] = False
     """Whether the fit gives each row a robustness weight. It then has no likelihood, and so no AIC."""
     probability: ClassVar[bool] = False
@@ -95,9 +106,16 @@ class Family(ABC):
 
     # The outcome
 
-    def read(self, sample: Sample) -> Sample:
-        """The sample with its outcome as the family fits it. Raises `InputError` for one outside its support."""
-        return sample
+    def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
+        """The response in every row of the table, and the columns that its `outcome_options` name."""
+        return read_measurement(table, response)
+
+    def require_support(self, sample: Sample) -> None:
+        if (bad := ~self.supports(sample.observed)).any():
+            raise InputError(
+                f"The response '{sample.response.name}' must be {self.support}, and is {sample.observed[bad][0]:g} "
+                f"({listed_rows(sample.rows[bad])}). Correct it. {self.remedy}"
+            )
 
     def supports(self, outcomes: Floats) -> Bools:
         """Which outcomes are possible."""

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
 from quasireport.arrays import Bools, Floats
-from quasireport.errors import InputError
 from quasireport.families import newton
 from quasireport.families.calibration import Calibration, bins_of
 from quasireport.families.checks import FEWEST_DF, Diagnostic, judged, skipped
@@ -24,7 +23,6 @@ from quasireport.families.simulation import ParametricBootstrap
 from quasireport.families.solution import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
-from quasireport.sample.outcomes import listed_rows
 
 # Beyond this η, a row's score and weight no longer change, and statsmodels would overflow.
 _FARTHEST = 100.0
@@ -37,12 +35,7 @@ class Generalised(Family):
     """Fitted by maximum likelihood or, under separation, by Firth's penalised likelihood."""
 
     link: ClassVar[Link]
-    support: ClassVar[str]
-    remedy: ClassVar[str]
-    """What an outcome must be, and what to do about one that is not."""
     discrete: ClassVar[bool] = True
-    free_dispersion: ClassVar[bool] = False
-    """Whether φ is estimated, as a variance is. It then scales the standard errors, and tests are Student's."""
 
     loss = "deviance"
 
@@ -102,8 +95,8 @@ class Generalised(Family):
         return self.link.inverse(eta.clip(-_FINITE, _FINITE))
 
     def fitted_law(self, found: Solution) -> Any:
-        mean = self.mean(found.eta)
-        return self.law(mean, self.excess_variance(mean, found.dispersion))
+        mean, precisions = self.mean(found.eta), found.sample.precisions if self.free_dispersion else 1.0
+        return self.law(mean, self.excess_variance(mean, found.dispersion / precisions))
 
     def pearson(self, found: Solution, y: Floats | None = None) -> Floats:
         """The Pearson residuals of the rows' own outcomes, or of these."""
@@ -114,16 +107,6 @@ class Generalised(Family):
         sample = found.sample
         squares = float(sample.row_weights @ self.pearson(found) ** 2) * sample.size / sample.effective_size
         return squares / max(sample.size - len(found.params), 1)
-
-    # The outcome
-
-    def read(self, sample: Sample) -> Sample:
-        if (bad := ~self.supports(sample.observed)).any():
-            raise InputError(
-                f"The response '{sample.response.name}' must be {self.support}, and is {sample.observed[bad][0]:g} "
-                f"({listed_rows(sample.rows[bad])}). Correct it. {self.remedy}"
-            )
-        return sample
 
     def strata(self, sample: Sample) -> Bools:
         return sample.y > 0
@@ -185,7 +168,7 @@ class Generalised(Family):
         information = np.maximum(self.information(mean), np.maximum((scores / largest) ** 2, 1e-30))
         y = found.eta - sample.offset + scores / information
         response, weights = replace(sample.response, outcomes=None), information * sample.row_weights
-        return replace(sample, response=response, y=y, observed=y, weights=weights, exposure=None)
+        return replace(sample, response=response, y=y, observed=y, weights=weights, companions={})
 
     def left_out(self, found: Solution, basis: Floats) -> Floats:
         """After one step of Newton's method."""
@@ -346,7 +329,3 @@ def _working_covariance(found: Solution, basis: Floats, covariance: Covariance) 
     root = np.linalg.cholesky(usual + 1e-14 * np.diag(usual.diagonal()))
     sizes, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, np.nan_to_num(matrix)).T))
     return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T, None
-
-
-def likelihood_errors(found: Solution, basis: Floats) -> Covariance:
-    return found.family.formula_errors(found, basis)

@@ -22,6 +22,7 @@ LEAST_WEIGHT = 1e-12
 class Linear(Family):
     name = "gaussian"
     additive_errors = True
+    free_dispersion = True
     parameters = 1
     residual_checks = ("unequal_variance", "normality", "functional_form", "autocorrelation")
 

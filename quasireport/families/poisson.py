@@ -1,6 +1,7 @@
 """Counts: Poisson regression, and the negative binomial that widens it. Each is checked against the other."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, digamma, gammaln, ndtr, xlogy, zeta
 
 from quasireport.arrays import Bools, Floats, Ints
+from quasireport.errors import InputError
 from quasireport.families.checks import FEWEST_DF, Diagnostic, allowed_for, judged, skipped
 from quasireport.families.covariance import Covariance
 from quasireport.families.generalised import Generalised, softplus
@@ -15,9 +17,11 @@ from quasireport.families.links import LOG
 from quasireport.families.newton import family_of
 from quasireport.families.solution import Solution
 from quasireport.families.variance import LEVEL
-from quasireport.sample import Sample
+from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
-from quasireport.sample.outcomes import not_counts
+from quasireport.sample.outcomes import listed_rows, not_counts
+from quasireport.sample.roles import read_numbers
+from quasireport.sample.sample import Companion, Outcome
 from quasireport.terms.specification import Specification
 
 # Beyond these, a negative binomial cannot be told from a column of zeros with a spike, or from a Poisson.
@@ -37,8 +41,22 @@ class Count(Generalised):
     variants = ("likelihood", "count")
     link = LOG
     effect_scale = "rate_ratio"
+    outcome_options = ("exposure",)
     support = "a count, a whole number from 0"
     remedy = "For a rate, give the count and its --exposure; for a measurement, pass --family gaussian."
+
+    def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
+        """A row with no exposure and no count says nothing, and is removed as if its exposure were missing."""
+        outcome = super().read_outcome(table, response, options)
+        if not options["exposure"]:
+            return outcome
+        exposure = read_numbers(table, name := table.find(options["exposure"]), "exposure")
+        if (bad := (exposure < 0) | ((exposure == 0) & (outcome.observed > 0))).any():
+            raise InputError(
+                f"The exposure '{name}' must be above zero, and is {exposure[bad][0]:g} "
+                f"({listed_rows(table.row_numbers[bad])}). Correct it, or remove those rows."
+            )
+        return outcome._replace(companions={"exposure": Companion(name, np.where(exposure == 0, np.nan, exposure))})
 
     def supports(self, outcomes: Floats) -> Bools:
         return ~not_counts(outcomes)

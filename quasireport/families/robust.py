@@ -65,6 +65,11 @@ class Robust(Linear):
         plain = root * np.abs(sample.y - (self.baseline(sample) if baseline is None else baseline))
         return np.minimum(root * np.abs(sample.y - eta), _CAP * (np.median(plain) or plain.mean()))
 
+    def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:
+        """None counts as more than three standard deviations."""
+        errors, variances, slopes = super().prediction_errors(sample, eta, dispersions)
+        return errors.clip(-3 * np.sqrt(variances), 3 * np.sqrt(variances)), variances, slopes
+
     def loss_weights(self, sample: Sample) -> Floats:
         return root_weights(sample)
 

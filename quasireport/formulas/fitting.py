@@ -5,6 +5,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -15,9 +16,8 @@ from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import unwrapped
 from quasireport.expressions.values import numbers
-from quasireport.families.choosing import family_and_errors, family_request, for_fitting
+from quasireport.families.choosing import family_and_errors, family_request, for_fitting, may_be_yes_no, read_outcome
 from quasireport.families.covariance import Covariance
-from quasireport.families.generalised import likelihood_errors
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse
@@ -62,9 +62,9 @@ def with_sound_errors(models: Sequence[Model], options: FitOptions) -> list[Mode
     The largest model decides for all, since a smaller one takes what it omits for overdispersion.
     """
     largest = max(models, key=lambda model: len(model.fit.params))
-    if largest.fit.solution is None or options["covariance"] or largest.sample.dependence:
+    if options["covariance"] or largest.sample.dependence or largest.sample.sampling_weights is not None:
         return list(models)
-    if (covariance := likelihood_errors(largest.fit.solution, largest.basis())) == largest.covariance:
+    if (covariance := largest.estimator.formula_errors(largest.solution, largest.basis())) == largest.covariance:
         return list(models)
     for kind in (covariance, Covariance("HC1")):  # HC3 does not exist where a row decides a coefficient alone
         refits = [Model.fitted_to(model.sample, model.design, kind, model.estimator) for model in models]
@@ -98,11 +98,12 @@ def formula_sample(
     weights: str | None,
     columns: ColumnsLike,
     within: Ints | None = None,
-    family: str | None = "gaussian",
-    event: object = None,
-    exposure: str | None = None,
+    **outcome: Any,
 ) -> Sample:
-    """The complete rows of the formula's columns, with its left side as the response."""
+    """The complete rows of the formula's columns, with its left side as the response.
+
+    `outcome` is a `family_request`.
+    """
     table = with_parts(table, parsed.parts)
     response, *others = parsed.response.columns
     # The formula itself says how each column is transformed and coded.
@@ -118,22 +119,20 @@ def formula_sample(
         also_complete=others,
         within=within,
         additive=False,
-        family="gaussian" if as_numbers else family,
-        event=event,
-        exposure=exposure,
+        read_outcome=None if as_numbers and may_be_yes_no(outcome) else partial(read_outcome, outcome),
     )
     sample = build_sample(table, request)
     if within is not None and (lost := set(parsed.parts) & {entry.column for entry in sample.removed}):
         require_defined(min(lost), np.isin(within, sample.rows), within, "Make it a column with --derive")
     sample = _with_left_side(sample, parsed)
-    if sample.response.outcomes or sample.response.transformed or exposure or family not in (None, "binomial"):
+    if sample.response.outcomes or sample.response.transformed or not may_be_yes_no(outcome):
         return sample
-    name = sample.response.name
+    name, event = sample.response.name, outcome["event"]
     values = Table({name: sample.y})
     values.row_numbers = sample.rows
     # The left side is then the event itself, as in I(grade > 2).
     stated = event if event is None or sample.y.min() or sample.y.max() != 1 or not sample.response.derived else None
-    if (outcomes := find_outcomes(values, name, stated, required=family is not None)) is None:
+    if (outcomes := find_outcomes(values, name, stated, required=outcome["family"] is not None)) is None:
         return sample
     y = outcomes.coded(values, name)[0]
     return replace(sample, response=replace(sample.response, outcomes=outcomes), observed=y, y=y)

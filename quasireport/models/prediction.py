@@ -90,7 +90,7 @@ class Predictor:
             eta, spread = self._linear_predictor(self._read(table, flags), len(table))
             flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
             eta += np.log(self._exposure(table, flags))
-            weights = self._weights(table, flags) if self.family.additive_errors else None
+            weights = self._weights(table, flags) if self.family.free_dispersion else None
             rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table)
             values = self.family.predict(rows, level)
         if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
@@ -103,7 +103,7 @@ class Predictor:
         return result.set_axis(table.frame.index)
 
     def _dispersion(self, weights: Floats | None) -> Floats | float:
-        if not self.family.additive_errors:
+        if not self.family.free_dispersion:
             return self.variance
         return self.variance / (self.mean_weight if weights is None else weights)
 

@@ -11,8 +11,6 @@ from quasireport.families.projection import ratio
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Sample
 
-# For a robust fit, no error counts for more than this many of its standard deviations.
-_ROBUST_CAP = 3.0
 # Far from the fitted rows a model expects large errors of itself, but its review promised nothing of the kind. So
 # extrapolation may add only these shares of the error variance: to that of a row, and to that of the mean.
 _ALLOWED_A_ROW, _ALLOWED_THE_MEAN = 0.25, 0.06
@@ -36,11 +34,9 @@ class ErrorSummary(NamedTuple):
     """The size that the model expects of an error."""
 
     @classmethod
-    def of(cls, predictor: Predictor, sample: Sample, *, robust: bool, fitted: bool) -> "ErrorSummary":
+    def of(cls, predictor: Predictor, sample: Sample, *, fitted: bool) -> "ErrorSummary":
         """`fitted` says that these are the model's own rows, whose errors are smaller than those of new ones."""
         errors, variances, gradients = predictor.errors(sample)
-        if robust:
-            errors = np.clip(errors, -_ROBUST_CAP * np.sqrt(variances), _ROBUST_CAP * np.sqrt(variances))
         weights = sample.row_weights
         noise, df = float(np.average(variances, weights=weights)), predictor.df_resid
         if fitted:
@@ -79,13 +75,13 @@ class TrainingSummary:
     units: dict[str, str]
 
     @classmethod
-    def of(cls, predictor: Predictor, sample: Sample, means: Floats, *, robust: bool) -> "TrainingSummary":
+    def of(cls, predictor: Predictor, sample: Sample, means: Floats, *, robust: bool = False) -> "TrainingSummary":
         design, columns = predictor.design, sample.columns
         names = [sample.response.name, *(column.name for column in design.numeric), *(f.name for f in design.factors)]
         predicted = sample.take(np.flatnonzero(~np.isnan(means))) if np.isnan(means).any() else sample
         return cls(
             rmse=math.sqrt(predicted.average((sample.observed - means)[~np.isnan(means)] ** 2)),
-            errors=ErrorSummary.of(predictor, sample, robust=robust, fitted=True),
+            errors=ErrorSummary.of(predictor, sample, fitted=True),
             response=moments(sample, sample.observed),
             numeric={column.name: moments(sample, columns[column.name]) for column in design.numeric},
             shares={f.name: level_shares(sample, f).tolist() for f in design.factors},

@@ -9,7 +9,6 @@ import pandas as pd
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.choosing import as_rows
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.models.prediction import Predictor
 from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
@@ -17,6 +16,7 @@ from quasireport.options import FitOptions, checked
 from quasireport.sample import Column, Sample, Table, prepare
 from quasireport.sample.dependence import Dependence, read_dependence
 from quasireport.sample.deriving import numeric_columns, remembered_date_order, with_numbers
+from quasireport.sample.sample import Companion
 from quasireport.sample.table import repetitions
 from quasireport.sample.weights import read_weights, with_frequencies, with_sampling_weights
 from quasireport.tables import is_code
@@ -109,9 +109,8 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
         columns={name: values[used] for name, values in columns.items()},
         options={name: Column(label=labels.get(name), unit=units.get(name)) for name in labels | units},
         weights_name=predictor.weights_name,
-        weights=as_rows(weights) if predictor.likelihood else weights,
-        exposure_name=exposure_name,
-        exposure=exposure[used] if exposure_name else None,
+        weights=weights if weights is None or predictor.family.free_dispersion else weights / weights.mean(),
+        companions={"exposure": Companion(exposure_name, exposure[used])} if exposure_name else {},
         dependence=dependence,
     )
     sample = with_frequencies(sample, frequencies)

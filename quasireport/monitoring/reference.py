@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from quasireport import saved
 from quasireport.errors import InputError
-from quasireport.families.choosing import family_of
 from quasireport.families.family import Family
 from quasireport.files import expanded
 from quasireport.models.model import Model
@@ -30,7 +29,6 @@ class Reviewed(NamedTuple):
 class ReferencePerformance:
     predictor: Predictor
     rows: int
-    robust: str | None
     training: TrainingSummary
     filters: tuple[str, ...] = ()
     """The conditions that the study's rows met."""
@@ -48,10 +46,7 @@ class ReferencePerformance:
     def of(cls, model: Model | Predictor | str | os.PathLike[str]) -> "ReferencePerformance":
         if isinstance(model, Model):
             conditions = tuple(f.text for f in model.sample.table.preparation.filters if f.option == "where")
-            return cls(
-                predictor=model.predictor, rows=model.sample.size, training=model.training,
-                robust=model.robust.method if model.robust else None, filters=conditions,
-            )  # fmt: skip
+            return cls(predictor=model.predictor, rows=model.sample.size, training=model.training, filters=conditions)
         predictor = saved.load(model) if isinstance(model, str | os.PathLike) else model
         if not (isinstance(predictor, Predictor) and predictor.record):
             raise InputError(f"Validate a model, such as contest.choose(), or a saved result, not {model!r:.60}.")
@@ -70,13 +65,11 @@ class ReferencePerformance:
         validation = record.get("evidence", {}).get("validation", {})
         score: Any = next(iter(validation.get("scores", ())), {})
         share, rescaled = score.get("r2"), validation.get("on_model_scale") is not None
-        robust = record.get("robust", {}).get("method")
-        if not (int(record["rows_used"]) > predictor.df_resid and robust in (None, "mm", "huber")):
-            raise ValueError("the rows used or the robust method are impossible")
+        if not int(record["rows_used"]) > predictor.df_resid:
+            raise ValueError("the rows used are too few for the model")
         return cls(
             predictor=predictor,
             rows=int(record["rows_used"]),
-            robust=robust,
             training=TrainingSummary.from_record(record["training"], predictor),
             filters=tuple(str(f["text"]) for f in record["data"].get("filters", ()) if f["option"] == "where"),
             held_out=float(score.get("rmse") or 0) or None,
@@ -100,7 +93,11 @@ class ReferencePerformance:
 
     @property
     def family(self) -> Family:
-        return family_of(self.predictor.likelihood, self.robust)
+        return self.predictor.family
+
+    @property
+    def robust(self) -> bool:
+        return self.family.resists_outliers
 
     @property
     def loss(self) -> str:

@@ -11,11 +11,8 @@ import numpy as np
 import pandas as pd
 
 from quasireport import saved
-from quasireport.evidence.calibration import calibrate
 from quasireport.evidence.results.findings import ModelVerdict, verdict_of
-from quasireport.evidence.results.outcomes import Calibration
-from quasireport.families.likelihood import Solution
-from quasireport.families.projection import root_weights
+from quasireport.families.calibration import Calibration
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import ErrorSummary, moments
@@ -111,17 +108,12 @@ class ExternalValidation:
         if reference.reviewed is None:
             return self.r2
         if reference.reviewed.rescaled:
-            sample, errors = self.sample.on_scale(Response(sample.response.name)), self._errors
+            sample, eta = self.sample.on_scale(Response(sample.response.name)), self.sample.observed - self._errors
         else:
-            errors = predictor.errors(sample)[0]
+            eta = predictor.eta(sample)
         if len(np.unique(sample.y)) < 2:
             return math.nan
-        if predictor.likelihood:
-            found = Solution(sample, predictor.likelihood, predictor.params, predictor.eta(sample))
-            return 1 - found.deviance / found.null_deviance
-        family, root = reference.family, root_weights(sample)
-        null = root * (sample.y - family.baseline(sample))
-        return float(1 - family.losses(root * errors, null).sum() / family.losses(null, null).sum())
+        return float(1 - predictor.family.row_losses(sample, eta).sum() / predictor.family.null_deviance(sample))
 
     @cached_property
     def covered(self) -> Any:
@@ -130,7 +122,7 @@ class ExternalValidation:
     @property
     def coverage(self) -> float:
         """The share of outcomes within their 95% intervals. NaN for a yes/no response, which has none."""
-        return math.nan if self.sample.response.outcomes else self.sample.average(self.covered)
+        return self.sample.average(self.covered) if self.reference.family.interval == "prediction" else math.nan
 
     @cached_property
     def _on_scale(self) -> Sample:
@@ -141,9 +133,7 @@ class ExternalValidation:
     def calibration(self) -> Calibration | None:
         """For a yes/no response or a count: the deviance, any log loss and AUC, and outcomes by prediction."""
         predictor, sample = self.reference.predictor, self._on_scale
-        if not (predictor.likelihood and len(sample)):
-            return None
-        return calibrate(sample, predictor.likelihood, predictor.eta(sample), predictor.variance)
+        return predictor.family.calibration(sample, predictor.eta(sample), predictor.variance) if len(sample) else None
 
     @cached_property
     def drifts(self) -> tuple[Drift, ...]:
@@ -168,7 +158,7 @@ class ExternalValidation:
         """Those that the rows allow."""
         reference, sample, found = self.reference, self._on_scale, []
         if len(sample) > 1:
-            errors = ErrorSummary.of(reference.predictor, sample, robust=bool(reference.robust), fitted=False)
+            errors = ErrorSummary.of(reference.predictor, sample, fitted=False)
             found += [check_error(reference, errors, len(sample)), check_bias(reference, errors, sample)]
         if not (reference.robust or math.isnan(self.coverage)):  # a robust fit makes no claim about outliers
             found.append(check_coverage(reference, self.covered, self.sample))

@@ -13,7 +13,7 @@ from quasireport.sample.outcomes import single_outcome
 from quasireport.sample.predictors import read_predictors, with_predictors
 from quasireport.sample.preparing import weights_column
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
-from quasireport.sample.response import on_model_scale, read_exposure, read_response, requested_response
+from quasireport.sample.response import on_model_scale, read_measurement, requested_response
 from quasireport.sample.roles import Read, read_predictor
 from quasireport.sample.sample import Sample
 from quasireport.sample.table import Table
@@ -52,15 +52,14 @@ def _build(table: Table, request: SampleRequest) -> Sample:
             f"'{weighting[1]}' is given as two kinds of weight. "
             "Keep one of --weights, --frequencies and --sampling-weights."
         )
-    response, observed = read_response(table, response, request)
+    response, observed, companions = (request.read_outcome or read_measurement)(table, response)
     weights = {name: read_weights(table, name) for name in weighting}
 
     required = [Read(response.name, observed), *(Read(name, values) for name, values in weights.items())]
-    exposure_name = None if request.exposure is None else table.find(request.exposure)
-    if exposure_name in (response.name, *weighting):
-        raise InputError(f"'{exposure_name}' cannot be the exposure too. Choose another column.")
-    exposure = None if exposure_name is None else read_exposure(table, exposure_name, observed)
-    required += [Read(exposure_name, exposure)] if exposure_name else []
+    for role, column in companions.items():
+        if any(read.name == column.name for read in required):
+            raise InputError(f"'{column.name}' cannot be the {role} too. Choose another column.")
+        required.append(Read(*column))
     predictors, left_out = read_predictors(table, request, options, required, weighting, yes_no=bool(response.outcomes))
     known = {read.name for read in required + predictors}
     for name in dict.fromkeys(request.also_complete):
@@ -106,8 +105,7 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         options=options,
         weights_name=weights_name,
         weights=None if weights_name is None else weights[weights_name][positions],
-        exposure_name=exposure_name,
-        exposure=None if exposure is None else exposure[positions],
+        companions={role: column.take(positions) for role, column in companions.items()},
         removed=removed,
         gaps=gaps,
     )

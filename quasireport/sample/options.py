@@ -1,14 +1,18 @@
 """What an analyst can say about the sample, and about one column."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quasireport.arrays import Ints
 from quasireport.curves.catalogues import TransformLike, TransformsLike
 from quasireport.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from quasireport.sample.sample import Outcome, Response
+    from quasireport.sample.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,10 +46,8 @@ class SampleRequest:
     weights: str | None = None
     columns: ColumnsLike = field(default_factory=dict)
     response_transform: str | None = None
-    family: str | None = "gaussian"
-    """None takes a response with two values for a yes/no one."""
-    event: object = None
-    exposure: str | None = None
+    read_outcome: "Callable[[Table, Response], Outcome] | None" = None
+    """The family's reader. None takes the response for numbers."""
     also_complete: Sequence[str] = ()
     """Other columns that each row must have, so that models that use them share the rows."""
     dispensable: Sequence[str] = ()

@@ -141,14 +141,5 @@ def not_counts(values: Floats) -> Bools:
     return (values < 0) | (values != np.floor(values))
 
 
-def require_counts(name: str, values: Floats, rows: Ints) -> None:
-    if (bad := not_counts(values)).any():
-        raise InputError(
-            f"The response '{name}' must be a count, a whole number from 0, and is {values[bad][0]:g} "
-            f"({listed_rows(rows[bad])}). Correct it. For a rate, give the count and its --exposure; for a "
-            "measurement, pass --family gaussian."
-        )
-
-
 def listed_rows(rows: Ints) -> str:
     return f"row{'s' * (len(rows) > 1)} {first_few(rows.tolist(), _ROWS_LISTED)}"

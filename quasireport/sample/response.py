@@ -1,6 +1,4 @@
-"""Reading the response, and the exposure that goes with it."""
-
-from dataclasses import replace
+"""Reading the response as numbers, and putting it on the model's scale."""
 
 import numpy as np
 
@@ -8,10 +6,9 @@ from quasireport.arrays import Floats, Ints
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.curves.transforms import IDENTITY, Power
 from quasireport.errors import InputError
-from quasireport.sample.options import Column, SampleRequest
-from quasireport.sample.outcomes import find_outcomes, listed_rows
+from quasireport.sample.options import Column
 from quasireport.sample.roles import is_constant, read_numbers
-from quasireport.sample.sample import Response
+from quasireport.sample.sample import Outcome, Response
 from quasireport.sample.table import Table
 
 
@@ -26,23 +23,8 @@ def requested_response(name: str, transform: str | None, options: dict[str, Colu
     return Response(name, power, float(column.shift) if power != IDENTITY else 0.0)
 
 
-def read_response(table: Table, response: Response, request: SampleRequest) -> tuple[Response, Floats]:
-    name, family = response.name, request.family
-    possible = family == "binomial" or (family is None and not response.transformed and request.exposure is None)
-    if possible and (outcomes := find_outcomes(table, name, request.event, required=family is not None)):
-        return replace(response, outcomes=outcomes), outcomes.coded(table, name)[0]
-    return response, read_numbers(table, name, "response")
-
-
-def read_exposure(table: Table, name: str, counts: Floats) -> Floats:
-    """A row with no exposure and no count says nothing, and is removed as if its exposure were missing."""
-    exposure = read_numbers(table, name, "exposure")
-    if (bad := (exposure < 0) | ((exposure == 0) & (counts > 0))).any():
-        raise InputError(
-            f"The exposure '{name}' must be above zero, and is {exposure[bad][0]:g} "
-            f"({listed_rows(table.row_numbers[bad])}). Correct it, or remove those rows."
-        )
-    return np.where(exposure == 0, np.nan, exposure)
+def read_measurement(table: Table, response: Response) -> Outcome:
+    return Outcome(response, read_numbers(table, response.name, "response"))
 
 
 def on_model_scale(response: Response, observed: Floats, rows: Ints) -> Floats:

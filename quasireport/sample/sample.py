@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,24 @@ class Response:
     def original(self, values: Floats) -> Floats:
         """Values on the model's scale, taken back to the column's own."""
         return self.transform.inverse(values) - self.shift if self.transformed else values
+
+
+class Companion(NamedTuple):
+    """A column without which an outcome means nothing, such as the exposure of a count."""
+
+    name: str
+    values: Floats
+
+    def take(self, positions: Ints) -> "Companion":
+        return Companion(self.name, self.values[positions])
+
+
+class Outcome(NamedTuple):
+    """What a family reads from every row of a table. A row with a NaN in any of these columns is removed."""
+
+    response: Response
+    observed: Floats
+    companions: Mapping[str, Companion] = {}
 
 
 @dataclass(frozen=True)
@@ -103,8 +121,8 @@ class Sample:
     """Only where they add up to too many rows to repeat. Otherwise the rows themselves are repeated."""
     sampling_weights: Floats | None = None
     """Scaled to add up to the effective sample size."""
-    exposure_name: str | None = None
-    exposure: Floats | None = None
+    companions: Mapping[str, Companion] = field(default_factory=dict)
+    """The outcome's further columns, each under the name of the option that gives it."""
     dependence: Dependence = field(default_factory=Dependence)
     removed: tuple[RemovedRows, ...] = ()
     gaps: Mapping[str, int] = field(default_factory=dict)
@@ -191,6 +209,14 @@ class Sample:
         markers = self.reading.options.get("na") if self.reading else None
         return tuple(code for code in parse_numbers(pd.Series(markers))[0].tolist() if code == code) if markers else ()
 
+    @property
+    def exposure_name(self) -> str | None:
+        return self.companions["exposure"].name if "exposure" in self.companions else None
+
+    @property
+    def exposure(self) -> Floats | None:
+        return self.companions["exposure"].values if "exposure" in self.companions else None
+
     @cached_property
     def offset(self) -> Floats | float:
         """What the exposure adds to the logarithm of each row's expected count."""
@@ -265,6 +291,7 @@ class Sample:
         """Some of the rows. Ranges and levels stay those of the whole sample, so that slopes remain comparable."""
         arrays = {each.name: getattr(self, each.name) for each in fields(self)}
         taken: Any = {name: values[positions] for name, values in arrays.items() if isinstance(values, np.ndarray)}
+        taken["companions"] = {role: column.take(positions) for role, column in self.companions.items()}
         return replace(self, columns=self.slice(positions), dependence=self.dependence.take(positions), **taken)
 
     def thinned(self, most: int) -> "Sample":
