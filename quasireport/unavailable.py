@@ -18,6 +18,7 @@ Reason = Literal[
     "no_intercept",
     "few_fitted_values",
     "sorted_by_response",
+    "repeated_rows",
     "grouped",
     "separation",
 ]

@@ -39,6 +39,7 @@ from quasireport.families.projection import Projection
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, checked, takes
 from quasireport.sample.dependence import read_dependence
+from quasireport.sample.weights import as_sampled
 from quasireport.selection.stages.two_terms import TwoTermTest
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
@@ -142,14 +143,14 @@ class Evidence:
     def influence(self) -> Influence | Unavailable:
         if self.model.least_squares.fit.perfect:
             return Unavailable("perfect_fit")
-        points = measure_rows(self.model, self._plain)
-        decisive = find_decisive_rows(self._resampler, self._plain, points)
+        points = measure_rows(self._checked, self._plain)
+        decisive = find_decisive_rows(replace(self._resampler, model=self._checked), self._plain, points)
         return summarise_influence(points, self._plain, decisive, self.seed)
 
     @cached_property
     @one_blas_thread()
     def diagnostics(self) -> Diagnostics:
-        return diagnose(self.model, self._plain, self._resampler.dependence)
+        return diagnose(self._checked, self._plain, self._resampler.dependence)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -257,8 +258,18 @@ class Evidence:
         return {"seed": self.seed, "quick": self.quick, **export.record(self, self.findings)}
 
     @cached_property
+    def _checked(self) -> Model:
+        """The model whose rows are examined. A table too large to expand is examined on a sample of its rows."""
+        model, sample = self.model, as_sampled(self.model.sample)
+        return (
+            model
+            if sample is model.sample
+            else Model.fitted_to(sample, model.design, model.covariance, model.estimator)
+        )
+
+    @cached_property
     def _plain(self) -> Projection:
-        plain = Projection.of(self.model.working, self.model.design)
+        plain = Projection.of(self._checked.working, self.model.design)
         if not self.model.estimator.additive_errors:  # the scale is known, and not to be taken from the residuals
             plain.rss = self.model.fit.variance * max(plain.df_resid, 1)
         return plain

@@ -1,17 +1,22 @@
-"""The whole procedure, repeated on bootstrap replicates. The family simulates each one from a flexible model."""
+"""The whole procedure, repeated on bootstrap replicates.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+The family simulates each replicate's outcomes from a flexible model. Sampling weights may depend on the outcomes, so
+rows that have them keep their outcomes and get random weights instead: the Bayesian bootstrap.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Bend
-from quasireport.families.family import Simulator
+from quasireport.families.family import Family, Simulator
 from quasireport.sample import Response, Sample
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
@@ -58,15 +63,26 @@ def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[
     return shapes
 
 
+def _simulated(rows: Rows, simulator: Simulator, random: np.random.Generator) -> Rows:
+    return rows.redrawn(simulator(random))
+
+
+def _reweighted(sample: Sample, units: Ints, random: np.random.Generator) -> Rows:
+    factors = random.exponential(size=units.max() + 1)[units]
+    factors /= sample.average(factors)
+    return Rows(replace(sample.weighted_by(factors), sampling_weights=factors * np.asarray(sample.sampling_weights)))
+
+
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
     procedure: Procedure
-    rows: Rows
     effort: Effort
     seed: int
     grids: dict[str, Floats]
     response: Response
-    simulate: Simulator
+    family: Family
+    """A replicate may choose another scale or family. Its terms are refitted with these, so that its slopes compare."""
+    replicate: Callable[[np.random.Generator], Rows]
     truth: dict[str, Shape]
     """The flexible model's, which is what each draw estimates."""
 
@@ -76,23 +92,27 @@ class Bootstrap:
         start = OnScale(response)(procedure.run(rows, resampler.fold_effort))
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit = flexible.family.estimate(scaled, flexible.design)
-        simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
+        if rows.sample.sampling_weights is None:
+            simulator = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
+            replicate = partial(_simulated, rows, simulator)
+        else:
+            replicate = partial(_reweighted, rows.sample, resampler.units)
         grids = {
             column.name: np.append(np.linspace(column.low, column.high, _POINTS), resampler.sample.middle(column.name))
             for column in resampler.sample.numeric
         }
         truth = shapes_of(flexible.specification, fit.params, scaled, grids)
-        return cls(procedure, rows, resampler.draw_effort, resampler.seed, grids, response, simulate, truth)
+        return cls(procedure, resampler.draw_effort, resampler.seed, grids, response, flexible.family, replicate, truth)
 
-    def sample(self, index: int) -> Sample:
-        return self.simulate(generator(self.seed, "draw", index))
+    def rows(self, index: int) -> Rows:
+        return self.replicate(generator(self.seed, "draw", index))
 
     def draw(self, index: int) -> Draw | None:
         """None if the procedure finds no model."""
-        rows = self.rows.redrawn(self.sample(index))
+        rows = self.rows(index)
         try:
             selection: Selection = self.procedure.run(rows, self.effort)
-            params = selection.family.estimate(rows.on_scale(self.response), selection.design).params
+            params = self.family.estimate(rows.on_scale(self.response), selection.design).params
         except InputError:
             return None
         design = selection.specification

@@ -13,6 +13,7 @@ from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Curvature, Score, Validation
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.families.calibration import Calibration
+from quasireport.families.family import Family
 from quasireport.families.projection import ratio
 from quasireport.sample import Response, Sample
 
@@ -65,7 +66,7 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     return Validation(
         plan=resampler.plan(resampler.fold_effort, [outcome.exact for outcome in outcomes]),
         folds=len(folds),
-        loss=resampler.procedure.family.loss,
+        loss=model.estimator.loss,
         rows=len(given.positions),
         unscored=held - len(given.positions),
         scores=tuple(map(given.score, given.values)),
@@ -74,10 +75,17 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         curved=curved,
         curvature_gain=gain,
         curvature_std_error=error,
-        wild_rows=tuple(np.sort(given.sample.rows[given.positions[wild]]).tolist()),
+        wild_rows=given.sample.lines(np.sort(given.positions[wild])),
         tame=given.only(~wild).score("chosen") if wild.any() else None,
         calibration=given.calibration(),
     )
+
+
+def on_scale_of(sample: Sample, family: Family, means: Floats) -> Floats:
+    """Another model's predictions as this family's linear predictor. None is taken below what that scale can hold."""
+    if family.link:
+        return family.link.of(np.maximum(means, sample.y[sample.y > 0].min() / 2))
+    return sample.response.modelled(np.maximum(means, sample.observed.min())) if sample.response.transformed else means
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +101,15 @@ class _Scorer:
 
     @classmethod
     def of(cls, resampler: Resampler, folds: list[Fold], outcomes: list[HeldOut], response: Response) -> "_Scorer":
-        sample, family = resampler.rows.sample.on_scale(response), resampler.procedure.family
-        least = sample.observed.min() if response.transformed else -np.inf
+        sample, family = resampler.rows.sample.on_scale(response), resampler.model.estimator
         found: dict[str, list[Floats]] = {role: [] for outcome in outcomes for role in outcome.forecasts}
         for fold, outcome in zip(folds, outcomes, strict=True):
             for role, parts in found.items():
                 if (forecast := outcome.forecasts.get(role)) is None:
                     parts.append(np.full((2, len(fold.held)), np.nan))
                 else:
-                    own = forecast.response == response
-                    scaled = forecast.values if own else response.modelled(np.maximum(forecast.means, least))
+                    own = forecast.scale == (response, family.link)
+                    scaled = forecast.values if own else on_scale_of(sample, family, forecast.means)
                     parts.append(np.array([scaled, forecast.means]))
         joined = {role: np.hstack(parts) for role, parts in found.items()}
         baseline = [np.full(len(fold.held), family.baseline(sample.take(fold.trains))) for fold in folds]
@@ -134,7 +141,8 @@ class _Scorer:
         return self._ratio(saved, self._losses(self.baseline))
 
     def absolute_gain(self, role: str, over: str) -> tuple[float, float]:
-        return self._ratio(self._misses(over) - self._misses(role), self._misses(over))
+        counts = 1.0 if self._held.multiplicity is None else self._held.multiplicity
+        return self._ratio(counts * (self._misses(over) - self._misses(role)), counts * self._misses(over))
 
     def score(self, role: str) -> Score:
         losses, null, misses = self._losses(self.values[role]), self._losses(self.baseline), self._misses(role)
@@ -146,8 +154,8 @@ class _Scorer:
             *error,
             *self._ratio(null - losses, null),
             *self.gain(role, "chosen"),
-            rmse=float(np.sqrt(np.mean(misses**2))),
-            mae=float(misses.mean()),
+            rmse=math.sqrt(self._held.average(misses**2)),
+            mae=self._held.average(misses),
         )
 
     def calibration(self) -> Calibration | None:

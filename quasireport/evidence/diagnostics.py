@@ -39,7 +39,7 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     obstacles: dict[Reason, bool] = {
         "separation": found.separated,
         "perfect_fit": model.fit.perfect or not plain.residuals.any(),
-        "too_few_rows": len(tested) - len(plain.columns.triangle) < FEWEST_DF,
+        "too_few_rows": min(len(tested), model.sample.effective_size) - len(plain.columns.triangle) < FEWEST_DF,
     }
     if reason := next((reason for reason, holds in obstacles.items() if holds), None):
         untested = (skipped(check, reason) for check in family.residual_checks)
@@ -49,7 +49,7 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     summary = replace(summary, checks=checks, shared_trend=find_shared_trend(model, dependence))
     if "normality" not in family.residual_checks:
         return summary
-    skewness, kurtosis = map(float, jarque_bera(tests.residuals)[2:])
+    skewness, kurtosis = map(float, jarque_bera(tests.errors)[2:])
     watson = math.nan if summary["autocorrelation"].verdict == "not_applicable" else tests.durbin_watson()
     return replace(summary, skewness=skewness, excess_kurtosis=kurtosis - 3, durbin_watson=watson)
 
@@ -67,7 +67,7 @@ class _Tests:
         if len(tested) < len(model.sample):  # the down-weighted rows may have been all that a level had
             basis = _new_directions(basis)
         self.unweighted, unit = plain.columns.basis[tested], math.sqrt(plain.rss / len(plain.residuals))
-        self.df = len(tested) - basis.shape[1]
+        self.df = min(len(tested), model.sample.effective_size) - basis.shape[1]
         self.plain_basis = self.basis = basis
         self.plain_residuals = self.residuals = self._apart(plain.residuals[tested] / unit)
         self.fitted = model.sample.y[tested] - self.residuals * unit / self.root
@@ -75,13 +75,16 @@ class _Tests:
         if dependence:
             self.basis = _new_directions(self.correlation.whiten(basis, dependence))
             self.residuals = self._apart(self.correlation.whiten(self.residuals[:, None], dependence)[:, 0])
+        # A sampling weight says how much a row counts, and nothing about the size of its error.
+        counts = model.sample.multiplicity
+        self.errors = self.residuals if counts is None else self.residuals / np.sqrt(counts[tested])
 
     def _apart(self, columns: Floats) -> Floats:
         """What the model's own columns leave of these."""
         return columns - self.basis @ (self.basis.T @ columns)
 
     def unequal_variance(self) -> Diagnostic:
-        if (test := breusch_pagan(self.unweighted, self.residuals)) is None:
+        if (test := breusch_pagan(self.unweighted, self.errors)) is None:
             return skipped("unequal_variance", "no_predictor")
         sample = self.model.sample
         grows = self.fitted[test.loud].mean() > self.fitted[test.quiet].mean()
@@ -93,8 +96,8 @@ class _Tests:
         return allowed_for(found, "distrust_prediction_intervals")
 
     def normality(self) -> Diagnostic:
-        count, (statistic, p) = len(self.residuals), jarque_bera(self.residuals)[:2]
-        normal = ndtr(np.sort(self.residuals - self.residuals.mean()) / self.residuals.std())
+        count, (statistic, p) = len(self.errors), jarque_bera(self.errors)[:2]
+        normal = ndtr(np.sort(self.errors - self.errors.mean()) / self.errors.std())
         size = float(np.abs(normal - (np.arange(count) + 0.5) / count).max()) + 0.5 / count
         settled = self.model.robust is not None or self.df >= _MANY_DF
         remedy: Remedy = "distrust_prediction_intervals" if settled else "use_robust_fit"
@@ -144,6 +147,10 @@ class _Tests:
         steps = np.diff(self.model.sample.y[self.tested])
         if not dependence and ((steps >= 0).all() or (steps <= 0).all()):
             return skipped("autocorrelation", "sorted_by_response")
+        copies = np.mean(np.abs(np.diff(self.plain_residuals)) < 1e-9)
+        # The rows that a line stands for follow each other, which alone would correlate them by about their share.
+        if not dependence and copies > THRESHOLDS["autocorrelation"] / 2:
+            return skipped("autocorrelation", "repeated_rows")
         residuals, basis, previous = self._series
         follows, df = previous >= 0, len(residuals) - basis.shape[1] - 1
         if follows.sum() < FEWEST_DF - 1 or residuals @ residuals < 1e-12:
@@ -157,7 +164,11 @@ class _Tests:
         size = float(lagged @ residuals / (residuals @ residuals))
         remedy: Remedy = "use_hac" if dependence else "check_row_order"
         found = judged("autocorrelation", statistic, (1, df), fdtrc(1, df, statistic), size, remedy)
-        return allowed_for(found, "none") if self.model.covariance.kind in ("HAC", "cluster") else found
+        return (
+            allowed_for(found, "none")
+            if self.model.covariance.kind in ("HAC", "cluster", "survey") and self.model.sample.dependence
+            else found
+        )
 
     def _unless_robust(self, remedy: Remedy) -> Remedy:
         """A robust fit takes no HC3 errors."""

@@ -9,6 +9,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.parallel import generator, run_tasks
 from quasireport.evidence.resampler import Resampler
+from quasireport.families.links import Link
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
@@ -24,9 +25,9 @@ class Fold(NamedTuple):
 class Forecast(NamedTuple):
     """For held-out rows. NaN for one with a level or value that the training rows lack."""
 
-    response: Response
+    scale: tuple[Response, Link | None]
     values: Floats
-    """On that scale, or on the link's."""
+    """The linear predictor, which is on that scale."""
     means: Floats
     """In the response's own units."""
 
@@ -94,4 +95,4 @@ class _FoldJob:
         with np.errstate(all="ignore"):
             values = mean.floored(basis @ fit.params + new.offset)
             values = np.where(seen.determines(basis), values, np.nan)
-            return Forecast(response, values, mean(values))
+            return Forecast((response, mean.link), values, mean(values))

@@ -28,7 +28,7 @@ def measure_rows(model: Model, plain: Projection) -> Points:
         fitted=fitted,
         residual=residual,
         studentised=studentised,
-        quantile=_normal_quantiles(studentised),
+        quantile=_normal_quantiles(studentised, model.sample.multiplicity),
         spread=np.sqrt(np.abs(studentised)),
         leverage=leverage,
         cooks_distance=cooks,
@@ -54,7 +54,11 @@ def summarise_influence(points: Points, plain: Projection, decisive: tuple[Decis
         leverage_limit=leverage_limit,
         cooks_limit=COOKS_LIMIT,
         outlier_limit=outlier_limit(plain),
-        outliers=tuple(points.rows[outliers[largest(np.abs(points.studentised[outliers]), len(outliers))]].tolist()),
+        outliers=tuple(
+            dict.fromkeys(
+                points.rows[outliers[np.argsort(-np.abs(points.studentised[outliers]), kind="stable")]].tolist()
+            )
+        ),
         sole_rows=tuple(points.rows[plain.columns.sole].tolist()),
         decisive=decisive,
     )
@@ -66,12 +70,13 @@ def largest(values: Floats, count: int) -> Ints:
     return top[np.argsort(-values[top], kind="stable")]
 
 
-def _normal_quantiles(values: Floats) -> Floats:
-    """At the plotting positions of R's `qqnorm`."""
+def _normal_quantiles(values: Floats, multiplicity: Floats | None) -> Floats:
+    """At the plotting positions of R's `qqnorm`, with each row as often as it counts."""
     count = int(np.count_nonzero(~np.isnan(values)))
     offset = 3 / 8 if count <= 10 else 1 / 2
-    quantiles = np.full(len(values), np.nan)
-    quantiles[np.argsort(values)[:count]] = ndtri((np.arange(1, count + 1) - offset) / (count + 1 - 2 * offset))
+    quantiles, order = np.full(len(values), np.nan), np.argsort(values)[:count]
+    steps = np.ones(count) if multiplicity is None else multiplicity[order] / multiplicity[order].mean()
+    quantiles[order] = ndtri((steps.cumsum() + (1 - steps) / 2 - offset) / (count + 1 - 2 * offset))
     return quantiles
 
 

@@ -9,6 +9,7 @@ def variants_for(model: Model, contest: Contest | None) -> tuple[str, ...]:
     rule = model.choice.rule if contest and model.choice and model.choice.rule.name != "analyst" else None
     asked = contest.options["two_terms"] if contest else None
     applies = {
+        "sampled": model.sample.multiplicity is not None,
         "criterion": rule and rule.criterion not in (None, "r2"),
         # The recommendation allows two terms unless told not to, and the other rules only if told to.
         "one_term": rule and (asked is False if rule.name == "recommendation" else not asked),

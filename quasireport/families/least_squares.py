@@ -70,11 +70,12 @@ class LeastSquares(Linear):
 
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Each is studentised by the variance of the other rows."""
-        df = plain.df_resid
+        df, counts = plain.df_resid, found.sample.multiplicity
+        counts = np.ones(1) if counts is None else counts / counts.mean()  # they say nothing of an error's size
         with np.errstate(all="ignore"):
-            internal = plain.loo_residuals * np.sqrt((1 - plain.columns.leverage) * df / plain.rss)
+            internal = plain.loo_residuals * np.sqrt((1 - plain.columns.leverage) * df / plain.rss / counts)
             external = internal * np.sqrt((df - 1 or np.nan) / np.maximum(df - internal**2, 1e-15))
-        return Residuals(found.eta, plain.residuals, external)
+        return Residuals(found.eta, plain.residuals / np.sqrt(counts), external)
 
 
 def least_squares_model(y: Floats, basis: Any, weights: Floats | None, has_constant: bool | None) -> Any:

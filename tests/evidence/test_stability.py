@@ -15,7 +15,9 @@ CURVES = {"x": lambda x: x, "ln": np.log, "x^2": np.square}
 
 def responses_drawn(evidence):
     bootstrap = Bootstrap.of(evidence._resampler)
-    return [bootstrap.sample(draw).observed for draw in range(evidence.resampling.draws)]
+    return [
+        bootstrap.rows(draw).on_scale(bootstrap.response).sample.observed for draw in range(evidence.resampling.draws)
+    ]
 
 
 def slopes_by_hand(table):
