@@ -94,7 +94,7 @@ def dates(value: Any, order: str | None = None) -> Dates:
         return found if isinstance(value, str) else found.take(value.codes)
     raise ValueError(
         "a date such as '2024-01-31' is needed, not a number. If these are a spreadsheet's serial numbers, format the "
-        "cells as dates and save it again, or use them as they are: they count days"
+        "cells as dates and save it again. For numbers such as 20240131, write date.astype(str)"
     )
 
 

@@ -19,7 +19,7 @@ DATE_ORDER_KEY = "quasireport.date_order"
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: month for month, name in enumerate(_NAMES.split(), 1) for size in (3, 4, None)}
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|г|[年月日]")
+_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|г|[年月日火水木金土曜]+")
 _TIME = (
     r"(?:^|[ t,:_日])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?P<zone>z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"

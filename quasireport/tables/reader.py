@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
-from quasireport.tables.archives import unpacked
 from quasireport.tables.cells import ColumnCells
 from quasireport.tables.columns import Converter, decimal_mark, proven_marks, refuse_two_ways, unique_names
 from quasireport.tables.dates import with_date_order
@@ -21,7 +20,7 @@ from quasireport.tables.grid import Grid, ReadRequest, option
 from quasireport.tables.header import as_name
 from quasireport.tables.reading import Reading
 from quasireport.tables.rows import find_other_rows
-from quasireport.tables.source import Source, load
+from quasireport.tables.source import Source, load, unpacked
 from quasireport.tables.typed import STATISTICAL, read_parquet, read_statistical
 
 _NO_ROWS = "It has column names but no rows of data. Check that it was saved in full."

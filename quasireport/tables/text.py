@@ -14,10 +14,9 @@ import pyarrow.compute as pc
 
 from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
-from quasireport.tables.fields import LONGEST_LINE, Fields, line_too_long
+from quasireport.tables.fields import LONGEST_LINE, Fields, find_splitter, line_too_long
 from quasireport.tables.grid import Grid, ReadRequest, option
 from quasireport.tables.header import HEAD_ROWS, Header, find_header
-from quasireport.tables.splitting import find_splitter
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
 _SAMPLE_BYTES = 65_536

@@ -19,9 +19,9 @@ from python_calamine import (
 )
 
 from quasireport.errors import InputError, quoted, unknown
-from quasireport.tables.archives import ARCHIVE_ERRORS, WORKBOOKS
 from quasireport.tables.grid import MAX_CELLS, Grid, ReadRequest, check_bytes, check_size, columns_of
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
+from quasireport.tables.source import ARCHIVE_ERRORS, WORKBOOKS
 
 _FEW_CELLS = 3_000_000
 
