@@ -96,7 +96,8 @@ def test_the_analyst_settles_dates_that_read_two_ways(panel):
 def test_serial_numbers_are_not_dates(panel):
     with pytest.raises(qr.InputError, match="serial numbers, format the cells as dates"):
         qr.fit("y ~ years(date)", panel.assign(date=45000 + panel.t))
-    assert kept(panel.assign(date=20101231 + 10_000 * panel.t), "year(date.astype(str)) > 2020") == kept(
+    compact = panel.assign(date=20101231 + 10_000 * panel.t)
+    assert kept(compact, "year(date.astype(str)) > 2020") == kept(
         panel, "t > 10"
     )
 
