@@ -97,9 +97,7 @@ def test_serial_numbers_are_not_dates(panel):
     with pytest.raises(qr.InputError, match="serial numbers, format the cells as dates"):
         qr.fit("y ~ years(date)", panel.assign(date=45000 + panel.t))
     compact = panel.assign(date=20101231 + 10_000 * panel.t)
-    assert kept(compact, "year(date.astype(str)) > 2020") == kept(
-        panel, "t > 10"
-    )
+    assert kept(compact, "year(date.astype(str)) > 2020") == kept(panel, "t > 10")
 
 
 def test_a_comparison_beside_an_ampersand_needs_brackets():
