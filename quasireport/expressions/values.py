@@ -89,9 +89,14 @@ def dates(value: Any, order: str | None = None) -> Dates:
     """Text counts as dates only if it cannot be read two ways. A constant gives one date."""
     if isinstance(value, Dates | pd.DatetimeIndex):
         return value if isinstance(value, Dates) else Dates.stored(value)
-    if is_text(value):
-        found = read_dates(_distinct(value).tolist(), order)
-        return found if isinstance(value, str) else found.take(value.codes)
+    if isinstance(value, str):
+        try:
+            return read_dates([value])
+        except ValueError:
+            raise ValueError(f"'{value}' is no date, or can be read two ways. Write a date as 2024-01-31") from None
+    if is_text(value) or (is_column(value) and pd.isna(value).all()):  # an empty column is read as numbers
+        value = pd.Categorical(value)
+        return read_dates(_distinct(value).tolist(), order).take(value.codes)
     raise ValueError(
         "a date such as '2024-01-31' is needed, not a number. If these are a spreadsheet's serial numbers, format the "
         "cells as dates and save it again. For numbers such as 20240131, write date.astype(str)"

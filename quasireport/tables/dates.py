@@ -24,7 +24,6 @@ _TIME = (
     r"(?:^|[ t,:_日])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?P<zone>z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
-_NO_DAY = datetime.date(1970, 1, 1)
 
 
 class Dates(NamedTuple):
@@ -60,21 +59,35 @@ def read_dates(texts: list[str], order: str | None = None, *, for_sorting: bool 
     seconds, offsets = _times_of_day(cells)
     # A long series of time stamps has few distinct days, and each is read once.
     codes, written = pd.factorize(pc.replace_substring_regex(cells, _TIME, " ").to_numpy(zero_copy_only=False))
-    days = [_fields(day) for day in written]
-    dated = any(days) or bool(np.isnan(seconds).any())
-    readings: dict[str, list[Any]] = {
-        way: _days(days, way) if dated else [_NO_DAY] * len(days) for way in ([order] if order else DATE_ORDERS)
-    }
-    valid = {way: np.array(found, "datetime64[us]") for way, found in readings.items() if None not in found}
-    if not valid:
-        best = min(readings.values(), key=lambda found: found.count(None))
-        wanted = f"the order {order}. Pass another --date-order, or write" if order else "the form of the others. Write"
-        stray = texts[np.argmax(codes == best.index(None))]
-        raise ValueError(f"'{stray}' is not a number or a date in {wanted} dates as 2024-01-31")
     if (zoned := ~np.isnan(offsets)).any() and not zoned.all():
         raise ValueError(f"'{texts[zoned.argmax()]}' has a time zone and '{texts[zoned.argmin()]}' has none")
+    dated = not texts or any(day.strip() for day in written) or bool(np.isnan(seconds).any())
+    days = _standard_days(written) if dated else np.zeros(len(written), "datetime64[us]")
+    if days is None:
+        examples = [texts[row] for row in np.unique(codes, return_index=True)[1]]
+        days, order = _calendar_days([*map(_fields, written)], examples, order, for_sorting)
+    clock = pd.DatetimeIndex(days[codes] + np.nan_to_num(seconds * 1e6).round().astype("timedelta64[us]"))
+    return Dates(clock, clock - np.nan_to_num(offsets).astype("timedelta64[m]"), bool(zoned.any()), order, dated)
+
+
+def _standard_days(written: Any) -> Any:
+    """Most dates are written as 2024-01-31, which NumPy reads quickly. None for any other form."""
+    with suppress(ValueError):
+        if all(re.fullmatch(r"\d{4}-\d\d-\d\d ?", day) for day in written):
+            return np.array([day.strip() for day in written], "datetime64[us]")
+    return None
+
+
+def _calendar_days(days: list[list[str]], texts: list[str], order: str | None, for_sorting: bool) -> tuple[Any, Any]:
+    """The days under the one order that suits all of them, and that order if no other does."""
+    readings = {way: _days(days, way) for way in ([order] if order else DATE_ORDERS)}
+    valid = {way: np.array(found, "datetime64[us]") for way, found in readings.items() if None not in found}
+    if not valid:
+        stray = texts[min(readings.values(), key=lambda found: found.count(None)).index(None)]
+        wanted = f"the order {order}. Pass another --date-order, or write" if order else "the form of the others. Write"
+        raise ValueError(f"'{stray}' is not a number or a date in {wanted} dates as 2024-01-31")
     # 13/02/24 could be in 2013, but that is likely only if it brings the dates much closer together.
-    if len(valid) > 1 and "ymd" in valid and days:
+    if len(valid) > 1 and "ymd" in valid:
         numeric = all(map(str.isdecimal, days[0]))
         if not (numeric and 2 * np.ptp(valid["ymd"]) < np.ptp(next(iter(valid.values())))):
             del valid["ymd"]
@@ -84,12 +97,10 @@ def read_dates(texts: list[str], order: str | None = None, *, for_sorting: bool 
     for other in others:
         if (differs := first != other).any() and not (for_sorting and (first.argsort() == other.argsort()).all()):
             raise ValueError(
-                f"in '{texts[differs[codes].argmax()]}', day and month are unclear. Pass --date-order dmy if the day "
-                "comes first, mdy if the month does, or ymd (date_order= in Python)"
+                f"in '{texts[differs.argmax()]}', day and month are unclear. Pass --date-order dmy if the day comes "
+                "first, mdy if the month does, or ymd (date_order= in Python)"
             )
-    clock = pd.DatetimeIndex(first[codes] + np.nan_to_num(seconds * 1e6).round().astype("timedelta64[us]"))
-    instants = clock - np.nan_to_num(offsets).astype("timedelta64[m]")
-    return Dates(clock, instants, bool(zoned.any()), None if others else next(iter(valid)), dated)
+    return first, None if others else next(iter(valid))
 
 
 def months_or_numbers(values: Any) -> Any:
@@ -161,7 +172,7 @@ def _parts(fields: list[str], order: str) -> tuple[str, int, int] | None:
 
 def _lack_years(days: list[list[str]], as_months: Any) -> bool:
     """Whether cells such as Jan-19 leave fewer gaps as the days of one year than as months."""
-    if not days or not all(len(fields) == 2 and not re.search(r"\d{4}", " ".join(fields)) for fields in days):
+    if not all(len(fields) == 2 and not re.search(r"\d{4}", " ".join(fields)) for fields in days):
         return False
     years, months = np.divmod(as_months.astype("datetime64[M]").astype(int) + 1970 * 12, 12)
     day = years % 100

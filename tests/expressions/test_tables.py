@@ -71,6 +71,8 @@ def test_dates_in_a_formula_and_the_order_that_the_model_remembers(tmp_path):
     for predictor in (model, reloaded(model, tmp_path)):
         np.testing.assert_allclose(predictor.predict(new).prediction[:3], [272.95, 318.96, 320.45], atol=0.005)
     assert qr.validate(model, new, where="month(date) == 10").rows_used == len(new)
+    assert model.predict(new[:0]).empty
+    assert set(model.predict(new.assign(date=np.nan, temp=5)).flag) == {"missing value: years(date)"}
     swapped = table("dayfirst-new.csv", date_order="mdy")
     as_iso = new.assign(date=pd.to_datetime(new.date, format="%m/%d/%Y").astype(str))
     np.testing.assert_allclose(model.predict(swapped).prediction, model.predict(as_iso).prediction)
@@ -88,7 +90,9 @@ def test_the_analyst_settles_dates_that_read_two_ways(panel):
         qr.fit("y ~ days(date)", data)
     assert kept(data, "month(date) == 2", date_order="dmy") == [1, 13, 25, 37, 49]
     assert kept(data, "date in ['2019-01-02', '2020-01-01', '2021-01-03']", date_order="mdy") == [1, 12, 26]
-    model = qr.fit("y ~ I(date - min(date))", data, date_order="dmy")
+    with pytest.raises(qr.InputError, match="Write a date as 2024-01-31"):
+        kept(data, "date > '01/02/2020'", date_order="dmy")
+    model = qr.fit("y ~ I(days(date) - days(min(date)))", data, date_order="dmy")
     slope, intercept = np.polyfit((months - months[0]).days, data.y, 1)
     assert model.predict({"date": ["01/02/2019"]}).prediction[0] == pytest.approx(intercept + 31 * slope)
 
