@@ -1,18 +1,14 @@
 """The document of a comparison: the formulas side by side, and then the whole review of the winner."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from quasireport.errors import InputError
 from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.options import ReportOptions, takes
 from quasireport.ranking import FormulaComparison
 from quasireport.report.document import Report
-
-if TYPE_CHECKING:
-    from quasireport.report.content.tree import Document
 
 
 class ComparisonReport(Report):
@@ -46,14 +42,11 @@ class ComparisonReport(Report):
         review = sections_of(self.evidence, self.options, self.comparison)
         return review | {"ranking": RankingSection(review["decision"], self.comparison, self._held_out)}
 
-    @cached_property
-    def _document(self) -> "Document":
-        from quasireport.report.content.sections import document_of
-
-        review = document_of(self._content)
-        ranking, side_by_side = self._content["ranking"].sections(self._content)
-        opening = int(review.sections[0].key == "decision")
-        return replace(review, sections=[ranking, *review.sections[:opening], side_by_side, *review.sections[opening:]])
+    @property
+    def _section_keys(self) -> Sequence[str]:
+        review = self.options.sections
+        opening = int(review[0] == "decision")
+        return ["ranking", *review[:opening], "side_by_side", *review[opening:]]
 
     def json(self, **extra: Any) -> str:
         return super().json(**self.comparison.record(self._held_out), **extra)

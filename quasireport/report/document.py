@@ -59,9 +59,13 @@ class Report(Writable):
 
     @cached_property
     def _document(self) -> "Document":
-        from quasireport.report.content.sections import document_of
+        from quasireport.report.content.builder import document_of
 
-        return document_of(self._content)
+        return document_of(self._content, self._section_keys)
+
+    @property
+    def _section_keys(self) -> Sequence[str]:
+        return self.options.sections
 
     @cached_property
     def figures(self) -> Mapping[str, "Figure"]:

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.evidence import assess
-from quasireport.language import Language, Text
+from quasireport.language import Language
 from quasireport.models.model import Model
-from quasireport.report.content.builder import build_blocks
+from quasireport.report.content.builder import document_of
 from quasireport.report.content.figures import degrees
 from quasireport.report.content.sections import sections_of
-from quasireport.report.content.tree import DocumentSection
 from quasireport.report.options import parse_options
 from quasireport.report.plots.plot import side_by_side
 from quasireport.report.writers import html
@@ -22,8 +21,7 @@ if TYPE_CHECKING:
 def summary_html(subject: Contest | Model) -> str:
     """The equation, with the front of a contest or the coefficients of a model."""
     content = sections_of(assess(subject, quick=True), parse_options())
-    section = DocumentSection("notebook", Text(), build_blocks("notebook.j2", content))
-    return html.write(content["cover"].document([section], content), "notebook.html.j2").decode()
+    return html.write(document_of(content, ["notebook"], folder=""), "notebook.html.j2").decode()
 
 
 def degrees_figure(comparison: DegreeComparison, lang: str = "en") -> "Figure":

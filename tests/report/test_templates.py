@@ -88,15 +88,8 @@ def test_one_macro_can_be_replaced_alone(styled):
     assert "<hr title='columns'>" in page and "<table" not in page and '<dl class="facts">' in page
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        "{{ document.title }}{% for section in document.sections %}{{ write(section.blocks) }}{% endfor %}",
-        "{% import 'macros/html.j2' as m %}{{ cover.title }}"
-        "{% for key, title in cover.sections %}{% include 'sections/' ~ key ~ '.j2' %}{% endfor %}",
-    ],
-)
-def test_the_frame_can_be_replaced(styled, frame):
+def test_the_frame_can_be_replaced(styled):
+    frame = "{{ document.title }}{% for section in document.sections %}{{ write(section.blocks) }}{% endfor %}"
     page = styled({"document.html.j2": frame}, title="Ours").html()
     assert page.startswith("Ours") and "<figcaption>Table 1." in page
 

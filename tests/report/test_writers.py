@@ -37,7 +37,7 @@ def plot(key, low=1, high=100):
 
 
 def document(*sections):
-    words = {"title": text("Memo"), "short_title": "Memo", "byline": text("Today")}
+    words = {"title": text("Memo"), "byline": text("Today")}
     return Document(**words, t=t, paper="a4", date=datetime.date(2030, 1, 31), sections=sections)
 
 

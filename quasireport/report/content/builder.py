@@ -1,7 +1,8 @@
-"""Running a section's template, whose calls on `m` build its blocks."""
+"""A document from its sections' templates, whose calls on `m` build their blocks."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -11,19 +12,50 @@ from markupsafe import Markup
 from quasireport.language import Language, Text, join, link, see
 from quasireport.report.content.blocks import Block, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.mathematics import Equation
+from quasireport.report.content.names import Names
+from quasireport.report.content.tree import Document, DocumentSection, Layout
+from quasireport.report.options import DocumentSettings
 from quasireport.report.templating import environment, naming_faults
+from quasireport.sample import Sample
 
 # A template can only return a string, so each block or value stands in it as its position in a list.
 _PLACE = re.compile("\0([0-9]+)\0")
+_LAYOUTS: dict[str, Layout] = {
+    "decision": "one_page",
+    **dict.fromkeys(("data", "reference", "reproduction"), "appendix"),
+}
+_TITLES = ("section", "ranking.section", "monitoring.section")
 
 
-def build_blocks(template: str, variables: Mapping[str, Any]) -> list[Block]:
-    """The blocks of one template, such as 'sections/data.j2'. The `variables` include `t` and `options`."""
-    t, folder = variables["t"], variables["options"].templates
-    m = BlockBuilder(t)
-    templates = environment(folder, t, m.value, {**variables, "m": m, "link": link, "see": see})
-    with naming_faults(folder):
-        return m.blocks(templates.get_template(template).render())
+def cover_of(t: Language, options: DocumentSettings, sample: Sample, title_key: str) -> Document:
+    """A document that has no sections yet."""
+    data = t("cover.data", file=sample.reading.name) if sample.reading else ""
+    return Document(
+        title=join([options.title or t(title_key, response=str(Names(sample, t)(sample.response.name)))]),
+        byline=join([options.author or "", t.show(options.date), data], " · "),
+        purpose=join([options.purpose or ""]),
+        author=options.author or "",
+        t=t,
+        paper=options.paper,
+        date=options.date,
+        templates=options.templates,
+    )
+
+
+def document_of(variables: Mapping[str, Any], keys: Iterable[str], folder: str = "sections/") -> Document:
+    """The `cover` among the variables, with a section from each of these templates."""
+    cover, sections = variables["cover"], []
+    t = cover.t
+    for key in keys:
+        m = BlockBuilder(t)
+        templates = environment(cover.templates, t, m.value, {**variables, "m": m, "link": link, "see": see})
+        with naming_faults(cover.templates):
+            blocks = m.blocks(templates.get_template(f"{folder}{key}.j2").render())
+        # A section of the analyst's own is titled after its file, unless the locale has a title for it.
+        titles = (t(name) for group in _TITLES if (name := f"{group}.{key}") in t)
+        title = next(titles, join([key.replace("_", " ").capitalize()]))
+        sections.append(DocumentSection(key, title, blocks, _LAYOUTS.get(key, "flowing")))
+    return replace(cover, sections=sections, variables=variables)
 
 
 class BlockBuilder:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from quasireport.comparison import CRITERIA, Comparison
+from quasireport.contest import Contest
 from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
 from quasireport.evidence import Winner
@@ -15,7 +16,7 @@ from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import degrees
 from quasireport.report.content.model_tables import Column, figure_columns, models_table, weight_columns
-from quasireport.report.content.study import Section, available
+from quasireport.report.content.study import Section, available, of_contest
 
 _MOST_COLUMNS = 6
 
@@ -151,10 +152,8 @@ class ComparisonSection(Section):
         ]
         return models_table("challengers", t("comparison.challengers"), columns, None, 0)
 
-    @property
-    def front(self) -> TableBlock | None:
-        if self.contest is None:
-            return None
+    @of_contest
+    def front(self, contest: Contest) -> TableBlock:
         t, study, front = self.t, self.study, self.study.front
         compared, place = Comparison.numbered(front.models), self._place(front.models)
         changes = map(study.changes, (front.linear, *front.models), front.models)

@@ -31,15 +31,9 @@ class DecisionSection(Section):
     def verdict(self) -> Callout:
         t, verdict = self.t, self.evidence.verdict
         rough = verdict != "do_not_use" and self._is_rough
-        key = (
-            verdict
-            if verdict != "passed"
-            else "untested"
-            if not self.study.validation
-            else "rough"
-            if rough
-            else verdict
-        )
+        key: str = verdict
+        if verdict == "passed":
+            key = "untested" if not self.study.validation else "rough" if rough else key
         title = t(f"decision.verdict.{key}", n=len(Findings(self.study).reservations))
         validation = self.evidence.validation
         accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)
@@ -88,26 +82,22 @@ class DecisionSection(Section):
     @property
     def origin(self) -> Text:
         """Where the model comes from, in words that need no knowledge of the method."""
-        t, sample, choice = self.t, self.model.sample, self.model.choice
-        rule = choice.rule.name if choice else "formula"
+        t, sample = self.t, self.model.sample
+        rows = "origin.rows" if sample.size == sample.rows_read else "origin.rows_of"
         return t.sentences(
-            t(f"origin.{rule}"),
+            t(f"origin.{self.study.rule}"),
             self.study.link.family,
-            t(
-                "origin.rows" if sample.size == sample.rows_read else "origin.rows_of",
-                n=sample.size,
-                total=sample.rows_read,
-            ),
+            t(rows, n=sample.size, total=sample.rows_read),
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
             t("origin.robust") if self.model.robust else None,
             self.override,
-            see("section:comparison") if choice else None,
+            see("section:comparison") if self.model.choice else None,
         )
 
     @property
     def override(self) -> Text:
         t, reason = self.t, self.study.options.override_reason
-        picked = self.model.choice is not None and self.model.choice.rule.name == "analyst" and self.study.by_rule
+        picked = self.study.rule == "analyst" and self.study.by_rule
         return t.sentences(
             t("override.other") if picked else None,
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
@@ -206,7 +196,7 @@ class DecisionSection(Section):
     def dropped(self) -> Text | None:
         kept = {entry.variable for entry in self.evidence.associations}
         dropped = self.names.list(name for name in self.study.sample.predictors if name not in kept)
-        by_rule = self.model.choice is not None and self.model.choice.rule.name != "analyst"
+        by_rule = self.study.rule not in ("analyst", "formula")
         return self.t.sentences(
             None if kept else self.t("effect.no_predictor"),
             self.t("effect.dropped" if by_rule else "rule.dropped", names=dropped) if dropped else None,
@@ -225,15 +215,10 @@ class DecisionSection(Section):
         ranked = [columns[entry.variable] for entry in self.evidence.associations if entry.variable in columns]
         ranked = [column for column in ranked if two_values(self.model, column.name) is None]
         words = AssociationWords(self.study)
-        ranges = [
-            t(
-                "decision.range",
-                name=self.names.brief(c.name),
-                low=words.value(c.name, c.low),
-                high=words.value(c.name, c.high),
-            )
-            for c in ranked[:_RANGES]
-        ]
+        ranges = []
+        for column in ranked[:_RANGES]:
+            low, high = (words.value(column.name, end) for end in (column.low, column.high))
+            ranges.append(t("decision.range", name=self.names.brief(column.name), low=low, high=high))
         covered = t("decision.covered", ranges=t.list(ranges)) if ranges else None
         return [Callout("note", t("decision.beyond"), t.sentences(covered, t("decision.stay"), see("table:columns")))]
 

@@ -3,6 +3,7 @@
 import math
 from functools import cached_property
 
+from quasireport.arrays import Floats
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
 from quasireport.language import Number, Text, fixed, lines, p_value, percent, significant
 from quasireport.report.content.associations import AssociationWords
@@ -63,12 +64,10 @@ class DiagnosticsSection(Section):
         found = self.evidence.diagnostics.inflation
         if len(found) < 3:  # two predictors share one value, which the checks give
             return None
-        rows: list[list[Cell]] = [[self.names.entry(e.variable), e.columns, significant(e.vif)] for e in found]
-        header = self.headers("predictor", "coefficients", "vif")
-        if not (blocks := any(entry.columns > 1 for entry in found)):
-            rows, header = [row[::2] for row in rows], header[::2]
-        note = self.t("diagnostics.gvif") if blocks else None
-        return TableBlock("inflation", self.t("diagnostics.inflation"), header, rows, note)
+        blocks = any(entry.columns > 1 for entry in found)
+        rows = [(self.names.entry(e.variable), e.columns if blocks else None, significant(e.vif)) for e in found]
+        header, note = ("predictor", "coefficients", "vif"), self.t("diagnostics.gvif") if blocks else None
+        return self.tabulated("inflation", "diagnostics.inflation", header, rows, note, optional=["coefficients"])
 
     @property
     def influence(self) -> Text:
@@ -110,13 +109,22 @@ class DiagnosticsSection(Section):
     def decisive_figure(self) -> FigureBlock | None:
         return curves.decisive_figure(self.study)
 
-    def _row(self, row: int) -> Cell:
-        name = self.study.row_names(row)
-        return f"{row}: {name.removesuffix(f' ({row})')}" if name else str(row)
+    def _row(self, row: int) -> list[Cell]:
+        """Its name, its response and its prediction."""
+        name, at = self.study.row_names(row), self.model.sample.rows.searchsorted(row)
+        return [
+            f"{row}: {name.removesuffix(f' ({row})')}" if name else str(row),
+            significant(self.model.sample.observed[at], 4, trim=True),
+            significant(self._predictions[at], 4),
+        ]
+
+    @cached_property
+    def _predictions(self) -> Floats:
+        return self.model.fitted_means
 
     @property
     def named_rows(self) -> TableBlock:
-        sample, model, named = self.study.sample, self.model, self.study.named_rows
+        sample, named = self.study.sample, self.study.named_rows
         concerned = [name for finding in self.evidence.findings if finding.rows for name in finding.variables]
         ranked = dict.fromkeys(
             [*concerned, *(entry.variable for entry in self.evidence.associations), *sample.predictors]
@@ -133,14 +141,8 @@ class DiagnosticsSection(Section):
                 break
             columns[name] = cells
         shown = [name for name in sample.predictors if name in columns]
-        rows: list[list[Cell]] = []
-        for index, (row, at) in enumerate(zip(named, places, strict=True)):
-            cells = [columns[name][index] for name in shown]
-            fitted = float(
-                found.mean[at] if (found := model.fit.solution) else sample.response.original(model.fitted[[at]])[0]
-            )
-            rows.append([self._row(row), significant(sample.observed[at], 4, trim=True), significant(fitted), *cells])
-        header = [*self.headers("row", "observed", "fitted"), *map(self.names.brief, shown)]
+        rows = [[*self._row(row), *(columns[name][index] for name in shown)] for index, row in enumerate(named)]
+        header = self.headers("row", "observed", "fitted", *map(self.names.brief, shown))
         note = self.t("influence.named_some") if len(shown) < len(sample.predictors) else None
         return TableBlock("named-rows", self.t("influence.named"), header, rows, note)
 
@@ -149,18 +151,12 @@ class DiagnosticsSection(Section):
         if not (refits := self.evidence.without_rows):
             return None
         t, words = self.t, AssociationWords(self.study)
-        rows: list[list[Cell]] = [
-            [
-                self.names.brief(entry.variable),
-                t("common.interval", low=ends["start"], high=ends["end"]),
-                *(
-                    significant(c.estimate)
-                    for c in (entry.typical.change, *(r.changes[entry.variable] for r in refits))
-                ),
-            ]
-            for entry in self.evidence.associations[:_MOST_PREDICTORS]
-            if entry.typical and (ends := words.ends(entry.variable, entry.typical))
-        ]
+        rows: list[list[Cell]] = []
+        for entry in self.evidence.associations[:_MOST_PREDICTORS]:
+            if entry.typical and (ends := words.ends(entry.variable, entry.typical)):
+                changes = [entry.typical.change, *(refit.changes[entry.variable] for refit in refits)]
+                between = t("common.interval", low=ends["start"], high=ends["end"])
+                rows.append([self.names.brief(entry.variable), between, *(significant(c.estimate) for c in changes)])
         header = [*self.headers("predictor", "between"), words.heading("all_rows")]
         header += [t("plot.without", **self.study.rows(refit.rows, 2)) for refit in refits]
         return TableBlock("without-rows", t("influence.without"), header, rows, sortable=False)
@@ -173,26 +169,11 @@ class DiagnosticsSection(Section):
     def notable(self) -> TableBlock | None:
         if not (found := self.study.influence):
             return None
-        points, sample = found.notable, self.model.sample
-        observed = sample.observed[sample.rows.searchsorted(points.rows)]
-        rows: list[list[Cell]] = [
-            [
-                self._row(row),
-                significant(y, 4, trim=True),
-                significant(fitted, 4),
-                fixed(studentised, 2),
-                significant(leverage),
-                significant(distance, 4 if distance > 100 else 3),
-            ]
-            for row, y, fitted, studentised, leverage, distance in zip(
-                points.rows,
-                observed,
-                sample.response.original(points.fitted),
-                points.studentised,
-                points.leverage,
-                points.cooks_distance,
-                strict=True,
-            )
+        points = found.notable
+        measures = zip(points.rows, points.studentised, points.leverage, points.cooks_distance, strict=True)
+        rows = [
+            [*self._row(row), fixed(residual, 2), significant(leverage), significant(cook, 4 if cook > 100 else 3)]
+            for row, residual, leverage, cook in measures
         ]
         limits = {"residual": found.outlier_limit, "leverage": found.leverage_limit, "distance": found.cooks_limit}
         header = self.headers("row", "observed", "fitted", "studentised", "leverage", "cook")

@@ -21,12 +21,12 @@ from quasireport.language import (
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.reference import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
-from quasireport.report.content.builder import build_blocks
-from quasireport.report.content.cover import Cover
+from quasireport.report.content.builder import cover_of, document_of
 from quasireport.report.content.figures.actual import actual_figure
 from quasireport.report.content.names import Names
 from quasireport.report.content.script import command_line
-from quasireport.report.content.tree import Document, DocumentSection
+from quasireport.report.content.study import Worded
+from quasireport.report.content.tree import Document
 from quasireport.report.options import DocumentSettings
 from quasireport.version import __version__
 
@@ -34,21 +34,16 @@ _SECTIONS = ("promise", "changes", "new_rows")
 _MOST_LEVELS = 12
 
 
-class MonitoringContent:
+class MonitoringContent(Worded):
     def __init__(self, validation: ExternalValidation, options: DocumentSettings) -> None:
         self._found, self._reference, self._sample = validation, validation.reference, validation.sample
         self.t, self._options = Language(options.lang, options.templates), options
         self._names, self._response = Names(self._sample, self.t), self._sample.response.name
-        self._cover = Cover(self.t, options, self._sample, "monitoring.cover")
+        self._cover = cover_of(self.t, options, self._sample, "monitoring.cover")
 
     def document(self) -> Document:
-        t = self.t
-        variables = {"t": t, "options": self._options, "monitoring": self}
-        sections = [
-            DocumentSection(key, t(f"monitoring.section.{key}"), build_blocks(f"monitoring/{key}.j2", variables))
-            for key in _SECTIONS
-        ]
-        return self._cover.document(sections, variables)
+        variables = {"t": self.t, "options": self._options, "cover": self._cover, "monitoring": self}
+        return document_of(variables, _SECTIONS, "monitoring/")
 
     @property
     def verdict(self) -> Callout:
@@ -96,20 +91,14 @@ class MonitoringContent:
             )
             if not math.isnan(actual.value):
                 rows.append([t(f"monitoring.figure.{key}"), promised, actual, *outcome])
-        header = [
-            t("column.criterion"),
-            t("monitoring.promise"),
-            t("monitoring.new"),
-            t("column.p"),
-            t("column.verdict"),
-        ]
+        header = ("criterion", "monitoring.promise", "monitoring.new", "p", "verdict")
         note = t.sentences(
             t("monitoring.from_held_out" if reference.held_out else "monitoring.from_fit"),
             t("monitoring.tested"),
             t("monitoring.on_scale") if self._sample.response.transformed or self._sample.weights_name else None,
             t("monitoring.robust") if reference.robust else None,
         )
-        return TableBlock("promise", t("monitoring.section.promise"), header, rows, note, sortable=False)
+        return self.tabulated("promise", "monitoring.section.promise", header, rows, note, sortable=False)
 
     @property
     def figure(self) -> FigureBlock:
@@ -148,10 +137,9 @@ class MonitoringContent:
             signed, refit, *ends = estimates(entry.signed, entry.refit, entry.lower, entry.upper)
             changed = None if math.isnan(entry.p) else self._yes(entry.changed)
             rows.append([self._term(entry.variable, entry.level), signed, refit, Interval(*ends), changed])
-        header = [
-            t("column.predictor"),
-            *(t(f"monitoring.refit.{key}") for key in ("signed", "new", "interval", "changed")),
-        ]
+        header = self.headers(
+            "predictor", *(f"monitoring.refit.{key}" for key in ("signed", "new", "interval", "changed"))
+        )
         response, linked = self._sample.response, self._reference.predictor.likelihood
         scale = code(self._reference.predictor.formula.partition("~")[0].strip())
         note = t.sentences(
@@ -187,8 +175,9 @@ class MonitoringContent:
             reason, _, column = flag.partition(": ")
             key = "monitoring.removed." + ("domain" if reason.startswith("outside") else reason.replace(" ", "_"))
             rows.append([join([t(key), column], ": "), count])
-        header = [t("column.reason"), t("column.rows")]
-        return TableBlock("removed", t("monitoring.removed.title"), header, rows, t("monitoring.removed.note"))
+        return self.tabulated(
+            "removed", "monitoring.removed.title", ("reason", "rows"), rows, t("monitoring.removed.note")
+        )
 
     @property
     def command(self) -> str | None:

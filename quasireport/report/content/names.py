@@ -1,8 +1,11 @@
-"""How columns are named in sentences, tables, equations and plots."""
+"""How columns and rows are named in sentences, tables, equations and plots."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
+
+import pandas as pd
 
 from quasireport.language import Language, Text, join, name, printable
 from quasireport.report.content.mathematics import Atom, Math, abbreviation, as_text, indexed
@@ -10,7 +13,7 @@ from quasireport.sample import Sample
 
 # An equation cannot break inside a name, so a longer one is shortened or replaced by a symbol.
 _LONGEST = 22
-_LISTED = 4
+_LONGEST_ROW_NAME, _LISTED = 28, 4
 
 
 class Names:
@@ -83,3 +86,31 @@ def _head(label: str) -> str:
     """'Cement' for 'Cement (component 1)(kg in a m^3 mixture)'."""
     head = re.split(r"[(\[（]", label, maxsplit=1)[0].strip()
     return head if len(label) > _LONGEST and len(head) > 2 else label
+
+
+class RowNames:
+    """Rows are called by `column`, or else by the table's own names, or else by their numbers."""
+
+    def __init__(self, sample: Sample, column: str | None) -> None:
+        self._sample, self._asked = sample, column and sample.table.find(column)
+
+    @cached_property
+    def _names(self) -> pd.Series | None:
+        table = self._sample.table
+        if self._asked:
+            return table.series(self._asked)
+        reasons = ("names", "identifier")
+        found = [table.series(e.column) for reason in reasons for e in self._sample.left_out if e.reason == reason]
+        if pd.api.types.is_string_dtype(table.frame.index):
+            found.append(table.frame.index.to_series())
+        # Free text and the codes of groups are left out too, but name no row.
+        distinct = (names for names in found if names.nunique() >= 0.9 * len(names))
+        return next((x for x in distinct if x[:100].map(str).str.len().median() <= _LONGEST_ROW_NAME), None)
+
+    def __call__(self, row: int) -> str | None:
+        """`row` counts from 1. A name that several rows share is followed by that number."""
+        if self._names is None or pd.isna(value := self._names.iloc[row - 1]) or not str(value).strip():
+            return None
+        text = f"{value:.15g}" if isinstance(value, float) else printable(str(value)).strip().removesuffix(" 00:00:00")
+        shown = text if len(text) <= _LONGEST_ROW_NAME else text[: _LONGEST_ROW_NAME - 1] + "…"
+        return shown if shown == text and (self._names == value).sum() == 1 else f"{shown} ({row})"

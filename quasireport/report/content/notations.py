@@ -6,29 +6,97 @@ Numbers have a decimal point and no grouping in every language.
 
 import json
 import re
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
 
+from quasireport.language import Number
 from quasireport.report.content.mathematics import Atom, Equation, Math, leaves, spelled_out
 
-_ASCII = {"−": "-", "·": "*", "≤": "<=", "≥": ">="}
-_LATEX_SIGNS = {"−": "-", "·": r" \cdot ", "≤": r"\le", "≥": r"\ge"}
 _LATEX_TEXT = str.maketrans(
     {sign: "\\" + sign for sign in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-_LATEX_GROUPS = {
-    "brackets": r"\left({}\right)",
-    "root": r"\sqrt{{{}}}",
-    "power": "{{{}}}^{{{}}}",
-    "index": "{}_{{{}}}",
-    "condition": r"\left[{}{}{}\right]",
-}
 _LATEX_FUNCTIONS = ("ln", "exp", "max", "min", "sin", "cos", "tan", "tanh")
 _SPREADSHEET_FUNCTIONS = (*_LATEX_FUNCTIONS, "abs", "sqrt", "log10")
 _LONGEST_FORMULA, _LONGEST_TEXT = 8192, 255  # Excel's limits
+
+
+class Notation(NamedTuple):
+    """A way to write mathematics on one line. A further language is one more of these."""
+
+    number: Callable[[Number], str]
+    atoms: Mapping[str, Callable[[str], str]]
+    """By the kind of atom. Any other is written as it is."""
+    groups: Mapping[str, str]
+    """A template for the parts of each kind of group, and for the two special cases that `_kind` tells apart."""
+    signs: Mapping[str, str] = {"−": "-", "·": "*", "≤": "<=", "≥": ">="}
+    gap: str = " "
+    """Around an operator and after a comma."""
+
+    def __call__(self, node: Math) -> str:
+        if isinstance(node, Atom):
+            if node.kind in ("operator", "times"):
+                gap = self.gap * (node.kind == "operator")
+                return gap + self.signs.get(node.text, node.text) + gap
+            return self.number(node.number) if node.number else self.atoms.get(node.kind, str)(node.text)
+        parts = [self(part) for part in node.parts]
+        if node.kind == "call":
+            return parts[0] + self.groups["brackets"].format(f",{self.gap}".join(parts[1:]))
+        return "".join(parts) if node.kind in ("row", "sum") else self.groups[_kind(node.kind, parts)].format(*parts)
+
+
+def _kind(kind: str, parts: list[str]) -> str:
+    if kind == "power" and re.fullmatch(r"[0-9.]+", parts[1]):
+        return "plain_power"
+    return "equality" if kind == "condition" and parts[1].strip() == "=" else kind
+
+
+def _printed(number: Number) -> str:
+    """With the digits that the document shows, which are never fewer than those before the point."""
+    value, digits = number.value, number.digits
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _latex_command(command: str) -> Callable[[str], str]:
+    return lambda text: f"\\{command}{{{text.translate(_LATEX_TEXT)}}}"
+
+
+_TEXT = Notation(
+    _printed,
+    {
+        "name": lambda text: text if text.isidentifier() else "`" + re.sub(r"([`\\])", r"\\\1", text) + "`",
+        "text": lambda text: json.dumps(text, ensure_ascii=False),
+    },
+    {"brackets": "({})", "root": "sqrt({})", "power": "{}^({})", "plain_power": "{}^{}", "index": "{}_{}"}
+    | {"condition": "({}{}{})", "equality": "({0} == {2})"},
+)
+_LATEX = Notation(
+    lambda number: re.sub(r"e(.*)", lambda found: rf" \times 10^{{{int(found[1])}}}", _printed(number)),
+    {
+        "name": _latex_command("textit"),
+        "code": _latex_command("texttt"),
+        "text": _latex_command("textrm"),
+        "function": lambda text: f"\\{text}" if text in _LATEX_FUNCTIONS else _latex_command("operatorname")(text),
+    },
+    {"brackets": r"\left({}\right)", "root": r"\sqrt{{{}}}", "index": "{}_{{{}}}"}
+    | dict.fromkeys(("power", "plain_power"), "{{{}}}^{{{}}}")
+    | dict.fromkeys(("condition", "equality"), r"\left[{}{}{}\right]"),
+    signs={"−": "-", "·": r" \cdot ", "≤": r"\le", "≥": r"\ge"},
+)
+_SPREADSHEET = Notation(
+    lambda number: f"{number.value:.15G}",
+    {"function": str.upper, "text": lambda text: text.upper() if text in ("True", "False") else _quoted(text)},
+    # A spreadsheet's = ignores case, and holds the number 6 unequal to the text 6.
+    {**_TEXT.groups, "root": "SQRT({})", "equality": "EXACT({0},{2})"},
+    gap="",
+)
 
 
 class SpreadsheetFormula(NamedTuple):
@@ -44,11 +112,11 @@ class SpreadsheetFormula(NamedTuple):
 
 
 def plain_text(equation: Equation) -> str:
-    return _line(spelled_out(equation.whole), None)
+    return _TEXT(spelled_out(equation.whole))
 
 
 def latex(equation: Equation) -> str:
-    return _latex(spelled_out(equation.whole))
+    return _LATEX(spelled_out(equation.whole))
 
 
 def spreadsheet(equation: Equation) -> SpreadsheetFormula | None:
@@ -67,98 +135,11 @@ def spreadsheet(equation: Equation) -> SpreadsheetFormula | None:
     order = dict.fromkeys([*equation.columns, *names])
     letters = {name: xl_col_to_name(position) for position, name in enumerate(order) if name in names}
     cells = {name: f"{letter}2" for name, letter in letters.items()}
-    formula = _line(right, cells)
+    formula = _SPREADSHEET._replace(atoms={**_SPREADSHEET.atoms, "name": cells.__getitem__})(right)
     if cells:
         headers = ",".join(f"TRIM(${at}$1)={_quoted(re.sub(' +', ' ', name))}" for name, at in letters.items())
         wanted = "; ".join(f"{letter}1 = {name}" for name, letter in letters.items())
         filled = f"IF(COUNTA({','.join(cells.values())})={len(cells)},{formula},NA())"
         formula = f"IF(AND({headers}),{filled},{_quoted(f'#N/A: {wanted}'[:_LONGEST_TEXT])})"
-    result = _line(spelled_out(equation.left), None)
+    result = _TEXT(spelled_out(equation.left))
     return SpreadsheetFormula(f"={formula}", cells, result) if len(formula) < _LONGEST_FORMULA else None
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
-
-
-def _line(node: Math, cells: dict[str, str] | None) -> str:
-    """As plain text, or for a spreadsheet if there are `cells`."""
-    if isinstance(node, Atom):
-        return _plain_atom(node) if cells is None else _spreadsheet_atom(node, cells)
-    parts = [_line(part, cells) for part in node.parts]
-    match node.kind:
-        case "brackets":
-            return f"({parts[0]})"
-        case "root":
-            return f"{'sqrt' if cells is None else 'SQRT'}({parts[0]})"
-        case "power":
-            return f"{parts[0]}^{parts[1]}" if re.fullmatch(r"[0-9.]+", parts[1]) else f"{parts[0]}^({parts[1]})"
-        case "index":
-            return "_".join(parts)
-        case "call":
-            return f"{parts[0]}({(', ' if cells is None else ',').join(parts[1:])})"
-        case "condition" if parts[1] == " = ":
-            return f"({parts[0]} == {parts[2]})"
-        case "condition" if cells is not None and parts[2].startswith('"'):
-            # A spreadsheet's = ignores case, and holds the number 6 unequal to the text 6.
-            return f"EXACT({parts[0]},{parts[2]})"
-        case "condition":
-            return f"({''.join(parts)})"
-    return "".join(parts)
-
-
-def _plain_atom(atom: Atom) -> str:
-    match atom.kind:
-        case "number":
-            return _printed_number(atom)
-        case "name":
-            return atom.text if atom.text.isidentifier() else "`" + re.sub(r"([`\\])", r"\\\1", atom.text) + "`"
-        case "text":
-            return json.dumps(atom.text, ensure_ascii=False)
-        case "operator":
-            return f" {_ASCII.get(atom.text, atom.text)} "
-    return _ASCII.get(atom.text, atom.text)
-
-
-def _spreadsheet_atom(atom: Atom, cells: dict[str, str]) -> str:
-    match atom.kind:
-        case "number" if atom.number:
-            return f"{atom.number.value:.15G}"
-        case "name":
-            return cells[atom.text]
-        case "text":
-            return atom.text.upper() if atom.text in ("True", "False") else _quoted(atom.text)
-    return _ASCII.get(atom.text, atom.text).upper()
-
-
-def _printed_number(atom: Atom) -> str:
-    """With the digits that the document shows, which are never fewer than those before the point."""
-    if atom.number is None:
-        return atom.text
-    value, digits = atom.number.value, atom.number.digits
-    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
-
-
-def _latex(node: Math) -> str:
-    if isinstance(node, Atom):
-        return _latex_atom(node)
-    parts = [_latex(part) for part in node.parts]
-    if node.kind == "call":
-        return rf"{parts[0]}\left({', '.join(parts[1:])}\right)"
-    return "".join(parts) if node.kind in ("row", "sum") else _LATEX_GROUPS[node.kind].format(*parts)
-
-
-def _latex_atom(atom: Atom) -> str:
-    text = atom.text.translate(_LATEX_TEXT)
-    match atom.kind:
-        case "number":
-            mantissa, _, exponent = _printed_number(atom).partition("e")
-            return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
-        case "operator":
-            return f" {_LATEX_SIGNS.get(atom.text, atom.text)} "
-        case "times" | "letter":
-            return _LATEX_SIGNS.get(atom.text, atom.text)
-        case "function":
-            return f"\\{text}" if text in _LATEX_FUNCTIONS else rf"\operatorname{{{text}}}"
-    command = {"name": "textit", "code": "texttt", "text": "textrm"}[atom.kind]
-    return f"\\{command}{{{text}}}"

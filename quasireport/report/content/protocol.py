@@ -1,10 +1,11 @@
 """The data that were used and left out, and what was searched."""
 
+from quasireport.contest import Contest
 from quasireport.curves.transforms import Exponential
 from quasireport.language import Text, as_typed, code, fixed, name, significant, span
 from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
-from quasireport.report.content.study import Section
+from quasireport.report.content.study import Section, of_contest
 from quasireport.search import DEFAULT_BUDGET
 
 _TRANSFORMS_A_TABLE = 9
@@ -33,15 +34,14 @@ class DataSection(Section):
             values[response] = "response", t.list(outcomes)
         values |= {c.name: ("numeric", t.show(span(c.low, c.high))) for c in sample.numeric}
         values |= {factor.name: ("factor", t.list(factor.levels + factor.aliased, 12)) for factor in sample.factors}
-        rows: list[list[Cell]] = [
-            [column, self._shown_as(column), names.unit(column), t(f"data.role.{role}"), span]
-            for column, (role, span) in values.items()
+        shown = {column: self._shown_as(column) for column in values}
+        renamed = any(str(text) != column for column, text in shown.items())
+        rows = [
+            (column, shown[column] if renamed else None, names.unit(column) or None, t(f"data.role.{role}"), listed)
+            for column, (role, listed) in values.items()
         ]
-        header = self.headers("column", "shown_as", "unit", "role", "values")
-        needed = [True, any(str(row[1]) != row[0] for row in rows), any(row[2] for row in rows), True, True]
-        rows = [[cell for cell, keep in zip(row, needed, strict=True) if keep] for row in rows]
-        header = [text for text, keep in zip(header, needed, strict=True) if keep]
-        return TableBlock("columns", t("data.columns"), header, rows, sortable=False)
+        header = ("column", "shown_as", "unit", "role", "values")
+        return self.tabulated("columns", "data.columns", header, rows, optional=header[1:3], sortable=False)
 
     def _shown_as(self, column: str) -> Text:
         """The column's own name stands beside it, and is not repeated."""
@@ -56,7 +56,7 @@ class DataSection(Section):
             for f in sample.factors
             if f.aliased
         ]
-        return TableBlock("left-out", self.t("data.left_out"), self.headers("column", "reason"), rows)
+        return self.tabulated("left-out", "data.left_out", ("column", "reason"), rows)
 
     @property
     def derived(self) -> TableBlock:
@@ -65,8 +65,8 @@ class DataSection(Section):
             [code(column.definition), sample.rows_lost_to(column.name), column.reason or t("data.no_reason")]
             for column in sample.table.preparation.derived
         ]
-        header = [t("column.column"), t("data.rows_lost"), t("data.analysts_reason")]
-        return TableBlock("derived", t("data.derived"), header, rows, t("data.derived_note"), sortable=False)
+        header = ("column", "data.rows_lost", "data.analysts_reason")
+        return self.tabulated("derived", "data.derived", header, rows, t("data.derived_note"), sortable=False)
 
     @property
     def filters(self) -> TableBlock:
@@ -76,9 +76,9 @@ class DataSection(Section):
             for entry in filters
         ]
         undefined = [t("data.undefined", text=code(e.text), count=e.undefined) for e in filters if e.undefined]
-        header = [t("data.filter"), t("data.rows_lost"), t("data.analysts_reason")]
+        header = ("data.filter", "data.rows_lost", "data.analysts_reason")
         note = t.sentences(t("data.filters_note"), *undefined)
-        return TableBlock("filters", t("data.filters"), header, rows, note, sortable=False)
+        return self.tabulated("filters", "data.filters", header, rows, note, sortable=False)
 
     @property
     def removed(self) -> TableBlock:
@@ -86,44 +86,34 @@ class DataSection(Section):
             [e.column, self.t("data.written_na" if e.written_na else f"removed.{e.reason}"), e.count]
             for e in self.study.sample.removed
         ]
-        header = self.headers("column", "reason", "rows")
-        return TableBlock("removed", self.t("data.removed"), header, rows, self.t("data.removed_note"))
+        return self.tabulated(
+            "removed", "data.removed", ("column", "reason", "rows"), rows, self.t("data.removed_note")
+        )
 
-    @property
-    def search(self) -> Text | None:
-        if (contest := self.contest) is None:
-            return None
+    @of_contest
+    def search(self, contest: Contest) -> Text:
         t, settings, choice = self.t, contest.procedures, self.model.choice
+        front, terms = self.study.front, len(contest.candidates.terms)
+        proof = {"budget": contest.effort.budget or DEFAULT_BUDGET, "gap": significant(front.r2_gap, 2)}
         return t.sentences(
-            t(
-                "search.size",
-                catalogue=settings.catalogue.name,
-                terms=len(contest.candidates.terms),
-                models=contest.models,
-            ),
+            t("search.size", catalogue=settings.catalogue.name, terms=terms, models=contest.models),
             t("search.screened", ceiling=as_typed(settings.screen)) if settings.screen is not None else None,
             t("search.kept", names=self.names.list(sorted(settings.keep))) if settings.keep else None,
-            t(
-                "search.proven" if self.study.front.exact else "search.unproven",
-                budget=contest.effort.budget or DEFAULT_BUDGET,
-                gap=significant(self.study.front.r2_gap, 2),
-            ),
+            t("search.proven" if front.exact else "search.unproven", **proof),
             t("search.choice_unproven", gap=significant(choice.r2_gap, 2)) if choice and not choice.exact else None,
             t("search.second_terms") if choice and choice.second_terms else None,
         )
 
-    @property
-    def candidates(self) -> list[TableBlock]:
+    @of_contest
+    def candidates(self, contest: Contest) -> list[TableBlock]:
         """The nonlinearity of every admissible term, in as many tables as keep the columns readable."""
-        if self.contest is None:
-            return []
-        t, found = self.t, self.contest.candidates
+        t, found = self.t, contest.candidates
         terms = [*found.terms, *(entry.term for entry in found.exclusions if entry.term)]
         values = {(term.variable, term.name): term.nonlinearity for term in terms if term.curved}
         rates = {term.name: term.transform.rate for term in terms if isinstance(term.transform, Exponential)}
-        catalogue = [transform.name for transform in self.contest.procedures.catalogue.transforms]
-        offered = dict.fromkeys([*catalogue, *(transform for _, transform in values)])
-        transforms = [transform for transform in offered if any(key[1] == transform for key in values)]
+        curved = dict.fromkeys(transform for _, transform in values)
+        listed = [transform.name for transform in contest.procedures.catalogue.transforms if transform.name in curved]
+        transforms = [*dict.fromkeys([*listed, *curved])]
         scaled = sorted((f for f in transforms if f in rates), key=rates.__getitem__)
         tables: list[TableBlock] = []
         for family in ([f for f in transforms if f not in scaled], scaled):
@@ -142,13 +132,11 @@ class DataSection(Section):
                 tables.append(TableBlock(f"candidates-{len(tables) + 1}", title, header, rows, note))
         return tables
 
-    @property
-    def exclusions(self) -> TableBlock | None:
+    @of_contest
+    def exclusions(self, contest: Contest) -> TableBlock:
         """Predictors that lose the same transforms for the same reason share a row."""
-        if self.contest is None:
-            return None
         lost: dict[tuple[str, str], list[str]] = {}
-        for entry in self.contest.candidates.exclusions:
+        for entry in contest.candidates.exclusions:
             lost.setdefault((entry.variable, entry.reason), []).append(entry.transform.name)
         shared: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         for (variable, reason), transforms in lost.items():
@@ -164,4 +152,4 @@ class DataSection(Section):
             ]
             for (reason, transforms), variables in shared.items()
         ]
-        return TableBlock("exclusions", t("search.exclusions"), self.headers("predictor", "transform", "reason"), rows)
+        return self.tabulated("exclusions", "search.exclusions", ("predictor", "transform", "reason"), rows)

@@ -12,12 +12,10 @@ from quasireport.evidence import Score, Unavailable
 from quasireport.language import Text, code, fixed, join, p_value, percent, see, significant, with_interval
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
-from quasireport.report.content.builder import build_blocks
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.rivals import rivals_figure
 from quasireport.report.content.model_tables import Column, column, figure_columns, models_table, weight_columns
 from quasireport.report.content.study import Section
-from quasireport.report.content.tree import DocumentSection
 
 # Within this of the best, a model has substantial support (Burnham and Anderson).
 _CLOSE = 2.0
@@ -30,11 +28,6 @@ class RankingSection(Section):
         self._comparison, self._held_out, self._review = comparison, held_out, review
         self._ranking, self._numbers, self._r2 = comparison.ranking, [*comparison.named], comparison.comparable("r2")
         self._criterion = comparison.label(self.t)
-
-    def sections(self, content: dict[str, Any]) -> Iterator[DocumentSection]:
-        for key in ("ranking", "side_by_side"):
-            blocks = build_blocks(f"sections/{key}.j2", content)
-            yield DocumentSection(key, self.t(f"ranking.section.{key}"), blocks)
 
     def _listed(self, numbers: Any) -> Text:
         return self.t.list(map(str, numbers), _LISTED)

@@ -56,8 +56,7 @@ class ReproductionSection(Section):
 
     @property
     def method(self) -> list[Text]:
-        keys = ["contest" if self.contest else "formula", "nonlinearity", "source"]
-        return [self.t(f"method.{key}") for key in keys]
+        return [self.t(f"method.{key}") for key in (self.study.source, "nonlinearity", "source")]
 
     @property
     def notes(self) -> list[Text]:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from functools import cached_property
 
+from quasireport.contest import Contest
 from quasireport.evidence import Rung
 from quasireport.language import Text, fixed, p_value, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.explorer import explorer
 from quasireport.report.content.figures import pareto
-from quasireport.report.content.study import Section
+from quasireport.report.content.study import Section, of_contest
 
 
 class Route(Section):
@@ -32,15 +33,9 @@ class Route(Section):
             proven = {True: "proven", False: "unproven", None: "compared"}[rung.steps[-1].proven]
             gain = rung.gain_over(before) if before else 0
             measure, loss = self.study.link.loss(rung.deviance) if rung.deviance else (measure, significant(rung.mae))
-            rows.append(
-                [
-                    t(f"ladder.stage.{rung.stage}"),
-                    self._decided(rung),
-                    t(f"ladder.{'stepwise' if rung.stage == 'interactions' else proven}") if before else "",
-                    loss,
-                    percent(gain) if abs(gain) > 1e-9 else None,
-                ]
-            )
+            proof = t(f"ladder.{'stepwise' if rung.stage == 'interactions' else proven}") if before else ""
+            removed = percent(gain) if abs(gain) > 1e-9 else None
+            rows.append([t(f"ladder.stage.{rung.stage}"), self._decided(rung), proof, loss, removed])
         header = self.headers("step", "decided", "proof", measure, "error_removed")
         rescaled = any(rung.stage == "scale" and rung.steps[-1].outcome == "changed" for rung in rungs)
         note = t.sentences(
@@ -69,22 +64,21 @@ class Route(Section):
     def outcome(self) -> Text:
         """What the last checks of the procedure decided."""
         t, said = self.t, []
-        for step in self.model.choice.trace if self.model.choice else ():
+        trace = self.model.choice.trace if self.model.choice else ()
+        for step in trace:
             if step.stage == "check":
                 said.append(t(f"ladder.{step.outcome}"))
             elif step.stage == "errors" and step.outcome != "nonrobust":
                 said.append(t("ladder.errors", kind=step.outcome, p=p_value(step.value)))
-        checked = self.model.choice and any(step.stage == "check" for step in self.model.choice.trace)
+        checked = any(step.stage == "check" for step in trace)
         straight = self.evidence.ladder and not (self.model.nonlinearity or self.model.interactions or checked)
         return t.sentences(t("ladder.no_clear_gain") if straight and not self.model.response_transform else None, *said)
 
-    @property
-    def standing(self) -> Text | None:
+    @of_contest
+    def standing(self, contest: Contest) -> Text:
         """Against the front."""
-        if self.contest is None:
-            return None
         t, study, own = self.t, self.study, self.study.contestant
-        if self.contest.models == 1:
+        if contest.models == 1:
             return t("rule.no_rivals")
         best, on_front = study.front.models[-1], own.formula in (model.formula for model in study.front.models)
         place = "on" if on_front else "above" if own.centred_r2 > best.r2 else "below"
@@ -94,7 +88,7 @@ class Route(Section):
             "nonlinearity": fixed(own.nonlinearity, 3),
         }
         return t.sentences(
-            t("rule.contest", n=self.contest.models),
+            t("rule.contest", n=contest.models),
             t(f"standing.{place}", **figures),
             t("standing.search_weights") if self.model.robust else None,
             t("rule.transformed", response=study.response) if study.sample.response.transformed else None,

@@ -4,9 +4,8 @@ from typing import Any
 
 from quasireport.evidence import Evidence
 from quasireport.ranking import FormulaComparison
-from quasireport.report.content.builder import build_blocks
+from quasireport.report.content.builder import cover_of
 from quasireport.report.content.comparison import ComparisonSection
-from quasireport.report.content.cover import Cover
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
@@ -14,17 +13,9 @@ from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
 from quasireport.report.content.route import Route
 from quasireport.report.content.study import StudyResults
-from quasireport.report.content.tree import Document, DocumentSection, Layout
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
 from quasireport.report.plots.plot import Plot
-
-_LAYOUTS: dict[str, Layout] = {
-    "decision": "one_page",
-    "data": "appendix",
-    "reference": "appendix",
-    "reproduction": "appendix",
-}
 
 
 def sections_of(
@@ -32,8 +23,8 @@ def sections_of(
 ) -> dict[str, Any]:
     """With a `comparison`, the evidence is that on its winner."""
     study = StudyResults(evidence, options)
-    title = "ranking.cover" if comparison else "cover.contest" if study.contest else "cover.formula"
-    cover, decision = Cover(study.t, options, study.sample, title), DecisionSection(study)
+    title = "ranking.cover" if comparison else f"cover.{study.source}"
+    cover, decision = cover_of(study.t, options, study.sample, title), DecisionSection(study)
     return {
         "t": study.t,
         "options": options,
@@ -50,15 +41,6 @@ def sections_of(
         "data": DataSection(study),
         "reproduction": ReproductionSection(study, cover.title, comparison),
     }
-
-
-def document_of(content: dict[str, Any]) -> Document:
-    """The tree that every format walks."""
-    sections = [
-        DocumentSection(key, title, build_blocks(f"sections/{key}.j2", content), _LAYOUTS.get(key, "flowing"))
-        for key, title in content["cover"].sections
-    ]
-    return content["cover"].document(sections, content)
 
 
 def plots_of(content: dict[str, Any]) -> list[Plot]:

@@ -1,8 +1,8 @@
 """The results that a document is about, with what every section needs to word them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
@@ -12,11 +12,11 @@ from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Va
 from quasireport.evidence.results.findings import LISTED_ROWS
 from quasireport.language import Language, Number, Text, as_typed, within
 from quasireport.models.model import Model
+from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.links import LinkWords, reworded_for
 from quasireport.report.content.mathematics import as_text
-from quasireport.report.content.names import Names
-from quasireport.report.content.rows import RowNames
+from quasireport.report.content.names import Names, RowNames
 from quasireport.report.options import DocumentSettings
 
 _Part = TypeVar("_Part")
@@ -31,6 +31,9 @@ class StudyResults:
         self.evidence, self.options = evidence, options
         self.model: Model = evidence.model
         self.contest: Contest | None = evidence.contest
+        self.source = "contest" if self.contest else "formula"
+        """Where the model comes from, as the keys of sentences have it."""
+        self.rule = self.model.choice.rule.name if self.model.choice else "formula"
         self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
         self.t = reworded_for(self.model, self.contest, Language(options.lang, options.templates))
@@ -157,12 +160,40 @@ class StudyResults:
         return self.t.clauses(steps)
 
 
-class Section:
-    """Properties give a block, or None where it does not apply."""
+class Worded:
+    """A part of a document. Its properties give a block, or None where that does not apply."""
 
+    t: Language
+
+    def headers(self, *keys: Text | str) -> list[Text]:
+        """A key without a dot is that of a column."""
+        return [key if isinstance(key, Text) else self.t(key if "." in key else f"column.{key}") for key in keys]
+
+    def tabulated(
+        self,
+        key: str,
+        title: str,
+        header: Sequence[Text | str],
+        rows: Iterable[Sequence[Cell]],
+        note: Text | None = None,
+        optional: Collection[str] = (),
+        **layout: Any,
+    ) -> TableBlock:
+        """The `optional` columns are left out if they hold nothing."""
+        cells = [*rows]
+        kept = [
+            at for at, name in enumerate(header) if name not in optional or any(row[at] is not None for row in cells)
+        ]
+        shown = self.headers(*(header[at] for at in kept))
+        return TableBlock(key, self.t(title), shown, [[row[at] for at in kept] for row in cells], note, **layout)
+
+
+class Section(Worded):
     def __init__(self, study: StudyResults) -> None:
         self.study, self.t, self.names = study, study.t, study.names
         self.model, self.contest, self.evidence = study.model, study.contest, study.evidence
 
-    def headers(self, *keys: str) -> list[Text]:
-        return [self.t(f"column.{key}") for key in keys]
+
+def of_contest(method: Callable[[Any, Contest], _Part]) -> property:
+    """A property of a section that is given the contest, and is None for an analyst's own formula."""
+    return property(lambda self: None if self.contest is None else method(self, self.contest))

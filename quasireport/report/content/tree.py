@@ -13,6 +13,7 @@ from quasireport.report.content.blocks import Block
 
 Layout = Literal["flowing", "one_page", "appendix"]
 """A section runs on, has a page to itself, or is lettered as an appendix."""
+_FOOTER_CHARACTERS = 60
 
 
 class DocumentSection(NamedTuple):
@@ -31,18 +32,22 @@ class LinkTarget(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Document:
     title: Text
-    short_title: str
-    """For the foot of each page."""
     byline: Text
     t: Language
     paper: str
     date: datetime.date
-    sections: Sequence[DocumentSection]
+    sections: Sequence[DocumentSection] = ()
     purpose: Text = field(default_factory=Text)
     author: str = ""
     templates: Path | None = None
     variables: Mapping[str, Any] = field(default_factory=dict)
     """What the sections' templates saw. Writers only pass it on to the analyst's own frame and macros."""
+
+    @property
+    def short_title(self) -> str:
+        """For the foot of each page."""
+        title = str(self.title)
+        return title if len(title) <= _FOOTER_CHARACTERS else title[: _FOOTER_CHARACTERS - 1] + "…"
 
     @cached_property
     def numbers(self) -> dict[str, str]:

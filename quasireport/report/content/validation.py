@@ -52,6 +52,7 @@ class ValidationSection(Section):
         t, found = self.t, self.evidence.stability
         if isinstance(found, Unavailable):
             return t("stability.unavailable", reason=found.words(t))
+        settled = [entry.bends.get(entry.bend, 0) >= _SETTLED for entry in found.predictors]
         return t.sentences(
             t("stability.method", n=found.draws),
             self._unit(found.plan, "draws"),
@@ -62,13 +63,7 @@ class ValidationSection(Section):
                 t("stability.interaction", first=self.names.brief(a), second=self.names.brief(b), share=percent(share))
                 for a, b, share in found.interactions
             ),
-            t(
-                "stability.settled"
-                if all(e.bends.get(e.bend, 0) >= _SETTLED for e in found.predictors)
-                else "stability.others_settled"
-            )
-            if any(entry.bends.get(entry.bend, 0) >= _SETTLED for entry in found.predictors)
-            else None,
+            t("stability.settled" if all(settled) else "stability.others_settled") if any(settled) else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
         )
@@ -94,15 +89,8 @@ class ValidationSection(Section):
         for entry in filter(lambda entry: entry.transforms, found.predictors):
             others = [share for share in entry.transforms if share.transform != entry.transform]
             listed = [t("stability.share", transform=shown(s.transform), share=percent(s.share)) for s in others]
-            rows.append(
-                [
-                    self.names.brief(entry.variable),
-                    shown(entry.transform),
-                    percent(entry.share),
-                    percent(entry.bends.get(entry.bend, 0)) if entry.bend else None,
-                    t.clauses(listed),
-                ]
-            )
+            same = percent(entry.share), percent(entry.bends.get(entry.bend, 0)) if entry.bend else None
+            rows.append([self.names.brief(entry.variable), shown(entry.transform), *same, t.clauses(listed)])
         for factor, share in found.factors.items():
             if share < 1:
                 term = self.study.terms_of(self.model)[factor]
@@ -163,39 +151,25 @@ class ValidationSection(Section):
             best = self.t("role.best", criterion=self.study.criterion(score.strategy))
             return self.study.under(best, self.study.ceiling)
         if score.strategy == "chosen":
-            return (
-                self.t("role.rule")
-                if self.model.choice and self.model.choice.rule.name != "analyst"
-                else self.study.role
-            )
+            return self.study.role if self.study.rule in ("analyst", "formula") else self.t("role.rule")
         return self.t(f"role.{score.strategy}")
 
     @property
     def scores(self) -> TableBlock | None:
         if not (found := self.study.validation):
             return None
-        compared = len(found.scores) > 1
         rows: list[list[Cell]] = []
         for score in found.scores:
-            gain: list[Cell] = [*_gain(score.gain, score.gain_std_error)]
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
                 errors = dict([self.study.link.loss(score.error), *list(errors.items())[: self.model.event is None]])
-            rows.append(
-                [
-                    self._strategy(score),
-                    *errors.values(),
-                    r_squared(score.r2),
-                    significant(score.r2_std_error, 2),
-                    *([None, None] if score is found.chosen else gain)[: 2 * compared],
-                ]
-            )
-        header = self.headers("model", *errors, "held_out_r2", "std_error")
-        header += self.headers("against_first", "std_error") * compared
+            explained = r_squared(score.r2), significant(score.r2_std_error, 2)
+            gain = (None, None) if score is found.chosen else _gain(score.gain, score.gain_std_error)
+            rows.append([self._strategy(score), *errors.values(), *explained, *gain])
+        header = ("model", *errors, "held_out_r2", "std_error", "against_first", "std_error")
         note = self.t(f"validation.note_{found.loss}", response=self.names.brief(self.study.sample.response.name))
-        return TableBlock(
-            "validation", self.t("validation.scores"), header, rows, note, marked_row=0 if compared else None
-        )
+        marked = 0 if len(rows) > 1 else None
+        return self.tabulated("validation", "validation.scores", header, rows, note, header[-2:], marked_row=marked)
 
 
 def _gain(gain: float, std_error: float) -> tuple[Number, Number]:
