@@ -50,8 +50,8 @@ class DecisionSection(Section):
         """Whether held-out rows show that single cases are predicted poorly, on whichever scale suits the model."""
         if not (found := self.study.validation):
             return False
-        if found.calibration and self.model.event:
-            return found.calibration.auc < _ROUGH_AUC
+        if (auc := _auc(found)) is not None:
+            return auc < _ROUGH_AUC
         return all(score.r2 < _ROUGH_SHARE[found.loss] for score in (found.chosen, found.on_model_scale) if score)
 
     def _accuracy(self, found: Validation) -> Text:
@@ -65,7 +65,7 @@ class DecisionSection(Section):
         if typical := self.study.sample.median_response:
             missed = t.sentences(missed, t("accuracy.typical", value=self.names.amount(response, typical)))
         return t.sentences(
-            t("accuracy.auc", auc=percent(found.calibration.auc)) if found.calibration and self.model.event else missed,
+            t("accuracy.auc", auc=percent(auc)) if (auc := _auc(found)) is not None else missed,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
             t("accuracy.on_scale", share=percent(scaled.r2)) if scaled and scaled.r2 > max(share, 0) + 0.1 else None,
         )
@@ -73,9 +73,8 @@ class DecisionSection(Section):
     def _fit(self, unavailable: Unavailable) -> Text:
         """Silence about held-out rows must not be taken for a pass."""
         t, model = self.t, self.model
-        key = "accuracy.fitted_robust" if model.robust else "accuracy.fitted"
         return t.sentences(
-            t(key, share=percent(max(model.centred_r2, 0)), response=self.study.response),
+            t("accuracy.fitted", share=percent(max(model.centred_r2, 0)), response=self.study.response),
             t("accuracy.untested", reason=unavailable.words(t)),
         )
 
@@ -89,7 +88,7 @@ class DecisionSection(Section):
             self.study.link.family,
             t(rows, n=sample.size, total=sample.rows_read),
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
-            t("origin.robust") if self.model.robust else None,
+            self.if_worded("origin.estimator"),
             self.override,
             see("section:comparison") if self.model.choice else None,
         )
@@ -118,7 +117,7 @@ class DecisionSection(Section):
             entries = [self.names.legend(used[:1]), t("legend.elsewhere")]
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
-            "probability": self.model.event is not None,
+            "probability": self.model.estimator.probability,
             "exp": "exp" in functions,
             "ln": "ln" in functions,
             "max": "max" in functions,
@@ -136,7 +135,7 @@ class DecisionSection(Section):
     def headline(self) -> list[Fact]:
         """For a notebook, which shows no verdict."""
         t, model = self.t, self.model
-        kind = "r2_robust" if model.robust else "r2" if model.fit.centred else "r2_uncentred"
+        kind = "r2" if model.fit.centred else "r2_uncentred"
         facts = [Fact(t(f"headline.{kind}"), r_squared(model.r2))]
         if not math.isnan(model.nonlinearity):
             facts.append(Fact(t("headline.nonlinearity"), fixed(model.nonlinearity, 3)))
@@ -229,3 +228,7 @@ class DecisionSection(Section):
         counts["notes"] = len(further) - counts["reservations"]
         said = [self.t(f"decision.more_{kind}", n=count) for kind, count in counts.items() if count]
         return self.t.sentences(*said, see("section:diagnostics")) if further else None
+
+
+def _auc(found: Validation) -> float | None:
+    return found.calibration.auc if found.calibration and not math.isnan(found.calibration.auc) else None

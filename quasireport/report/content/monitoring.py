@@ -68,7 +68,7 @@ class MonitoringContent(Worded):
 
     @property
     def _promises_a_miss(self) -> bool:
-        return not (self._sample.response.outcomes or math.isnan(self._reference.mae))
+        return not (self._reference.predictor.family.probability or math.isnan(self._reference.mae))
 
     @property
     def figures(self) -> TableBlock:
@@ -140,13 +140,10 @@ class MonitoringContent(Worded):
         header = self.headers(
             "predictor", *(f"monitoring.refit.{key}" for key in ("signed", "new", "interval", "changed"))
         )
-        response, linked = self._sample.response, self._reference.predictor.likelihood
-        scale = code(self._reference.predictor.formula.partition("~")[0].strip())
+        predictor = self._reference.predictor
+        link, left_side = predictor.mean.link, code(predictor.formula.partition("~")[0].strip())
         note = t.sentences(
-            t(
-                "monitoring.refit.note",
-                scale=t(f"ranking.link.{'odds' if response.outcomes else 'rate'}") if linked else scale,
-            ),
+            t("monitoring.refit.note", scale=t(f"monitoring.refit.link.{link.name}") if link else left_side),
             None if few else t("monitoring.refit.levels"),
         )
         return TableBlock("refit", t("monitoring.refit.title"), header, rows, note)

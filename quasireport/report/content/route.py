@@ -15,8 +15,8 @@ from quasireport.report.content.study import Section, of_contest
 class Route(Section):
     @property
     def rule(self) -> Text:
-        t, choice, robust = self.t, self.model.choice, self.model.robust
-        method = t(f"rule.robust_{robust.method}") if robust else None
+        t, choice = self.t, self.model.choice
+        method = self.if_worded("rule.robust_{robust}".format_map(self.model.estimator.options))
         if choice is None:
             return t.sentences(t("rule.given" if self.contest else "rule.formula"), method or t("rule.least_squares"))
         return t.sentences(
@@ -90,7 +90,7 @@ class Route(Section):
         return t.sentences(
             t("rule.contest", n=contest.models),
             t(f"standing.{place}", **figures),
-            t("standing.search_weights") if self.model.robust else None,
+            self.if_worded("standing.search_weights"),
             t("rule.transformed", response=study.response) if study.sample.response.transformed else None,
         )
 

@@ -103,15 +103,12 @@ def _bearing_on_figures(group: Any, options: Mapping[str, Any]) -> dict[str, Any
 
 def _as_fitted(model: Model) -> dict[str, Any]:
     """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
-    kind, ties = model.covariance.kind, model.sample.dependence
-    errors = {
-        "covariance": None if kind == "nonrobust" and not (ties or model.link) else kind,
-        "lags": model.covariance.lags,
-    }
-    errors |= {"groups": ties.groups_name, "time": ties.time_name, **model.sample.table.preparation.options}
-    if model.link or len(np.unique(model.sample.observed)) == 2:
-        errors |= {"family": model.family, "exposure": model.sample.exposure_name}
-    return {"weights": model.sample.weights_name, "robust": model.robust and model.robust.method, **errors}
+    sample, ties = model.sample, model.sample.dependence
+    columns = {"weights": sample.weights_name, "exposure": sample.exposure_name}
+    errors = {"covariance": model.covariance.kind, "lags": model.covariance.lags}
+    errors |= {"covariance": None} if model.covariance.kind == "survey" else {}  # which the weights imply
+    errors |= {"groups": ties.groups_name, "time": ties.time_name}
+    return {**model.estimator.options, **columns, **errors, **sample.table.preparation.options}
 
 
 def _set_fields(column: Column) -> dict[str, Any]:

@@ -84,7 +84,7 @@ class StudyResults:
     @property
     def r2_label(self) -> Text:
         """A robust fit's own R² has other weights than that by which models are compared."""
-        return self.t("criterion.r2_search" if self.contest and self.model.robust else "criterion.r2")
+        return self.t("criterion.r2_search" if self.contest and "criterion.r2_search" in self.t else "criterion.r2")
 
     @property
     def role(self) -> Text:
@@ -168,6 +168,10 @@ class Worded:
     def headers(self, *keys: Text | str) -> list[Text]:
         """A key without a dot is that of a column."""
         return [key if isinstance(key, Text) else self.t(key if "." in key else f"column.{key}") for key in keys]
+
+    def if_worded(self, key: str) -> Text | None:
+        """A sentence that only some families have."""
+        return self.t(key) if key in self.t else None
 
     def tabulated(
         self,

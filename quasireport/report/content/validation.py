@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Plan, Score, Unavailable
-from quasireport.evidence.results.outcomes import Calibration
+from quasireport.families.calibration import Calibration
 from quasireport.language import Interval, Number, Text, name, percent, r_squared, significant, with_interval
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import resampling
@@ -162,7 +162,8 @@ class ValidationSection(Section):
         for score in found.scores:
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
-                errors = dict([self.study.link.loss(score.error), *list(errors.items())[: self.model.event is None]])
+                miss = {} if self.model.estimator.probability else {"mean_error": errors["mean_error"]}
+                errors = dict([self.study.link.loss(score.error)]) | miss
             explained = r_squared(score.r2), significant(score.r2_std_error, 2)
             gain = (None, None) if score is found.chosen else _gain(score.gain, score.gain_std_error)
             rows.append([self._strategy(score), *errors.values(), *explained, *gain])
