@@ -12,13 +12,13 @@ import pandas as pd
 
 from quasireport.arrays import Ints
 from quasireport.comparison import Comparison, information_criterion
-from quasireport.comparison.formulas import fit_formulas, sample_of
+from quasireport.comparison.formulas import fit_formulas
 from quasireport.contest import Contest, compete
 from quasireport.errors import InputError
 from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.evidence.rivals import held_out_scores
 from quasireport.expressions.grammar import shortened
-from quasireport.formulas.fitting import callers_namespace, require_factors
+from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
 from quasireport.formulas.parsing import ParsedFormula, naming, parse
 from quasireport.limits import MAX_FORMULAS
 from quasireport.models.model import Model
@@ -75,7 +75,7 @@ class FormulaComparison(Comparison):
     def alone(self) -> dict[int, tuple[Ints, int]]:
         """By a formula's number, the rows that it would have had by itself, and their count with any frequencies."""
         shared, formulas = self.sample, self.given.values()
-        samples = (sample_of(own, shared.table, self.options) if shared.removed else shared for own in formulas)
+        samples = (formula_sample(own, shared.table, self.options) if shared.removed else shared for own in formulas)
         return {number: (sample.rows, sample.size) for number, sample in enumerate(samples, 1)}
 
     @property
@@ -169,7 +169,7 @@ def _contest(
 ) -> Contest:
     """The contest that has the formulas as its challengers."""
     with naming(parsed[0].text):
-        response = sample_of(parsed[0], table, options).response
+        response = formula_sample(parsed[0], table, options).response
     if response.derived and not options["response"]:
         raise InputError(f"The recommendation needs a column to explain. Make one of '{response.name}' with --derive.")
     keywords: Any = only(ContestOptions, options) | {"challengers": [own.text for own in parsed]}

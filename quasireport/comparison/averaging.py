@@ -47,10 +47,10 @@ class AveragedModel:
         kept = np.flatnonzero(self.weights > _NEGLIGIBLE)
         return [self.models[index] for index in kept], self.weights[kept] / self.weights[kept].sum()
 
-    def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
+    def predict(self, data: Any, *, level: float = 0.95, date_order: str | None = None) -> pd.DataFrame:
         """The weighted mean of the models' predictions, with an interval for a new row and every model's flags."""
         models, weights = self._counted
-        each = [model.predict(data, level=level) for model in models]
+        each = [model.predict(data, level=level, date_order=date_order) for model in models]
         values, lower, upper = (np.array([one[name] for one in each]) for name in ("prediction", "lower", "upper"))
         mean = weights @ values
         below, above = (_margin(weights, values, ends - values, level) for ends in (lower, upper))

@@ -2,26 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from quasireport.arrays import Ints
 from quasireport.comparison.fitting import fit_together
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
-from quasireport.families.choosing import family_and_errors, family_request, for_fitting
+from quasireport.families.choosing import family_and_errors, for_fitting
 from quasireport.formulas.fitting import formula_sample, with_sound_errors
 from quasireport.formulas.parsing import ParsedFormula, naming
 from quasireport.models.model import Model
 from quasireport.options import FitOptions
 from quasireport.sample import Sample, Table
 from quasireport.terms.spelling import Speller
-
-
-def sample_of(formula: ParsedFormula, table: Table, options: FitOptions, within: Ints | None = None) -> Sample:
-    reading: Any = {"weights": options["weights"], "columns": options["columns"] or {}, **family_request(options)}
-    return formula_sample(formula, table, within=within, **reading)
 
 
 def fit_formulas(
@@ -36,11 +29,11 @@ def fit_formulas(
     merged = {left: _with_all_predictors(own, formulas) for left, own in by_left_side.items()}
     within = None if like is None else like.rows
     try:
-        read = {left: sample_of(formula, table, options, within) for left, formula in merged.items()}
+        read = {left: formula_sample(formula, table, options, within) for left, formula in merged.items()}
     except InputError:
         for own in formulas:  # one of them may be at fault by itself
             with naming(own.text):
-                sample_of(own, table, options, within)
+                formula_sample(own, table, options, within)
         raise
     left = formulas[0].response.text if like is None else Speller(like).response
     like = for_fitting(read[left], options) if like is None else like
@@ -50,7 +43,7 @@ def fit_formulas(
         sample = read[own.response.text]
         if not {*own.only_categorical} <= {*merged[own.response.text].only_categorical}:
             with naming(own.text):  # another formula takes that column as numbers
-                sample = sample_of(own, table, options, like.rows)
+                sample = formula_sample(own, table, options, like.rows)
         if sample.response == like.response or np.allclose(sample.y, like.y, rtol=1e-12, atol=0):
             sample = replace(sample, response=like.response, observed=like.observed)
         elif not np.allclose(sample.observed, like.observed, rtol=1e-12, atol=0):

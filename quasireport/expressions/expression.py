@@ -113,12 +113,9 @@ class Expression:
             if name in ("isna", "notna") or self.function(name).kind == "other_rows":
                 return True
         # The first or last date is no column by itself, so the sum or difference that holds it is the part.
-        extremes = [part for part in ast.walk(node) if called(part) in ("min", "max")]
-        names = {
-            used.id
-            for part in ([node, *extremes] if isinstance(node, ast.BinOp) else [node])
-            for used in _put_in_order(part)
-        }
+        inner = ast.walk(node) if isinstance(node, ast.BinOp) else ()
+        extremes = [part for part in inner if called(part) in ("min", "max")]
+        names = {used.id for part in (node, *extremes) for used in _put_in_order(part)}
         columns = (_read(table, name) for name in names if table.dtype(name).kind not in "fiub")
         return any(values.is_date(column) or values.is_ordered(column) for column in columns)
 

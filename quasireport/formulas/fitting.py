@@ -24,7 +24,7 @@ from quasireport.formulas.parsing import ParsedFormula, parse
 from quasireport.formulas.recognition import recognise_response
 from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
-from quasireport.sample import ColumnsLike, Response, Sample, SampleRequest, Table, build_sample, prepare
+from quasireport.sample import Response, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.sample.deriving import with_parts
 from quasireport.sample.options import Column, parse_column
 from quasireport.sample.outcomes import Outcomes, find_outcomes
@@ -45,9 +45,7 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     options = checked(FitOptions, options)
     table = prepare(data, options)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
-    sample = formula_sample(
-        parsed, table, weights=options["weights"], columns=options["columns"] or {}, **family_request(options)
-    )
+    sample = formula_sample(parsed, table, options)
     require_factors(sample, options["categorical"])
     sample = for_fitting(sample, options)
     family, covariance = family_and_errors(sample, options)
@@ -91,31 +89,20 @@ def callers_namespace() -> Mapping[str, Any]:
     return ChainMap(dict(frame.f_locals), frame.f_globals)
 
 
-def formula_sample(
-    parsed: ParsedFormula,
-    table: Table,
-    *,
-    weights: str | None,
-    columns: ColumnsLike,
-    within: Ints | None = None,
-    **outcome: Any,
-) -> Sample:
-    """The complete rows of the formula's columns, with its left side as the response.
-
-    `outcome` is a `family_request`.
-    """
-    table = with_parts(table, parsed.parts)
+def formula_sample(parsed: ParsedFormula, table: Table, options: FitOptions, within: Ints | None = None) -> Sample:
+    """The complete rows of the formula's columns, among those `within`, with its left side as the response."""
+    table, outcome = with_parts(table, parsed.parts), family_request(options)
     response, *others = parsed.response.columns
     # The formula itself says how each column is transformed and coded.
-    options = {name: parse_column(name, column) for name, column in columns.items()}
+    columns = {name: parse_column(name, column) for name, column in (options["columns"] or {}).items()}
     # An expression takes a column of numbers as it is, whatever it makes of them.
     as_numbers = not isinstance(parsed.response.tree, ast.Name) and table.numbers(response)[1] is None
     request = SampleRequest(
         response=response,
         predictors=parsed.predictors,
         categorical=parsed.only_categorical,
-        weights=weights,
-        columns={name: Column(label=column.label, unit=column.unit) for name, column in options.items()},
+        weights=options["weights"],
+        columns={name: Column(label=column.label, unit=column.unit) for name, column in columns.items()},
         also_complete=others,
         within=within,
         additive=False,

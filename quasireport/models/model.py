@@ -183,9 +183,9 @@ class Model(FittedDesign):
         spent = sum(step.spent for step in self.choice.trace) if self.choice else 0.0
         return Predictor.of(self.sample, self.design, self.estimator, self.fit, self.mean, spent)
 
-    def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
+    def predict(self, data: Any, *, level: float = 0.95, date_order: str | None = None) -> pd.DataFrame:
         """For each row of `data`: the predicted mean, an interval for a new row from lower to upper, and a flag."""
-        return self.predictor.predict(data, level=level)
+        return self.predictor.predict(data, level=level, date_order=date_order)
 
 
 def _ratio(grid: Grid, end: int, steps: float = 1.0) -> list[float]:

@@ -16,6 +16,7 @@ from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.deriving import derive_again, lacking_sources
 from quasireport.sample.preparation import DerivedColumn
 from quasireport.tables import MARKERS, is_code, parse_numbers
+from quasireport.tables.dates import with_date_order
 from quasireport.terms.design import Design
 
 # Rows are taken in blocks that stay in the processor's cache.
@@ -76,14 +77,16 @@ class Predictor:
         needed += [weights] if weights and not lacking_sources(self.derived, table, weights) else []
         return derive_again(self.derived, table, needed, self.missing_codes)
 
-    def predict(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
+    def predict(self, data: Any, *, level: float = 0.95, date_order: str | None = None) -> pd.DataFrame:
         """`prediction`, its interval `lower` to `upper` in the response's own units, and a `flag`.
 
         The prediction is the mean, and a transformed response also gets its `median`. The flag is empty, or says
         why a row has no prediction, or which predictors are out of range. A probability's interval is a confidence
-        interval for the probability itself, as the last column, `interval`, then says.
+        interval for the probability itself, as the last column, `interval`, then says. A `date_order` overrules
+        the order of day and month that the model remembers.
         """
         require_level(level)
+        data = with_date_order(Table(data).frame, date_order) if date_order else data
         table = self.table(data, *filter(None, [self.exposure_name]))
         flags = Flags(len(table))
         with np.errstate(all="ignore"):

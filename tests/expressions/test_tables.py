@@ -76,6 +76,7 @@ def test_dates_in_a_formula_and_the_order_that_the_model_remembers(tmp_path):
     swapped = table("dayfirst-new.csv", date_order="mdy")
     as_iso = new.assign(date=pd.to_datetime(new.date, format="%m/%d/%Y").astype(str))
     np.testing.assert_allclose(model.predict(swapped).prediction, model.predict(as_iso).prediction)
+    assert model.predict(new, date_order="mdy").equals(model.predict(swapped))
 
     seasons = qr.fit("kwh ~ temp + C(month(date))", data)
     data["m"] = pd.to_datetime(data.date, dayfirst=True).dt.month
