@@ -1,6 +1,6 @@
 """The equation that a reviewer signs is the model: every way to a prediction gives the same one, in every family.
 
-A new family joins by an entry in `FAMILIES`.
+A new family joins by being in the registry. One that is no GLM of a positive amount also needs an entry in `LISTED`.
 """
 
 import html
@@ -19,6 +19,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import quasireport as qr
+from quasireport.families import registry
 from quasireport.options import FitOptions, declared
 from quasireport.saved import to_json
 
@@ -80,13 +81,17 @@ class Listed(NamedTuple):
     refuses: tuple[str, ...] = ()
 
 
-FAMILIES = {
+LISTED = {
     "gaussian": Listed("level", {"family": "gaussian"}, least_squares),
     "robust": Listed("level", {"robust": "huber"}, reweighted, refuses=("sampling weights",)),
     "binomial": Listed("ill", {"family": "binomial"}, glm(lambda model: sm.families.Binomial())),
     "poisson": Listed("visits", {"family": "poisson", "exposure": "time"}, glm(lambda model: sm.families.Poisson())),
     "negative-binomial": Listed("calls", {"family": "negative-binomial"}, glm(lambda model: model.result.family)),
 }
+FAMILIES = {
+    family.name: Listed("amount", {"family": family.name}, glm(lambda model: model.result.family))
+    for family in registry.FAMILIES
+} | LISTED
 ROW_OPTIONS = {
     "plain": {},
     "precisions": {"weights": "precision"},
@@ -187,8 +192,8 @@ def line_weights(case, *kinds):
     return table()[[column for kind, column in ROW_OPTIONS[case.rows].items() if kind in kinds]].prod(axis=1)
 
 
-def test_every_family_is_listed():
-    assert set(declared(FitOptions)["family"].choices) == set(FAMILIES) - {"robust"}
+def test_the_choices_of_the_option_are_the_registered_families():
+    assert set(declared(FitOptions)["family"].choices) == {family.name for family in registry.FAMILIES}
 
 
 @every_case

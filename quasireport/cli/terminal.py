@@ -45,7 +45,7 @@ def tell_removed(sample: Sample, causes: str) -> None:
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
     t = reworded_for(model, contest, ENGLISH)
-    if model.fit.solution:  # no budget proves a large contest of likelihoods, and the front's heading says so
+    if not model.estimator.additive_errors:  # no budget proves a search of working rows, as the front's heading says
         if model.choice and not model.choice.exact:
             tell(f"Warning: {t.sentences(t('finding.unproven_search.title'), t('winner.unproven'))}")
         return
@@ -106,9 +106,11 @@ def show_choice(model: Model, mark: str = "") -> None:
     say(f"{t('decision.equation')}: {plain_text(Typesetter(names, t).equation(model))}", wrap=False)
     if family := LinkWords(model, names, t).family:
         say(str(family))
-    kind = "r2_robust" if model.robust else "r2" if model.fit.centred else "r2_uncentred"
+    # The usual R² goes by its short name.
+    r2 = t("headline.r2" if model.fit.centred else "headline.r2_uncentred")
+    r2 = t("criterion.r2") if str(r2) == str(ENGLISH("headline.r2")) else r2
     figures = {
-        t("criterion.r2" if kind == "r2" and not model.fit.solution else f"headline.{kind}"): fixed(model.r2, 5),
+        r2: fixed(model.r2, 5),
         t("column.l"): fixed(model.nonlinearity, 4),
         **{t(f"criterion.{key}"): fixed(getattr(model, key), 2) for key in ("aic", "aicc", "bic")},
     }
@@ -146,7 +148,8 @@ def _term(column: Coefficient) -> str:
 
 
 def _show_ratios(model: Model) -> None:
-    kind, mean = ("rate", "mean count") if model.event is None else ("odds", "probability")
+    t = reworded_for(model, None, ENGLISH)
+    ratio, mean = (str(t(key)) for key in ("column.ratio", "column.typical"))
     rows = [
         (
             each.variable,
@@ -159,7 +162,9 @@ def _show_ratios(model: Model) -> None:
         for each in model.ratios.itertuples()
     ]
     if rows:
-        tabulate(["predictor", "from", "per", f"{kind} ratio", "95% interval", mean], rows, text=[0, 1])
+        tabulate(
+            ["predictor", "from", "per", ratio.lower(), "95% interval", mean[0].lower() + mean[1:]], rows, text=[0, 1]
+        )
 
 
 def _show_estimates(model: Model) -> None:
@@ -175,7 +180,7 @@ def _show_estimates(model: Model) -> None:
     tabulate(headers, rows, text=[0])
     if (errors := model.covariance).kind != "nonrobust":
         say(str(ENGLISH(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
-    if model.link:
+    if not model.estimator.additive_errors:
         _show_ratios(model)
         return
 

@@ -28,6 +28,7 @@ class Binomial(Generalised):
     link = LOGIT
     probability = True
     effect_scale = "odds_ratio"
+    shown_loss = ("log_loss", 0.5)
     interval = "confidence"
     support = "one of two outcomes"
     outcome_options = ("event",)

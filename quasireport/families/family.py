@@ -99,6 +99,8 @@ class Family(ABC):
     """Whether the interval of `predict` is for a new outcome, or for its mean."""
     loss: ClassVar[str]
     """What `row_losses` measures."""
+    shown_loss: ClassVar[tuple[str, float]] = ("deviance", 1.0)
+    """The usual measure of a mean deviance: the key of its column in the locales, and its size as a share of that."""
     parameters: ClassVar[int] = 0
     """How many it estimates beside the coefficients."""
     residual_checks: ClassVar[tuple[Check, ...]] = ("autocorrelation",)
@@ -256,6 +258,3 @@ class Family(ABC):
     # The former names, until their last callers have moved.
 
     likelihood: ClassVar[Any] = None
-
-    def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        return errors**2

@@ -26,11 +26,11 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Robustness:
-    """How far a fit that resists outliers trusts each row."""
+    """How much each row counts in a fit that resists outliers."""
 
     method: str
     weights: Floats
-    """From 0 (ignored) to 1 (fully trusted)."""
+    """From 0 (ignored) to 1 (counted in full)."""
 
     @property
     def down_weighted(self) -> Bools:
@@ -63,11 +63,10 @@ class Fit:
     """A row that alone decides a coefficient, if that leaves the HC3 covariance undefined."""
     robustness: Robustness | None = None
     solution: Solution | None = None
-    """Of a yes/no response or a count. `rss` and `tss` are then deviances, and `variance` is the dispersion."""
+    """Of a likelihood. `rss` and `tss` are then deviances, and `variance` is the dispersion."""
 
     @property
-    def trust(self) -> Floats | None:
-        """The robustness weights, if there are any."""
+    def robustness_weights(self) -> Floats | None:
         return self.robustness.weights if self.robustness else None
 
     def require_standard_errors(self) -> None:

@@ -296,16 +296,6 @@ class Generalised(Family):
         deviances = {"deviance": found.deviance, "null_deviance": found.null_deviance}
         return {**vars(self), **deviances, "dispersion": found.dispersion}
 
-    # The former names, until their last callers have moved.
-
-    likelihood = property(lambda self: self)
-    ratio = property(lambda self: self.effect_scale)
-    yes_no = property(lambda self: self.probability)
-    can_overdisperse = property(lambda self: self.name == "poisson")
-
-    def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        return errors**2
-
 
 def softplus(x: Floats) -> Floats:
     """ln(1 + eˣ), several times quicker than `np.logaddexp`."""

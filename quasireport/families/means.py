@@ -74,5 +74,3 @@ class MeanFunction:
 
     def floored(self, eta: Floats) -> Floats:
         return eta if self.floor is None else np.maximum(eta, self.floor)
-
-    mean = __call__

@@ -54,7 +54,7 @@ class Robust(Linear):
         kept, params = Spanning.of(basis, intercept=intercept).kept, np.zeros(basis.shape[1])
         fit = self.fit(sample, basis[:, kept], Covariance(), intercept=intercept)
         params[kept] = fit.params
-        return Solution(sample, self, params, basis @ params, robustness_weights=fit.trust)
+        return Solution(sample, self, params, basis @ params, robustness_weights=fit.robustness_weights)
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
         return robust_result(sample, basis, fit, _norm(self.method))
@@ -87,11 +87,6 @@ class Robust(Linear):
     def baseline(self, sample: Sample) -> float:
         return float(np.median(sample.y))
 
-    def losses(self, errors: Floats, baseline_errors: Floats) -> Floats:
-        """Capped, so that held-out outliers do not decide a comparison."""
-        typical = np.median(np.abs(baseline_errors)) or np.abs(baseline_errors).mean()
-        return np.minimum(np.abs(errors), _CAP * typical)
-
 
 def _norm(method: str) -> Any:
     from statsmodels.robust import norms
@@ -121,9 +116,9 @@ def _fitted(sample: Sample, basis: Floats, method: str, *, intercept: bool) -> F
                 start_params=start, start_scale=max(scale, _LEAST_SCALE), update_scale=False, maxiter=200
             )
         scale = max(float(result.scale), _LEAST_SCALE)
-        trust = np.asarray(norm.weights(result.resid / scale))
+        weights = np.asarray(norm.weights(result.resid / scale))
         covariance = np.nan_to_num(result.bcov_scaled) * unit**2
-    kept = trust * prior
+    kept = weights * prior
     rss = float(kept @ (result.resid * unit / root) ** 2)
     total = float(kept @ (y - (np.average(y, weights=kept) if centred else 0.0)) ** 2)
     if total <= 1e-12 * unit**2:
@@ -143,5 +138,5 @@ def _fitted(sample: Sample, basis: Floats, method: str, *, intercept: bool) -> F
         adj_r2=1 - (1 - r2) * (len(y) - centred) / float(result.df_resid),
         centred=centred,
         perfect=scale <= _LEAST_SCALE,
-        robustness=Robustness(method, trust),
+        robustness=Robustness(method, weights),
     )

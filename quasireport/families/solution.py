@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -57,25 +57,3 @@ class Solution:
 
     def working(self, largest: float = math.inf) -> Sample:
         return self.family.working(self, largest)
-
-    # The former names, until their last callers have moved.
-
-    @property
-    def distribution(self) -> Any:
-        return self.family
-
-    @property
-    def runaway(self) -> Floats | None:
-        return self.separation
-
-    @property
-    def pearson(self) -> Floats:
-        return self.distribution.pearson(self)
-
-    @property
-    def trust(self) -> Floats | None:
-        return self.robustness_weights
-
-    @property
-    def solution(self) -> "Solution | None":
-        return None if self.family.additive_errors else self

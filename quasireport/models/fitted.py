@@ -170,7 +170,7 @@ class FittedDesign:
     @cached_property
     def solution(self) -> Solution:
         return self.fit.solution or Solution(
-            self.sample, self.estimator, self.fit.params, self.fitted, None, self.fit.trust
+            self.sample, self.estimator, self.fit.params, self.fitted, None, self.fit.robustness_weights
         )
 
     @cached_property

@@ -1,8 +1,8 @@
-"""What a document says only of a yes/no response or a count."""
+"""A family's own sentences: what it is, its loss and its calibration."""
 
 from quasireport.contest import Contest
-from quasireport.evidence.results.outcomes import Calibration
 from quasireport.evidence.wording import variants_for
+from quasireport.families.calibration import Calibration
 from quasireport.language import Interval, Language, Number, Text, fixed, name, percent, significant
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, TableBlock
@@ -15,19 +15,18 @@ def reworded_for(model: Model, contest: Contest | None, t: Language) -> Language
 
 
 class LinkWords:
-    """Each sentence is None for a model that has no link."""
+    """A sentence that the family does not have is None."""
 
     def __init__(self, model: Model, names: Names, t: Language) -> None:
         self.model, self.names, self.t = model, names, t
-        self._yes_no = model.event is not None
 
     def mean(self, value: float) -> Number:
-        """A probability or an expected count."""
-        return percent(value, 1) if self._yes_no else significant(value)
+        """A prediction, which may be a probability."""
+        return percent(value, 1) if self.model.estimator.probability else significant(value)
 
     @property
     def family(self) -> Text | None:
-        if (found := self.model.fit.solution) is None:
+        if (key := f"family.{self.model.family}") not in self.t:
             return None
         t, sample = self.t, self.model.sample
         values = {"response": self.names.brief(sample.response.name), "share": percent(sample.y_mean, 1)}
@@ -41,14 +40,15 @@ class LinkWords:
             5,
         )
         return t.sentences(
-            t(f"family.{self.model.family}", **values, **vars(found.distribution)),
+            t(key, **values, **self.model.estimator.figures(self.model.solution)),
             t("family.exposure", column=name(sample.exposure_name)) if sample.exposure_name else None,
             t("family.firth", names=separators) if self.model.separation else None,
         )
 
     def loss(self, deviance: float) -> tuple[str, Number]:
         """The key of the usual measure's column, and a mean deviance as that measure."""
-        return ("log_loss", significant(deviance / 2, 4)) if self._yes_no else ("deviance", significant(deviance, 4))
+        key, share = self.model.estimator.shown_loss
+        return key, significant(share * deviance, 4)
 
     def calibration(self, found: Calibration | None) -> Text | None:
         if found is None:
@@ -57,7 +57,7 @@ class LinkWords:
         figures |= {key: self.mean(getattr(found, key)) for key in ("predicted", "observed")}
         figures |= {key: percent(getattr(found, key), 1) for key in ("zeros", "expected_zeros")}
         return self.t.sentences(
-            self.t("calibration.binomial" if self._yes_no else "calibration.count", **figures),
+            self.t("calibration.figures", **figures),
             self.t("calibration.slope", slope=fixed(found.slope, 2)) if found.slope == found.slope else None,
         )
 
