@@ -34,7 +34,7 @@ class ReadRequest:
 
 
 @dataclass
-class Grid:
+class RawTable:
     """The cells under the header, not yet interpreted."""
 
     names: list[str]  # "" where the header is empty

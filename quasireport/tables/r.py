@@ -9,11 +9,11 @@ import pandas as pd
 import rdata
 
 from quasireport.errors import InputError, quoted
-from quasireport.tables.grid import Grid, ReadRequest, check_size, option
+from quasireport.tables.grid import RawTable, ReadRequest, check_size, option
 from quasireport.tables.header import as_name
 
 
-def read_r(data: bytes, options: ReadRequest) -> Grid:
+def read_r(data: bytes, options: ReadRequest) -> RawTable:
     """In a workspace of several data frames, the option `sheet` names one."""
     sequences = {name: partial(_sequence, name) for name in (b"compact_intseq", b"compact_realseq")}
     try:
@@ -29,7 +29,7 @@ def read_r(data: bytes, options: ReadRequest) -> Grid:
     except Exception as error:  # rdata has no errors of its own
         raise InputError(f"It is damaged, or holds more of R than a table ({error}). Save one with saveRDS.") from error
     objects = found if isinstance(found, dict) else {"": found}
-    grids = {str(name): grid for name, grid in objects.items() if isinstance(grid, Grid)}
+    grids = {str(name): grid for name, grid in objects.items() if isinstance(grid, RawTable)}
     if not grids:
         raise InputError("It holds no data frame. In R, save as.data.frame() of the table.")
     name, *others = grids if options.sheet is None else [str(options.sheet)]
@@ -45,9 +45,9 @@ def _sequence(name: bytes, state: Any) -> Any:
     return rdata.parser.DEFAULT_ALTREP_MAP[name](state)
 
 
-def _data_frame(columns: dict[str, Any], attributes: dict[str, Any]) -> Grid:
+def _data_frame(columns: dict[str, Any], attributes: dict[str, Any]) -> RawTable:
     names, rows = attributes["names"], attributes["row.names"]
-    grid = Grid([*map(as_name, names)], [_column(columns[name]) for name in names], {"format": "r"}, typed=True)
+    grid = RawTable([*map(as_name, names)], [_column(columns[name]) for name in names], {"format": "r"}, typed=True)
     if rows.dtype.kind == "U" and not np.char.isdecimal(rows).all():  # the row names come first, as in write.csv
         grid.names, grid.columns = ["", *grid.names], [pd.Series(rows), *grid.columns]
     if len({*map(len, grid.columns)}) > 1:

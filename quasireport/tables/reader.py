@@ -16,7 +16,7 @@ from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
 from quasireport.tables.columns import Converter, decimal_mark, proven_marks, refuse_two_ways, unique_names
 from quasireport.tables.dates import with_date_order
-from quasireport.tables.grid import Grid, ReadRequest, option
+from quasireport.tables.grid import RawTable, ReadRequest, option
 from quasireport.tables.header import as_name
 from quasireport.tables.reading import Reading
 from quasireport.tables.rows import find_other_rows
@@ -103,7 +103,7 @@ def _check(options: ReadRequest) -> None:
         raise InputError(f"The header row counts from 1, or is 0 for none; not '{options.header_row}'.")
 
 
-def _read_grid(data: bytes, options: ReadRequest) -> Grid:
+def _read_grid(data: bytes, options: ReadRequest) -> RawTable:
     """The first bytes tell the format, since extensions lie and streams have none."""
     start = data[:16]
     if not start:
@@ -130,7 +130,7 @@ def _read_grid(data: bytes, options: ReadRequest) -> Grid:
     return read_text(data, options)
 
 
-def _interpret(grid: Grid, options: ReadRequest) -> pd.DataFrame:
+def _interpret(grid: RawTable, options: ReadRequest) -> pd.DataFrame:
     """The steps that all formats share. What they find is added to the grid's facts."""
     facts, converter = grid.facts, Converter(options)
     names = unique_names(grid.names, "unnamed" if facts.get("has_header", True) else "column")
@@ -161,7 +161,7 @@ def _from_typed(name: str, column: pd.Series, converter: Converter, options: Rea
     return converter.convert(name, cells, ".")
 
 
-def _from_cells(grid: Grid, names: list[str], converter: Converter, options: ReadRequest) -> dict[str, pd.Series]:
+def _from_cells(grid: RawTable, names: list[str], converter: Converter, options: ReadRequest) -> dict[str, pd.Series]:
     def marks_of(columns: list[ColumnCells]) -> tuple[list[str | None], set[str]]:
         in_file = proven_marks(columns)
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from quasireport.arrays import Bools
 from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
-from quasireport.tables.grid import Grid
+from quasireport.tables.grid import RawTable
 from quasireport.tables.totals import find_totals
 
 _LAST_ROWS = 100
@@ -18,7 +18,9 @@ _NOTE = re.compile(
 )
 
 
-def find_other_rows(grid: Grid, columns: list[ColumnCells], marks: list[str], keep_summaries: bool) -> dict[str, Bools]:
+def find_other_rows(
+    grid: RawTable, columns: list[ColumnCells], marks: list[str], keep_summaries: bool
+) -> dict[str, Bools]:
     """The rows to skip, under the name of the Reading's field that counts them."""
     empty = np.logical_and.reduce([cells.blank for cells in columns])
     # A row whose only fields were cut off is not empty.
@@ -53,7 +55,7 @@ def _literal(text: str) -> str:
     return text.replace(r"\E", r"\E\\E\Q")
 
 
-def _notes(grid: Grid, columns: list[ColumnCells], empty: Bools) -> Bools:
+def _notes(grid: RawTable, columns: list[ColumnCells], empty: Bools) -> Bools:
     """Comment lines anywhere, and the remarks under the table."""
     ragged = np.zeros(len(empty), bool)
     ragged[list(grid.ragged)] = True

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
 from quasireport.tables.fields import LONGEST_LINE, Fields, find_splitter, line_too_long
-from quasireport.tables.grid import Grid, ReadRequest, option
+from quasireport.tables.grid import RawTable, ReadRequest, option
 from quasireport.tables.header import HEAD_ROWS, Header, find_header
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp932")
@@ -24,7 +24,7 @@ _DECLARATION = re.compile(rb'"?sep=([\t -~])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _UNKNOWN_FORMAT = "It is not a table in a known format. Save it as CSV, xlsx, xls, ods, Parquet, Stata, SPSS, SAS or R."
 
 
-def read_text(data: bytes, options: ReadRequest) -> Grid:
+def read_text(data: bytes, options: ReadRequest) -> RawTable:
     data, encoding = _as_utf8(data, options.encoding)
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     data = data if data.endswith(b"\n") else data + b"\n"
@@ -46,7 +46,7 @@ def read_text(data: bytes, options: ReadRequest) -> Grid:
     if data.endswith(b"\n\n"):
         trimmed = data.rstrip(b"\n") + b"\n"
         facts["empty_rows"], data = len(data) - len(trimmed), trimmed
-    grid = Grid(header.names, [], facts, header.units, header.labels)
+    grid = RawTable(header.names, [], facts, header.units, header.labels)
     _fill(grid, splitter.fields(data, max([len(header.names), *usual])), header.start)
     return grid
 
@@ -108,7 +108,7 @@ def _aligned(header: Header, head: list[list[str]], separator: str) -> Header:
     return replace(header, names=names)
 
 
-def _fill(grid: Grid, fields: Fields, start: int) -> None:
+def _fill(grid: RawTable, fields: Fields, start: int) -> None:
     """Put the rows from `start` on into the grid, noting the lines whose length is wrong."""
     (table, uneven), width = fields, len(grid.names)
     needed = max((position for position, name in enumerate(grid.names, 1) if name), default=width)

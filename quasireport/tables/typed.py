@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from quasireport.errors import InputError
-from quasireport.tables.grid import Grid, ReadRequest, check_bytes, check_size, option
+from quasireport.tables.grid import RawTable, ReadRequest, check_bytes, check_size, option
 from quasireport.tables.header import as_name
 
 STATISTICAL = {
@@ -31,7 +31,7 @@ _NO_ANSWER = re.compile(
 )
 
 
-def read_parquet(data: bytes, options: ReadRequest) -> Grid:
+def read_parquet(data: bytes, options: ReadRequest) -> RawTable:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -52,7 +52,7 @@ def read_parquet(data: bytes, options: ReadRequest) -> Grid:
         name = "" if run["name"] is None else as_name(run["name"])
         if len(values) == len(table) and (name or values.start) and not (name and name in names):
             names, columns = [name, *names], [pd.Series(values), *columns]
-    return Grid(names, columns, {"format": "parquet"}, typed=True)
+    return RawTable(names, columns, {"format": "parquet"}, typed=True)
 
 
 def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
@@ -66,7 +66,7 @@ def _from_arrow(column: pa.ChunkedArray) -> pd.Series:
     return series.astype("boolean") if column.type == pa.bool_() and column.null_count else series
 
 
-def read_statistical(data: bytes, kind: str, options: ReadRequest) -> Grid:
+def read_statistical(data: bytes, kind: str, options: ReadRequest) -> RawTable:
     """The format's own codes for missing values arrive as NaN."""
     import pyreadstat
 
@@ -97,7 +97,7 @@ def read_statistical(data: bytes, kind: str, options: ReadRequest) -> Grid:
         columns.append(_measured(column, labels, about.variable_measure.get(name)))
     described = [about.column_names_to_labels.get(name) or "" for name in frame]
     facts = {"format": kind, "missing_labels": missing}
-    return Grid(list(frame), columns, facts, ["s" * (name in durations) for name in frame], described, typed=True)
+    return RawTable(list(frame), columns, facts, ["s" * (name in durations) for name in frame], described, typed=True)
 
 
 def _missing_codes(column: pd.Series, labels: dict[Any, str]) -> list[Any]:

@@ -19,14 +19,14 @@ from python_calamine import (
 )
 
 from quasireport.errors import InputError, quoted, unknown
-from quasireport.tables.grid import MAX_CELLS, Grid, ReadRequest, check_bytes, check_size, columns_of
+from quasireport.tables.grid import MAX_CELLS, RawTable, ReadRequest, check_bytes, check_size, columns_of
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
 from quasireport.tables.source import ARCHIVE_ERRORS, WORKBOOKS
 
 _FEW_CELLS = 3_000_000
 
 
-def read_workbook(data: bytes, options: ReadRequest) -> Grid:
+def read_workbook(data: bytes, options: ReadRequest) -> RawTable:
     try:
         kind = _check_archive(data) if data.startswith(b"PK") else "xls"
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -52,7 +52,9 @@ def read_workbook(data: bytes, options: ReadRequest) -> Grid:
     header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options)
     others = [name for name in visible if name != sheet.name]
     facts = {"format": kind, "sheet": sheet.name, "other_sheets": others, **header.facts}
-    return Grid(header.names, columns_of(rows[header.start :], len(header.names)), facts, header.units, header.labels)
+    return RawTable(
+        header.names, columns_of(rows[header.start :], len(header.names)), facts, header.units, header.labels
+    )
 
 
 def _check_archive(data: bytes) -> str:
