@@ -149,7 +149,7 @@ def _term(column: Coefficient) -> str:
 
 def _show_ratios(model: Model) -> None:
     t = reworded_for(model, None, ENGLISH)
-    ratio, mean = (str(t(key)) for key in ("column.ratio", "column.typical"))
+    ratio, mean = (str(t(key)) for key in ("family.ratio", "column.typical"))
     rows = [
         (
             each.variable,

@@ -57,7 +57,7 @@ class LinkWords:
         figures |= {key: self.mean(getattr(found, key)) for key in ("predicted", "observed")}
         figures |= {key: percent(getattr(found, key), 1) for key in ("zeros", "expected_zeros")}
         return self.t.sentences(
-            self.t("calibration.figures", **figures),
+            self.t("family.calibration", **figures),
             self.t("calibration.slope", slope=fixed(found.slope, 2)) if found.slope == found.slope else None,
         )
 
