@@ -60,7 +60,12 @@ class LeastSquares(Linear):
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
         model = least_squares_model(sample.y, basis, sample.weights, fit.centred)
-        return model.fit(use_t=True, **covariance.arguments(sample))
+        # statsmodels would take frequencies and sampling weights for precisions, and count the lines as rows.
+        model.nobs, model.df_resid = float(sample.size), fit.df_resid
+        result = model.fit(use_t=True, **covariance.arguments(sample))
+        if sample.multiplicity is not None:
+            result._cache.update(nobs=model.nobs, scale=fit.variance, llf=len(fit.params) - fit.aic / 2)
+        return result
 
     def row_losses(self, sample: Sample, eta: Floats, baseline: Floats | None = None) -> Floats:
         return sample.row_weights * (sample.y - eta) ** 2

@@ -30,7 +30,8 @@ from quasireport.terms.specification import Specification
 from quasireport.terms.spelling import Speller
 
 # These figures are the same on any basis, and have all their digits only on a well-scaled one.
-_INVARIANT = ("fittedvalues", "mu", "resid", "wresid", "sresid", "llf", "aic", "bic", "bic_llf", "fvalue", "f_pvalue")
+_INVARIANT: tuple[str, ...] = ("fittedvalues", "mu", "resid", "wresid", "sresid", "nobs", "scale")
+_INVARIANT += ("llf", "aic", "bic", "bic_llf", "fvalue", "f_pvalue")
 _COVARIANCES = ("cov_HC0", "cov_HC1", "cov_HC2", "cov_HC3", "bcov_scaled")
 
 

@@ -112,6 +112,29 @@ def test_the_summary_has_the_models_own_figures(data, formula, options, groups):
         same([result.aic, result.bic], [model.aic, model.bic])
 
 
+@pytest.mark.parametrize("formula", ["y ~ x + g", "ill ~ x + g"])
+@pytest.mark.parametrize("copies", [1, 200], ids=["repeated", "too many to repeat"])
+def test_frequencies_give_the_result_of_the_expanded_rows(data, formula, copies):
+    data = data.assign(n=copies * (1 + np.arange(len(data)) % 3))
+    expanded, found = data.loc[data.index.repeat(data.n)], qr.fit(formula, data, frequencies="n").result
+    linear = formula.startswith("y")
+    expected = (smf.ols(formula, expanded) if linear else smf.glm(formula, expanded, family=found.family)).fit()
+    names = ["bse", "df_resid", "scale", "llf", "aic", "bic"]
+    for name in names + (["nobs", "rsquared_adj", "fvalue"] if linear else ["deviance", "null_deviance"]):
+        same(getattr(found, name), getattr(expected, name))
+    same(found.get_prediction(data[:3]).summary_frame(), expected.get_prediction(data[:3]).summary_frame())
+    assert "x" in str(found.summary())
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + g", "ill ~ x + g"])
+def test_sampling_weights_give_the_models_own_figures(data, formula):
+    model = qr.fit(formula, data, sampling_weights="time", groups="firm")
+    result = model.result
+    same(np.c_[result.params, result.bse, result.tvalues, result.pvalues, result.conf_int()], model.coefficients)
+    same([result.aic, 2 * len(result.params) - 2 * result.llf], [model.aic, model.aic])
+    assert "survey" in str(result.summary())
+
+
 def test_a_robust_result_is_the_robust_fit(data):
     result = qr.fit("y ~ x", data, robust="mm").result
     assert result.params["x"] == pytest.approx(2, abs=0.2)

@@ -9,8 +9,16 @@ STATISTICS = {
     *("mean", "average", "median", "quantile", "percentile", "std", "var", "cov", "corrcoef"),
     *("bincount", "histogram", "interp", "polyfit", "linalg", "dot", "params", "residuals", "stats", "special"),
 }
-# The words for a mean, means that are only looked up, and the usual length of a name.
-HARMLESS = ("link.mean", "found.mean", "self.mean", "_comparison.average", "len().median")
+# The words for a mean, means and mean functions that are only looked up, and the usual length of a name.
+HARMLESS = (
+    "link.mean",
+    "found.mean",
+    "self.mean",
+    "model.mean",
+    "predictor.mean",
+    "_comparison.average",
+    "len().median",
+)
 
 
 def test_the_report_computes_no_statistics():

@@ -113,27 +113,17 @@ class EffectsSection(Section):
     def coefficients(self) -> TableBlock:
         t, model = self.t, self.model
         functions, numbers = self.study.typeset.functions(model), self.study.typeset.rounding(model).coefficients
-        rows: list[list[Cell]] = [
-            [
-                join(
-                    [
-                        *(as_text(functions[p.name]) for p in c.product or (c,) if p.name in functions),
-                        self.study.typeset.coefficient(c),
-                    ],
-                    ": ",
-                ),
-                *self._estimate(e, number),
-                fixed(e.t, 2),
-                p_value(e.p),
-            ]
-            for c, e, number in zip(model.design.coefficients, model.estimates, numbers, strict=True)
-        ]
+        rows: list[list[Cell]] = []
+        for c, found, number in zip(model.design.coefficients, model.estimates, numbers, strict=True):
+            symbols = [as_text(functions[part.name]) for part in c.product or (c,) if part.name in functions]
+            term = join([*symbols, self.study.typeset.coefficient(c)], ": ")
+            rows.append([term, *self._estimate(found, number), fixed(found.t, 2), p_value(found.p)])
         references = []
         for factor in model.design.factors:
             coded = {c.level for c in model.design.coefficients if c.factor == factor.name}
             if len(others := [level for level in factor.levels if level not in coded]) == 1:
                 references.append(t("effects.level", factor=self.names.brief(factor.name), level=others[0]))
-        kind = "robust" if model.robust and model.covariance.kind == "nonrobust" else model.covariance.kind.lower()
+        kind = model.covariance.kind.lower()
         note = t.sentences(
             t("effects.references", levels=t.clauses(references)) if references else None,
             None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
@@ -147,11 +137,7 @@ class EffectsSection(Section):
         if (robust := self.model.robust) is None:
             return None
         rows = self.model.sample.rows[robust.down_weighted]
-        named = (
-            self.t("robust.rows", **self.study.rows(rows.tolist(), _NAMED_ROWS))
-            if len(rows)
-            else self.t("robust.no_rows")
-        )
+        named = self.t("robust.rows" if len(rows) else "robust.no_rows", **self.study.rows(rows.tolist(), _NAMED_ROWS))
         return self.t.sentences(named, self.t("robust.contest") if self.contest else None)
 
     @property

@@ -12,6 +12,7 @@ from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Powe
 from quasireport.errors import InputError
 from quasireport.language import Language, Number, Text, code, join, printable, significant, within
 from quasireport.models.model import Model
+from quasireport.models.rounding import Rounding
 from quasireport.report.content.mathematics import (
     Atom,
     Equation,
@@ -29,7 +30,6 @@ from quasireport.report.content.mathematics import (
     row,
 )
 from quasireport.report.content.names import Names
-from quasireport.report.content.rounding import Rounding
 from quasireport.report.content.tracing import Symbol
 from quasireport.terms.design import Coefficient
 
