@@ -24,10 +24,12 @@ from quasireport.families.solution import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 
-# Beyond this η, a row's score and weight no longer change, and statsmodels would overflow.
+# Beyond this η, a discrete outcome's score and weight no longer change, and statsmodels would overflow.
 _FARTHEST = 100.0
 # A trial step of Newton's method may go anywhere, and its mean must stay finite.
 _FINITE = 300.0
+# A mean deviance this small is rounding, and so is the likelihood if φ is estimated from it.
+_ROUNDING = 1e-22
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ class Generalised(Family):
         return 0.0
 
     def starting_means(self, sample: Sample) -> Floats:
-        return (sample.y + sample.y_mean) / 2
+        """The outcomes themselves, if the link can take them."""
+        return sample.y
 
     def refined(self, y: Floats, mean: Floats, weights: Floats) -> Self:
         """With its own parameters one step nearer to their likeliest values."""
@@ -122,12 +125,14 @@ class Generalised(Family):
         params = np.asarray(result.params)
         found = replace(found, params=params, eta=basis @ params + sample.offset)
         matrix, lone_row = result.normalized_cov_params, None
-        if covariance.kind != "nonrobust" or found.separated:
+        if covariance.kind != "nonrobust" or found.separated or self.free_dispersion:
             matrix, lone_row = _working_covariance(found, basis, covariance)
         if covariance.kind == "nonrobust" and self.free_dispersion:
             matrix = matrix * found.dispersion
         count, spare = len(params) + self.parameters, sample.size - len(params)
         r2 = 1 - found.deviance / found.null_deviance if found.null_deviance > 0 else math.nan
+        perfect = self.free_dispersion and found.deviance <= _ROUNDING * sample.row_weights.sum()
+        loss = math.nan if perfect else found.loss
         return Fit(
             params=params,
             covariance=matrix,
@@ -140,8 +145,9 @@ class Generalised(Family):
             tss=found.null_deviance,
             r2=max(r2, 0.0) if intercept else r2,
             adj_r2=1 - (1 - r2) * (sample.size - 1) / max(spare, 1),
-            aic=found.loss + 2 * count,
-            bic=found.loss + math.log(sample.effective_size) * count,
+            aic=loss + 2 * count,
+            bic=loss + math.log(sample.effective_size) * count,
+            perfect=perfect,
             lone_row=lone_row,
             solution=found,
         )
@@ -154,7 +160,7 @@ class Generalised(Family):
         y, weights = found.sample.y, found.sample.row_weights
         if found.separated:
             y, weights = self.firth(y, weights, newton.leverages(basis, found.working().row_weights))
-        offset = found.sample.offset + found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta
+        offset = found.sample.offset + (found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta) * self.discrete
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
             model = GLM(y, basis, self.for_statsmodels(families), offset=offset, var_weights=weights, hasconst=True)
