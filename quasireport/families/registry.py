@@ -4,6 +4,7 @@ from typing import Any
 
 from quasireport.families.binomial import Binomial
 from quasireport.families.family import Family
+from quasireport.families.gamma import Gamma
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.robust import Robust
@@ -15,6 +16,7 @@ FAMILIES: tuple[Family, ...] = (
     Binomial(),
     Poisson(),
     NegativeBinomial(),
+    Gamma(),
 )
 
 

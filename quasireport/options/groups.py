@@ -80,7 +80,7 @@ class FamilyOptions(TypedDict, total=False):
         str | None,
         Option(
             "The response's distribution. By default two values are binomial.",
-            choices=("gaussian", "binomial", "poisson", "negative-binomial"),
+            choices=("gaussian", "binomial", "poisson", "negative-binomial", "gamma"),
         ),
     ]
     event: Annotated[
