@@ -1,6 +1,7 @@
 """A numeric predictor's fitted curve: its nonlinearity, its slope, and where it turns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -25,6 +26,15 @@ class Piece(NamedTuple):
     low: float
     high: float
     nonlinearity: float
+    slope: Estimate
+
+
+class Part(NamedTuple):
+    """A stretch of a predictor's range, the rows in it, and the average slope across it."""
+
+    low: float
+    high: float
+    rows: int
     slope: Estimate
 
 
@@ -87,6 +97,13 @@ class Effect:
     def pieces(self) -> tuple[Piece, ...]:
         edges = (self.low, *self.turning_points, self.high)
         return tuple(Piece(a, b, self._area(a, b), self.slope_between(a, b)) for a, b in pairwise(edges))
+
+    def parts(self, edges: Sequence[float] = ()) -> tuple[Part, ...]:
+        """Between these edges, or else those of the `pieces`."""
+        edges = edges or (self.low, *self.turning_points, self.high)
+        counts = np.histogram(self.margin.observed, edges, weights=self.margin.model.sample.frequencies)[0]
+        stretches = zip(pairwise(edges), counts.tolist(), strict=True)
+        return tuple(Part(a, b, round(rows), self.slope_between(a, b)) for (a, b), rows in stretches)
 
     def _area(self, start: float, end: float) -> float:
         if self.single:

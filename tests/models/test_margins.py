@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import quasireport as qr
+from quasireport.models.partial_residuals import grouped_rows, single_rows
 from quasireport.report.content.figures.effect import EffectPlots
 from quasireport.report.content.study import StudyResults
 
@@ -102,9 +103,15 @@ def test_under_a_root_levels_differ_by_their_predictions():
 
 @pytest.mark.parametrize("left", ["amount", "np.log(amount)", "np.sqrt(amount)"])
 def test_a_lone_predictor_is_drawn_over_the_data(left):
-    plots = EffectPlots(study_of(qr.fit(f"{left} ~ np.log(x)", TABLE)), "x")
-    points = plots.partial_residuals(plots.margin.at(np.linspace(1, 9, 20)), np.arange(400))
-    np.testing.assert_allclose(points, TABLE.amount)
+    grid = qr.fit(f"{left} ~ np.log(x)", TABLE).margins["x"].at(np.linspace(1, 9, 20))
+    np.testing.assert_allclose(single_rows(grid, np.arange(400), own_units=True), TABLE.amount)
+
+
+def test_groups_of_rows_show_their_own_shares_of_the_event():
+    table = TABLE.assign(x=TABLE.x // 3)
+    centres, shares = grouped_rows(qr.fit("event ~ x", table).margins["x"].at([0, 1, 2]))
+    assert centres == pytest.approx([0, 1, 2], abs=1e-12)
+    assert shares == pytest.approx(table.groupby("x").event.mean().tolist(), abs=0.001)
 
 
 def test_sampling_weights_weigh_the_averages_over_a_partner():

@@ -36,24 +36,18 @@ class AssociationWords(Section):
 
     def change(self, change: Change, *, interval: bool = True) -> Text:
         """Such as '3.1% lower (2.0% to 4.2%)'."""
-        if (
-            self.model.effect_scale.name == "percent"
-            and change.direction == "higher"
-            and change.estimate >= _MANY_TIMES
-        ):
+        scale = self.model.effect_scale.name
+        if scale == "percent" and change.direction == "higher" and change.estimate >= _MANY_TIMES:
             times, low, high = estimates(*(1 + amount / 100 for amount in change[:3]))
             return self._bracketed(self.t("effect.times", amount=times), low, high, interval and low.value > 0)
         value, ends = with_interval(*change[:3])
         if change.direction == "lower" and value.value < 0:  # the word then carries the sign
             value, *both = (number._replace(value=-number.value) for number in (value, *reversed(ends)))
             ends = Interval(*both)
-        amount = self._amount(
-            value._replace(signed=change.direction == "unclear" and ends.low.value < 0), with_unit=True
-        )
-        said = self.t(f"effect.{self.model.effect_scale.name}.{change.direction}", amount=amount)
-        return self._bracketed(
-            said, self._amount(ends.low), self._amount(ends.high), interval and not math.isnan(change.lower)
-        )
+        value = value._replace(signed=change.direction == "unclear" and ends.low.value < 0)
+        said = self.t(f"effect.{scale}.{change.direction}", amount=self._amount(value, with_unit=True))
+        shown = interval and not math.isnan(change.lower)
+        return self._bracketed(said, self._amount(ends.low), self._amount(ends.high), shown)
 
     def _bracketed(self, said: Text, low: Text | Number, high: Text | Number, shown: bool) -> Text:
         return self.t("effect.interval", change=said, low=low, high=high) if shown else said

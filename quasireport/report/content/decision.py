@@ -5,10 +5,9 @@ from functools import cached_property
 
 from quasireport.evidence import Unavailable, Validation
 from quasireport.language import Text, fixed, join, name, percent, r_squared, see
-from quasireport.models.partial_effects import two_values
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
-from quasireport.report.content.figures import curves
+from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.mathematics import Equation, leaves
 from quasireport.report.content.study import Section
@@ -180,7 +179,7 @@ class DecisionSection(Section):
         shown, rest = found[: self.room], found[self.room :]
         wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
-        averaged = self.study.sample.response.transformed and not self.evidence.effect_scale.compounds
+        averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
         note = t.sentences(
             t("effect.smaller", names=self.names.list(entry.variable for entry in rest)) if rest else None,
             see("table:in-words-more") if rest else None,
@@ -203,7 +202,7 @@ class DecisionSection(Section):
 
     @cached_property
     def figure(self) -> FigureBlock | None:
-        return curves.leading_figure(self.study)
+        return EffectFigures(self.study).leading
 
     @cached_property
     def findings(self) -> list[Callout]:
@@ -212,7 +211,7 @@ class DecisionSection(Section):
             return leading
         t, columns = self.t, {column.name: column for column in self.model.design.numeric}
         ranked = [columns[entry.variable] for entry in self.evidence.associations if entry.variable in columns]
-        ranked = [column for column in ranked if two_values(self.model, column.name) is None]
+        ranked = [column for column in ranked if self.model.margins[column.name].two_values is None]
         words = AssociationWords(self.study)
         ranges = []
         for column in ranked[:_RANGES]:

@@ -8,7 +8,8 @@ from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
 from quasireport.language import Number, Text, fixed, lines, p_value, percent, significant
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
-from quasireport.report.content.figures import curves, residuals
+from quasireport.report.content.figures import residuals
+from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 
@@ -107,7 +108,7 @@ class DiagnosticsSection(Section):
 
     @cached_property
     def decisive_figure(self) -> FigureBlock | None:
-        return curves.decisive_figure(self.study)
+        return EffectFigures(self.study).without_decisive_rows
 
     def _row(self, row: int) -> list[Cell]:
         """Its name, its response and its prediction."""

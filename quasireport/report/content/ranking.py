@@ -13,7 +13,7 @@ from quasireport.language import Text, code, fixed, join, p_value, percent, see,
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.decision import DecisionSection
-from quasireport.report.content.figures.rivals import rivals_figure
+from quasireport.report.content.figures.pareto import rivals_figure
 from quasireport.report.content.model_tables import Column, column, figure_columns, models_table, weight_columns
 from quasireport.report.content.study import Section
 

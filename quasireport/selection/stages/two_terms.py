@@ -76,8 +76,7 @@ class TwoTermTest:
     @property
     def rows_per_piece(self) -> list[int]:
         """How many rows support each piece of the curve."""
-        x = self.model.sample.columns[self.variable]
-        return np.histogram(x, [self.effect.low, *self.effect.turning_points, self.effect.high])[0].tolist()
+        return [part.rows for part in self.effect.parts()]
 
 
 def run_two_term_tests(rows: Rows, design: Specification, candidates: Candidates, fitter: Fitter) -> list[TwoTermTest]:

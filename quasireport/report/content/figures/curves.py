@@ -128,11 +128,3 @@ class EffectFigures(Section):
 
     def _without(self, found: DecisiveRows) -> RivalCurve:
         return RivalCurve(self.t("plot.without", **self.study.rows(found.rows, 2)), found.without, ORANGE)
-
-
-def leading_figure(study: StudyResults) -> FigureBlock | None:
-    return EffectFigures(study).leading
-
-
-def decisive_figure(study: StudyResults) -> FigureBlock | None:
-    return EffectFigures(study).without_decisive_rows

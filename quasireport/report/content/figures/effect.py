@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats, Ints, thinned
+from quasireport.arrays import Floats, thinned
 from quasireport.language import Text, join, significant
 from quasireport.models.margins import Grid
 from quasireport.models.model import Model
+from quasireport.models.partial_residuals import grouped_rows, on_curve, single_rows
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.study import Section, StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, ORANGE, PINK, SKY, YELLOW, Canvas
@@ -18,7 +19,6 @@ from quasireport.sample import Factor
 
 Size = tuple[float, float]
 STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PINK, ":"), (SKY, "-"), (YELLOW, "--"), (INK, "-.")]
-_MOST_GROUPS = 14
 
 
 class RivalCurve(NamedTuple):
@@ -66,35 +66,6 @@ class EffectPlots(Section):
     def band(self, grid: Grid) -> Floats:
         return grid.band * self._unit if self._own_units else grid.equation.band
 
-    def partial_residuals(self, grid: Grid, rows: Ints) -> Floats:
-        """Each row's residual, added to the curve that is drawn through the grid. A lone predictor's are the data."""
-        mean, x = self.model.mean, self.margin.observed[rows]
-        values, places = np.unique(np.append(x, grid.values[0]), return_inverse=True)  # a spline needs some value
-        eta = self.margin.at(values).equation.values[places[:-1]] + self.model.residuals[rows]
-        if not self._own_units:
-            return eta
-        # The average of the rows' predictions lies above the prediction for their average.
-        gap = mean.linear_predictor(grid.means.values) - mean.linear_predictor(grid.average_row.values)
-        with np.errstate(over="ignore"):
-            return mean.response.original(eta + np.interp(x, grid.values, gap))
-
-    def groups(self, grid: Grid) -> tuple[Floats, Floats]:
-        """For runs of neighbouring rows: the mean x, and the curve moved by their observed against expected mean."""
-        sample, mean, x = self.model.sample, self.model.mean, self.margin.observed
-        count = min(max(len(x) // 20, 3), _MOST_GROUPS)
-        shares = np.arange(1, count) / count
-        shares = (1 - np.cos(np.pi * shares)) / 2 if count == _MOST_GROUPS else shares  # finer in the tails
-        groups = np.unique(np.searchsorted(np.quantile(x, shares), x), return_inverse=True)[1]
-        totals = np.bincount(groups, weights := sample.row_weights / sample.mean_weight)
-
-        def average(values: Floats, prior: float = 0.0) -> Floats:
-            return (np.bincount(groups, weights * values) + prior * sample.y_mean) / (totals + prior)
-
-        # A tenth of an average row keeps a group without events off the end of the scale.
-        observed, expected = (mean.linear_predictor(average(y, 0.1)) for y in (sample.y, self.model.fitted_means))
-        curve = mean.linear_predictor(average(np.interp(x, grid.values, grid.means.values)))
-        return average(x), mean(curve + observed - expected) * self._unit
-
     def _across(self, low: float, high: float, count: int) -> Floats:
         if self.log_x:
             return np.geomspace(low, high, count)
@@ -117,10 +88,11 @@ class EffectPlots(Section):
             canvas.logarithmic(x=self.log_x, y=self.log_y)
             canvas.axes.margins(0.04, 0.08)
             if self.shows_rows:
-                canvas.scatter(values[drawn], self.partial_residuals(grid, drawn))
+                marked, points = (single_rows(grid, each, own_units=self._own_units) for each in (named, drawn))
+                canvas.scatter(values[drawn], points)
             else:
-                canvas.axes.plot(*self.groups(grid), "o", color=GREY, ms=4, zorder=2)
-            marked = self.partial_residuals(grid, named) if self.shows_rows else np.interp(values[named], x, fit)
+                marked, (centres, points) = on_curve(grid, values[named]) * self._unit, grouped_rows(grid)
+                canvas.axes.plot(centres, points * self._unit, "o", color=GREY, ms=4, zorder=2)
             keys = [(canvas.axes.plot(x, fit, color=BLUE, zorder=3)[0], study.role)]
             if self.has_chord and not rows:
                 chord = self.model.profile(self.variable, x)["chord"]
@@ -156,7 +128,7 @@ class EffectPlots(Section):
             if self.shows_rows:
                 down = places[grid.values.searchsorted(values[rows])]
                 jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))
-                canvas.scatter(self.partial_residuals(grid, rows), down + jitter)
+                canvas.scatter(single_rows(grid, rows, own_units=self._own_units), down + jitter)
             else:
                 canvas.axes.hlines(places, lower, upper, color=BLUE, alpha=0.3, lw=4)
             canvas.axes.plot(fit, places, "o", color=BLUE, ms=5.5, mec="white", mew=0.6, zorder=3)
@@ -171,7 +143,7 @@ class EffectPlots(Section):
         def draw(canvas: Canvas) -> None:
             canvas.logarithmic(x=self.log_x, y=self.log_y)
             canvas.axes.margins(0.04, 0.08)
-            usual = np.quantile(values, [0.01, 0.99])
+            usual = self.model.sample.quantiles(values, [0.01, 0.99])
             low, high = usual if np.ptp(usual) else (values.min(), values.max())
             x = self._across(low, high, 41) if ends is None else ends
             for (at, margin), (color, dashes) in zip(self.margin.within(other).items(), cycle(STYLES)):

@@ -1,11 +1,13 @@
-"""Accuracy against nonlinearity: every model, the front, and the choice."""
+"""Accuracy against nonlinearity, with the Pareto front: for a contest, and for the models of a comparison."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.lines import Line2D
 
-from quasireport.language import as_typed, fixed, r_squared
+from quasireport.arrays import Floats, undominated
+from quasireport.language import Language, as_typed, fixed, r_squared
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas
@@ -69,3 +71,27 @@ def pareto_figure(study: StudyResults) -> FigureBlock:
         t("plot.pareto_no_curve") if len(rivals) < len(contest.challengers) else None,
     )
     return FigureBlock([Plot("pareto", t, draw, (4.2, 2.5), description)], caption)
+
+
+def rivals_figure(t: Language, numbers: Sequence[int], nonlinearity: Floats, r2: Floats) -> FigureBlock | None:
+    """The best model comes first."""
+    known = np.isfinite(nonlinearity) & np.isfinite(r2)
+    if known.sum() < 2:
+        return None
+    x, y = nonlinearity[known], r2[known]
+    front = undominated(x, y)
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.axes
+        (steps,) = axes.step([*x[front], x.max()], [*y[front], y.max()], where="post", color=BLUE, lw=1, zorder=2)
+        if known[0]:
+            (star,) = axes.plot(x[0], y[0], "*", color=BLUE, ms=13, mec="white", mew=0.6, zorder=5)
+            canvas.key(star, t("ranking.plot.best"))
+        canvas.key(steps, t("plot.front"))
+        axes.margins(0.08, 0.15)
+        canvas.name_rows(x, y, np.array(numbers)[known].astype(str).tolist())
+        canvas.finish(t("plot.nonlinearity"), t("criterion.r2"))
+
+    absent = t.list(map(str, np.array(numbers)[~known]), 8)
+    caption = t.sentences(t("ranking.plot.caption"), t("ranking.plot.absent", numbers=absent) if absent else None)
+    return FigureBlock([Plot("rivals", t, draw, (3.7, 2.75), t("ranking.plot.caption"))], caption)
