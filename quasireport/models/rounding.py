@@ -35,7 +35,8 @@ class Rounding(NamedTuple):
         deviation = math.sqrt(model.fit.variance / model.sample.mean_weight)
         share = max(min(_OF_THE_PREDICTION, _OF_THE_ERROR * deviation / typical), _WHEN_EXACT)
         values, sizes = np.array([found.estimate for found in model.estimates]), _largest_values(model)
-        values[(values * sizes) ** 2 * len(model.sample) <= model.sample.rounding_rss] = 0  # noise about an exact zero
+        # What is only rounding noise about an exact zero is shown as zero.
+        values[np.abs(values) * sizes <= math.sqrt(model.sample.rounding_rss / len(model.sample))] = 0
         digits = _digits(values, sizes, share * typical)
         return cls([*map(significant, values, digits)], 2 - math.floor(math.log10(share)))
 

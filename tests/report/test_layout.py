@@ -58,7 +58,8 @@ def test_a_knot_has_the_digits_that_place_it_in_its_range(review, start):
 
 
 def test_every_table_of_rows_is_in_the_responses_own_units(house_report, houses, words):
-    fitted = np.exp(smf.ols("np.log(price) ~ np.log(area) + np.log(lot) + travel", houses).fit().fittedvalues[5])
+    medians = np.exp(smf.ols("np.log(price) ~ np.log(area) + np.log(lot) + travel", houses).fit().fittedvalues)
+    fitted = medians[5] * houses.price.sum() / medians.sum()  # the mean, as the equation gives it
     for section in ("diagnostics", "reference"):
         assert f" 6 {houses.price[5]:,.0f} {fitted:,.0f} " in words(house_report, section)
 

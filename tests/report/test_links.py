@@ -49,4 +49,5 @@ def test_a_separating_level_is_named(tmp_path):
 def test_every_variant_rewords_a_message():
     messages = built_in_messages("en")
     reworded = {key.split(".", 2)[2] for key in messages if key.startswith("as.")}
-    assert reworded - messages.keys() == {"plot.axis.mean"}
+    only_if_robust = {"origin.estimator", "criterion.r2_search", "standing.search_weights"}
+    assert reworded - messages.keys() == {"plot.axis.mean", *only_if_robust}
