@@ -1,1 +1,1 @@
-"""The ways to fit a design: each family has its estimator, its loss and its kind of error."""
+"""One module for each kind of response, and what they share. `family.py` says what a family owns."""

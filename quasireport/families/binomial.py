@@ -63,9 +63,12 @@ class Binomial(Generalised):
         return (weights * y + leverage / 2) / (weights + leverage), weights + leverage
 
     def law(self, mean: Floats, excess: Floats | float = 0.0) -> Any:
-        from scipy.stats import binom
+        from scipy.stats import bernoulli
 
-        return binom(1, mean)
+        return bernoulli(mean)
+
+    def draw(self, law: Any, random: np.random.Generator) -> Floats:
+        return random.random(len(chances := law.args[0])) < chances
 
     def for_statsmodels(self, families: Any) -> Any:
         return families.Binomial()

@@ -101,6 +101,9 @@ class Generalised(Family):
         mean, precisions = self.mean(found.eta), found.sample.precisions if self.free_dispersion else 1.0
         return self.law(mean, self.excess_variance(mean, found.dispersion / precisions))
 
+    def draw(self, law: Any, random: np.random.Generator) -> Floats:
+        return law.rvs(random_state=random)
+
     def pearson(self, found: Solution, y: Floats | None = None) -> Floats:
         """The Pearson residuals of the rows' own outcomes, or of these."""
         mean = self.mean(found.eta)
@@ -241,7 +244,7 @@ class Generalised(Family):
     # Evidence
 
     def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
-        return ParametricBootstrap.of(found, self.fitted_law(found), lambda y: self.pearson(found, y), ties)
+        return ParametricBootstrap.of(found, self, ties)
 
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Dunn and Smyth's quantile residuals, which are standard normal if the model is right."""

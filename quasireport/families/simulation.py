@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -13,6 +13,9 @@ from quasireport.families.projection import Orthonormal
 from quasireport.families.solution import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
+
+if TYPE_CHECKING:
+    from quasireport.families.generalised import Generalised
 
 _HIGHEST_CORRELATION = 0.95
 
@@ -44,30 +47,28 @@ class ParametricBootstrap:
     sample: Sample
     law: Any
     """SciPy's distribution of the rows' outcomes."""
+    draw: Callable[[Any, np.random.Generator], Floats]
     clusters: Ints | None = None
     correlation: float = 0.0
 
     @classmethod
-    def of(
-        cls, fit: Solution, law: Any, pearson: Callable[[Floats], Floats], ties: Dependence
-    ) -> "ParametricBootstrap":
-        """`pearson` gives the Pearson residuals of any outcomes."""
-        independent = cls(fit.sample, law)
+    def of(cls, fit: Solution, family: "Generalised", ties: Dependence) -> "ParametricBootstrap":
+        independent = cls(fit.sample, family.fitted_law(fit), family.draw)
         if (clusters := ties.clusters) is None:
             return independent
-        seen = Correlation.of(pearson(fit.sample.y), Dependence(clusters), len(fit.params)).intraclass[0]
+        seen = Correlation.of(family.pearson(fit), Dependence(clusters), len(fit.params)).intraclass[0]
         # Cutting normal scores into outcomes weakens their correlation, by about this share.
         scores = np.random.default_rng(0).standard_normal(len(clusters))
-        residuals = pearson(independent._at(scores))
+        residuals = family.pearson(fit, independent._at(scores))
         kept = float((residuals @ scores) ** 2 / ((residuals @ residuals) * (scores @ scores) + 1e-300))
-        return cls(fit.sample, law, clusters, min(seen / max(kept, 0.05), _HIGHEST_CORRELATION))
+        return replace(independent, clusters=clusters, correlation=min(seen / max(kept, 0.05), _HIGHEST_CORRELATION))
 
     def _at(self, scores: Floats) -> Floats:
         return self.law.ppf(ndtr(scores).clip(1e-12, 1 - 1e-12))
 
     def __call__(self, random: np.random.Generator) -> Sample:
         if self.clusters is None:
-            return _with_outcomes(self.sample, self.law.rvs(random_state=random).astype(np.float64))
+            return _with_outcomes(self.sample, self.draw(self.law, random).astype(np.float64))
         common = np.sqrt(self.correlation) * random.standard_normal(self.clusters.max() + 1)[self.clusters]
         own = np.sqrt(1 - self.correlation) * random.standard_normal(len(self.sample))
         return _with_outcomes(self.sample, self._at(common + own))

@@ -168,7 +168,7 @@ class Model(FittedDesign):
     @cached_property
     def training(self) -> TrainingSummary:
         """What validation on new rows needs to know of these."""
-        return TrainingSummary.of(self.predictor, self.sample, self.fitted_means, robust=bool(self.robust))
+        return TrainingSummary.of(self.predictor, self.sample, self.fitted_means)
 
     @cached_property
     def result(self) -> Any:

@@ -110,10 +110,6 @@ class Predictor:
             return self.variance
         return self.variance / (self.mean_weight if weights is None else weights)
 
-    @property
-    def likelihood(self) -> Any:
-        return self.family.likelihood
-
     def eta(self, sample: Sample) -> Floats:
         """The linear predictor of a sample's rows, with any exposure."""
         return self.mean.floored(self.design.basis(sample.columns, len(sample)) @ self.params + sample.offset)

@@ -75,7 +75,7 @@ class TrainingSummary:
     units: dict[str, str]
 
     @classmethod
-    def of(cls, predictor: Predictor, sample: Sample, means: Floats, *, robust: bool = False) -> "TrainingSummary":
+    def of(cls, predictor: Predictor, sample: Sample, means: Floats) -> "TrainingSummary":
         design, columns = predictor.design, sample.columns
         names = [sample.response.name, *(column.name for column in design.numeric), *(f.name for f in design.factors)]
         predicted = sample.take(np.flatnonzero(~np.isnan(means))) if np.isnan(means).any() else sample

@@ -1,0 +1,61 @@
+"""What every family in the registry must do, whatever its response."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quasireport as qr
+from quasireport.families.projection import Projection
+from quasireport.families.registry import FAMILIES, family_from_record
+
+ROWS = 400
+
+
+@pytest.fixture(params=FAMILIES, ids=lambda family: "-".join(filter(None, family.options.values())))
+def model(request):
+    random, family = np.random.default_rng(3), request.param
+    x = random.uniform(0, 2, ROWS)
+    amounts = random.gamma(6, np.exp(x) / 6)
+    responses = (amounts, random.poisson(3 * amounts), 1 * (random.random(ROWS) < (1 + x) / 4))
+    y = next(y for y in responses if family.supports(y).all())
+    return qr.fit("y ~ x", pd.DataFrame({"x": x, "y": y}), **family.options)
+
+
+def test_the_quick_fit_is_that_of_statsmodels(model):
+    found = model.estimator.solve(model.sample, model.basis())
+    assert found.params == pytest.approx(model.fit.params, abs=1e-3)
+    assert found.deviance < found.null_deviance
+
+
+def test_a_row_left_out_is_predicted_as_a_refit_would(model):
+    family, basis = model.estimator, model.basis()
+    moves = family.left_out(model.solution, basis) - model.solution.eta
+    row = int(np.argsort(np.abs(moves))[-ROWS // 4])
+    others = np.delete(np.arange(ROWS), row)
+    refit = family.fit(model.sample.take(others), basis[others], model.covariance, intercept=True)
+    # A robust fit's approximation holds the robustness weights fixed.
+    tolerance = 0.5 if family.resists_outliers else 0.05
+    assert moves[row] == pytest.approx(basis[row] @ refit.params - model.solution.eta[row], rel=tolerance)
+
+
+def test_simulated_outcomes_are_possible_and_centred_on_the_fit(model):
+    family, sample = model.estimator, model.sample
+    simulate = family.simulator(model.solution, Projection.of(sample, model.design), sample.dependence)
+    simulate, random = pickle.loads(pickle.dumps(simulate)), np.random.default_rng(0)
+    outcomes = np.array([simulate(random).y for _ in range(50)])
+    assert family.supports(outcomes).all()
+    assert outcomes.mean() == pytest.approx(model.fitted_means.mean(), rel=0.02)
+
+
+def test_the_fitted_family_is_saved_whole(model):
+    assert family_from_record(json.loads(json.dumps(model.estimator.record()))) == model.estimator
+
+
+def test_the_further_columns_of_an_outcome_stay_with_their_rows():
+    data = pd.DataFrame({"x": np.arange(30.0), "y": np.arange(30) % 7, "years": np.arange(1.0, 31)})
+    sample = qr.fit("y ~ x", data, exposure="years").sample
+    for part in (sample.take(np.array([9, 2, 2])), sample.thinned(5)):
+        assert part.companions["exposure"].values.tolist() == part.rows.tolist()
