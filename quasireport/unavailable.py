@@ -19,6 +19,7 @@ Reason = Literal[
     "few_fitted_values",
     "sorted_by_response",
     "repeated_rows",
+    "weighted_rows",
     "grouped",
     "separation",
 ]

@@ -7,9 +7,10 @@ from quasireport.evidence.results.findings import Finding
 from quasireport.evidence.results.resampled import Plan, PredictorStability, Score, Share, Stability, Validation
 from quasireport.evidence.results.rivals import NearTies, Rung, Winner
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Reversal, Trend
-from quasireport.evidence.results.shapes import Part, SecondTerm
+from quasireport.evidence.results.shapes import SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.shapes import STEEP, slopes_by_part
+from quasireport.evidence.shapes import slopes_by_part
+from quasireport.evidence.thresholds import STEEP
 
 __all__ = [
     "STEEP",
@@ -21,7 +22,6 @@ __all__ = [
     "Inflation",
     "Influence",
     "NearTies",
-    "Part",
     "Plan",
     "Points",
     "PredictorStability",

@@ -1,8 +1,9 @@
 """The entry point: all the evidence on one model."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ from quasireport.evidence.associations import find_associations, shifts_without
 from quasireport.evidence.cross_validation import cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import diagnose
-from quasireport.evidence.effect_scales import EffectScale
 from quasireport.evidence.findings import rank_findings
 from quasireport.evidence.influence import measure_rows, summarise_influence
 from quasireport.evidence.ladder import find_ladder
@@ -28,14 +28,14 @@ from quasireport.evidence.results.findings import Finding, ModelVerdict, verdict
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rivals import NearTies, Rung, Winner
 from quasireport.evidence.results.rows import DecisiveRows, Influence
-from quasireport.evidence.results.shapes import Part, SecondTerm
+from quasireport.evidence.results.shapes import SecondTerm
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.evidence.rivals import Rivals, find_degrees
 from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import measure_stability
-from quasireport.evidence.wording import variants_for
 from quasireport.families.calibration import Calibration
 from quasireport.families.projection import Projection
+from quasireport.models.effects import Part
 from quasireport.models.model import Model
 from quasireport.options import AssessOptions, checked, takes
 from quasireport.sample.dependence import read_dependence
@@ -44,6 +44,8 @@ from quasireport.selection.stages.two_terms import TwoTermTest
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
+
+Result = TypeVar("Result")
 
 
 @takes(AssessOptions)
@@ -74,72 +76,51 @@ def assess(
         resampling = Resampling(progress=contest is None or contest.effort.progress)
     if not isinstance(resampling, Resampling):
         raise InputError("Give the options for resampling as a Resampling, such as Resampling(draws=500).")
-    sample, groups, time = (contest or model).sample, resampling.groups, resampling.time
+    sample, groups, time = model.sample, resampling.groups, resampling.time
     dependence = read_dependence(sample.table, sample.rows, groups, time) if groups or time else sample.dependence
-    return Evidence(Resampler(model, contest, dependence, options["seed"], resampling), options["quick"])
+    resampler = Resampler(model, contest, dependence, options["seed"], resampling)
+    return ContestEvidence(resampler, options["quick"], contest) if contest else Evidence(resampler, options["quick"])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+def _part(compute: Callable[[Any], Result]) -> cached_property[Result]:
+    """Computed when it is first asked for, on one thread so that the machine cannot change a digit."""
+    return cached_property(one_blas_thread()(compute))
+
+
 class Evidence:
     """Make one with `assess`. A part that does not apply is an `Unavailable`, which says why."""
 
-    _resampler: Resampler
-    quick: bool
+    # A model that comes without a contest has no choice to repeat, and no rivals.
+    contest: Contest | None = None
+    front: Front | None = None
+    challengers: tuple[Model, ...] = ()
+    ladder: tuple[Rung, ...] = ()
+    second_terms: tuple[SecondTerm, ...] = ()
+    stability: Stability | Unavailable = Unavailable("no_contest")
+    two_term_tests: tuple[TwoTermTest, ...] | Unavailable = Unavailable("no_contest")
+    winners: tuple[Winner, ...] | Unavailable = Unavailable("no_contest")
+    near_ties: NearTies | Unavailable = Unavailable("no_contest")
+
+    def __init__(self, resampler: Resampler, quick: bool) -> None:
+        self._resampler, self.quick = resampler, quick
+        self.model, self.seed, self.resampling = resampler.model, resampler.seed, resampler.options
+        self.ceiling = self.model.choice.rule.max_nonlinearity if self.model.choice else None
+        """The δ of the rule that chose the model, or else of the contest."""
 
     def __repr__(self) -> str:
         return f"<Evidence on {self.model.formula}>"
 
-    @property
-    def model(self) -> Model:
-        return self._resampler.model
-
-    @property
-    def contest(self) -> Contest | None:
-        return self._resampler.contest
-
-    @cached_property
-    def front(self) -> Front | None:
-        """The paper's contest, on the scale of the model's response."""
-        return self.contest.front_on(self.model.sample.response) if self.contest else None
-
     @cached_property
     def contestant(self) -> Model:
-        """The model as the contest scores it. A robust fit has weights of its own, and so another R²."""
+        """The model as any contest scores it. A robust fit has weights of its own, and so another R²."""
         return self.front.scored(self.model) if self.front else self.model
 
-    @cached_property
-    def challengers(self) -> tuple[Model, ...]:
-        """As the contest scores them."""
-        return tuple(map(self.front.scored, self.contest.challengers)) if self.contest and self.front else ()
-
-    @property
-    def ceiling(self) -> float | None:
-        """The δ of the rule that chose the model, or else of the contest."""
-        ceiling = self.model.choice.rule.max_nonlinearity if self.model.choice else None
-        return self.contest.options["max_nonlinearity"] if ceiling is None and self.contest else ceiling
-
-    @property
-    def seed(self) -> int:
-        return self._resampler.seed
-
-    @property
-    def resampling(self) -> Resampling:
-        return self._resampler.options
-
-    @cached_property
-    @one_blas_thread()
-    def stability(self) -> Stability | Unavailable:
-        """The whole choice, repeated on bootstrap draws."""
-        return Unavailable("quick") if self.quick and self.contest else measure_stability(self._resampler)
-
-    @cached_property
-    @one_blas_thread()
+    @_part
     def validation(self) -> Validation | Unavailable:
         """The whole choice, repeated in each fold and scored on held-out rows."""
         return Unavailable("quick") if self.quick else cross_validate(self._resampler)
 
-    @cached_property
-    @one_blas_thread()
+    @_part
     def influence(self) -> Influence | Unavailable:
         if self.model.least_squares.fit.perfect:
             return Unavailable("perfect_fit")
@@ -147,125 +128,63 @@ class Evidence:
         decisive = find_decisive_rows(replace(self._resampler, model=self._checked), self._plain, points)
         return summarise_influence(points, self._plain, decisive, self.seed)
 
-    @cached_property
-    @one_blas_thread()
+    @_part
     def diagnostics(self) -> Diagnostics:
         return diagnose(self._checked, self._plain, self._resampler.dependence)
 
-    @cached_property
+    @_part
     def calibration(self) -> Calibration | None:
-        """Of a yes/no response or a count, on the rows that it was fitted to. `validation` has the held-out one."""
-        model = self.model
-        return model.estimator.calibration(model.sample, model.solution.eta, model.fit.variance)
+        """On the rows that the model was fitted to, if its family has one. `validation` has the held-out one."""
+        return self.model.estimator.calibration(self.model.sample, self.model.solution.eta, self.model.fit.variance)
 
-    @cached_property
-    def two_term_tests(self) -> tuple[TwoTermTest, ...] | Unavailable:
-        """One for each predictor that could be tested, most significant first."""
-        if self.contest is None or not isinstance(self.model.design, Specification):
-            return Unavailable("no_contest")
-        if not self.contest.sample.numeric:
-            return Unavailable("no_numeric_predictor")
-        return Unavailable("perfect_fit") if self.model.fit.perfect else tuple(self.contest.two_terms(self.model))
-
-    @cached_property
-    @one_blas_thread()
-    def second_terms(self) -> tuple[SecondTerm, ...]:
-        """The significant two-term tests, graded."""
-        tests = self.two_term_tests
-        if isinstance(tests, Unavailable) or not self.front:
-            return ()
-        return grade_second_terms(tests, least_squares_rows(self.front.rows, self.model))
-
-    @cached_property
-    @one_blas_thread()
-    def ladder(self) -> tuple[Rung, ...]:
-        """The steps from straight lines to a recommended model."""
-        return find_ladder(self.model, self.contest) if self.contest else ()
-
-    @cached_property
-    def _rivals(self) -> Rivals | None:
-        if self.contest is None or self.front is None:
-            return None
-        return Rivals(
-            self.contestant,
-            self.challengers,
-            self.model.choice,
-            self.contest,
-            self.ceiling,
-            self._resampler.winner_budget,
-        )
-
-    @cached_property
-    def winners(self) -> tuple[Winner, ...] | Unavailable:
-        """The best model by each criterion, under any ceiling and then without it, and how it differs from this one."""
-        return self._rivals.winners() if self._rivals else Unavailable("no_contest")
-
-    @cached_property
-    def near_ties(self) -> NearTies | Unavailable:
-        if self._rivals is None or not isinstance(self.model.design, Specification):
-            return Unavailable("no_contest")
-        return Unavailable("perfect_fit") if self.model.fit.perfect else self._rivals.near_ties()
-
-    @cached_property
+    @_part
     def degrees(self) -> DegreeComparison | None:
         """Polynomials of other degrees, if the model is a formula that is a polynomial in its only predictor."""
         return None if self.contest else find_degrees(self.model)
 
-    @cached_property
+    @_part
     def parts(self) -> dict[str, tuple[Part, ...]]:
         """Slopes over parts of the range, for each curve that one slope does not describe."""
         return slopes_by_part(self.model)
 
-    @cached_property
-    @one_blas_thread()
+    @_part
     def findings(self) -> tuple[Finding, ...]:
         """The most serious first."""
-        variants = variants_for(self.model, self.contest)
-        return tuple(replace(finding, variants=variants) for finding in rank_findings(self))
+        return rank_findings(self)
 
     @property
     def verdict(self) -> ModelVerdict:
         return verdict_of({finding.severity for finding in self.findings})
 
-    @cached_property
-    def effect_scale(self) -> EffectScale:
-        return EffectScale.of(self.model)
-
-    @cached_property
-    @one_blas_thread()
+    @_part
     def associations(self) -> tuple[Association, ...]:
         """How the response goes with each predictor of the model, the largest over the middle of the data first."""
-        return find_associations(self.model, self.effect_scale, self.stability or None)  # type: ignore[arg-type]
+        return find_associations(self.model, self.stability)
 
-    @cached_property
-    @one_blas_thread()
+    @_part
     def without_rows(self) -> tuple[WithoutRows, ...]:
-        """For each set of rows that a finding names. A robust fit has already set its outliers aside."""
+        """For each set of rows that a finding names, unless the fit has set them aside already."""
         refits = {f.rows: f.source.without for f in self.findings if isinstance(f.source, DecisiveRows)}
-        named = dict.fromkeys(f.rows for f in self.findings if f.rows in refits or (f.rows and not self.model.robust))
+        named = (f.rows for f in self.findings if f.rows and f.kind != "down_weighted")
         return tuple(
-            shifts_without(self.model, self.effect_scale, self.associations, rows, refits.get(rows))
-            for rows in named
-            if rows in refits or self.model.fit.df_resid > len(rows)
+            shifts_without(self.model, self.associations, rows, refits.get(rows))
+            for rows in dict.fromkeys(named)
+            if rows in refits or self.model.fit.df_resid > np.isin(self.model.sample.rows, rows).sum()
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every part that applies, as data frames by name. `influence.table`, with a line for each row, is left out."""
-        return export.tables(self, self.findings)
+        return export.tables(self)
 
     def to_dict(self) -> dict[str, Any]:
         """For strict JSON: a figure with no meaning is None, and a model is its formula."""
-        return {"seed": self.seed, "quick": self.quick, **export.record(self, self.findings)}
+        return export.record(self)
 
     @cached_property
     def _checked(self) -> Model:
         """The model whose rows are examined. A table too large to expand is examined on a sample of its rows."""
-        model, sample = self.model, as_sampled(self.model.sample)
-        return (
-            model
-            if sample is model.sample
-            else Model.fitted_to(sample, model.design, model.covariance, model.estimator)
-        )
+        model, rows = self.model, as_sampled(self.model.sample)
+        return model if rows is model.sample else Model.fitted_to(rows, model.design, model.covariance, model.estimator)
 
     @cached_property
     def _plain(self) -> Projection:
@@ -273,3 +192,65 @@ class Evidence:
         if not self.model.estimator.additive_errors:  # the scale is known, and not to be taken from the residuals
             plain.rss = self.model.fit.variance * max(plain.df_resid, 1)
         return plain
+
+
+class ContestEvidence(Evidence):
+    """On a model of a contest: the same parts, and those that need the search."""
+
+    contest: Contest
+    front: Front
+
+    def __init__(self, resampler: Resampler, quick: bool, contest: Contest) -> None:
+        super().__init__(resampler, quick)
+        self.contest, self.front = contest, contest.front_on(self.model.sample.response)
+        self.challengers = tuple(map(self.front.scored, contest.challengers))
+        self.ceiling = contest.options["max_nonlinearity"] if self.ceiling is None else self.ceiling
+
+    @_part
+    def stability(self) -> Stability | Unavailable:
+        """The whole choice, repeated on bootstrap replicates."""
+        if self.quick:
+            return Unavailable("quick")
+        return measure_stability(self._resampler) if self._no_curves is None else self._no_curves
+
+    @_part
+    def two_term_tests(self) -> tuple[TwoTermTest, ...] | Unavailable:
+        """One for each predictor that could be tested, most significant first."""
+        return tuple(self.contest.two_terms(self.model)) if self._no_curves is None else self._no_curves
+
+    @_part
+    def second_terms(self) -> tuple[SecondTerm, ...]:
+        """The significant two-term tests, graded."""
+        if isinstance(tests := self.two_term_tests, Unavailable):
+            return ()
+        return grade_second_terms(tests, least_squares_rows(self.front.rows, self.model))
+
+    @_part
+    def ladder(self) -> tuple[Rung, ...]:
+        """The steps from straight lines to a recommended model."""
+        return find_ladder(self.model, self.contest)
+
+    @_part
+    def winners(self) -> tuple[Winner, ...]:
+        """The best model by each criterion, under any ceiling and then without it, and how it differs from this one."""
+        return self._rivals.winners()
+
+    @_part
+    def near_ties(self) -> NearTies | Unavailable:
+        if not isinstance(self.model.design, Specification):
+            return Unavailable("no_contest")
+        return Unavailable("perfect_fit") if self.model.fit.perfect else self._rivals.near_ties()
+
+    @property
+    def _no_curves(self) -> Unavailable | None:
+        """Why the model's curves cannot be searched again, if they cannot. A challenger's were never searched for."""
+        if not isinstance(self.model.design, Specification):
+            return Unavailable("no_contest")
+        if not self.contest.sample.numeric:
+            return Unavailable("no_numeric_predictor")
+        return Unavailable("perfect_fit") if self.model.fit.perfect else None
+
+    @property
+    def _rivals(self) -> Rivals:
+        budget = self._resampler.winner_budget
+        return Rivals(self.contestant, self.challengers, self.model.choice, self.contest, self.ceiling, budget)

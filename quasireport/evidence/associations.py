@@ -19,6 +19,7 @@ from quasireport.models.model import Model
 from quasireport.models.scales import Increment
 from quasireport.sample import Factor, Numeric
 from quasireport.selection.policy import POLICY
+from quasireport.unavailable import Unavailable
 
 # Slopes that differ by a smaller share tell the same story.
 _ALIKE = 0.15
@@ -30,10 +31,10 @@ _COMMON, _MOST_VALUES = 0.1, 40
 _AS_QUARTILES = 1.2
 
 
-def find_associations(model: Model, scale: object, stability: Stability | None) -> tuple[Association, ...]:
+def find_associations(model: Model, stability: Stability | Unavailable) -> tuple[Association, ...]:
     if not model.design.rowwise:  # a term that depends on other rows has no value at a new one
         return tuple(Association(variable=name, form="unknown") for name in model.margins)
-    drawn = {entry.variable: entry for entry in stability.predictors} if stability else {}
+    drawn = {entry.variable: entry for entry in stability.predictors} if isinstance(stability, Stability) else {}
     found = [
         _factor(margin, margin.column)
         if isinstance(margin.column, Factor)
@@ -44,7 +45,7 @@ def find_associations(model: Model, scale: object, stability: Stability | None) 
 
 
 def shifts_without(
-    model: Model, scale: object, associations: Sequence[Association], rows: tuple[int, ...], refit: Model | None
+    model: Model, associations: Sequence[Association], rows: tuple[int, ...], refit: Model | None
 ) -> WithoutRows:
     """`refit` is the model without the rows, if that is at hand. A shift that only they determine is NaN."""
     others, intercept = np.flatnonzero(~np.isin(model.sample.rows, rows)), model.design.has_intercept

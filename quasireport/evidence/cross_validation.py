@@ -12,23 +12,18 @@ from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_o
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Curvature, Score, Validation
 from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, WILD_PREDICTION
 from quasireport.families.calibration import Calibration
 from quasireport.families.family import Family
 from quasireport.families.projection import ratio
 from quasireport.sample import Response, Sample
-
-FEWEST_DF = 5
-"""With fewer residual degrees of freedom, held-out errors say more about the missing row than about the model."""
-
-# A prediction is wild when it leaves the response's range by this share of that range.
-_WILD = 0.5
 
 
 def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     model, contest = resampler.model, resampler.contest
     if model.fit.perfect:
         return Unavailable("perfect_fit")
-    if model.fit.df_resid < FEWEST_DF:
+    if model.fit.df_resid < FEWEST_DF_TO_VALIDATE:
         return Unavailable("too_few_rows")
     if not model.estimator.additive_errors and np.sum(model.sample.y != np.median(model.sample.y)) < 2:
         return Unavailable("too_few_rows")
@@ -168,5 +163,5 @@ class _Scorer:
             self.sample.y,
             (self.values if self.resampler.model.estimator.additive_errors else self.means)["chosen"],
         )
-        wild = np.abs(values - (y.min() + y.max()) / 2) > (0.5 + _WILD) * np.ptp(y)
+        wild = np.abs(values - (y.min() + y.max()) / 2) > (0.5 + WILD_PREDICTION) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))

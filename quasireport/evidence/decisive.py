@@ -16,29 +16,29 @@ from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
 from quasireport.contest.front import Front
-from quasireport.evidence.influence import COOKS_LIMIT, largest, outlier_limit
+from quasireport.evidence.influence import largest, outlier_limit
 from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.rows import Decides, DecisiveRows, Points, Reversal
+from quasireport.evidence.thresholds import (
+    CLEAR_LEAD,
+    COOKS_LIMIT,
+    LARGEST_GROUP,
+    LEAD_LEFT,
+    NOTICEABLE_DISTANCE,
+    OTHER_BEND,
+    ROWS_PER_MEMBER,
+)
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Estimate
 from quasireport.families.projection import Projection
+from quasireport.families.variance import LEVEL
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
-from quasireport.selection.rows import Rows
+from quasireport.selection.rows import Memo, Rows
 from quasireport.terms.specification import Specification
 
-LARGEST_GROUP = 5
-CLEAR_LEAD = 4.0
-"""In AIC. A smaller lead is no evidence of curvature to begin with."""
-LEAD_LEFT = 0.25
-
-_ROWS_PER_MEMBER = 10
-_LEVEL = 0.01
 _SEEDS = 8
 _SEARCHES = 4
-# Outliers that move the fit by less than this Cook's distance are not worth a new search.
-_NOTICEABLE = 0.1
-_OTHER_BEND = 0.1
 
 
 def find_decisive_rows(resampler: Resampler, plain: Projection, points: Points) -> tuple[DecisiveRows, ...]:
@@ -59,8 +59,8 @@ class _RowDeletion:
         self.resampler, self.plain, self.points = resampler, plain, points
         self.model, self.contest, self.sample = resampler.model, resampler.contest, resampler.model.sample
         self.effort = resampler.fold_effort
-        self.most = max(1, min(LARGEST_GROUP, len(self.sample) // _ROWS_PER_MEMBER, plain.df_resid - 2))
-        self._rows: dict[bytes, Rows] = {}
+        self.most = max(1, min(LARGEST_GROUP, len(self.sample) // ROWS_PER_MEMBER, plain.df_resid - 2))
+        self._rows = Memo()
 
     @cached_property
     def groups(self) -> list[Ints]:
@@ -83,10 +83,10 @@ class _RowDeletion:
     def carriers_of_curvature(self) -> DecisiveRows | None:
         """The smallest group without which the most accurate model is hardly ahead of the linear one."""
         contest = self.contest
-        # In a robust contest, AIC has no meaning and outliers no say. A challenger's curves were not searched for.
-        if contest is None or self.model.robust or not isinstance(self.model.design, Specification):
+        if contest is None or not isinstance(self.model.design, Specification):  # no curve was searched for
             return None
-        if self.model.link:  # the closed forms below are those of least squares
+        # The closed forms below are those of least squares, and a lead needs an AIC.
+        if not self.model.estimator.additive_errors or math.isnan(self.model.aic):
             return None
         if self.resampler.dependence and not self.model.nonlinearity:  # among such rows, a lead in AIC is no evidence
             return None
@@ -142,13 +142,13 @@ class _RowDeletion:
         if len(flagged):
             group = np.sort(flagged[largest(cooks[flagged], self.most)])
             deleted = self.plain.without(group[None])
-            if deleted.estimable[0] and deleted.distance[0] > _NOTICEABLE:
+            if deleted.estimable[0] and deleted.distance[0] > NOTICEABLE_DISTANCE:
                 yield group
 
     def _pulling_group(self, worst: Ints) -> Ints | None:
         """Of the groups with a Cook's distance above 1, the one that the other rows predict worst, if clearly badly."""
         tried = len(self.sample) + sum(map(len, self.groups))
-        least, found = _LEVEL / tried, None
+        least, found = LEVEL / tried, None
         for groups in (worst[:, None], *self.groups):
             size, deleted = groups.shape[1], self.plain.without(groups)
             df = self.plain.df_resid - size
@@ -156,7 +156,7 @@ class _RowDeletion:
             p[~(deleted.estimable & (deleted.distance > COOKS_LIMIT))] = 1
             # A row joins a smaller group only if it adds to the case against it.
             if p.min() < least:
-                least, found = p.min() * _LEVEL, groups[p.argmin()]
+                least, found = p.min() * LEVEL, groups[p.argmin()]
         return found
 
     def examine(self, group: Ints, *, direction_only: bool) -> DecisiveRows | None:
@@ -165,7 +165,7 @@ class _RowDeletion:
         if moves and entry.reversals:
             variables = tuple(reversal.variable for reversal in entry.reversals)
             entry = replace(entry, decides="direction", variables=variables, choice_without=self._choice_without(group))
-        elif direction_only or (self.model.robust and not moves):
+        elif direction_only or (self.model.estimator.resists_outliers and not moves):
             return None
         else:
             other = self._choice_without(group)
@@ -203,11 +203,8 @@ class _RowDeletion:
         return Model(sample, model.design, covariance, fit, model.estimator)
 
     def _without(self, group: Ints) -> Rows:
-        if group.tobytes() not in self._rows:
-            self._rows[group.tobytes()] = Rows(
-                self.resampler.sample.take(np.delete(np.arange(len(self.sample)), group))
-            )
-        return self._rows[group.tobytes()]
+        others = np.delete(np.arange(len(self.sample)), group)
+        return self._rows.get_or_make(group.tobytes(), lambda: Rows(self.resampler.sample.take(others)))
 
     def _choice_without(self, group: Ints) -> Model | None:
         procedure = self.resampler.procedure
@@ -256,7 +253,7 @@ def _changed_predictors(model: Model, other: Model) -> tuple[str, ...]:
     """Those that one model has and the other lacks, or that bend markedly otherwise, the largest change first."""
     old, new = _bends(model), _bends(other)
     change = {name: abs(old[name] - new[name]) if name in old and name in new else 2.0 for name in old | new}
-    return tuple(sorted((name for name in change if change[name] >= _OTHER_BEND), key=lambda name: -change[name]))
+    return tuple(sorted((name for name in change if change[name] >= OTHER_BEND), key=lambda name: -change[name]))
 
 
 def _bends(model: Model) -> dict[str, float]:

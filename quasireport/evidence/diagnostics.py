@@ -13,6 +13,7 @@ from statsmodels.stats.stattools import jarque_bera
 
 from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.evidence.results.checks import Diagnostics, Inflation
+from quasireport.evidence.thresholds import MANY_DF
 from quasireport.evidence.trends import find_shared_trend
 from quasireport.families.checks import FEWEST_DF, THRESHOLDS, Diagnostic, Remedy, allowed_for, judged, skipped
 from quasireport.families.correlation import Correlation
@@ -23,16 +24,12 @@ from quasireport.sample.dependence import Dependence
 from quasireport.terms.specification import Specification
 from quasireport.unavailable import Reason, Unavailable
 
-# From about here on, estimates are close to normal even if the errors are not.
-_MANY_DF = 50
-
 
 def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnostics:
     """The family's own checks, and then those of its residuals. `plain` is the design on its working rows."""
     family, found = model.estimator, model.solution
     tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
-    if model.robust:
-        tested = tested[~model.robust.down_weighted[tested]]
+    tested = tested[~np.isin(tested, found.down_weighted)]
     own, inflation = family.checks(found, plain.columns.basis, model.covariance, dependence), _inflation(model, plain)
     listed = () if isinstance(inflation, Unavailable) else inflation
     summary = Diagnostics(checks=(), inflation=listed, rows=len(tested), time=dependence.time_name)
@@ -45,7 +42,9 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
         untested = (skipped(check, reason) for check in family.residual_checks)
         return replace(summary, checks=(*own, *untested, _collinearity(inflation)))
     tests = _Tests(model, plain, tested, dependence.take(tested))
-    checks = (*own, *(getattr(tests, check)() for check in family.residual_checks), _collinearity(inflation))
+    judgements = (getattr(tests, check)() for check in family.residual_checks)
+    suited = (replace(each, remedy=family.remedies.get(each.remedy, each.remedy)) for each in judgements)
+    checks = (*own, *suited, _collinearity(inflation))
     summary = replace(summary, checks=checks, shared_trend=find_shared_trend(model, dependence))
     if "normality" not in family.residual_checks:
         return summary
@@ -89,7 +88,7 @@ class _Tests:
         sample = self.model.sample
         grows = self.fitted[test.loud].mean() > self.fitted[test.quiet].mean()
         loggable = grows and not sample.response.transformed and 0 < 3 * sample.y.min() < sample.y.max()
-        remedy = self._unless_robust("transform_response" if loggable else "use_hc3")
+        remedy: Remedy = "transform_response" if loggable else "use_hc3"
         found = judged("unequal_variance", test.statistic, (test.df,), test.p, test.ratio, remedy)
         if self.model.covariance.kind == "nonrobust":
             return found
@@ -99,8 +98,7 @@ class _Tests:
         count, (statistic, p) = len(self.errors), jarque_bera(self.errors)[:2]
         normal = ndtr(np.sort(self.errors - self.errors.mean()) / self.errors.std())
         size = float(np.abs(normal - (np.arange(count) + 0.5) / count).max()) + 0.5 / count
-        settled = self.model.robust is not None or self.df >= _MANY_DF
-        remedy: Remedy = "distrust_prediction_intervals" if settled else "use_robust_fit"
+        remedy: Remedy = "distrust_prediction_intervals" if self.df >= MANY_DF else "use_robust_fit"
         return judged("normality", statistic, (2,), p, size, remedy)
 
     def functional_form(self) -> Diagnostic:
@@ -147,6 +145,8 @@ class _Tests:
         steps = np.diff(self.model.sample.y[self.tested])
         if not dependence and ((steps >= 0).all() or (steps <= 0).all()):
             return skipped("autocorrelation", "sorted_by_response")
+        if not dependence and self.model.sample.multiplicity is not None:
+            return skipped("autocorrelation", "weighted_rows")
         copies = np.mean(np.abs(np.diff(self.plain_residuals)) < 1e-9)
         # The rows that a line stands for follow each other, which alone would correlate them by about their share.
         if not dependence and copies > THRESHOLDS["autocorrelation"] / 2:
@@ -169,10 +169,6 @@ class _Tests:
             if self.model.covariance.kind in ("HAC", "cluster", "survey") and self.model.sample.dependence
             else found
         )
-
-    def _unless_robust(self, remedy: Remedy) -> Remedy:
-        """A robust fit takes no HC3 errors."""
-        return "distrust_standard_errors" if self.model.robust else remedy
 
 
 def _added_to(residuals: Floats, columns: Floats, df_resid: float) -> Any:

@@ -2,20 +2,21 @@
 
 import math
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from quasireport.evidence.results.findings import Finding
-from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Influence
-from quasireport.evidence.results.shapes import Part
 from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.families.fit import Estimate
+from quasireport.models.effects import Part
 from quasireport.models.model import Model
 from quasireport.selection.stages.two_terms import TwoTermTest
+
+if TYPE_CHECKING:
+    from quasireport.evidence.assessment import Evidence
 
 _PARTS = (
     "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
@@ -26,9 +27,10 @@ _LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "r
 _TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")
 
 
-def record(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, Any]:
-    listed = [_plainly(finding) | {"description": finding.describe()} for finding in findings]
-    return {"findings": listed, **{name: _plainly(getattr(evidence, name)) for name in _PARTS}}
+def record(evidence: "Evidence") -> dict[str, Any]:
+    listed = [_plainly(finding) | {"description": finding.describe()} for finding in evidence.findings]
+    parts = {name: _plainly(getattr(evidence, name)) for name in _PARTS}
+    return {"seed": evidence.seed, "quick": evidence.quick, "findings": listed, **parts}
 
 
 def _plainly(value: Any) -> Any:
@@ -61,8 +63,8 @@ def _test_record(test: TwoTermTest) -> dict[str, Any]:
     return {"variable": test.variable, "terms": terms} | {name: getattr(test, name) for name in _TEST_FIGURES}
 
 
-def tables(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, pd.DataFrame]:
-    listed = [(f.severity, f.kind, f.variables, f.value, f.describe()) for f in findings]
+def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
+    listed = [(f.severity, f.kind, f.variables, f.value, f.describe()) for f in evidence.findings]
     found = {"findings": pd.DataFrame(listed, columns=["severity", "kind", "variables", "value", "description"])}
     if isinstance(stability := evidence.stability, Stability):
         found |= {"transforms": stability.transforms, "bends": stability.bends, "slopes": stability.slopes}
@@ -89,7 +91,7 @@ def tables(evidence: EvidenceParts, findings: tuple[Finding, ...]) -> dict[str, 
     return found
 
 
-def _two_terms(evidence: EvidenceParts, tests: tuple[TwoTermTest, ...]) -> pd.DataFrame:
+def _two_terms(evidence: "Evidence", tests: tuple[TwoTermTest, ...]) -> pd.DataFrame:
     graded = ("grade", "share", "loo_gain", "shape", "turning_points")
     grades = {second.variable: {name: getattr(second, name) for name in graded} for second in evidence.second_terms}
     records = [_test_record(test) | grades.get(test.variable, {}) for test in tests]

@@ -1,22 +1,34 @@
 """From every part of the evidence to one short ranked list."""
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from quasireport.contest import Contest
 from quasireport.contest.front import Front
-from quasireport.evidence.cross_validation import FEWEST_DF
 from quasireport.evidence.leave_one_out import leave_one_out
-from quasireport.evidence.results.checks import Check, Diagnostics, SharedTrend
+from quasireport.evidence.results.checks import Diagnostics, SharedTrend
 from quasireport.evidence.results.findings import Finding, Kind, Severity
-from quasireport.evidence.results.parts import EvidenceParts
 from quasireport.evidence.results.resampled import Stability, Validation
 from quasireport.evidence.results.rows import Decides, Influence
 from quasireport.evidence.results.shapes import SecondTerm
+from quasireport.evidence.thresholds import (
+    ENOUGH_GROUPS,
+    FEWEST_DF_TO_VALIDATE,
+    HONEST_R2,
+    LEAST_R2,
+    REMOVED_SHARE,
+    SERIOUS_SHARE,
+    SERIOUS_SIZE,
+    SHAPE_AGREEMENT,
+)
+from quasireport.evidence.wording import variants_for
 from quasireport.models.model import Model
 from quasireport.sample import Sample
+
+if TYPE_CHECKING:
+    from quasireport.evidence.assessment import Evidence
 
 _DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
     "direction": ("rows_decide_direction", "serious"),
@@ -24,20 +36,10 @@ _DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
     "choice": ("rows_decide_choice", "caution"),
     "coefficients": ("rows_move_coefficients", "caution"),
 }
-# The size at which a failed check becomes serious.
-_SERIOUS: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5, "overdispersion": 2.0}
-_SERIOUS_SHARE = 0.1
-# Up to this R², one honest predictor may explain the response, as a fish's length does its weight.
-_HONEST_R2 = 0.99
-_REMOVED: tuple[tuple[float, Severity], ...] = ((0.3, "serious"), (0.1, "caution"), (0.02, "note"))
-# In held-out R², a gain that is worth a reviewer's time, if it is also two standard errors.
-_WORTHWHILE = 0.005
-_AGREEMENT = 0.5
 _TURNS_LISTED = 3
-_ENOUGH_GROUPS = 30
 
 
-def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
+def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
     found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
     found += dependence_findings(model, evidence.diagnostics.shared_trend)
@@ -51,24 +53,25 @@ def rank_findings(evidence: EvidenceParts) -> tuple[Finding, ...]:
         found += _of_stability(evidence.stability)
     if isinstance(evidence.validation, Validation):
         found += _of_validation(evidence.validation)
-    elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF:
-        found += _of_leave_one_out(model, contest)
+    elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF_TO_VALIDATE:
+        found += _of_leave_one_out(model, contest.challengers if contest else ())
     # Folds that choose other terms can predict well, but that is no merit of a constant.
     if not (model.effects or model.design.factors) and all(entry.kind != "no_predictive_value" for entry in found):
         found.append(Finding("no_predictive_value", "serious", value=0.0))
     severities, kinds = get_args(Severity), get_args(Kind)
-    return tuple(sorted(found, key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind))))
+    found.sort(key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind)))
+    return tuple(replace(finding, variants=variants_for(model, contest)) for finding in found)
 
 
 def _of_sample(sample: Sample) -> Iterator[Finding]:
     for kind in ("restates_response", "missing_code"):
         if notices := [notice for notice in sample.notices if notice.kind == kind]:
             variables = tuple(notice.column for notice in notices)
-            doubtful = kind == "restates_response" and all(notice.value < _HONEST_R2 for notice in notices)
+            doubtful = kind == "restates_response" and all(notice.value < HONEST_R2 for notice in notices)
             grade: Severity = "caution" if doubtful else "serious"
             yield Finding(notices[0].kind, grade, variables, value=notices[0].value, source=notices[0])
     share = 1 - sample.size / (sample.rows_read - sample.table.preparation.rows_removed)
-    if severity := next((severity for least, severity in _REMOVED if share >= least), None):
+    if severity := next((grade for grade in get_args(Severity) if share >= REMOVED_SHARE[grade]), None):
         costliest = sorted(sample.removed, key=lambda entry: -entry.count)
         variables = tuple(dict.fromkeys(entry.column for entry in costliest if 2 * entry.count >= costliest[0].count))
         yield Finding("rows_removed", severity, variables[:3], value=share)
@@ -81,11 +84,12 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         yield Finding("gross_counts", "serious", rows=model.sample.lines(model.estimator.gross_outliers(model.sample)))
     if model.separation:
         yield Finding("separation", "caution", tuple(dict.fromkeys(entry.variable for entry in model.separation)))
-    if model.fit.df_resid < 2 * FEWEST_DF:
-        yield Finding("few_rows", "caution" if model.fit.df_resid < FEWEST_DF else "note", value=model.fit.df_resid)
-    if model.robust and (count := int(model.robust.down_weighted.sum())):
-        rows = model.sample.lines(np.argsort(model.robust.weights, kind="stable")[:count])
-        share = count / len(model.sample)
+    if model.fit.df_resid < 2 * FEWEST_DF_TO_VALIDATE:
+        yield Finding(
+            "few_rows", "caution" if model.fit.df_resid < FEWEST_DF_TO_VALIDATE else "note", value=model.fit.df_resid
+        )
+    if len(aside := model.solution.down_weighted):
+        rows, share = model.sample.lines(aside), len(aside) / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=rows, value=share)
     # A search of working rows has no bound to give, and the document says where it was made.
     if model.estimator.additive_errors:
@@ -95,7 +99,7 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
 def unproven_searches(model: Model, front: Front | None) -> Iterator[Finding]:
     if model.choice and not model.choice.exact:
         gap = model.choice.r2_gap
-        yield Finding("unproven_search", "caution" if gap >= _WORTHWHILE else "note", value=gap)
+        yield Finding("unproven_search", "caution" if gap >= LEAST_R2 else "note", value=gap)
     if front and not front.exact:
         yield Finding("unproven_front", "note", value=front.r2_gap)
 
@@ -107,7 +111,7 @@ def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Fin
     groups = model.sample.dependence.groups
     if groups is None or model.covariance.kind != "cluster":
         return
-    if (count := int(groups.max()) + 1) < _ENOUGH_GROUPS:
+    if (count := int(groups.max()) + 1) < ENOUGH_GROUPS:
         yield Finding("few_groups", "caution", value=count)
     cells = {f.name: np.unique(model.sample.columns[f.name] * count + groups) for f in model.design.factors}
     if names := tuple(name for name, found in cells.items() if (np.bincount(found // count) == 1).any()):
@@ -117,7 +121,7 @@ def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Fin
 def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:
     for entry in diagnostics.checks:
         if entry.verdict == "failed":
-            large = abs(entry.size) >= _SERIOUS.get(entry.check, np.inf)
+            large = abs(entry.size) >= SERIOUS_SIZE.get(entry.check, np.inf)
             severity: Severity = "serious" if large else "caution"
             # The order of a file's rows may mean nothing, and prediction intervals are not the model's main claim.
             unordered = entry.check == "autocorrelation" and diagnostics.time is None
@@ -130,7 +134,7 @@ def _of_second_terms(seconds: Sequence[SecondTerm]) -> Iterator[Finding]:
     seconds = sorted(seconds, key=lambda second: -second.share)
     turns = [second for second in seconds if second.grade == "strong" and _clearly_turns(second)][:_TURNS_LISTED]
     for second in turns:
-        severity: Severity = "serious" if second.share >= _SERIOUS_SHARE else "caution"
+        severity: Severity = "serious" if second.share >= SERIOUS_SHARE else "caution"
         yield Finding("turning_point", severity, (second.variable,), value=second.turning_points[0], source=second)
     if others := [second for second in seconds if second not in turns]:
         severity = "caution" if any(second.grade == "strong" for second in others) else "note"
@@ -146,7 +150,7 @@ def _of_influence(influence: Influence, model: Model) -> Iterator[Finding]:
     for entry in influence.decisive:
         yield Finding(*_DECISIVE[entry.decides], entry.variables, entry.rows, entry.distance, source=entry)
     named = {row for entry in influence.decisive for row in entry.rows}
-    if not model.robust and not named.issuperset(influence.outliers):
+    if not model.estimator.resists_outliers and not named.issuperset(influence.outliers):
         worst = float(np.nanmax(np.abs(influence.points.studentised)))
         yield Finding("outliers", "note", rows=influence.outliers, value=worst)
 
@@ -155,7 +159,7 @@ def _of_stability(stability: Stability) -> Iterator[Finding]:
     if unsure := [entry.variable for entry in stability.predictors if entry.sign_uncertain]:
         yield Finding("sign_uncertain", "caution", tuple(unsure))
     agreement = {e.variable: e.bends[e.bend] for e in stability.predictors if e.bend in ("levels_off", "accelerates")}
-    if shaky := sorted((name for name in agreement if agreement[name] < _AGREEMENT), key=agreement.__getitem__):
+    if shaky := sorted((name for name in agreement if agreement[name] < SHAPE_AGREEMENT), key=agreement.__getitem__):
         yield Finding("unstable_shape", "note", tuple(shaky), value=agreement[shaky[0]])
 
 
@@ -178,12 +182,12 @@ def _of_validation(validation: Validation) -> Iterator[Finding]:
 
 
 def _worthwhile(gain: float, std_error: float) -> bool:
-    return gain > max(_WORTHWHILE, 2 * std_error)
+    return gain > max(LEAST_R2, 2 * std_error)
 
 
-def _of_leave_one_out(model: Model, contest: Contest | None) -> Iterator[Finding]:
+def _of_leave_one_out(model: Model, rivals: Sequence[Model]) -> Iterator[Finding]:
     """In place of cross-validation. It flatters a model that was searched for, so it errs towards silence."""
-    own, challengers = leave_one_out(model, contest.challengers if contest else ())
+    own, challengers = leave_one_out(model, rivals)
     if not own.gain > own.std_error + 1e-9:  # the mean alone gives 0 ± 0, to rounding
         yield Finding("no_predictive_value", "serious", value=own.gain)
     if better := [entry for entry in challengers if _worthwhile(entry.gain, entry.std_error)]:

@@ -5,10 +5,9 @@ from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats, Ints
 from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Trend
+from quasireport.evidence.thresholds import COOKS_LIMIT
 from quasireport.families.projection import Projection
 from quasireport.models.model import Model
-
-COOKS_LIMIT = 1.0
 
 _NOTABLE = 10
 _PLOTTED = 2_000

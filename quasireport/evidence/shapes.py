@@ -1,23 +1,18 @@
 """Curves that one slope does not describe: slopes over parts of a range, and how far to believe a second term."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.curves.nonlinearity import TIE
-from quasireport.evidence.results.shapes import Grade, Part, SecondTerm
-from quasireport.families.projection import paired
-from quasireport.models.effects import Effect
+from quasireport.evidence.results.shapes import Grade, SecondTerm
+from quasireport.evidence.thresholds import FEWEST_ON_A_SIDE, SMALL_SHARE, STEEP
+from quasireport.models.effects import Effect, Part
 from quasireport.models.model import Model
 from quasireport.selection.rows import Rows
+from quasireport.selection.scoring import paired_gain
 from quasireport.selection.stages.two_terms import TwoTermTest
-
-STEEP = 0.3
-"""Above this nonlinearity, one slope is no fair summary of a curve."""
-SMALL_SHARE = 0.02
-FEWEST_ON_A_SIDE = 5
 
 _PARTS = 3
 
@@ -28,7 +23,7 @@ def slopes_by_part(model: Model) -> dict[str, tuple[Part, ...]]:
     for name, effect in model.effects.items():
         x = model.sample.columns[name]
         if effect.nonlinearity > STEEP + TIE and len(edges := _edges(effect, x)) > 2:
-            found[name] = _parts(effect, x, edges)
+            found[name] = effect.parts(edges)
     return found
 
 
@@ -43,11 +38,6 @@ def _edges(effect: Effect, x: Floats) -> list[float]:
     return sorted({effect.low, *cuts, effect.high})
 
 
-def _parts(effect: Effect, x: Floats, edges: Sequence[float]) -> tuple[Part, ...]:
-    counts = np.histogram(x, edges)[0].tolist()
-    return tuple(Part(a, b, n, effect.slope_between(a, b)) for (a, b), n in zip(pairwise(edges), counts, strict=True))
-
-
 def grade_second_terms(tests: Iterable[TwoTermTest], rows: Rows) -> tuple[SecondTerm, ...]:
     return tuple(_graded(test, rows) for test in tests if test.significant)
 
@@ -55,13 +45,12 @@ def grade_second_terms(tests: Iterable[TwoTermTest], rows: Rows) -> tuple[Second
 def _graded(test: TwoTermTest, rows: Rows) -> SecondTerm:
     sample, effect = rows.sample, test.effect
     base, pair = rows.projection(test.base), rows.projection(test.design)
-    before, after = paired(base.loo_residuals**2, pair.loo_residuals**2)
-    loo_gain = float(1 - after.sum() / before.sum())
+    loo_gain = paired_gain(base.loo_residuals**2, pair.loo_residuals**2).share
     explained = test.r2_gain * rows.weighted.y_variation
     share = explained / (explained + pair.rss)
     x = sample.columns[test.variable]
-    sides = _parts(effect, x, [effect.low, *effect.turning_points, effect.high])
-    thin = min(side.rows for side in sides) < max(FEWEST_ON_A_SIDE, len(sample) / 100)
+    sides = effect.parts()
+    thin = min(side.rows for side in sides) < max(FEWEST_ON_A_SIDE, sample.size / 100)
     doubts: dict[Grade, bool] = {
         "no_better_prediction": not loo_gain > 0,
         "few_rows": thin or _turns_between_values(effect, x, sides),

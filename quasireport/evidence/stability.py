@@ -13,26 +13,19 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from quasireport.evidence.bootstrap import DROPPED, Bootstrap, Draw, Shape, shapes_of
-from quasireport.evidence.resampler import FEWEST_UNITS, Resampler
+from quasireport.evidence.resampler import Resampler
 from quasireport.evidence.results.resampled import Bend, PredictorStability, Share, Stability
 from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.fit import Estimate
 from quasireport.terms.specification import Specification
 
 _BODY = 0.1
-# As a multiple of the usual interval. The draws' own spread is noisy, and falls short in small samples, where the
-# flexible model misses bends too. The second figure is added, over the residual degrees of freedom.
-_LEAST_WIDTH, _FOR_FEW_ROWS = 1.12, 2.0
 
 
 def measure_stability(resampler: Resampler) -> Stability | Unavailable:
     model, design, sample = resampler.model, resampler.model.design, resampler.sample
-    if "flexible" not in resampler.procedure.rivals or not isinstance(design, Specification):
-        return Unavailable("no_contest")
-    if not sample.numeric:
-        return Unavailable("no_numeric_predictor")
-    if model.fit.perfect:
-        return Unavailable("perfect_fit")
+    assert isinstance(design, Specification)
     too_few = Unavailable("too_few_rows" if resampler.unit == "rows" else "too_few_groups")
     if resampler.units.max() + 1 < FEWEST_UNITS:
         return too_few
@@ -97,7 +90,7 @@ def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float])
     widening = stdtrit(min(resampler.model.fit.df_resid, units - 1), 0.975) / ndtri(0.975)
     widening *= math.sqrt(units / (units - 1)) if resampler.ties else 1
     shrinking = math.sqrt(resampler.rows.sample.effective_size / resampler.sample.effective_size)
-    floor = _LEAST_WIDTH + _FOR_FEW_ROWS / resampler.model.fit.df_resid
+    floor = LEAST_WIDTH + WIDTH_FOR_FEW_ROWS / resampler.model.fit.df_resid
     estimate, least = (usual.estimate, floor * (usual.upper - usual.estimate)) if usual else (0.0, 0.0)
     ends = [estimate - least, estimate + least, *(estimate - shrinking * (middle + widening * reach))]
     return float(min(ends)), float(max(ends))

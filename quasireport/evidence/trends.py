@@ -8,20 +8,16 @@ from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
 from quasireport.evidence.results.checks import SharedTrend
+from quasireport.evidence.thresholds import RANDOM_WALK, SHORTEST_SERIES, STEADY_TREND
 from quasireport.families.projection import Orthonormal, Projection
 from quasireport.families.variance import LEVEL
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 
-_SHORTEST_SERIES = 12
-# Length times Durbin–Watson, which a random walk exceeds about once in a hundred. Each term adds 10 for residuals.
-_WALK = 40
-_STEADY_TREND = 0.7
-
 
 def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | None:
     """Without a time column the order of the rows stands in, unless they are sorted by a column of the model."""
-    if model.link or model.fit.perfect or model.fit.df_resid < 3:
+    if not model.estimator.additive_errors or model.fit.perfect or model.fit.df_resid < 3:
         return None
     sample, declared = model.sample, bool(dependence)
     columns = {column.name: sample.columns[column.name] for column in model.design.numeric}
@@ -31,7 +27,7 @@ def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | Non
     series = _Series(dependence.order, dependence.previous, dependence.times, dependence.groups)
     if not declared and any(_is_sorted(x) and not series.is_clock(x) for x in (sample.y, *columns.values())):
         return None
-    if series.length < _SHORTEST_SERIES or not series.trends(sample.y):
+    if series.length < SHORTEST_SERIES or not series.trends(sample.y):
         return None
     # A predictor that is the time itself says openly that it is a trend.
     names = tuple(name for name, x in columns.items() if series.trends(x) and not series.is_clock(x))
@@ -72,11 +68,11 @@ class _Series:
         """Sargan and Bhargava's test does not tell it from a random walk."""
         x, (stride, earlier) = x / (np.abs(x).max() or 1.0), self._strides
         roughness, variation = ((x - x[earlier])[earlier >= 0] ** 2).sum(), (self._within(x) ** 2).sum()
-        return bool(0 < roughness < variation * min(1, (_WALK + 10 * terms) * stride / self.length))
+        return bool(0 < roughness < variation * min(1, (RANDOM_WALK + 10 * terms) * stride / self.length))
 
     def trends(self, x: Floats) -> bool:
         steps = np.count_nonzero(self.changes(x))
-        steady = abs(_correlation(self._within(x), self.time)) > _STEADY_TREND
+        steady = abs(_correlation(self._within(x), self.time)) > STEADY_TREND
         # A column that seldom changes marks periods or groups.
         return bool(2 * steps > len(x)) and (steady or self.wanders(x))
 

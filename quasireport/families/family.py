@@ -15,7 +15,7 @@ import numpy as np
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.families.calibration import Calibration
-from quasireport.families.checks import Check, Diagnostic
+from quasireport.families.checks import Check, Diagnostic, Remedy
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Fit
 from quasireport.families.links import Link
@@ -105,6 +105,8 @@ class Family(ABC):
     """How many it estimates beside the coefficients."""
     residual_checks: ClassVar[tuple[Check, ...]] = ("autocorrelation",)
     """The tests of least-squares residuals that also hold for its working rows."""
+    remedies: ClassVar[dict[Remedy, Remedy]] = {}
+    """What it advises in place of those remedies of the residual checks that it cannot follow."""
 
     # The outcome
 

@@ -3,12 +3,13 @@
 import math
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.families.checks import Remedy
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Residuals
 from quasireport.families.fit import Fit, Robustness
@@ -34,6 +35,11 @@ class Robust(Linear):
 
     variants = ("robust",)
     resists_outliers = True
+    remedies: ClassVar[dict[Remedy, Remedy]] = {
+        "use_hc3": "distrust_standard_errors",
+        "transform_response": "distrust_standard_errors",
+        "use_robust_fit": "distrust_prediction_intervals",
+    }
     loss = "absolute"
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:

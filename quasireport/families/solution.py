@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, Ints
 from quasireport.sample import Sample
 
 if TYPE_CHECKING:
@@ -31,6 +31,12 @@ class Solution:
     @property
     def separated(self) -> bool:
         return self.separation is not None
+
+    @property
+    def down_weighted(self) -> Ints:
+        """The positions of the rows that count for less than half, the least first."""
+        weights = np.ones(0) if self.robustness_weights is None else self.robustness_weights
+        return np.argsort(weights, kind="stable")[: np.count_nonzero(weights < 0.5)]
 
     @cached_property
     def mean(self) -> Floats:

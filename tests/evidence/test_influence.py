@@ -111,7 +111,7 @@ def test_named_rows_that_hold_a_whole_level_leave_its_shift_unknown(plots):
     plots["soil"] = np.where(plots.index.isin([7, 8]), "peat", "loam")
     plots.loc[[7, 8], "crop"] += [600, -100]
     evidence = assess(qr.fit("crop ~ soil + dose", plots), quick=True)
-    changes = shifts_without(evidence.model, None, evidence.associations, (8, 9), None).changes
+    changes = shifts_without(evidence.model, evidence.associations, (8, 9), None).changes
     shift = next(entry.typical for entry in evidence.associations if entry.variable == "dose")
     slope = sm.OLS.from_formula("crop ~ dose", plots.drop([7, 8])).fit().params["dose"]
     assert changes["dose"].estimate == pytest.approx(slope * (shift.end - shift.start))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from quasireport.arrays import Floats
 from quasireport.evidence.results.outcomes import Calibration
+from quasireport.evidence.thresholds import LEAST_R2
 from quasireport.families.fit import Estimate
 
 Unit = Literal["rows", "groups", "blocks"]
@@ -19,9 +20,6 @@ Bend = Literal["levels_off", "straight", "accelerates", "turns", "dropped"]
 
 Curvature = Literal["pays", "unclear", "does_not_pay"]
 """Against the linear model on held-out rows: better by over a standard error, better by less, or no better."""
-
-# A model of next to no predictors scores next to zero, with a standard error that is smaller still.
-_LEAST_R2 = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,7 +183,7 @@ class Validation:
 
         Choosing from few rows makes that score noisy, so straight lines may vouch for one that is positive.
         """
-        own = [score for score in (self.chosen, self.on_model_scale, self.tame) if score and score.r2 > _LEAST_R2]
+        own = [score for score in (self.chosen, self.on_model_scale, self.tame) if score and score.r2 > LEAST_R2]
         lines = [score for score in self.scores if score.strategy == "linear"]
         # A search finds the one lucky predictor in noise, so a model that came from one needs a wider margin.
         margin = 1.5 if lines else 1.0

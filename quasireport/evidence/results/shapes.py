@@ -1,23 +1,14 @@
 """Curves that one slope does not describe."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from quasireport.families.fit import Estimate
+from quasireport.models.effects import Part
 from quasireport.selection.stages.two_terms import TwoTermTest
 
 Grade = Literal["strong", "small", "few_rows", "no_better_prediction"]
 """How far to believe a significant pair: fully; it explains under 2% of the residual variation; too few rows or
 values lie on one side of its turn; or it does not lower the leave-one-out error."""
-
-
-class Part(NamedTuple):
-    """A stretch of a predictor's range, the rows in it, and the average slope across it."""
-
-    low: float
-    high: float
-    rows: int
-    slope: Estimate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

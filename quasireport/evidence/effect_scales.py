@@ -1,5 +1,0 @@
-"""Until its last caller has moved."""
-
-from quasireport.models.scales import EffectScale
-
-__all__ = ["EffectScale"]
