@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -11,17 +10,19 @@ import numpy as np
 
 from quasireport.comparison.formulas import fit_formulas
 from quasireport.contest.contest import Contest
-from quasireport.contest.gaps import WORTH_REGAINING, dispensable_predictors
+from quasireport.contest.gaps import without_costly_gaps
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
-from quasireport.errors import InputError, unknown
-from quasireport.families.choosing import count_if_better, family_and_errors, family_request, for_fitting, read_outcome
+from quasireport.errors import unknown
+from quasireport.families.choosing import family_and_errors, family_request, for_fitting, open_families, read_outcome
+from quasireport.families.counts import best_family
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.search import Problem
+from quasireport.selection.policy import POLICY
 from quasireport.selection.rows import Rows
 from quasireport.terms.candidates import Candidates, find_candidates
 
@@ -67,12 +68,7 @@ def compete(
     request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     # A count has no other scale, so a challenger that gives it one asks for least squares.
     may_count = all(isinstance(rival.response.tree, ast.Name) for rival in rivals)
-    entered = partial(_entered, table, options=options, may_count=may_count)
-    contest = entered(request)
-    if dispensable := dispensable_predictors(contest):
-        with suppress(InputError):  # the regained rows may hold what the options cannot take, such as a zero to log
-            longer = entered(replace(request, dispensable=dispensable))
-            contest = longer if len(longer.sample) >= (1 + WORTH_REGAINING) * len(contest.sample) else contest
+    contest = without_costly_gaps(partial(_entered, table, options=options, may_count=may_count), request)
     if not rivals:
         return contest
     settled: Any = options | {"family": contest.procedures.family.name}
@@ -87,7 +83,8 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
     # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
     require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
-    family = count_if_better(family, sample, options) if may_count else family
+    families = open_families(family, sample, options, may_count=may_count)
+    family = best_family(sample, families, POLICY)
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)
     rows = Rows(sample)
     problem = rows.problem(candidates)
@@ -98,7 +95,7 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
     procedures = Procedures(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
-        keep=_kept(sample, options["keep"]), family=family, covariance=covariance,
+        keep=_kept(sample, options["keep"]), family=family, families=families, covariance=covariance,
     )  # fmt: skip
     procedures.rule()  # refuses a rule that the family cannot follow, before any slow work
     return Contest(rows, procedures)

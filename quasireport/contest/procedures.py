@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
+
 from quasireport.curves.catalogues import Catalogue
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
@@ -19,14 +21,15 @@ from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import Procedure, Stage
 from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.stages.curves import Curves
-from quasireport.selection.stages.family import WithoutGrossCounts
+from quasireport.selection.stages.family import ChooseFamily, WithoutGrossCounts
 from quasireport.selection.stages.fixed import Fixed
+from quasireport.selection.stages.gaps import COMPLETE, ReconsiderGaps
 from quasireport.selection.stages.interactions import Interactions
 from quasireport.selection.stages.scale import BestScale
 from quasireport.selection.stages.two_terms import SecondTerms
 from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
 from quasireport.selection.working import Reweighted
-from quasireport.terms.candidates import Candidates
+from quasireport.terms.candidates import Candidates, find_candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
 
@@ -45,8 +48,14 @@ class Procedures:
     family: Family
     covariance: Covariance
     policy: Policy = POLICY
-    gaps: Mapping[str, int] = field(default_factory=dict)
-    """By predictor, the rows that its missing values cost, for which the recommendation penalises it."""
+    gap_penalties: Mapping[str, float] = field(default_factory=dict)
+    """By predictor, the share of rows that its missing values cost, for which the recommendation penalises it."""
+    families: tuple[Family, ...] = ()
+    """Those that `family` was chosen among."""
+    gaps: Mapping[str, float] = field(default_factory=dict)
+    """The gap penalties by which the sample's predictors were chosen."""
+    widest: Sample | None = None
+    """The sample with the predictors that this choice left out."""
 
     @property
     def screen(self) -> float | None:
@@ -111,8 +120,21 @@ class Procedures:
     def behind(self, model: Model, design: Basis) -> Procedure:
         """What gives the model: its rule or, if it has none, its own design, for which `design` stands."""
         if model.choice and model.choice.rule.name != "analyst":
-            return self.of(model.choice.rule)
+            return replace(self.of(model.choice.rule), stages=self._from_the_start(model.choice.rule))
         return self._procedure(Rule("analyst"), (Fixed(design, model.sample.response),))
+
+    def _from_the_start(self, rule: Rule) -> tuple[Stage, ...]:
+        """The rule's stages, within those that chose the contest's own family and predictors."""
+        penalised = replace(self, gap_penalties=self.gaps) if self.gaps else self
+        stages = penalised.of(rule).stages
+        if len(self.families) > 1:
+            others = {f: replace(penalised, family=f).of(rule).stages for f in self.families if f != self.family}
+            stages = (ChooseFamily({self.family: stages, **others}, self.policy),)
+        if self.widest is None or rule.name != "recommendation":
+            return stages
+        sample = self.widest.take(np.flatnonzero(self.widest.columns[COMPLETE]))
+        trial = replace(penalised, sample=sample, candidates=find_candidates(sample, self.catalogue, self.screen))
+        return (ReconsiderGaps(sample.numeric, sample.factors, trial.of(rule).stages, stages),)
 
     def _scaled(self, stages: tuple[Stage, ...]) -> tuple[Stage, ...]:
         free = self.options["response_transform"] == "auto" and not self.sample.response.transformed
@@ -155,7 +177,7 @@ class Procedures:
         keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
         # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
         keep |= {name for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows for name in f.aliased_by}
-        curves = Curves(self.candidate_curves, frozenset(keep), self.policy, gaps=self.gaps)
+        curves = Curves(self.candidate_curves, frozenset(keep), self.policy, gaps=self.gap_penalties)
         further = (
             () if options["interactions"] is False else (Interactions(self.policy, self.candidate_curves.collinear),)
         )

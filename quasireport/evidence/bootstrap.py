@@ -21,6 +21,7 @@ from quasireport.sample import Response, Sample
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.fixed import OnScale
+from quasireport.selection.stages.gaps import usable_rows
 from quasireport.terms.specification import Specification
 
 _BATCHES = 40
@@ -50,7 +51,7 @@ class Draw(NamedTuple):
 def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[str, Floats]) -> dict[str, Shape]:
     """A grid runs evenly across the predictor's range, and then has the two ends of its middle."""
     shapes = {}
-    for name in design.curves:
+    for name in design.curves.keys() & grids.keys():
         sweep, x = design.sweep(name, rows.sample.columns), grids[name]
         curve = sweep.basis(x) @ params[sweep.columns]
         steps, rise = np.diff(curve[:-2]), curve[-3] - curve[0]
@@ -89,7 +90,7 @@ class Bootstrap:
     @classmethod
     def of(cls, resampler: Resampler) -> "Bootstrap":
         procedure, rows, response = resampler.procedure, resampler.rows, resampler.model.sample.response
-        start = OnScale(response)(procedure.run(rows, resampler.fold_effort))
+        start = replace(OnScale(response)(procedure.run(rows, resampler.fold_effort)), family=procedure.family)
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit = flexible.family.estimate(scaled, flexible.design)
         if rows.sample.sampling_weights is None:
@@ -112,7 +113,9 @@ class Bootstrap:
         rows = self.rows(index)
         try:
             selection: Selection = self.procedure.run(rows, self.effort)
-            params = self.family.estimate(rows.on_scale(self.response), selection.design).params
+            rows, usable = rows.on_scale(self.response), usable_rows(rows.sample, selection.design)
+            rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
+            params = self.family.estimate(rows, selection.design).params
         except InputError:
             return None
         design = selection.specification

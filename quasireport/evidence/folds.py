@@ -13,6 +13,7 @@ from quasireport.families.links import Link
 from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
+from quasireport.selection.stages.gaps import usable_rows
 
 
 class Fold(NamedTuple):
@@ -88,11 +89,13 @@ class _FoldJob:
 
     def _forecast(self, selection: Selection, training: Rows, held: Ints, *, floored: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design
+        if not (usable := usable_rows(training.sample, design)).all():
+            training = training.take(np.flatnonzero(usable))
         rows, new = training.on_scale(response), self.rows.sample.take(held)
         fit, seen = selection.family.estimate(rows, design), rows.projection(design).columns
         mean = fit.family.mean_function(fit, floored=floored)
         basis = design.basis(new.columns, len(held))
         with np.errstate(all="ignore"):
             values = mean.floored(basis @ fit.params + new.offset)
-            values = np.where(seen.determines(basis), values, np.nan)
+            values = np.where(seen.determines(basis) & usable_rows(new, design), values, np.nan)
             return Forecast((response, mean.link), values, mean(values))

@@ -74,7 +74,8 @@ class Resampler:
     def rows(self) -> Rows:
         """Those rows, without the table behind them, since they may travel to other machines."""
         sample = as_sampled(self.sample.take(self.positions))
-        columns = {**sample.columns, _POSITION: np.arange(len(sample))}
+        widest = self.contest and self.contest.procedures.widest
+        columns = {**(widest.slice(self.positions) if widest else sample.columns), _POSITION: np.arange(len(sample))}
         return Rows(replace(sample, columns=columns, table=Table(sample.table.frame.iloc[:0].copy())))
 
     @cached_property

@@ -8,11 +8,11 @@ import numpy as np
 
 from quasireport.errors import InputError
 from quasireport.families.binomial import Binomial
-from quasireport.families.counts import count_distribution, predicts_better_as_count
+from quasireport.families.counts import CountRules, are_counts, best_family
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.least_squares import LeastSquares
-from quasireport.families.poisson import Poisson
+from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.registry import FAMILIES, family_named
 from quasireport.options import ContestOptions, FitOptions, declared
 from quasireport.options.groups import FamilyOptions
@@ -21,6 +21,7 @@ from quasireport.sample.dependence import read_dependence
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
 
+_COUNTS = Poisson(), NegativeBinomial()
 _OWNERS = {"event": "a yes/no response", "exposure": "a count"}
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
 _SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion")
@@ -94,13 +95,14 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
         )
     if method and kind in ("HC1", "HC3"):
         raise InputError(f"A robust fit has its own standard errors. Drop --covariance {kind}.")
-    family = count_distribution(sample) if family == Poisson() and not options["family"] else family
+    family = best_family(sample, _COUNTS, CountRules()) if family in _COUNTS and not options["family"] else family
     return family, Covariance.of(sample, kind, options["lags"])
 
 
-def count_if_better(family: Family, sample: Sample, options: ContestOptions) -> Family:
-    """A count's family in place of least squares that nobody asked for, where that predicts better."""
+def open_families(family: Family, sample: Sample, options: ContestOptions, *, may_count: bool) -> tuple[Family, ...]:
+    """Those that a contest's rows choose among. `family` is the one that a formula would get."""
+    if family in _COUNTS and not options["family"]:
+        return _COUNTS
     asked = any(options.get(name) not in (None, (), []) for name in _SETTLE_THE_FAMILY)
-    if asked or family != LeastSquares() or sample.response.transformed:
-        return family
-    return predicts_better_as_count(sample) or family
+    free = may_count and family == LeastSquares() and not (asked or sample.response.transformed)
+    return (family, *_COUNTS) if free and are_counts(sample) else (family,)

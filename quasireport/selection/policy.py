@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from quasireport.arrays import Floats
+from quasireport.families.counts import CountRules
 
 
 @dataclass(frozen=True, kw_only=True)
-class Policy:
+class Policy(CountRules):
     # Predictors
     column_penalty: float = 2.0
     """AIC's penalty for each column of a predictor that is in the model."""
@@ -26,6 +27,10 @@ class Policy:
     """A factor pays one BIC unit for each level with fewer rows, whose coefficient fits little but their errors."""
     gap_penalty: float = 0.05
     """What a predictor pays for each row that its missing values would cost the model."""
+    least_gap: float = 0.01
+    """A predictor whose missing values cost a smaller share of the rows pays nothing for them."""
+    least_regained: float = 0.05
+    """Predictors with gaps are left out only if that adds this share to the rows."""
 
     # Near-collinear predictors
     collinear_correlation: float = 0.98

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
+from quasireport.evidence.folds import Fold, predict_held_out
+from quasireport.evidence.resampler import Resampler
 
 
 @pytest.fixture
@@ -49,3 +51,39 @@ def test_a_challenger_keeps_its_own_columns_complete(table, filled):
 def test_regained_rows_that_the_options_cannot_take_stay_out(table):
     table["y"] = (table.y + 10).where(table.index != 399, 0.0)
     assert len(qr.compete(table, "y", response_transform="ln").sample) == 210
+
+
+def forecasts(contest):
+    resampler = Resampler(contest.choose(), contest, contest.sample.dependence, 0, qr.Resampling(progress=False))
+    everything = np.arange(len(contest.sample))
+    return lambda trains: predict_held_out(resampler, [Fold(trains, everything)])[0].forecasts["chosen"].means
+
+
+@pytest.mark.parametrize("levels", [False, True])
+def test_a_fold_takes_back_a_predictor_that_is_worth_its_gaps_there(table, levels):
+    # Its effect in the first hundred rows is undone by the opposite effect in the next.
+    high = table.idle > 5
+    effect = 3 * (high - 0.5) if levels else 0.6 * (table.idle.fillna(5) - 5)
+    table["y"] += effect * np.select([table.index < 145, table.index < 250], [1, -1], 0)
+    table["idle"] = high.map({True: "high", False: "low"}).where(table.idle.notna()) if levels else table.idle
+    contest = qr.compete(table, "y")
+    assert [entry.column for entry in contest.sample.left_out] == ["idle"]
+    trains = np.flatnonzero((contest.sample.rows <= 145) | (contest.sample.rows > 330))
+    alone = qr.compete(contest.sample.data.iloc[trains], "y").choose()
+    assert "idle" in alone.formula
+    expected = alone.predict(contest.sample.data)["prediction"].to_numpy()
+    assert forecasts(contest)(trains) == pytest.approx(expected, nan_ok=True)
+    evidence = qr.assess(contest, resampling=qr.Resampling(draws=40))
+    assert (evidence.stability.failed, evidence.validation.unscored) == (0, 0)
+
+
+def test_a_fold_drops_a_predictor_that_is_not_worth_its_gaps_there():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(1900, 3)), columns=["a", "weak", "y"])
+    table["y"] += table.a + table.weak * np.where(table.index < 500, 0.15, 1)
+    table.loc[1000:, "weak"] = np.nan
+    first = np.arange(500)
+    assert "weak" in qr.compete(table[:500], "y").choose().formula
+    means = forecasts(contest := qr.compete(table, "y"))(first)
+    assert "weak" in contest.choose().formula
+    assert means == pytest.approx(qr.fit("y ~ a", table[:500]).predict(table[:1000])["prediction"].to_numpy())

@@ -5,7 +5,6 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import quasireport as qr
-from quasireport.families.counts import gross_outliers
 
 
 def counts(seed, rows=300, theta=None, slope=0.35):
@@ -32,7 +31,7 @@ def test_huge_counts_are_named_and_decide_no_term(family, mistyped):
 def test_overdispersed_counts_are_negative_binomial_and_no_outliers():
     models = [qr.compete(counts(seed, theta=1), "y").choose() for seed in range(15)]
     assert {model.family for model in models} == {"negative-binomial"}
-    assert not any(len(gross_outliers(model.sample)) for model in models)
+    assert not any(len(model.estimator.gross_outliers(model.sample)) for model in models)
 
 
 def test_few_very_overdispersed_counts_keep_their_predictor():
@@ -51,3 +50,16 @@ def test_a_poisson_model_s_zeros_are_checked_against_the_poisson():
     checks = qr.assess(qr.fit("y ~ x", data, family="poisson"), quick=True).diagnostics.checks
     zeros = next(check for check in checks if check.check == "zeros")
     assert zeros.size == pytest.approx((data.y == 0).mean() - expected)
+
+
+def test_folds_and_draws_choose_the_family_again():
+    steady, wild = counts(0, 200, slope=0.2), counts(1, 200, theta=0.5, slope=0.2)
+    measured = steady.assign(y=(np.maximum(10 * steady.x - 20 + steady.z, 0)).round(), z=wild.z)
+    data = pd.concat([steady, wild, measured], ignore_index=True)
+    contest = qr.compete(data, "y")
+    procedure = contest.procedures.behind(contest.choose(), contest.choose().design)
+    chosen = [procedure.run(contest.rows.take(np.arange(200) + start), contest.effort) for start in (0, 200, 400)]
+    assert [each.family.name for each in chosen] == ["poisson", "negative-binomial", "gaussian"]
+    named = qr.compete(data, "y", family="poisson")
+    procedure = named.procedures.behind(named.choose(), named.choose().design)
+    assert procedure.run(named.rows.take(np.arange(200, 400)), named.effort).family.name == "poisson"

@@ -38,8 +38,8 @@ class Curves:
     policy: Policy
     stiffness: float = 1.0
     """Multiplies the penalty of every curve. Infinity allows straight lines only."""
-    gaps: Mapping[str, int] = field(default_factory=dict)
-    """By predictor, the rows that its missing values cost."""
+    gaps: Mapping[str, float] = field(default_factory=dict)
+    """By predictor, the share of rows that its missing values cost."""
 
     @cached_property
     def _options(self) -> list[list[tuple[tuple[MainEffect, ...], float, bool]]]:
@@ -79,7 +79,7 @@ class Curves:
         if name in self.candidates.collinear and name not in self.keep:
             penalty += policy.collinear_penalty * policy.bic_unit(count) + policy.collinear_share * count
             penalty += np.inf if name in self.candidates.logarithms else 0.0
-        return penalty + policy.gap_penalty * self.gaps.get(name, 0)
+        return penalty + policy.gap_penalty * self.gaps.get(name, 0) * count
 
     def __call__(self, selection: Selection) -> Selection:
         rows, count = selection.rows, selection.rows.count

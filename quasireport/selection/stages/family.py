@@ -1,10 +1,25 @@
-"""The stages that are particular to counts."""
+"""The stages that choose the family, and the outcomes that it can choose a model by."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quasireport.families.counts import CountRules, best_family
+from quasireport.families.family import Family
 from quasireport.selection.procedure import Selection, Stage
+
+
+@dataclass(frozen=True, eq=False)
+class ChooseFamily:
+    """Takes the family that suits the rows, and runs that family's stages."""
+
+    stages: Mapping[Family, tuple[Stage, ...]]
+    rules: CountRules
+
+    def __call__(self, selection: Selection) -> Selection:
+        family = best_family(selection.rows.sample, self.stages, self.rules)
+        return replace(selection, family=family).through(self.stages[family])
 
 
 @dataclass(frozen=True, eq=False)
