@@ -2,6 +2,7 @@
 
 The test is Wald's F with the larger model's standard errors, which with the usual ones is the analysis of variance.
 A likelihood with the usual errors has the likelihood-ratio test, and F is then χ² over its degrees of freedom.
+If it estimates a dispersion, χ² is the fall in deviance over the larger model's dispersion, as in R's `anova`.
 """
 
 import math
@@ -42,11 +43,13 @@ def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
                 continue
             if np.linalg.norm(probe - q @ (q.T @ probe)) >= _SPANNED * np.linalg.norm(probe):
                 continue
-            if kind_of_test(model) == "ratio":
+            df = model.fit.df_inference
+            if kind_of_test(model) != "ratio":
+                f = _wald(model.fit, null_space(solve_triangular(r, q.T @ other.basis()).T).T)
+            elif math.isinf(df):
                 f = max(other.aic - model.aic + 2 * added, 0.0) / added
             else:
-                f = _wald(model.fit, null_space(solve_triangular(r, q.T @ other.basis()).T).T)
-            df = model.fit.df_inference
+                f = max(other.fit.rss - model.fit.rss, 0.0) / model.fit.variance / added
             p = chdtrc(added, f * added) if math.isinf(df) else fdtrc(added, df, f)
             rows.append((smaller, larger, f, added, df, float(p)))
     return pd.DataFrame(rows, columns=["smaller", "larger", "f", "df", "df_resid", "p"])

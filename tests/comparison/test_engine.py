@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import quasireport as qr
@@ -50,6 +51,13 @@ def test_frequencies_give_the_figures_of_the_expanded_rows(plots, times):
     assert list(table["loo_error"]) == pytest.approx(
         list(qr.compare_degrees(expanded, "crop", "dose", max_degree=2).table["loo_error"]), rel=1e-3
     )
+
+
+def test_a_dispersion_that_is_estimated_gives_the_analysis_of_deviance(plots):
+    gamma = sm.families.Gamma(sm.families.links.Log())
+    small, large = (smf.glm(text, plots, family=gamma).fit() for text in FORMULAS[:2])
+    (test,) = qr.compare(FORMULAS[:2], plots, family="gamma", covariance="nonrobust").tests.itertuples()
+    assert (test.f, test.df_resid) == pytest.approx(((small.deviance - large.deviance) / large.scale, 57))
 
 
 def test_an_average_of_no_rows_has_its_columns(plots):

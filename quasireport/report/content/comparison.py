@@ -82,7 +82,8 @@ class ComparisonSection(Section):
         wanted += ["aic_search", "bic_search"] * bool(self.contest)
         wanted += ["aic_original"] * any(model.response_transform for model in models)
         keys = figure_columns(study, Comparison.numbered(models), *wanted)
-        rows: list[list[Cell]] = [[label, *cells] for label, cells in keys.values()]
+        labels = {"nonlinearity": t("criterion.nonlinearity")}  # a row has room for more than the letter
+        rows: list[list[Cell]] = [[labels.get(key, label), *cells] for key, (label, cells) in keys.items()]
         if self.contest:
             terms = {v: [study.terms_of(m)[v] for m in models] for v in study.sample.predictors}
             rows += [[self.names.entry(v), *each] for v, each in terms.items() if len(set(each)) > 1]
