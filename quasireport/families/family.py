@@ -256,7 +256,3 @@ class Family(ABC):
     def figures(self, found: Solution) -> dict[str, Any]:
         """What a saved model lists of a fit, beside the figures that every family has."""
         return {}
-
-    # The former names, until their last callers have moved.
-
-    likelihood: ClassVar[Any] = None
