@@ -25,8 +25,11 @@ from quasireport.models.scales import Change, EffectScale, Increment
 from quasireport.sample import Factor, Numeric, Sample
 from quasireport.terms.design import Basis, NoCurve, Sweep
 
-# What needs the basis of each row is averaged over a random sample of at most so many rows, and cells of the basis.
-_MOST_ROWS, _MOST_CELLS = 10_000, 2_000_000
+# An additive predictor's averages take in all rows, pooled into so many groups. Their gradients sample so many rows.
+_MOST_ROWS = 10_000
+# Within an interaction each value needs the basis of every row, so a grid samples the rows that fill so many cells.
+# It counts as at least a few values, so that the short grids of page one and the tables share their rows.
+_MOST_CELLS, _FEW_VALUES = 24_000_000, 8
 # While a predictor's middle half is narrower than this, one unit is the step that people think in.
 _FEW_UNITS = 40
 # A step is cut until it no more than about doubles the response.
@@ -43,7 +46,7 @@ class Averages(NamedTuple):
     def difference(self, start: int = 0, end: int = -1, per: float = 1.0) -> Estimate:
         with np.errstate(invalid="ignore"):
             gradient, value = ((each[end] - each[start]) / per for each in (self.gradients, self.values))
-        return self.fit.estimate(gradient, float(value))
+            return self.fit.estimate(gradient, float(value))
 
     @property
     def margins_of_error(self) -> Floats:
@@ -109,14 +112,19 @@ class Margin:
             rows[:, self.sweep.columns] = self.sweep.basis(values)
             return rows
         if self.partners:
-            return average_rows(self.model.design, self.rows(), self.column.name, values)
+            return average_rows(self.model.design, self.rows(len(values)), self.column.name, values)
         # Without a partner, one row tells as much as all.
-        return _basis_at(self.model.design, self.rows(np.zeros(len(values), np.int64)), self.column.name, values)
+        return _basis_at(self.model.design, self._taken(np.zeros(len(values), np.int64)), self.column.name, values)
 
-    def rows(self, positions: Ints | None = None) -> Sample:
-        """Those to average over, with the `given` values."""
-        sample, most = self.model.sample, min(_MOST_ROWS, _MOST_CELLS // len(self.model.fit.params))
-        some = sample.take(thinned(len(sample), most) if positions is None else positions)
+    def rows(self, values: int) -> Sample:
+        """Those to average over, for a grid of so many values."""
+        values = max(values, _FEW_VALUES, len(self.column.levels) if isinstance(self.column, Factor) else 0)
+        most = max(_MOST_CELLS // (values * len(self.model.fit.params)), _MOST_ROWS // 5)
+        most = most if self.partners or self.given else min(most, _MOST_ROWS)
+        return self._taken(thinned(len(self.model.sample), most))
+
+    def _taken(self, positions: Ints) -> Sample:
+        some = self.model.sample.take(positions)
         return replace(some, columns={**some.columns, **{k: np.full(len(some), v) for k, v in self.given.items()}})
 
     @cached_property
@@ -127,7 +135,7 @@ class Margin:
         """
         model, sample, first = self.model, self.model.sample, self.observed[:1]
         if self.partners or self.given:
-            return (average_rows(model.design, self.rows(), self.column.name, first) - self.rows_at(first))[0], None
+            return (average_rows(model.design, self.rows(1), self.column.name, first) - self.rows_at(first))[0], None
         values, shares, places = distribution(self.observed, sample.multiplicity)
         own = self.rows_at(values)
         others = model.fitted + sample.offset - (own @ model.fit.params)[places]
@@ -169,9 +177,10 @@ class Grid:
         margin, model = self.margin, self.margin.model
         if model.mean.is_linear:
             return self.average_row
-        some, count = margin.rows(), len(self.values)
-        shares, means, gradients = (some.multiplicity, np.empty(count), np.empty_like(self.rows))
-        shares = np.full(len(some), 1 / len(some)) if shares is None else shares / shares.sum()
+        some, count = margin.rows(len(self.values)), len(self.values)
+        means, gradients = np.empty(count), np.empty_like(self.rows)
+        shares = np.ones(len(some)) if some.multiplicity is None else some.multiplicity
+        shares = shares / shares.sum()
         # Without a partner every row moves alike, so that the basis at one value serves for all.
         for batch in np.array_split(np.arange(count), count if margin.partners else 1):
             basis = _basis_at(model.design, some, margin.column.name, self.values[batch[0]])

@@ -15,6 +15,7 @@ RESPONSES = {
     "np.log(amount)": {},
     "np.sqrt(amount)": {},
     "event": {},
+    "cost": {"family": "gamma"},
     "count": {"family": "poisson", "exposure": "years"},
 }
 
@@ -26,6 +27,7 @@ def table_of(rows):
     table = pd.DataFrame({"x": x, "z": z, "g": g, "years": random.uniform(1, 3, rows)})
     return table.assign(
         amount=5 + np.exp(eta + random.normal(0, 0.3, rows)),
+        cost=lambda rows: rows.amount,
         event=(random.logistic(size=rows) < eta).astype(int),
         count=random.poisson(table.years * np.exp(eta)),
     )
@@ -57,9 +59,10 @@ def test_a_plot_shows_the_average_of_what_predict_gives(left, terms):
 
 
 @pytest.mark.parametrize("left", ["np.log(amount)", "event"])
-def test_many_rows_are_all_averaged_over(left):
+@pytest.mark.parametrize("terms", ["np.log(x) + z + g", "x * g + z"])
+def test_many_rows_are_all_averaged_over(left, terms):
     table = table_of(30_000)
-    model = qr.fit(f"{left} ~ np.log(x) + z + g", table)
+    model = qr.fit(f"{left} ~ {terms}", table)
     expected = average_predictions(model, table, "x", [2, 7.5])
     assert model.margins["x"].at([2, 7.5]).means.values == pytest.approx(expected, rel=1e-5)
 
@@ -120,3 +123,9 @@ def test_sampling_weights_weigh_the_averages_over_a_partner():
     ends = [np.average(model.predict(table.assign(x=x))["prediction"], weights=table.w) for x in (2, 7)]
     assert model.interactions and model.profile("x", np.array([2.0, 7.0]))["fit"].tolist() == pytest.approx(ends)
     assert model.slopes.loc["x", "slope"] == pytest.approx(np.average(table.z, weights=table.w), rel=0.02)
+
+
+def test_an_average_row_beyond_the_pole_of_a_reciprocal_raises_no_warning(recwarn):
+    table = TABLE.assign(y=np.exp(TABLE.z))
+    slopes = qr.fit("I(1 / y) ~ z", table).slopes
+    assert not np.isfinite(slopes.loc["z", "original_slope"]) and not recwarn
