@@ -1,16 +1,19 @@
 """How far to trust a model: stability, validation, influence and diagnostics. docs/evidence.md has the methods."""
 
 from quasireport.evidence.assessment import Evidence, assess
-from quasireport.evidence.options import Resampling
-from quasireport.evidence.results.checks import Diagnostic, Diagnostics, Inflation
-from quasireport.evidence.results.findings import Finding
-from quasireport.evidence.results.resampled import Plan, PredictorStability, Score, Share, Stability, Validation
-from quasireport.evidence.results.rivals import NearTies, Rung, Winner
-from quasireport.evidence.results.rows import DecisiveRows, Influence, Points, Reversal, Trend
-from quasireport.evidence.results.shapes import SecondTerm
-from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.shapes import slopes_by_part
+from quasireport.evidence.cross_validation import Score, Validation
+from quasireport.evidence.diagnostics import Diagnostics, Inflation
+from quasireport.evidence.findings import Finding
+from quasireport.evidence.influence import DecisiveRows, Influence, Points, Reversal, Trend
+from quasireport.evidence.ladder import Rung
+from quasireport.evidence.parallel import Resampling
+from quasireport.evidence.resampler import Plan
+from quasireport.evidence.rivals import NearTies, Winner
+from quasireport.evidence.shapes import SecondTerm, slopes_by_part
+from quasireport.evidence.stability import PredictorStability, Share, Stability
 from quasireport.evidence.thresholds import STEEP
+from quasireport.families.checks import Diagnostic
+from quasireport.unavailable import Unavailable
 
 __all__ = [
     "STEEP",

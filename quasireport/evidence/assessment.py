@@ -13,26 +13,18 @@ from quasireport.contest import Contest
 from quasireport.contest.front import Front
 from quasireport.errors import InputError
 from quasireport.evidence import export
-from quasireport.evidence.associations import find_associations, shifts_without
-from quasireport.evidence.cross_validation import cross_validate
+from quasireport.evidence.associations import Association, WithoutRows, find_associations, shifts_without
+from quasireport.evidence.cross_validation import Validation, cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
-from quasireport.evidence.diagnostics import diagnose
-from quasireport.evidence.findings import rank_findings
-from quasireport.evidence.influence import measure_rows, summarise_influence
-from quasireport.evidence.ladder import find_ladder
-from quasireport.evidence.options import Resampling
+from quasireport.evidence.diagnostics import Diagnostics, diagnose
+from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
+from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
+from quasireport.evidence.ladder import Rung, find_ladder
+from quasireport.evidence.parallel import Resampling
 from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.associations import Association, WithoutRows
-from quasireport.evidence.results.checks import Diagnostics
-from quasireport.evidence.results.findings import Finding, ModelVerdict, verdict_of
-from quasireport.evidence.results.resampled import Stability, Validation
-from quasireport.evidence.results.rivals import NearTies, Rung, Winner
-from quasireport.evidence.results.rows import DecisiveRows, Influence
-from quasireport.evidence.results.shapes import SecondTerm
-from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.rivals import Rivals, find_degrees
-from quasireport.evidence.shapes import grade_second_terms, slopes_by_part
-from quasireport.evidence.stability import measure_stability
+from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
+from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
+from quasireport.evidence.stability import Stability, measure_stability
 from quasireport.families.calibration import Calibration
 from quasireport.families.projection import Projection
 from quasireport.models.effects import Part
@@ -44,6 +36,7 @@ from quasireport.selection.stages.two_terms import TwoTermTest
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
+from quasireport.unavailable import Unavailable
 
 Result = TypeVar("Result")
 

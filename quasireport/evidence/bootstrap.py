@@ -7,15 +7,14 @@ rows that have them keep their outcomes and get random weights instead: the Baye
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
-from quasireport.evidence.parallel import generator, run_tasks
+from quasireport.evidence.parallel import generator
 from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.resampled import Bend
 from quasireport.families.family import Family, Simulator
 from quasireport.sample import Response, Sample
 from quasireport.selection.procedure import Effort, Procedure, Selection
@@ -24,7 +23,8 @@ from quasireport.selection.stages.fixed import OnScale
 from quasireport.selection.stages.gaps import usable_rows
 from quasireport.terms.specification import Specification
 
-_BATCHES = 40
+Bend = Literal["levels_off", "straight", "accelerates", "turns", "dropped"]
+
 _POINTS = 17
 
 
@@ -52,7 +52,7 @@ def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[
     """A grid runs evenly across the predictor's range, and then has the two ends of its middle."""
     shapes = {}
     for name in design.curves.keys() & grids.keys():
-        sweep, x = design.sweep(name, rows.sample.columns), grids[name]
+        sweep, x = design.sweep(name, rows.sample.columns, rows.sample.multiplicity), grids[name]
         curve = sweep.basis(x) @ params[sweep.columns]
         steps, rise = np.diff(curve[:-2]), curve[-3] - curve[0]
         bend: Bend = "accelerates" if (curve[:-2].mean() - curve[0] - rise / 2) * rise < 0 else "levels_off"
@@ -121,19 +121,4 @@ class Bootstrap:
         design = selection.specification
         return Draw(
             selection.rows.sample.response, design, shapes_of(design, params, rows, self.grids), selection.exact
-        )
-
-    def batch(self, indices: range) -> list[Draw | None]:
-        return [self.draw(index) for index in indices]
-
-    def run(self, resampler: Resampler) -> list[Draw | None]:
-        draws = resampler.options.draws
-        step = -(-draws // _BATCHES)
-        return run_tasks(
-            self.batch,
-            (range(first, min(first + step, draws)) for first in range(0, draws, step)),
-            description="Bootstrap draws",
-            total=draws,
-            options=resampler.options,
-            gains_from_threads=resampler.gains_from_threads,
         )

@@ -6,17 +6,93 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_out
-from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.resampled import Curvature, Score, Validation
-from quasireport.evidence.results.unavailable import Unavailable
-from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, WILD_PREDICTION
+from quasireport.evidence.resampler import Plan, Resampler
+from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
 from quasireport.families.calibration import Calibration
 from quasireport.families.family import Family
 from quasireport.families.projection import ratio
 from quasireport.sample import Response, Sample
+from quasireport.unavailable import Unavailable
+
+Curvature = Literal["pays", "unclear", "does_not_pay"]
+"""Against the linear model on held-out rows: better by over a standard error, better by less, or no better."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """One way of getting a model, judged on held-out rows, with the response as the analyst gave it."""
+
+    strategy: str
+    """'chosen', 'linear', 'most_accurate', 'aic', 'bic' or 'challenger'."""
+    formula: str | None
+    """A challenger's. The other strategies may choose a different formula in each fold."""
+    error: float
+    error_std_error: float
+    r2: float
+    """1 − error / the error of predicting the training rows' mean (their median, under absolute loss)."""
+    r2_std_error: float
+    gain: float
+    """R² less that of 'chosen'."""
+    gain_std_error: float
+    """From the paired differences."""
+    rmse: float
+    mae: float
+    """Both unweighted, and in the response's own units whatever its transform."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    plan: Plan
+    """With blocks, folds are ordered in time: the first half only trains, and each fold is predicted from its past."""
+    folds: int
+    loss: str
+    """For a robust fit, absolute errors, each capped at three times the response's median absolute deviation, so that
+    held-out outliers do not decide the comparison."""
+    rows: int
+    """Rows that were held out and scored."""
+    unscored: int
+    """Held-out rows with a level or value that their training rows lacked."""
+    scores: tuple[Score, ...]
+    """'chosen' comes first."""
+    on_model_scale: Score | None
+    """'chosen' again, if it put the response on another scale."""
+    curvature: Curvature | None
+    """The verdict on `curved`. None without a contest, or when it offers no curve."""
+    curved: Literal["chosen", "most_accurate"] | None
+    """What was set against the linear model: the rule or, if it chose a linear model, the most accurate one."""
+    curvature_gain: float
+    curvature_std_error: float
+    wild_rows: tuple[int, ...]
+    """The few rows, if any, whose held-out prediction left the response's range by over half that range."""
+    tame: Score | None
+    """'chosen' without those rows. They count in every other figure."""
+    calibration: Calibration | None = None
+    """Of 'chosen', for a yes/no response or a count. Errors are then deviances, and R² the share of them explained."""
+
+    @property
+    def chosen(self) -> Score:
+        return self.scores[0]
+
+    @property
+    def predictive(self) -> bool:
+        """Whether the held-out R² is clearly above zero, wild predictions apart.
+
+        Choosing from few rows makes that score noisy, so straight lines may vouch for one that is positive.
+        """
+        own = [score for score in (self.chosen, self.on_model_scale, self.tame) if score and score.r2 > LEAST_R2]
+        lines = [score for score in self.scores if score.strategy == "linear"]
+        # A search finds the one lucky predictor in noise, so a model that came from one needs a wider margin.
+        margin = 1.5 if lines else 1.0
+        vouched = any(score.r2 > score.r2_std_error for score in lines)
+        return any(vouched or score.r2 > margin * score.r2_std_error for score in own)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(map(vars, self.scores)).set_index("strategy")
 
 
 def cross_validate(resampler: Resampler) -> Validation | Unavailable:

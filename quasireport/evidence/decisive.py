@@ -16,9 +16,8 @@ from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
 from quasireport.contest.front import Front
-from quasireport.evidence.influence import largest, outlier_limit
+from quasireport.evidence.influence import Decides, DecisiveRows, Points, Reversal, largest, outlier_limit
 from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.rows import Decides, DecisiveRows, Points, Reversal
 from quasireport.evidence.thresholds import (
     CLEAR_LEAD,
     COOKS_LIMIT,

@@ -1,21 +1,21 @@
 """Tests of the model's assumptions, by statsmodels. A test fails only if its effect is both clear and large."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import qr
 from scipy.special import fdtrc, ndtr
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.stattools import jarque_bera
 
 from quasireport.arrays import Floats, Ints, r_factor
-from quasireport.evidence.results.checks import Diagnostics, Inflation
 from quasireport.evidence.thresholds import MANY_DF
-from quasireport.evidence.trends import find_shared_trend
-from quasireport.families.checks import FEWEST_DF, THRESHOLDS, Diagnostic, Remedy, allowed_for, judged, skipped
+from quasireport.evidence.trends import SharedTrend, find_shared_trend
+from quasireport.families.checks import FEWEST_DF, THRESHOLDS, Check, Diagnostic, Remedy, allowed_for, judged, skipped
 from quasireport.families.correlation import Correlation
 from quasireport.families.projection import Projection, root_weights
 from quasireport.families.variance import breusch_pagan
@@ -23,6 +23,42 @@ from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 from quasireport.terms.specification import Specification
 from quasireport.unavailable import Reason, Unavailable
+
+
+class Inflation(NamedTuple):
+    """A predictor's variance inflation. With several columns it is GVIF^(1/columns), which reads as a VIF does."""
+
+    variable: str
+    columns: int
+    vif: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostics:
+    checks: tuple[Diagnostic, ...]
+    """Those that suit the family."""
+    inflation: tuple[Inflation, ...]
+    rows: int
+    """Rows tested: all, but for those that a robust fit down-weighted."""
+    time: str | None
+    """The column that ordered the rows for autocorrelation. None means their order in the table."""
+    skewness: float = math.nan
+    excess_kurtosis: float = math.nan
+    durbin_watson: float = math.nan
+    shared_trend: SharedTrend | None = None
+
+    def __getitem__(self, check: Check) -> Diagnostic:
+        return {entry.check: entry for entry in self.checks}[check]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        columns = ["check", "statistic", "p", "size", "threshold", "verdict", "remedy"]
+        rows = [(*(getattr(entry, name) for name in columns), entry.describe()) for entry in self.checks]
+        return pd.DataFrame(rows, columns=[*columns, "description"]).set_index("check")
+
+    @property
+    def vif(self) -> pd.DataFrame:
+        return pd.DataFrame(self.inflation, columns=list(Inflation._fields)).set_index("variable")
 
 
 def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnostics:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from quasireport.evidence.results.resampled import Stability, Validation
-from quasireport.evidence.results.rows import Influence
-from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.evidence.cross_validation import Validation
+from quasireport.evidence.influence import Influence
+from quasireport.evidence.stability import Stability
 from quasireport.families.fit import Estimate
 from quasireport.models.effects import Part
 from quasireport.models.model import Model
 from quasireport.selection.stages.two_terms import TwoTermTest
+from quasireport.unavailable import Unavailable
 
 if TYPE_CHECKING:
     from quasireport.evidence.assessment import Evidence

@@ -7,7 +7,7 @@ import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
-from quasireport.evidence.parallel import generator, run_tasks
+from quasireport.evidence.parallel import generator
 from quasireport.evidence.resampler import Resampler
 from quasireport.families.links import Link
 from quasireport.sample import Response
@@ -60,14 +60,8 @@ def make_folds(resampler: Resampler) -> list[Fold]:
 
 
 def predict_held_out(resampler: Resampler, folds: list[Fold]) -> list[HeldOut]:
-    return run_tasks(
-        _FoldJob(resampler.procedure, resampler.rows, resampler.fold_effort),
-        folds,
-        description="Cross-validation folds",
-        total=len(folds),
-        options=resampler.options,
-        gains_from_threads=resampler.gains_from_threads,
-    )
+    job = _FoldJob(resampler.procedure, resampler.rows, resampler.fold_effort)
+    return resampler.run(job, folds, "Cross-validation folds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +70,7 @@ class _FoldJob:
     rows: Rows
     effort: Effort
 
-    def __call__(self, fold: Fold) -> list[HeldOut]:
+    def __call__(self, fold: Fold) -> HeldOut:
         procedure, training = self.procedure, self.rows.take(fold.trains)
         try:
             chosen = procedure.run(training, self.effort)
@@ -84,8 +78,8 @@ class _FoldJob:
             forecasts = {"chosen": self._forecast(chosen, training, fold.held, floored=procedure.floored)}
             forecasts |= {role: self._forecast(rival, training, fold.held) for role, rival in rivals.items()}
         except InputError:
-            return [HeldOut({})]
-        return [HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())))]
+            return HeldOut({})
+        return HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())))
 
     def _forecast(self, selection: Selection, training: Rows, held: Ints, *, floored: bool = False) -> Forecast:
         response, design = selection.rows.sample.response, selection.design

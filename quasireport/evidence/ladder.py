@@ -1,15 +1,34 @@
 """How the recommendation was reached: the model after each kind of step, and how well it predicts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from quasireport.contest import Contest
-from quasireport.evidence.results.rivals import Rung
 from quasireport.families.projection import root_weights
+from quasireport.models.choice import Step
 from quasireport.models.model import Model
 from quasireport.selection.scoring import loo_errors
 from quasireport.terms.specification import Specification
 
 _RUNGS = ("straight", "scale", "curves", "interactions")
+
+
+class Rung(NamedTuple):
+    """The model after one kind of step. Its errors are by leave-one-out, in the response's own units."""
+
+    stage: str
+    steps: tuple[Step, ...]
+    model: Model
+    rmse: float
+    mae: float
+    deviance: float | None = None
+    """The mean, for a yes/no response or a count."""
+
+    def gain_over(self, earlier: "Rung") -> float:
+        """The share of the earlier step's loss that this one removes."""
+        loss = earlier.deviance or earlier.mae
+        return 1 - (self.deviance or self.mae) / loss if loss else 0.0
 
 
 def find_ladder(model: Model, contest: Contest) -> tuple[Rung, ...]:

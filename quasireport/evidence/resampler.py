@@ -1,14 +1,15 @@
 """What the bootstrap and the folds share: the procedure to repeat, the rows, and the effort to spend."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Floats, Ints
 from quasireport.contest import Contest
-from quasireport.evidence.options import Resampling
-from quasireport.evidence.results.resampled import HeldFixed, Plan, Unit
+from quasireport.evidence.parallel import Outcome, Resampling, Task, run_tasks
 from quasireport.models.model import Model
 from quasireport.sample import Sample, Table
 from quasireport.sample.dependence import Dependence
@@ -20,16 +21,37 @@ from quasireport.selection.stages.fixed import Fixed, fixed_procedure
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
 
-FEWEST_UNITS = 5
+Unit = Literal["rows", "groups", "blocks"]
+"""What stays together: nothing, the rows of a group, or a block of consecutive times."""
+
+HeldFixed = Literal["pick", "screening"]
+"""What cannot be repeated: the analyst's judgement, and the terms above a ceiling that were discarded beforehand."""
 
 _WORK_PER_DRAW = 40_000_000
 _DRAW_BUDGETS = (300, 10_000)
 _FOLD_BUDGET_MULTIPLE = 3
 _WINNER_BUDGET_MULTIPLE = 15
-# A run with less work than this spends its time in Python, where threads only wait for each other.
 _CELLS_FOR_THREADS = 100_000
 # A column that says which row of the sample each row is. No table has this name, since names are stripped.
 _POSITION = " position"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How the rows were resampled, and where that fell short of repeating the whole analysis."""
+
+    seed: int
+    unit: Unit
+    units: int
+    column: str | None
+    """The column of groups or times. Blocks without one follow the order of the rows, because of HAC errors."""
+    held_fixed: tuple[HeldFixed, ...] = ()
+    budget: int | None = None
+    """The node budget of each search, or None if there was no search."""
+    unproven: int = 0
+    """Draws or folds in which a search used up that budget, and went on with the best models that it had found."""
+    subsample: int | None = None
+    """In a large sample, the number of rows that were taken at random and resampled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,11 +154,11 @@ class Resampler:
     def winner_budget(self) -> int:
         return _WINNER_BUDGET_MULTIPLE * self.draw_budget
 
-    @property
-    def gains_from_threads(self) -> bool:
-        return len(self.positions) * self._width > _CELLS_FOR_THREADS
+    def run(self, job: Callable[[Task], Outcome], tasks: Sequence[Task], description: str) -> list[Outcome]:
+        large = len(self.positions) * self._width > _CELLS_FOR_THREADS
+        return run_tasks(job, tasks, description, self.options, large=large)
 
-    def plan(self, effort: Effort, exact: Bools | list[bool]) -> Plan:
+    def plan(self, effort: Effort, exact: list[bool]) -> Plan:
         held: dict[HeldFixed, bool] = {
             # A model that comes without its contest cannot be chosen again either.
             "pick": self.procedure.rule.name == "analyst" and (self.contest or self.model.choice) is not None,
@@ -149,6 +171,6 @@ class Resampler:
             column=self.ties.groups_name or self.ties.time_name,
             held_fixed=tuple(step for step in held if held[step]),
             budget=effort.budget if self.contest else None,
-            unproven=len(exact) - int(np.sum(exact)),
+            unproven=exact.count(False),
             subsample=len(self.positions) if len(self.positions) < self.sample.size else None,
         )

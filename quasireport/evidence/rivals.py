@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -15,16 +15,18 @@ from quasireport.contest.front import Front
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
-from quasireport.evidence.cross_validation import cross_validate
-from quasireport.evidence.options import Resampling
+from quasireport.evidence.cross_validation import Score, cross_validate
+from quasireport.evidence.parallel import Resampling
 from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.resampled import Score
-from quasireport.evidence.results.rivals import Disagreement, NearTies, Winner
-from quasireport.evidence.results.unavailable import Unavailable
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Choice, Criterion
 from quasireport.models.model import Model
 from quasireport.threads import one_blas_thread
+from quasireport.unavailable import Unavailable
+
+Disagreement = Literal["drops_predictors", "keeps_predictors", "accepts_more_curvature", "other_transforms"]
+"""Why a criterion's winner is not the chosen model: it charges for each predictor and finds some not worth it; it
+keeps some that the choice dropped; it charges nothing for curvature; or it prefers other curves that bend no more."""
 
 FARTHEST_TIE = 10
 """A model with a larger Δ has almost no support (Burnham and Anderson)."""
@@ -33,6 +35,35 @@ _NEAR_TIES = 8
 # The near-ties are background, and must not hold up the document.
 _MOST_TIE_NODES = 50_000
 _FURTHER_DEGREES = 2
+
+
+class Winner(NamedTuple):
+    """The best model by one criterion."""
+
+    criterion: Criterion
+    ceiling: float | None
+    """The most nonlinearity that it was allowed."""
+    model: Model
+    exact: bool
+    lead: float
+    """How much better than the chosen model it is by its own criterion."""
+    search_adjusted_lead: float
+    """The same with one more parameter for each curved term. NaN for R² and adjusted R²."""
+    reasons: dict[Disagreement, tuple[str, ...]]
+    """Each with the predictors that it concerns. There are none when it is the chosen model."""
+
+
+class NearTies(NamedTuple):
+    """The best model under a ceiling, its runner-up, and any others close to it."""
+
+    criterion: Criterion
+    ceiling: float | None
+    models: tuple[Model, ...]
+    deltas: tuple[float, ...]
+    """In the criterion if it is AICc or BIC, and otherwise in AIC. NaN where that has no meaning."""
+    weights: tuple[float, ...]
+    """Akaike weights, shared among these models."""
+    exact: bool
 
 
 @dataclass(frozen=True, eq=False)

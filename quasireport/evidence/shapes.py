@@ -1,12 +1,13 @@
 """Curves that one slope does not describe: slopes over parts of a range, and how far to believe a second term."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.curves.nonlinearity import TIE
-from quasireport.evidence.results.shapes import Grade, SecondTerm
 from quasireport.evidence.thresholds import FEWEST_ON_A_SIDE, SMALL_SHARE, STEEP
 from quasireport.models.effects import Effect, Part
 from quasireport.models.model import Model
@@ -14,7 +15,32 @@ from quasireport.selection.rows import Rows
 from quasireport.selection.scoring import paired_gain
 from quasireport.selection.stages.two_terms import TwoTermTest
 
+Grade = Literal["strong", "small", "few_rows", "no_better_prediction"]
+"""How far to believe a significant pair: fully; it explains under 2% of the residual variation; too few rows or
+values lie on one side of its turn; or it does not lower the leave-one-out error."""
+
 _PARTS = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SecondTerm:
+    """A significant two-term test. `test.model` is the fit with the pair."""
+
+    test: TwoTermTest
+    grade: Grade
+    share: float
+    """Of the best single term's residual variation, that the pair explains."""
+    loo_gain: float
+    """The share by which the pair lowers the leave-one-out error of the model under review."""
+    turning_points: tuple[float, ...]
+    shape: Literal["peak", "trough", "monotone"]
+    """At the first turning point."""
+    sides: tuple[Part, ...]
+    """Between the turning points."""
+
+    @property
+    def variable(self) -> str:
+        return self.test.variable
 
 
 def slopes_by_part(model: Model) -> dict[str, tuple[Part, ...]]:

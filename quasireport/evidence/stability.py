@@ -7,20 +7,104 @@ lines. The model's own slope less those errors gives the basic bootstrap interva
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import get_args
+from dataclasses import dataclass
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from quasireport.evidence.bootstrap import DROPPED, Bootstrap, Draw, Shape, shapes_of
-from quasireport.evidence.resampler import Resampler
-from quasireport.evidence.results.resampled import Bend, PredictorStability, Share, Stability
-from quasireport.evidence.results.unavailable import Unavailable
+from quasireport.arrays import Floats
+from quasireport.evidence.bootstrap import DROPPED, Bend, Bootstrap, Draw, Shape, shapes_of
+from quasireport.evidence.resampler import Plan, Resampler
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.fit import Estimate
 from quasireport.terms.specification import Specification
+from quasireport.unavailable import Unavailable
 
 _BODY = 0.1
+
+
+class Share(NamedTuple):
+    """How often a transform was chosen. A transform of None means that the predictor was dropped."""
+
+    transform: str | None
+    bend: Bend
+    share: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictorStability:
+    variable: str
+    transform: str | None
+    """In the model under review, which may have dropped the predictor."""
+    bend: Bend
+    transforms: tuple[Share, ...]
+    """Most frequent first, without those that were never chosen."""
+    bends: dict[Bend, float]
+    slope: Estimate | None
+    """k with its usual interval. None when the predictor was dropped or its curve turns."""
+    lower: float
+    upper: float
+    """The 95% interval for k that includes the uncertainty of selection. NaN when the curve turns."""
+    middle: Estimate | None
+    """The slope across the middle half of the predictor's values, with its usual interval. None when it was dropped."""
+    middle_interval: tuple[float, float]
+    """The same with the uncertainty of selection."""
+
+    @property
+    def sign_uncertain(self) -> bool:
+        """Whether only selection leaves the direction open: across the middle, as the first page states it."""
+        (low, high), usual = self.middle_interval, self.middle
+        return bool(self.slope and usual and low < 0 < high and not usual.lower <= 0 <= usual.upper)
+
+    @property
+    def share(self) -> float:
+        """How often the model's own transform was chosen."""
+        return sum(entry.share for entry in self.transforms if entry.transform == self.transform)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stability:
+    plan: Plan
+    draws: int
+    failed: int
+    """Draws in which the procedure found no model. They are left out."""
+    same_model: float
+    """The share of draws that chose exactly the model under review."""
+    same_scale: float
+    predictors: tuple[PredictorStability, ...]
+    factors: dict[str, float]
+    """How often each factor was kept."""
+    interactions: tuple[tuple[Any, ...], ...]
+    """For each of the model's own: its two variables, and how often they interacted."""
+    slope_draws: Floats
+    """k under the rule, one row a usable draw and one column a predictor: 0 where dropped."""
+
+    @property
+    def transforms(self) -> pd.DataFrame:
+        """By variable and transform: the direction of bend, and the share of draws."""
+        rows = [(entry.variable, *share) for entry in self.predictors for share in entry.transforms]
+        return pd.DataFrame(rows, columns=["variable", *Share._fields])
+
+    @property
+    def bends(self) -> pd.DataFrame:
+        """By variable: the share of draws for each direction of bend."""
+        return pd.DataFrame([entry.bends for entry in self.predictors], index=self._variables)
+
+    @property
+    def slopes(self) -> pd.DataFrame:
+        """By variable: k, its usual 95% interval, and the one that includes selection."""
+        rows = [
+            (*((e.slope.estimate, e.slope.lower, e.slope.upper) if e.slope else [None] * 3), e.lower, e.upper)
+            for e in self.predictors
+        ]
+        columns = ["slope", "usual_lower", "usual_upper", "selection_lower", "selection_upper"]
+        return pd.DataFrame(rows, index=self._variables, columns=columns, dtype=float)
+
+    @property
+    def _variables(self) -> pd.Index:
+        return pd.Index([entry.variable for entry in self.predictors], name="variable")
 
 
 def measure_stability(resampler: Resampler) -> Stability | Unavailable:
@@ -30,7 +114,7 @@ def measure_stability(resampler: Resampler) -> Stability | Unavailable:
     if resampler.units.max() + 1 < FEWEST_UNITS:
         return too_few
     bootstrap = Bootstrap.of(resampler)
-    attempts = bootstrap.run(resampler)
+    attempts = resampler.run(bootstrap.draw, range(resampler.options.draws), "Bootstrap draws")
     draws = [draw for draw in attempts if draw is not None]
     if len(draws) < len(attempts) / 2:
         return too_few

@@ -2,17 +2,27 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
-from quasireport.evidence.results.checks import SharedTrend
 from quasireport.evidence.thresholds import RANDOM_WALK, SHORTEST_SERIES, STEADY_TREND
 from quasireport.families.projection import Orthonormal, Projection
 from quasireport.families.variance import LEVEL
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
+
+
+class SharedTrend(NamedTuple):
+    """Predictors that trend along with the response, so that the fit may be spurious."""
+
+    variables: tuple[str, ...]
+    changes: float
+    """The correlation of the fitted changes from row to row with the actual ones."""
+    unsupported: bool
+    """Whether the rows are known to be a series, and its changes bear out no relation."""
 
 
 def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from quasireport import saved
-from quasireport.evidence.results.findings import ModelVerdict, verdict_of
+from quasireport.evidence.findings import ModelVerdict, verdict_of
 from quasireport.families.calibration import Calibration
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor

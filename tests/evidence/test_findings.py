@@ -7,7 +7,7 @@ import pytest
 
 import quasireport as qr
 from quasireport.evidence import Finding, Resampling, assess, slopes_by_part
-from quasireport.evidence.results.findings import Kind
+from quasireport.evidence.findings import Kind
 
 
 def quick(table, **options):

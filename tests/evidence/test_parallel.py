@@ -59,10 +59,10 @@ def test_large_jobs_use_threads_unless_joblib_is_told_otherwise(configured, larg
 
     def job(_):
         together.wait()
-        return [threading.get_ident()]
+        return threading.get_ident()
 
     with joblib.parallel_config(**configured):
-        seen = run_tasks(job, range(4), description="", total=4, options=Resampling(), gains_from_threads=large)
+        seen = run_tasks(job, range(4), "", Resampling(), large=large)
     assert len(set(seen)) == threads
 
 

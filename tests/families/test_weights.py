@@ -20,6 +20,7 @@ FAMILIES = {
     "binomial": ("lapsed", {}),
     "poisson": ("claims", {"family": "poisson", "exposure": "years"}),
     "negative-binomial": ("calls", {"family": "negative-binomial", "exposure": "years"}),
+    "gamma": ("years", {"family": "gamma"}),
     "logarithm": ("np.log(years)", {"weights": "1 / age"}),
 }
 

@@ -7,7 +7,8 @@ from babel import Locale
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quasireport.evidence.results import findings, resampled, rivals, shapes, unavailable
+from quasireport import unavailable
+from quasireport.evidence import bootstrap, cross_validation, findings, resampler, rivals, shapes
 from quasireport.families import checks
 from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
@@ -58,9 +59,9 @@ def literals(kind):
         ("verdict.{}", literals(checks.Verdict)),
         ("remedy.{}", [code for code in literals(checks.Remedy) if code != "none"]),
         ("unavailable.{}", literals(unavailable.Reason)),
-        ("plan.draws.{}", literals(resampled.HeldFixed)),
-        ("bend.{}", literals(resampled.Bend)),
-        ("validation.{}", literals(resampled.Curvature)),
+        ("plan.draws.{}", literals(resampler.HeldFixed)),
+        ("bend.{}", literals(bootstrap.Bend)),
+        ("validation.{}", literals(cross_validation.Curvature)),
         ("winner.{}", literals(rivals.Disagreement)),
         ("second_term.{}", [code for code in literals(shapes.Grade) if code != "strong"]),
         ("slope.no_curve.{}", literals(NoCurve)),

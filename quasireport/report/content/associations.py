@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from quasireport.evidence.results.associations import Association, Shift
+from quasireport.evidence.associations import Association, Shift
 from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant, with_interval
 from quasireport.models.scales import Change
 from quasireport.report.content.blocks import Cell, TableBlock

@@ -1,7 +1,7 @@
 """Findings as callouts: what was found, its consequence and remedy, and a link to its evidence."""
 
 from quasireport.evidence import Finding
-from quasireport.evidence.results.findings import LISTED_ROWS, Kind
+from quasireport.evidence.findings import LISTED_ROWS, Kind
 from quasireport.language import see
 from quasireport.report.content.blocks import Callout
 from quasireport.report.content.study import Section

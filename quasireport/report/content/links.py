@@ -1,7 +1,7 @@
 """A family's own sentences: what it is, its loss and its calibration."""
 
 from quasireport.contest import Contest
-from quasireport.evidence.wording import variants_for
+from quasireport.evidence.findings import variants_for
 from quasireport.families.calibration import Calibration
 from quasireport.language import Interval, Language, Number, Text, fixed, name, percent, significant
 from quasireport.models.model import Model

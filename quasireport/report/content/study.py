@@ -9,7 +9,7 @@ from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
-from quasireport.evidence.results.findings import LISTED_ROWS
+from quasireport.evidence.findings import LISTED_ROWS
 from quasireport.language import Language, Number, Text, as_typed, within
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, TableBlock

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from quasireport.evidence.results.resampled import Bend, PredictorStability
+from quasireport.evidence.bootstrap import Bend
+from quasireport.evidence.stability import PredictorStability
 from quasireport.language import percent
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import StudyResults
