@@ -18,6 +18,7 @@ from quasireport.errors import InputError
 from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.evidence.rivals import held_out_scores
 from quasireport.expressions.grammar import shortened
+from quasireport.families.choosing import require_likelihood
 from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
 from quasireport.formulas.parsing import ParsedFormula, naming, parse
 from quasireport.limits import MAX_FORMULAS
@@ -157,8 +158,7 @@ def _check_request(texts: Sequence[str], options: CompareOptions, recommending: 
         raise InputError(f"{given}, and a comparison needs two. Add formulas, or pass --recommendation beside one.")
     if len(texts) > MAX_FORMULAS:
         raise InputError(f"There are {len(texts):,} formulas, and the limit is {MAX_FORMULAS:,}. Give fewer.")
-    if options["robust"]:
-        raise InputError("AIC and BIC have no meaning once outliers are down-weighted. Drop --robust.")
+    require_likelihood(options)
     harmless = {*declared(FitOptions), "recommendation", "response", "challengers", "progress", "screen"}
     if not recommending and (idle := [name for name in changed(CompareOptions, options) if name not in harmless]):
         raise InputError(f"The option '{idle[0]}' bears only on the recommendation. Drop it, or pass --recommendation.")

@@ -22,7 +22,7 @@ def read_new_rows(data: str, predictor: Predictor, options: dict[str, Any]) -> t
     source = load(data)
     cells = read_table(source, keep_summaries=True, as_written=True, **options)
     table, numeric = Table(cells), [*(column.name for column in predictor.design.numeric), predictor.weights_name]
-    numeric.append(predictor.exposure_name)
+    numeric += predictor.companions.values()
     numeric += [name for column in predictor.derived for name in (column.name, *column.numeric)]
     numbers = {table.find(name) for name in numeric if name and table.has(name)}
     words = [name for name in table.names if name not in numbers]

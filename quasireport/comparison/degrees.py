@@ -11,6 +11,7 @@ from quasireport import display
 from quasireport.comparison import CRITERIA, Comparison
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
+from quasireport.families.least_squares import LeastSquares
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.parsing import parse
 from quasireport.limits import MAX_DEGREE
@@ -97,7 +98,7 @@ def degrees_of(sample: Sample, variable: str, max_degree: int) -> DegreeComparis
             if not models:
                 raise
             break
-        models.append(Model.fitted_to(sample, design, Covariance.of(sample, None, None)))
+        models.append(Model.fitted_to(sample, design, Covariance.of(sample, None, None), LeastSquares()))
         if models[-1].fit.perfect:
             break
     return DegreeComparison(dict(enumerate(models, 1)), variable=variable)

@@ -11,7 +11,6 @@ from scipy.linalg import solve_triangular
 from quasireport.arrays import Floats, r_factor
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.least_squares import fit_rotated
 from quasireport.families.projection import root_weights
 from quasireport.formulas.conditioning import Conditioner, Polynomial, Spread
 from quasireport.formulas.design import FormulaDesign, polynomials_of
@@ -108,12 +107,14 @@ class _SharedFactor:
         triangle = r_factor(columns) / self._size
         conditioner = Conditioner.from_factor(triangle, spread, laid_out.layout.owners, polynomials)
         design = FormulaDesign(parsed, sample, laid_out, conditioner)
-        # Only plain least squares with the usual errors can do without the rows.
-        if not family.additive_errors or family.resists_outliers or covariance.kind != "nonrobust":
-            return Model.fitted_to(sample, design, covariance, family)
-        basis = solve_triangular(conditioner.triangle, columns.T, trans="T").T
-        rotated = np.column_stack([basis, self._factor[:, self._places[sample.response]]])
-        return Model(sample, design, covariance, fit_rotated(sample, rotated))
+
+        def rotated() -> Floats:
+            basis = solve_triangular(conditioner.triangle, columns.T, trans="T").T
+            return np.column_stack([basis, self._factor[:, self._places[sample.response]]])
+
+        if covariance.kind == "nonrobust" and (fit := family.fit_rotated(sample, rotated)):
+            return Model(sample, design, covariance, fit, family)
+        return Model.fitted_to(sample, design, covariance, family)
 
 
 def _column(entry: _Entry, place: int) -> Floats:

@@ -21,7 +21,7 @@ from quasireport.sample import Response
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.two_terms import TwoTermTest, run_two_term_tests
-from quasireport.selection.stages.weights import Decorrelate
+from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
 from quasireport.selection.working import least_squares_rows
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
@@ -48,7 +48,7 @@ class Contest:
     def front_on(self, response: Response) -> Front:
         """The paper's contest on one scale of the response."""
         if response not in self._fronts:
-            weighed = Selection(self.rows, self.effort).through(self.procedures.weighing)
+            weighed = DownWeightOutliers(self.candidates)(Selection(self.rows, self.effort, self.procedures.family))
             self._fronts[response] = Front(weighed.rows.on_scale(response), self.procedures, self.effort)
         return self._fronts[response]
 

@@ -81,8 +81,7 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
     family, covariance = family_and_errors(sample, options)
 
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]
-    # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
-    require_rows(sample, len(owners), spare=3 * len(owners) if options["robust"] else 2)
+    require_rows(sample, len(owners), spare=max(family.spare_rows * len(owners), 2))
     families = open_families(family, sample, options, may_count=may_count)
     family = best_family(sample, families, POLICY)
     candidates = find_candidates(sample, catalogue, options["max_nonlinearity"] if options["screen"] else None)

@@ -59,9 +59,7 @@ class Front:
 
     def scored(self, model: Model) -> Model:
         """The model as this contest scores it. A robust fit has weights of its own, and so another R²."""
-        if self.rows.robustness is None:
-            return model
-        return self.fitter.rescored(model)
+        return model if self.rows.robustness is None else self.fitter.scored(model.sample, model.design)
 
     def ranking(
         self, criterion: Criterion, ceiling: float | None, count: int = 1, budget: int | None = None

@@ -46,12 +46,6 @@ class Binomial(Generalised):
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
 
-    def information(self, mean: Floats) -> Floats:
-        return mean * (1 - mean)
-
-    def derivatives(self, y: Floats, mean: Floats) -> tuple[Floats, Floats]:
-        return y - mean, mean * (1 - mean)
-
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return 2 * (softplus(eta) - y * eta)
 

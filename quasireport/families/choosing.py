@@ -93,8 +93,8 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
             f"The {family.name} family takes {'no robust fit' if method else 'the response as it is'}. "
             f"Drop {'--robust' if method else 'its transform'}, or pass --family gaussian."
         )
-    if method and kind in ("HC1", "HC3"):
-        raise InputError(f"A robust fit has its own standard errors. Drop --covariance {kind}.")
+    if kind in ("HC1", "HC3") and not family.row_sandwich:
+        raise InputError(f"This kind of fit has its own standard errors. Drop --covariance {kind}.")
     family = best_family(sample, _COUNTS, CountRules()) if family in _COUNTS and not options["family"] else family
     return family, Covariance.of(sample, kind, options["lags"])
 
@@ -106,3 +106,9 @@ def open_families(family: Family, sample: Sample, options: ContestOptions, *, ma
     asked = any(options.get(name) not in (None, (), []) for name in _SETTLE_THE_FAMILY)
     free = may_count and family == LeastSquares() and not (asked or sample.response.transformed)
     return (family, *_COUNTS) if free and are_counts(sample) else (family,)
+
+
+def require_likelihood(options: FitOptions) -> None:
+    """For ranking formulas by an information criterion."""
+    if options["robust"]:
+        raise InputError("AIC and BIC have no meaning once outliers are down-weighted. Drop --robust.")

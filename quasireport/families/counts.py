@@ -12,7 +12,7 @@ from quasireport.families.family import Family
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.newton import family_of
 from quasireport.families.poisson import Count, NegativeBinomial, Poisson, overdispersion
-from quasireport.families.projection import Orthonormal, Projection, paired, ratio, root_weights
+from quasireport.families.projection import Projection, paired, ratio, root_weights
 from quasireport.families.solution import Solution
 from quasireport.families.variance import LEVEL
 from quasireport.sample import Sample
@@ -73,7 +73,7 @@ def _predicts_better_as_count(sample: Sample, rules: CountRules) -> Count | None
         return None
     trial = _CountFit.of(sample, rules)
     rows, root = trial.sample, root_weights(trial.sample)
-    plain = Projection(Orthonormal.of(trial.basis, trial.basis * root[:, None], intercept=True), rows.y * root)
+    plain = Projection.on(rows, trial.basis, intercept=True)
     normal = rows.effective_size * math.log(2 * math.pi * math.e * max(plain.rss / rows.effective_size, 1e-300))
     theirs, ours = paired(plain.loo_residuals**2, (root * (rows.y - trial.means)) ** 2)
     better = normal - trial.loss > rules.count_lead and not _clearly_worse(ours, theirs, rules)

@@ -1,7 +1,8 @@
 """What a family owns. The later layers ask it for these, and never which family it is.
 
 A family is a frozen dataclass, whose fields are the parameters that it has beside the coefficients: a negative
-binomial's θ, say. A fit returns the family with those filled in, and they are saved with the model.
+binomial's θ, say. A fit returns the family with those filled in, and they are saved with the model. An
+array is held as a tuple, since families are compared and hashed.
 """
 
 import math
@@ -61,7 +62,8 @@ class LinearPrediction(NamedTuple):
     df: float
     mean: MeanFunction
     table: Table
-    """The new rows, for a family that reads a further column of them."""
+    companions: Mapping[str, Floats]
+    """The new rows, and those of their companion columns that a prediction needs."""
 
 
 class Residuals(NamedTuple):
@@ -77,7 +79,9 @@ class Family(ABC):
     name: ClassVar[str]
     """As `--family` takes it."""
     outcome_options: ClassVar[tuple[str, ...]] = ()
-    """The options that say how to read its outcome, such as 'exposure'."""
+    """The options that say how to read its outcome. One that names a column gives the sample a companion."""
+    needed_to_predict: ClassVar[tuple[str, ...]] = ()
+    """The companions that `predict` reads from new rows. `validate` reads them all."""
     support: ClassVar[str] = "a number"
     remedy: ClassVar[str] = "For a measurement, pass --family gaussian."
     """What an outcome must be, and what to do about one that is not."""
@@ -90,7 +94,13 @@ class Family(ABC):
     free_dispersion: ClassVar[bool] = False
     """Whether φ is estimated, as a variance is. It then scales the standard errors, and weights are precisions."""
     resists_outliers: ClassVar[bool] = False
-    """Whether the fit gives each row a robustness weight. It then has no likelihood, and so no AIC."""
+    """Whether the fit gives each row a robustness weight, and makes no claim about the rows that it ignores."""
+    criteria: ClassVar[tuple[str, ...]] = ("r2", "adj-r2", "aic", "aicc", "bic")
+    """Those that its models can be ranked by."""
+    row_sandwich: ClassVar[bool] = True
+    """Whether it takes HC1 and HC3 standard errors."""
+    spare_rows: ClassVar[int] = 0
+    """How many rows a search needs for each coefficient, beyond the one that determines it."""
     probability: ClassVar[bool] = False
     """Whether a prediction lies between 0 and 1, and is shown in per cent."""
     effect_scale: ClassVar[EffectScaleName] = "difference"
@@ -113,6 +123,11 @@ class Family(ABC):
     def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
         """The response in every row of the table, and the columns that its `outcome_options` name."""
         return read_measurement(table, response)
+
+    def read_companion(self, role: str, table: Table, name: str) -> Floats:
+        """A companion column of new rows, with NaN where it cannot be used."""
+        values = table.numbers(table.find(name))[0]
+        return np.where(np.isfinite(values) & (values >= 0), values, np.nan)
 
     def require_support(self, sample: Sample) -> None:
         if (bad := ~self.supports(sample.observed)).any():
@@ -138,6 +153,19 @@ class Family(ABC):
     @abstractmethod
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         """By statsmodels. Every figure that is shown comes from here."""
+
+    def fit_rotated(self, sample: Sample, rotated: Callable[[], Floats]) -> Fit | None:
+        """The same with the usual errors, from the R factor of the columns and the response, if that is enough."""
+        return None
+
+    @property
+    def plain(self) -> "Family":
+        """The family that fits the same model with every row counted in full."""
+        return self
+
+    def search_weights(self, rows: SolvedRows, design: Basis) -> Floats | None:
+        """The robustness weights under which `plain` searches for terms. None counts every row in full."""
+        return None
 
     @abstractmethod
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
@@ -247,12 +275,21 @@ class Family(ABC):
         return {"name": self.name, **vars(self)}
 
     def restored(self, record: dict[str, Any]) -> Self:
-        """With the parameters of a record, which are positive numbers. A damaged one raises ValueError."""
-        values: dict[str, Any] = {name: float(record[name]) for name in vars(self)}
-        if impossible := [name for name, value in values.items() if not value > 0]:
-            raise ValueError(f"{impossible[0]} is not above zero")
+        """With the parameters of a record. A damaged one raises ValueError or TypeError."""
+        values: dict[str, Any] = {name: _parameter(name, record[name], like) for name, like in vars(self).items()}
         return replace(self, **values)
 
     def figures(self, found: Solution) -> dict[str, Any]:
         """What a saved model lists of a fit, beside the figures that every family has."""
         return {}
+
+
+def _parameter(name: str, saved: Any, like: Any) -> Any:
+    """Of the kind of the field's default: a positive number, a text, or a tuple of any numbers or texts."""
+    if isinstance(like, tuple):
+        return tuple(each if isinstance(each, str) else float(each) for each in saved)
+    if isinstance(like, str):
+        return str(saved)
+    if not float(saved) > 0:
+        raise ValueError(f"{name} is not above zero")
+    return float(saved)

@@ -18,7 +18,6 @@ from quasireport.families.family import Family, LinearPrediction, Residuals, Sim
 from quasireport.families.fit import Fit
 from quasireport.families.links import Link
 from quasireport.families.projection import Projection
-from quasireport.families.results import glm_result
 from quasireport.families.simulation import ParametricBootstrap
 from quasireport.families.solution import Solution
 from quasireport.sample import Sample
@@ -47,13 +46,13 @@ class Generalised(Family):
     def variance(self, mean: Floats) -> Floats:
         """The variance function V(μ)."""
 
-    @abstractmethod
     def information(self, mean: Floats) -> Floats:
-        """A row's expected information on η when φ is 1, which is its weight in the working least squares."""
+        """A row's weight in the working least squares. This and `derivatives` are those of the canonical link."""
+        return self.variance(mean)
 
-    @abstractmethod
     def derivatives(self, y: Floats, mean: Floats) -> tuple[Floats, Floats]:
         """Each row's score for η, and its observed information."""
+        return y - mean, self.variance(mean)
 
     @abstractmethod
     def deviances(self, y: Floats, eta: Floats) -> Floats:
@@ -157,17 +156,18 @@ class Generalised(Family):
 
     def _statsmodels_step(self, found: Solution, basis: Floats) -> Any:
         """One step from the solution. Firth's estimate is the plain one of slightly changed rows."""
-        from statsmodels.genmod import families
-        from statsmodels.genmod.generalized_linear_model import GLM
-
         y, weights = found.sample.y, found.sample.row_weights
         if found.separated:
             y, weights = self.firth(y, weights, newton.leverages(basis, found.working().row_weights))
         offset = found.sample.offset + (found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta) * self.discrete
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
-            model = GLM(y, basis, self.for_statsmodels(families), offset=offset, var_weights=weights, hasconst=True)
-            return model.fit(found.params, maxiter=1)
+            return self._glm(y, basis, offset=offset, var_weights=weights, hasconst=True).fit(found.params, maxiter=1)
+
+    def _glm(self, y: Floats, basis: Floats, **keywords: Any) -> Any:
+        from statsmodels.genmod import families, generalized_linear_model
+
+        return generalized_linear_model.GLM(y, basis, self.for_statsmodels(families), **keywords)
 
     def working(self, found: Solution, largest: float = math.inf) -> Sample:
         """Its RSS changes as the deviance does near this fit. A row past `largest` gets more weight and a smaller
@@ -186,9 +186,19 @@ class Generalised(Family):
         return found.eta - leverage / (1 - leverage) * scores / np.maximum(information, 1e-300)
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
-        from statsmodels.genmod import families
+        """The estimates are not refitted, since they may be Firth's."""
+        from statsmodels.genmod.generalized_linear_model import GLMResults, GLMResultsWrapper
 
-        return glm_result(sample, basis, fit, self.for_statsmodels(families))
+        weights = sample.weights if sample.frequencies is None else sample.row_weights / sample.frequencies
+        model = self._glm(
+            sample.y, basis, exposure=sample.exposure, freq_weights=sample.frequencies, var_weights=weights
+        )
+        model.mu = model.predict(fit.params)
+        model.scale = model.estimate_scale(model.mu)
+        information = -model.hessian(fit.params, scale=1.0, observed=False)
+        result = GLMResults(model, fit.params, np.linalg.pinv(information, hermitian=True), model.scale)
+        result.method, result.fit_history = "IRLS", {"iteration": 0}
+        return GLMResultsWrapper(result)
 
     def formula_errors(self, found: Solution, basis: Floats) -> Covariance:
         """A sandwich where the likelihood misstates the variance, as weights make it do if φ is fixed."""

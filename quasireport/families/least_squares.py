@@ -1,6 +1,7 @@
 """Least squares by statsmodels, on a design's well-scaled basis."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.family import Residuals, SolvedRows
 from quasireport.families.fit import Fit
 from quasireport.families.linear import Linear
-from quasireport.families.projection import Orthonormal, Projection, root_weights
+from quasireport.families.projection import Projection
 from quasireport.families.solution import Solution
 from quasireport.families.variance import LEVEL, breusch_pagan
 from quasireport.sample import Sample
@@ -37,6 +38,20 @@ class LeastSquares(Linear):
         df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid)
         return replace(fit, covariance=matrix, df_inference=df, lone_row=lone_row)
 
+    def fit_rotated(self, sample: Sample, rotated: Callable[[], Floats]) -> Fit:
+        """Rotating the rows changes no coefficient and no sum of squares, and leaves as few as there are columns."""
+        from statsmodels.regression.linear_model import OLS, OLSResults
+
+        # A triangular design needs no singular values. With many levels those take seconds.
+        width = (factor := r_factor(rotated())).shape[1] - 1
+        inverse = dtrtri(factor[:width, :width])[0]
+        model = OLS(factor[:, -1], factor[:, :-1], hasconst=True)
+        model.df_model = width - 1.0
+        model.normalized_cov_params = inverse @ inverse.T
+        with np.errstate(divide="ignore", invalid="ignore"):
+            result = OLSResults(model, inverse @ factor[:width, -1], model.normalized_cov_params)
+            return _kept(sample, result, sample.y_mean)
+
     def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
         """HC3 where the variance is not constant, and the usual ones elsewhere."""
         if rows.sample.sampling_weights is not None:
@@ -50,8 +65,7 @@ class LeastSquares(Linear):
         return Covariance("nonrobust" if not unequal else "HC1" if plain.columns.sole.any() else "HC3"), test.p
 
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
-        root = root_weights(sample)
-        params = Projection(Orthonormal.of(basis, basis * root[:, None], intercept=False), sample.y * root).params
+        params = Projection.on(sample, basis).params
         return Solution(sample, self, params, basis @ params)
 
     def estimate(self, rows: SolvedRows, design: Basis) -> Solution:
@@ -89,25 +103,6 @@ def least_squares_model(y: Floats, basis: Any, weights: Floats | None, has_const
     if weights is None:
         return OLS(y, basis, hasconst=has_constant)
     return WLS(y, basis, weights=weights, hasconst=has_constant)
-
-
-def fit_rotated(sample: Sample, rotated: Floats) -> Fit:
-    """The same fit, with the usual standard errors, at a cost that does not depend on the number of rows.
-
-    `rotated` is Qᵀ times the weighted basis and centred response, without the rows that this makes zero. Rotating
-    the rows changes no coefficient and no sum of squares.
-    """
-    from statsmodels.regression.linear_model import OLS, OLSResults
-
-    # Rotated once more the design is triangular, and needs no singular values. With many levels those take seconds.
-    factor, width = r_factor(rotated), rotated.shape[1] - 1
-    inverse = dtrtri(factor[:width, :width])[0]
-    model = OLS(factor[:, -1], factor[:, :-1], hasconst=True)
-    model.df_model = width - 1.0
-    model.normalized_cov_params = inverse @ inverse.T
-    with np.errstate(divide="ignore", invalid="ignore"):
-        result = OLSResults(model, inverse @ factor[:width, -1], model.normalized_cov_params)
-        return _kept(sample, result, sample.y_mean)
 
 
 def _kept(sample: Sample, result: Any, origin: float) -> Fit:

@@ -1,6 +1,6 @@
 """What least squares and robust fits share: a response, on any scale, that is its equation plus an error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from quasireport.arrays import Floats
 from quasireport.families.family import Family, LinearPrediction, Simulator
 from quasireport.families.means import MeanFunction
-from quasireport.families.projection import Orthonormal, Projection, root_weights
+from quasireport.families.projection import Projection, root_weights
 from quasireport.families.simulation import WildBootstrap
 from quasireport.families.solution import Solution
 from quasireport.sample import Sample
@@ -30,9 +30,8 @@ class Linear(Family):
         """NaN for a row that decides a coefficient alone. Any robustness weights stay as they are."""
         weights = found.robustness_weights
         sample = found.sample.weighted_by(None if weights is None else weights.clip(min=LEAST_WEIGHT))
-        root = root_weights(sample)
-        columns = Orthonormal.of(basis, basis * root[:, None], intercept=False)
-        return sample.y - Projection(columns, (sample.y - found.eta) * root).loo_residuals / root
+        errors = Projection.on(replace(sample, y=sample.y - found.eta), basis).loo_residuals
+        return sample.y - errors / root_weights(sample)
 
     def mean_function(self, found: Solution, *, floored: bool = False) -> MeanFunction:
         return MeanFunction.of(found.sample, found.eta, found.robustness_weights, floored=floored)

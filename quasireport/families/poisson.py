@@ -41,7 +41,7 @@ class Count(Generalised):
     variants = ("likelihood", "count")
     link = LOG
     effect_scale = "rate_ratio"
-    outcome_options = ("exposure",)
+    outcome_options = needed_to_predict = ("exposure",)
     support = "a count, a whole number from 0"
     remedy = "For a rate, give the count and its --exposure; for a measurement, pass --family gaussian."
 
@@ -125,12 +125,6 @@ class Poisson(Count):
 
     def variance(self, mean: Floats) -> Floats:
         return mean
-
-    def information(self, mean: Floats) -> Floats:
-        return mean
-
-    def derivatives(self, y: Floats, mean: Floats) -> tuple[Floats, Floats]:
-        return y - mean, mean
 
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return 2 * (xlogy(y, y) - y * eta - y + self.mean(eta))

@@ -145,10 +145,13 @@ class Projection:
 
     @classmethod
     def of(cls, sample: Sample, design: Basis) -> "Projection":
-        basis, root = design.basis(sample.columns, len(sample)), root_weights(sample)
+        return cls.on(sample, design.basis(sample.columns, len(sample)), intercept=design.has_intercept)
+
+    @classmethod
+    def on(cls, sample: Sample, basis: Floats, *, intercept: bool = False) -> "Projection":
+        root, origin = root_weights(sample), sample.y_mean if intercept else 0.0
         weighted = basis if sample.weights is None else basis * root[:, None]
-        origin = sample.y_mean if design.has_intercept else 0.0
-        return cls(Orthonormal.of(basis, weighted, intercept=design.has_intercept), (sample.y - origin) * root, origin)
+        return cls(Orthonormal.of(basis, weighted, intercept=intercept), (sample.y - origin) * root, origin)
 
     @cached_property
     def params(self) -> Floats:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,15 +11,16 @@ from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.checks import Remedy
 from quasireport.families.covariance import Covariance
-from quasireport.families.family import Residuals
+from quasireport.families.family import Residuals, SolvedRows
 from quasireport.families.fit import Fit, Robustness
+from quasireport.families.least_squares import LeastSquares
 from quasireport.families.linear import Linear
 from quasireport.families.projection import Projection, root_weights
-from quasireport.families.results import robust_result
 from quasireport.families.s_estimate import s_estimate
 from quasireport.families.solution import Solution
 from quasireport.families.spanning import Spanning
 from quasireport.sample import Sample
+from quasireport.terms.design import Basis
 
 # No held-out row costs more than this multiple of the median cost of predicting the median.
 _CAP = 3.0
@@ -35,6 +36,10 @@ class Robust(Linear):
 
     variants = ("robust",)
     resists_outliers = True
+    criteria = ("r2",)
+    row_sandwich = False
+    # With few rows, some transform fits half of them closely by chance, and the rest would pass for outliers.
+    spare_rows = 3
     remedies: ClassVar[dict[Remedy, Remedy]] = {
         "use_hc3": "distrust_standard_errors",
         "transform_response": "distrust_standard_errors",
@@ -52,8 +57,16 @@ class Robust(Linear):
         x, residuals = basis * root[:, None], (sample.y - basis @ fit.params) * root
         bread = np.linalg.pinv(x.T @ (x * norm.psi_deriv(residuals)[:, None]), hermitian=True)
         matrix = covariance.sandwich(sample, x * norm.psi(residuals)[:, None], bread)
-        groups = sample.dependence.groups if covariance.kind == "cluster" else None
-        return replace(fit, covariance=matrix, df_inference=fit.df_resid if groups is None else float(groups.max()))
+        df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid)
+        return replace(fit, covariance=matrix, df_inference=df)
+
+    @property
+    def plain(self) -> LeastSquares:
+        return LeastSquares()
+
+    def search_weights(self, rows: SolvedRows, design: Basis) -> Floats | None:
+        """MM's whatever the method, because Huber's leave a gross outlier its pull."""
+        return Robust("mm").estimate(rows, design).robustness_weights
 
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
         intercept = bool((basis[:, 0] == 1).all())
@@ -63,7 +76,19 @@ class Robust(Linear):
         return Solution(sample, self, params, basis @ params, robustness_weights=fit.robustness_weights)
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
-        return robust_result(sample, basis, fit, _norm(self.method))
+        """The result's `weights` are the robustness weights."""
+        from statsmodels.robust.robust_linear_model import RLM, RLMResults, RLMResultsWrapper
+
+        norm = _norm(self.method)
+        model, scale = RLM(sample.y, basis, M=norm), np.sqrt(fit.variance)
+        standardised = (sample.y - basis @ fit.params) * root_weights(sample) / scale
+        model.weights = norm.weights(standardised)
+        with np.errstate(all="ignore"):  # for a covariance that the fit's own replaces
+            result = RLMResults(model, fit.params, model.normalized_cov_params, scale)
+        result._cache.update(sresid=standardised, bcov_scaled=fit.covariance)
+        result.fit_history = {"iteration": 0}
+        result.fit_options = {"norm": type(norm).__name__, "scale_est": "fixed", "cov": result.cov}
+        return RLMResultsWrapper(result)
 
     def row_losses(self, sample: Sample, eta: Floats, baseline: Floats | None = None) -> Floats:
         """Absolute errors, capped so that held-out outliers do not decide a comparison."""
@@ -86,9 +111,6 @@ class Robust(Linear):
     @property
     def options(self) -> dict[str, str | None]:
         return {"family": self.name, "robust": self.method}
-
-    def restored(self, record: dict[str, Any]) -> Self:
-        return self
 
     def baseline(self, sample: Sample) -> float:
         return float(np.median(sample.y))

@@ -12,7 +12,6 @@ from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.fit import Estimate, Fit, Robustness, small_sample_penalty
-from quasireport.families.least_squares import LeastSquares
 from quasireport.families.means import MeanFunction
 from quasireport.families.projection import Projection
 from quasireport.families.solution import Solution
@@ -32,7 +31,7 @@ class FittedDesign:
     design: Design
     covariance: Covariance
     fit: Fit
-    estimator: Family = field(default_factory=LeastSquares)
+    estimator: Family
     """With its own parameters as they were fitted."""
     floored: bool = False
     """Whether a response that was never negative is never predicted below zero."""
@@ -41,8 +40,7 @@ class FittedDesign:
     """The keywords of `fit`, if that made the model."""
 
     @classmethod
-    def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family | None = None) -> Self:
-        family = family or LeastSquares()
+    def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family) -> Self:
         fit = family.fit(sample, design.basis(sample.columns, len(sample)), covariance, intercept=design.has_intercept)
         return cls(sample, design, covariance, fit, fit.solution.family if fit.solution else family)
 
@@ -67,7 +65,8 @@ class FittedDesign:
     @cached_property
     def least_squares(self) -> Self:
         """The same design by plain least squares: this model itself, unless outliers were down-weighted."""
-        return self.fitted_to(self.sample, self.design, self.covariance) if self.robust else self
+        plain = self.estimator.plain
+        return self if plain is self.estimator else self.fitted_to(self.sample, self.design, self.covariance, plain)
 
     @property
     def formula(self) -> str:

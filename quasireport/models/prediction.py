@@ -36,7 +36,8 @@ class Predictor:
     covariance: Floats
     variance: float
     df_resid: float
-    exposure_name: str | None = None
+    companions: Mapping[str, str] = field(default_factory=dict)
+    """The further columns of the outcome, by the option that named each."""
     weights_name: str | None = None
     mean_weight: float = 1.0
     missing_codes: tuple[float, ...] = ()
@@ -59,7 +60,7 @@ class Predictor:
             covariance=fit.covariance * widening,
             variance=fit.variance * widening,
             df_resid=left,
-            exposure_name=sample.exposure_name,
+            companions={role: column.name for role, column in sample.companions.items()},
             weights_name=sample.weights_name,
             mean_weight=float(np.average(sample.precisions, weights=sample.multiplicity)),
             missing_codes=sample.missing_codes,
@@ -69,6 +70,10 @@ class Predictor:
     @property
     def formula(self) -> str:
         return self.design.formula
+
+    @property
+    def exposure_name(self) -> str | None:
+        return self.companions.get("exposure")
 
     def table(self, data: Any, *also: str) -> Table:
         """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
@@ -87,14 +92,16 @@ class Predictor:
         """
         require_level(level)
         data = with_date_order(Table(data).frame, date_order) if date_order else data
-        table = self.table(data, *filter(None, [self.exposure_name]))
+        needed = {role: name for role, name in self.companions.items() if role in self.family.needed_to_predict}
+        table = self.table(data, *needed.values())
         flags = Flags(len(table))
         with np.errstate(all="ignore"):
             eta, spread = self._linear_predictor(self._read(table, flags), len(table))
             flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
-            eta += np.log(self._exposure(table, flags))
+            companions = {role: self._companion(role, table, flags) for role in needed}
+            eta += np.log(companions.get("exposure", 1.0))
             weights = self._weights(table, flags) if self.family.free_dispersion else None
-            rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table)
+            rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table, companions)
             values = self.family.predict(rows, level)
         if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
             flags.refuse((eta < 0) & ~flags.refused, "outside the domain of the response's transform")
@@ -167,12 +174,11 @@ class Predictor:
             eta[block], variance[block] = self.params @ basis, np.einsum("ij,ij->j", self.covariance @ basis, basis)
         return eta, np.maximum(variance, 0)
 
-    def _exposure(self, table: Table, flags: "Flags") -> Floats | float:
-        if self.exposure_name is None:
-            return 1.0
-        exposure = table.numbers(table.find(self.exposure_name))[0]
-        flags.refuse(~(np.isfinite(exposure) & (exposure >= 0)), f"no usable exposure: {self.exposure_name}")
-        return np.where(flags.refused, 1.0, exposure)
+    def _companion(self, role: str, table: Table, flags: "Flags") -> Floats:
+        """With a harmless value in each row that is refused."""
+        values = self.family.read_companion(role, table, self.companions[role])
+        flags.refuse(np.isnan(values), f"no usable {role}: {self.companions[role]}")
+        return np.where(flags.refused, 1.0, values)
 
     def _weights(self, table: Table, flags: "Flags") -> Floats | None:
         """A row with no usable weight gets the mean weight."""

@@ -25,12 +25,15 @@ def predictor_record(predictor: Predictor) -> dict[str, Any] | None:
     """None if the design cannot be written as plain data."""
     if (design := _design_record(predictor.design)) is None:
         return None
-    response = predictor.response
+    response, mean, family = predictor.response, predictor.mean, predictor.family
+    outcome = {"family": family.name, "outcomes": response.outcomes, "exposure": None, **predictor.companions}
     return {
         "response": {"name": response.name, "power": response.transform.power, "shift": response.shift}
         | {"derived": response.derived, "base": getattr(response.transform, "base", None)},
         **design,
-        **_means_record(predictor),
+        "mean": {"factor": mean.factor, "offset": mean.offset, "floor": mean.floor, "bounds": None},
+        "family": family.record(),
+        **({"link": outcome} if family.link or family.outcome_options else {}),
         "params": predictor.params,
         "covariance": predictor.covariance,
         "variance": predictor.variance,
@@ -60,29 +63,17 @@ def _design_record(design: Design) -> dict[str, Any] | None:
     }
 
 
-def _means_record(predictor: Predictor) -> dict[str, Any]:
-    mean, family = predictor.mean, predictor.family
-    record: dict[str, Any] = {
-        "mean": {"factor": mean.factor, "offset": mean.offset, "floor": mean.floor, "bounds": None}
-    }
-    record["family"] = family.record()
-    if family.link:
-        outcome = {"outcomes": predictor.response.outcomes, "exposure": predictor.exposure_name}
-        record["link"] = {"family": family.name, **outcome}
-    return record
-
-
 def predictor_from_record(record: dict[str, Any], formula: str, functions: Mapping[str, Curve]) -> Predictor:
-    design, link = _design(record, formula, functions), record.get("link")
+    design, link = _design(record, formula, functions), record.get("link") or {}
     width, family = len(design.to_terms), family_from_record(record["family"])
-    response, mean = _response(record["response"], link and link["outcomes"]), record["mean"]
+    response, mean = _response(record["response"], link.get("outcomes")), record["mean"]
     factor, offset, floor = float(mean["factor"]), float(mean["offset"]), mean["floor"]
     predictor = Predictor(
         design=design,
         response=response,
         mean=MeanFunction(response, family.link, factor, offset, None if floor is None else float(floor)),
         family=family,
-        exposure_name=str(link["exposure"]) if link and link["exposure"] else None,
+        companions={role: str(link[role]) for role in family.outcome_options if link.get(role)},
         params=np.array(record["params"], dtype=np.float64).reshape(width),
         covariance=np.array(record["covariance"], dtype=np.float64).reshape(width, width),
         variance=float(record["variance"]),

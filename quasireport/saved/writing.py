@@ -50,7 +50,7 @@ def dumps(record: Mapping[str, Any]) -> str:
 
 def _same(member: "Model", chosen: "Model") -> bool:
     """A robust fit has weights of its own, and so is not the front's model of that formula."""
-    return member.formula == chosen.formula and not chosen.robust
+    return member.formula == chosen.formula and member.fit.robustness is chosen.fit.robustness
 
 
 def _plain(value: Any) -> Any:

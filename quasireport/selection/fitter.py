@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.fit import Fit, Robustness
-from quasireport.families.least_squares import fit_rotated
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 from quasireport.selection.rows import Rows
@@ -28,28 +28,18 @@ class Fitter:
     def model(self, specification: Specification) -> Model:
         design = self.speller.specification(specification)
         if design.formula not in self._models:
-            if not self._family.additive_errors:
-                self._models[design.formula] = Model.fitted_to(
-                    self._rows.sample, design, self._covariance, self._family
-                )
-            elif self._covariance.kind == "nonrobust":
-                self._models[design.formula] = self._of(design, fit_rotated(self._rows.weighted, self.rotated(design)))
-            else:  # other standard errors need each row's residual
-                self._models[design.formula] = self._on_rows(self._rows.sample, design)
+            usual = self._covariance.kind == "nonrobust"  # other standard errors need each row's residual
+            fit = self._family.plain.fit_rotated(self._rows.weighted, partial(self.rotated, design)) if usual else None
+            self._models[design.formula] = self.scored(self._rows.sample, design, fit)
         return self._models[design.formula]
 
-    def rescored(self, model: Model) -> Model:
-        """Any model of these rows, with its own columns and scale."""
-        return self._on_rows(model.sample, model.design)
-
-    def _on_rows(self, sample: Sample, design: Design) -> Model:
-        fit = Model.fitted_to(sample.weighted_by(self._rows.robustness), design, self._covariance).fit
-        return replace(self._of(design, fit), sample=sample)
-
-    def _of(self, design: Design, fit: Fit) -> Model:
-        if (weights := self._rows.robustness) is not None:
+    def scored(self, sample: Sample, design: Design, fit: Fit | None = None) -> Model:
+        """Any design of these rows, on the sample's own scale."""
+        weights, family = self._rows.robustness, self._family
+        fit = fit or Model.fitted_to(sample.weighted_by(weights), design, self._covariance, family.plain).fit
+        if weights is not None:
             fit = replace(fit, aic=math.nan, bic=math.nan, robustness=Robustness("mm", weights))
-        return Model(self._rows.sample, design, self._covariance, fit, self._family)
+        return Model(sample, design, self._covariance, fit, fit.solution.family if fit.solution else family)
 
     def rotated(self, design: Specification) -> Floats:
         """The design and the response from the contest's own factor, or from a new pass if it has other terms."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from quasireport.families.correlation import Correlation
 from quasireport.families.linear import LEAST_WEIGHT
-from quasireport.families.robust import Robust
 from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.criterion import BestBy
@@ -19,25 +18,27 @@ _BUDGET = 20_000
 class DownWeightOutliers:
     """Which rows are outliers depends on the curve, and the curve on which rows count.
 
-    So the two alternate: an MM fit weighs the rows, the search finds the most accurate specification under those
-    weights, and that one is fitted by MM again, until a specification comes back. MM's weights are used whatever the
-    final estimator, because Huber's leave a gross outlier its pull. The step's value is the share of weight lost.
+    So the two alternate: the family weighs the rows, the search finds the most accurate specification under those
+    weights, and that one is fitted again, until a specification comes back. The step's value is the share of weight
+    lost. A family that counts every row in full takes no step.
     """
 
     candidates: Candidates
 
     def __call__(self, selection: Selection) -> Selection:
-        effort = Effort(min(selection.effort.budget or _BUDGET, _BUDGET))
-        rows = selection.rows.memo.get_or_make(self, lambda: self._weighed(selection.rows, effort))
+        rows = selection.rows.memo.get_or_make((self, selection.family), lambda: self._weighed(selection))
+        if rows is None:
+            return selection
         return replace(selection, rows=rows).noting("weights", "mm", value=1 - rows.count / len(rows))
 
-    def _weighed(self, plain: Rows, effort: Effort) -> Rows:
+    def _weighed(self, selection: Selection) -> Rows | None:
+        effort = Effort(min(selection.effort.budget or _BUDGET, _BUDGET))
         design, tried = self.candidates.specification(self.candidates.straightest), set[object]()
         while design not in tried and len(tried) < _ROUNDS:
             tried.add(design)
-            weights = Robust("mm").estimate(plain, design).robustness_weights
-            assert weights is not None
-            rows = Rows(plain.sample, weights.clip(min=LEAST_WEIGHT))
+            if (weights := selection.family.search_weights(selection.rows, design)) is None:
+                return None
+            rows = Rows(selection.rows.sample, weights.clip(min=LEAST_WEIGHT))
             design = BestBy(self.candidates)(Selection(rows, effort)).specification
         return rows
 
