@@ -46,12 +46,11 @@
 
 #let small-print(body) = block(above: 0.65em, text(0.87em, fill: muted, breakable(body)))
 
-// Tries a roomy layout, then a compact one in smaller and smaller type. If none fits the page, the content runs on.
-#let roomy = true
+// Tries smaller and smaller type. If none fits the page, the content runs on.
 #let one-page(body) = {
   pagebreak(weak: true)
   layout(area => {
-    let trials = (text(10.5pt, body(true)), ..(10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).map(size => text(size, body(false))))
+    let trials = (10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).map(size => text(size, body))
     let fitting = trials.find(trial => measure(block(width: area.width, trial)).height <= area.height - 2pt)
     if fitting == none { trials.last() } else { fitting }
   })
@@ -97,7 +96,7 @@
   source.split("\n").map(line => line + " ").join(linebreak())
 })
 
-#let data-table(numeric, header, rows, caption: none, note: none, marked-row: none, marked-column: none) = block(
+#let data-table(numeric, header, rows, caption: none, note: none, marked-row: none) = block(
   above: if caption == none { 0.6em } else { 1.2em }, below: 1.2em, width: 100%,
   // Rows that end in words are tall, and a few of them kept whole would leave a large gap.
   breakable: rows.len() > if numeric.last() { 12 } else { 4 },
@@ -121,7 +120,7 @@
         y: 0.42em,
       ),
       stroke: (_, y) => (top: if y == 1 { 0.6pt + ink } else if y > 1 { hairline }, bottom: hairline),
-      fill: (x, y) => if y - 1 == marked-row or x == marked-column { tint },
+      fill: (x, y) => if y - 1 == marked-row { tint },
       table.header(..header.zip(numeric).map(((cell, numbers)) => text(
         fill: muted, breakable(if crowded and numbers { wrapped(cell) } else { cell.first() }),
       ))),
@@ -155,11 +154,6 @@
     })
   }
 }
-
-#let beside(roomy, words, picture) = block(
-  above: 1.3em,
-  if roomy { words + picture } else { grid(columns: (1fr, 3.15in), column-gutter: 1.5em, words, picture) },
-)
 
 #let signatures(people, blanks, statement: none) = block(breakable: false, par(breakable(statement)) + v(0.4em) + grid(
   columns: (auto, 2fr, 2fr, 1fr), column-gutter: 1.5em, row-gutter: 1.6em,

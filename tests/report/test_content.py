@@ -21,24 +21,23 @@ def test_later_sections_give_the_papers_tables(steam_report, words):
 
 
 def test_a_winner_is_headed_by_the_ceiling_under_which_it_wins(steam_report, words):
-    table = re.search(r'<table class="side-by-side".*?</thead>', steam_report().html(), re.DOTALL)[0]
-    assert words(table).endswith(
-        "Chosen Interpretable (δ = 0.1) Best adjusted R², AIC, AICc and BIC (L ≤ 0.1) "
-        "Most accurate Best adjusted R², AIC, AICc and BIC (any L)"
-    )
-    assert "With no ceiling on L, another model is the best" in words(steam_report(), "comparison")
+    text = words(steam_report(), "comparison")
+    assert "Chosen Interpretable (δ = 0.1) Best adjusted R², AIC, AICc and BIC (L ≤ 0.1) 0.8731" in text
+    assert "Most accurate Best adjusted R², AIC, AICc and BIC (any L) 0.8979" in text
     assert "Best AIC (L ≤ 0.1)" in words(steam_report(), "validation")
 
 
-def test_too_many_leading_models_make_two_tables(review, words):
-    random = np.random.default_rng(5)
-    data = pd.DataFrame(random.uniform(1, 9, (40, 8)), columns=list("abcdefgh"))
-    data["y"] = (1 / data) @ 0.6 ** np.arange(8) + random.normal(0, 0.05, 40)
-    contest = qr.compete(data, "y", max_nonlinearity=0.2, screen=False)
-    report = review(contest, contest.pick({"a": "x^2"}), quick=True, sections="comparison")
-    headers = re.findall(r'<table class="side-by-side.*?</thead>', report.html(), re.DOTALL)
-    assert len(headers) == 2 and all("Chosen" in header and header.count("<th ") <= 8 for header in headers)
-    assert words("".join(headers)).count("BIC") == 2
+def test_a_challenger_stands_among_the_leading_models(review, words, trial):
+    formula = "y ~ np.log(x) + I(z**2) + g"
+    contest, fit = qr.compete(trial, "y", ["x"], challengers=[formula]), smf.ols(formula, trial).fit()
+    text = words(review(contest, quick=True, sections="comparison"))
+    assert re.search(rf"Challenger 1 Best [^.]* {fit.rsquared:.4f} {fit.rsquared_adj:.4f} \S+ {fit.aic:.1f} ", text)
+    assert formula in text
+
+
+def test_the_draws_are_told_for_each_predictor(steam_report, words):
+    text = words(steam_report(), "validation")
+    assert re.search(r"temperature √x \S+% Levels off \(\S+%\).* −0.0740 −0.\d+ to −0.\d+", text)
 
 
 def test_the_first_page_says_what_was_dropped_weighted_and_transformed(review, words, trial):
@@ -141,7 +140,7 @@ def test_any_formula_gives_a_whole_document(review, words, trial, formula):
 def test_a_perfect_fit_gives_no_weight_to_a_worse_model(review, words, trial):
     contest = qr.compete(trial.assign(y=np.sqrt(trial.x) + trial.w), "y", ["x", "w"], criterion="r2")
     text = words(review(contest, quick=True, sections="comparison"))
-    assert "1.0000 x: x → √x" in text and "Akaike" not in text and "×10" not in text
+    assert "1.0000 — — x: x → √x" in text and "Akaike" not in text and "×10" not in text
 
 
 def test_hac_errors_are_advised_whatever_the_order_of_the_rows(words, trial):

@@ -84,7 +84,7 @@ def test_ids_are_unique_and_every_plot_has_a_text_alternative(steam_report):
     ids = re.findall(r' id="([^"]*)"', page)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'href="#([^"]*)"', page)) <= set(ids)
-    assert len(re.findall(r'role="img" aria-label="[^"]{20,}"><svg', page)) == page.count("<svg") == 9
+    assert len(re.findall(r'role="img" aria-label="[^"]{20,}"><svg', page)) == page.count("<svg") == 7
 
 
 def test_changing_a_figure_leaves_the_document_alone(review, steam_contest):

@@ -42,8 +42,8 @@ def test_named_rows_show_only_the_predictors_that_fit(review, words):
     data = pd.DataFrame(random.uniform(1, 9, (80, 9))).add_prefix("intensity_channel_")
     data["y"] = data @ 2.0 ** np.arange(9) + random.normal(size=80) + 15 * (data.index == 5)
     text = words(review(qr.fit("y ~ " + " + ".join(data.columns[:9]), data), quick=True, sections="diagnostics"))
-    table = text[text.index("The rows that the findings name") : text.index("as far as there is room")]
-    assert re.findall(r"intensity_channel_(\d)", table) == ["6", "7", "8"]
+    table = text[text.index("The rows that the findings name") : text.index("that matter most are shown")]
+    assert re.findall(r"intensity_channel_(\d)", table) == ["8", "7", "6"]
 
 
 @pytest.mark.parametrize("start", [0, 1e6])
@@ -73,6 +73,7 @@ def test_a_lead_that_the_charge_for_curves_reverses_is_no_lead(review, words):
     x = np.linspace(1, 3, 40)
     data = pd.DataFrame({"x": x, "y": np.log(x) + np.resize([0.25, -0.25, -0.25, 0.25], 40)})
     contest = qr.compete(data, "y", transforms="x,ln", criterion="r2")
-    lead = smf.ols("y ~ x", data).fit().aic - smf.ols("y ~ np.log(x)", data).fit().aic
-    text = words(review(contest, contest.pick({"x": "x"}), quick=True, sections="comparison"))
-    assert f"It leads by {lead:.1f} in AIC, but trails by {2 - lead:.1f}" in text
+    line, curve = (smf.ols(formula, data).fit().aic for formula in ("y ~ x", "y ~ np.log(x)"))
+    text = words(review(contest, contest.pick({"x": "x"}), quick=True, sections="comparison")).replace("−", "-")
+    assert curve < line < curve + 2
+    assert re.search(rf"{line:.1f} \S+ \S+ {line:.1f} .* {curve:.1f} \S+ \S+ {curve + 2:.1f} ", text)

@@ -47,7 +47,6 @@ class TableBlock:
     rows: Sequence[Sequence[Cell]]
     note: Text | None = None
     marked_row: int | None = None
-    marked_column: int | None = None
     sortable: bool = True
 
     def __bool__(self) -> bool:

@@ -1,7 +1,7 @@
 """A document from its sections' templates, whose calls on `m` build their blocks."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -101,10 +101,6 @@ class BlockBuilder:
 
     def figure(self, figure: FigureBlock | None) -> Markup:
         return self._add("figure", _checked(figure, FigureBlock, "figure"))
-
-    def beside(self, figure: FigureBlock | None, *, caller: Callable[[], str]) -> Markup:
-        """Blocks that stand next to a figure where that saves a page."""
-        return self._place(Block("beside", (figure, self.blocks(caller()))))
 
     def signatures(self, people: Iterable[Fact], blanks: Iterable[Text], statement: Cell = None) -> Markup:
         """The `statement` of what is signed stays on the signatures' page."""

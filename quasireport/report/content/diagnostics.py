@@ -9,13 +9,11 @@ from quasireport.language import Number, Text, fixed, lines, p_value, percent, s
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import residuals
-from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 
 _MOST_PREDICTORS = 10
-# In characters: the room on paper for a named row's predictors, the widest cell that does not wrap, and a gap.
-_ROW_ROOM, _WIDEST_CELL, _GAP = 80, 24, 3
+_BESIDE_A_NAMED_ROW = 3
 
 
 class DiagnosticsSection(Section):
@@ -106,10 +104,6 @@ class DiagnosticsSection(Section):
             said.append(t("decisive.other_choice" if changes else "decisive.same_choice", changes=changes, **rows))
         return t.sentences(*said, t("decisive.masked") if found.masked else None)
 
-    @cached_property
-    def decisive_figure(self) -> FigureBlock | None:
-        return EffectFigures(self.study).without_decisive_rows
-
     def _row(self, row: int) -> list[Cell]:
         """Its name, its response and its prediction."""
         name, at = self.study.row_names(row), self.model.sample.rows.searchsorted(row)
@@ -127,22 +121,15 @@ class DiagnosticsSection(Section):
     def named_rows(self) -> TableBlock:
         sample, named = self.study.sample, self.study.named_rows
         concerned = [name for finding in self.evidence.findings if finding.rows for name in finding.variables]
-        ranked = dict.fromkeys(
-            [*concerned, *(entry.variable for entry in self.evidence.associations), *sample.predictors]
-        )
-        levels, places = {factor.name: factor.levels for factor in sample.factors}, sample.rows.searchsorted(named)
-        columns: dict[str, list[Cell]] = {}
-        room = _ROW_ROOM
-        for name in filter(sample.predictors.__contains__, ranked):
-            cells = [
-                levels[name][x] if name in levels else self.study.at(name, x) for x in sample.columns[name][places]
-            ]
-            room -= min(max(len(str(self.t.show(c))) for c in (self.names.brief(name), *cells)), _WIDEST_CELL) + _GAP
-            if room < 0:
-                break
-            columns[name] = cells
-        shown = [name for name in sample.predictors if name in columns]
-        rows = [[*self._row(row), *(columns[name][index] for name in shown)] for index, row in enumerate(named)]
+        ranked = [*concerned, *(entry.variable for entry in self.evidence.associations), *sample.predictors]
+        shown = [name for name in dict.fromkeys(ranked) if name in sample.predictors][:_BESIDE_A_NAMED_ROW]
+        levels = {factor.name: factor.levels for factor in sample.factors}
+
+        def cell(name: str, row: int) -> Cell:
+            value = sample.columns[name][sample.rows.searchsorted(row)]
+            return levels[name][value] if name in levels else self.study.at(name, value)
+
+        rows = [[*self._row(row), *(cell(name, row) for name in shown)] for row in named]
         header = self.headers("row", "observed", "fitted", *map(self.names.brief, shown))
         note = self.t("influence.named_some") if len(shown) < len(sample.predictors) else None
         return TableBlock("named-rows", self.t("influence.named"), header, rows, note)

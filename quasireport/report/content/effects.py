@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from quasireport.families.fit import Estimate
-from quasireport.language import Interval, Number, Text, fixed, join, p_value, percent, significant, span, with_interval
+from quasireport.language import Interval, Number, Text, fixed, join, p_value, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.decision import DecisionSection
@@ -141,34 +141,15 @@ class EffectsSection(Section):
         return self.t.sentences(named, self.t("robust.contest") if self.contest else None)
 
     @property
-    def robust_slopes(self) -> TableBlock | None:
+    def robust_coefficients(self) -> TableBlock | None:
         if self.model.robust is None:
             return None
-        plain = self.model.least_squares
-        pairs: list[tuple[Text, Estimate | None, Estimate | None]] = [
-            (self.names.entry(name), plain.effects[name].slope, effect.slope)
-            for name, effect in self.model.effects.items()
-        ]
-        kind = "slopes"
-        if self.model.no_curve or not pairs or any(None in pair for pair in pairs):
-            terms = map(self.study.typeset.coefficient, self.model.design.coefficients)
-            kind, pairs = "coefficients", list(zip(terms, plain.estimates, self.model.estimates, strict=True))
-        rows: list[list[Cell]] = []
-        for name, *fits in pairs:
-            rows.append([name, *(cell for f in fits if f for cell in with_interval(f.estimate, f.lower, f.upper))])
-        first = "predictor" if kind == "slopes" else "term"
-        header = self.headers(first, "least_squares", "usual_interval", "robust", "usual_interval")
-        return TableBlock("robust", self.t(f"robust.{kind}"), header, rows)
-
-    @property
-    def second_term_findings(self) -> list[Text]:
-        """The pairs that are believed, and drawn."""
-        t, said = self.t, []
-        for found in filter(lambda second: second.grade == "strong", self.evidence.second_terms):
-            at = self.study.at(found.variable, found.turning_points[0], 3) if found.turning_points else None
-            title = t(f"second_term.{'turn' if at else 'monotone'}", name=self.names.brief(found.variable), at=at)
-            said.append(t.sentences(title, t("second_term.gain", share=percent(found.share))))
-        return said
+        model, rows = self.model, list[list[Cell]]()
+        for term, *fits in zip(model.design.coefficients, model.least_squares.estimates, model.estimates, strict=True):
+            cells = (cell for fit in fits for cell in with_interval(fit.estimate, fit.lower, fit.upper))
+            rows.append([self.study.typeset.coefficient(term), *cells])
+        header = self.headers("term", "least_squares", "usual_interval", "robust", "usual_interval")
+        return TableBlock("robust", self.t("robust.coefficients"), header, rows)
 
     @property
     def two_term_tests(self) -> TableBlock | None:

@@ -1,12 +1,11 @@
 """What the reader sees at each model of the Pareto front, and at the model under review."""
 
 import math
-from collections.abc import Iterable
 
-from quasireport.evidence import STEEP
-from quasireport.language import Text, fixed, join, r_squared, span, with_interval
+from quasireport.language import Text, fixed, r_squared
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Block, Cell, Explorer, Fact, Stop, TableBlock
+from quasireport.report.content.blocks import Block, Explorer, Fact, Stop
+from quasireport.report.content.model_tables import slopes_table
 from quasireport.report.content.study import StudyResults
 
 # With more coefficients than this along the front, listing them all would be most of the document.
@@ -42,39 +41,9 @@ def _stop(
     if not math.isnan(model.aic):
         criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
     names = [n for n, e in model.effects.items() if since is None or e.transform != since.effects[n].transform]
-    tables = [_slopes(study, model, names), None if since else _levels(study, model)]
     notes = [t("explorer.changes_only") if since else None, t("explorer.intervals")]
     blocks = [] if since else [Block("equation", (study.typeset.equation(model), None))]
-    blocks += [Block("headline", (criteria,)), *(Block("table", (table, False)) for table in tables if table)]
+    blocks += [Block("headline", (criteria,)), Block("table", (slopes_table(study, model, names), False))]
     blocks += [Block("small_print", (note,)) for note in notes if note]
     summary = t("explorer.summary", title=title, r2=r2, nonlinearity=nonlinearity)
     return Stop(plotted.nonlinearity, plotted.centred_r2, on_front, title, summary, blocks)
-
-
-def _slopes(study: StudyResults, model: Model, names: Iterable[str]) -> TableBlock:
-    t = study.t
-    rows: list[list[Cell]] = []
-    for name in names:
-        effect = model.effects[name]
-        for piece in effect.pieces:
-            slope = with_interval(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
-            figures = (t("explorer.steep"), None) if effect.nonlinearity > STEEP else slope
-            part = t.show(span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""
-            transform = study.typeset.transform(effect.transform)
-            rows.append(
-                [join([study.names.brief(name), part], ", "), transform, fixed(effect.nonlinearity, 3), *figures]
-            )
-    header = [t(f"column.{key}") for key in ("predictor", "transform", "nc", "slope", "usual_interval")]
-    return TableBlock("explored", t("effects.slopes"), header, rows, sortable=False)
-
-
-def _levels(study: StudyResults, model: Model) -> TableBlock:
-    t = study.t
-    rows: list[list[Cell]] = []
-    for factor in model.design.factors:
-        for coefficient, found in zip(model.design.coefficients, model.estimates, strict=True):
-            if coefficient.factor == factor.name:
-                difference = with_interval(found.estimate, found.lower, found.upper)
-                rows.append([study.typeset.coefficient(coefficient), factor.levels[0], *difference])
-    header = [t("explorer.level"), t("explorer.reference"), t("explorer.difference"), t("column.usual_interval")]
-    return TableBlock("explored-levels", t("explorer.level"), header, rows, sortable=False)

@@ -18,10 +18,10 @@ _EVIDENCE: dict[Kind, str] = {
     "second_term": "table:two-terms",
     "curvature_does_not_pay": "table:validation",
     "curvature_left_out": "table:validation",
-    "challenger_wins": "table:challengers",
+    "challenger_wins": "table:leading",
     "steep_curve": "table:parts",
-    "sign_uncertain": "table:intervals",
-    "unstable_shape": "figure:stability",
+    "sign_uncertain": "table:stability",
+    "unstable_shape": "table:stability",
     "unproven_search": "section:data",
     "unproven_front": "section:data",
 }

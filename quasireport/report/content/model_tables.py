@@ -1,12 +1,16 @@
-"""The one way to show a table of models: columns of their figures, among any others that a section adds."""
+"""The tables of models that the document and the terminal share, and the columns of figures that make them."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from quasireport.comparison import CRITERIA, Comparison
-from quasireport.language import Number, Text, fixed, r_squared, significant
+from quasireport.comparison.degrees import DegreeComparison
+from quasireport.evidence import STEEP
+from quasireport.language import Number, Text, fixed, join, r_squared, significant, span, with_interval
+from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import StudyResults
 
@@ -51,3 +55,46 @@ def weight_columns(study: StudyResults, comparison: Comparison, criterion: str |
 def models_table(key: str, title: Text, columns: Sequence[Column], note: Text | None, marked: int | None) -> TableBlock:
     header, cells = zip(*columns, strict=True)
     return TableBlock(key, title, header, [*zip(*cells, strict=True)], note, marked)
+
+
+def front_table(study: StudyResults) -> TableBlock:
+    t, front = study.t, study.front
+    compared = Comparison.numbered(front.models)
+    place = next((place for place, model in enumerate(front.models) if model.formula == study.model.formula), None)
+    changes = map(study.changes, (front.linear, *front.models), front.models)
+    columns: list[Column] = [
+        (t("column.number"), [*compared.named]),
+        *figure_columns(study, compared, "nonlinearity", "r2", "aic", "bic").values(),
+        (t("column.change"), [change or t("comparison.all_linear") for change in changes]),
+    ]
+    note = t.sentences(t(f"comparison.{'off_front' if place is None else 'marked'}"), study.u_note(front.models))
+    return models_table("front", t(f"comparison.{'front' if front.exact else 'front_unproven'}"), columns, note, place)
+
+
+def degrees_table(study: StudyResults, found: DegreeComparison, *, marked: bool) -> TableBlock:
+    """The row that is `marked` is that of the model under review, if it is among them."""
+    t, degree = study.t, len(study.model.design.coefficients) - 1
+    figures = figure_columns(study, found, "r2", *CRITERIA, "loo_error", "nonlinearity")
+    best = [t("degrees.by", criterion=study.criterion(key), degree=d) for key, d in found.best.items()]
+    note = t.sentences(t("degrees.best", choices=t.list(best)) if best else None, t("degrees.note"))
+    same = marked and degree in found.named and math.isclose(found.named[degree].r2, study.model.r2)
+    columns = [(t("column.degree"), [*found.named]), *figures.values()]
+    return models_table("degrees", t("degrees.title"), columns, note, degree - 1 if same else None)
+
+
+def slopes_table(study: StudyResults, model: Model, names: Iterable[str]) -> TableBlock:
+    """k for each of these predictors, or for each monotone piece of its curve."""
+    t = study.t
+    rows: list[list[Cell]] = []
+    for name in names:
+        effect = model.effects[name]
+        for piece in effect.pieces:
+            slope = with_interval(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
+            figures = (t("explorer.steep"), None) if effect.nonlinearity > STEEP else slope
+            part = t.show(span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""
+            transform = study.typeset.transform(effect.transform)
+            rows.append(
+                [join([study.names.brief(name), part], ", "), transform, fixed(effect.nonlinearity, 3), *figures]
+            )
+    header = [t(f"column.{key}") for key in ("predictor", "transform", "nc", "slope", "usual_interval")]
+    return TableBlock("explored", t("effects.slopes"), header, rows, sortable=False)

@@ -51,8 +51,6 @@ def plots_of(content: dict[str, Any]) -> list[Plot]:
         content["comparison"].degrees_figure,
         content["effects"].figure,
         content["effects"].interactions_figure,
-        content["validation"].bends_figure,
         content["diagnostics"].figure,
-        content["diagnostics"].decisive_figure,
     ]
     return [plot for figure in figures if figure for plot in figure.plots]

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -65,7 +65,7 @@ class Document:
         for key, _, blocks, layout in self.sections:
             label = self.t("link.appendix" if layout == "appendix" else "link.section", number=self.numbers[key])
             targets[f"section:{key}"] = here = LinkTarget(key, label)
-            for kind, (content, *more) in walk(blocks):
+            for kind, (content, *more) in blocks:
                 if kind == "table" and not more[0]:  # without a caption
                     targets.setdefault(f"table:{content.key}", here)
                 elif kind in ("table", "figure"):
@@ -87,13 +87,3 @@ class Document:
             elif target:
                 label = Text((Span(str(target.label), target=target.anchor),))
                 yield from self.t("link.see", target=label).spans
-
-
-def walk(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The blocks in reading order, for a format that sets nothing side by side."""
-    for block in blocks:
-        if block.macro == "beside":
-            figure, inner = block.arguments
-            yield from walk([*inner, Block("figure", (figure,))] if figure else inner)
-        else:
-            yield block

@@ -1,18 +1,12 @@
 """What resampling says: whether the choice is stable, and whether it predicts new rows."""
 
 import math
-from functools import cached_property
 
 from quasireport.evidence import Plan, Score, Unavailable
 from quasireport.families.calibration import Calibration
-from quasireport.language import Interval, Number, Text, name, percent, r_squared, significant, with_interval
-from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
-from quasireport.report.content.figures import resampling
+from quasireport.language import Number, Text, name, percent, r_squared, significant, with_interval
+from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
-
-# More would not fit a page. The table has them all.
-_MOST_BARS = 30
-_SETTLED = 0.95
 
 
 class ValidationSection(Section):
@@ -22,7 +16,7 @@ class ValidationSection(Section):
 
     @property
     def reference(self) -> list[TableBlock | None]:
-        return [self.transforms, self.study.link.calibration_table(self._calibration)]
+        return [self.study.link.calibration_table(self._calibration)]
 
     @property
     def _calibration(self) -> Calibration | None:
@@ -52,7 +46,6 @@ class ValidationSection(Section):
         t, found = self.t, self.evidence.stability
         if isinstance(found, Unavailable):
             return t("stability.unavailable", reason=found.words(t))
-        settled = [entry.bends.get(entry.bend, 0) >= _SETTLED for entry in found.predictors]
         return t.sentences(
             t("stability.method", n=found.draws),
             self._unit(found.plan, "draws"),
@@ -63,54 +56,28 @@ class ValidationSection(Section):
                 t("stability.interaction", first=self.names.brief(a), second=self.names.brief(b), share=percent(share))
                 for a, b, share in found.interactions
             ),
-            t("stability.settled" if all(settled) else "stability.others_settled") if any(settled) else None,
             t("stability.failed", n=found.failed) if found.failed else None,
             *self._limits(found.plan, "draws"),
         )
 
-    @cached_property
-    def bends_figure(self) -> FigureBlock | None:
-        found = self.study.stability
-        entries = [entry for entry in found.predictors if entry.transforms] if found else []
-        # Where every draw agrees with the model, the bars would all be alike.
-        entries = [entry for entry in entries if entry.bends.get(entry.bend, 0) < _SETTLED]
-        return resampling.bends_figure(self.study, entries) if 0 < len(entries) <= _MOST_BARS else None
-
     @property
-    def transforms(self) -> TableBlock | None:
+    def choices(self) -> TableBlock | None:
+        """For each predictor: how often its transform came back, the directions of bend, and k's wider interval."""
         if not (found := self.study.stability):
             return None
-        t = self.t
-
-        def shown(transform: str | None) -> Text:
-            return t("common.dropped") if transform is None else self.study.typeset.transform(transform)
-
-        rows: list[list[Cell]] = []
-        for entry in filter(lambda entry: entry.transforms, found.predictors):
-            others = [share for share in entry.transforms if share.transform != entry.transform]
-            listed = [t("stability.share", transform=shown(s.transform), share=percent(s.share)) for s in others]
-            same = percent(entry.share), percent(entry.bends.get(entry.bend, 0)) if entry.bend else None
-            rows.append([self.names.brief(entry.variable), shown(entry.transform), *same, t.clauses(listed)])
-        for factor, share in found.factors.items():
-            if share < 1:
-                term = self.study.terms_of(self.model)[factor]
-                kept = term != t("common.dropped")
-                rows.append([self.names.brief(factor), term, percent(share if kept else 1 - share), None, ""])
-        header = self.headers("predictor", "transform", "same_transform", "same_bend", "other_transforms")
-        return TableBlock("stability", t("stability.transforms"), header, rows)
-
-    @property
-    def intervals(self) -> TableBlock | None:
-        if not (found := self.study.stability):
-            return None
-        rows: list[list[Cell]] = []
+        t, terms, rows = self.t, self.study.terms_of(self.model), list[list[Cell]]()
         for entry in found.predictors:
-            if entry.slope and not math.isnan(entry.lower):
-                k, usual = with_interval(entry.slope.estimate, entry.slope.lower, entry.slope.upper)
-                wide = Interval(significant(entry.lower, k.digits), significant(entry.upper, k.digits))
-                rows.append([self.names.brief(entry.variable), k, usual, wide])
-        header = self.headers("predictor", "slope", "usual_interval", "selection_interval")
-        return TableBlock("intervals", self.t("stability.intervals"), header, rows, self.t("stability.intervals_note"))
+            ranked = sorted(entry.bends.items(), key=lambda item: -item[1])
+            bends = (t("stability.share", bend=t(f"bend.{bend}"), share=percent(s)) for bend, s in ranked if s > 0)
+            known = entry.slope if not math.isnan(entry.lower) else None
+            slope = with_interval(known.estimate, entry.lower, entry.upper) if known else (None, None)
+            same = percent(entry.share) if entry.transforms else None
+            rows.append([self.names.brief(entry.variable), terms[entry.variable], same, t.clauses(bends), *slope])
+        for factor, share in found.factors.items():
+            same = percent(1 - share if terms[factor] == t("common.dropped") else share)
+            rows.append([self.names.brief(factor), terms[factor], same, "", None, None])
+        header = self.headers("predictor", "transform", "same_transform", "bends", "slope", "selection_interval")
+        return TableBlock("stability", t("stability.transforms"), header, rows, t("stability.intervals_note"))
 
     @property
     def validation(self) -> Text:

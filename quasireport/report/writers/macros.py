@@ -46,9 +46,6 @@ def render(
         if block.macro == "markup":
             return "".join(part if isinstance(part, str) else finalize(part) for part in block.arguments[0])
         macro = getattr(own, block.macro, None) or getattr(built_in, block.macro)
-        if block.macro == "beside":
-            figure, inner = block.arguments
-            return macro(handed(document.templates, figure), caller=lambda: write(inner))
         # The analyst's macro may leave out the arguments that it has no use for.
         return macro(*handed(document.templates, block.arguments[: len(macro.arguments)]))
 

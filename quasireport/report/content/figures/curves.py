@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from quasireport.evidence import DecisiveRows
 from quasireport.language import Text
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.figures.effect import EffectPlots, RivalCurve, Size
@@ -42,9 +41,14 @@ class EffectFigures(Section):
         """The largest effects. The only curve of a model is drawn with any fit that the reader should see beside it."""
         if not self._lone_curve:
             return self._gallery(self._drawable[:_IN_A_ROW], in_row=True)
-        t, (only,), decisive = self.t, self._drawable, self._decisive[:1]
-        rows: Sequence[int] = decisive[0][1].rows if decisive else self.study.named_rows
-        rivals = [self._without(found) for _, found in decisive]
+        t, (only,), influence = self.t, self._drawable, self.study.influence
+        rows: Sequence[int] = self.study.named_rows
+        rivals = []
+        if decisive := next(
+            (d for d in (influence.decisive if influence else ()) if only.variable in d.variables), None
+        ):
+            rows = decisive.rows
+            rivals.append(RivalCurve(t("plot.without", **self.study.rows(rows, 2)), decisive.without, ORANGE))
         if (plain := self.model.least_squares) is not self.model:
             rivals.append(RivalCurve(t("column.least_squares"), plain, GREEN))
         rivals += self._with_two_terms(only)
@@ -76,15 +80,6 @@ class EffectFigures(Section):
         size = _size(3 if len(pairs) > 2 else 2)
         plots = [one.interaction(f"interaction:{one.variable}:{other}", size, other) for one, other in pairs.values()]
         return FigureBlock(plots, self.t("plot.interactions_caption")) if plots else None
-
-    @property
-    def without_decisive_rows(self) -> FigureBlock | None:
-        found = self._decisive[self._lone_curve and self._on_page_one :][:_IN_A_ROW]
-        plots = [
-            each.curve(f"without_rows:{n}", _size(len(found)), MOST_POINTS, [self._without(d)], d.rows, keyed=True)
-            for n, (each, d) in enumerate(found, 1)
-        ]
-        return FigureBlock(plots, self.t("plot.decisive_caption")) if plots else None
 
     def _gallery(self, shown: Sequence[EffectPlots], note: Text | None = None, *, in_row: bool) -> FigureBlock | None:
         if not shown:
@@ -118,13 +113,3 @@ class EffectFigures(Section):
     def _with_two_terms(self, plots: EffectPlots) -> list[RivalCurve]:
         tests = (s.test for s in self.evidence.second_terms if s.variable == plots.variable and s.grade == "strong")
         return [RivalCurve(self.t("plot.two_terms"), test.model, GREEN) for test in tests]
-
-    @property
-    def _decisive(self) -> list[tuple[EffectPlots, DecisiveRows]]:
-        """Each set of rows that decides a curve, with the first such curve."""
-        curves = {each.variable: each for each in self._numeric if each.is_curve}
-        sets = self.study.influence.decisive if self.study.influence else ()
-        return [(curves[names[0]], d) for d in sets if (names := [name for name in d.variables if name in curves])]
-
-    def _without(self, found: DecisiveRows) -> RivalCurve:
-        return RivalCurve(self.t("plot.without", **self.study.rows(found.rows, 2)), found.without, ORANGE)

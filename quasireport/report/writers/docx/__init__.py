@@ -14,7 +14,7 @@ from markupsafe import Markup
 from quasireport.arrays import Floats
 from quasireport.language import Span, Text, join, printable
 from quasireport.report.content.blocks import Block, Cell, Fact, FigureBlock, TableBlock
-from quasireport.report.content.tree import Document, DocumentSection, walk
+from quasireport.report.content.tree import Document, DocumentSection
 from quasireport.report.plots.canvas import text_width
 from quasireport.report.writers.docx.omml import equation_lines
 from quasireport.report.writers.docx.package import add_field, element, empty_file, to_bytes
@@ -60,7 +60,7 @@ class WordBody:
         heading = self.paragraph(join([number, section.title], "\u2002"), "Heading1")
         heading.paragraph_format.page_break_before = new_page or None
         self._bookmark(heading, section.key)
-        for block in walk(section.blocks):
+        for block in section.blocks:
             self._block(block)
 
     def paragraph(self, text: Cell, style: str = "Normal") -> Any:
@@ -170,7 +170,7 @@ class WordBody:
                     cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 elif column and numeric[column - 1]:
                     cell.paragraphs[0].paragraph_format.left_indent = Pt(5)
-                if position == table.marked_row or column == table.marked_column:
+                if position == table.marked_row:
                     cell._tc.get_or_add_tcPr().append(element("shd", val="clear", color="auto", fill=_MARKED))
         for cell in rows[-1] if table.note else ():
             cell.paragraphs[0].paragraph_format.keep_with_next = True
