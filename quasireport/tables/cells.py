@@ -34,13 +34,13 @@ class ColumnCells:
     """A column split into stored numbers and text. Each distinct word is examined once."""
 
     def __init__(self, column: pd.Series, na: Sequence[str] = (), *, skim: bool = False, marks: str = ".,") -> None:
-        """With `skim`, a long column in which few words repeat is taken for what a sample shows: numbers or labels.
+        """With `skim`, a sample decides whether a long column of mostly distinct words holds numbers or labels.
 
-        It is taken for numbers only if their decimal mark is among `marks`.
+        That spares examining each word. It is read as numbers only if their decimal mark is among `marks`.
         """
         self.column, self.na = column, na
         self.stored, text = _split(column)
-        self._gaps = None  # the only rows with text, in such a column of numbers
+        gaps = None  # in a skimmed column of numbers, the rows that hold a marker or nothing
         self.is_labels = False  # names, times or codes, with a word for each row
         if skim and self.stored is None and len(column) > _LONG_COLUMN:
             step = len(column) // 1000
@@ -50,8 +50,8 @@ class ColumnCells:
             if distinct > 0.5 and not self.is_labels and sample.decimal_marks <= set(marks):
                 self.stored = plain_numbers(text, sample.decimal_marks, ["", *MARKERS, *na])
             if self.stored is not None:
-                self.decimal_marks, self._gaps = sample.decimal_marks, np.flatnonzero(np.isnan(self.stored))
-                text = text.filter(np.isnan(self.stored)) if len(self._gaps) else None
+                self.decimal_marks, gaps = sample.decimal_marks, np.flatnonzero(np.isnan(self.stored))
+                text = text.filter(np.isnan(self.stored)) if len(gaps) else None
         self.has_text = text is not None
         if text is None:
             words, self.codes = pa.array([], pa.string()), np.arange(0)
@@ -60,27 +60,19 @@ class ColumnCells:
         else:
             encoded = text.dictionary_encode().combine_chunks()
             words, self.codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().astype(np.intp)
-            if self._gaps is not None:
-                self.codes = self._in_gaps(self.codes, -1)
+            if gaps is not None:
+                self.codes, in_gaps = np.full(len(column), -1), self.codes
+                self.codes[gaps] = in_gaps
         self.words: pa.Array = pc.utf8_trim(words.cast(pa.large_string()), PADDING)
 
     def by_row(self, by_word: np.ndarray, otherwise: Any = False) -> np.ndarray:
         """Spread a fact about each word over the rows, with `otherwise` where a cell is not text."""
-        if not self.has_text:
+        if not self.has_text or (by_word.dtype == bool and not by_word.any() and not otherwise):
             return np.full(len(self.column), otherwise)
-        if by_word.dtype == bool and not by_word.any() and not otherwise:
-            return np.zeros(len(self.column), bool)
-        if self._gaps is not None:
-            return self._in_gaps(by_word[self.codes[self._gaps]], otherwise)
         return by_word.copy() if self.is_labels else np.append(by_word, otherwise).take(self.codes)
 
-    def _in_gaps(self, values: np.ndarray, otherwise: Any) -> np.ndarray:
-        spread = np.full(len(self.column), otherwise)
-        spread[self._gaps] = values
-        return spread
-
     def matching(self, pattern: str) -> Bools:
-        return self.by_row(matches(self.words, pattern)) if self.has_text else np.zeros(len(self.column), bool)
+        return self.by_row(matches(self.words, pattern))
 
     def word(self, row: int) -> str:
         code = self.codes[row] if self.has_text else -1
@@ -88,9 +80,7 @@ class ColumnCells:
 
     @cached_property
     def blank(self) -> Bools:
-        if not self.has_text:
-            return np.isnan(np.asarray(self.stored))
-        blank = self.by_row(pc.binary_length(self.words).to_numpy() == 0, True)
+        blank = ~self.by_row(pc.binary_length(self.words).to_numpy() > 0)
         return blank if self.stored is None else blank & np.isnan(self.stored)
 
     @cached_property
@@ -100,7 +90,7 @@ class ColumnCells:
 
     @cached_property
     def _unflagged(self) -> pa.Array:
-        """The words without their flags. Unless some number is bare, 30 s and 7 d have units instead."""
+        """The words without their flags. If every number has a letter, as in 30 s, the letter is a unit and stays."""
         # The quickest patterns come first, and settle most columns.
         needed = (r".*[^\d]", r"[-+]?[\d.,]*\d|.*\d ?[ep]", _FLAGGED)
         if self.is_labels or not all(matches(self.words, pattern).any() for pattern in needed):
@@ -145,7 +135,7 @@ class ColumnCells:
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Whether words are the exception, by cells or (as with many a '<LOD') by distinct values."""
+        """Whether numbers outnumber words, in cells or (where '<LOD' fills many cells) in distinct values."""
         numbers = np.count_nonzero(self.is_number)
         if numbers == 0 or numbers >= np.count_nonzero(self.is_word):
             return bool(numbers)
@@ -161,7 +151,7 @@ class ColumnCells:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """The decimal marks for which some cell is proof."""
+        """The decimal marks under which alone some cell is a number."""
         if not self.has_text or self.is_labels:
             return set()
         no_point, no_comma = np.isnan(self.numerals.point), np.isnan(self.numerals.comma)

@@ -37,32 +37,29 @@ def unique_names(names: list[str], stem: str) -> list[str]:
     return filled
 
 
-def proven_marks(columns: Sequence[ColumnCells]) -> set[str]:
-    """The decimal marks that the numeric columns are seen to use."""
-    return {mark for cells in columns if cells.decimal_marks and cells.is_numeric for mark in cells.decimal_marks}
-
-
 def decimal_mark(cells: ColumnCells, in_file: set[str]) -> str | None:
     """A column's decimal mark, by its own cells or else by the rest of the file."""
     marks = cells.decimal_marks or in_file
     mark = next(iter(marks)) if len(marks) == 1 else None
-    return None if mark and not cells.decimal_marks and _looks_grouped(cells, mark) else mark
+    return None if mark and not cells.decimal_marks and _may_have_thousands(cells, mark) else mark
 
 
-def _looks_grouped(cells: ColumnCells, mark: str) -> bool:
+def _may_have_thousands(cells: ColumnCells, mark: str) -> bool:
     """Whether a column has cells like 1.200 beside 980, which three fixed decimals would write as 980.000."""
-    if cells.is_labels or not (cells.has_text and cells.is_numeric):
-        return False
-    return bool(
-        matches(cells.words, rf"-?[1-9]\d?\d?[{mark}]\d\d0").any() and matches(cells.words, r"-?[1-9]\d\d").any()
-    )
+    patterns = rf"-?[1-9]\d?\d?[{mark}]\d\d0", r"-?[1-9]\d\d"
+    numeric = cells.has_text and not cells.is_labels and cells.is_numeric
+    return numeric and all(matches(cells.words, pattern).any() for pattern in patterns)
 
 
 def refuse_two_ways(name: str, cells: ColumnCells, points_in_doubt: bool) -> None:
     """Stop at a cell like 1,234 in a column whose decimal mark is unknown. 1.234 passes unless there is a doubt."""
     if not (cells.has_text and cells.is_numeric and cells.two_ways.any()):
         return
-    if points_in_doubt or _looks_grouped(cells, ".") or matches(cells.words.filter(cells.two_ways), ".*[,，].*").any():
+    if (
+        points_in_doubt
+        or _may_have_thousands(cells, ".")
+        or matches(cells.words.filter(cells.two_ways), ".*[,，].*").any()
+    ):
         row = int(cells.by_row(cells.two_ways).argmax())
         point, comma = (values[cells.codes[row]] for values in cells.numerals[:2])
         raise InputError(
@@ -80,7 +77,7 @@ def is_code(values: Floats, codes: Sequence[float]) -> Bools:
 
 
 class Converter:
-    """Turns cells into typed columns, and remembers what it met on the way."""
+    """Turns cells into typed columns, and records the units, flags and missing-value markers that it finds."""
 
     def __init__(self, options: ReadRequest) -> None:
         values = (parse_numbers(pd.Series([marker]))[0][0] for marker in options.na)
@@ -93,16 +90,14 @@ class Converter:
     def convert(self, name: str, cells: ColumnCells, mark: str) -> pd.Series:
         if cells.is_numeric and not cells.holds_codes:
             return self._numbers(name, cells, mark)
+        self._note_markers(cells, cells.markers)
         if cells.missing.all():
-            self._met(cells, cells.markers)
             return pd.Series(np.full(len(cells.column), np.nan))
         if cells.column.dtype == object:
             present = cells.column.where(~cells.missing, None)
             if pd.api.types.infer_dtype(present) in ("date", "datetime"):
-                self._met(cells, cells.markers)
                 return pd.Series(present.to_numpy().astype("datetime64[us]"))
         if len(cells.words) < 100 and (cells.markers | matches(cells.words, f"|{_TRUE}|{_FALSE}")).all():
-            self._met(cells, cells.markers)
             truth = pd.Series(cells.matching(_TRUE))
             return truth.astype("boolean").mask(cells.missing) if cells.missing.any() else truth
         if count := np.count_nonzero(cells.by_row(self._maybe_level(cells))):
@@ -117,19 +112,19 @@ class Converter:
         return self.text(cells, cells.markers & ~(self._maybe_level(cells) & (not cells.missing.all())))
 
     def stored_text(self, cells: ColumnCells) -> pd.Series:
-        """In a format with real nulls, a word means what it says, unless the analyst says otherwise."""
+        """Text from a format with real nulls, where only the analyst's own markers stand for a missing value."""
         return self.text(cells, pc.is_in(cells.words, pa.array(self.na, cells.words.type)).to_numpy(False))
 
     def text(self, cells: ColumnCells, markers: Bools) -> pd.Series:
-        self._met(cells, markers)
-        words, missing = cells.words, cells.blank | cells.by_row(markers)
+        self._note_markers(cells, markers)
+        missing = cells.blank | cells.by_row(markers)
         if cells.stored is not None and not np.isnan(cells.stored).all():
             cells = ColumnCells(cells.column.map(as_name, na_action="ignore").astype(object), cells.na)
-            words = cells.words
         if self.codes:
             missing = missing | self._coded(cells.numbers("."))
         if missing.all():
             return pd.Series(np.full(len(missing), np.nan), dtype=object)
+        words = cells.words
         # An accent typed as a separate character must not make a second level. All words are checked at one go.
         if not unicodedata.is_normalized("NFC", str(words.buffers()[-1], errors="ignore")):
             words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()], words.type)
@@ -155,7 +150,7 @@ class Converter:
         if self.codes:
             values = np.where(self._coded(values), np.nan, values)
         if cells.has_text:
-            self._met(cells, cells.markers_among_numbers)
+            self._note_markers(cells, cells.markers_among_numbers)
             self._note_spelling(name, cells, mark)
         if strays.any():
             mixed = values.astype(object)
@@ -176,7 +171,7 @@ class Converter:
                 self.markers.add(marker)
         return coded
 
-    def _met(self, cells: ColumnCells, markers: np.ndarray) -> None:
+    def _note_markers(self, cells: ColumnCells, markers: np.ndarray) -> None:
         self.markers.update(filter(None, cells.words.filter(markers).unique().to_pylist()))
 
     def _note_spelling(self, name: str, cells: ColumnCells, mark: str) -> None:

@@ -1,10 +1,10 @@
 """What every format hands to the shared steps, and the limits on its size."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
@@ -20,17 +20,27 @@ Row = Sequence[Any]
 class ReadRequest:
     """The keywords of read_table, checked."""
 
-    sheet: str | int | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
-    na: Sequence[str] = ()
-    text_columns: Sequence[str] = ()
-    keep_summaries: bool = False
-    as_written: bool = False
-    below_limit: float | None = None
-    date_order: str | None = None
+    sheet: str | int | None
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    header_row: int | None
+    na: Sequence[str]
+    text_columns: Sequence[str]
+    keep_summaries: bool
+    as_written: bool
+    below_limit: float | None
+    date_order: str | None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark is '.' or ',', not '{self.decimal}'.")
+        if self.separator is not None and not re.fullmatch(r"[\t -!#-~]", self.separator):
+            raise InputError(f"The separator is one ASCII character or 'tab', such as {option('separator', ';')}.")
+        if self.below_limit is not None and not 0 <= self.below_limit <= 1:
+            raise InputError(f"The share of a detection limit is from 0 to 1, such as {option('below_limit', 0.5)}.")
+        if self.header_row is not None and not (isinstance(self.header_row, int) and self.header_row >= 0):
+            raise InputError(f"The header row counts from 1, or is 0 for none; not '{self.header_row}'.")
 
 
 @dataclass
@@ -43,16 +53,8 @@ class RawTable:
     units: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     ragged: dict[int, tuple[int, int]] = field(default_factory=dict)  # line and length of ill-fitting rows
+    start: int = 0  # the position of the first row of data, counted from the top of the file
     typed: bool = False  # whether the format itself says what is data, and of which type
-
-
-def columns_of(rows: Sequence[Row], width: int) -> list[pd.Series]:
-    """Rows cut or padded to one width, as columns."""
-    check_size(len(rows), width)
-    cells = np.empty((len(rows), width), dtype=object)
-    if rows:
-        cells[:] = [row if len(row) == width else [*row[:width], *[""] * (width - len(row))] for row in rows]
-    return [pd.Series(column, dtype=object) for column in cells.T]
 
 
 def check_size(rows: int, columns: int) -> None:

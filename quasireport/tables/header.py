@@ -3,16 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise, zip_longest
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from quasireport.errors import InputError
 from quasireport.tables.cells import PADDING, ColumnCells
-from quasireport.tables.grid import ReadRequest, Row, check_size, option
+from quasireport.tables.grid import RawTable, ReadRequest, Row, check_size, option
 
 HEAD_ROWS = 300
 _MOST_HEADER_ROWS = 6
@@ -27,15 +25,6 @@ _UNIT = re.compile(rf"[(\[].*[)\]]|[-–—]|(1/)?(({_BASE_UNIT})(\^?-?[1-4²³]
 _BRACKETS = r"^[(\[](.*)[)\]]$|^[-–—]$"
 _DASHES = {"-", "–", "—"}
 _RULE = re.compile(r"[-=_:+| ]*[-=]{3}[-=_:+| ]*")
-
-
-@dataclass(frozen=True)
-class Header:
-    names: list[str]
-    units: list[str]
-    labels: list[str]
-    start: int  # the first row of data
-    facts: dict[str, Any]
 
 
 class Head:
@@ -66,10 +55,14 @@ class Head:
     def text(self, row: int) -> list[str]:
         return [as_name(cell) for cell in self.rows[row]]
 
+    def over_numbers(self, row: int) -> list[str]:
+        """A row's filled cells in the numeric columns."""
+        return [cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric]
+
     def find_names(self) -> int | None:
         """The row of column names, or None if the table starts with data.
 
-        Going down, a row of words replaces the one held only while all above it can pass for a preamble.
+        The first row of words is taken, unless it and all else above a lower one could be titles or export details.
         """
         wide = np.flatnonzero(self.wide).tolist()
         if not wide or not self.numeric.any():
@@ -122,10 +115,7 @@ class Head:
         """Whether a row of numbers names the columns: years, or 0, 1, 2 as pandas writes them."""
         if row + 1 >= len(self.rows):
             return False
-        names, under = (
-            [cell for cell, numeric in zip(self.text(index), self.numeric, strict=False) if numeric and cell]
-            for index in (row, row + 1)
-        )
+        names, under = self.over_numbers(row), self.over_numbers(row + 1)
         years, years_under = (
             all(re.fullmatch(r"(1[7-9]|2[01])\d\d", cell) for cell in cells) for cells in (names, under)
         )
@@ -141,7 +131,7 @@ class Head:
         return self.numbers[row] == 0 and not any(repeated)
 
     def is_units(self, row: int) -> bool:
-        cells = [cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric]
+        cells = self.over_numbers(row)
         known = [cell for cell in cells if len(cell) < 40 and _UNIT.fullmatch(cell)]
         if not set(known) - _DASHES:  # "no unit" throughout, unless the row names a case whose values are missing
             return bool(known) and set(self.text(row)) <= {"", *_DASHES}
@@ -149,8 +139,7 @@ class Head:
 
     def could_be_units(self, row: int) -> bool:
         """Whether every numeric column has a word of its own in this row, as a stray entry would not."""
-        cells = {cell for cell, numeric in zip(self.text(row), self.numeric, strict=False) if cell and numeric}
-        return len(cells) > 1 and self.words[row] > 1 and self._is_unlike_data(row)
+        return len(set(self.over_numbers(row))) > 1 and self.words[row] > 1 and self._is_unlike_data(row)
 
     def has_phrases(self, row: int) -> bool:
         """Whether a row holds questions or descriptions, too long to be names or units."""
@@ -171,8 +160,8 @@ class Head:
         return _RULE.fullmatch(" ".join(self.text(row))) is not None
 
 
-def find_header(rows: Sequence[Row], options: ReadRequest) -> Header:
-    """The names and units in the first rows of a table, and where the data starts."""
+def find_header(rows: Sequence[Row], options: ReadRequest) -> RawTable:
+    """The names, units and start of the data, found in the first rows. The caller fills in the columns."""
     head = Head(rows, options.na)
     if len(head.occupied) == 0:
         raise InputError("There is no table in it, only empty cells. Check that it was saved in full.")
@@ -188,11 +177,11 @@ def find_header(rows: Sequence[Row], options: ReadRequest) -> Header:
         while start and head.numbers[start - 1] and len(rows[start - 1]) == head.width:
             start -= 1  # data with many gaps
         titles = int((head.occupied < start).sum())
-        return Header([""] * head.width, [], [], start, {"has_header": False, "title_rows": titles})
+        return RawTable([""] * head.width, [], {"has_header": False, "title_rows": titles}, start=start)
     return _header_at(head, row, given=bool(options.header_row))
 
 
-def _header_at(head: Head, row: int, *, given: bool) -> Header:
+def _header_at(head: Head, row: int, *, given: bool) -> RawTable:
     """The names, and the rows of words between them and the numbers: units, labels, and any others."""
     names, start = head.text(row), row + 1
     under: list[int] = []
@@ -217,7 +206,7 @@ def _header_at(head: Head, row: int, *, given: bool) -> Header:
             names = joined
     facts = {"units_rows": int(units_row is not None), "header_rows": len(others)}
     facts["title_rows"] = int((head.occupied < start).sum()) - 1 - sum(facts.values())
-    return Header(names, units, labels, start, facts)
+    return RawTable(names, [], facts, units, labels, start=start)
 
 
 def _repeated(names: list[str]) -> set[str]:

@@ -14,14 +14,14 @@ import pandas as pd
 
 from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
-from quasireport.tables.columns import Converter, decimal_mark, proven_marks, refuse_two_ways, unique_names
+from quasireport.tables.columns import Converter, decimal_mark, refuse_two_ways, unique_names
 from quasireport.tables.dates import with_date_order
-from quasireport.tables.grid import RawTable, ReadRequest, option
+from quasireport.tables.grid import RawTable, ReadRequest
 from quasireport.tables.header import as_name
 from quasireport.tables.reading import Reading
 from quasireport.tables.rows import find_other_rows
 from quasireport.tables.source import Source, load, unpacked
-from quasireport.tables.typed import STATISTICAL, read_parquet, read_statistical
+from quasireport.tables.typed import STATISTICAL, read_parquet, read_r, read_statistical
 
 _NO_ROWS = "It has column names but no rows of data. Check that it was saved in full."
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -73,7 +73,6 @@ def read_table(
         below_limit=below_limit,
         date_order=date_order,
     )
-    _check(options)
     data, name, path = load(source)
     try:
         grid = _read_grid(unpacked(data), options)
@@ -92,19 +91,8 @@ def _texts(values: Any) -> list[str]:
     return [as_name(value) for value in ([values] if np.isscalar(values) else () if values is None else values)]
 
 
-def _check(options: ReadRequest) -> None:
-    if options.decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark is '.' or ',', not '{options.decimal}'.")
-    if options.separator is not None and not re.fullmatch(r"[\t -!#-~]", options.separator):
-        raise InputError(f"The separator is one ASCII character or 'tab', such as {option('separator', ';')}.")
-    if options.below_limit is not None and not 0 <= options.below_limit <= 1:
-        raise InputError(f"The share of a detection limit is from 0 to 1, such as {option('below_limit', 0.5)}.")
-    if options.header_row is not None and not (isinstance(options.header_row, int) and options.header_row >= 0):
-        raise InputError(f"The header row counts from 1, or is 0 for none; not '{options.header_row}'.")
-
-
 def _read_grid(data: bytes, options: ReadRequest) -> RawTable:
-    """The first bytes tell the format, since extensions lie and streams have none."""
+    """The format is told by the first bytes, since an extension may be wrong and a stream has none."""
     start = data[:16]
     if not start:
         raise InputError("It is empty. Check that it was saved in full.")
@@ -115,8 +103,6 @@ def _read_grid(data: bytes, options: ReadRequest) -> RawTable:
     if start.startswith((b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")):
         raise InputError("It is compressed twice, or not by gzip, bzip2, xz or ZIP. Unpack it and give the table.")
     if re.match(rb"(RD[XAB][23]\r?\n)?(X\n\0{3}|B\n[\2\3]\0|A\r?\n[23]\r?\n\d{6}\r?\n\d{6})", data):
-        from quasireport.tables.r import read_r
-
         return read_r(data, options)
     if options.sheet is not None:
         raise InputError("It is not a workbook, so it has no sheets. Leave out --sheet (sheet= in Python).")
@@ -163,7 +149,10 @@ def _from_typed(name: str, column: pd.Series, converter: Converter, options: Rea
 
 def _from_cells(grid: RawTable, names: list[str], converter: Converter, options: ReadRequest) -> dict[str, pd.Series]:
     def marks_of(columns: list[ColumnCells]) -> tuple[list[str | None], set[str]]:
-        in_file = proven_marks(columns)
+        """Each column's decimal mark, and the marks that the file's numeric columns are seen to use."""
+        in_file = {
+            mark for cells in columns if cells.decimal_marks and cells.is_numeric for mark in cells.decimal_marks
+        }
         return [options.decimal or decimal_mark(cells, in_file) for cells in columns], in_file
 
     def examine(name: str, column: pd.Series) -> ColumnCells:

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -19,7 +21,7 @@ from python_calamine import (
 )
 
 from quasireport.errors import InputError, quoted, unknown
-from quasireport.tables.grid import MAX_CELLS, RawTable, ReadRequest, check_bytes, check_size, columns_of
+from quasireport.tables.grid import MAX_CELLS, RawTable, ReadRequest, check_bytes, check_size
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
 from quasireport.tables.source import ARCHIVE_ERRORS, WORKBOOKS
 
@@ -47,14 +49,20 @@ def read_workbook(data: bytes, options: ReadRequest) -> RawTable:
         raise InputError(
             f"It is damaged, has a password or is not a workbook ({error}). Open it and save it again as xlsx."
         ) from error
-    if kind != "ods":
-        _fill_merged(sheet, rows)
-    header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options)
-    others = [name for name in visible if name != sheet.name]
-    facts = {"format": kind, "sheet": sheet.name, "other_sheets": others, **header.facts}
-    return RawTable(
-        header.names, columns_of(rows[header.start :], len(header.names)), facts, header.units, header.labels
-    )
+    # A cell that is merged down a column belongs to each of its rows.
+    for (top, left), (bottom, right) in (kind != "ods" and sheet.merged_cell_ranges) or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    grid = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options)
+    grid.facts |= {
+        "format": kind,
+        "sheet": sheet.name,
+        "other_sheets": [name for name in visible if name != sheet.name],
+    }
+    cells = np.array(rows, dtype=object)[grid.start :]
+    grid.columns = [pd.Series(column, dtype=object) for column in cells.T]
+    return grid
 
 
 def _check_archive(data: bytes) -> str:
@@ -148,11 +156,3 @@ def _rows(sheet: CalamineSheet, count: int | None = None) -> list[list[Any]]:
         if not {bool, CellError}.isdisjoint(map(type, row)):
             row[:] = [c.value if type(c) is CellError else str(c) if type(c) is bool else c for c in row]
     return rows
-
-
-def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
-    """A cell merged down a column belongs to each of its rows."""
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if left == right and top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]

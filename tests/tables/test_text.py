@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from quasireport.errors import InputError
-from quasireport.tables.fields import Splitter
+from quasireport.tables.text import Splitter
 
 CLEAN = "site,x,y\nNorth,1.5,1200\nSouth side,-2.25,980\nNorth,4,15300\n"
 TABLE = {"site": ["North", "South side", "North"], "x": [1.5, -2.25, 4], "y": [1200, 980, 15300]}
@@ -149,7 +149,7 @@ def test_rows_of_any_length_are_cut_as_the_csv_module_wrote_them(seed):
     rows = [random.choice(words, random.choice([2, 3, 3, 3, 6])).tolist() for _ in range(40)]
     csv.writer(stream := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
     assert Splitter(separator).rows(stream.getvalue()) == rows
-    table = Splitter(separator).fields(stream.getvalue().encode(), 3).table
+    table, _ = Splitter(separator).fields(stream.getvalue().encode(), 3)
     assert [list(row.values()) for row in table.to_pylist()] == [[*row, ""][:3] for row in rows]
 
 
