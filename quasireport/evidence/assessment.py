@@ -20,8 +20,7 @@ from quasireport.evidence.diagnostics import Diagnostics, diagnose
 from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
 from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
 from quasireport.evidence.ladder import Rung, find_ladder
-from quasireport.evidence.parallel import Resampling
-from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.resampler import Resampler, Resampling
 from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
 from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
 from quasireport.evidence.stability import Stability, measure_stability

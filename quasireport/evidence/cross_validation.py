@@ -1,9 +1,11 @@
 """Cross-validation: each way of getting a model, scored on the rows that it did not see."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,10 @@ from quasireport.evidence.resampler import Plan, Resampler
 from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
 from quasireport.families.calibration import Calibration
 from quasireport.families.family import Family
+from quasireport.families.least_squares import LeastSquares
+from quasireport.families.linear import LEAST_WEIGHT
 from quasireport.families.projection import ratio
+from quasireport.models.model import Model
 from quasireport.sample import Response, Sample
 from quasireport.unavailable import Unavailable
 
@@ -41,7 +46,7 @@ class Score:
     """From the paired differences."""
     rmse: float
     mae: float
-    """Both unweighted, and in the response's own units whatever its transform."""
+    """Both ignore precisions, and are in the response's own units whatever its transform."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,13 +116,11 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     if 2 * sum(not outcome.forecasts for outcome in outcomes) > len(folds):
         return Unavailable("too_few_rows")
     given = _Scorer.of(resampler, folds, outcomes, resampler.sample.response)
-    held = len(given.positions)
-    scored = np.all([np.isfinite(values) for values in given.values.values()], axis=0)
-    if scored.mean() < 0.5:
+    held, on_model_scale = sum(len(fold.held) for fold in folds), None
+    if len(given.positions) < held / 2:
         return Unavailable("unseen_levels")
-    given, on_model_scale = given.only(scored), None
     if model.sample.response != resampler.sample.response:
-        own = _Scorer.of(resampler, folds, outcomes, model.sample.response).only(scored)
+        own = replace(_Scorer.of(resampler, folds, outcomes, model.sample.response), positions=given.positions)
         on_model_scale = own.score("chosen")
 
     curved: Literal["chosen", "most_accurate"] | None = None
@@ -146,9 +149,11 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
         curved=curved,
         curvature_gain=gain,
         curvature_std_error=error,
-        wild_rows=given.sample.lines(np.sort(given.positions[wild])),
-        tame=given.only(~wild).score("chosen") if wild.any() else None,
-        calibration=given.calibration(),
+        wild_rows=given.sample.lines(given.positions[wild]),
+        tame=replace(given, positions=given.positions[~wild]).score("chosen") if wild.any() else None,
+        calibration=model.estimator.calibration(
+            given.held, given.values["chosen"][given.positions], model.fit.variance
+        ),
     )
 
 
@@ -166,6 +171,7 @@ class _Scorer:
     resampler: Resampler
     sample: Sample
     positions: Ints
+    """The rows that are scored. The arrays have all rows, with NaN where there is no held-out prediction."""
     baseline: Floats
     values: dict[str, Floats]
     means: dict[str, Floats]
@@ -173,51 +179,41 @@ class _Scorer:
     @classmethod
     def of(cls, resampler: Resampler, folds: list[Fold], outcomes: list[HeldOut], response: Response) -> "_Scorer":
         sample, family = resampler.rows.sample.on_scale(response), resampler.model.estimator
-        found: dict[str, list[Floats]] = {role: [] for outcome in outcomes for role in outcome.forecasts}
+        unknown = partial(np.full, len(sample), np.nan)
+        baseline, values, means = unknown(), defaultdict[str, Floats](unknown), defaultdict[str, Floats](unknown)
         for fold, outcome in zip(folds, outcomes, strict=True):
-            for role, parts in found.items():
-                if (forecast := outcome.forecasts.get(role)) is None:
-                    parts.append(np.full((2, len(fold.held)), np.nan))
-                else:
-                    own = forecast.scale == (response, family.link)
-                    scaled = forecast.values if own else on_scale_of(sample, family, forecast.means)
-                    parts.append(np.array([scaled, forecast.means]))
-        joined = {role: np.hstack(parts) for role, parts in found.items()}
-        baseline = [np.full(len(fold.held), family.baseline(sample.take(fold.trains))) for fold in folds]
-        positions = np.concatenate([fold.held for fold in folds])
-        if sample.exposure is not None:
-            baseline = [level + np.log(sample.exposure[fold.held]) for level, fold in zip(baseline, folds, strict=True)]
-        values, means = ({role: both[row] for role, both in joined.items()} for row in (0, 1))
-        return cls(resampler, sample, positions, np.concatenate(baseline), values, means)
-
-    def only(self, rows: Bools) -> "_Scorer":
-        values, means = ({role: x[rows] for role, x in each.items()} for each in (self.values, self.means))
-        return replace(self, positions=self.positions[rows], baseline=self.baseline[rows], values=values, means=means)
+            baseline[fold.held] = family.baseline(sample.take(fold.trains))
+            for role, forecast in outcome.forecasts.items():
+                own = forecast.scale == (response, family.link)
+                values[role][fold.held] = forecast.values if own else on_scale_of(sample, family, forecast.means)
+                means[role][fold.held] = forecast.means
+        scored = np.flatnonzero(np.isfinite(list(values.values())).all(axis=0))
+        return cls(resampler, sample, scored, baseline + sample.offset, values, means)
 
     @cached_property
-    def _held(self) -> Sample:
+    def held(self) -> Sample:
         return self.sample.take(self.positions)
 
     def _ratio(self, numerators: Floats, denominators: Floats) -> tuple[float, float]:
         return ratio(numerators, denominators, self.resampler.units[self.positions] if self.resampler.ties else None)
 
-    def _losses(self, predictions: Floats) -> Floats:
-        return self.resampler.model.estimator.row_losses(self._held, predictions, self.baseline)
+    def _losses(self, eta: Floats) -> Floats:
+        return self.resampler.model.estimator.row_losses(self.held, eta[self.positions], self.baseline[self.positions])
 
     def _misses(self, role: str) -> Floats:
-        return np.abs(self.sample.observed[self.positions] - self.means[role])
+        return np.abs(self.sample.observed - self.means[role])[self.positions]
 
     def gain(self, role: str, over: str) -> tuple[float, float]:
         saved = self._losses(self.values[over]) - self._losses(self.values[role])
         return self._ratio(saved, self._losses(self.baseline))
 
     def absolute_gain(self, role: str, over: str) -> tuple[float, float]:
-        counts = 1.0 if self._held.multiplicity is None else self._held.multiplicity
+        counts = 1.0 if self.held.multiplicity is None else self.held.multiplicity
         return self._ratio(counts * (self._misses(over) - self._misses(role)), counts * self._misses(over))
 
     def score(self, role: str) -> Score:
         losses, null, misses = self._losses(self.values[role]), self._losses(self.baseline), self._misses(role)
-        error = self._ratio(losses, self.resampler.model.estimator.loss_weights(self._held))
+        error = self._ratio(losses, self.resampler.model.estimator.loss_weights(self.held))
         strategy, _, number = role.partition(" ")
         return Score(
             strategy,
@@ -225,19 +221,41 @@ class _Scorer:
             *error,
             *self._ratio(null - losses, null),
             *self.gain(role, "chosen"),
-            rmse=math.sqrt(self._held.average(misses**2)),
-            mae=self._held.average(misses),
+            rmse=math.sqrt(self.held.average(misses**2)),
+            mae=self.held.average(misses),
         )
-
-    def calibration(self) -> Calibration | None:
-        model = self.resampler.model
-        return model.estimator.calibration(self._held, self.values["chosen"], model.fit.variance)
 
     def wild(self) -> Bools:
         """Rows with a wild prediction, if they are the exception."""
-        y, values = (
-            self.sample.y,
-            (self.values if self.resampler.model.estimator.additive_errors else self.means)["chosen"],
-        )
-        wild = np.abs(values - (y.min() + y.max()) / 2) > (0.5 + WILD_PREDICTION) * np.ptp(y)
+        y, like_y = self.sample.y, self.values if self.resampler.model.estimator.additive_errors else self.means
+        wild = np.abs(like_y["chosen"][self.positions] - (y.min() + y.max()) / 2) > (0.5 + WILD_PREDICTION) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))
+
+
+class LeftOutGain(NamedTuple):
+    formula: str
+    gain: float
+    """The loss that it saves, as a share of the loss of a constant."""
+    std_error: float
+
+
+def leave_one_out(model: Model, challengers: Sequence[Model]) -> tuple[LeftOutGain, list[LeftOutGain]]:
+    """The model's gain over a constant, and each challenger's over the model: in closed form, with no new choice."""
+    family, sample, weights = model.estimator, model.sample, model.solution.robustness_weights
+    # A robust fit's weights stay as they are, so its rows are scored as weighted least squares scores them.
+    if weights is not None:
+        family, sample = LeastSquares(), sample.weighted_by(weights.clip(min=LEAST_WEIGHT))
+
+    def left_out(rows: Sample, basis: Floats) -> Floats:
+        found = family.solve(replace(rows, weights=sample.weights), basis)
+        return found.family.left_out(found, basis)
+
+    own = family.row_losses(sample, left_out(sample, model.basis()))
+    judged = ~np.isnan(own)
+    null, gains = family.row_losses(sample, left_out(sample, np.ones((len(sample), 1))))[judged], []
+    for rival in challengers:
+        eta = left_out(rival.sample, rival.basis())
+        eta = eta if rival.sample.response == sample.response else on_scale_of(sample, family, rival.mean(eta))
+        if np.isfinite(saved := (own - family.row_losses(sample, eta))[judged]).all():
+            gains.append(LeftOutGain(rival.formula, *ratio(saved, null)))
+    return LeftOutGain(model.formula, *ratio(null - own[judged], null)), gains

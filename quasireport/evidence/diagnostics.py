@@ -1,15 +1,14 @@
-"""Tests of the model's assumptions, by statsmodels. A test fails only if its effect is both clear and large."""
+"""Tests of the model's assumptions. A test fails only if its effect is both clear and large."""
 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import qr
 from scipy.special import fdtrc, ndtr
-from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.stattools import jarque_bera
 
 from quasireport.arrays import Floats, Ints, r_factor
@@ -148,11 +147,9 @@ class _Tests:
         added = _new_directions(powers / math.sqrt(self.root @ self.root))
         if added.shape[1] == 0:
             return skipped("functional_form", "few_fitted_values")
-        wider = _added_to(self.residuals, added, self.df)
-        statistic, count = wider.fvalue, added.shape[1]
-        groups = self.dependence.groups
-        df = round(count), round(wider.df_resid if groups is None else min(wider.df_resid, groups.max()))
-        share = 1 - wider.ssr / (self.residuals @ self.residuals)
+        statistic, share = _added_to(self.residuals, added, self.df)
+        groups, spare = self.dependence.groups, self.df - added.shape[1]
+        df = added.shape[1], spare if groups is None else min(spare, int(groups.max()))
         return judged("functional_form", statistic, df, fdtrc(*df, statistic), share, "add_terms")
 
     @cached_property
@@ -196,7 +193,7 @@ class _Tests:
             # A coefficient for each group makes its residuals sum to zero, which alone would correlate them.
             lagged += residuals * np.vdot(basis[follows], basis[previous[follows]]) / (df + 1)
         apart = lagged - basis @ (lagged @ basis)
-        statistic = _added_to(residuals, apart[:, None], df + 1).tvalues[0] ** 2
+        statistic = _added_to(residuals, apart[:, None] / (np.linalg.norm(apart) or 1.0), df + 1)[0]
         size = float(lagged @ residuals / (residuals @ residuals))
         remedy: Remedy = "use_hac" if dependence else "check_row_order"
         found = judged("autocorrelation", statistic, (1, df), fdtrc(1, df, statistic), size, remedy)
@@ -207,11 +204,10 @@ class _Tests:
         )
 
 
-def _added_to(residuals: Floats, columns: Floats, df_resid: float) -> Any:
-    """A fit with more columns, at right angles to its own. By Frisch and Waugh's theorem it needs those alone."""
-    model = OLS(residuals, columns, hasconst=False)
-    model.df_resid = df_resid - columns.shape[1]
-    return model.fit()
+def _added_to(residuals: Floats, directions: Floats, df_resid: float) -> tuple[float, float]:
+    """The F statistic of further orthonormal columns, and the share of the residuals that they explain."""
+    share = min(float(np.sum((residuals @ directions) ** 2) / (residuals @ residuals)), 1 - 1e-15)
+    return share / (1 - share) * (df_resid / directions.shape[1] - 1), share
 
 
 def _new_directions(columns: Floats) -> Floats:

@@ -9,10 +9,9 @@ import numpy as np
 
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
-from quasireport.evidence.cross_validation import Score, Validation
+from quasireport.evidence.cross_validation import Score, Validation, leave_one_out
 from quasireport.evidence.diagnostics import Diagnostics
 from quasireport.evidence.influence import Decides, DecisiveRows, Influence
-from quasireport.evidence.leave_one_out import leave_one_out
 from quasireport.evidence.shapes import SecondTerm
 from quasireport.evidence.stability import Stability
 from quasireport.evidence.thresholds import (

@@ -1,16 +1,15 @@
 """Predictions for held-out rows, from models that were chosen and fitted without them."""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
-from quasireport.evidence.parallel import generator
-from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.resampler import Resampler, complete_rows, generator
 from quasireport.families.links import Link
-from quasireport.sample import Response
+from quasireport.sample import Response, Sample
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.gaps import usable_rows
@@ -60,36 +59,28 @@ def make_folds(resampler: Resampler) -> list[Fold]:
 
 
 def predict_held_out(resampler: Resampler, folds: list[Fold]) -> list[HeldOut]:
-    job = _FoldJob(resampler.procedure, resampler.rows, resampler.fold_effort)
+    job = partial(_held_out, resampler.procedure, resampler.rows, resampler.fold_effort)
     return resampler.run(job, folds, "Cross-validation folds")
 
 
-@dataclass(frozen=True, eq=False)
-class _FoldJob:
-    procedure: Procedure
-    rows: Rows
-    effort: Effort
+def _held_out(procedure: Procedure, rows: Rows, effort: Effort, fold: Fold) -> HeldOut:
+    training, new = rows.take(fold.trains), rows.sample.take(fold.held)
+    try:
+        chosen = procedure.run(training, effort)
+        rivals = {role: procedure.rival(chosen, role) for role in procedure.rivals if role != "flexible"}
+        forecasts = {"chosen": _forecast(chosen, training, new, floored=procedure.floored)}
+        forecasts |= {role: _forecast(rival, training, new) for role, rival in rivals.items()}
+    except InputError:
+        return HeldOut({})
+    return HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())))
 
-    def __call__(self, fold: Fold) -> HeldOut:
-        procedure, training = self.procedure, self.rows.take(fold.trains)
-        try:
-            chosen = procedure.run(training, self.effort)
-            rivals = {role: procedure.rival(chosen, role) for role in procedure.rivals if role != "flexible"}
-            forecasts = {"chosen": self._forecast(chosen, training, fold.held, floored=procedure.floored)}
-            forecasts |= {role: self._forecast(rival, training, fold.held) for role, rival in rivals.items()}
-        except InputError:
-            return HeldOut({})
-        return HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())))
 
-    def _forecast(self, selection: Selection, training: Rows, held: Ints, *, floored: bool = False) -> Forecast:
-        response, design = selection.rows.sample.response, selection.design
-        if not (usable := usable_rows(training.sample, design)).all():
-            training = training.take(np.flatnonzero(usable))
-        rows, new = training.on_scale(response), self.rows.sample.take(held)
-        fit, seen = selection.family.estimate(rows, design), rows.projection(design).columns
-        mean = fit.family.mean_function(fit, floored=floored)
-        basis = design.basis(new.columns, len(held))
-        with np.errstate(all="ignore"):
-            values = mean.floored(basis @ fit.params + new.offset)
-            values = np.where(seen.determines(basis) & usable_rows(new, design), values, np.nan)
-            return Forecast((response, mean.link), values, mean(values))
+def _forecast(selection: Selection, training: Rows, new: Sample, *, floored: bool = False) -> Forecast:
+    response, design = selection.rows.sample.response, selection.design
+    rows, basis = complete_rows(training.on_scale(response), design), design.basis(new.columns, len(new))
+    fit, seen = selection.family.estimate(rows, design), rows.projection(design).columns
+    mean = fit.family.mean_function(fit, floored=floored)
+    with np.errstate(all="ignore"):
+        values = mean.floored(basis @ fit.params + new.offset)
+        values = np.where(seen.determines(basis) & usable_rows(new, design), values, np.nan)
+        return Forecast((response, mean.link), values, mean(values))

@@ -1,16 +1,18 @@
-"""What the bootstrap and the folds share: the procedure to repeat, the rows, and the effort to spend."""
+"""What the bootstrap and the folds share: the options, the procedure to repeat, the rows, and the workers."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
 from quasireport.contest import Contest
-from quasireport.evidence.parallel import Outcome, Resampling, Task, run_tasks
 from quasireport.models.model import Model
+from quasireport.options import ContestOptions, ResamplingOptions, checked, declared, default, only
+from quasireport.progress import progress_bar
 from quasireport.sample import Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Columns
@@ -18,9 +20,16 @@ from quasireport.sample.weights import as_sampled
 from quasireport.selection.procedure import Effort, Procedure
 from quasireport.selection.rows import LARGE, Rows, thinned_positions
 from quasireport.selection.stages.fixed import Fixed, fixed_procedure
+from quasireport.selection.stages.gaps import usable_rows
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
+from quasireport.threads import one_blas_thread
 
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_STREAMS = {"draw": 2, "folds": 3}
+_BATCHES = 40
 Unit = Literal["rows", "groups", "blocks"]
 """What stays together: nothing, the rows of a group, or a block of consecutive times."""
 
@@ -34,6 +43,65 @@ _WINNER_BUDGET_MULTIPLE = 15
 _CELLS_FOR_THREADS = 100_000
 # A column that says which row of the sample each row is. No table has this name, since names are stripped.
 _POSITION = " position"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resampling:
+    """Options for the bootstrap and for cross-validation."""
+
+    draws: int = default(ResamplingOptions, "draws")
+    folds: int = default(ResamplingOptions, "folds")
+    groups: str | None = None
+    """A column whose equal values mark rows that belong together. They are drawn, and held out, together."""
+    time: str | None = None
+    """A column of numbers or dates. Draws take blocks of time, and each fold is predicted from the past alone."""
+    budget: int | None = None
+    """The most nodes that one search may visit in a draw. A fold gets 3 times as many, a criterion's winner 15 times.
+
+    The default falls from 10,000 to 300 as the candidates grow in number, and each node with them in cost.
+    """
+    workers: int | None = None
+    """The default is what `joblib.parallel_config` sets, or else every core once the job is large enough."""
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        budget = declared(ContestOptions)["budget"].check("budget", self.budget)
+        vars(self).update(checked(ResamplingOptions, only(ResamplingOptions, vars(self))), budget=budget)
+
+
+def generator(seed: int, stream: str, index: int = 0) -> np.random.Generator:
+    """Each replicate has its own, so that the workers cannot change a result."""
+    return np.random.default_rng([seed, _STREAMS[stream], index])
+
+
+def run_tasks(
+    job: Callable[[Task], Outcome], tasks: Sequence[Task], description: str, options: Resampling, *, large: bool
+) -> list[Outcome]:
+    """The outcomes in order. Threads are the default, because a process would first spend a second on imports.
+
+    Only a `large` job gains from them. A small one spends its time in Python, where threads wait for each other.
+    """
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    # Asked with a preference for threads, joblib reports one worker whatever was configured.
+    workers, backend = options.workers or get_active_backend()[1], get_active_backend(prefer="threads")[0]
+    if workers is None and getattr(backend, "uses_threads", False):
+        workers = -1 if large else 1
+    # A backend that cannot hand over results as they come, such as multiprocessing, shows no progress.
+    results = "generator" if backend.supports_return_generator else "list"
+    parallel = Parallel(n_jobs=workers or -1, prefer="threads", return_as=results, batch_size=1)
+    step, outcomes = math.ceil(len(tasks) / _BATCHES), list[Outcome]()
+    with one_blas_thread(), progress_bar(description, len(tasks), show=options.progress) as update:
+        for batch in parallel(delayed(_batch)(job, tasks[at : at + step]) for at in range(0, len(tasks), step)):
+            outcomes += batch
+            update(len(outcomes))
+    return outcomes
+
+
+def _batch(job: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+    with one_blas_thread():
+        return [job(task) for task in tasks]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,3 +242,9 @@ class Resampler:
             unproven=exact.count(False),
             subsample=len(self.positions) if len(self.positions) < self.sample.size else None,
         )
+
+
+def complete_rows(rows: Rows, design: Basis) -> Rows:
+    """A replicate may choose a predictor that has gaps. It is then fitted to the rows that have it."""
+    usable = usable_rows(rows.sample, design)
+    return rows if usable.all() else rows.take(np.flatnonzero(usable))

@@ -16,8 +16,7 @@ from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
 from quasireport.evidence.cross_validation import Score, cross_validate
-from quasireport.evidence.parallel import Resampling
-from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.resampler import Resampler, Resampling
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Choice, Criterion
 from quasireport.models.model import Model

@@ -58,7 +58,7 @@ def _edges(effect: Effect, x: Floats) -> list[float]:
     if not cuts:
         fractions = np.arange(1, _PARTS) / _PARTS
         inner = x[(x > effect.low) & (x < effect.high)]
-        cuts = np.quantile(x, fractions, method="nearest").tolist()
+        cuts = effect.margin.model.sample.quantiles(x, fractions.tolist())
         if len({effect.low, *cuts, effect.high}) <= _PARTS and len(inner):  # many rows share one value
             cuts = np.quantile(np.unique(inner), fractions, method="nearest").tolist()
     return sorted({effect.low, *cuts, effect.high})

@@ -1,28 +1,111 @@
-"""How often each curve is chosen, and intervals for the slopes that include the uncertainty of selection.
+"""The bootstrap: how often each curve is chosen, and intervals for the slopes that include the selection.
 
-Each draw misses the flexible model's slope by some error, which includes the bias of a rule that prefers straight
+The whole procedure runs on each replicate. The family simulates its outcomes from a flexible model. Sampling weights
+may depend on the outcomes, so rows that have them get random weights instead: the Bayesian bootstrap.
+
+Each replicate misses the flexible model's slope by some error, which includes the bias of a rule that prefers straight
 lines. The model's own slope less those errors gives the basic bootstrap interval. It always holds the usual one.
 """
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, get_args
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats
-from quasireport.evidence.bootstrap import DROPPED, Bend, Bootstrap, Draw, Shape, shapes_of
-from quasireport.evidence.resampler import Plan, Resampler
+from quasireport.errors import InputError
+from quasireport.evidence.resampler import Plan, Resampler, complete_rows, generator
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.fit import Estimate
+from quasireport.sample import Response
+from quasireport.selection.rows import Rows
+from quasireport.selection.stages.fixed import OnScale
 from quasireport.terms.specification import Specification
 from quasireport.unavailable import Unavailable
 
+Bend = Literal["levels_off", "straight", "accelerates", "turns", "dropped"]
+
+_POINTS = 17
 _BODY = 0.1
+
+
+class Shape(NamedTuple):
+    """How one numeric predictor enters a fit."""
+
+    transform: str | None
+    bend: Bend
+    slope: float
+    middle_slope: float
+
+
+DROPPED = Shape(None, "dropped", 0.0, 0.0)
+
+
+class Draw(NamedTuple):
+    response: Response
+    design: Specification
+    shapes: dict[str, Shape]
+    """On the scale of the model under review, whatever scale the draw chose."""
+    exact: bool
+
+
+def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[str, Floats]) -> dict[str, Shape]:
+    """A grid runs evenly across the predictor's range, and then has the two ends of its middle."""
+    shapes = {}
+    for name in design.curves.keys() & grids.keys():
+        sweep, x = design.sweep(name, rows.sample.columns, rows.sample.multiplicity), grids[name]
+        curve = sweep.basis(x) @ params[sweep.columns]
+        steps, rise = np.diff(curve[:-2]), curve[-3] - curve[0]
+        bend: Bend = "accelerates" if (curve[:-2].mean() - curve[0] - rise / 2) * rise < 0 else "levels_off"
+        if sweep.single:
+            bend = "straight" if not sweep.single.curved else "accelerates" if sweep.single.bend >= 0 else "levels_off"
+        elif steps.min() < 0 < steps.max():
+            bend = "turns"
+        shapes[name] = Shape(sweep.name, bend, rise / (x[-3] - x[0]), (curve[-1] - curve[-2]) / (x[-1] - x[-2]))
+    return shapes
+
+
+class Bootstrap:
+    """A replicate may choose another scale or family. Its terms are refitted with the model's own, for its slopes."""
+
+    def __init__(self, resampler: Resampler) -> None:
+        procedure, rows, response = resampler.procedure, resampler.rows, resampler.model.sample.response
+        self.procedure, self.original, self.response, self.units = procedure, rows, response, resampler.units
+        self.effort, self.seed = resampler.draw_effort, resampler.seed
+        start = replace(OnScale(response)(procedure.run(rows, resampler.fold_effort)), family=procedure.family)
+        flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
+        fit = procedure.family.estimate(scaled, flexible.design)
+        self.simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
+        self.grids = {
+            column.name: np.append(np.linspace(column.low, column.high, _POINTS), resampler.sample.middle(column.name))
+            for column in resampler.sample.numeric
+        }
+        self.truth = shapes_of(flexible.specification, fit.params, scaled, self.grids)
+        """The flexible model's, which is what each replicate estimates."""
+
+    def rows(self, index: int) -> Rows:
+        random, sample = generator(self.seed, "draw", index), self.original.sample
+        if sample.sampling_weights is None:
+            return self.original.redrawn(self.simulate(random))
+        factors = random.exponential(size=self.units.max() + 1)[self.units]
+        factors /= sample.average(factors)
+        return Rows(replace(sample.weighted_by(factors), sampling_weights=factors * sample.sampling_weights))
+
+    def draw(self, index: int) -> Draw | None:
+        """None if the procedure finds no model."""
+        rows = self.rows(index)
+        try:
+            selection = self.procedure.run(rows, self.effort)
+            design, rows = selection.specification, complete_rows(rows.on_scale(self.response), selection.design)
+            shapes = shapes_of(design, self.procedure.family.estimate(rows, design).params, rows, self.grids)
+        except InputError:
+            return None
+        return Draw(selection.rows.sample.response, design, shapes, selection.exact)
 
 
 class Share(NamedTuple):
@@ -113,7 +196,7 @@ def measure_stability(resampler: Resampler) -> Stability | Unavailable:
     too_few = Unavailable("too_few_rows" if resampler.unit == "rows" else "too_few_groups")
     if resampler.units.max() + 1 < FEWEST_UNITS:
         return too_few
-    bootstrap = Bootstrap.of(resampler)
+    bootstrap = Bootstrap(resampler)
     attempts = resampler.run(bootstrap.draw, range(resampler.options.draws), "Bootstrap draws")
     draws = [draw for draw in attempts if draw is not None]
     if len(draws) < len(attempts) / 2:

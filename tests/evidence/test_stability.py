@@ -7,14 +7,14 @@ from numpy.testing import assert_allclose
 
 import quasireport as qr
 from quasireport.evidence import Resampling, assess
-from quasireport.evidence.bootstrap import Bootstrap
+from quasireport.evidence.stability import Bootstrap
 
 FEW = Resampling(draws=40)
 CURVES = {"x": lambda x: x, "ln": np.log, "x^2": np.square}
 
 
 def responses_drawn(evidence):
-    bootstrap = Bootstrap.of(evidence._resampler)
+    bootstrap = Bootstrap(evidence._resampler)
     return [
         bootstrap.rows(draw).on_scale(bootstrap.response).sample.observed for draw in range(evidence.resampling.draws)
     ]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quasireport import unavailable
-from quasireport.evidence import bootstrap, cross_validation, findings, resampler, rivals, shapes
+from quasireport.evidence import cross_validation, findings, resampler, rivals, shapes, stability
 from quasireport.families import checks
 from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
@@ -60,7 +60,7 @@ def literals(kind):
         ("remedy.{}", [code for code in literals(checks.Remedy) if code != "none"]),
         ("unavailable.{}", literals(unavailable.Reason)),
         ("plan.draws.{}", literals(resampler.HeldFixed)),
-        ("bend.{}", literals(bootstrap.Bend)),
+        ("bend.{}", literals(stability.Bend)),
         ("validation.{}", literals(cross_validation.Curvature)),
         ("winner.{}", literals(rivals.Disagreement)),
         ("second_term.{}", [code for code in literals(shapes.Grade) if code != "strong"]),
