@@ -184,10 +184,8 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         yield Finding("gross_counts", "serious", rows=model.sample.lines(model.estimator.gross_outliers(model.sample)))
     if model.separation:
         yield Finding("separation", "caution", tuple(dict.fromkeys(entry.variable for entry in model.separation)))
-    if model.fit.df_resid < 2 * FEWEST_DF_TO_VALIDATE:
-        yield Finding(
-            "few_rows", "caution" if model.fit.df_resid < FEWEST_DF_TO_VALIDATE else "note", value=model.fit.df_resid
-        )
+    if (spare := model.fit.df_resid) < 2 * FEWEST_DF_TO_VALIDATE:
+        yield Finding("few_rows", "caution" if spare < FEWEST_DF_TO_VALIDATE else "note", value=spare)
     if len(aside := model.solution.down_weighted):
         rows, share = model.sample.lines(aside), len(aside) / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=rows, value=share)
@@ -209,7 +207,7 @@ def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Fin
         severity: Severity = "serious" if trend.unsupported else "caution"
         yield Finding("spurious_trend", severity, trend.variables, value=trend.changes)
     groups = model.sample.dependence.groups
-    if groups is None or model.covariance.kind != "cluster":
+    if groups is None or model.covariance.kind not in ("cluster", "survey"):
         return
     if (count := int(groups.max()) + 1) < ENOUGH_GROUPS:
         yield Finding("few_groups", "caution", value=count)

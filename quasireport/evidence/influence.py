@@ -148,8 +148,9 @@ def summarise_influence(points: Points, plain: Projection, decisive: tuple[Decis
     leverage_limit = min(3 * len(plain.columns.triangle) / len(points.rows), 0.9)
     outlying = np.abs(points.studentised) > outlier_limit(plain)
     flagged = np.flatnonzero(outlying | (points.leverage > leverage_limit) | (points.cooks_distance > COOKS_LIMIT))
+    flagged = flagged[np.unique(points.rows[flagged], return_index=True)[1]]  # one row of each line
     notable = flagged[largest(points.cooks_distance[flagged], _NOTABLE)]
-    outliers = np.flatnonzero(outlying)
+    outliers = largest(np.abs(points.studentised), int(outlying.sum()))
     named = np.flatnonzero(np.isin(points.rows, [row for entry in decisive for row in entry.rows]))
     return Influence(
         points=points,
@@ -159,11 +160,7 @@ def summarise_influence(points: Points, plain: Projection, decisive: tuple[Decis
         leverage_limit=leverage_limit,
         cooks_limit=COOKS_LIMIT,
         outlier_limit=outlier_limit(plain),
-        outliers=tuple(
-            dict.fromkeys(
-                points.rows[outliers[np.argsort(-np.abs(points.studentised[outliers]), kind="stable")]].tolist()
-            )
-        ),
+        outliers=tuple(dict.fromkeys(points.rows[outliers].tolist())),
         sole_rows=tuple(points.rows[plain.columns.sole].tolist()),
         decisive=decisive,
     )

@@ -45,7 +45,7 @@ def find_shared_trend(model: Model, dependence: Dependence) -> SharedTrend | Non
         return None
     terms = sum(not set(c.variables).isdisjoint(names) for c in model.design.coefficients)
     # Many independent series do not wander together, and clustered errors know it.
-    wander = model.covariance.kind != "cluster" and series.wanders(model.residuals, terms)
+    wander = model.covariance.kind not in ("cluster", "survey") and series.wanders(model.residuals, terms)
     if not (wander or _time_does_as_well(model, names, series.time)):
         return None
     changes = _correlation(series.changes(sample.y), series.changes(model.fitted))

@@ -100,3 +100,9 @@ def test_held_out_errors_are_those_of_the_population():
     data["y"] = data["x"] + random.normal(size=1000) * np.where(noisy, 3, 1)
     score = qr.assess(qr.fit("y ~ x", data, sampling_weights="w"), resampling=FEW).validation.chosen
     assert score.rmse == pytest.approx((0.01 * 9 + 0.99) ** 0.5, rel=0.08)
+
+
+def test_few_sampling_units_are_a_caution(kinds):
+    data = case_control(3).assign(clinic=np.arange(300) % 12)
+    evidence = qr.assess(qr.fit("y ~ x", data, sampling_weights="w", groups="clinic"), quick=True)
+    assert kinds(evidence)["few_groups"] == "caution"
