@@ -170,9 +170,15 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
             doubtful = kind == "restates_response" and all(notice.value < HONEST_R2 for notice in notices)
             grade: Severity = "caution" if doubtful else "serious"
             yield Finding(notices[0].kind, grade, variables, value=notices[0].value, source=notices[0])
-    share = 1 - sample.size / (sample.rows_read - sample.table.preparation.rows_removed)
+    # A sampling weight of zero says that a row is no part of the sample, so it is no loss.
+    preparation = sample.table.preparation
+    design = (preparation.sampling_weights_name, "zero_weight")
+    unsampled = [entry for entry in sample.removed if (entry.column, entry.reason) == design]
+    share = 1 - sample.size / (sample.rows_read - preparation.rows_removed - sum(entry.count for entry in unsampled))
     if severity := next((grade for grade in get_args(Severity) if share >= REMOVED_SHARE[grade]), None):
-        costliest = sorted(sample.removed, key=lambda entry: -entry.count)
+        costliest = sorted(
+            (entry for entry in sample.removed if entry not in unsampled), key=lambda entry: -entry.count
+        )
         variables = tuple(dict.fromkeys(entry.column for entry in costliest if 2 * entry.count >= costliest[0].count))
         yield Finding("rows_removed", severity, variables[:3], value=share)
 

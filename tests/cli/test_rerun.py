@@ -68,6 +68,15 @@ def test_random_flags(run, table, seed):
     assert again == written
 
 
+@pytest.mark.parametrize("command", ["fit table.csv y~x+z", "report table.csv -y y -x x -x z"])
+@pytest.mark.parametrize(("flag", "rows"), [("--frequencies cyl", None), ("--sampling-weights w*50 --groups site", 71)])
+def test_the_script_keeps_the_kind_of_weight(run, table, command, flag, rows):
+    written, again = rerun(run, *command.split(), *flag.split(), "--quick")
+    assert again == written
+    assert written["rows_used"] == (rows or pd.read_csv("table.csv").drop(3)["cyl"].sum())
+    assert (written["chosen"]["covariance"] == "survey") == bool(rows)
+
+
 def test_numeric_levels_keep_their_order(run, table):
     written, again = rerun(run, "report", "table.csv", "-y", "y", "-x", "x", "--categorical", "cyl", "--quick")
     assert again == written

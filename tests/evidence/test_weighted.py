@@ -106,3 +106,10 @@ def test_few_sampling_units_are_a_caution(kinds):
     data = case_control(3).assign(clinic=np.arange(300) % 12)
     evidence = qr.assess(qr.fit("y ~ x", data, sampling_weights="w", groups="clinic"), quick=True)
     assert kinds(evidence)["few_groups"] == "caution"
+
+
+def test_rows_outside_the_sample_are_no_loss(kinds):
+    data = population("gaussian", 200).assign(w=np.arange(200) % 2 * 40)
+    evidence = qr.assess(qr.fit("y ~ x", data, sampling_weights="w"), quick=True)
+    assert evidence.model.sample.describe_removals() == "100 zero in 'w'"
+    assert "rows_removed" not in kinds(evidence)

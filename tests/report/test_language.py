@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quasireport import unavailable
-from quasireport.evidence import cross_validation, findings, resampler, rivals, shapes, stability
+from quasireport.evidence import cross_validation, findings, resampler, shapes, stability
 from quasireport.families import checks
 from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
@@ -62,7 +62,6 @@ def literals(kind):
         ("plan.draws.{}", literals(resampler.HeldFixed)),
         ("bend.{}", literals(stability.Bend)),
         ("validation.{}", literals(cross_validation.Curvature)),
-        ("winner.{}", literals(rivals.Disagreement)),
         ("second_term.{}", [code for code in literals(shapes.Grade) if code != "strong"]),
         ("slope.no_curve.{}", literals(NoCurve)),
         ("exclusion.{}", literals(ExclusionReason)),
