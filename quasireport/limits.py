@@ -1,7 +1,7 @@
 """The largest jobs that are accepted. Each is set well above what analysts bring."""
 
 MAX_PREDICTORS = 200
-MAX_CANDIDATES = 2_000
+MAX_CANDIDATES = 16 * MAX_PREDICTORS  # the standard catalogue offers a predictor up to 16 transforms
 MAX_FACTOR_LEVELS = 200
 MAX_COEFFICIENTS = 1_000
 MAX_LISTED_MODELS = 500_000

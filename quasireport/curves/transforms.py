@@ -25,6 +25,13 @@ def _one_sided(bend: float) -> Area:
     return Area(abs(bend), bend)
 
 
+def _cubic_area(start: float) -> Area:
+    """Of x³ from `start` to `start` + 1, where it lies u (1 − u) (u − c) below its chord, and so may cross it at c."""
+    c, rise = -1 - 3 * start, 1 + 3 * start * (1 + start)
+    first, whole = (2 * u * u * (u * (1 + c) / 3 - u * u / 4 - c / 2) / rise for u in (min(max(c, 0), 1), 1))
+    return Area(abs(first) + abs(whole - first), whole)
+
+
 class Transform(ABC):
     """A function of one predictor."""
 
@@ -148,7 +155,7 @@ class Power(Transform):
         if self.power == 1:
             return Area(0.0, 0.0)
         if low < 0 < high:
-            return self._area_across_zero(low, high)
+            return _cubic_area(low / (high - low)) if self.power == 3 else super().area(low, high)
         if low < 0:
             return _one_sided(-self.area(-high, -low).bend)
         p = self.power
@@ -166,27 +173,6 @@ class Power(Transform):
         mean = (math.expm1((p + 1) * span) / (p + 1) if p != -1 else span) / math.expm1(span)
         share = (mean - 1) / math.expm1(p * span) if p else 1 / -math.expm1(-span) - 1 / span
         return _one_sided(1 - 2 * share if p < 0 else 2 * share - 1)
-
-    def _area_across_zero(self, low: float, high: float) -> Area:
-        """An odd power, which is concave below zero and convex above, and so may cross its chord once."""
-        from scipy.optimize import brentq
-
-        p, size = self.power, max(-low, high)
-        a, b = low / size, high / size
-        slope = (b**p - a**p) / (b - a)
-
-        def below_chord(start: float, end: float) -> float:
-            chord = (a**p + slope * ((start + end) / 2 - a)) * (end - start)
-            return 2 * (chord - (end ** (p + 1) - start ** (p + 1)) / (p + 1)) / (slope * (b - a) ** 2)
-
-        # The curve is parallel to the chord at ±tangent, and a crossing lies between those two points.
-        tangent = (slope / p) ** (1 / (p - 1))
-        crossing = a
-        if a < -tangent and tangent < b:
-            gap = lambda x: a**p + slope * (x - a) - x**p  # noqa: E731
-            crossing = brentq(gap, -tangent, tangent) if gap(-tangent) * gap(tangent) < 0 else a
-        left, right = below_chord(a, crossing), below_chord(crossing, b)
-        return Area(abs(left) + abs(right), left + right)
 
 
 @dataclass(frozen=True)

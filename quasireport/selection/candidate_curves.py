@@ -23,10 +23,11 @@ from quasireport.terms.candidates import Candidates, admit, shift_of
 from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification
 
+# Where a knot may lie.
 _KNOT_QUANTILES = np.array([0.05, *np.arange(1, 10) / 10, 0.95])
 # To reach a rounder number, a knot may move this share of the way to the next.
 _KNOT_LEEWAY = 0.02
-_MOST_ROWS_EXAMINED = 20_000
+_MOST_QUANTILES = 20_000
 
 
 class Curve(NamedTuple):
@@ -68,51 +69,50 @@ def find_candidate_curves(
     collinear, logarithms = find_collinear(sample, listed, policy)
     found, jumping = {}, with_own_zeros(sample)
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
-        x, straightest = _examined(sample.columns[column.name]), candidates.terms[index]
-        values = int(np.count_nonzero(np.diff(x))) + 1
+        x, straightest = _quantiles(sample, column), candidates.terms[index]
         if column.name in listed:
-            offered = _listed_curves(sample, column, candidates, values, policy, with_pairs=bool(two_terms))
+            offered = _listed_curves(sample, column, candidates, policy, with_pairs=bool(two_terms))
         else:
-            offered = _usual_curves(sample, column, x, values, policy, may_jump=column.name in jumping)
+            offered = _usual_curves(sample, column, x, policy, may_jump=column.name in jumping)
         several = two_terms is not False and column.name not in collinear
         curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or several)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
         shares = policy.share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
-        fragile = set(compress(terms, shares > max(policy.term_leverage, shares[0] + 1e-9)))
+        fragile = set(compress(terms, shares > max(policy.leverage_limit, shares[0] + 1e-9)))
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
-    rare = {f.name: int(np.sum(np.bincount(sample.columns[f.name]) < policy.rare_level_rows)) for f in sample.factors}
+    rare = {
+        f.name: int(np.sum(np.bincount(sample.columns[f.name], sample.frequencies) < policy.rare_level_rows))
+        for f in sample.factors
+    }
     return CandidateCurves(found, sample.factors, collinear, logarithms, rare)
 
 
-def _bend_is_shared(curve: Curve, x: Floats, policy: Policy) -> bool:
-    """Whether what the second term adds to the first survives the loss of the few lowest or highest rows."""
-    few = max(1 + (len(x) >= 20), policy.few_of(len(x)))
-    columns = np.array([term.shape(x) for term in curve.terms])
-
-    def added(rows: slice) -> float:
-        centred = columns[:, rows] - columns[:, rows].mean(axis=1, keepdims=True)
-        (first, both), (_, second) = centred @ centred.T
-        return float(second - both * both / first) if first > 0 else 0.0
-
-    return min(added(slice(few, None)), added(slice(-few))) >= policy.bend_left * added(slice(None))
-
-
-def _examined(x: Floats) -> Floats:
-    """The values in order. A long column is represented by evenly spaced ranks, which include both ends."""
-    return np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _MOST_ROWS_EXAMINED)).round().astype(np.int64)]
-
-
-def _single(term: Term, values: int, policy: Policy) -> Curve:
-    logged = term.transform == LN
-    return Curve(
-        (term,), policy.log_penalty if logged else policy.power_penalty, logged and values > policy.free_log_values
+def _quantiles(sample: Sample, column: Numeric) -> Floats:
+    """The column in order, each row as often as it counts. A long one is represented by evenly spaced ranks."""
+    x, shares = (
+        sample.columns[column.name],
+        np.linspace(0, 1, min(max(len(sample), sample.effective_size), _MOST_QUANTILES)),
     )
+    if sample.multiplicity is not None:
+        return np.array(sample.quantiles(x, shares.tolist()))
+    return np.sort(x)[(shares * (len(x) - 1)).round().astype(np.int64)]
+
+
+def _single(term: Term, policy: Policy) -> Curve:
+    logged = term.transform == LN
+    return Curve((term,), policy.log_penalty if logged else policy.power_penalty, logged and policy.free_log_on_log)
+
+
+def _bend(curve: Curve, x: Floats) -> Floats:
+    """What the second term adds to the first, as a column."""
+    first, second = (values - values.mean() for values in (term.shape(x) for term in curve.terms))
+    return (second - first * (first @ second) / (first @ first))[:, None]
 
 
 def _listed_curves(
-    sample: Sample, column: Numeric, candidates: Candidates, values: int, policy: Policy, *, with_pairs: bool
+    sample: Sample, column: Numeric, candidates: Candidates, policy: Policy, *, with_pairs: bool
 ) -> Iterator[Curve]:
-    yield from (_single(term, values, policy) for term in candidates.of(column.name))
+    yield from (_single(term, policy) for term in candidates.of(column.name))
     if with_pairs and can_take_a_pair(sample, column):
         pairs = find_pairs(sample, column, candidates)
         yield from (
@@ -120,10 +120,9 @@ def _listed_curves(
         )
 
 
-def _usual_curves(
-    sample: Sample, column: Numeric, x: Floats, values: int, policy: Policy, *, may_jump: bool
-) -> Iterator[Curve]:
-    shift = shift_of(sample, column.name)
+def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *, may_jump: bool) -> Iterator[Curve]:
+    """`x` holds the column's quantiles."""
+    shift, values = shift_of(sample, column.name), int(np.count_nonzero(np.diff(x))) + 1
     if values < 3:
         return
     low, high = column.low + shift, column.high + shift
@@ -133,7 +132,7 @@ def _usual_curves(
 
     powers: list[Transform] = [LN, Power(0.5), Power(-1.0), Power(2.0)] if 0 <= policy.least_range * low < high else []
     singles = {t.transform: t for power in powers if isinstance(t := admit(sample, column, power), Term)}
-    yield from (_single(single, values, policy) for single in singles.values())
+    yield from (_single(single, policy) for single in singles.values())
     line, log = term(IDENTITY), singles.get(LN)
     quadratics = []
     if 1e-100 < column.high - column.low < 1e100:
@@ -141,37 +140,32 @@ def _usual_curves(
     if log and values > 3:
         log_square = Term.of_any_shape(column.name, RepeatedPower(0.0), column.low, column.high, shift)
         quadratics.append(Curve((log, log_square), policy.quadratic_penalty))
-    yield from (curve for curve in quadratics if _bend_is_shared(curve, x, policy))
+    yield from (curve for curve in quadratics if policy.share_of_few_rows(_bend(curve, x)) < policy.leverage_limit)
 
-    fewest = max(policy.piece_rows, policy.piece_share * len(x))
     if column.low == 0 and not shift:
         zeros = int(np.searchsorted(x, 0, "right"))
         least = float(sample.columns[column.name].min(where=sample.columns[column.name] > 0, initial=math.inf))
         yield Curve((term(ShiftedLog(least)),), policy.shifted_log_penalty)
-        if may_jump and min(zeros, len(x) - zeros) >= fewest:
+        if may_jump and min(zeros, len(x) - zeros) >= policy.piece_rows:
             jump = term(AboveZero())
             yield Curve((line, jump), policy.jump_penalty)
             yield Curve((term(LogKnot(least)), jump), policy.jump_penalty + policy.log_penalty)
-            yield from (
-                Curve((root, jump), policy.jump_penalty + policy.power_penalty)
-                for root in [singles.get(Power(0.5))]
-                if root
-            )
+            if root := singles.get(Power(0.5)):
+                yield Curve((root, jump), policy.jump_penalty + policy.power_penalty)
 
     places = np.unique(x[(_KNOT_QUANTILES * (len(x) - 1)).round().astype(np.int64)]) if values > 3 else x[:0]
     below, through = np.searchsorted(x, places).tolist(), np.searchsorted(x, places, "right").tolist()
     knots = [
         (term(Knot(at)), at, end)
         for at, start, end in zip(_rounded(places, x), below, through, strict=True)
-        if min(start, len(x) - end) >= fewest
+        if min(start, len(x) - end) >= policy.piece_rows
     ]
     for knot, at, _ in knots:
         yield Curve((line, knot), policy.knot_penalty)
-        if log and high > policy.least_range_for_log_knots * low:
+        if log:
             yield Curve((log, term(LogKnot(at + shift), shift)), policy.knot_penalty)
-    for (first, left, start), (second, right, end) in combinations(knots, 2):
-        spacing = max((end - start) / len(x), (right - left) / (places[-1] - places[0]))
-        if spacing >= policy.knot_spacing and end - start >= fewest:
+    for (first, _, start), (second, _, end) in combinations(knots, 2):
+        if end - start >= policy.piece_rows:
             yield Curve((line, first, second), 2 * policy.knot_penalty)
 
 

@@ -8,37 +8,34 @@ import numpy as np
 from quasireport.sample import Sample
 from quasireport.sample.leaks import is_logarithm
 from quasireport.selection.policy import Policy
+from quasireport.selection.thinning import thinned
 from quasireport.terms.specification import Specification
 
 # A logarithm has this rank correlation with its argument, even if it was rounded.
 _IN_STEP = 0.999
-_MOST_ROWS_FITTED, _MOST_ROWS_RANKED = 20_000, 1_000
+_ROWS_RANKED = 1_000
 
 
 def find_collinear(sample: Sample, listed: Collection[str], policy: Policy) -> tuple[frozenset[str], frozenset[str]]:
     """The predictors that are near-collinear with earlier ones, and those among them that are another's logarithm."""
-    step, names = max(1, len(sample) // _MOST_ROWS_RANKED), [column.name for column in sample.numeric]
+    some, names = thinned(sample, _ROWS_RANKED), [column.name for column in sample.numeric]
     if len(names) < 2:
         return frozenset(), frozenset()
-    columns = [sample.columns[name][::step] for name in names]
+    columns = [some.columns[name] for name in names]
     with np.errstate(invalid="ignore", divide="ignore"):
         ranks = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns]))
-        linear = np.nan_to_num(
-            np.corrcoef([x / (c.high - c.low) for x, c in zip(columns, sample.numeric, strict=True)])
-        )
+        linear = np.nan_to_num(np.corrcoef([x / np.ptp(x) for x in columns]))
     logged = {
         names[one]
         for one, other in np.argwhere((ranks > _IN_STEP) & policy.bar_logarithms).tolist()
         if one != other and names[other] not in listed and is_logarithm(columns[one], columns[other])
     }
-    # A column that happens to be constant on these rows counts as unrelated to the others.
-    np.fill_diagonal(linear, 1 + 1e-9)
+    np.fill_diagonal(linear, 1 + 1e-9)  # a ridge, so that an exact dependence does not stop the factorisation
     rest = np.flatnonzero([name not in logged for name in names])
     tolerance = np.linalg.cholesky(linear[np.ix_(rest, rest)]).diagonal() ** 2
-    repeating = np.tril(ranks[np.ix_(rest, rest)] > policy.collinear_correlation, -1).any(axis=1) | (
-        tolerance < policy.collinear_tolerance
-    )
-    return frozenset(logged.union(names[index] for index in rest[repeating])), frozenset(logged)
+    alike = np.tril(ranks[np.ix_(rest, rest)] > policy.collinear_correlation, -1).any(axis=1)
+    repeating = rest[alike | (tolerance < policy.collinear_tolerance)]
+    return frozenset(logged.union(names[index] for index in repeating)), frozenset(logged)
 
 
 def with_own_zeros(sample: Sample) -> frozenset[str]:
@@ -46,10 +43,9 @@ def with_own_zeros(sample: Sample) -> frozenset[str]:
     names = [column.name for column in sample.numeric if column.low == 0 and not column.two_valued]
     if not names:
         return frozenset()
-    if len(sample) > _MOST_ROWS_FITTED:
-        sample = sample.take(np.random.default_rng(0).choice(len(sample), _MOST_ROWS_FITTED, replace=False))
-    lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
-    columns = np.column_stack([lines, *(sample.columns[name] > 0 for name in names)])
+    some = thinned(sample)
+    lines = Specification.of_lines(some.numeric, some.factors).basis(some.columns, len(some))
+    columns = np.column_stack([lines, *(some.columns[name] > 0 for name in names)])
     # The ridge lets the factor pass a redundant column without taking anything from the later ones.
-    left = np.linalg.cholesky(columns.T @ columns + 1e-10 * len(sample) * np.eye(columns.shape[1])).diagonal() ** 2
+    left = np.linalg.cholesky(columns.T @ columns + 1e-10 * len(some) * np.eye(columns.shape[1])).diagonal() ** 2
     return frozenset(compress(names, left[-len(names) :] > 0.1))

@@ -19,15 +19,13 @@ from quasireport.families.solution import Solution
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.candidate_curves import CandidateCurves
+from quasireport.selection.thinning import LARGE, thinned_positions
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.design import Basis
 from quasireport.terms.interaction import MainEffect, columns_of
 from quasireport.terms.specification import Specification
 
 Kept = TypeVar("Kept")
-
-LARGE = 10_000
-"""Well beyond this many rows, whatever has to look at rows one by one looks at a random sample of about this size."""
 
 _MOST_CELLS_KEPT = 2**25
 _MOST_BASIS_CELLS = 2**22
@@ -258,19 +256,3 @@ def _beginning(design: Specification) -> Specification | None:
         return Specification(design.terms, design.factors, design.interactions[:-1])
     factors = Specification((), design.factors)
     return factors if design.terms and factors.width > _WIDE and len(design.factors) <= _FEW_FACTORS else None
-
-
-def thinned_positions(sample: Sample) -> Ints:
-    """Clusters are taken whole, if enough of them fit."""
-    random, clusters = np.random.default_rng(0), sample.dependence.clusters
-    if clusters is None or (clusters.max() + 1) * LARGE < 20 * len(sample):
-        clusters = np.arange(len(sample))
-    count = int(clusters.max()) + 1
-    taken = (random.permutation(count) < count * LARGE / len(sample))[clusters]
-    for column in sample.numeric:
-        taken[[sample.columns[column.name].argmin(), sample.columns[column.name].argmax()]] = True
-    for factor in sample.factors:
-        codes = sample.columns[factor.name]
-        for level in np.flatnonzero(np.bincount(codes[taken], minlength=len(factor.levels)) < 3):
-            taken[np.flatnonzero(codes == level)[:3]] = True
-    return np.flatnonzero(taken)

@@ -169,12 +169,19 @@ def test_a_contest_survives_pickling(plots):
         ({"covariance": "HC9"}, "Did you mean"),
         ({"columns": {"dose": {"units": "g"}}}, "Did you mean 'unit'"),
         ({"columns": {"dose": {"transform": "ln", "shift": -30}}}, "needs values above zero"),
-        ({"transforms": [f"x^{p / 100}" for p in range(1, 800)]}, "limit is 2,000"),
+        ({"transforms": [f"x^{p / 100}" for p in range(1, 1700)]}, "limit is 3,200"),
     ],
 )
 def test_bad_options(plots, options, message):
     with pytest.raises(qr.InputError, match=message):
         qr.compete(plots, "crop", **options)
+
+
+def test_the_most_predictors_are_accepted_with_negative_values():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 201))).add_prefix("x")
+    table["x0"] += 3 * table.x1
+    model = qr.compete(table, "x0", budget=1).choose()
+    assert model.coefficients.loc["x1", "estimate"] == pytest.approx(3, abs=0.2)
 
 
 @pytest.mark.parametrize(

@@ -62,17 +62,14 @@ class Route(Section):
 
     @property
     def outcome(self) -> Text:
-        """What the last checks of the procedure decided."""
-        t, said = self.t, []
-        trace = self.model.choice.trace if self.model.choice else ()
-        for step in trace:
-            if step.stage == "check":
-                said.append(t(f"ladder.{step.outcome}"))
-            elif step.stage == "errors" and step.outcome != "nonrobust":
+        """Says so if straight lines were kept, or if the standard errors were changed."""
+        t, model = self.t, self.model
+        bent = model.nonlinearity or model.interactions or model.response_transform
+        said = [t("ladder.no_clear_gain")] if self.evidence.ladder and not bent else []
+        for step in model.choice.trace if model.choice else ():
+            if step.stage == "errors" and step.outcome != "nonrobust":
                 said.append(t("ladder.errors", kind=step.outcome, p=p_value(step.value)))
-        checked = any(step.stage == "check" for step in trace)
-        straight = self.evidence.ladder and not (self.model.nonlinearity or self.model.interactions or checked)
-        return t.sentences(t("ladder.no_clear_gain") if straight and not self.model.response_transform else None, *said)
+        return t.sentences(*said)
 
     @of_contest
     def standing(self, contest: Contest) -> Text:

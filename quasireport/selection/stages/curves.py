@@ -1,10 +1,11 @@
 """The stage that gives each predictor the curve that is worth its penalty, or drops the predictor."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,13 @@ from quasireport.search.stepwise import Stepwise
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.policy import Policy
 from quasireport.selection.procedure import Selection
+from quasireport.selection.rows import Rows
 from quasireport.selection.scoring import aicc_corrections
 from quasireport.terms.interaction import MainEffect, variable_of, width_of
 from quasireport.terms.specification import Specification
+
+_Option = tuple[tuple[MainEffect, ...], float, bool]
+"""As a `Curve`, for a factor too."""
 
 _MOST_PROOFS = 3
 # The degrees of freedom that leaving out one column uses up. Each curve uses one, and each knot one more.
@@ -42,10 +47,15 @@ class Curves:
     """By predictor, the share of rows that its missing values cost."""
 
     @cached_property
-    def _options(self) -> list[list[tuple[tuple[MainEffect, ...], float, bool]]]:
+    def _options(self) -> list[list[_Option]]:
         """For each factor and then each numeric predictor: nothing, its straightest form, and its other curves."""
-        factors = [[((factor,), 0.0, False)] for factor in self.candidates.factors]
+        factors: list[Sequence[_Option]] = [[((factor,), 0.0, False)] for factor in self.candidates.factors]
         return [[((), 0.0, False), *options] for options in (*factors, *self.candidates.curves.values())]
+
+    @cached_property
+    def _predictors(self) -> list[MainEffect]:
+        """Each in its straightest form."""
+        return [options[1][0][0] for options in self._options]
 
     @cached_property
     def _parts(self) -> list[tuple[MainEffect, ...]]:
@@ -66,10 +76,10 @@ class Curves:
     @cached_property
     def _curve_penalties(self) -> dict[bool, Floats]:
         """Of each option in BIC units, by whether the response is logged."""
-        usual, natural = np.array([each[1:] for options in self._options for each in options]).reshape(-1, 2).T
-        if self.stiffness == np.inf:
-            return dict.fromkeys((False, True), np.where(usual, np.inf, 0.0))
-        return {False: self.stiffness * usual, True: self.stiffness * np.where(natural, 0.0, usual)}
+        curves = [option for options in self._options for option in options]
+        usual = np.array([penalty and self.stiffness * penalty for _, penalty, _ in curves], dtype=np.float64)
+        free = np.array([natural and self.stiffness < np.inf for *_, natural in curves], dtype=bool)
+        return {False: usual, True: np.where(free, 0.0, usual)}
 
     def _entry_penalty(self, part: MainEffect, count: float) -> float:
         """For having the predictor at all, in whatever form."""
@@ -77,19 +87,22 @@ class Curves:
         penalty = policy.column_penalty * width_of(part) + math.log(max(count / policy.large_sample_rows, 1))
         penalty += policy.bic_unit(count) * self.candidates.rare_levels.get(name, 0)
         if name in self.candidates.collinear and name not in self.keep:
-            penalty += policy.collinear_penalty * policy.bic_unit(count) + policy.collinear_share * count
-            penalty += np.inf if name in self.candidates.logarithms else 0.0
+            penalty += np.inf if name in self.candidates.logarithms else policy.collinear_share * count
         return penalty + policy.gap_penalty * self.gaps.get(name, 0) * count
 
+    def penalties(self, rows: Rows) -> Floats:
+        """Of each option. Dropping a predictor is free, or infinite if it must be kept."""
+        count, logged = rows.count, rows.sample.response.transform.power == 0
+        entry = [self._entry_penalty(part, count) for part in self._predictors]
+        penalties = self.policy.bic_unit(count) * self._curve_penalties[logged]
+        penalties += np.repeat(entry, [*map(len, self._options)] or 0)
+        kept = [variable_of(part) in self.keep for part in self._predictors]
+        penalties[self._stepwise.first_options] = np.where(kept, np.inf, 0.0)
+        return penalties
+
     def __call__(self, selection: Selection) -> Selection:
-        rows, count = selection.rows, selection.rows.count
-        predictors = [options[1][0][0] for options in self._options]
-        entry = np.repeat([self._entry_penalty(part, count) for part in predictors], [*map(len, self._options)] or 0)
-        penalties = (
-            entry + self.policy.bic_unit(count) * self._curve_penalties[rows.sample.response.transform.power == 0]
-        )
-        penalties[self._stepwise.first_options] = [np.inf if variable_of(p) in self.keep else 0.0 for p in predictors]
-        sizes = aicc_corrections(len(rows), self.candidates.layout.width)
+        rows, count, penalties = selection.rows, selection.rows.count, self.penalties(selection.rows)
+        sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
         stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
         gram, products = rows.products(self.candidates)
         start = rows.shared.get_or_make((self.candidates, "start"), lambda: stepwise.start(gram, straightest))
@@ -105,17 +118,20 @@ class Curves:
             if unchanged or np.array_equal(best, found := descend(best)):
                 break
             picks, proven = found, False
+        return self.chosen(selection, picks, penalties, proven=proven, r2_gap=gap)
 
+    def chosen(self, selection: Selection, picks: Ints, penalties: Floats, **details: Any) -> Selection:
+        """The selection with the design that has one option of each predictor."""
         parts = [part for pick in picks for part in self._parts[pick]]
         terms = tuple(part for part in parts if isinstance(part, Term))
         design = Specification(terms, tuple(part for part in parts if not isinstance(part, Term)))
         curved = tuple(name for name, own in design.curves.items() if len(own) > 1 or own[0].curved)
-        dropped = sum(map(width_of, compress(predictors, picks == stepwise.first_options)))
+        dropped = sum(map(width_of, compress(self._predictors, picks == self._stepwise.first_options)))
         knots = sum(isinstance(term.transform, Knot | LogKnot) for term in terms)
         spent = float(len(curved) + knots + _SPENT_ON_DROPPING * dropped)
-        return replace(selection, design=design, penalty=float(penalties[picks].sum() + sizes[design.width])).noting(
-            "curves", "curved" if curved else "straight", variables=curved, proven=proven, r2_gap=gap, spent=spent
-        )
+        size = aicc_corrections(selection.rows.sample.effective_size, design.width)[-1]
+        selection = replace(selection, design=design, penalty=float(penalties[picks].sum() + size))
+        return selection.noting("curves", "curved" if curved else "straight", variables=curved, spent=spent, **details)
 
     @cached_property
     def _singles(self) -> list[list[int]]:

@@ -18,7 +18,8 @@ from quasireport.terms.design import Basis
 from quasireport.terms.interaction import Interaction, MainEffect, products, variable_of, width_of
 from quasireport.terms.specification import Specification
 
-_TRIES = 2
+# The number of pairs grows as the square of the predictors, so only this many of the strongest are paired.
+_STRONGEST = 8
 
 
 @dataclass(frozen=True)
@@ -49,47 +50,38 @@ class Interactions:
         unit = policy.bic_unit(count)
         choosing = policy.pair_search_penalty * math.log(max(tried, 1)) * max(count / policy.enough_rows, 1)
         sizes = aicc_corrections(count, selection.specification.width + sum(pair.width for pair in pairs))
-        while (
-            pairs
-            and len(selection.specification.interactions) < policy.most_interactions
-            and fit.rss > 1e-12 * (rows.y @ rows.y)
-        ):
-            design = selection.specification
-            penalties = [
-                policy.interaction_penalty * unit * p.width + choosing + sizes[design.width + p.width] for p in pairs
-            ]
-            penalties = np.array(penalties) - sizes[design.width]
-            scores = count * np.log(_shares_left(fit, columns)) + penalties
-            for best in np.argsort(scores, kind="stable")[:_TRIES]:
-                if not scores[best] < 0:
-                    continue
-                wider = replace(design, interactions=(*design.interactions, pairs[best]))
-                refit, clusters = rows.projection(wider), rows.sample.dependence.clusters
-                gain, error = paired_gain(fit.loo_residuals**2, refit.loo_residuals**2, clusters)
-                if gain > max(policy.interaction_gain, policy.interaction_errors * error):
-                    selection = replace(selection, design=wider, penalty=selection.penalty + float(penalties[best]))
-                    selection = selection.noting(
-                        "interactions", "added", variables=pairs[best].variables, value=gain, spent=1.0
-                    )
-                    fit = refit
-                    del pairs[best], columns[best]
-                    break
-            else:
+        for _ in range(min(policy.most_interactions, len(pairs))):
+            if fit.rss <= 1e-12 * (rows.y @ rows.y):  # a perfect fit, up to rounding
                 break
+            design, widths = selection.specification, np.array([pair.width for pair in pairs])
+            penalties = policy.interaction_penalty * unit * widths + choosing
+            penalties += sizes[design.width + widths] - sizes[design.width]
+            scores = count * np.log(_shares_left(fit, columns)) + penalties
+            if not scores[best := int(scores.argmin())] < 0:
+                break
+            pair = pairs.pop(best)
+            del columns[best]
+            wider = replace(design, interactions=(*design.interactions, pair))
+            refit, clusters = rows.projection(wider), rows.sample.dependence.clusters
+            gain, error = paired_gain(fit.loo_residuals**2, refit.loo_residuals**2, clusters)
+            if not gain > max(policy.interaction_gain, policy.interaction_errors * error):
+                break
+            selection, fit = replace(selection, design=wider, penalty=selection.penalty + float(penalties[best])), refit
+            selection = selection.noting("interactions", "added", variables=pair.variables, value=gain, spent=1.0)
         return selection.noting("interactions", "none") if selection is start else selection
 
 
 def _candidates(
     rows: Rows, design: Specification, fit: Projection, barred: frozenset[str], policy: Policy
 ) -> tuple[list[Interaction], list[Floats], int]:
-    """The pairs worth a look, their weighed columns, and how many pairs there were to choose from."""
+    """The candidate pairs, their weighted columns, and how many pairs there were to choose from."""
     predictors: list[tuple[MainEffect, ...]] = [*((factor,) for factor in design.factors), *design.curves.values()]
     strength = {
         parts[0]: float((own := fit.params[design.columns_for(*parts)]) @ rows.scatter(parts) @ own)
         for parts in predictors
-        if width_of(parts[0]) < policy.interacting_levels and variable_of(parts[0]) not in barred
+        if width_of(parts[0]) <= policy.interaction_columns and variable_of(parts[0]) not in barred
     }
-    strongest = sorted(strength, key=lambda part: -strength[part])[: policy.interacting_predictors]
+    strongest = sorted(strength, key=lambda part: -strength[part])[:_STRONGEST]
     centred = {part: rows.centred(part) for part in strength if part in strongest}
     every = [Interaction(*pair) for pair in combinations(sorted(centred, key=lambda p: isinstance(p, Term)), 2)]
     columns = {p: products(centred[p.first], centred[p.second]) for p in every if p.width <= policy.interaction_columns}
@@ -97,7 +89,7 @@ def _candidates(
     if new := [pair for pair in columns if pair not in sturdy]:
         shares = policy.share_of_few_rows(np.vstack([columns[pair].T for pair in new]).T)
         edges = list(accumulate((pair.width for pair in new[:-1]), initial=0))
-        sturdy |= dict(zip(new, np.maximum.reduceat(shares, edges) < policy.interaction_leverage, strict=True))
+        sturdy |= dict(zip(new, np.maximum.reduceat(shares, edges) < policy.leverage_limit, strict=True))
     pairs = [pair for pair in columns if sturdy[pair]]
     return pairs, [rows.weigh(columns[pair]) for pair in pairs], len(every)
 
