@@ -125,7 +125,10 @@ class Procedures:
 
     def _from_the_start(self, rule: Rule) -> tuple[Stage, ...]:
         """The rule's stages, within those that chose the contest's own family and predictors."""
-        penalised = replace(self, gap_penalties=self.gaps) if self.gaps else self
+        # The gaps are shares of the complete rows, which are only some of the rows once others have been regained.
+        complete = self.widest.columns[COMPLETE].mean() if self.widest else 1.0
+        shares = {name: share * complete for name, share in self.gaps.items()}
+        penalised = replace(self, gap_penalties=shares) if shares else self
         stages = penalised.of(rule).stages
         if len(self.families) > 1:
             others = {f: replace(penalised, family=f).of(rule).stages for f in self.families if f != self.family}
@@ -133,7 +136,8 @@ class Procedures:
         if self.widest is None or rule.name != "recommendation":
             return stages
         sample = self.widest.take(np.flatnonzero(self.widest.columns[COMPLETE]))
-        trial = replace(penalised, sample=sample, candidates=find_candidates(sample, self.catalogue, self.screen))
+        candidates = find_candidates(sample, self.catalogue, self.screen)
+        trial = replace(self, sample=sample, candidates=candidates, gap_penalties=self.gaps)
         return (ReconsiderGaps(sample.numeric, sample.factors, trial.of(rule).stages, stages),)
 
     def _scaled(self, stages: tuple[Stage, ...]) -> tuple[Stage, ...]:

@@ -2,12 +2,11 @@
 
 import math
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from quasireport import saved
 from quasireport.errors import InputError
-from quasireport.families.family import Family
 from quasireport.files import expanded
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
@@ -47,21 +46,17 @@ class ReferencePerformance:
         if isinstance(model, Model):
             conditions = tuple(f.text for f in model.sample.table.preparation.filters if f.option == "where")
             return cls(predictor=model.predictor, rows=model.sample.size, training=model.training, filters=conditions)
-        predictor = saved.load(model) if isinstance(model, str | os.PathLike) else model
+        path = model if isinstance(model, str | os.PathLike) else None
+        predictor = model if path is None else saved.load(path)
         if not (isinstance(predictor, Predictor) and predictor.record):
             raise InputError(f"Validate a model, such as contest.choose(), or a saved result, not {model!r:.60}.")
         try:
-            reference = cls._from_record(predictor, predictor.record)
+            return cls._from_record(predictor, predictor.record, str(expanded(path).resolve()) if path else None)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"The result is damaged ({type(error).__name__}: {error}). Save it again.") from error
-        return (
-            replace(reference, path=str(expanded(model).resolve()))
-            if isinstance(model, str | os.PathLike)
-            else reference
-        )
 
     @classmethod
-    def _from_record(cls, predictor: Predictor, record: Any) -> "ReferencePerformance":
+    def _from_record(cls, predictor: Predictor, record: Any, path: str | None) -> "ReferencePerformance":
         validation = record.get("evidence", {}).get("validation", {})
         score: Any = next(iter(validation.get("scores", ())), {})
         share, rescaled = score.get("r2"), validation.get("on_model_scale") is not None
@@ -76,6 +71,7 @@ class ReferencePerformance:
             mae=float(score.get("mae") or math.nan),
             auc=float((validation.get("calibration") or {}).get("auc") or math.nan),
             reviewed=None if share is None else Reviewed(float(share), rescaled),
+            path=path,
             rejected=record.get("verdict") == "do_not_use",
         )
 
@@ -92,17 +88,9 @@ class ReferencePerformance:
         return 1 - (self.rmse / self.training.response[1]) ** 2
 
     @property
-    def family(self) -> Family:
-        return self.predictor.family
-
-    @property
-    def robust(self) -> bool:
-        return self.family.resists_outliers
-
-    @property
     def loss(self) -> str:
         """What `r2` is a share of."""
-        return self.family.loss if self.reviewed else "squared"
+        return self.predictor.family.loss if self.reviewed else "squared"
 
     @property
     def df_inference(self) -> float:

@@ -68,10 +68,12 @@ def _refitted(reference: ReferencePerformance, sample: Sample, basis: Floats) ->
     if len(sample) < basis.shape[1] + _FEWEST_DF or not basis.size or np.ptp(sample.y) == 0:
         return []
     predictor, clusters = reference.predictor, sample.dependence.clusters
-    kinds = ["nonrobust"] if reference.robust else ["nonrobust", "HC3" if clusters is None else "cluster"]
+    kinds = (
+        ["nonrobust", "cluster"] if clusters is not None else ["nonrobust", *["HC3"] * predictor.family.row_sandwich]
+    )
     sample, intercept = replace(sample, dependence=Dependence(groups=clusters)), predictor.design.has_intercept
     try:
-        fits = [reference.family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
+        fits = [predictor.family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]
     except InputError:  # most outcomes are equal, which leaves a robust fit nothing to go by
         return []
     return [fit for fit in fits if not fit.lone_row]

@@ -46,10 +46,8 @@ def validate(
         model: A model, a loaded result, or the path of a saved one.
         data: A pandas or Polars DataFrame that has the outcomes too.
     """
-    reference, given = (
-        model if isinstance(model, ReferencePerformance) else ReferencePerformance.of(model),
-        checked(ValidateOptions, options),
-    )
+    reference = model if isinstance(model, ReferencePerformance) else ReferencePerformance.of(model)
+    given = checked(ValidateOptions, options)
     with one_blas_thread():
         return ExternalValidation(reference, read_new_rows(reference, data, checked(FitOptions, given)))
 
@@ -122,7 +120,8 @@ class ExternalValidation:
     @property
     def coverage(self) -> float:
         """The share of outcomes within their 95% intervals. NaN for a yes/no response, which has none."""
-        return self.sample.average(self.covered) if self.reference.family.interval == "prediction" else math.nan
+        interval = self.reference.predictor.family.interval
+        return self.sample.average(self.covered) if interval == "prediction" else math.nan
 
     @cached_property
     def _on_scale(self) -> Sample:
@@ -160,7 +159,8 @@ class ExternalValidation:
         if len(sample) > 1:
             errors = ErrorSummary.of(reference.predictor, sample, fitted=False)
             found += [check_error(reference, errors, len(sample)), check_bias(reference, errors, sample)]
-        if not (reference.robust or math.isnan(self.coverage)):  # a robust fit makes no claim about outliers
+        # A fit that resists outliers does not claim that its intervals cover them.
+        if not (reference.predictor.family.resists_outliers or math.isnan(self.coverage)):
             found.append(check_coverage(reference, self.covered, self.sample))
         if tested := [entry.p for entry in self.slope_changes if not math.isnan(entry.p)]:
             changed = sum(entry.changed for entry in self.slope_changes)
@@ -212,7 +212,7 @@ class ExternalValidation:
         if sample.size != self.reference.rows:
             return False
         # Different yes/no rows can have the same mean and variance, so the error has to agree too.
-        same_error = sample.response.outcomes is None or math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
+        same_error = math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
         return same_error and np.allclose(moments(sample, sample.observed), training.response, rtol=1e-9, atol=0)
 
     @property

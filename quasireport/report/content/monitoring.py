@@ -96,7 +96,7 @@ class MonitoringContent(Worded):
             t("monitoring.from_held_out" if reference.held_out else "monitoring.from_fit"),
             t("monitoring.tested"),
             t("monitoring.on_scale") if self._sample.response.transformed or self._sample.weights_name else None,
-            t("monitoring.robust") if reference.robust else None,
+            t("monitoring.robust") if reference.predictor.family.resists_outliers else None,
         )
         return self.tabulated("promise", "monitoring.section.promise", header, rows, note, sortable=False)
 
