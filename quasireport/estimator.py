@@ -33,9 +33,9 @@ class _Estimator(BaseEstimator):
         # scikit-learn wants the values stored untouched, and checked only by `fit`.
         self.__dict__.update(checked(SelectionOptions, dict.fromkeys(options)), **options)
 
-    def _fit(self, frame: pd.DataFrame, y: Any, response: Any, sample_weight: Any, family: str) -> Self:
+    def _fit(self, frame: pd.DataFrame, y: Any, response: Any, weights: Floats | None, family: str, kind: str) -> Self:
+        """`kind` is the option that takes the weights."""
         check_consistent_length(frame, y)
-        weights = _weights(sample_weight, len(y))
         features = list(frame.columns)
         options = self.get_params(deep=False)
 
@@ -44,9 +44,7 @@ class _Estimator(BaseEstimator):
         frame[response] = y
         if weights_name:
             frame[weights_name] = weights
-        # For a classifier, whole numbers count as so many rows.
-        counted = family == "binomial" and weights is not None and not (weights % 1).any()
-        weighting: Any = {"frequencies" if counted else "weights": weights_name}
+        weighting: Any = {kind: weights_name}
         given = checked(SelectionOptions, options)
         request = SampleRequest(
             response=response,
@@ -132,7 +130,9 @@ class QuasilinearRegressor(RegressorMixin, _Estimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame = self._frame(X, y, reset=True)
         values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
-        return self._fit(frame, values, getattr(y, "name", None), sample_weight, "gaussian")
+        return self._fit(
+            frame, values, getattr(y, "name", None), _weights(sample_weight, len(values)), "gaussian", "weights"
+        )
 
     def predict(self, X: Any) -> Floats:
         """A value outside its transform's domain, such as 0 for ln, is moved into the fitted range, with a warning."""
@@ -166,7 +166,8 @@ class QuasilinearClassifier(ClassifierMixin, _Estimator):
         weights = _weights(sample_weight, len(codes))
         if len(np.unique(codes if weights is None else codes[weights > 0])) < 2:
             raise InputError("The rows that count have only one class. Add rows of the other.")
-        self._fit(frame, codes, getattr(y, "name", None), weights, "binomial")
+        kind = "weights" if weights is None or (weights % 1).any() else "frequencies"
+        self._fit(frame, codes, getattr(y, "name", None), weights, "binomial", kind)
         self.classes_ = classes
         return self
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from quasireport import display
 from quasireport.comparison import AveragedModel, Comparison, information_criterion
-from quasireport.contest import frames
-from quasireport.contest.front import Front
+from quasireport.contest.front import Front, akaike_frame, figures_of
 from quasireport.contest.picking import Picks, picked_specification
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
@@ -124,7 +123,7 @@ class Contest:
         named = self.procedures.rule(criterion=criterion).criterion or "aicc"
         compared = Comparison.numbered(self.best_models(named, count, max_nonlinearity=max_nonlinearity), named)
         (delta, weight), transforms = compared.weighed(), [model.transforms for model in compared.models]
-        return pd.DataFrame(frames.figures_of(compared)).assign(transforms=transforms, delta=delta, weight=weight)
+        return pd.DataFrame(figures_of(compared)).assign(transforms=transforms, delta=delta, weight=weight)
 
     def average(self, criterion: str = "aicc", count: int = 10) -> AveragedModel:
         """The `count` best models by 'aic', 'aicc' or 'bic', averaged with the weights that `best` lists."""
@@ -158,4 +157,4 @@ class Contest:
         """The linear, chosen and most accurate models beside the challengers. Across scales, use `aic_original`."""
         named = {"linear": self.linear, "chosen": model or self.choose(), "most accurate": self.front_models[-1]}
         named |= {f"challenger {number}": rival for number, rival in enumerate(self.challengers, 1)}
-        return frames.akaike_frame(Comparison(named)).set_axis(pd.Index([*named], name="model"))
+        return akaike_frame(Comparison(named)).set_axis(pd.Index([*named], name="model"))

@@ -1,7 +1,7 @@
 """Setting up a contest from a table."""
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -10,10 +10,9 @@ import numpy as np
 
 from quasireport.comparison.formulas import fit_formulas
 from quasireport.contest.contest import Contest
-from quasireport.contest.gaps import without_costly_gaps
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
-from quasireport.errors import unknown
+from quasireport.errors import InputError, unknown
 from quasireport.families.choosing import family_and_errors, family_request, for_fitting, open_families, read_outcome
 from quasireport.families.counts import best_family
 from quasireport.formulas.fitting import callers_namespace
@@ -23,7 +22,9 @@ from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.search import Problem
 from quasireport.selection.policy import POLICY
+from quasireport.selection.procedure import HASTY
 from quasireport.selection.rows import Rows
+from quasireport.selection.stages.gaps import COMPLETE, predictors_of
 from quasireport.terms.candidates import Candidates, find_candidates
 
 # One predictor that explains this much is probably another measure of the response.
@@ -68,7 +69,7 @@ def compete(
     request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     # A count has no other scale, so a challenger that gives it one asks for least squares.
     may_count = all(isinstance(rival.response.tree, ast.Name) for rival in rivals)
-    contest = without_costly_gaps(partial(_entered, table, options=options, may_count=may_count), request)
+    contest = _without_costly_gaps(partial(_entered, table, options=options, may_count=may_count), request)
     if not rivals:
         return contest
     settled: Any = options | {"family": contest.procedures.family.name}
@@ -124,3 +125,41 @@ def _restatements(sample: Sample, candidates: Candidates, problem: Problem) -> l
         for column, r2 in zip(sample.numeric, best, strict=True)
         if r2 >= _RESTATES
     ]
+
+
+def _without_costly_gaps(enter: Callable[[SampleRequest], Contest], request: SampleRequest) -> Contest:
+    """The contest without the predictors that the recommendation does without, once their gaps are penalised.
+
+    Its procedures keep what folds and bootstrap replicates need to decide this again. The paper's rules keep every
+    predictor.
+    """
+    contest = enter(request)
+    sample, procedures, policy = contest.sample, contest.procedures, contest.procedures.policy
+    shares = {name: count / len(sample) for name, count in sample.gaps.items() if name in sample.predictors}
+    shares = {name: share for name, share in shares.items() if share >= policy.least_gap}
+    if procedures.rule().name != "recommendation" or sum(shares.values()) < policy.least_regained:
+        return contest
+    trial = replace(procedures, gap_penalties=shares).of(procedures.rule()).run(contest.rows, HASTY)
+    idle = [name for name in shares if name not in predictors_of(trial.design)]
+    if not idle:
+        return Contest(contest.rows, replace(procedures, gaps=shares))
+    try:
+        longer = enter(replace(request, dispensable=idle))
+    except InputError:  # no predictor is left, or the regained rows hold what the options cannot take, such as ln 0
+        return contest
+    if len(longer.sample) < (1 + policy.least_regained) * len(sample):
+        return contest
+    return Contest(longer.rows, replace(longer.procedures, gaps=shares, widest=_widened(longer.sample, sample, idle)))
+
+
+def _widened(longer: Sample, complete: Sample, names: list[str]) -> Sample:
+    """The longer sample with these predictors of the complete one. A row that lacks them holds another row's values."""
+    positions = np.searchsorted(complete.rows, longer.rows).clip(max=len(complete) - 1)
+    columns = {name: complete.columns[name][positions] for name in names}
+    columns[COMPLETE] = complete.rows[positions] == longer.rows
+    return replace(
+        longer,
+        numeric=(*longer.numeric, *(column for column in complete.numeric if column.name in names)),
+        factors=(*longer.factors, *(factor for factor in complete.factors if factor.name in names)),
+        columns={**longer.columns, **columns},
+    )

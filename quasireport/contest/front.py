@@ -1,11 +1,15 @@
 """The paper's contest on one scale of the response: its Pareto front, and its best models by any criterion."""
 
+import math
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from quasireport import search
-from quasireport.contest import frames
+from quasireport.comparison import Comparison, akaike_weights
 from quasireport.contest.procedures import Procedures
 from quasireport.errors import InputError
 from quasireport.limits import MAX_LISTED_MODELS
@@ -15,6 +19,7 @@ from quasireport.selection.fitter import Fitter
 from quasireport.selection.likelihood_search import search_for
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
+from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
 
 INTERPRETABLE = 0.1
@@ -51,7 +56,14 @@ class Front:
 
     @property
     def table(self) -> pd.DataFrame:
-        return frames.front_frame(self.models)
+        """Its figures are on each model's own scale, and Δ and the weights are comparable."""
+        designs = [model.design for model in self.models if isinstance(model.design, Specification)]
+        transforms = [{term.variable: term.name for term in design.terms} for design in designs]
+        change = [
+            "; ".join(f"{name}: {old[name]} → {new[name]}" for name in new if new[name] != old[name])
+            for old, new in pairwise([transforms[0], *transforms])
+        ]
+        return akaike_frame(Comparison.numbered(self.models), transforms=transforms, change=change)
 
     @property
     def linear(self) -> Model:
@@ -75,14 +87,36 @@ class Front:
 
     @cached_property
     def all_models(self) -> pd.DataFrame:
+        """They are too many to fit, and differ from the front's first only in their transforms, and so in their RSS."""
         if (count := self._candidates.models) > MAX_LISTED_MODELS:
             raise InputError(
                 f"There are {count:,} models, and at most {MAX_LISTED_MODELS:,} can be listed. "
                 "Use `front`, or `best('r2', count)` for the top of the list."
             )
-        choices = search.all_choices(self.problem)
-        figures = self._search.figures(choices, self.models[0])
-        return frames.all_models_frame(self.models[0], self._candidates, self.fitter.speller, choices, *figures)
+        choices, anchor, speller = search.all_choices(self.problem), self.models[0], self.fitter.speller
+        unexplained, aic = self._search.figures(choices, anchor)
+        sample, terms, listed, gain = anchor.sample, self._candidates.terms, choices.tolist(), aic - anchor.aic
+        curved, area, arc = (
+            np.array([getattr(term, name) for term in terms], float)[choices]
+            for name in ("curved", "nonlinearity", "arc_nonlinearity")
+        )
+        factors, spelled = [*map(speller.factor, sample.factors)], [*map(speller.term, terms)]
+        names = [(term.variable, term.name) for term in terms]
+        columns = {
+            "formula": [speller.formula(factors + [spelled[index] for index in choice]) for choice in listed],
+            "r2": 1 - unexplained,
+            "adj_r2": 1 - unexplained * (sample.size - 1) / anchor.fit.df_resid,
+            **{name: getattr(anchor, name) + gain for name in ("aic", "aicc", "bic")},
+            "nonlinearity": area.max(axis=1, initial=0),
+            "arc_nonlinearity": arc.max(axis=1, initial=0),
+            "aic_search": aic + 2 * curved.sum(axis=1),
+            "bic_search": anchor.bic + gain + math.log(sample.effective_size) * curved.sum(axis=1),
+            "transforms": [dict(names[index] for index in choice) for choice in listed],
+            **dict(zip(("delta_aic", "akaike_weight"), akaike_weights(aic), strict=True)),
+            **({"aic_original": anchor.aic_original + gain} if anchor.response_transform else {}),
+        }
+        frame = pd.DataFrame(columns, copy=False)
+        return frame.sort_values(["r2", "nonlinearity"], ascending=[False, True], kind="stable", ignore_index=True)
 
     def cloud(self, limit: int, seed: int) -> pd.DataFrame:
         """The nonlinearity and R² of every model or, when there are more than `limit`, of a seeded sample."""
@@ -90,3 +124,15 @@ class Front:
         r2 = 1 - self._search.figures(choices, self.models[0])[0]
         nonlinearity = self.problem.nonlinearity[choices].max(axis=1, initial=0)
         return pd.DataFrame({"nonlinearity": nonlinearity, "r2": r2}).dropna()
+
+
+def figures_of(comparison: Comparison) -> dict[str, Any]:
+    return {name: comparison.own(name) for name in ("formula", *comparison.models[0].figures)}
+
+
+def akaike_frame(comparison: Comparison, **more: Any) -> pd.DataFrame:
+    columns = figures_of(comparison) | more
+    columns["delta_aic"], columns["akaike_weight"] = comparison.weighed("aic")
+    if any(model.response_transform for model in comparison.models):
+        columns["aic_original"] = comparison.own("aic_original")
+    return pd.DataFrame(columns, copy=False)

@@ -27,6 +27,7 @@ class Binomial(Generalised):
     variants = ("likelihood", "yes_no")
     link = LOGIT
     probability = True
+    symbol = "P"
     effect_scale = "odds_ratio"
     shown_loss = ("log_loss", 0.5)
     interval = "confidence"

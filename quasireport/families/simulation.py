@@ -9,7 +9,6 @@ from scipy.special import ndtr
 
 from quasireport.arrays import Floats, Ints
 from quasireport.families.correlation import Correlation
-from quasireport.families.projection import Orthonormal
 from quasireport.families.solution import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
@@ -28,12 +27,6 @@ class WildBootstrap:
     fit: Solution
     residuals: Floats
     clusters: Ints
-
-    @classmethod
-    def of(cls, fit: Solution, columns: Orthonormal, ties: Dependence) -> "WildBootstrap":
-        # Residuals are smaller than errors, by as much as each row pulls the fit towards itself.
-        residuals = (fit.sample.y - fit.eta) / np.sqrt(np.where(columns.sole, 1, 1 - columns.leverage))
-        return cls(fit, residuals, np.arange(len(residuals)) if ties.clusters is None else ties.clusters)
 
     def __call__(self, random: np.random.Generator) -> Sample:
         signs = random.choice((-1.0, 1.0), self.clusters.max() + 1)

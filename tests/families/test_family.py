@@ -2,12 +2,14 @@
 
 import json
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import quasireport as qr
+from quasireport.families.gamma import Gamma
 from quasireport.families.projection import Projection
 from quasireport.families.registry import FAMILIES, family_from_record
 
@@ -52,6 +54,18 @@ def test_simulated_outcomes_are_possible_and_centred_on_the_fit(model):
 
 def test_the_fitted_family_is_saved_whole(model):
     assert family_from_record(json.loads(json.dumps(model.estimator.record()))) == model.estimator
+
+
+def test_saved_parameters_may_be_arrays():
+    @dataclass(frozen=True)
+    class WithArrays(Gamma):
+        cuts: tuple[float, ...] = ()
+        labels: tuple[str, ...] = ()
+
+    fitted = WithArrays((-1.5, 0.0, 2.0), ("low", "high"))
+    assert WithArrays().restored(json.loads(json.dumps(fitted.record()))) == fitted
+    with pytest.raises(TypeError):
+        WithArrays().restored({"cuts": [None], "labels": []})
 
 
 def test_the_further_columns_of_an_outcome_stay_with_their_rows():

@@ -57,10 +57,10 @@ class Typesetter:
         return Equation(self._predicted(model), right, tuple(map(printable, model.sample.table.names)), shortened)
 
     def _predicted(self, model: Model) -> Math:
-        """The response, or the probability of its event."""
-        symbol, chance = self._names.symbol(model.sample.response.name), Atom("letter", "P")
+        """The response, or what the family predicts of it, such as the probability of its event."""
+        symbol, chance = self._names.symbol(model.sample.response.name), Atom("letter", model.estimator.symbol)
         if model.event is None:
-            return symbol
+            return row(chance, brackets(symbol)) if model.estimator.symbol else symbol
         event = _cut(Atom("text", printable(model.event)))
         shown = row(chance, brackets(symbol, Atom("operator", "="), event))
         return abbreviation(shown, row(chance, condition(symbol, "=", event)))
@@ -72,7 +72,7 @@ class Typesetter:
             return self._applied(response.transform, self._shifted(predicted, response.shift))
         if exposure := model.sample.exposure_name:
             predicted = row(predicted, Atom("times", "/"), Atom("name", printable(exposure)))
-        return call(model.link, predicted if model.event else row(Atom("letter", "E"), brackets(predicted)))
+        return call(model.link, predicted if model.estimator.symbol else row(Atom("letter", "E"), brackets(predicted)))
 
     def _transform(self, name: str) -> Text:
         """A transform, or several joined by ' + ', as a function of x."""
