@@ -15,9 +15,6 @@ from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_o
 from quasireport.evidence.resampler import Plan, Resampler
 from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
 from quasireport.families.calibration import Calibration
-from quasireport.families.family import Family
-from quasireport.families.least_squares import LeastSquares
-from quasireport.families.linear import LEAST_WEIGHT
 from quasireport.families.projection import ratio
 from quasireport.models.model import Model
 from quasireport.sample import Response, Sample
@@ -157,13 +154,6 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     )
 
 
-def on_scale_of(sample: Sample, family: Family, means: Floats) -> Floats:
-    """Another model's predictions as this family's linear predictor. None is taken below what that scale can hold."""
-    if family.link:
-        return family.link.of(np.maximum(means, sample.y[sample.y > 0].min() / 2))
-    return sample.response.modelled(np.maximum(means, sample.observed.min())) if sample.response.transformed else means
-
-
 @dataclass(frozen=True, eq=False)
 class _Scorer:
     """The predictions of every role on one scale of the response, beside those that use no predictor."""
@@ -185,7 +175,7 @@ class _Scorer:
             baseline[fold.held] = family.baseline(sample.take(fold.trains))
             for role, forecast in outcome.forecasts.items():
                 own = forecast.scale == (response, family.link)
-                values[role][fold.held] = forecast.values if own else on_scale_of(sample, family, forecast.means)
+                values[role][fold.held] = forecast.values if own else family.linear_predictor(sample, forecast.means)
                 means[role][fold.held] = forecast.means
         scored = np.flatnonzero(np.isfinite(list(values.values())).all(axis=0))
         return cls(resampler, sample, scored, baseline + sample.offset, values, means)
@@ -241,10 +231,8 @@ class LeftOutGain(NamedTuple):
 
 def leave_one_out(model: Model, challengers: Sequence[Model]) -> tuple[LeftOutGain, list[LeftOutGain]]:
     """The model's gain over a constant, and each challenger's over the model: in closed form, with no new choice."""
-    family, sample, weights = model.estimator, model.sample, model.solution.robustness_weights
-    # A robust fit's weights stay as they are, so its rows are scored as weighted least squares scores them.
-    if weights is not None:
-        family, sample = LeastSquares(), sample.weighted_by(weights.clip(min=LEAST_WEIGHT))
+    # Any robustness weights stay as they are, so the rows are scored as weighted least squares scores them.
+    family, sample = model.estimator.plain, model.solution.weighted
 
     def left_out(rows: Sample, basis: Floats) -> Floats:
         found = family.solve(replace(rows, weights=sample.weights), basis)
@@ -255,7 +243,7 @@ def leave_one_out(model: Model, challengers: Sequence[Model]) -> tuple[LeftOutGa
     null, gains = family.row_losses(sample, left_out(sample, np.ones((len(sample), 1))))[judged], []
     for rival in challengers:
         eta = left_out(rival.sample, rival.basis())
-        eta = eta if rival.sample.response == sample.response else on_scale_of(sample, family, rival.mean(eta))
+        eta = eta if rival.sample.response == sample.response else family.linear_predictor(sample, rival.mean(eta))
         if np.isfinite(saved := (own - family.row_losses(sample, eta))[judged]).all():
             gains.append(LeftOutGain(rival.formula, *ratio(saved, null)))
     return LeftOutGain(model.formula, *ratio(null - own[judged], null)), gains

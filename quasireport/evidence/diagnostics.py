@@ -14,10 +14,19 @@ from statsmodels.stats.stattools import jarque_bera
 from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.evidence.thresholds import MANY_DF
 from quasireport.evidence.trends import SharedTrend, find_shared_trend
-from quasireport.families.checks import FEWEST_DF, THRESHOLDS, Check, Diagnostic, Remedy, allowed_for, judged, skipped
+from quasireport.families.checks import (
+    FEWEST_DF,
+    THRESHOLDS,
+    Check,
+    Diagnostic,
+    Remedy,
+    allowed_for,
+    breusch_pagan,
+    judged,
+    skipped,
+)
 from quasireport.families.correlation import Correlation
 from quasireport.families.projection import Projection, root_weights
-from quasireport.families.variance import breusch_pagan
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 from quasireport.terms.specification import Specification

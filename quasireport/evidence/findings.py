@@ -254,7 +254,7 @@ def _of_influence(influence: Influence, model: Model) -> Iterator[Finding]:
     for entry in influence.decisive:
         yield Finding(*_DECISIVE[entry.decides], entry.variables, entry.rows, entry.distance, source=entry)
     named = {row for entry in influence.decisive for row in entry.rows}
-    if not model.estimator.resists_outliers and not named.issuperset(influence.outliers):
+    if not named.union(model.sample.lines(model.solution.down_weighted)).issuperset(influence.outliers):
         worst = float(np.nanmax(np.abs(influence.points.studentised)))
         yield Finding("outliers", "note", rows=influence.outliers, value=worst)
 

@@ -8,7 +8,7 @@ import numpy as np
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.resampler import Resampler, complete_rows, generator
-from quasireport.families.links import Link
+from quasireport.families.means import Link
 from quasireport.sample import Response, Sample
 from quasireport.selection.procedure import Effort, Procedure, Selection
 from quasireport.selection.rows import Rows

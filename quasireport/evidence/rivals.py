@@ -173,8 +173,8 @@ def find_degrees(model: Model) -> DegreeComparison | None:
     sample, terms = model.sample, [c.term for c in model.design.coefficients if c.variables]
     powers = [term.transform.power for term in terms if term and isinstance(term.transform, Power)]
     polynomial = len(powers) == len(terms) and all(power >= 1 and power % 1 == 0 for power in powers)
-    least_squares = model.estimator.additive_errors and not model.estimator.resists_outliers
-    if not least_squares or len(sample.predictors) != 1 or not (powers and polynomial):
+    comparable = model.estimator.additive_errors and "aic" in model.estimator.criteria
+    if not comparable or len(sample.predictors) != 1 or not (powers and polynomial):
         return None
     try:
         found = degrees_of(sample, sample.predictors[0], min(int(max(powers)) + _FURTHER_DEGREES, MAX_DEGREE))

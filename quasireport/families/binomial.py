@@ -10,9 +10,9 @@ import numpy as np
 from quasireport.arrays import Bools, Floats
 from quasireport.families.checks import THRESHOLDS, Diagnostic
 from quasireport.families.covariance import Covariance
+from quasireport.families.fit import Solution
 from quasireport.families.generalised import Generalised, softplus
-from quasireport.families.links import LOGIT
-from quasireport.families.solution import Solution
+from quasireport.families.means import LOGIT
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import find_outcomes

@@ -2,9 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from quasireport.families.variance import LEVEL
+import numpy as np
+from scipy.special import chdtrc
+
+from quasireport.arrays import Bools, Floats
+from quasireport.families.projection import Orthonormal
 from quasireport.language import Language, Text
 from quasireport.unavailable import Reason, Unavailable
 
@@ -64,6 +68,8 @@ THRESHOLDS: dict[Check, float] = {
     "zeros": 0.05,
 }
 FEWEST_DF = 8
+LEVEL = 0.01
+"""Of every test of a model's assumptions."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,3 +122,33 @@ def judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size: 
 
 def allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
     return replace(found, verdict="allowed_for", remedy=remedy) if found.verdict == "failed" else found
+
+
+class VarianceTest(NamedTuple):
+    statistic: float
+    df: int
+    p: float
+    quiet: Bools
+    loud: Bools
+    """The thirds of the rows where the test expects the least spread and the most."""
+    ratio: float
+    """Of the spread in those two."""
+
+
+def breusch_pagan(basis: Floats, residuals: Floats, multiplicity: Floats | None = None) -> VarianceTest | None:
+    """From the unweighted basis and the weighted residuals. None if the model has no predictor."""
+    residuals = residuals if multiplicity is None else residuals / np.sqrt(multiplicity)
+    centred = basis - basis.mean(axis=0)
+    centred = centred[:, np.abs(centred).max(axis=0) > 1e-9]
+    if centred.shape[1] == 0 or not residuals.any():
+        return None
+    columns = Orthonormal.of(centred, centred, intercept=False)
+    squares = (residuals / np.abs(residuals).max()) ** 2
+    expected = columns.vectors @ (squares @ columns.vectors)
+    statistic, df = float(expected @ expected / max(squares.var(), 1e-30)), round(columns.leverage.sum())
+    # Rows that the test cannot tell apart stay together, whatever rounding says.
+    low, high = np.quantile(expected, [1 / 3, 2 / 3]) + np.array([1e-9, -1e-9]) * np.ptp(expected)
+    quiet, loud = (expected <= low, expected >= high) if low < high else (expected < high, expected > low)
+    quiet, loud = (quiet if quiet.any() else ~loud), (loud if loud.any() else ~quiet)
+    ratio = math.sqrt(squares[loud].mean() / max(squares[quiet].mean(), 1e-12 * squares.mean()))
+    return VarianceTest(statistic, df, float(chdtrc(df, statistic)), quiet, loud, ratio)

@@ -18,11 +18,9 @@ from quasireport.errors import InputError
 from quasireport.families.calibration import Calibration
 from quasireport.families.checks import Check, Diagnostic, Remedy
 from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Fit
-from quasireport.families.links import Link
-from quasireport.families.means import MeanFunction
+from quasireport.families.fit import Fit, Solution
+from quasireport.families.means import Link, MeanFunction
 from quasireport.families.projection import Projection
-from quasireport.families.solution import Solution
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import listed_rows
@@ -238,6 +236,10 @@ class Family(ABC):
     def mean_function(self, found: Solution, *, floored: bool = False) -> MeanFunction:
         """If `floored`, a response that was never negative is never predicted below zero."""
         return MeanFunction(found.sample.response, self.link)
+
+    @abstractmethod
+    def linear_predictor(self, sample: Sample, means: Floats) -> Floats:
+        """Another model's predictions on this family's scale. None is taken below what that scale can hold."""
 
     @abstractmethod
     def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:

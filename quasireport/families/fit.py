@@ -1,16 +1,80 @@
-"""A fit's figures, whatever its family."""
+"""A fit, whatever its family: the quick `Solution` that searches use, and the `Fit` whose figures are shown."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.families.solution import Solution
+from quasireport.sample import Sample
+
+if TYPE_CHECKING:
+    from quasireport.families.family import Family
+
+
+LEAST_WEIGHT = 1e-12
+"""An ignored row keeps this robustness weight, so that a level whose rows are all outliers can still be estimated."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The coefficients of one design on some rows, with no standard errors. It asks its family for a figure once."""
+
+    sample: Sample
+    family: "Family"
+    """With its own parameters as they were fitted."""
+    params: Floats
+    eta: Floats
+    """The linear predictor, with the logarithm of any exposure."""
+    separation: Floats | None = None
+    """If the likeliest coefficients are infinite, the direction in which they grow. `params` is then Firth's."""
+    robustness_weights: Floats | None = None
+
+    @property
+    def separated(self) -> bool:
+        return self.separation is not None
+
+    @property
+    def weighted(self) -> Sample:
+        """The rows under any robustness weights, which the family's `plain` fits in the same way."""
+        weights = self.robustness_weights
+        return self.sample.weighted_by(None if weights is None else weights.clip(min=LEAST_WEIGHT))
+
+    @property
+    def down_weighted(self) -> Ints:
+        """The positions of the rows that count for less than half, the least first."""
+        weights = np.ones(0) if self.robustness_weights is None else self.robustness_weights
+        return np.argsort(weights, kind="stable")[: np.count_nonzero(weights < 0.5)]
+
+    @cached_property
+    def mean(self) -> Floats:
+        """In the response's own units."""
+        with np.errstate(all="ignore"):
+            return self.family.mean_function(self)(self.eta)
+
+    @cached_property
+    def deviance(self) -> float:
+        return float(self.family.row_losses(self.sample, self.eta).sum())
+
+    @cached_property
+    def null_deviance(self) -> float:
+        return self.family.null_deviance(self.sample)
+
+    @cached_property
+    def loss(self) -> float:
+        """−2 times the log-likelihood."""
+        return self.family.likelihood_loss(self)
+
+    @cached_property
+    def dispersion(self) -> float:
+        return self.family.dispersion(self)
+
+    def working(self, largest: float = math.inf) -> Sample:
+        return self.family.working(self, largest)
 
 
 class Estimate(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from quasireport.arrays import Bools, Floats
+from quasireport.families.fit import Solution
 from quasireport.families.generalised import Generalised
-from quasireport.families.links import LOG
-from quasireport.families.solution import Solution
+from quasireport.families.means import LOG
 
 
 @dataclass(frozen=True)

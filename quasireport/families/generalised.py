@@ -15,11 +15,10 @@ from quasireport.families.calibration import Calibration, bins_of
 from quasireport.families.checks import FEWEST_DF, Diagnostic, judged, skipped
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator
-from quasireport.families.fit import Fit
-from quasireport.families.links import Link
+from quasireport.families.fit import Fit, Solution
+from quasireport.families.means import Link
 from quasireport.families.projection import Projection
 from quasireport.families.simulation import ParametricBootstrap
-from quasireport.families.solution import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 
@@ -232,6 +231,9 @@ class Generalised(Family):
         return found.deviance - 2 * self.saturated(found.sample.y, found.sample.row_weights)
 
     # Prediction
+
+    def linear_predictor(self, sample: Sample, means: Floats) -> Floats:
+        return self.link.of(np.maximum(means, sample.y[sample.y > 0].min() / 2))
 
     def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
         """A confidence interval is Wald's on the link's scale. A prediction interval takes quantiles of the family's

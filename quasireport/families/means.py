@@ -1,12 +1,31 @@
 """The mean function: all that stands between a model's linear predictor and its prediction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from quasireport.arrays import Floats
-from quasireport.families.links import Link
 from quasireport.sample import Response, Sample
+
+
+class Link(NamedTuple):
+    name: str
+    of: Callable[[Floats], Floats]
+    """From the mean μ to the linear predictor η."""
+    inverse: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]
+    """dμ/dη, at a given mean."""
+
+
+def _logistic_slope(mean: Floats) -> Floats:
+    return mean * (1 - mean)
+
+
+LOGIT = Link("logit", logit, expit, _logistic_slope)
+LOG = Link("ln", np.log, np.exp, np.asarray)
 
 
 @dataclass(frozen=True)

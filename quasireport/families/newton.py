@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from quasireport.arrays import Floats
-from quasireport.families.solution import Solution
+from quasireport.families.fit import Solution
 from quasireport.sample import Sample
 
 if TYPE_CHECKING:

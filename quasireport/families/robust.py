@@ -12,12 +12,10 @@ from quasireport.errors import InputError
 from quasireport.families.checks import Remedy
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Residuals, SolvedRows
-from quasireport.families.fit import Fit, Robustness
-from quasireport.families.least_squares import LeastSquares
-from quasireport.families.linear import Linear
+from quasireport.families.fit import LEAST_WEIGHT, Fit, Robustness, Solution
+from quasireport.families.least_squares import LeastSquares, Linear
 from quasireport.families.projection import Projection, root_weights
 from quasireport.families.s_estimate import s_estimate
-from quasireport.families.solution import Solution
 from quasireport.families.spanning import Spanning
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
@@ -66,7 +64,8 @@ class Robust(Linear):
 
     def search_weights(self, rows: SolvedRows, design: Basis) -> Floats | None:
         """MM's whatever the method, because Huber's leave a gross outlier its pull."""
-        return Robust("mm").estimate(rows, design).robustness_weights
+        weights = Robust("mm").estimate(rows, design).robustness_weights
+        return None if weights is None else weights.clip(min=LEAST_WEIGHT)
 
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
         intercept = bool((basis[:, 0] == 1).all())

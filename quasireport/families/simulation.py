@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from quasireport.arrays import Floats, Ints
 from quasireport.families.correlation import Correlation
-from quasireport.families.solution import Solution
+from quasireport.families.fit import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 

@@ -11,10 +11,9 @@ import pandas as pd
 from quasireport.arrays import Floats
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.fit import Estimate, Fit, Robustness, small_sample_penalty
+from quasireport.families.fit import Estimate, Fit, Robustness, Solution, small_sample_penalty
 from quasireport.families.means import MeanFunction
 from quasireport.families.projection import Projection
-from quasireport.families.solution import Solution
 from quasireport.models.choice import Choice
 from quasireport.models.separation import Separator, find_separators
 from quasireport.options import FitOptions

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.families.solution import Solution
+from quasireport.families.fit import Solution
 from quasireport.terms.design import Design
 
 

@@ -14,8 +14,8 @@ from scipy.linalg import qr
 from quasireport.arrays import Floats, Ints
 from quasireport.families.correlation import Correlation
 from quasireport.families.family import Family
+from quasireport.families.fit import Solution
 from quasireport.families.projection import Orthonormal, Projection, root_weights
-from quasireport.families.solution import Solution
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.candidate_curves import CandidateCurves

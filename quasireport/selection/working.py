@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from quasireport.arrays import Floats
+from quasireport.families.fit import Solution
 from quasireport.families.least_squares import LeastSquares
-from quasireport.families.solution import Solution
 from quasireport.models.model import Model
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.procedure import HASTY, Selection, Stage

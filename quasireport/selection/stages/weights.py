@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from quasireport.families.correlation import Correlation
-from quasireport.families.linear import LEAST_WEIGHT
 from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.criterion import BestBy
@@ -38,7 +37,7 @@ class DownWeightOutliers:
             tried.add(design)
             if (weights := selection.family.search_weights(selection.rows, design)) is None:
                 return None
-            rows = Rows(selection.rows.sample, weights.clip(min=LEAST_WEIGHT))
+            rows = Rows(selection.rows.sample, weights)
             design = BestBy(self.candidates)(Selection(rows, effort)).specification
         return rows
 
