@@ -1,13 +1,23 @@
 """The one exception for bad input, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 _LISTED = 12
 
 
 class InputError(ValueError):
     """The data or the options cannot be used. The message names the cause and the remedy."""
+
+
+@contextmanager
+def prefixed(opening: str) -> Iterator[None]:
+    """Start the message of any InputError with the file, option or formula that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{opening} {error}") from error.__cause__
 
 
 def quoted(names: Iterable[object]) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,34 +16,13 @@ from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.expressions import values
 from quasireport.expressions.functions import DATE_PARTS, FUNCTIONS, Function
-from quasireport.expressions.grammar import (
-    ColumnNames,
-    Grammar,
-    call,
-    called,
-    fault,
-    literal,
-    syntax_tree,
-    tidied,
-    unwrapped,
-)
+from quasireport.expressions.grammar import Grammar, call, called, fault, literal, syntax_tree, tidied, unwrapped
 from quasireport.expressions.python import OwnFunction, PythonGrammar
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.tables.dates import DATE_ORDER_KEY
 
-
-class ColumnSource(ColumnNames, Protocol):
-    """What an expression needs of a `Table`."""
-
-    frame: pd.DataFrame
-
-    def __len__(self) -> int: ...
-
-    def series(self, name: str) -> pd.Series: ...
-
-    def numbers(self, name: str) -> tuple[Floats, Any]: ...
-
-    def levels(self, name: str) -> Any: ...
+if TYPE_CHECKING:
+    from quasireport.sample import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +41,7 @@ class Expression:
     listed: ClassVar[Mapping[str, Function]] = FUNCTIONS
 
     @classmethod
-    def parse(cls, text: str, table: ColumnNames, namespace: Mapping[str, Any] | None = None) -> Self:
+    def parse(cls, text: str, table: "Table", namespace: Mapping[str, Any] | None = None) -> Self:
         """Only with a `namespace` that is not empty, which is a Python caller's, may the text hold other code."""
         text = tidied(text)
         if not namespace:
@@ -71,7 +50,7 @@ class Expression:
         return cls(text, grammar.checked(syntax_tree(text)), grammar.own)
 
     @classmethod
-    def restored(cls, code: str, table: ColumnNames, functions: Mapping[str, Callable[..., Any]] | None = None) -> Self:
+    def restored(cls, code: str, table: "Table", functions: Mapping[str, Callable[..., Any]] | None = None) -> Self:
         """The fitted expression whose `code` this is. It can call the given `functions`, and runs nothing else."""
         own = {name: Function(OwnFunction(function), "own") for name, function in (functions or {}).items()}
         pinned = {name: function._replace(learn=None) for name, function in cls.listed.items()}
@@ -105,14 +84,14 @@ class Expression:
                 nodes += ast.iter_child_nodes(node)
         return found
 
-    def needs_table(self, node: ast.AST, table: ColumnSource) -> bool:
+    def needs_table(self, node: ast.AST, table: "Table") -> bool:
         """Whether this part needs more than complete rows of numbers and levels: other rows, gaps or an order."""
-        # A part that can fill a gap has to see it.
+        # where(), and, or can give a value for a row with a gap, so they too are computed before rows are removed.
         fills_gaps = isinstance(node, ast.BoolOp) or called(node) in ("where", *self.own)
         for name in filter(None, map(called, ast.walk(node) if fills_gaps else [node])):
             if name in ("isna", "notna") or self.function(name).kind == "other_rows":
                 return True
-        # The first or last date is no column by itself, so the sum or difference that holds it is the part.
+        # min(date) is a constant and cannot be a derived column, so the whole of date - min(date) is taken.
         inner = ast.walk(node) if isinstance(node, ast.BinOp) else ()
         extremes = [part for part in inner if called(part) in ("min", "max")]
         names = {used.id for part in (node, *extremes) for used in _put_in_order(part)}
@@ -146,20 +125,19 @@ class Expression:
     def function(self, name: str) -> Function:
         return self.own.get(name) or self.listed[name]
 
-    def evaluate(self, table: ColumnSource) -> pd.Series:
+    def evaluate(self, table: "Table") -> pd.Series:
         """A number, text, date or boolean for each row, indexed from 0. A missing input gives a missing value."""
         return pd.Series(self._column(table), index=pd.RangeIndex(len(table)))
 
-    def truth(self, table: ColumnSource) -> Floats:
+    def truth(self, table: "Table") -> Floats:
         """1 in the rows where this condition holds, 0 where it does not, and NaN where it turns on a missing value."""
+        column = self._column(table)
         try:
-            return np.broadcast_to(values.numbers(values.truth(self._column(table))), len(table))
-        except InputError:
-            raise
+            return np.broadcast_to(values.numbers(values.truth(column)), len(table))
         except ValueError as error:
             raise InputError(fault(self.text, self.tree, "a condition is needed, such as x > 0")) from error
 
-    def fitted_to(self, table: ColumnSource) -> Self:
+    def fitted_to(self, table: "Table") -> Self:
         """The expression with its statistics taken from this table once and for all."""
         return self._on(table)[0]
 
@@ -171,18 +149,18 @@ class Expression:
         with np.errstate(all="ignore"):
             return learnt, _Interpreter(learnt, columns, date_order, learning=not self.fixed).value(learnt.tree)
 
-    def _on(self, table: ColumnSource) -> tuple[Self, Any]:
+    def _on(self, table: "Table") -> tuple[Self, Any]:
         columns = {name: _read(table, table.find(name)) for name in self.columns}
         return self.fitted(columns, table.frame.attrs.get(DATE_ORDER_KEY))
 
-    def _column(self, table: ColumnSource) -> Any:
+    def _column(self, table: "Table") -> Any:
         value = self._on(table)[1]
         if not (isinstance(value, int | float | str) or getattr(value, "shape", None) == (len(table),)):
             raise InputError(fault(self.text, self.tree, "it must give one value for each row"))
         return value
 
 
-def _read(table: ColumnSource, name: str) -> Any:
+def _read(table: "Table", name: str) -> Any:
     kind = table.series(name).dtype.kind
     if kind in "fiu":
         return table.numbers(name)[0]
@@ -217,7 +195,7 @@ def _names_a_date(node: ast.AST) -> bool:
 
 
 class _Interpreter:
-    """While it is learning, it writes each statistic into the tree in place of the call that computed it."""
+    """Computes a checked tree. When `learning`, it also replaces each statistic in the tree by its value."""
 
     def __init__(self, expression: Expression, columns: Mapping[str, Any], date_order: Any, *, learning: bool) -> None:
         self._expression, self._columns, self._date_order, self._learning = expression, columns, date_order, learning
@@ -240,7 +218,10 @@ class _Interpreter:
             case ast.Name():
                 return self._in_order(node.id) if node in self._ordered else self._columns[node.id]
             case ast.List():
-                return [self._item(item) for item in node.elts]
+                items = [*map(self.value, node.elts)]
+                if any(map(values.is_column, items)) and not self._expression.own:
+                    raise ValueError("a list holds numbers or text, not columns")
+                return items
             case ast.UnaryOp(op=ast.Not() | ast.Invert()):
                 return values.negation(self.value(node.operand))
             case ast.UnaryOp():
@@ -275,11 +256,6 @@ class _Interpreter:
         if self._learning and dates.order:
             orders[name] = dates.order
         return dates
-
-    def _item(self, node: ast.expr) -> Any:
-        if values.is_column(item := self.value(node)) and not self._expression.own:
-            raise ValueError("a list holds numbers or text, not columns")
-        return item
 
     def _call(self, node: ast.Call) -> Any:
         function = self._expression.function(str(called(node)))

@@ -58,7 +58,7 @@ def _statistic(function: Callable[..., Any]) -> Function:
 
 
 def _extreme(name: str, x: Any) -> Any:
-    """That of dates is written as text, which a fitted expression can hold."""
+    """The minimum or maximum. A date is returned as text, so that it can be saved in a fitted expression."""
     if not is_date(x):
         return float(getattr(_present(x), name)())
     found = dates(x)

@@ -8,14 +8,17 @@ import inspect
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from quasireport.errors import InputError, unknown
 from quasireport.expressions.functions import CONSTANTS, CONVERSIONS, DATE_PARTS, METHODS, Function
 from quasireport.expressions.values import ARITHMETIC, COMPARISONS
 from quasireport.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH, MAX_OPERATIONS
 
-# A printed formula reaches a helper by the longer spellings when a column has the helper's name.
+if TYPE_CHECKING:
+    from quasireport.sample import Table
+
+# A printed formula uses the __import__ spellings where a column is called np, pd or C and hides that name.
 _MODULES = {
     "np": "np",
     "numpy": "np",
@@ -26,16 +29,6 @@ _MODULES = {
 }
 SAME_NUMBERS = ("I", "asarray", "array", "to_numeric")
 _QUOTED = re.compile(r"""('(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|`([^`]*)`""", re.DOTALL)
-
-
-class ColumnNames(Protocol):
-    names: list[str]
-
-    def has(self, name: object) -> bool: ...
-
-    def find(self, name: object) -> str: ...
-
-    def dtype(self, name: str) -> Any: ...
 
 
 class OutsideGrammarError(InputError):
@@ -112,10 +105,10 @@ def unwrapped(node: ast.expr, wrappers: Collection[str] = SAME_NUMBERS) -> ast.e
 
 
 class Grammar:
-    """Builds the checked tree afresh, so that nothing is in it unless a case below put it there."""
+    """Copies the allowed nodes into a new tree, so that no unchecked node can reach the interpreter."""
 
     def __init__(
-        self, text: str, columns: ColumnNames, functions: Mapping[str, Function], reserved: Collection[str] = ()
+        self, text: str, columns: "Table", functions: Mapping[str, Function], reserved: Collection[str] = ()
     ) -> None:
         """A `reserved` name stands for a column only if that is spelled exactly so."""
         self.text, self.columns, self.functions, self.reserved = text, columns, functions, reserved
@@ -212,8 +205,10 @@ class Grammar:
             raise self._outside(node.func, unknown("function", shortened(name), self.functions))
         function = self.functions[name]
         keywords = {str(keyword.arg): keyword.value for keyword in node.keywords}
-        if reason := _mismatch(function, arguments, keywords):
-            raise self._outside(node, f"{name}() has the wrong arguments: {reason}")
+        try:
+            inspect.signature(function.learn or function.apply).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise self._outside(node, f"{name}() has the wrong arguments: {error}") from None
         return call(
             name,
             [self.checked(argument) for argument in arguments],
@@ -223,11 +218,3 @@ class Grammar:
 
 def _module(node: ast.Attribute) -> str | None:
     return _MODULES.get(ast.unparse(node.value))
-
-
-def _mismatch(function: Function, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> str | None:
-    try:
-        inspect.signature(function.learn or function.apply).bind(*arguments, **keywords)
-    except TypeError as error:
-        return str(error)
-    return None

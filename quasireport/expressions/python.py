@@ -6,15 +6,20 @@ Nothing here is reached by a formula from a file or a flag, which comes without 
 import ast
 import builtins
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from quasireport.expressions.functions import Function
-from quasireport.expressions.grammar import ColumnNames, Grammar, OutsideGrammarError, call, literal
+from quasireport.expressions.grammar import Grammar, OutsideGrammarError, call, literal
 from quasireport.expressions.values import from_pandas, to_pandas
+
+if TYPE_CHECKING:
+    from quasireport.sample import Table
 
 _ALWAYS = {"np": np, "pd": pd, "ln": np.log} | {
     name: getattr(np, name) for name in ("log", "log2", "log10", "exp", "sqrt")
@@ -43,34 +48,26 @@ class OwnFunction:
         return OwnFunction(transform.transform)
 
 
-@dataclass(frozen=True)
-class _Code:
-    """A piece of Python as a function of the parts of it that the grammar does hold."""
-
-    source: str
-    variables: dict[str, Any]
-
-    def __call__(self, *parts: Any) -> Any:
-        return eval(self.source, {**_ALWAYS, **self.variables, **{f"_part{i}_": x for i, x in enumerate(parts)}})
+def _run(source: str, variables: dict[str, Any], *parts: Any) -> Any:
+    """A piece of Python, given the values of the parts of it that are in the grammar."""
+    return eval(source, {**_ALWAYS, **variables, **{f"_part{i}_": x for i, x in enumerate(parts)}})
 
 
 class PythonGrammar(Grammar):
     """`own` collects the functions that the tree calls beyond the listed ones."""
 
     def __init__(
-        self, text: str, columns: ColumnNames, functions: Mapping[str, Function], namespace: Mapping[str, Any]
+        self, text: str, columns: "Table", functions: Mapping[str, Function], namespace: Mapping[str, Any]
     ) -> None:
         self._namespace = {name: value for name, value in namespace.items() if name not in _ALWAYS}
-        # The caller's own lag() is meant, and not the listed one.
-        hidden = {
-            name
-            for name in functions.keys() & self._namespace.keys()
-            if callable(namespace[name]) and namespace[name] is not getattr(np, name, None)
-        }
+        # A caller's function hides the listed one of the same name, unless it is NumPy's.
         self._callable = {
-            name for name in self._namespace.keys() - functions.keys() if callable(namespace[name])
-        } | hidden
-        super().__init__(text, columns, {name: functions[name] for name in functions.keys() - hidden}, self._namespace)
+            name
+            for name, value in self._namespace.items()
+            if callable(value) and not (name in functions and value is getattr(np, name, None))
+        }
+        listed = {name: function for name, function in functions.items() if name not in self._callable}
+        super().__init__(text, columns, listed, self._namespace)
         self.own: dict[str, Function] = {}
 
     def _checked(self, node: ast.expr) -> ast.expr:
@@ -91,7 +88,7 @@ class PythonGrammar(Grammar):
             free -= {f"_part{i}_" for i in range(len(hoisting.parts))}
             if not all(name in self._namespace or name in _ALWAYS or hasattr(builtins, name) for name in free):
                 raise
-            code = _Code(source, {name: self._namespace[name] for name in free if name in self._namespace})
+            code = partial(_run, source, {name: self._namespace[name] for name in free if name in self._namespace})
             return call(self._adopted(f"Python {len(self.own)}", code), hoisting.parts)
 
     def _adopted(self, name: str, function: Callable[..., Any]) -> str:
@@ -108,12 +105,9 @@ class _Hoisting(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.Name | ast.Attribute | ast.Call):
-            try:
-                part = self._grammar.checked(node)
-            except OutsideGrammarError:
-                return self.generic_visit(node)
-            self.parts.append(part)
-            return ast.Name(f"_part{len(self.parts) - 1}_", ast.Load())
+            with suppress(OutsideGrammarError):
+                self.parts.append(self._grammar.checked(node))
+                return ast.Name(f"_part{len(self.parts) - 1}_", ast.Load())
         return self.generic_visit(node)
 
 

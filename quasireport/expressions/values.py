@@ -2,7 +2,7 @@
 
 A column is an array of numbers, a Categorical of text, a DatetimeIndex, or a BooleanArray. Where a date is needed,
 text or a DatetimeIndex becomes `Dates`. A missing cell stays missing: a comparison with it is neither true nor false.
-Arithmetic is in floats, so no number or text can grow.
+Arithmetic is in floats, so that 9**9**9 or a repeated text cannot exhaust the memory.
 """
 
 import ast
@@ -127,7 +127,7 @@ def days(value: Any, *, by_clock: bool = False) -> Any:
 
 
 def _in_days(*operands: Any) -> list[Any]:
-    """A date that names no time zone is set against the others' clocks."""
+    """Dates as days. If one has no time zone, all are taken by the clock as written, and otherwise in UTC."""
     by_clock = not all(dates(operand).zoned for operand in operands)
     return [days(operand, by_clock=by_clock) for operand in operands]
 

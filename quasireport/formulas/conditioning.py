@@ -14,7 +14,7 @@ from quasireport.errors import InputError
 from quasireport.models.identification import require_independent
 from quasireport.sample.sample import Columns, Numeric
 
-# What is new in a column must be this share of its size, or fewer than five of its digits survive rounding.
+# A column's residual on the earlier ones must be this share of its size, or under five digits survive rounding.
 _PRECISE = 1e-11
 
 

@@ -6,7 +6,7 @@ patsy expands the operators between the terms, and evaluates nothing. Each piece
 import ast
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ import patsy
 import patsy.builtins
 from patsy.parse_formula import parse_formula
 
-from quasireport.errors import InputError
+from quasireport.errors import InputError, prefixed
 from quasireport.expressions import Expression
 from quasireport.expressions.grammar import called, shortened, tidied
 from quasireport.formulas.helpers import FactorExpression
@@ -87,13 +87,9 @@ def parse(text: str, table: Table, namespace: Mapping[str, Any]) -> ParsedFormul
     return ParsedFormula(text, response, dict(zip(codes, factors, strict=True)), terms)
 
 
-@contextmanager
-def naming(formula: str) -> Iterator[None]:
+def naming(formula: str) -> AbstractContextManager[None]:
     """Among several formulas, a message has to say which one it is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In the formula '{shortened(formula)}': {error}") from error
+    return prefixed(f"In the formula '{shortened(formula)}':")
 
 
 def _expanded(text: str) -> patsy.ModelDesc:

@@ -13,8 +13,8 @@ from quasireport.families.family import Family, LinearPrediction
 from quasireport.families.fit import Fit
 from quasireport.families.means import MeanFunction
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
+from quasireport.sample.account import DerivedColumn
 from quasireport.sample.deriving import derive_again, lacking_sources
-from quasireport.sample.preparation import DerivedColumn
 from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.tables.dates import with_date_order
 from quasireport.terms.design import Design

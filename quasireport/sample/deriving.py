@@ -1,21 +1,116 @@
-"""Computing derived columns: once for the study, and again for new rows."""
+"""Deriving columns and filtering rows, for a study and again for new rows. Rows keep their numbers."""
 
 import ast
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from quasireport.errors import InputError, quoted
+from quasireport.arrays import Bools
+from quasireport.errors import InputError, prefixed, quoted
 from quasireport.expressions import Expression
 from quasireport.expressions.functions import DATE_PARTS
-from quasireport.expressions.grammar import called
-from quasireport.sample.preparation import DerivedColumn
+from quasireport.expressions.grammar import called, shortened, split_comment
+from quasireport.options import FitOptions, PreparationOptions, only
+from quasireport.sample.account import DerivedColumn, Preparation, RowFilter
 from quasireport.sample.table import Table
+from quasireport.sample.weights import read_frequencies
 from quasireport.tables import is_code
-from quasireport.tables.dates import DATE_ORDER_KEY
+from quasireport.tables.dates import DATE_ORDER_KEY, with_date_order
+
+_DEFINITION = re.compile(r"\s*(?:`([^`]+)`|([^=<>!`]*[^=<>!`\s]))\s*=(?!=)(.*)", re.DOTALL)
+_ROWS = re.compile(r"([0-9]{1,12})(?:[-–]([0-9]{1,12}))?")
+
+
+def prepare(data: Any, options: FitOptions) -> Table:
+    """Columns are derived from all rows, in the order given. Then rows are dropped, and then the conditions apply."""
+    table = Table(data)
+    table.frame = with_date_order(table.frame, options["date_order"])
+    kept, none = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
+    removals: list[tuple[Literal["drop_rows", "where"], str, Bools, Bools, str | None]] = []
+    for text, reason in _row_lists(options["drop_rows"]):
+        listed = _listed(text, len(table))
+        removals.append(("drop_rows", text, kept & listed, none, reason))
+        kept &= ~listed
+    series_by = options["groups"], options["time"]
+    derived: list[DerivedColumn] = []
+    for option, name, text, reason in _definitions(options, table):
+        if option != "derive" and (table.has(name) or not re.search(r"[-+*/(<>]", name)):
+            continue  # a column, or a misspelled one
+        with prefixed(f"In --{option}:" if name == text else f"In the derived column '{shortened(name)}':"):
+            if table.has(name, exactly=True):
+                raise InputError("The table has a column of that name already. Choose another name.")
+            column, table = _derive(name, Expression.parse(text, table), table, series_by, kept, reason)
+        derived.append(column)
+    for text, reason in map(split_comment, options["where"]):
+        with prefixed("In --where:"):
+            expression = _in_series(Expression.parse(text, table), table, series_by)
+            holds = expression.truth(with_numbers(table, numeric_columns(expression, table, kept)))
+        removals.append(("where", text, kept & (holds != 1), kept & np.isnan(holds), reason))
+        kept &= holds == 1
+    frequencies, sampling = (
+        None if text is None else weights_column(table, text)
+        for text in (options["frequencies"], options["sampling_weights"])
+    )
+    table.frequencies = None if frequencies is None else read_frequencies(table, frequencies, kept)
+    table.preparation = Preparation(
+        derived=tuple(derived),
+        filters=tuple(
+            RowFilter(option, text, table.count(removed), table.count(undefined), reason)
+            for option, text, removed, undefined, reason in removals
+        ),
+        kept=np.flatnonzero(kept) if removals else None,
+        options={**only(PreparationOptions, options)},
+        series_by=series_by,
+        frequencies_name=frequencies,
+        sampling_weights_name=sampling,
+    )
+    return table
+
+
+def weights_column(table: Table, weights: str) -> str:
+    """The column that the option names, or that `prepare` made of its expression."""
+    return table.find(weights if table.has(weights) else split_comment(weights)[0])
+
+
+def _definitions(options: FitOptions, table: Table) -> Iterator[tuple[str, str, str, str | None]]:
+    """The option, the name, the expression and the reason. Weights that are no column are named by their text."""
+    given = options["derive"]
+    if isinstance(given, Mapping):
+        yield from (("derive", str(name).strip(), *split_comment(text)) for name, text in given.items())
+    else:
+        for text in given:
+            if not (found := _DEFINITION.fullmatch(text)):
+                raise InputError(f"--derive needs a name and an expression, as in ratio=cost/fuel, not '{text}'.")
+            yield "derive", (found[1] or found[2]).strip(), *split_comment(found[3])
+    for option in ("weights", "frequencies", "sampling_weights"):
+        if (weights := options[option]) is not None and not table.has(weights):
+            text, reason = split_comment(weights)
+            yield option.replace("_", "-"), text, text, reason
+
+
+def _row_lists(given: Sequence[str | int]) -> Iterator[tuple[str, str | None]]:
+    """Bare numbers, as a Python list has them, make one list."""
+    if numbers := [str(item) for item in given if not isinstance(item, str)]:
+        yield ",".join(numbers), None
+    yield from (split_comment(item) for item in given if isinstance(item, str))
+
+
+def _listed(text: str, rows: int) -> Bools:
+    listed = np.zeros(rows, dtype=bool)
+    for part in re.split(r"[,;\s]+", re.sub(r"\s*([-–])\s*", r"\1", text).strip(", ")):
+        found = _ROWS.fullmatch(part)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= first <= last <= rows:
+            raise InputError(
+                f"In --drop-rows '{shortened(text)}', '{shortened(part)}' names no row. The table's rows are numbered "
+                f"from 1 to {rows:,}. List them as 7,19,30-35, and put any reason after a #."
+            )
+        listed[first - 1 : last] = True
+    return listed
 
 
 def numeric_columns(expression: Expression, table: Table, rows: Any) -> tuple[str, ...]:
@@ -38,9 +133,11 @@ def with_numbers(table: Table, names: Iterable[str], missing_codes: Sequence[flo
     return table
 
 
-def derive(
-    name: str, expression: Expression, table: Table, numeric: tuple[str, ...], reason: str | None
+def _derive(
+    name: str, expression: Expression, table: Table, series_by: Sequence[str | None], rows: Any, reason: str | None
 ) -> tuple[DerivedColumn, Table]:
+    expression = _in_series(expression, table, series_by)
+    numeric = numeric_columns(expression, table, rows)
     inputs = with_numbers(table, numeric)
     fixed = expression.fitted_to(inputs)
     column = DerivedColumn(name, expression.text, fixed, tuple(n for n in numeric if n in fixed.columns), reason)
@@ -52,8 +149,8 @@ def with_parts(table: Table, parts: Mapping[str, Expression]) -> Table:
     for name, expression in parts.items():
         if not table.has(name, exactly=True):
             preparation, frequencies = table.preparation, table.frequencies
-            numeric = numeric_columns(expression, table, slice(None) if preparation.kept is None else preparation.kept)
-            column, table = derive(name, in_series(expression, table, preparation.series_by), table, numeric, None)
+            rows = slice(None) if preparation.kept is None else preparation.kept
+            column, table = _derive(name, expression, table, preparation.series_by, rows, None)
             if called(expression.tree) in DATE_PARTS:  # so that the level is called 2, and not 2.0
                 table = table.with_column(name, table.series(name).astype("Int64"))
             table.preparation = replace(preparation, derived=(*preparation.derived, replace(column, text=name)))
@@ -61,7 +158,7 @@ def with_parts(table: Table, parts: Mapping[str, Expression]) -> Table:
     return table
 
 
-def in_series(expression: Expression, table: Table, series_by: Sequence[str | None]) -> Expression:
+def _in_series(expression: Expression, table: Table, series_by: Sequence[str | None]) -> Expression:
     """With its lags tied to the study's groups and times."""
     if not expression.uses_other_rows:
         return expression
@@ -69,12 +166,9 @@ def in_series(expression: Expression, table: Table, series_by: Sequence[str | No
 
 
 def derive_again(
-    derived: Sequence[DerivedColumn],
-    table: Table,
-    needed: Collection[str],
-    missing_codes: Sequence[float] = (),
+    derived: Sequence[DerivedColumn], table: Table, needed: Collection[str], missing_codes: Sequence[float] = ()
 ) -> Table:
-    """New rows with the `needed` columns. They may bring one along in place of its sources, and so give a lag."""
+    """New rows with the `needed` columns. One that they have already is kept if it is a lag or lacks its sources."""
     by_name = {column.name: column for column in derived}
     done: set[str] = set()
 

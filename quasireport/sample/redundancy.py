@@ -18,14 +18,14 @@ from quasireport.threads import one_blas_thread
 
 Predictor = Factor | Numeric
 
-# R's tolerance, which also sees through single precision. A column that the analyst named gets more leeway.
+# R's tolerance, which also finds sums that were rounded to single precision. Named columns are refused less readily.
 _TOLERANCE, _TOLERANCE_IF_NAMED = 1e-7, 1e-9
 _BLOCK = 4096
 _SPARE_ROWS = 2
 
 
 def without_redundant(sample: Sample, preferred: Collection[str] = ()) -> Sample:
-    """The sample without what other predictors determine, or its rows cannot bear. `preferred` columns go last."""
+    """The sample without aliased columns, or more columns than its rows can fit. `preferred` ones are dropped last."""
     predictors = _by_priority(sample, preferred)
     surplus = _beyond(predictors, MAX_COEFFICIENTS, preferred)
     predictors = [predictor for predictor in predictors if predictor not in surplus]
@@ -78,7 +78,7 @@ def _by_priority(sample: Sample, preferred: Collection[str]) -> list[Predictor]:
 def _beyond(predictors: list[Predictor], coefficients: int, preferred: Collection[str]) -> list[Predictor]:
     """What must go to leave so many coefficients: the largest factors, then the last columns.
 
-    The response has no say, since a choice made on it here would flatter every later test.
+    The response is not consulted, since selecting on it here would bias every later test.
     """
     order = sorted(predictors, key=lambda predictor: (predictor.name not in preferred, _width(predictor)))
     surplus: list[Predictor] = []
@@ -97,21 +97,21 @@ Aliased = dict[str, tuple[list[int], tuple[str, ...]]]
 @one_blas_thread()
 def _aliased(sample: Sample, predictors: list[Predictor], tolerance: float) -> Aliased:
     rows, size = len(sample), _size(predictors)
-    # What is independent on some rows is so on all. The other rows matter only where they break a dependence.
+    # Columns that are independent on a subsample are independent. Other rows are added only if they raise the rank.
     design = _design(sample, predictors, slice(None, None, max(1, rows // _BLOCK)))
     if _is_far_from_singular(design):
         return {}
     triangle = r_factor(design)
     free = _null_space(triangle, 100 * tolerance)
-    if free.size == 0:
-        return {}
     for start in range(0, rows if rows >= 2 * _BLOCK else 0, _BLOCK):
+        if free.size == 0:
+            break
         block = _design(sample, predictors, slice(start, start + _BLOCK))
         if (breaking := np.abs(block @ free).max(axis=1) > tolerance / np.sqrt(_BLOCK)).any():
             triangle = r_factor(np.vstack([triangle, block[breaking]]))
             free = _null_space(triangle, 100 * tolerance)
-            if free.size == 0:
-                return {}
+    if free.size == 0:
+        return {}
     triangle = triangle / _lengths(triangle)
 
     owners = [("", 0)] + [(predictor.name, own) for predictor in predictors for own in range(_width(predictor))]

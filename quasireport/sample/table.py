@@ -11,7 +11,7 @@ import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, quoted, unknown
-from quasireport.sample.preparation import Preparation
+from quasireport.sample.account import Preparation
 from quasireport.tables import parse_numbers
 
 _FEW_CELLS = 500_000

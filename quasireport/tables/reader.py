@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quasireport.errors import InputError
+from quasireport.errors import InputError, prefixed
 from quasireport.tables.cells import ColumnCells
 from quasireport.tables.columns import Converter, decimal_mark, refuse_two_ways, unique_names
 from quasireport.tables.dates import with_date_order
@@ -74,11 +74,9 @@ def read_table(
         date_order=date_order,
     )
     data, name, path = load(source)
-    try:
+    with prefixed(f"Cannot read {name}."):
         grid = _read_grid(unpacked(data), options)
         frame = _interpret(grid, options)
-    except InputError as error:
-        raise InputError(f"Cannot read {name}. {error}") from error.__cause__
     given = {
         keyword: value for keyword, value in asdict(options).items() if value not in (None, []) and value is not False
     }
