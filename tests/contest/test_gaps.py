@@ -53,6 +53,14 @@ def test_regained_rows_that_the_options_cannot_take_stay_out(table):
     assert len(qr.compete(table, "y", response_transform="ln").sample) == 210
 
 
+def test_a_predictor_with_hardly_any_gaps_stays_in_the_contest(table):
+    table["spare"] = np.cos(np.arange(400.0) * 7)
+    table.loc[100, "spare"] = np.nan
+    contest = qr.compete(table, "y")
+    assert "spare" not in contest.choose().formula
+    assert [entry.column for entry in contest.sample.left_out] == ["idle"]
+
+
 def forecasts(contest):
     resampler = Resampler(contest.choose(), contest, contest.sample.dependence, 0, qr.Resampling(progress=False))
     everything = np.arange(len(contest.sample))

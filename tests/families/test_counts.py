@@ -5,6 +5,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import quasireport as qr
+from quasireport.families.counts import CountRules, best_family
 
 
 def counts(seed, rows=300, theta=None, slope=0.35):
@@ -63,3 +64,34 @@ def test_folds_and_draws_choose_the_family_again():
     named = qr.compete(data, "y", family="poisson")
     procedure = named.procedures.behind(named.choose(), named.choose().design)
     assert procedure.run(named.rows.take(np.arange(200, 400)), named.effort).family.name == "poisson"
+
+
+def _overdispersed(random, mean, theta):
+    return random.poisson(mean * random.gamma(theta, 1 / theta, len(mean)))
+
+
+# A rule, the value that switches it off, the rows, the response, and the family that the rule secures.
+RULES = [
+    ("count_lead", 0, 60, lambda r, x: r.binomial(8, 0.1 + 0.04 * x), "gaussian"),
+    ("largest_count", np.inf, 200, lambda r, x: _overdispersed(r, 5000 * np.exp(x / 5), 0.2), "gaussian"),
+    ("large_mean", np.inf, 200, lambda r, x: (r.gamma(3, 20 * np.exp(x / 5)) * (x > x.min())).round(), "gaussian"),
+    ("common_zeros", 1, 200, lambda r, x: _overdispersed(r, 20 * np.exp(x / 5), 0.3), "negative-binomial"),
+    ("least_variance", 0, 400, lambda r, x: r.poisson(20, len(x)) * (r.random(len(x)) < 0.3 + x / 25), "poisson"),
+    ("count_error", 0, 3000, lambda r, x: _overdispersed(r, 3 + 2 * np.sin(x), 3), "negative-binomial"),
+    ("count_standard_errors", 0, 60, lambda r, x: _overdispersed(r, np.exp(0.4 * x), 1), "negative-binomial"),
+    ("count_error_limit", np.inf, 60, lambda r, x: _overdispersed(r, 2 * x, 3), "gaussian"),
+]
+
+
+@pytest.mark.parametrize(("rule", "off", "rows", "response", "family"), RULES, ids=[rule[0] for rule in RULES])
+def test_each_rule_secures_a_family(rule, off, rows, response, family):
+    random = np.random.default_rng(23)
+    # A log link overshoots at the far end of a skewed predictor.
+    x = random.lognormal(0, 1.3, rows) if rule == "count_error_limit" else random.uniform(0, 10, rows)
+    contest = qr.compete(pd.DataFrame({"x": x, "y": response(random, x)}), "y")
+    assert contest.choose().family == family
+    assert best_family(contest.sample, contest.procedures.families, CountRules(**{rule: off})).name != family
+
+
+def test_every_rule_is_tested():
+    assert {rule[0] for rule in RULES} == vars(CountRules()).keys()
