@@ -67,7 +67,7 @@ class Procedures:
         asked = checked(ContestOptions, {"max_nonlinearity": ceiling, "criterion": criterion})
         ceiling = self.options["max_nonlinearity"] if ceiling is None else asked["max_nonlinearity"]
         named = cast(Criterion | None, asked["criterion"] or self.options["criterion"])
-        if self.family.resists_outliers and named not in (None, "r2"):
+        if named not in (None, *self.family.criteria):
             raise InputError(
                 f"The criterion '{named}' has no meaning once outliers are down-weighted. "
                 "Use the default rule, a ceiling or 'r2', or drop --robust."
@@ -78,11 +78,6 @@ class Procedures:
                 "or write the interaction in a formula for `fit` or `compare`."
             )
         return Rule("criterion" if named else "recommendation" if ceiling is None else "ceiling", named, ceiling)
-
-    @cached_property
-    def weighing(self) -> tuple[Stage, ...]:
-        """What every search of the contest starts with."""
-        return (DownWeightOutliers(self.candidates),) if self.family.resists_outliers else ()
 
     def best_by(self, criterion: Criterion, ceiling: float | None) -> BestBy:
         return BestBy(self.candidates, criterion, ceiling, self.keep)
@@ -95,12 +90,9 @@ class Procedures:
         if rule.name == "recommendation":
             return self._recommendation
         best = self.best_by(rule.criterion or "r2", rule.max_nonlinearity)
-        return self._procedure(rule, (*self._decorrelating, *self._scaled(self._paired(best))))
-
-    @property
-    def _decorrelating(self) -> tuple[Stage, ...]:
-        """A likelihood's own rows cannot be whitened, so its working rows are."""
-        return (Decorrelate(self.candidates),) if self.family.additive_errors else ()
+        # A likelihood's own rows cannot be whitened, so its working rows are.
+        whitening = (Decorrelate(self.candidates),) if self.family.additive_errors else ()
+        return self._procedure(rule, (*whitening, *self._scaled(self._paired(best))))
 
     def _by_least_squares(self, *stages: Stage, **rounds: Any) -> tuple[Stage, ...]:
         """The stages themselves or, for a likelihood, the same on its working rows."""
@@ -145,19 +137,19 @@ class Procedures:
         return (BestScale(stages, self.straightest, self.policy),) if free and self.family.additive_errors else stages
 
     def _procedure(self, rule: Rule, stages: tuple[Stage, ...]) -> Procedure:
-        criteria: tuple[Criterion, ...] = () if self.family.resists_outliers else ("aic", "bic")
+        criteria: tuple[Criterion, ...] = ("aic", "bic")
         ceiling = self.options["max_nonlinearity"] if rule.name == "analyst" else rule.max_nonlinearity
         rivals: dict[str, tuple[Stage, ...]] = {
             "linear": (Fixed(self.linear, self.sample.response),),
             "most_accurate": (self.best_by("r2", None),),
-            **{criterion: (self.best_by(criterion, ceiling),) for criterion in criteria},
+            **{name: (self.best_by(name, ceiling),) for name in criteria if name in self.family.criteria},
             "flexible": self._paired(self.best_by("r2", None)),
         }
         # Under least squares, the paper's rules keep the usual errors. A likelihood's can be far too small.
         by_family = rule.name == "recommendation" or not self.family.additive_errors
-        settled = self.options["covariance"] or self.family.resists_outliers or self.sample.dependence
+        settled = self.options["covariance"] or self.sample.dependence or not self.family.row_sandwich
         covariance = None if by_family and not settled else self.covariance
-        return Procedure(self.family, (*self.weighing, *stages), rule, covariance, rivals=rivals)
+        return Procedure(self.family, (DownWeightOutliers(self.candidates), *stages), rule, covariance, rivals=rivals)
 
     @cached_property
     def linear(self) -> Specification:

@@ -13,7 +13,7 @@ from quasireport.curves.pieces import AboveZero, Knot, LogKnot
 from quasireport.curves.transforms import IDENTITY, LN
 from quasireport.evidence.stability import PredictorStability, Stability
 from quasireport.families.covariance import Covariance
-from quasireport.families.spanning import Spanning
+from quasireport.families.projection import Spanning
 from quasireport.models.effects import Effect
 from quasireport.models.margins import Grid, Margin, distribution
 from quasireport.models.model import Model

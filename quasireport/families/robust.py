@@ -14,9 +14,8 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.family import Residuals, SolvedRows
 from quasireport.families.fit import LEAST_WEIGHT, Fit, Robustness, Solution
 from quasireport.families.least_squares import LeastSquares, Linear
-from quasireport.families.projection import Projection, root_weights
+from quasireport.families.projection import Projection, Spanning, root_weights
 from quasireport.families.s_estimate import s_estimate
-from quasireport.families.spanning import Spanning
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
 

@@ -24,7 +24,7 @@ from quasireport.tables import is_code
 FEWEST_ROWS = 3
 # Flags that leave a row its prediction.
 _NOTES = ("outside the fitted range", "interval for the mean weight")
-_GAPS = ("missing value", "infinite value", "not a number", "no usable exposure")
+_GAPS = ("missing value", "infinite value", "not a number", "no usable")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +73,14 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
     gaps = {"missing value": np.isnan(actual) & ~strays, "infinite value": np.isinf(actual), stray: strays}
     for reason, rows in gaps.items():
         removed[f"{reason}: {name}"] += table.count(kept & rows)
-    exposure_name = predictor.exposure_name
-    exposure = table.numbers(table.find(exposure_name))[0] if exposure_name else np.ones(len(table))
-    removed[f"no usable exposure: {exposure_name}"] += table.count(kept & known & predicted & (exposure == 0))
-    used = np.flatnonzero(kept & known & predicted & (exposure > 0))
+    companions, scorable = {}, kept & known & predicted
+    for role, column in predictor.companions.items():
+        companions[role] = Companion(column, values := predictor.family.read_companion(role, table, column))
+        # No exposure gives a prediction of zero, which no outcome can test.
+        unusable = np.isnan(values) | ((values == 0) & (role in predictor.family.needed_to_predict))
+        removed[f"no usable {role}: {column}"] += table.count(scorable & unusable)
+        scorable &= ~unusable
+    used = np.flatnonzero(scorable)
     frequencies = None
     if table.frequencies is not None:
         copies, frequencies = repetitions(table.frequencies[used])
@@ -110,7 +114,7 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
         options={name: Column(label=labels.get(name), unit=units.get(name)) for name in labels | units},
         weights_name=predictor.weights_name,
         weights=weights if weights is None or predictor.family.free_dispersion else weights / weights.mean(),
-        companions={"exposure": Companion(exposure_name, exposure[used])} if exposure_name else {},
+        companions={role: companion.take(used) for role, companion in companions.items()},
         dependence=dependence,
     )
     sample = with_frequencies(sample, frequencies)
@@ -145,10 +149,9 @@ def _causes(table: Table, removed: dict[str, int]) -> str:
 
 def _with_outcomes(predictor: Predictor, table: Table) -> tuple[Table, Floats, Any]:
     """The table with every column that the model needs, the outcomes, and which cells hold a word for one."""
-    response = predictor.response
-    exposure = [predictor.exposure_name] if predictor.exposure_name else []
+    response, companions = predictor.response, predictor.companions.values()
     if not response.derived:
-        table = predictor.table(table.frame, response.name, *exposure)
+        table = predictor.table(table.frame, response.name, *companions)
         if not table.has(response.name):
             raise InputError(
                 f"The table has no column '{response.name}', so there are no outcomes to validate against. "
@@ -161,7 +164,7 @@ def _with_outcomes(predictor: Predictor, table: Table) -> tuple[Table, Floats, A
     names = Table({name: [] for name in [*table.names, *(column.name for column in predictor.derived)]})
     try:
         left = FactorExpression.parse(response.name, names)
-        table = predictor.table(table.frame, *left.columns, *exposure)
+        table = predictor.table(table.frame, *left.columns, *companions)
         # A statistic such as the mean was that of the fitted rows, and is refused here.
         numeric = numeric_columns(left, table, np.ones(len(table), dtype=bool)) if response.outcomes else left.columns
         outcomes = replace(left, fixed=True).evaluate(with_numbers(table, numeric, predictor.missing_codes))

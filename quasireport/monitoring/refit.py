@@ -11,7 +11,7 @@ from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Fit
-from quasireport.families.spanning import Spanning
+from quasireport.families.projection import Spanning
 from quasireport.models.margins import average_rows
 from quasireport.monitoring.checks import ALPHA, welch
 from quasireport.monitoring.reference import ReferencePerformance

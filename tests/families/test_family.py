@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -73,3 +73,11 @@ def test_the_further_columns_of_an_outcome_stay_with_their_rows():
     sample = qr.fit("y ~ x", data, exposure="years").sample
     for part in (sample.take(np.array([9, 2, 2])), sample.thinned(5)):
         assert part.companions["exposure"].values.tolist() == part.rows.tolist()
+
+
+def test_validate_reads_a_companion_that_predict_does_not_need():
+    data = pd.DataFrame({"x": np.arange(30.0), "y": np.arange(30) % 7, "dead": [0, 1, np.nan] * 10})
+    model = qr.fit("y ~ x", data, family="poisson")
+    vars(model)["predictor"] = replace(model.predictor, companions={"status": "dead"})
+    assert model.predict(data[["x"]])["prediction"].notna().all()
+    assert qr.validate(model, data).sample.companions["status"].values.tolist() == [0, 1] * 10

@@ -1,0 +1,53 @@
+"""The later layers ask a family for what they need, and not which family it is."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import quasireport
+from quasireport.families.registry import FAMILIES
+
+PACKAGE = Path(quasireport.__file__).parent
+NAMES = {family.name for family in FAMILIES}
+CLASSES = {cls.__name__ for family in FAMILIES for cls in type(family).__mro__} - {"Family", "ABC", "object"}
+
+MAY_NAME_A_FAMILY = {
+    "options/groups.py": "the choices of --family",
+    "estimator.py": "the regressor and the classifier each ask for theirs",
+    "saved/migration.py": "older formats left it out",
+    "comparison/degrees.py": "degrees are compared by least squares",
+    "selection/procedure.py": "every search is by least squares",
+    "selection/working.py": "every search is by least squares",
+    "selection/stages/two_terms.py": "every search is by least squares",
+}
+MAY_ASK_IF_ROBUST = {
+    "saved/writing.py": "it lists the down-weighted rows",
+    "report/content/effects.py": "it lists the down-weighted rows",
+    "cli/terminal.py": "it lists the down-weighted rows",
+    "monitoring/validation.py": "a robust fit's intervals claim nothing of outliers",
+    "report/content/monitoring.py": "it says so",
+    "evidence/decisive.py": "rows that a robust fit has already ignored are no finding",
+}
+
+
+def names_a_family(node):
+    if isinstance(node, ast.ImportFrom):
+        return "families" in node.module and any(alias.name in CLASSES for alias in node.names)
+    return isinstance(node, ast.Constant) and node.value in NAMES
+
+
+def asks_if_robust(node):
+    if isinstance(node, ast.Subscript):
+        return ast.unparse(node).endswith("options['robust']")
+    return isinstance(node, ast.Attribute) and node.attr in ("resists_outliers", "robust")
+
+
+@pytest.mark.parametrize(
+    ("asks", "allowed"), [(names_a_family, MAY_NAME_A_FAMILY), (asks_if_robust, MAY_ASK_IF_ROBUST)]
+)
+def test_only_the_listed_files_ask(asks, allowed):
+    files = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
+    asking = {name for name, path in files.items() if any(map(asks, ast.walk(ast.parse(path.read_bytes()))))}
+    assert "families/choosing.py" in asking
+    assert {name for name in asking - set(allowed) if not name.startswith("families/")} == set()
