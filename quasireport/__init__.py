@@ -8,7 +8,7 @@ from quasireport.version import __version__ as __version__
 # Names load on first use, so that `quasireport --help` does not wait for pandas.
 _HOMES = {
     "Column": "sample",
-    "ComparisonReport": "report.comparison",
+    "ComparisonReport": "report.document",
     "Contest": "api",
     "InputError": "errors",
     "Model": "api",
@@ -17,7 +17,7 @@ _HOMES = {
     "Report": "report.document",
     "Resampling": "evidence",
     "Study": "study",
-    "ValidationReport": "report.monitoring",
+    "ValidationReport": "report.document",
     "assess": "evidence",
     "compare": "api",
     "compare_degrees": "api",
@@ -42,9 +42,9 @@ if TYPE_CHECKING:
     from quasireport.evidence import Resampling as Resampling
     from quasireport.evidence import assess as assess
     from quasireport.monitoring import validate as validate
-    from quasireport.report.comparison import ComparisonReport as ComparisonReport
+    from quasireport.report.document import ComparisonReport as ComparisonReport
     from quasireport.report.document import Report as Report
-    from quasireport.report.monitoring import ValidationReport as ValidationReport
+    from quasireport.report.document import ValidationReport as ValidationReport
     from quasireport.sample import Column as Column
     from quasireport.saved import load as load
     from quasireport.study import Study as Study

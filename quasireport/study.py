@@ -146,8 +146,7 @@ class Study:
         from quasireport.contest import Contest
         from quasireport.evidence import Resampling
         from quasireport.ranking import FormulaComparison
-        from quasireport.report.comparison import ComparisonReport
-        from quasireport.report.document import Report
+        from quasireport.report.document import ComparisonReport, Report
 
         subject = self.compete() if subject is None else subject
         model = self.choose(subject) if isinstance(subject, Contest) else None

@@ -186,17 +186,16 @@ def compare(
     study, frame = read_data(study, flags)
     comparison = study.compare(frame)
     from quasireport.cli import terminal
-    from quasireport.cli.comparison import show_comparison, tell_about_rows
 
     terminal.tell_about(comparison.contest.sample if comparison.contest else comparison.sample)
-    tell_about_rows(comparison)
+    terminal.tell_about_rows(comparison)
     if study.options["output"] or as_json:
         document = study.report(comparison, command=command_words())
         save(document, study.options["output"], open_file)
     if as_json:
         print_data(document.json().encode())
     else:
-        show_comparison(comparison)
+        terminal.show_comparison(comparison)
         if study.options["output"]:
             terminal.show_verdict(document)
         terminal.show_model(comparison.best)
@@ -215,7 +214,7 @@ def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Ope
     from quasireport.cli import terminal
     from quasireport.monitoring import validate
     from quasireport.monitoring.reference import ReferencePerformance
-    from quasireport.report.monitoring import ValidationReport
+    from quasireport.report.document import ValidationReport
 
     with warnings.catch_warnings(action="ignore"):  # a finding says what an older result lacks
         reference = ReferencePerformance.of(result)

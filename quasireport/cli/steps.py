@@ -15,7 +15,7 @@ from quasireport.study import Study
 if TYPE_CHECKING:
     import pandas as pd
 
-    from quasireport.report.saving import Writable
+    from quasireport.report.document import Writable
 
 
 def study_of(data: str | None, study_file: str | None, flags: dict[str, Any]) -> Study:
@@ -51,8 +51,7 @@ def check_outputs(study: Study, open_file: bool = False, *inputs: str) -> None:
         raise InputError("There is no file to open. Name one with -o, such as -o review.html.")
     if not study.options["output"]:
         return
-    from quasireport.report.formats import check_format
-    from quasireport.report.options import parse_options
+    from quasireport.report.options import check_format, parse_options
 
     parse_options(**only(DocumentOptions, study.options))
     for name in study.options["output"]:

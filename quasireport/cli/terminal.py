@@ -1,30 +1,44 @@
-"""Results for a person at a terminal."""
+"""Results for a person at a terminal, in English, and in the document's own tables where it has them."""
 
 import math
 from typing import TYPE_CHECKING
 
 from quasireport.cli.console import say, tabulate
-from quasireport.cli.text import ROWS_NAMED, fixed, significant, tell
+from quasireport.cli.text import tell
+from quasireport.comparison import Comparison
+from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.errors import first_few
+from quasireport.evidence import assess
 from quasireport.evidence.findings import dependence_findings, unproven_searches
 from quasireport.evidence.trends import find_shared_trend
 from quasireport.language import Language
 from quasireport.models.model import Model
+from quasireport.ranking import FormulaComparison
+from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import TableBlock
-from quasireport.report.content.equation import Typesetter
-from quasireport.report.content.links import LinkWords, reworded_for
-from quasireport.report.content.names import Names
+from quasireport.report.content.model_tables import (
+    degrees_table,
+    figure_columns,
+    front_table,
+    models_table,
+    slopes_table,
+)
 from quasireport.report.content.notations import plain_text
+from quasireport.report.content.study import StudyResults
+from quasireport.report.options import parse_options
 from quasireport.sample import Sample
-from quasireport.terms.design import Coefficient
 
 if TYPE_CHECKING:
-    from quasireport.comparison.degrees import DegreeComparison
-    from quasireport.report.saving import Writable
+    from quasireport.report.document import Writable
 
 ENGLISH = Language("en")
 _STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": "bold green"}
+_ROWS_NAMED = 20
+
+
+def _study(subject: Contest | Model, model: Model | None = None) -> StudyResults:
+    return StudyResults(assess(subject, model, quick=True), parse_options())
 
 
 def tell_about(sample: Sample) -> None:
@@ -44,7 +58,7 @@ def tell_removed(sample: Sample, causes: str) -> None:
 
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
-    t = reworded_for(model, contest, ENGLISH)
+    t = _study(contest, model).t
     if not model.estimator.additive_errors:  # no budget proves a search of working rows, as the front's heading says
         if model.choice and not model.choice.exact:
             tell(f"Warning: {t.sentences(t('finding.unproven_search.title'), t('winner.unproven'))}")
@@ -65,47 +79,30 @@ def show_contest(contest: Contest, model: Model) -> None:
     proof = "proven" if scaled.exact else "the best found, not proven"
     scale = f" for {model.design.response_name}" * model.sample.response.transformed
     say(f"Pareto front of {count} models{scale} on {contest.sample.size:,} rows ({proof})", style="bold")
-    front = scaled.table
-    formulas = list(front["formula"])
-    chosen = formulas.index(model.formula) if model.formula in formulas else -1
-    curved = "; ".join(f"{name}: {term}" for name, term in front["transforms"][0].items() if term != "x")
-    rows = [
-        ("*" * (index == chosen), *_figures(member), change or curved or "linear")
-        for index, (member, change) in enumerate(zip(scaled.models, front["change"], strict=True))
-    ]
-    # A robust fit has weights of its own, and so another R² than the one by which the search compared it.
-    r2 = "search R²" if model.robust else "R²"
-    tabulate(["", "L", r2, "AIC", "BIC", "change"], rows, text=[5], bold=chosen)
-    if contest.challengers:
-        rivals = [(*_figures(rival), rival.formula) for rival in map(scaled.scored, contest.challengers)]
-        tabulate(["L", r2, "AIC", "BIC", "challenger"], rivals, text=[4])
+    study = _study(contest, model)
+    t, front = study.t, front_table(study)
+    show_table(front, t)
+    if rivals := study.evidence.challengers:
+        figures = figure_columns(study, Comparison.numbered(rivals), "nonlinearity", "r2", "aic", "bic").values()
+        formulas = t("plot.challengers"), [rival.formula for rival in rivals]
+        show_table(models_table("challengers", formulas[0], [*figures, formulas], None, None), t)
     say()
-    show_choice(model, " (*)" * (chosen >= 0))
-    _show_estimates(model)
-    t = reworded_for(model, contest, ENGLISH)
+    show_model(model, " (*)" * (front.marked_row is not None))
     for test in filter(lambda test: test.significant, contest.two_terms(model)):
         turns = t.list(map(significant, test.effect.turning_points))
-        facts = {"best_pair": test.effect.transform, "r2_gain": f"{test.r2_gain:.2g}"}
-        facts |= {"rows": " + ".join(map(str, test.rows_per_piece))} if turns else {}
         said = t(f"second_term.{'turn' if turns else 'monotone'}", name=f"'{test.variable}'", at=turns)
-        details = "; ".join(f"{t(f'column.{key}')}: {value}" for key, value in facts.items())
         say()
-        say(f"{said} {details}. {t('remedy.two_terms')}")
-
-
-def _figures(model: Model) -> tuple[str, ...]:
-    return fixed(model.nonlinearity, 4), fixed(model.centred_r2, 5), fixed(model.aic, 2), fixed(model.bic, 2)
+        say(f"{said} {t('column.best_pair')}: {test.effect.transform}. {t('remedy.two_terms')}")
 
 
 def show_choice(model: Model, mark: str = "") -> None:
-    t = reworded_for(model, None, ENGLISH)
+    t = (study := _study(model)).t
     if model.choice:
         say(f"Chosen{mark}: {model.choice.words(t, t.list(model.choice.second_terms))}", style="bold")
     say(model.formula, wrap=False)
-    names = Names(model.sample, t)
-    say(f"{t('decision.equation')}: {plain_text(Typesetter(names, t).equation(model))}", wrap=False)
-    if family := LinkWords(model, names, t).family:
-        say(str(family))
+    say(f"{t('decision.equation')}: {plain_text(study.typeset.equation(model))}", wrap=False)
+    if study.family:
+        say(str(study.family))
     # The usual R² goes by its short name.
     r2 = t("headline.r2" if model.fit.centred else "headline.r2_uncentred")
     r2 = t("criterion.r2") if str(r2) == str(ENGLISH("headline.r2")) else r2
@@ -122,11 +119,6 @@ def show_choice(model: Model, mark: str = "") -> None:
         say(f"{t('criterion.aic_original')}: {model.aic_original:.2f}. {t('comparison.original_scale')}")
 
 
-def show_model(model: Model) -> None:
-    show_choice(model)
-    _show_estimates(model)
-
-
 def show_verdict(document: "Writable") -> None:
     """In the document's own sentences."""
     t, (verdict, *findings) = Language(document.options.lang, document.options.templates), document.summary()
@@ -138,39 +130,25 @@ def show_verdict(document: "Writable") -> None:
 
 
 def show_table(table: TableBlock, t: Language) -> None:
-    """One of the document's own."""
-    header, *rows = ([str(t.show(cell)) for cell in row] for row in (table.header, *table.rows))
-    tabulate(header, rows, text=[column for column, numeric in enumerate(table.numeric) if not numeric])
+    """One of the document's own. A star marks the row that the document shades."""
+    rows = [[str(t.show(cell)) for cell in row] for row in (table.header, *table.rows)]
+    marked = -1 if table.marked_row is None else table.marked_row
+    if marked >= 0:
+        rows[marked + 1][0] = f"* {rows[marked + 1][0]}"
+    if table:
+        tabulate(rows[0], rows[1:], text=[at for at, numeric in enumerate(table.numeric) if not numeric], bold=marked)
 
 
-def _term(column: Coefficient) -> str:
-    return f"{column.factor} = {column.level}" if column.factor else column.name
-
-
-def _show_ratios(model: Model) -> None:
-    t = reworded_for(model, None, ENGLISH)
-    ratio, mean = (str(t(key)) for key in ("family.ratio", "column.typical"))
+def show_model(model: Model, mark: str = "") -> None:
+    """Its coefficients have more digits than in the document, and a minus sign that programs read."""
+    show_choice(model, mark)
+    t = (study := _study(model)).t
     rows = [
-        (
-            each.variable,
-            " to ".join(end if isinstance(end, str) else significant(end) for end in (each.start, each.end)),
-            "" if math.isnan(each.step) else f"{each.step:g}",
-            significant(each.ratio),
-            f"{significant(each.lower, 3)} to {significant(each.upper, 3)}",
-            f"{significant(each.mean_at_start, 2)} to {significant(each.mean_at_end, 2)}",
-        )
-        for each in model.ratios.itertuples()
-    ]
-    if rows:
-        tabulate(
-            ["predictor", "from", "per", ratio.lower(), "95% interval", mean[0].lower() + mean[1:]], rows, text=[0, 1]
-        )
-
-
-def _show_estimates(model: Model) -> None:
-    rows = [
-        [_term(column), significant(value.estimate, 6), significant(value.std_error), significant(value.p, 2)]
-        for column, value in zip(model.design.coefficients, model.estimates, strict=True)
+        [
+            f"{c.factor} = {c.level}" if c.factor else c.name,
+            *map(significant, (e.estimate, e.std_error, e.p), (6, 4, 2)),
+        ]
+        for c, e in zip(model.design.coefficients, model.estimates, strict=True)
     ]
     headers = ["term", "estimate", "std error", "p"]
     if model.robust:
@@ -181,47 +159,76 @@ def _show_estimates(model: Model) -> None:
     if (errors := model.covariance).kind != "nonrobust":
         say(str(ENGLISH(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
     if not model.estimator.additive_errors:
-        _show_ratios(model)
+        show_table(AssociationWords(study).table("in-words", study.evidence.associations), t)
         return
-
-    slopes = [
-        (
-            name if len(effect.pieces) == 1 else f"{name}, {significant(piece.low)} to {significant(piece.high)}",
-            effect.transform,
-            fixed(piece.nonlinearity, 3),
-            significant(piece.slope.estimate),
-            f"{significant(piece.slope.lower)} to {significant(piece.slope.upper)}",
-        )
-        for name, effect in model.effects.items()
-        for piece in effect.pieces
-    ]
-    if slopes:
-        tabulate(["predictor", "transform", "NC", "end-to-end slope", "95% interval"], slopes, text=[0, 1])
-    if slopes and model.sample.response.transformed:
+    show_table(slopes_table(study, model, model.effects), t)
+    if model.effects and model.sample.response.transformed:
         say(f"Slopes are those of {model.design.response_name}.")
     for name, reason in model.no_curve.items():
         say(f"'{name}': {ENGLISH(f'slope.no_curve.{reason}')}")
     if model.robust:
         named = model.sample.rows[model.robust.down_weighted].tolist()
         say()
-        say(str(ENGLISH("robust.rows" if named else "robust.no_rows", rows=first_few(named, ROWS_NAMED), n=len(named))))
+        say(str(t("robust.rows" if named else "robust.no_rows", **study.rows(named, _ROWS_NAMED))))
 
 
-def show_degrees(comparison: "DegreeComparison") -> None:
+def show_degrees(comparison: DegreeComparison) -> None:
     say(f"Polynomials in '{comparison.variable}'", style="bold")
+    show_table(table := degrees_table(_study(comparison.models[0]), comparison, marked=False), ENGLISH)
+    say()
+    say(str(table.note))
+
+
+def tell_about_rows(comparison: FormulaComparison) -> None:
+    if lost := comparison.rows_lost.tolist():
+        alone = "; ".join(f"formula {number}, {size:,}" for number, (_, size) in comparison.alone.items())
+        tell(f"Rows that each would have had alone: {alone}.")
+        tell(f"Rows lost by sharing them: {first_few(lost, _ROWS_NAMED)}.")
+
+
+def show_comparison(comparison: FormulaComparison) -> None:
+    ranking, name = comparison.ranking, str(comparison.label(ENGLISH))
+    say(f"{len(ranking)} models on the same {comparison.sample.size:,} rows, by {name}", style="bold")
     rows = [
         (
-            str(row.Index),
-            fixed(row.r2, 5),
-            *(fixed(value, 2) for value in (row.aic, row.aicc, row.bic)),
-            significant(row.loo_error),
-            fixed(row.nonlinearity, 4),
-            str(row.turning_points),
+            str(row["number"]),
+            row["formula"] + " (recommended)" * row["recommended"],
+            str(row["parameters"]),
+            fixed(row.get("r2_original", row["r2"]), 4),
+            fixed(row[comparison.criterion], 2),
+            fixed(row["delta"], 2),
+            fixed(row["weight"], 3),
         )
-        for row in comparison.table.itertuples()
+        for row in ranking.to_dict("records")
     ]
-    tabulate(["degree", "R²", "AIC", "AICc", "BIC", "LOO error", "NC", "turns"], rows, text=[])
-    t = ENGLISH
-    best = [t("degrees.by", criterion=t(f"criterion.{key}"), degree=degree) for key, degree in comparison.best.items()]
+    tabulate(["no.", "formula", "coef.", "R²", name, "Δ", "weight"], rows, text=[1], bold=0)
+    if "r2_original" in ranking:
+        say(str(ENGLISH("ranking.scales")))
+    if ranking["recommended"].any():
+        title, body = (ENGLISH(f"ranking.remark.searched.{part}") for part in ("title", "body"))
+        say(f"{title} {body} It comes with -o or --json.")
+    tests = [
+        (
+            f"{row.smaller} within {row.larger}",
+            significant(row.f),
+            f"{row.df}, {row.df_resid:.0f}",
+            significant(row.p, 2),
+        )
+        for row in comparison.tests.itertuples()
+    ]
+    if tests:
+        tabulate(["nested pair", "F", "df", "p"], tests, text=[0])
     say()
-    say(str(t("degrees.best", choices=t.list(best))))
+
+
+def significant(value: float, digits: int = 4) -> str:
+    """A number with its significant digits, and a dash for one that has no meaning."""
+    if math.isnan(value):
+        return "–"
+    if 10**digits <= abs(value) < 1e9:
+        return f"{value:.0f}"
+    return f"{value:#.{digits}g}".removesuffix(".") if value else "0"
+
+
+def fixed(value: float, decimals: int) -> str:
+    return "–" if math.isnan(value) else f"{value:.{decimals}f}"

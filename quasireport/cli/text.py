@@ -1,7 +1,6 @@
 """Text for a terminal, where a column name must not become a control sequence."""
 
 import io
-import math
 import os
 import re
 import sys
@@ -10,8 +9,6 @@ from contextlib import suppress
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # In UTF-8, and without the tabs and line ends that data may hold. One leading set makes the scan quick.
 _ENCODED_CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xc2](?:(?<!\xc2)|[\x80-\x9f])")
-
-ROWS_NAMED = 20
 
 
 def prepare_streams() -> None:
@@ -49,16 +46,3 @@ def printable(text: object) -> str:
 def tell(message: str) -> None:
     """Notes, warnings and errors go to standard error, so that results can be piped."""
     print(printable(message), file=sys.stderr)
-
-
-def significant(value: float, digits: int = 4) -> str:
-    """A number with its significant digits, and a dash for one that has no meaning."""
-    if math.isnan(value):
-        return "–"
-    if 10**digits <= abs(value) < 1e9:
-        return f"{value:.0f}"
-    return f"{value:#.{digits}g}".removesuffix(".") if value else "0"
-
-
-def fixed(value: float, decimals: int) -> str:
-    return "–" if math.isnan(value) else f"{value:.{decimals}f}"

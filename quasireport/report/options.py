@@ -12,6 +12,8 @@ from quasireport.files import expanded
 from quasireport.options import DocumentOptions, checked
 
 SECTIONS = ("decision", "comparison", "effects", "validation", "diagnostics", "data", "reference", "reproduction")
+FORMATS = ("html", "pdf", "docx", "xlsx", "json")
+"""All but JSON, which holds results and not a document, are modules of `writers/`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,15 @@ def parse_options(
         "notes": tuple(filter(None, options["notes"])),
     }
     return DocumentSettings(command=command, **{**options, **resolved})  # type: ignore[arg-type]
+
+
+def check_format(path: str | os.PathLike[str]) -> str:
+    """The format that the path's extension asks for."""
+    name = Path(path).suffix.lower().removeprefix(".")
+    if name not in FORMATS:
+        endings = f".{', .'.join(FORMATS[:-1])} or .{FORMATS[-1]}"
+        raise InputError(f"Cannot tell what to write to '{path}'. End its name in {endings}.")
+    return name
 
 
 def _date(date: datetime.date | str | None) -> datetime.date:

@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import quasireport as qr
-from quasireport.report.formats import check_format
+from quasireport.report.options import check_format
 
 
 @pytest.mark.parametrize(

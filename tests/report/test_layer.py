@@ -11,9 +11,7 @@ STATISTICS = {
 }
 # The words for a mean, means and mean functions that are only looked up, and the usual length of a name.
 HARMLESS = (
-    "link.mean",
     "found.mean",
-    "self.mean",
     "model.mean",
     "predictor.mean",
     "_comparison.average",

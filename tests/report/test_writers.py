@@ -17,7 +17,7 @@ import pytest
 from quasireport.language import Language, join, link, see
 from quasireport.report.content import blocks
 from quasireport.report.content.tree import Document, DocumentSection
-from quasireport.report.formats import write_document
+from quasireport.report.document import write_document
 from quasireport.report.plots.plot import Plot
 
 t = Language("en")

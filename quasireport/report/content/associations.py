@@ -72,7 +72,7 @@ class AssociationWords(Section):
 
     def _typical_shift(self, found: Association, shift: Shift) -> Text:
         if found.means:
-            first, last = map(self.study.link.mean, found.means)
+            first, last = map(self.study.prediction, found.means)
             return self.t("effect.means", first=first, last=last, **self.ends(found.variable, shift))
         change = self.change(shift.change, interval=False)
         if found.form == "values" or len(found.levels) == 1:  # the words name the two values

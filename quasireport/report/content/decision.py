@@ -8,7 +8,6 @@ from quasireport.language import Text, fixed, join, name, percent, r_squared, se
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
 from quasireport.report.content.figures.curves import EffectFigures
-from quasireport.report.content.findings import Findings
 from quasireport.report.content.mathematics import Equation, leaves
 from quasireport.report.content.study import Section
 
@@ -33,7 +32,7 @@ class DecisionSection(Section):
         key: str = verdict
         if verdict == "passed":
             key = "untested" if not self.study.validation else "rough" if rough else key
-        title = t(f"decision.verdict.{key}", n=len(Findings(self.study).reservations))
+        title = t(f"decision.verdict.{key}", n=self.study.reservations)
         validation = self.evidence.validation
         accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)
         body = t.sentences(accuracy, t("accuracy.rough") if rough else None, self._unscored)
@@ -84,7 +83,7 @@ class DecisionSection(Section):
         rows = "origin.rows" if sample.size == sample.rows_read else "origin.rows_of"
         return t.sentences(
             t(f"origin.{self.study.rule}"),
-            self.study.link.family,
+            self.study.family,
             t(rows, n=sample.size, total=sample.rows_read),
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
             self.if_worded("origin.estimator"),
@@ -200,14 +199,14 @@ class DecisionSection(Section):
             self.t("effect.dropped" if by_rule else "rule.dropped", names=dropped) if dropped else None,
         )
 
-    @cached_property
+    @property
     def figure(self) -> FigureBlock | None:
         return EffectFigures(self.study).leading
 
     @cached_property
     def findings(self) -> list[Callout]:
         """With no reservation, the risk that every model has."""
-        if leading := Findings(self.study).leading:
+        if leading := self.study.findings[: self.study.leading_findings]:
             return leading
         t, columns = self.t, {column.name: column for column in self.model.design.numeric}
         ranked = [columns[entry.variable] for entry in self.evidence.associations if entry.variable in columns]
@@ -222,7 +221,7 @@ class DecisionSection(Section):
 
     @property
     def more_findings(self) -> Text | None:
-        further = Findings(self.study).further
+        further = self.study.findings[self.study.leading_findings :]
         counts = {"reservations": sum(tone != "note" for tone, _, _ in further)}
         counts["notes"] = len(further) - counts["reservations"]
         said = [self.t(f"decision.more_{kind}", n=count) for kind, count in counts.items() if count]

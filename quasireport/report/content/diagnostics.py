@@ -9,7 +9,6 @@ from quasireport.language import Number, Text, fixed, lines, p_value, percent, s
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import residuals
-from quasireport.report.content.findings import Findings
 from quasireport.report.content.study import Section
 
 _MOST_PREDICTORS = 10
@@ -53,7 +52,7 @@ class DiagnosticsSection(Section):
         size = self.t(f"check.{entry.check}.size", size=shown(entry.size))
         return lines([size, self.t("check.limit", limit=shown(entry.threshold))], " ")
 
-    @cached_property
+    @property
     def figure(self) -> FigureBlock | None:
         influence = self.study.influence
         return residuals.residuals_figure(self.study, influence) if influence else None
@@ -151,7 +150,7 @@ class DiagnosticsSection(Section):
 
     @property
     def further_findings(self) -> list[Callout]:
-        return Findings(self.study).further
+        return self.study.findings[self.study.leading_findings :]
 
     @property
     def notable(self) -> TableBlock | None:

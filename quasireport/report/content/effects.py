@@ -1,7 +1,6 @@
 """Each predictor's coefficient, slope and curve."""
 
 from dataclasses import replace
-from functools import cached_property
 
 from quasireport.families.fit import Estimate
 from quasireport.language import Interval, Number, Text, fixed, join, p_value, significant, span, with_interval
@@ -32,11 +31,11 @@ class EffectsSection(Section):
     def introduction(self) -> Text | None:
         return self.t("effects.introduction", response=self.study.response) if self.model.effects else None
 
-    @cached_property
+    @property
     def figure(self) -> FigureBlock | None:
         return EffectFigures(self.study).further
 
-    @cached_property
+    @property
     def interactions_figure(self) -> FigureBlock | None:
         return EffectFigures(self.study).interactions
 

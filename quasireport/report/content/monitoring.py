@@ -21,16 +21,14 @@ from quasireport.language import (
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.reference import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
-from quasireport.report.content.builder import cover_of, document_of
+from quasireport.report.content.builder import cover_of
 from quasireport.report.content.figures.actual import actual_figure
 from quasireport.report.content.names import Names
 from quasireport.report.content.script import command_line
 from quasireport.report.content.study import Worded
-from quasireport.report.content.tree import Document
 from quasireport.report.options import DocumentSettings
 from quasireport.version import __version__
 
-_SECTIONS = ("promise", "changes", "new_rows")
 _MOST_LEVELS = 12
 
 
@@ -39,11 +37,7 @@ class MonitoringContent(Worded):
         self._found, self._reference, self._sample = validation, validation.reference, validation.sample
         self.t, self._options = Language(options.lang, options.templates), options
         self._names, self._response = Names(self._sample, self.t), self._sample.response.name
-        self._cover = cover_of(self.t, options, self._sample, "monitoring.cover")
-
-    def document(self) -> Document:
-        variables = {"t": self.t, "options": self._options, "cover": self._cover, "monitoring": self}
-        return document_of(variables, _SECTIONS, "monitoring/")
+        self.cover = cover_of(self.t, options, self._sample, "monitoring.cover")
 
     @property
     def verdict(self) -> Callout:
@@ -183,4 +177,4 @@ class MonitoringContent(Worded):
     @property
     def signed(self) -> Text:
         verdict = self.t(f"monitoring.verdict.{self._found.verdict}")
-        return self.t("monitoring.statement", title=self._cover.title, date=self._options.date, verdict=verdict)
+        return self.t("monitoring.statement", title=self.cover.title, date=self._options.date, verdict=verdict)

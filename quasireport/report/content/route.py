@@ -1,7 +1,6 @@
 """How the model was reached: the rule, the ladder of a recommendation, and where it stands against the front."""
 
 from dataclasses import replace
-from functools import cached_property
 
 from quasireport.contest import Contest
 from quasireport.evidence import Rung
@@ -32,7 +31,7 @@ class Route(Section):
         for before, rung in zip((None, *rungs), rungs, strict=False):
             proven = {True: "proven", False: "unproven", None: "compared"}[rung.steps[-1].proven]
             gain = rung.gain_over(before) if before else 0
-            measure, loss = self.study.link.loss(rung.deviance) if rung.deviance else (measure, significant(rung.mae))
+            measure, loss = self.study.loss(rung.deviance) if rung.deviance else (measure, significant(rung.mae))
             proof = t(f"ladder.{'stepwise' if rung.stage == 'interactions' else proven}") if before else ""
             removed = percent(gain) if abs(gain) > 1e-9 else None
             rows.append([t(f"ladder.stage.{rung.stage}"), self._decided(rung), proof, loss, removed])
@@ -91,7 +90,7 @@ class Route(Section):
             t("rule.transformed", response=study.response) if study.sample.response.transformed else None,
         )
 
-    @cached_property
+    @property
     def figure(self) -> FigureBlock | None:
         if not (self.contest and (self.contest.models > 1 or self.contest.challengers)):
             return None

@@ -15,7 +15,6 @@ from quasireport.report.content.route import Route
 from quasireport.report.content.study import StudyResults
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
-from quasireport.report.plots.plot import Plot
 
 
 def sections_of(
@@ -41,16 +40,3 @@ def sections_of(
         "data": DataSection(study),
         "reproduction": ReproductionSection(study, cover.title, comparison),
     }
-
-
-def plots_of(content: dict[str, Any]) -> list[Plot]:
-    figures = [
-        content["ranking"].figure if "ranking" in content else None,
-        content["decision"].figure,
-        content["route"].figure,
-        content["comparison"].degrees_figure,
-        content["effects"].figure,
-        content["effects"].interactions_figure,
-        content["diagnostics"].figure,
-    ]
-    return [plot for figure in figures if figure for plot in figure.plots]

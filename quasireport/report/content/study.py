@@ -9,17 +9,35 @@ from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
-from quasireport.evidence.findings import LISTED_ROWS
-from quasireport.language import Language, Number, Text, as_typed, within
+from quasireport.evidence.findings import LISTED_ROWS, Kind, variants_for
+from quasireport.language import Language, Number, Text, as_typed, name, percent, see, significant, within
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Cell, TableBlock
+from quasireport.report.content.blocks import Callout, Cell, TableBlock
 from quasireport.report.content.equation import Typesetter
-from quasireport.report.content.links import LinkWords, reworded_for
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names, RowNames
 from quasireport.report.options import DocumentSettings
 
 _Part = TypeVar("_Part")
+_ON_PAGE_ONE = 3
+# Findings that name rows lead to the table of those rows, and the rest to the checks.
+_EVIDENCE: dict[Kind, str] = {
+    "no_predictive_value": "section:validation",
+    "restates_response": "table:columns",
+    "missing_code": "table:columns",
+    "gross_counts": "section:data",
+    "rows_removed": "table:removed",
+    "turning_point": "table:two-terms",
+    "second_term": "table:two-terms",
+    "curvature_does_not_pay": "table:validation",
+    "curvature_left_out": "table:validation",
+    "challenger_wins": "table:leading",
+    "steep_curve": "table:parts",
+    "sign_uncertain": "table:stability",
+    "unstable_shape": "table:stability",
+    "unproven_search": "section:data",
+    "unproven_front": "section:data",
+}
 
 
 def available(part: _Part | Unavailable) -> _Part | None:
@@ -36,9 +54,9 @@ class StudyResults:
         self.rule = self.model.choice.rule.name if self.model.choice else "formula"
         self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
-        self.t = reworded_for(self.model, self.contest, Language(options.lang, options.templates))
+        outcomes, t = self.sample.response.outcomes, Language(options.lang, options.templates)
+        self.t = t.reworded(*variants_for(self.model, self.contest), **(outcomes._asdict() if outcomes else {}))
         self.names = Names(self.sample, self.t)
-        self.link = LinkWords(self.model, self.names, self.t)
         self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
         self._terms: dict[Model, dict[str, Text]] = {}
@@ -74,6 +92,49 @@ class StudyResults:
         """Whether the model was one of several, so that its usual intervals are too narrow."""
         choice = self.model.choice
         return self.contest.models > 1 or bool(choice and choice.rule.criterion) if self.contest else choice is not None
+
+    @cached_property
+    def findings(self) -> list[Callout]:
+        """What was found, its consequence and remedy, and a link to its evidence."""
+        callouts = []
+        for finding in self.evidence.findings:
+            title, body = finding.words(self.t, self.names.list(finding.variables), self.row_list(finding.rows))
+            evidence = _EVIDENCE.get(finding.kind, "table:named-rows" if finding.rows else "table:checks")
+            callouts.append(Callout(finding.severity, title, self.t.sentences(body, see(evidence))))
+        return callouts
+
+    @property
+    def reservations(self) -> int:
+        return sum(finding.severity != "note" for finding in self.evidence.findings)
+
+    @property
+    def leading_findings(self) -> int:
+        """How many the first page has: all of them, if no later section could list the rest."""
+        if "diagnostics" not in self.options.sections:
+            return len(self.findings)
+        return min(self.reservations, _ON_PAGE_ONE) * ("decision" in self.options.sections)
+
+    @property
+    def family(self) -> Text | None:
+        """What kind of regression it is, unless it is least squares."""
+        t, model, brief = self.t, self.model, self.names.brief
+        if (key := f"family.{model.family}") not in t:
+            return None
+        sample, figures = model.sample, model.estimator.figures(model.solution)
+        separators = [t("effects.level", factor=brief(v), level=at) if at else brief(v) for v, at in model.separation]
+        return t.sentences(
+            t(key, response=brief(sample.response.name), share=percent(sample.y_mean, 1), **figures),
+            t("family.exposure", column=name(sample.exposure_name)) if sample.exposure_name else None,
+            t("family.firth", names=t.list(separators, 5)) if separators else None,
+        )
+
+    def prediction(self, value: float) -> Number:
+        return percent(value, 1) if self.model.estimator.probability else significant(value)
+
+    def loss(self, deviance: float) -> tuple[str, Number]:
+        """The key of the usual measure's column, and a mean deviance as that measure."""
+        key, share = self.model.estimator.shown_loss
+        return key, significant(share * deviance, 4)
 
     @cached_property
     def named_rows(self) -> list[int]:
@@ -142,9 +203,9 @@ class StudyResults:
             for coefficient in model.design.coefficients:
                 if len(coefficient.variables) == 1:
                     alone.setdefault(coefficient.variables[0], []).append(coefficient.term)
-            for name, own in alone.items():
+            for variable, own in alone.items():
                 if all(own):
-                    terms[name] = self.typeset.transform(" + ".join(term.name for term in own if term))
+                    terms[variable] = self.typeset.transform(" + ".join(term.name for term in own if term))
             self._terms[model] = terms
         return self._terms[model]
 

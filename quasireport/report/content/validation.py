@@ -4,7 +4,7 @@ import math
 
 from quasireport.evidence import Plan, Score, Unavailable
 from quasireport.families.calibration import Calibration
-from quasireport.language import Number, Text, name, percent, r_squared, significant, with_interval
+from quasireport.language import Interval, Number, Text, fixed, name, percent, r_squared, significant, with_interval
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
 
@@ -15,8 +15,16 @@ class ValidationSection(Section):
         return self.t("validation.quick") if self.evidence.quick else None
 
     @property
-    def reference(self) -> list[TableBlock | None]:
-        return [self.study.link.calibration_table(self._calibration)]
+    def reference(self) -> list[TableBlock]:
+        if (found := self._calibration) is None:
+            return []
+        shown = self.study.prediction
+        rows: list[list[Cell]] = [
+            [each.rows, shown(each.predicted), shown(each.observed), Interval(shown(each.lower), shown(each.upper))]
+            for each in found.bins
+        ]
+        header, note = ("rows", "predicted", "observed", "by_chance"), self.t("calibration.note")
+        return [self.tabulated("calibration", "calibration.title", header, rows, note, sortable=False)]
 
     @property
     def _calibration(self) -> Calibration | None:
@@ -24,7 +32,15 @@ class ValidationSection(Section):
 
     @property
     def calibration(self) -> Text | None:
-        return self.study.link.calibration(self._calibration)
+        if (found := self._calibration) is None:
+            return None
+        figures = {key: significant(getattr(found, key)) for key in ("deviance", "log_loss", "auc", "brier")}
+        figures |= {key: self.study.prediction(getattr(found, key)) for key in ("predicted", "observed")}
+        figures |= {key: percent(getattr(found, key), 1) for key in ("zeros", "expected_zeros")}
+        return self.t.sentences(
+            self.t("family.calibration", **figures),
+            self.t("calibration.slope", slope=fixed(found.slope, 2)) if math.isfinite(found.slope) else None,
+        )
 
     def _limits(self, plan: Plan, kind: str) -> list[Text | None]:
         """Where the resampling fell short of repeating the whole analysis."""
@@ -130,7 +146,7 @@ class ValidationSection(Section):
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
                 miss = {} if self.model.estimator.probability else {"mean_error": errors["mean_error"]}
-                errors = dict([self.study.link.loss(score.error)]) | miss
+                errors = dict([self.study.loss(score.error)]) | miss
             explained = r_squared(score.r2), significant(score.r2_std_error, 2)
             gain = (None, None) if score is found.chosen else _gain(score.gain, score.gain_std_error)
             rows.append([self._strategy(score), *errors.values(), *explained, *gain])
