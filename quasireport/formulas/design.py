@@ -17,8 +17,7 @@ from quasireport.expressions import Expression
 from quasireport.expressions.grammar import unwrapped
 from quasireport.formulas.conditioning import Conditioner, Polynomial
 from quasireport.formulas.layout import DesignColumn, FittedFactor, LaidOut, Layout, inputs_from, lay_out, multiplied
-from quasireport.formulas.parsing import ParsedFormula
-from quasireport.formulas.recognition import recognise
+from quasireport.formulas.parsing import ParsedFormula, recognise
 from quasireport.sample import Table
 from quasireport.sample.sample import Columns, Factor, Numeric, Sample
 from quasireport.terms.design import Coefficient, NoCurve, Sweep

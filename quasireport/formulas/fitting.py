@@ -20,8 +20,7 @@ from quasireport.families.choosing import family_and_errors, family_request, for
 from quasireport.families.covariance import Covariance
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
-from quasireport.formulas.parsing import ParsedFormula, parse
-from quasireport.formulas.recognition import recognise_response
+from quasireport.formulas.parsing import ParsedFormula, parse, recognise_response
 from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import Response, Sample, SampleRequest, Table, build_sample, prepare
@@ -72,7 +71,7 @@ def with_sound_errors(models: Sequence[Model], options: FitOptions) -> list[Mode
 
 
 def require_factors(sample: Sample, categorical: Sequence[str]) -> None:
-    """A formula must say so itself, or it would mean another model wherever it is pasted."""
+    """A categorical column must be in C(), or the printed formula would fit another model in statsmodels."""
     for name in map(sample.table.find, categorical):
         if any(column.name == name for column in sample.numeric):
             raise InputError(f"'{name}' is declared categorical, but the formula takes it for numbers. Put it in C().")

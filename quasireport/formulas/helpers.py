@@ -127,7 +127,7 @@ class FactorExpression(Expression):
     listed = FUNCTIONS | _HELPERS
 
     def with_parts(self, table: Table, whole: Any = None) -> Self:
-        """With each lag, date or test for gaps taken out as a part. If `whole` holds any, it is the one part."""
+        """With each lag, date or test for gaps moved to `parts`. If the node `whole` holds any, all of it is moved."""
         parts: dict[str, Expression] = {}
 
         def visit(node: Any) -> Any:

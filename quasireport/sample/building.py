@@ -11,12 +11,19 @@ from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.account import LeftOut, LeftOutReason, RemovedRows
 from quasireport.sample.deriving import weights_column
-from quasireport.sample.leaks import Bands, is_on_another_scale
 from quasireport.sample.options import Column, SampleRequest, parse_column
 from quasireport.sample.outcomes import single_outcome
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
 from quasireport.sample.response import on_model_scale, read_measurement, requested_response
-from quasireport.sample.roles import Read, is_constant, missing_code, numbers_the_rows, read_predictor
+from quasireport.sample.roles import (
+    Bands,
+    Read,
+    is_constant,
+    is_on_another_scale,
+    missing_code,
+    numbers_the_rows,
+    read_predictor,
+)
 from quasireport.sample.sample import Factor, Numeric, Sample
 from quasireport.sample.table import Levels, Table, level_name
 from quasireport.sample.weights import read_weights, with_frequencies, with_sampling_weights

@@ -109,7 +109,7 @@ def _eventfulness(level: str, other: str) -> int:
 
 
 def _refuse_missing_codes(name: str, sizes: dict[str, int]) -> None:
-    """Two neighbouring answers with a few far codes are no measurement. A count or a rating has values in between."""
+    """Stop at a 0/1 or 1/2 response with a few codes such as 9. A count or a rating would have values in between."""
     answers = next((pair for pair in (("0", "1"), ("1", "2")) if set(pair) < set(sizes)), None)
     if answers is None:
         return

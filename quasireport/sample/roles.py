@@ -1,7 +1,10 @@
-"""What a column is: numbers, a factor, or something that does not belong in a regression."""
+"""What a column is: numbers, a factor, or no predictor at all, as an identifier or a copy of the response is."""
 
+import math
 import re
 from collections import Counter
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +40,12 @@ _DATE_OR_TIME = re.compile(rf"([a-z]+, )?({_DAY})([ t]{_TIME})?|{_TIME}", re.IGN
 _BAND = re.compile(r"\d+ ?([-–]|to) ?\d+|\d+ ?(\+|(or|and) \w+)|(over|under|\w+ than|[>≥]=?) ?\d+", re.IGNORECASE)
 _WITH_SIGN = re.compile(r"([^\d\s]{1,4}) ?\d[\d,. ]*[.,]\d+|-?\d[\d,. ]*?\s?([^\d\s.,][^\d]{0,7})")
 _MISSING_CODES = {-9.0, -99.0, -200.0, -999.0, -9999.0, -99999.0, -999.9, 999.0, 9999.0, 99999.0, 999.9}
+_MOST_BANDS, _FEWEST_ROWS = 12, 30
+# At the edge of a band, this many rows on each side must span less than the standard deviation within bands.
+_NEAR = 6
+_SHORTEST_NAME = 3
+# A logarithm may have been rounded to two decimals.
+_ROUNDING = 0.0051
 
 
 class Read(NamedTuple):
@@ -202,3 +211,57 @@ def missing_code(name: str, values: Floats, low: float, high: float) -> Notice |
         if most > least and (code < 0 <= least or max(least - code, code - most) > most - least):
             return Notice(name, "missing_code", code, len(values) - len(others))
     return None
+
+
+def is_on_another_scale(read: Read, response: Read) -> bool:
+    """Whether one is the other's logarithm, as lwage is of wage. If their names differ, it may be a real relation."""
+    shorter, longer = sorted((read.name.casefold(), response.name.casefold()), key=len)
+    if read.numbers is None or response.numbers is None or len(shorter) < _SHORTEST_NAME or shorter not in longer:
+        return False
+    both = read.present & response.present
+    x, y = read.numbers[both], response.numbers[both]
+    return len(x) > 2 and (is_logarithm(x, y) or is_logarithm(y, x))
+
+
+def is_logarithm(logged: Floats, values: Floats) -> bool:
+    """To base e, 10 or 2, of the values or of one more. What was written for ln 0 does not matter."""
+    top = int(values.argmax())
+    largest, its_log = float(values[top]), float(logged[top])
+    for shift, unit in product((0, 1), (1, math.log(10), math.log(2))):
+        # Checking one row first rules out nearly every pair quickly, and a wide table has thousands of pairs.
+        if largest + shift <= 0 or abs(its_log - math.log(largest + shift) / unit) >= _ROUNDING:
+            continue
+        # A small value is close to its own ln(1 + value), and so would any near copy of it be.
+        leeway = min(_ROUNDING, 0.05 * logged.std(), 0.1 * np.abs(logged - values).max())
+        rows = values + shift > 0
+        if rows.sum() > 2 and np.abs(logged[rows] - np.log(values[rows] + shift) / unit).max() < leeway:
+            return True
+    return False
+
+
+class Bands:
+    """The response cut into bands, as "low birth weight" is."""
+
+    def __init__(self, response: Read) -> None:
+        assert response.numbers is not None
+        self._y, self._rows = response.numbers, np.flatnonzero(response.present)
+        y = self._y[self._rows]
+        self._lowest = self._rows[np.argpartition(y, 2)[:3]].tolist() if len(y) >= _FEWEST_ROWS else []
+
+    @cached_property
+    def _order(self) -> Ints:
+        return self._rows[np.argsort(self._y[self._rows], kind="stable")]
+
+    def are(self, read: Read) -> bool:
+        """Whether the column is such a cut. Real groups leave sparse values between them, and a cut leaves none."""
+        x = np.asarray(read.levels.codes if read.levels else read.numbers)
+        if not self._lowest or not x[self._lowest[0]] == x[self._lowest[1]] == x[self._lowest[2]]:
+            return False
+        rows = self._order[read.present[self._order]]
+        x, y = x[rows], self._y[rows]
+        edges = np.flatnonzero(np.diff(x)) + 1
+        if not 0 < len(edges) < _MOST_BANDS or len(np.unique(x)) <= len(edges) or (y[edges] == y[edges - 1]).any():
+            return False
+        spread = np.sqrt(sum(len(band) * band.var() for band in np.split(y, edges)) / len(y))
+        inner = edges[(edges >= _NEAR) & (edges <= len(y) - _NEAR)]
+        return bool((y[inner + _NEAR - 1] - y[inner - _NEAR] < spread).any())

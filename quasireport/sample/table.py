@@ -42,8 +42,8 @@ def loosely(name: str) -> str:
 def repetitions(frequencies: Floats) -> tuple[Ints, Floats | None]:
     """The positions of the lines, each repeated by its frequency; and the frequency that each copy keeps, if any.
 
-    A huge total gives a miniature, whose lines are repeated in proportion and share their frequency out. A fit that
-    is weighted by those shares is exact, and quantiles and the like are nearly so without any weights.
+    If the total is huge, each line gets fewer copies, in proportion, and its frequency is divided among them. A fit
+    weighted by those frequencies is exact, and unweighted quantiles and the like are nearly so.
     """
     whole = (total := frequencies.sum()) <= _MOST_EXPANDED
     copies = np.ceil(frequencies * (1 if whole else _MINIATURE / total)).astype(np.int64)

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from quasireport.sample import Sample
-from quasireport.sample.leaks import is_logarithm
+from quasireport.sample.roles import is_logarithm
 from quasireport.selection.policy import Policy
 from quasireport.selection.thinning import thinned
 from quasireport.terms.specification import Specification

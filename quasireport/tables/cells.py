@@ -1,11 +1,11 @@
-"""What the cells of a column hold: numbers, nothing, or text."""
+"""What the cells of a column hold: numbers as people write them, under either decimal mark; nothing; or text."""
 
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
-from quasireport.tables.numerals import Numerals, matches, plain_numbers, read_digits, read_numerals
 
+# A number as programs write it, under each decimal mark.
+_PLAIN = {mark: rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?" for mark in ".,"}
+# Valid under both conventions, with values a thousandfold apart.
+_TWO_WAYS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
+_MINUS = r"\-−–‐‑－"
+_SIGN = f"[(+{_MINUS}]"
+_DECORATED = (
+    rf"{_SIGN}?\pZ*\p{{Sc}}?\pZ*{_SIGN}?"
+    rf"[.,]?\p{{Nd}}[\p{{Nd}}\pZ.,．，'’]*([eE][-+−]?\d+)?\pZ*[\p{{Sc}}%％]?[)-]?"
+)
+# Brackets that do not pair, two signs, and what is likelier a footnote mark or a grade than a negative number.
+_NOT_A_NUMBER = rf"[^(]*\)|.*\([^)]*|\(\d\)|\d-|\D*{_SIGN}(\D*{_SIGN}.*|.*-)"
 _ERRORS = (
     "N/A DIV/0! VALUE! REF! NAME? NUM! NULL! SPILL! CALC! NV WERT! ZAHL! BEZUG! Н/Д ДЕЛ/0! ЗНАЧ! ССЫЛКА! ИМЯ? ЧИСЛО!"
 )
-# Case counts, because Na is an element and Nan a name. Among numbers they can only mean "missing".
+# Letter case matters, because Na is an element and Nan a name. Among numbers, any case means "missing".
 MARKERS = ["NA", "<NA>", "NaN", "nan", "NULL", "?", ".", "N/A", "n/a", "N/a", "н/д", "Н/Д", "#n/a"]
 MARKERS += ["#" + error for error in _ERRORS.split()]
 _MARKERS_AMONG_NUMBERS = r"(?i:na|n\.a\.|[-+]?nan|null)"
@@ -28,6 +39,107 @@ _FLAGGED = rf"(.*\d[%)]?|[-:.]+)({_FLAG})|(.*\d[.,]\d+)[eprEPR]"
 _LONG_COLUMN = 20_000
 _CODE = r"\d{16,}|0\d+"  # more digits than a float keeps, or leading zeros
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+class Numerals(NamedTuple):
+    """For each word: its value if the decimal mark is a point, and if it is a comma; NaN if it has none."""
+
+    point: Floats
+    comma: Floats
+    signs: dict[str, Bools]  # which words carry each currency or percent sign
+
+
+def matches(words: pa.Array, pattern: str) -> Bools:
+    """Which words match an RE2 pattern in full."""
+    return pc.match_substring_regex(words, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def _plain_numbers(text: pa.ChunkedArray, marks: set[str], markers: list[str]) -> Floats | None:
+    """A column of nothing but markers and numbers as programs write them, with one decimal mark or none. Else None.
+
+    It works on Arrow's bytes, since a pattern or a look-up for each cell costs more than parsing it.
+    """
+    if len(marks) > 1 or text.null_count:
+        return None
+    values, done = np.full(len(text), np.nan), 0
+    numeric_markers = [marker for marker in markers if marker[-1:].isdecimal()]
+    for part in filter(len, text.cast(pa.large_string()).chunks):
+        _, offsets, data = part.buffers()
+        if marks == {","}:
+            data = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+        edges = np.frombuffer(offsets, np.int64)[part.offset : part.offset + len(part) + 1]
+        characters, lengths = np.frombuffer(data or b" ", np.uint8), np.diff(edges)
+        last = characters[edges[1:] - 1]
+        numeric = (lengths > 0) & (last >= ord("0")) & (last <= ord("9"))
+        if numeric_markers:
+            numeric &= ~pc.is_in(part, pa.array(numeric_markers, part.type)).to_numpy(zero_copy_only=False)
+        if not marks and ((characters.take(edges[:-1], mode="clip") == ord("0")) & (lengths > 1)).any():
+            return None  # a code
+        numbers = pa.Array.from_buffers(part.type, len(part), [None, offsets, data], offset=part.offset)
+        if not numeric.all():
+            if not set(part.filter(~numeric).unique().to_pylist()) <= set(markers):
+                return None
+            numbers = numbers.filter(numeric)
+        try:
+            parsed = numbers.cast(pa.float64() if marks else pa.int64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        values[done : (done := done + len(part))][numeric if len(parsed) < len(part) else slice(None)] = parsed
+    return values if marks or np.fmax.reduce(values) < 1e15 else None
+
+
+def _read_digits(words: pa.Array) -> Numerals:
+    """Only the words that are all digits, which takes no pattern."""
+    values, digits = np.full(len(words), np.nan), pc.ascii_is_decimal(words).to_numpy(zero_copy_only=False)
+    values[digits] = _floats(words.filter(digits))
+    return Numerals(values, values, {})
+
+
+def _read_numerals(words: pa.Array) -> Numerals:
+    point, comma = np.full((2, len(words)), np.nan)
+    signs: dict[str, Bools] = {}
+    simple = matches(words, _PLAIN["."] + "|[-+]?(?i:inf(inity)?)")
+    if simple.any():
+        simple &= ~matches(words, _TWO_WAYS)
+        point[simple] = _floats(words.filter(simple))
+        comma = np.where(pc.match_substring(words, ".").to_numpy(zero_copy_only=False), np.nan, point)
+    rest = np.flatnonzero(~simple)
+    rest = rest[matches(words.take(rest), _DECORATED)]
+    if len(rest):
+        rest = rest[~matches(words.take(rest), _NOT_A_NUMBER)]
+        written = pc.replace_substring_regex(pc.utf8_normalize(words.take(rest), "NFKC"), f"[{_MINUS}]", "-")
+        digits = pc.replace_substring_regex(written, r"^[^\d.,]+|[ \p{Sc}%)-]+$", "")
+        carried = pc.replace_substring_regex(written, r"[^\p{Sc}%]+", "")
+        percent, negative = matches(carried, ".*%"), matches(written, r"\D*[-(].*|.*-")
+        for values, mark, group in ((point, ".", ","), (comma, ",", ".")):
+            sizes = _magnitudes(digits, mark, group, percent)
+            values[rest] = np.where(negative, -sizes, sizes)
+        for sign in filter(None, carried.unique().to_pylist()):
+            signs[sign] = np.zeros(len(words), dtype=bool)
+            signs[sign][rest] = pc.equal(carried, sign).to_numpy(zero_copy_only=False)
+        # With no other number beside them, 25- and 30- are open-ended bands.
+        if not simple.any() and matches(written, r"\d+-").all():
+            point[:] = comma[:] = np.nan
+    return Numerals(point, comma, signs)
+
+
+def _magnitudes(digits: pa.Array, mark: str, group: str, percent: Bools) -> Floats:
+    """The absolute values under this decimal mark and thousands separator, NaN where the digits do not fit them."""
+    grouped = rf"[1-9]\d{{0,2}}([{group} '’]\d{{3}})+"
+    if group == ",":
+        grouped += r"|[1-9]\d?(,\d\d)+,\d{3}"  # lakhs and crores
+    valid = matches(digits, rf"({grouped})([{mark}]\d+)?|{_PLAIN[mark]}") & ~matches(digits, ".*,")
+    valid &= ~(percent & matches(digits, ".*[eE].*"))
+    bare = pc.replace_substring(pc.replace_substring_regex(digits.filter(valid), f"[{group} '’]", ""), ",", ".")
+    # Moving the point in the text gives the very float that a workbook stores for a percentage.
+    scaled = pc.binary_join_element_wise(bare.cast(pa.string()), pc.if_else(percent[valid], "e-2", ""), "")
+    sizes = np.full(len(digits), np.nan)
+    sizes[valid] = _floats(scaled)
+    return sizes
+
+
+def _floats(words: pa.Array) -> Floats:
+    return words.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 class ColumnCells:
@@ -48,7 +160,7 @@ class ColumnCells:
             distinct = len(sample.words) / max(100, int(np.count_nonzero(~sample.missing)))
             self.is_labels = distinct > 0.9 and (sample.holds_codes or sample.is_number.sum() < 0.1 * len(sample.words))
             if distinct > 0.5 and not self.is_labels and sample.decimal_marks <= set(marks):
-                self.stored = plain_numbers(text, sample.decimal_marks, ["", *MARKERS, *na])
+                self.stored = _plain_numbers(text, sample.decimal_marks, ["", *MARKERS, *na])
             if self.stored is not None:
                 self.decimal_marks, gaps = sample.decimal_marks, np.flatnonzero(np.isnan(self.stored))
                 text = text.filter(np.isnan(self.stored)) if len(gaps) else None
@@ -112,7 +224,7 @@ class ColumnCells:
 
     @cached_property
     def numerals(self) -> Numerals:
-        numerals = read_digits(self.words) if self.is_labels else read_numerals(self._unflagged)
+        numerals = _read_digits(self.words) if self.is_labels else _read_numerals(self._unflagged)
         numerals.point[self.markers] = numerals.comma[self.markers] = np.nan
         return numerals
 
@@ -221,6 +333,6 @@ def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
     values = cells.numbers("," if cells.decimal_marks == {","} else ".")
     if cells.has_text and len(cells.decimal_marks) != 1:
         values[cells.by_row(cells.two_ways) & cells.matching(".*[,，].*")] = np.nan
-    if cells.flags:  # only the reader may drop them, since it says so
+    if cells.flags:  # only read_table may drop a flag, since it reports doing so
         values[cells.matching(_FLAGGED)] = np.nan
     return values, cells.strays(values)

@@ -13,10 +13,9 @@ import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.tables.cells import ColumnCells, parse_numbers
+from quasireport.tables.cells import ColumnCells, matches, parse_numbers
 from quasireport.tables.grid import ReadRequest, option
 from quasireport.tables.header import as_name
-from quasireport.tables.numerals import matches
 
 _TRUE, _FALSE = "(?i:true|истина|wahr|vrai)", "(?i:false|ложь|falsch|faux)"
 LIMIT = "[<>≤≥]=?"

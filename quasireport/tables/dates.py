@@ -148,7 +148,7 @@ def _days(days: list[list[str]], order: str) -> list[Any]:
     """Each date if the column is in this order, or None. All two-digit years fall within one run of a hundred."""
     parts = [_parts(fields, order) for fields in days]
     short = sorted({int(year) for year, *_ in filter(None, parts) if len(year) == 2}) or [0]
-    # The run ends at the widest gap between the years, so that 68 and 69 are neighbours, as are 99 and 00.
+    # The hundred years end at the widest gap between the years, so that 68 and 69 are neighbours, as are 99 and 00.
     last = short[np.diff([*short, short[0] + 100]).argmax()]
     last += 2000 if last < 50 else 1900
     found: list[Any] = [None] * len(days)

@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.tables.cells import ColumnCells
+from quasireport.tables.cells import ColumnCells, matches
 from quasireport.tables.grid import RawTable
-from quasireport.tables.numerals import matches
 
 _LAST_ROWS = 100
 _NOTE = re.compile(
@@ -178,7 +177,7 @@ def _labelled_sums(rows: np.ndarray, values: list[Floats], plain: Bools, last: i
         agreeing += whole | above | below
         adding += whole | (above & several[:-1]) | (below & several[1:])
         filled += np.abs(cells) > 0
-    if 4 * np.count_nonzero(adding) < len(rows):  # to repeat one neighbour is not to add up
+    if 4 * np.count_nonzero(adding) < len(rows):  # a row that merely equals its one neighbour is no sum
         return np.zeros(len(rows), bool)
     # A row for each group repeats the group's year or code, so agreement in one column is enough if all show it.
     if len(rows) > 2 and agreeing.all():

@@ -304,7 +304,7 @@ def _fixed_widths(lines: list[str]) -> Splitter | None:
     edges = np.flatnonzero(np.diff(ink.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
     starts = [0]
     for (_, previous), (start, end) in pairwise(edges):
-        # Without a name or without data, a stretch is the rest of its neighbour.
+        # A run of text with no name above it, or no data under it, belongs to the field on its left.
         open_name = not ink[1:, starts[-1] : previous].any()
         if ink[0, start:end].any() and not open_name and (ink[1:, start:end].any() or start - previous > 1):
             starts.append(int(previous) + 1)

@@ -87,7 +87,7 @@ def _check_extent(archive: zipfile.ZipFile, member: str) -> None:
     size = archive.getinfo(member).file_size
     with archive.open(member) as stream:
         declared = re.findall(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
-    # The declared extent may be wrong, and counts cells that have a format and no value. It spares a long file a pass.
+    # The declared extent may be wrong or count formatted empty cells. It is trusted only if it suits a long file.
     if size < _FEW_CELLS or not 0 < math.prod(_extent(declared)) < min(size, MAX_CELLS):
         _check_span(*_extent(re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]*><[^/]', archive.read(member))), size)
 
