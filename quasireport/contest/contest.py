@@ -39,7 +39,7 @@ class Contest:
         self._chosen: dict[Rule, Model] = {}
 
     def __repr__(self) -> str:
-        return f"<Contest of {self.models:,} models for {self.sample.response.name} on {len(self.sample):,} rows>"
+        return f"<Contest of {self.models:,} models for {self.sample.response.name} on {self.sample.size:,} rows>"
 
     def _repr_html_(self) -> str | None:
         return display.html(self)

@@ -30,7 +30,6 @@ class Binomial(Generalised):
     symbol = "P"
     effect_scale = "odds_ratio"
     shown_loss = ("log_loss", 0.5)
-    interval = "confidence"
     support = "one of two outcomes"
     outcome_options = ("event",)
 

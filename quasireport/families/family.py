@@ -100,13 +100,11 @@ class Family(ABC):
     spare_rows: ClassVar[int] = 0
     """How many rows a search needs for each coefficient, beyond the one that determines it."""
     probability: ClassVar[bool] = False
-    """Whether a prediction lies between 0 and 1, and is shown in per cent."""
+    """Whether a prediction lies between 0 and 1, and is shown in per cent. Its interval is then for the mean."""
     symbol: ClassVar[str] = ""
     """What the printed equation says of the response on its left side, as P does in P(y). Nothing, for its mean."""
     effect_scale: ClassVar[EffectScaleName] = "difference"
     """How a change in the linear predictor is reported. A difference may become a percentage under a transform."""
-    interval: ClassVar[Literal["prediction", "confidence"]] = "prediction"
-    """Whether the interval of `predict` is for a new outcome, or for its mean."""
     loss: ClassVar[str]
     """What `row_losses` measures."""
     shown_loss: ClassVar[tuple[str, float]] = ("deviance", 1.0)

@@ -21,7 +21,6 @@ class Gamma(Generalised):
     link = LOG
     effect_scale = "percent"
     support = "an amount above zero"
-    discrete = False
     free_dispersion = True
     parameters = 1
 

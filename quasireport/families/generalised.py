@@ -32,10 +32,9 @@ _ROUNDING = 1e-22
 
 @dataclass(frozen=True)
 class Generalised(Family):
-    """Fitted by maximum likelihood or, under separation, by Firth's penalised likelihood."""
+    """Fitted by maximum likelihood or, under separation, by Firth's. With φ fixed, the outcomes are discrete."""
 
     link: ClassVar[Link]
-    discrete: ClassVar[bool] = True
 
     loss = "deviance"
 
@@ -64,10 +63,6 @@ class Generalised(Family):
     @abstractmethod
     def for_statsmodels(self, families: Any) -> Any:
         """The same family, from the module `statsmodels.genmod.families`."""
-
-    def saturated(self, y: Floats, weights: Floats) -> float:
-        """The log-likelihood of a model that fits every row."""
-        return 0.0
 
     def starting_means(self, sample: Sample) -> Floats:
         """The outcomes themselves, if the link can take them."""
@@ -158,7 +153,7 @@ class Generalised(Family):
         y, weights = found.sample.y, found.sample.row_weights
         if found.separated:
             y, weights = self.firth(y, weights, newton.leverages(basis, found.working().row_weights))
-        offset = found.sample.offset + (found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta) * self.discrete
+        offset = found.sample.offset + (found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta) * (not self.free_dispersion)
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
             return self._glm(y, basis, offset=offset, var_weights=weights, hasconst=True).fit(found.params, maxiter=1)
@@ -228,7 +223,8 @@ class Generalised(Family):
         return float(self.row_losses(sample, self.link.of(np.full(len(sample), sample.y_mean))).sum())
 
     def likelihood_loss(self, found: Solution) -> float:
-        return found.deviance - 2 * self.saturated(found.sample.y, found.sample.row_weights)
+        """Right as it is if a model that fits every row has a likelihood of 1."""
+        return found.deviance
 
     # Prediction
 
@@ -239,11 +235,11 @@ class Generalised(Family):
         """A confidence interval is Wald's on the link's scale. A prediction interval takes quantiles of the family's
         distribution, whose variance is raised by that of the fitted mean, μ² var(η)."""
         mean = rows.mean(rows.eta)
-        if self.interval == "confidence":
+        if self.probability:
             margin = ndtri((1 + level) / 2) * np.sqrt(rows.eta_variance)
             return {"prediction": mean, "lower": rows.mean(rows.eta - margin), "upper": rows.mean(rows.eta + margin)}
         # SciPy's search for a discrete quantile does not end beyond these means.
-        centre = mean.clip(1e-12, 1e12) if self.discrete else mean
+        centre = mean if self.free_dispersion else mean.clip(1e-12, 1e12)
         law = self.law(centre, self.excess_variance(mean, rows.dispersion) + rows.eta_variance.clip(max=4) * mean**2)
         lower, upper = (np.where(mean <= centre, law.ppf(p), np.nan) for p in ((1 - level) / 2, (1 + level) / 2))
         return {"prediction": mean, "lower": np.minimum(lower, mean), "upper": np.maximum(upper, mean)}
@@ -261,7 +257,7 @@ class Generalised(Family):
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Dunn and Smyth's quantile residuals, which are standard normal if the model is right."""
         y, law, jitter = found.sample.y, self.fitted_law(found), np.random.default_rng(0).random(len(found.eta))
-        mass = law.pmf(y) if self.discrete else 0.0
+        mass = 0.0 if self.free_dispersion else law.pmf(y)
         below, above = law.cdf(np.nextafter(y, -np.inf)) + jitter * mass, law.sf(y) + (1 - jitter) * mass
         residuals = np.where(below < above, 1, -1) * ndtri(np.minimum(below, above).clip(min=1e-300))
         return Residuals(found.mean, residuals, residuals)

@@ -140,12 +140,10 @@ class LeastSquares(Linear):
         return Residuals(found.eta, plain.residuals / np.sqrt(counts), external)
 
 
-def least_squares_model(y: Floats, basis: Any, weights: Floats | None, has_constant: bool | None) -> Any:
+def least_squares_model(y: Floats, basis: Any, weights: Floats | None, constant: bool | None) -> Any:
     from statsmodels.regression.linear_model import OLS, WLS
 
-    if weights is None:
-        return OLS(y, basis, hasconst=has_constant)
-    return WLS(y, basis, weights=weights, hasconst=has_constant)
+    return OLS(y, basis, hasconst=constant) if weights is None else WLS(y, basis, weights, hasconst=constant)
 
 
 def _kept(sample: Sample, result: Any, origin: float) -> Fit:

@@ -128,8 +128,9 @@ class Poisson(Count):
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return 2 * (xlogy(y, y) - y * eta - y + self.mean(eta))
 
-    def saturated(self, y: Floats, weights: Floats) -> float:
-        return float(weights @ (xlogy(y, y) - y - gammaln(y + 1)))
+    def likelihood_loss(self, found: Solution) -> float:
+        y = found.sample.y
+        return found.deviance - 2 * float(found.sample.row_weights @ (xlogy(y, y) - y - gammaln(y + 1)))
 
     def for_statsmodels(self, families: Any) -> Any:
         return families.Poisson()
@@ -173,10 +174,10 @@ class NegativeBinomial(Count):
         spread = np.log1p(y / self.theta) - softplus(eta - math.log(self.theta))
         return 2 * (xlogy(y, y) - y * eta - (y + self.theta) * spread)
 
-    def saturated(self, y: Floats, weights: Floats) -> float:
-        theta, (y, weights) = self.theta, _tally(y, weights)
+    def likelihood_loss(self, found: Solution) -> float:
+        theta, (y, weights) = self.theta, _tally(found.sample.y, found.sample.row_weights)
         ways = gammaln(y + theta) - gammaln(theta) - gammaln(y + 1)
-        return float(weights @ (ways + xlogy(y, y / (y + theta)) - theta * np.log1p(y / theta)))
+        return found.deviance - 2 * float(weights @ (ways + xlogy(y, y / (y + theta)) - theta * np.log1p(y / theta)))
 
     def refined(self, y: Floats, mean: Floats, weights: Floats) -> Self:
         """One step of Newton's method towards the likeliest ln θ."""

@@ -46,10 +46,9 @@ class Robust(Linear):
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         fit = _fitted(sample, basis, self.method, intercept=intercept)
-        return fit if covariance.kind == "nonrobust" or fit.perfect else self._dependent(fit, sample, basis, covariance)
-
-    def _dependent(self, fit: Fit, sample: Sample, basis: Floats, covariance: Covariance) -> Fit:
-        """With the sandwich of the estimating equations, at the fitted scale."""
+        if covariance.kind == "nonrobust" or fit.perfect:
+            return fit
+        # The sandwich of the estimating equations, at the fitted scale.
         root, norm = root_weights(sample) / math.sqrt(fit.variance), _norm(self.method)
         x, residuals = basis * root[:, None], (sample.y - basis @ fit.params) * root
         bread = np.linalg.pinv(x.T @ (x * norm.psi_deriv(residuals)[:, None]), hermitian=True)

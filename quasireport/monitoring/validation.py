@@ -120,8 +120,7 @@ class ExternalValidation:
     @property
     def coverage(self) -> float:
         """The share of outcomes within their 95% intervals. NaN for a yes/no response, which has none."""
-        interval = self.reference.predictor.family.interval
-        return self.sample.average(self.covered) if interval == "prediction" else math.nan
+        return math.nan if self.reference.predictor.family.probability else self.sample.average(self.covered)
 
     @cached_property
     def _on_scale(self) -> Sample:
