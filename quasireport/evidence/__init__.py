@@ -4,7 +4,6 @@ from quasireport.evidence.assessment import Evidence, assess
 from quasireport.evidence.cross_validation import Score, Validation
 from quasireport.evidence.findings import Finding
 from quasireport.evidence.influence import DecisiveRows, Influence
-from quasireport.evidence.ladder import Rung
 from quasireport.evidence.resampler import Plan, Resampling
 from quasireport.evidence.rivals import Winner
 from quasireport.evidence.shapes import slopes_by_part
@@ -22,7 +21,6 @@ __all__ = [
     "Influence",
     "Plan",
     "Resampling",
-    "Rung",
     "Score",
     "Stability",
     "Unavailable",

@@ -19,7 +19,6 @@ from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.diagnostics import Diagnostics, diagnose
 from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
 from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
-from quasireport.evidence.ladder import Rung, find_ladder
 from quasireport.evidence.resampler import Resampler, Resampling
 from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
 from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
@@ -86,7 +85,6 @@ class Evidence:
     contest: Contest | None = None
     front: Front | None = None
     challengers: tuple[Model, ...] = ()
-    ladder: tuple[Rung, ...] = ()
     second_terms: tuple[SecondTerm, ...] = ()
     stability: Stability | Unavailable = Unavailable("no_contest")
     two_term_tests: tuple[TwoTermTest, ...] | Unavailable = Unavailable("no_contest")
@@ -216,11 +214,6 @@ class ContestEvidence(Evidence):
         if isinstance(tests := self.two_term_tests, Unavailable):
             return ()
         return grade_second_terms(tests, least_squares_rows(self.front.rows, self.model))
-
-    @_part
-    def ladder(self) -> tuple[Rung, ...]:
-        """The steps from straight lines to a recommended model."""
-        return find_ladder(self.model, self.contest)
 
     @_part
     def winners(self) -> tuple[Winner, ...]:

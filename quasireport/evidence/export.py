@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _PARTS = (
     "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
-    "near_ties", "parts", "ladder", "calibration", "associations",
+    "near_ties", "parts", "calibration", "associations",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
 _LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "response", "contrast", "variants")

@@ -43,7 +43,7 @@ def parse_options(
         "date": _date(options["date"]),
         "sections": _sections(options["sections"], folder),
         "templates": folder,
-        "notes": tuple(filter(None, options["notes"])),
+        "notes": tuple(part for note in options["notes"] if note for part in note.split("\n\n") if part.strip()),
     }
     return DocumentSettings(command=command, **{**options, **resolved})  # type: ignore[arg-type]
 

@@ -101,13 +101,12 @@ def test_an_interaction_is_given_by_level_and_a_spline_as_mathematics(review, wo
     assert "f₁(z)" in equation and "b₂(g)·x" in equation and "bs(" not in equation
 
 
-def test_section_two_gives_the_ladder_and_says_when_lines_are_kept(review, words, trial):
+def test_section_two_says_what_is_not_proven_and_when_lines_are_kept(review, words, trial):
     text = words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))
-    assert re.search(r"Straight lines .* Scale .* Curves Bend x and z\..* Yes, .* Interactions", text)
-    assert "the result clearly beats straight lines" in text
+    assert "so these are not proven best" in text and "Nothing clearly beats" not in text
     line = trial.assign(y=trial.x + np.resize([0.5, -0.5], 80))
     text = words(review(qr.compete(line, "y", ["x"]), quick=True, sections="comparison"))
-    assert "Nothing clearly beats straight lines" in text and "Near-ties" not in text
+    assert "Nothing clearly beats straight lines" in text
 
 
 def test_a_robust_contest_names_its_two_figures_apart(review, words, trial):

@@ -64,9 +64,10 @@ def test_every_table_of_rows_is_in_the_responses_own_units(house_report, houses,
         assert f" 6 {houses.price[5]:,.0f} {fitted:,.0f} " in words(house_report, section)
 
 
-def test_a_new_scale_says_what_its_gain_measures(review, houses, words):
-    text = words(review(qr.compete(houses.drop(5), "price"), quick=True, sections="comparison"))
-    assert "Model ln price" in text and "Its row is that of straight lines on the new scale" in text
+def test_a_contest_on_a_new_scale_says_so(review, houses, words):
+    contest = qr.compete(houses, "price", response_transform="ln")
+    text = words(review(contest, quick=True, sections="comparison"))
+    assert "ln price" in text and "AIC on the original scale" in text
 
 
 def test_a_lead_that_the_charge_for_curves_reverses_is_no_lead(review, words):

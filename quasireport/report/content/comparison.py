@@ -1,17 +1,72 @@
-"""The model under review among its rivals."""
+"""How the model under review was reached, and where it stands among its rivals."""
+
+from dataclasses import replace
 
 from quasireport.comparison import CRITERIA, Comparison
+from quasireport.contest import Contest
 from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
-from quasireport.language import Text, as_typed, code, lines
+from quasireport.language import Text, as_typed, code, fixed, lines, p_value, r_squared
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import FigureBlock, TableBlock
+from quasireport.report.content.explorer import explorer
 from quasireport.report.content.figures.degrees import degrees_figure
+from quasireport.report.content.figures.pareto import pareto_figure
 from quasireport.report.content.model_tables import degrees_table, figure_columns, front_table, models_table
-from quasireport.report.content.study import Section, available
+from quasireport.report.content.study import Section, available, of_contest
 
 
 class ComparisonSection(Section):
+    @property
+    def rule(self) -> Text:
+        t, choice = self.t, self.model.choice
+        method = self.if_worded("rule.robust_{robust}".format_map(self.model.estimator.options))
+        if choice is None:
+            return t.sentences(t("rule.given" if self.contest else "rule.formula"), method or t("rule.least_squares"))
+        return t.sentences(
+            choice.words(t, self.names.list(choice.second_terms)),
+            None if choice.exact else t("winner.unproven"),
+            method,
+        )
+
+    @property
+    def outcome(self) -> Text:
+        """Whether a recommendation kept straight lines, what it does not prove, and any change of standard errors."""
+        t, model, said = self.t, self.model, []
+        if self.study.rule == "recommendation":
+            bent = model.nonlinearity or model.interactions or model.response_transform
+            said += [None if bent else t("outcome.no_clear_gain"), t("outcome.stepwise")]
+        for step in model.choice.trace if model.choice else ():
+            if step.stage == "errors" and step.outcome != "nonrobust":
+                said.append(t("outcome.errors", kind=step.outcome, p=p_value(step.value)))
+        return t.sentences(*said)
+
+    @of_contest
+    def standing(self, contest: Contest) -> Text:
+        """Against the front."""
+        t, study, own = self.t, self.study, self.study.contestant
+        if contest.models == 1:
+            return t("rule.no_rivals")
+        best, on_front = study.front.models[-1], own.formula in (model.formula for model in study.front.models)
+        place = "on" if on_front else "above" if own.centred_r2 > best.r2 else "below"
+        figures = {
+            "r2": r_squared(own.centred_r2, unlike=best.r2),
+            "best": r_squared(best.r2, unlike=own.centred_r2),
+            "nonlinearity": fixed(own.nonlinearity, 3),
+        }
+        return t.sentences(
+            t("rule.contest", n=contest.models),
+            t(f"standing.{place}", **figures),
+            self.if_worded("standing.search_weights"),
+            t("rule.transformed", response=study.response) if study.sample.response.transformed else None,
+        )
+
+    @property
+    def figure(self) -> FigureBlock | None:
+        if not (self.contest and (self.contest.models > 1 or self.contest.challengers)):
+            return None
+        return replace(pareto_figure(self.study), explorer=explorer(self.study))
+
     @property
     def reference(self) -> list[TableBlock | None]:
         return [self.front]

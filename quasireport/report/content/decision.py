@@ -13,7 +13,7 @@ from quasireport.report.content.study import Section
 
 # What one page has room for, in characters. Later sections give the rest.
 _ROOM = 2000
-_LEAST_ROW, _FEWEST_ROWS, _MOST_ROWS = 120, 5, 6
+_LEAST_ROW = 120
 # An equation of about two lines, with its legend, always stays.
 _SHORT_EQUATION = 600
 _LONGEST_LEGEND = 500
@@ -140,42 +140,21 @@ class DecisionSection(Section):
         return [*facts, Fact(t("headline.rows"), model.sample.size)]
 
     @cached_property
-    def room(self) -> int:
-        """How many predictors the page describes."""
-        if "effects" not in self.study.options.sections:
-            return len(self.evidence.associations)
-        return max(self._rows_beside(self._equation_length if self.has_equation else 0), self._fewest_rows)
-
-    @cached_property
     def has_equation(self) -> bool:
         """A long one gives way to the largest effects, and opens their section."""
-        if "effects" not in self.study.options.sections or self._equation_length <= _SHORT_EQUATION:
+        options, words = self.study.options, AssociationWords(self.study)
+        length = 2 * len(str(self.equation)) + len(str(self.legend))  # it is set twice as wide as the table's text
+        if "effects" not in options.sections or length <= _SHORT_EQUATION:
             return True
-        return self._rows_beside(self._equation_length) >= self._fewest_rows
-
-    @property
-    def _fewest_rows(self) -> int:
-        return min(len(self.evidence.associations), _FEWEST_ROWS)
-
-    @property
-    def _equation_length(self) -> int:
-        """It is set about twice as wide as the table's text."""
-        return 2 * len(str(self.equation)) + len(str(self.legend))
-
-    def _rows_beside(self, equation_length: int) -> int:
-        options, words, found = self.study.options, AssociationWords(self.study), self.evidence.associations
+        for entry in self.evidence.associations[: self.study.leading_effects]:
+            length += max(len(str(words.in_words(entry))), 3 * len(str(self.names.entry(entry.variable))), _LEAST_ROW)
         others = [options.title, options.purpose, self.override, *(join(callout[1:]) for callout in self.findings)]
-        left = _ROOM - equation_length - sum(len(str(text or "")) for text in others)
-        for count, entry in enumerate(found[:_MOST_ROWS]):
-            left -= max(len(str(words.in_words(entry))), 3 * len(str(self.names.entry(entry.variable))), _LEAST_ROW)
-            if left < 0:
-                return count
-        return min(len(found), _MOST_ROWS)
+        return length + sum(len(str(text or "")) for text in others) <= _ROOM
 
     @property
     def slopes(self) -> TableBlock:
         t, found = self.t, self.evidence.associations
-        shown, rest = found[: self.room], found[self.room :]
+        shown, rest = found[: self.study.leading_effects], found[self.study.leading_effects :]
         wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds

@@ -6,19 +6,14 @@ from quasireport.families.fit import Estimate
 from quasireport.language import Interval, Number, Text, fixed, join, p_value, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
-from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.mathematics import as_text
-from quasireport.report.content.study import Section, StudyResults, available
+from quasireport.report.content.study import Section, available
 
 _NAMED_ROWS = 40
 
 
 class EffectsSection(Section):
-    def __init__(self, study: StudyResults, decision: DecisionSection) -> None:
-        super().__init__(study)
-        self._decision = decision
-
     def _estimate(self, estimate: Estimate, shown: Number | None = None) -> list[Cell]:
         """The estimate, its standard error and its interval. A perfect fit has only the first."""
         value, interval = with_interval(estimate.estimate, estimate.lower, estimate.upper)
@@ -42,7 +37,7 @@ class EffectsSection(Section):
     @property
     def in_words(self) -> TableBlock:
         """Of the predictors that the first page has no room for."""
-        shown = self._decision.room if "decision" in self.study.options.sections else 0
+        shown = self.study.leading_effects
         table = AssociationWords(self.study).table("in-words-more", self.evidence.associations[shown:])
         return replace(table, title=self.t("effects.smaller")) if shown else table
 

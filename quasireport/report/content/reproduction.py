@@ -10,7 +10,7 @@ import patsy
 import scipy
 import statsmodels
 
-from quasireport.language import Text, code, join
+from quasireport.language import Text, code
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.blocks import Fact
 from quasireport.report.content.mathematics import as_text
@@ -59,26 +59,10 @@ class ReproductionSection(Section):
         return [self.t(f"method.{key}") for key in (self.study.source, "nonlinearity", "source")]
 
     @property
-    def notes(self) -> list[Text]:
-        return [join([line]) for note in self.study.options.notes for line in note.split("\n\n") if line.strip()]
-
-    @property
     def signed(self) -> Text:
         study, model = self.study, as_text(self.study.typeset.equation(self.model).whole)
         document = {"title": self._title, "date": study.options.date, "hash": code(self._fingerprint[:12])}
         return self.t("sign.statement", **document, model=model, rows=study.sample.size)
-
-    @property
-    def signatories(self) -> list[Fact]:
-        options = self.study.options
-        return [
-            Fact(self.t("sign.author"), options.author or ""),
-            Fact(self.t("sign.reviewer"), options.reviewer or ""),
-        ]
-
-    @property
-    def blanks(self) -> list[Text]:
-        return [self.t(f"sign.{key}") for key in ("name", "signature", "date")]
 
     @cached_property
     def _fingerprint(self) -> str:

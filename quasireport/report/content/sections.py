@@ -11,7 +11,6 @@ from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
 from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
-from quasireport.report.content.route import Route
 from quasireport.report.content.study import StudyResults
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
@@ -23,7 +22,7 @@ def sections_of(
     """With a `comparison`, the evidence is that on its winner."""
     study = StudyResults(evidence, options)
     title = "ranking.cover" if comparison else f"cover.{study.source}"
-    cover, decision = cover_of(study.t, options, study.sample, title), DecisionSection(study)
+    cover = cover_of(study.t, options, study.sample, title)
     return {
         "t": study.t,
         "options": options,
@@ -31,10 +30,10 @@ def sections_of(
         "contest": study.contest,
         "evidence": evidence,
         "cover": cover,
-        "decision": decision,
-        "route": Route(study),
-        "comparison": ComparisonSection(study),
-        "effects": EffectsSection(study, decision),
+        "decision": DecisionSection(study),
+        "comparison": (rivals := ComparisonSection(study)),
+        "route": rivals,
+        "effects": EffectsSection(study),
         "validation": ValidationSection(study),
         "diagnostics": DiagnosticsSection(study),
         "data": DataSection(study),

@@ -19,7 +19,7 @@ from quasireport.report.content.names import Names, RowNames
 from quasireport.report.options import DocumentSettings
 
 _Part = TypeVar("_Part")
-_ON_PAGE_ONE = 3
+_FINDINGS_ON_PAGE_ONE, _EFFECTS_ON_PAGE_ONE = 3, 5
 # Findings that name rows lead to the table of those rows, and the rest to the checks.
 _EVIDENCE: dict[Kind, str] = {
     "no_predictive_value": "section:validation",
@@ -112,7 +112,14 @@ class StudyResults:
         """How many the first page has: all of them, if no later section could list the rest."""
         if "diagnostics" not in self.options.sections:
             return len(self.findings)
-        return min(self.reservations, _ON_PAGE_ONE) * ("decision" in self.options.sections)
+        return min(self.reservations, _FINDINGS_ON_PAGE_ONE) * ("decision" in self.options.sections)
+
+    @property
+    def leading_effects(self) -> int:
+        """How many predictors the first page describes."""
+        if "effects" not in self.options.sections:
+            return len(self.evidence.associations)
+        return _EFFECTS_ON_PAGE_ONE * ("decision" in self.options.sections)
 
     @property
     def family(self) -> Text | None:
@@ -130,11 +137,6 @@ class StudyResults:
 
     def prediction(self, value: float) -> Number:
         return percent(value, 1) if self.model.estimator.probability else significant(value)
-
-    def loss(self, deviance: float) -> tuple[str, Number]:
-        """The key of the usual measure's column, and a mean deviance as that measure."""
-        key, share = self.model.estimator.shown_loss
-        return key, significant(share * deviance, 4)
 
     @cached_property
     def named_rows(self) -> list[int]:

@@ -146,7 +146,8 @@ class ValidationSection(Section):
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
                 miss = {} if self.model.estimator.probability else {"mean_error": errors["mean_error"]}
-                errors = dict([self.study.loss(score.error)]) | miss
+                key, share = self.model.estimator.shown_loss
+                errors = {key: significant(share * score.error, 4)} | miss
             explained = r_squared(score.r2), significant(score.r2_std_error, 2)
             gain = (None, None) if score is found.chosen else _gain(score.gain, score.gain_std_error)
             rows.append([self._strategy(score), *errors.values(), *explained, *gain])
