@@ -14,7 +14,6 @@ from quasireport.errors import InputError, quoted, unknown
 from quasireport.sample.account import Preparation
 from quasireport.tables import parse_numbers
 
-_FEW_CELLS = 500_000
 # Frequencies up to this total become real rows. A larger table is expanded to about the second figure.
 _MOST_EXPANDED, _MINIATURE = 100_000, 20_000
 
@@ -139,28 +138,11 @@ class Table:
             self._series[name] = self.frame[self.label(self.find(name))]
         return self._series[name]
 
-    @cached_property
-    def _dtypes(self) -> list[Any]:
-        return self.frame.dtypes.tolist()
-
     def dtype(self, name: str) -> Any:
-        return self._dtypes[self._positions[self.find(name)]]
-
-    @cached_property
-    def _floats(self) -> dict[str, Floats]:
-        """The numeric columns of a small table, all at once: pandas is slower to hand out one than to convert it."""
-        if self.frame.size > _FEW_CELLS:
-            return {}
-        numeric = [at for at, dtype in enumerate(self._dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "fiub"]
-        frame = self.frame if len(numeric) == len(self.names) else self.frame.take(numeric, axis=1)
-        values = np.array(frame.to_numpy(np.float64).T, order="C")
-        values.flags.writeable = False
-        return dict(zip([self.names[at] for at in numeric], values, strict=True))
+        return self.series(name).dtype
 
     def numbers(self, name: str) -> tuple[Floats, Bools | None]:
         """The column as floats, NaN where there is no number; and which cells hold something else, if any."""
-        if (values := self._floats.get(self.find(name))) is not None:
-            return values, None
         column = self.series(name)
         if column.dtype.kind in "fiub":
             return column.to_numpy(dtype=np.float64, na_value=np.nan), None
