@@ -18,6 +18,7 @@ from quasireport.options import ContestOptions, FitOptions, declared
 from quasireport.options.groups import FamilyOptions
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import read_dependence
+from quasireport.sample.outcomes import find_outcomes
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
 
@@ -65,16 +66,32 @@ def _given(request: Mapping[str, Any]) -> list[str]:
     return [name for name, value in request.items() if name != "family" and value is not None]
 
 
-def may_be_yes_no(request: Mapping[str, Any]) -> bool:
+def _may_be_yes_no(request: Mapping[str, Any]) -> bool:
     return request["family"] == Binomial.name or not (request["family"] or _given(request))
 
 
-def read_outcome(request: Mapping[str, Any], table: Table, response: Response) -> Outcome:
-    """By the family of a `family_request`. With none, two values are a yes/no response, unless it has a transform."""
-    if request["family"] is None and response.transformed and may_be_yes_no(request):
+def read_outcome(request: Mapping[str, Any], table: Table, response: Response, *, as_numbers: bool = False) -> Outcome:
+    """By the family of a `family_request`. With none, two values are a yes/no response, unless it has a transform
+    or an expression takes it `as_numbers`."""
+    if _may_be_yes_no(request) and (as_numbers or (request["family"] is None and response.transformed)):
         return read_measurement(table, response)
-    family = Binomial() if may_be_yes_no(request) else family_named(request["family"] or Poisson.name)
+    family = Binomial() if _may_be_yes_no(request) else family_named(request["family"] or Poisson.name)
     return family.read_outcome(table, response, request)
+
+
+def with_computed_outcome(sample: Sample, request: Mapping[str, Any]) -> Sample:
+    """A formula's left side that has two values is a yes/no response too."""
+    if sample.response.outcomes or sample.response.transformed or not _may_be_yes_no(request):
+        return sample
+    name, event = sample.response.name, request["event"]
+    values = Table({name: sample.y})
+    values.row_numbers = sample.rows
+    # The left side is then the event itself, as in I(grade > 2).
+    stated = event if event is None or sample.y.min() or sample.y.max() != 1 or not sample.response.derived else None
+    if (outcomes := find_outcomes(values, name, stated, required=request["family"] is not None)) is None:
+        return sample
+    y = outcomes.coded(values, name)[0]
+    return replace(sample, response=replace(sample.response, outcomes=outcomes), observed=y, y=y)
 
 
 def _family(sample: Sample, options: FitOptions) -> Family:

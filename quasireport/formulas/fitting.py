@@ -16,7 +16,13 @@ from quasireport.curves.transforms import IDENTITY
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import unwrapped
 from quasireport.expressions.values import numbers
-from quasireport.families.choosing import family_and_errors, family_request, for_fitting, may_be_yes_no, read_outcome
+from quasireport.families.choosing import (
+    family_and_errors,
+    family_request,
+    for_fitting,
+    read_outcome,
+    with_computed_outcome,
+)
 from quasireport.families.covariance import Covariance
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
@@ -26,7 +32,7 @@ from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import Response, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.sample.deriving import with_parts
 from quasireport.sample.options import Column, parse_column
-from quasireport.sample.outcomes import Outcomes, find_outcomes
+from quasireport.sample.outcomes import Outcomes
 
 
 @takes(FitOptions)
@@ -105,23 +111,12 @@ def formula_sample(parsed: ParsedFormula, table: Table, options: FitOptions, wit
         also_complete=others,
         within=within,
         additive=False,
-        read_outcome=None if as_numbers and may_be_yes_no(outcome) else partial(read_outcome, outcome),
+        read_outcome=partial(read_outcome, outcome, as_numbers=as_numbers),
     )
     sample = build_sample(table, request)
     if within is not None and (lost := set(parsed.parts) & {entry.column for entry in sample.removed}):
         require_defined(min(lost), np.isin(within, sample.rows), within, "Make it a column with --derive")
-    sample = _with_left_side(sample, parsed)
-    if sample.response.outcomes or sample.response.transformed or not may_be_yes_no(outcome):
-        return sample
-    name, event = sample.response.name, outcome["event"]
-    values = Table({name: sample.y})
-    values.row_numbers = sample.rows
-    # The left side is then the event itself, as in I(grade > 2).
-    stated = event if event is None or sample.y.min() or sample.y.max() != 1 or not sample.response.derived else None
-    if (outcomes := find_outcomes(values, name, stated, required=outcome["family"] is not None)) is None:
-        return sample
-    y = outcomes.coded(values, name)[0]
-    return replace(sample, response=replace(sample.response, outcomes=outcomes), observed=y, y=y)
+    return with_computed_outcome(_with_left_side(sample, parsed), outcome)
 
 
 def _with_left_side(sample: Sample, parsed: ParsedFormula) -> Sample:
