@@ -1,12 +1,13 @@
 """How the model under review was reached, and where it stands among its rivals."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from quasireport.comparison import CRITERIA, Comparison
 from quasireport.contest import Contest
 from quasireport.contest.front import INTERPRETABLE
 from quasireport.curves.nonlinearity import TIE
-from quasireport.language import Text, as_typed, code, fixed, lines, p_value, r_squared
+from quasireport.language import Text, as_typed, code, fixed, join, lines, p_value, r_squared
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import FigureBlock, TableBlock
 from quasireport.report.content.explorer import explorer
@@ -106,22 +107,25 @@ class ComparisonSection(Section):
             ),
         ]
 
-    @property
-    def leading(self) -> TableBlock:
-        """One row for each distinct model, headed by every role that it has. The model under review comes first."""
-        t, study = self.t, self.study
-        found = {study.contestant.formula: (study.contestant, [study.role])}
+    @cached_property
+    def _roles(self) -> list[tuple[Model, list[Text]]]:
+        """Each distinct model, with every role that it has. The model under review comes first."""
+        own = self.study.contestant
+        found = {own.formula: (own, [self.study.role])}
         for role, model in self._rivals():
             if model is not None:
                 found.setdefault(model.formula, (model, []))[1].append(role)
-        models, roles = zip(*found.values(), strict=True)
+        return [*found.values()]
+
+    @property
+    def leading(self) -> TableBlock:
+        t, study = self.t, self.study
+        models, roles = zip(*self._roles, strict=True)
         wanted = ["r2", "adj_r2", "nonlinearity", *CRITERIA]
         wanted += ["aic_search"] * bool(self.contest)
         wanted += ["aic_original"] * any(model.response_transform for model in models)
         figures = figure_columns(study, Comparison.numbered(models), *wanted)
         columns = [(t("column.model"), [lines(each, str(t("common.semicolon"))) for each in roles]), *figures.values()]
-        if len(models) > 1:
-            columns.append((t("column.difference"), [*map(self._difference, models)]))
         note = t.sentences(
             t("comparison.interpretable", ceiling=as_typed(INTERPRETABLE)) if self._gentle else None,
             t("comparison.search_adjusted") if "aic_search" in figures else None,
@@ -134,9 +138,14 @@ class ComparisonSection(Section):
         title = t("comparison.side_by_side" if self.contest else "comparison.criteria")
         return models_table("leading", title, columns, note, 0 if len(models) > 1 else None)
 
-    def _difference(self, model: Model) -> Text:
-        """A challenger may have any terms, so it is given as its formula."""
-        return code(model.formula) if model in self.evidence.challengers else self.study.changes(self.model, model, 3)
+    @property
+    def differences(self) -> list[Text]:
+        """What each rival changes in the model under review. A challenger may have any terms, so it is written out."""
+        said = []
+        for model, (role, *_) in self._roles[1:]:
+            given = model in self.evidence.challengers
+            said.append(join([role, code(model.formula) if given else self.study.changes(self.model, model, 3)], " — "))
+        return said
 
     @property
     def degrees(self) -> TableBlock | None:

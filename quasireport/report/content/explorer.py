@@ -2,9 +2,9 @@
 
 import math
 
-from quasireport.language import Text, fixed, r_squared
+from quasireport.language import Text, fixed, r_squared, with_interval
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Block, Explorer, Fact, Stop
+from quasireport.report.content.blocks import Block, Cell, Explorer, Fact, Stop, TableBlock
 from quasireport.report.content.model_tables import slopes_table
 from quasireport.report.content.study import StudyResults
 
@@ -41,9 +41,22 @@ def _stop(
     if not math.isnan(model.aic):
         criteria += [Fact(t("criterion.aic"), fixed(model.aic, 1)), Fact(t("criterion.bic"), fixed(model.bic, 1))]
     names = [n for n, e in model.effects.items() if since is None or e.transform != since.effects[n].transform]
+    tables = [slopes_table(study, model, names), None if since else _levels(study, model)]
     notes = [t("explorer.changes_only") if since else None, t("explorer.intervals")]
     blocks = [] if since else [Block("equation", (study.typeset.equation(model), None))]
-    blocks += [Block("headline", (criteria,)), Block("table", (slopes_table(study, model, names), False))]
+    blocks += [Block("headline", (criteria,)), *(Block("table", (table, False)) for table in tables if table)]
     blocks += [Block("small_print", (note,)) for note in notes if note]
     summary = t("explorer.summary", title=title, r2=r2, nonlinearity=nonlinearity)
     return Stop(plotted.nonlinearity, plotted.centred_r2, on_front, title, summary, blocks)
+
+
+def _levels(study: StudyResults, model: Model) -> TableBlock:
+    t = study.t
+    rows: list[list[Cell]] = []
+    for factor in model.design.factors:
+        for coefficient, found in zip(model.design.coefficients, model.estimates, strict=True):
+            if coefficient.factor == factor.name:
+                difference = with_interval(found.estimate, found.lower, found.upper)
+                rows.append([study.typeset.coefficient(coefficient), factor.levels[0], *difference])
+    header = [t("explorer.level"), t("explorer.reference"), t("column.level_difference"), t("column.usual_interval")]
+    return TableBlock("explored-levels", t("explorer.level"), header, rows, sortable=False)

@@ -90,11 +90,10 @@ def slopes_table(study: StudyResults, model: Model, names: Iterable[str]) -> Tab
         effect = model.effects[name]
         for piece in effect.pieces:
             slope = with_interval(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
-            figures = (t("explorer.steep"), None) if effect.nonlinearity > STEEP else slope
             part = t.show(span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""
             transform = study.typeset.transform(effect.transform)
-            rows.append(
-                [join([study.names.brief(name), part], ", "), transform, fixed(effect.nonlinearity, 3), *figures]
-            )
+            rows.append([join([study.names.brief(name), part], ", "), transform, fixed(piece.nonlinearity, 3), *slope])
     header = [t(f"column.{key}") for key in ("predictor", "transform", "nc", "slope", "usual_interval")]
-    return TableBlock("explored", t("effects.slopes"), header, rows, sortable=False)
+    steep = any(piece.nonlinearity > STEEP for effect in model.effects.values() for piece in effect.pieces)
+    note = t("explorer.steep") if steep else None
+    return TableBlock("explored", t("effects.slopes"), header, rows, note, sortable=False)
