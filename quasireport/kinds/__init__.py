@@ -1,0 +1,1 @@
+"""What kind of data a table holds, and the options of the analysis that suits it."""

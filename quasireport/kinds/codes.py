@@ -1,0 +1,166 @@
+"""Which columns label subjects, schools, firms and the like, and whether their rows belong together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from quasireport.kinds.agreement import Agreement, agreement
+from quasireport.kinds.columns import Column
+from quasireport.kinds.words import CALENDAR, LABEL, names_place, names_unit
+
+FEWEST_GROUPS = 5
+# Fewer levels than this are as likely the treatments of an experiment, or the regions of a survey.
+_FEWEST_UNNAMED = 8
+# More levels than this are too many for a factor, so the model would know nothing of them.
+MOST_FACTOR_LEVELS = 30
+_ROUGH = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    """A column whose values repeat, with the signs that they label groups."""
+
+    column: Column
+    response: Column
+    others: Sequence[Column]
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def count(self) -> int:
+        return len(self.column.levels)
+
+    @property
+    def mean_size(self) -> float:
+        return float(self.column.sizes.mean())
+
+    @cached_property
+    def named(self) -> bool:
+        """Whether the name is that of a unit or a place, and the values do not belie it."""
+        if not (names_unit(self.name) or names_place(self.name)):
+            return False
+        # Years of school crowd on one value, and schools do not. The areas of lots leave wide gaps, and their numbers few.
+        sizes = self.column.sizes
+        crowded = sizes.max() > max(0.2, 2 / self.count) * sizes.sum()
+        sparse = self.column.numeric and self.density < 0.5 and not LABEL.ends(self.name)
+        if self.column.numeric and np.gcd.reduce(np.diff(self.column.levels).astype(np.int64)) > 1:
+            return self.followed_over_time
+        return not (crowded or sparse) or (self.in_runs and self.mean_size >= 2) or (not crowded and self.has_traits)
+
+    @property
+    def density(self) -> float:
+        """The share of the whole numbers in its range that occur."""
+        return self.count / (self.column.levels[-1] - self.column.levels[0] + 1)
+
+    @cached_property
+    def in_runs(self) -> bool:
+        """Whether the rows of each level stand together, as they were collected."""
+        return np.count_nonzero(np.diff(self.column.codes)) < 1.1 * self.count
+
+    @cached_property
+    def serial(self) -> bool:
+        """Whether the values are numbered off, and have no peak in the middle as a measurement has."""
+        levels, sizes = self.column.levels, self.column.sizes
+        calendar_years = levels[0] > 1800 and levels[-1] < 2100
+        return self.density > 0.7 and (self.in_runs or sizes.max() < 4 * sizes.mean()) and not calendar_years
+
+    @cached_property
+    def has_traits(self) -> bool:
+        """Whether another column is constant within the groups, and is not just the code's square or its bands."""
+        for other in self.others:
+            if other.is_constant_within(self.column) and len(other.levels) > 1:
+                if _chance_of_constancy(other, self.column) < 1e-4 and not self._follows(other):
+                    return True
+        return False
+
+    def _follows(self, other: Column) -> bool:
+        if not self.column.numeric:
+            return len(other.levels) == self.count and not other.numeric
+        by_code = np.zeros(self.count + 1)
+        by_code[self.column.codes] = other.codes
+        steps = np.diff(by_code[:-1])
+        return np.count_nonzero(steps) < len(other.levels) + 1 and not self.balanced
+
+    @property
+    def balanced(self) -> bool:
+        sizes = self.column.sizes
+        return bool(np.mean(sizes == sizes.max()) >= 0.7)
+
+    @cached_property
+    def occasions(self) -> Column | None:
+        """A column such as the year, whose few values each group has once at most, and most groups have."""
+        found = []
+        for other in self.others:
+            if 2 <= len(other.levels) <= 2 * self.column.sizes.max() and self.mean_size >= 1.5:
+                cells = pd.unique(self.column.codes * (len(other.levels) + 1) + other.codes)
+                if len(cells) >= 0.98 * len(other.codes):
+                    found.append(other)
+        return max(found, key=lambda other: CALENDAR.within(other.name), default=None)
+
+    @property
+    def followed_over_time(self) -> bool:
+        return self.occasions is not None and CALENDAR.within(self.occasions.name)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return agreement(self.response, self.column.codes, self.covariates)
+
+    @property
+    def covariates(self) -> list[Column]:
+        return [other for other in self.others if not (names_unit(other.name) or names_place(other.name))]
+
+    def agrees(self, p: float, correlation: float) -> bool:
+        return self.agreement.p < p and self.agreement.correlation > correlation
+
+    @cached_property
+    def is_group(self) -> bool:
+        """Whether rows that share the code belong together."""
+        if self.named and names_unit(self.name):
+            designed = self.mean_size >= 1.9 and (self.has_traits or (self.in_runs and self.balanced))
+            return self.followed_over_time or designed or self.agrees(0.01, 0.02)
+        if self.named:
+            return self.followed_over_time or (self.count >= 2 * FEWEST_GROUPS and self._differ_as_places())
+        if self.mean_size < 2 or CALENDAR.within(self.name):
+            return False
+        if self.count < _FEWEST_UNNAMED and not (self.column.numeric and self.in_runs and self.followed_over_time):
+            return False
+        if not self.column.numeric:
+            if self.count > MOST_FACTOR_LEVELS and self.in_runs:
+                return self.agrees(1e-4, 0.1)
+            return (self.followed_over_time or (self.has_traits and self.in_runs)) and self.agrees(1e-4, 0.1)
+        if self.in_runs:
+            laid_out = self.serial or self.followed_over_time or (self.has_traits and self.balanced)
+        else:
+            laid_out = self.serial and (self.has_traits or (self.balanced and self.occasions is not None))
+        return laid_out and self.agrees(1e-4, 0.1) and self.agreement.roughness > _ROUGH
+
+    def _differ_as_places(self) -> bool:
+        """By enough to widen the variance of a mean by half. A predictor that is measured by place suffers sooner."""
+        return self.agrees(0.01, 0.02) if self.has_traits else self.agrees(0.001, max(0.02, 0.5 / self.mean_size))
+
+    @property
+    def is_label(self) -> bool:
+        """Whether its numbers have no size, so that a slope in them would mean nothing."""
+        return self.column.numeric and (self.named or self.is_group)
+
+
+def find_codes(response: Column, others: Sequence[Column]) -> list[Code]:
+    """Every column of text or whole numbers that has enough levels, and few gaps."""
+    found = []
+    for column in others:
+        if column.numeric and not column.counts:
+            continue
+        if len(column.levels) >= FEWEST_GROUPS and column.sizes.sum() >= 0.9 * len(column.codes):
+            found.append(Code(column, response, [other for other in others if other is not column]))
+    return found
+
+
+def _chance_of_constancy(trait: Column, groups: Column) -> float:
+    """That every repeated row would have its group's value by luck, as it easily does if that is nearly always 0."""
+    shares = trait.sizes / trait.sizes.sum()
+    return float((shares @ shares) ** np.count_nonzero(trait.codes[groups.repeats] >= 0))

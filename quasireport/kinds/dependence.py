@@ -1,0 +1,95 @@
+"""Rows that are not independent: matched sets, groups and dated series."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from quasireport.errors import InputError
+from quasireport.kinds.codes import MOST_FACTOR_LEVELS, Code
+from quasireport.kinds.columns import Column
+from quasireport.kinds.kind import Kind
+from quasireport.kinds.words import CALENDAR
+from quasireport.sample.account import LeftOut
+from quasireport.sample.dependence import read_dependence
+from quasireport.sample.roles import read_predictor
+
+_FEWEST_SETS, _FEWEST_DATES = 12, 12
+# Clustered errors need more groups than a variance does.
+_FEWEST_CLUSTERS = 20
+
+
+def find_matched(response: Column, codes: Sequence[Code]) -> Kind | None:
+    """Sets that each hold the same number of cases. By chance, at most half of them would."""
+    if len(response.levels) != 2:
+        return None
+    for code in sorted(codes, key=lambda code: -code.count):
+        sets, sizes = code.column.codes, code.column.sizes
+        if code.count < _FEWEST_SETS or code.mean_size < 1.8 or CALENDAR.within(code.name):
+            continue
+        cases = np.bincount(sets[(sets >= 0) & (response.codes == response.sizes.argmin())], minlength=code.count)
+        usual = np.bincount(cases).argmax()
+        if np.mean((cases == usual) & (cases > 0) & (cases < sizes)) >= 0.9:
+            return Kind("matched", code.name, True, {"matched": code.name})
+    return None
+
+
+def find_groups(codes: Sequence[Code], *, measured: bool) -> list[Kind]:
+    """The main groups, with any that are nested in them or around them; then any that cross them, which stay in doubt.
+
+    A `measured` response gets a random intercept for each level, and any other gets clustered errors.
+    """
+    groups = [code for code in codes if code.mean_size >= 1.1 and code.is_group and _has_company(code)]
+    if not groups:
+        return []
+    main = max(groups, key=lambda code: (code.named, code.agreement.correlation))
+    nested = [code for code in groups if code.count != main.count and _are_nested(code, main)]
+    levels = sorted([main, *sorted(nested, key=lambda code: code.agreement.p)[:1]], key=lambda code: code.count)
+    if measured:
+        accept = {"random": [code.name for code in levels]}
+    else:
+        levels = levels[levels[0].count < _FEWEST_CLUSTERS and len(levels) > 1 :]
+        accept = {"groups": levels[0].name}
+    crossed = [
+        code
+        for code in groups
+        if code.count > MOST_FACTOR_LEVELS and code.named and code.agrees(1e-4, 0.05)
+        if not any(_are_nested(code, level) for level in levels)
+    ]
+    return [Kind("grouped", code.name, True, accept) for code in levels] + [
+        Kind("grouped", code.name, False, {"groups": code.name}) for code in crossed
+    ]
+
+
+def _has_company(code: Code) -> bool:
+    """A factor that is the only predictor is what the analyst came to compare."""
+    return code.column.numeric or bool(code.covariates)
+
+
+def _are_nested(one: Code, other: Code) -> bool:
+    return one.column.is_constant_within(other.column) or other.column.is_constant_within(one.column)
+
+
+def find_series(others: Sequence[Column]) -> Kind | None:
+    """A date that each row has to itself, and that orders the rows."""
+    for column in others:
+        if len(column.codes) < _FEWEST_DATES if not column.numeric else not CALENDAR.within(column.name):
+            continue
+        if len(column.levels) == len(column.codes) and _orders_rows(column):
+            return Kind("series", column.name, True, {"time": column.name})
+    return None
+
+
+def _orders_rows(column: Column) -> bool:
+    table = column.table
+    if column.numeric:
+        # R writes February 1949 as 1949.083. Whole years stay an ordinary predictor, as they have no seasons.
+        steps = np.diff(column.levels)
+        dated = len(steps) >= _FEWEST_DATES and column.levels[0] > 1500 and column.levels[-1] < 2200
+        return dated and not column.whole and np.ptp(steps) < 0.1 * steps.mean()
+    with suppress(InputError):
+        if read_predictor(table, column.name, categorical=False, chosen=False) == LeftOut(column.name, "date"):
+            rows = np.arange(1, len(table) + 1)[column.rows]
+            times = read_dependence(table, rows, None, column.name).times
+            return times is not None and abs(np.diff(times).sum()) == np.abs(np.diff(times)).sum()
+    return False
