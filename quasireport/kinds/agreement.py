@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
-from quasireport.kinds.columns import Column
+from quasireport.kinds.columns import ColumnView
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 4000, 40, 12
 
@@ -22,7 +22,9 @@ class Agreement(NamedTuple):
     labels, and near 0 if they are a quantity with a smooth effect."""
 
 
-def agreement(response: Column, groups: Ints, others: Sequence[Column], within: Ints | None = None) -> Agreement:
+def agreement(
+    response: ColumnView, groups: Ints, others: Sequence[ColumnView], within: Ints | None = None
+) -> Agreement:
     """`groups` has −1 for a row in none. With `within`, only differences inside those larger groups count."""
     rows = _whole_groups(groups if within is None else within, groups)
     codes = np.unique(groups[rows], return_inverse=True)[1]
@@ -54,7 +56,7 @@ def _whole_groups(outer: Ints, groups: Ints) -> Ints:
     return rows if len(rows) <= _MOST_ROWS else np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
 
 
-def _design(columns: Sequence[Column], rows: Ints, most: int) -> list[Floats]:
+def _design(columns: Sequence[ColumnView], rows: Ints, most: int) -> list[Floats]:
     """Indicators of the levels of a column that has few, while there is room for them, and otherwise its ranks."""
     design: list[Floats] = []
     for column in columns:

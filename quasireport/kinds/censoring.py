@@ -2,14 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.errors import InputError
-from quasireport.kinds.columns import Column
-from quasireport.kinds.kind import Kind
-from quasireport.kinds.words import CENSORING, DURATION, ENDING, LASTING, START, STATUS, Vocabulary, names_duration, words_of
+from quasireport.kinds.columns import ColumnView
+from quasireport.kinds.kind import DataKind
+from quasireport.kinds.words import (
+    CENSORING,
+    DURATION,
+    ENDING,
+    FOLLOW_UP,
+    LASTING,
+    START,
+    STATUS,
+    Vocabulary,
+    names_duration,
+    words_of,
+)
 from quasireport.sample.table import level_name
 
 _FEWEST_TIMES, _MOST_OUTCOMES, _FEWEST_AT_END = 5, 8, 5
@@ -28,7 +40,7 @@ class _Status(NamedTuple):
     """2 for a word that means a status, 1 for the name of an event, and 0 for neither."""
 
 
-def find_censoring(time: Column, others: Sequence[Column]) -> Kind | None:
+def find_censoring(time: ColumnView, others: Sequence[ColumnView]) -> DataKind | None:
     if not time.numeric or time.present.min() < 0 or len(time.levels) < _FEWEST_TIMES:
         return None
     timed = _is_time(time)
@@ -51,16 +63,25 @@ def find_censoring(time: Column, others: Sequence[Column]) -> Kind | None:
     if supported:
         _refuse_late_entry(time, status, others)
     accept = {"status": status.name, "event": event, "exclude": _later_outcomes(time, status, others)}
-    return Kind("censored", status.name, certain, accept)
+    return DataKind("censored", status.name, certain, accept)
 
 
-def _is_time(column: Column) -> bool:
+def find_follow_up(status: ColumnView, predictors: Sequence[ColumnView]) -> DataKind | None:
+    """A yes/no response that is the status of a time among its predictors, which is known only with the outcome."""
+    for time in predictors:
+        if FOLLOW_UP.within(time.name) and _is_time(time) and _is_bare(status.name):
+            if (found := find_censoring(time, [status])) and found.certain:
+                return replace(found, certain=False, accept={"response": time.name, **found.accept})
+    return None
+
+
+def _is_time(column: ColumnView) -> bool:
     if not (names_duration(column.name) and column.numeric and len(column.levels) >= _FEWEST_TIMES):
         return False
     return not 1000 < column.levels[0] < column.levels[-1] < 2100  # calendar years
 
 
-def _as_status(column: Column, time: Column) -> _Status | None:
+def _as_status(column: ColumnView, time: ColumnView) -> _Status | None:
     name = column.name
     stem = _shares_stem(name, time.name)
     generic = CENSORING.within(name) or (_is_status(name) and (stem or _is_bare(name)))
@@ -117,7 +138,7 @@ def _shares_stem(status: str, time: str) -> bool:
     return initial or (bool(theirs) and ours.endswith(theirs) and (_is_status(status) or ENDING.ends(status)))
 
 
-def _vouches(status: Column, sign: _Status, time: Column, *, alone: bool) -> bool:
+def _vouches(status: ColumnView, sign: _Status, time: ColumnView, *, alone: bool) -> bool:
     """Whether a status shows that the response is a time, though the response's name does not say so."""
     if sign.marks_end or (sign.shares_stem and sign.named):
         return True
@@ -125,7 +146,7 @@ def _vouches(status: Column, sign: _Status, time: Column, *, alone: bool) -> boo
     return alone and (CENSORING.within(status.name) or nameless)
 
 
-def _level_at_end(status: Column, time: Column) -> int | None:
+def _level_at_end(status: ColumnView, time: ColumnView) -> int | None:
     """The level of the rows that lasted until the study ended: nearly all of them have the longest time, and no other."""
     at_end = np.bincount(status.codes[(time.codes == len(time.levels) - 1) & (status.codes >= 0)], minlength=1)
     level = int(at_end.argmax())
@@ -133,12 +154,14 @@ def _level_at_end(status: Column, time: Column) -> int | None:
     return level if enough else None
 
 
-def _event(status: Column, time: Column) -> tuple[str, bool]:
+def _event(status: ColumnView, time: ColumnView) -> tuple[str, bool]:
     """The likeliest value to mean the event, and whether that is sure."""
     levels = [*map(level_name, status.levels)]
     lasting = [LASTING.within(level) or _NO.covers(level) or level == "0" for level in levels]
     if len(levels) > 2:
-        likeliest = max(range(len(levels)), key=lambda at: (ENDING.within(levels[at]), not lasting[at], status.sizes[at]))
+        likeliest = max(
+            range(len(levels)), key=lambda at: (ENDING.within(levels[at]), not lasting[at], status.sizes[at])
+        )
         return levels[likeliest], False
     if (at_end := _level_at_end(status, time)) is not None:
         return levels[1 - at_end], True
@@ -157,12 +180,12 @@ def _event(status: Column, time: Column) -> tuple[str, bool]:
     return levels[yes], any(lasting) or shorter > _CLEAR
 
 
-def _shorter(marked: np.ndarray, time: Column) -> float:
+def _shorter(marked: np.ndarray, time: ColumnView) -> float:
     """By how many standard errors the marked rows' times rank below the others'."""
     return float(-np.corrcoef(time.ranks, marked)[0, 1] * np.sqrt(len(marked) - 1))
 
 
-def _refuse_late_entry(time: Column, status: Column, others: Sequence[Column]) -> None:
+def _refuse_late_entry(time: ColumnView, status: ColumnView, others: Sequence[ColumnView]) -> None:
     for start in others:
         timed = START.within(start.name) and start.numeric and len(start.levels) > 2 and start.present.min() >= 0
         if timed and np.mean(start.values <= time.values) > 0.98:
@@ -174,7 +197,7 @@ def _refuse_late_entry(time: Column, status: Column, others: Sequence[Column]) -
             )
 
 
-def _later_outcomes(time: Column, status: Column, others: Sequence[Column]) -> list[str]:
+def _later_outcomes(time: ColumnView, status: ColumnView, others: Sequence[ColumnView]) -> list[str]:
     """Columns that are known only when follow-up ends: the cause of death, or another event's time and status."""
     times = [
         column.name

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from quasireport.kinds.agreement import Agreement, agreement
-from quasireport.kinds.columns import Column
+from quasireport.kinds.columns import ColumnView
 from quasireport.kinds.words import CALENDAR, LABEL, names_place, names_unit
 
 FEWEST_GROUPS = 5
@@ -16,6 +16,7 @@ FEWEST_GROUPS = 5
 _FEWEST_UNNAMED = 8
 # More levels than this are too many for a factor, so the model would know nothing of them.
 MOST_FACTOR_LEVELS = 30
+_MOST_PLACES = 12
 _ROUGH = 0.8
 
 
@@ -23,9 +24,9 @@ _ROUGH = 0.8
 class Code:
     """A column whose values repeat, with the signs that they label groups."""
 
-    column: Column
-    response: Column
-    others: Sequence[Column]
+    column: ColumnView
+    response: ColumnView
+    others: Sequence[ColumnView]
 
     @property
     def name(self) -> str:
@@ -78,7 +79,7 @@ class Code:
                     return True
         return False
 
-    def _follows(self, other: Column) -> bool:
+    def _follows(self, other: ColumnView) -> bool:
         if not self.column.numeric:
             return len(other.levels) == self.count and not other.numeric
         by_code = np.zeros(self.count + 1)
@@ -92,7 +93,7 @@ class Code:
         return bool(np.mean(sizes == sizes.max()) >= 0.7)
 
     @cached_property
-    def occasions(self) -> Column | None:
+    def occasions(self) -> ColumnView | None:
         """A column such as the year, whose few values each group has once at most, and most groups have."""
         found = []
         for other in self.others:
@@ -111,7 +112,7 @@ class Code:
         return agreement(self.response, self.column.codes, self.covariates)
 
     @property
-    def covariates(self) -> list[Column]:
+    def covariates(self) -> list[ColumnView]:
         return [other for other in self.others if not (names_unit(other.name) or names_place(other.name))]
 
     def agrees(self, p: float, correlation: float) -> bool:
@@ -144,12 +145,12 @@ class Code:
         return self.agrees(0.01, 0.02) if self.has_traits else self.agrees(0.001, max(0.02, 0.5 / self.mean_size))
 
     @property
-    def is_label(self) -> bool:
-        """Whether its numbers have no size, so that a slope in them would mean nothing."""
-        return self.column.numeric and (self.named or self.is_group)
+    def is_place(self) -> bool:
+        """Whether it labels so few regions or sites that each can have a coefficient."""
+        return names_place(self.name) and self.count <= _MOST_PLACES and not self.is_group
 
 
-def find_codes(response: Column, others: Sequence[Column]) -> list[Code]:
+def find_codes(response: ColumnView, others: Sequence[ColumnView]) -> list[Code]:
     """Every column of text or whole numbers that has enough levels, and few gaps."""
     found = []
     for column in others:
@@ -160,7 +161,7 @@ def find_codes(response: Column, others: Sequence[Column]) -> list[Code]:
     return found
 
 
-def _chance_of_constancy(trait: Column, groups: Column) -> float:
+def _chance_of_constancy(trait: ColumnView, groups: ColumnView) -> float:
     """That every repeated row would have its group's value by luck, as it easily does if that is nearly always 0."""
     shares = trait.sizes / trait.sizes.sum()
     return float((shares @ shares) ** np.count_nonzero(trait.codes[groups.repeats] >= 0))

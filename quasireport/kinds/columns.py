@@ -16,7 +16,7 @@ _GLANCE = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class ColumnView:
     """One column, in the rows that have a response."""
 
     table: Table
@@ -93,7 +93,7 @@ class Column:
         first[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
         return first[self.codes]
 
-    def is_constant_within(self, groups: "Column") -> bool:
+    def is_constant_within(self, groups: "ColumnView") -> bool:
         """Whether the rows of each group share one value of this column."""
         for rows in (groups.repeats[:_GLANCE], groups.repeats):
             if (np.abs(self.values[rows] - self.values[groups.first_rows[rows]]) > 0).any():
@@ -106,9 +106,9 @@ class Column:
         return np.flatnonzero((self.first_rows != np.arange(len(self.codes))) & (self.codes >= 0))
 
 
-def read_columns(table: Table, response: str, ignored: Collection[str] = ()) -> tuple[Column, list[Column]]:
+def read_columns(table: Table, response: str, ignored: Collection[str] = ()) -> tuple[ColumnView, list[ColumnView]]:
     """The response, and the other columns."""
-    present = ~np.isnan(Column(table, response, slice(None)).values)
+    present = ~np.isnan(ColumnView(table, response, slice(None)).values)
     rows = slice(None) if present.all() else np.flatnonzero(present)
     names = [name for name in table.names if table.names.count(name) == 1 and name != response and name not in ignored]
-    return Column(table, response, rows), [Column(table, name, rows) for name in names]
+    return ColumnView(table, response, rows), [ColumnView(table, name, rows) for name in names]

@@ -7,8 +7,8 @@ import numpy as np
 
 from quasireport.errors import InputError
 from quasireport.kinds.codes import MOST_FACTOR_LEVELS, Code
-from quasireport.kinds.columns import Column
-from quasireport.kinds.kind import Kind
+from quasireport.kinds.columns import ColumnView
+from quasireport.kinds.kind import DataKind
 from quasireport.kinds.words import CALENDAR
 from quasireport.sample.account import LeftOut
 from quasireport.sample.dependence import read_dependence
@@ -19,7 +19,7 @@ _FEWEST_SETS, _FEWEST_DATES = 12, 12
 _FEWEST_CLUSTERS = 20
 
 
-def find_matched(response: Column, codes: Sequence[Code]) -> Kind | None:
+def find_matched(response: ColumnView, codes: Sequence[Code]) -> DataKind | None:
     """Sets that each hold the same number of cases. By chance, at most half of them would."""
     if len(response.levels) != 2:
         return None
@@ -30,11 +30,11 @@ def find_matched(response: Column, codes: Sequence[Code]) -> Kind | None:
         cases = np.bincount(sets[(sets >= 0) & (response.codes == response.sizes.argmin())], minlength=code.count)
         usual = np.bincount(cases).argmax()
         if np.mean((cases == usual) & (cases > 0) & (cases < sizes)) >= 0.9:
-            return Kind("matched", code.name, True, {"matched": code.name})
+            return DataKind("matched", code.name, True, {"matched": code.name})
     return None
 
 
-def find_groups(codes: Sequence[Code], *, measured: bool) -> list[Kind]:
+def find_groups(codes: Sequence[Code], *, measured: bool) -> list[DataKind]:
     """The main groups, with any that are nested in them or around them; then any that cross them, which stay in doubt.
 
     A `measured` response gets a random intercept for each level, and any other gets clustered errors.
@@ -56,8 +56,8 @@ def find_groups(codes: Sequence[Code], *, measured: bool) -> list[Kind]:
         if code.count > MOST_FACTOR_LEVELS and code.named and code.agrees(1e-4, 0.05)
         if not any(_are_nested(code, level) for level in levels)
     ]
-    return [Kind("grouped", code.name, True, accept) for code in levels] + [
-        Kind("grouped", code.name, False, {"groups": code.name}) for code in crossed
+    return [DataKind("grouped", code.name, True, accept) for code in levels] + [
+        DataKind("grouped", code.name, False, {"groups": code.name}) for code in crossed
     ]
 
 
@@ -70,17 +70,17 @@ def _are_nested(one: Code, other: Code) -> bool:
     return one.column.is_constant_within(other.column) or other.column.is_constant_within(one.column)
 
 
-def find_series(others: Sequence[Column]) -> Kind | None:
+def find_series(others: Sequence[ColumnView]) -> DataKind | None:
     """A date that each row has to itself, and that orders the rows."""
     for column in others:
         if len(column.codes) < _FEWEST_DATES if not column.numeric else not CALENDAR.within(column.name):
             continue
         if len(column.levels) == len(column.codes) and _orders_rows(column):
-            return Kind("series", column.name, True, {"time": column.name})
+            return DataKind("series", column.name, True, {"time": column.name})
     return None
 
 
-def _orders_rows(column: Column) -> bool:
+def _orders_rows(column: ColumnView) -> bool:
     table = column.table
     if column.numeric:
         # R writes February 1949 as 1949.083. Whole years stay an ordinary predictor, as they have no seasons.

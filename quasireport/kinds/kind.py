@@ -1,30 +1,65 @@
-"""What a table was seen to hold."""
+"""What a table was seen to hold, and how a document says so."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from quasireport.language import Language, Text, code, name
+
 KindName = Literal["censored", "trials", "proportion", "ordinal", "amount", "grouped", "matched", "series"]
-OF_ROWS: tuple[KindName, ...] = ("grouped", "matched", "series")
-"""The kinds that say how rows depend on each other. The others say what the response is."""
 
 
 @dataclass(frozen=True)
-class Kind:
+class DataKind:
     """A kind of data that least squares on independent rows would get wrong."""
 
-    name: KindName
+    kind: KindName
     column: str | None
     """The status, the trials, the groups, the sets or the dates. None where the response alone shows the kind."""
     certain: bool
     accept: Mapping[str, Any] = field(default_factory=dict)
-    """The options of the analysis that allows for it. Empty if the analyst gave them."""
+    """The options of the analysis that allows for it. Empty if the analyst's own options do."""
     adopted: bool = False
     """Whether the model allows for it."""
 
     @property
+    def of_rows(self) -> bool:
+        """Whether it says how rows depend on each other, and not what the response is."""
+        return self.kind in ("grouped", "matched", "series")
+
+    @property
     def deny(self) -> Mapping[str, Any]:
         """The options by which the analyst says that the table is not of this kind."""
-        if self.name in OF_ROWS:
+        if self.of_rows:
             return {"independent": True}
-        return {"family": "poisson" if self.name == "trials" else "gaussian"}
+        if "response" in self.accept:
+            return {"family": "binomial"}
+        return {"family": "poisson" if self.kind == "trials" else "gaussian"}
+
+    def record(self) -> dict[str, Any]:
+        seen = {"kind": self.kind, "column": self.column, "adopted": self.adopted, "certain": self.certain}
+        return seen | {"accept": as_flags(self.accept), "deny": as_flags(self.deny)}
+
+    def announced(self, t: Language) -> Text:
+        """That it was adopted, with the option that undoes it."""
+        seen = t(f"kind.{self.kind}", column=name(self.column or ""))
+        return t.sentences(seen, t("kind.adopted", **self._commands))
+
+    def advice(self, t: Language) -> Text:
+        """The two ways to settle a doubt."""
+        several = "event" in self.accept and not self.certain
+        return t.sentences(t("kind.settle", **self._commands), t("kind.check_event") if several else None)
+
+    @property
+    def _commands(self) -> dict[str, Text]:
+        return {"accept": code(shlex.join(as_flags(self.accept))), "deny": code(shlex.join(as_flags(self.deny)))}
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """The words of a command line that give these options."""
+    words = []
+    for option, given in options.items():
+        for value in given if isinstance(given, list) else [given]:
+            words += [f"--{option}"] if value is True else [f"--{option}", value]
+    return words

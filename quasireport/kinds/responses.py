@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from quasireport.kinds.columns import Column
-from quasireport.kinds.kind import Kind
+from quasireport.kinds.columns import ColumnView
+from quasireport.kinds.kind import DataKind
 from quasireport.kinds.words import COUNT, DURATION, MONEY, RATING, SHARE
 from quasireport.sample.scales import scale_order
 from quasireport.sample.table import level_name
@@ -14,26 +14,26 @@ _SHORT_SCALE, _LONG_SCALE = 7, 11
 _FEWEST_ZEROS = 0.1
 
 
-def find_ordinal(response: Column) -> Kind | None:
+def find_ordinal(response: ColumnView) -> DataKind | None:
     accept, name = {"family": "ordinal"}, response.name
     if not response.numeric:
         ordered = getattr(response.table.dtype(name), "ordered", False)
         if len(response.levels) < 3 or not (ordered or scale_order([*map(level_name, response.levels)])):
             return None
-        return Kind("ordinal", None, True, accept)
+        return DataKind("ordinal", None, True, accept)
     if not response.counts or len(response.values) < _FEWEST_ROWS or not 3 <= len(response.levels) <= _LONG_SCALE:
         return None
     lowest, highest, steps = response.levels[0], response.levels[-1], len(response.levels)
     if highest - lowest >= steps + 1 or highest > _LONG_SCALE:
         return None
     if RATING.within(name):
-        return Kind("ordinal", None, steps <= _SHORT_SCALE, accept)
+        return DataKind("ordinal", None, steps <= _SHORT_SCALE, accept)
     # Whole numbers from zero are likelier a count, which the choice of a family looks into.
     counted = lowest != 1 or COUNT.within(name) or DURATION.within(name)
-    return None if counted or steps > _SHORT_SCALE else Kind("ordinal", None, False, accept)
+    return None if counted or steps > _SHORT_SCALE else DataKind("ordinal", None, False, accept)
 
 
-def find_proportion(response: Column) -> Kind | None:
+def find_proportion(response: ColumnView) -> DataKind | None:
     y = response.values
     if not response.numeric or y.min() < 0 or y.max() > 1 or len(response.levels) < 3:
         return None
@@ -42,11 +42,15 @@ def find_proportion(response: Column) -> Kind | None:
     # Values that crowd up to 1 and never pass it are bounded there. A measurement in a large unit just thins out.
     bounded = len(y) >= _FEWEST_ROWS and np.count_nonzero(y > 0.95) >= max(3, 0.02 * len(y))
     if named or bounded:
-        return Kind("proportion", None, True, {"family": "fractional"})
-    return Kind("proportion", None, False, {"family": "fractional"}) if len(y) >= _FEWEST_ROWS and y.max() > 0.6 else None
+        return DataKind("proportion", None, True, {"family": "fractional"})
+    return (
+        DataKind("proportion", None, False, {"family": "fractional"})
+        if len(y) >= _FEWEST_ROWS and y.max() > 0.6
+        else None
+    )
 
 
-def find_amount(response: Column) -> Kind | None:
+def find_amount(response: ColumnView) -> DataKind | None:
     y = response.values
     if not response.numeric or y.min() != 0 or np.count_nonzero(y == 0) < max(5, _FEWEST_ZEROS * len(y)):
         return None
@@ -59,4 +63,4 @@ def find_amount(response: Column) -> Kind | None:
         return None
     # A logarithmic link suits amounts with a long tail. Others may be a straight line that is cut off at zero.
     variation = positive.std() / positive.mean()
-    return Kind("amount", None, bool(variation > (0.8 if money else 1.2)), {"family": "tweedie"})
+    return DataKind("amount", None, bool(variation > (0.8 if money else 1.2)), {"family": "tweedie"})

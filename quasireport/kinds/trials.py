@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.kinds.columns import Column
-from quasireport.kinds.kind import Kind
+from quasireport.kinds.columns import ColumnView
+from quasireport.kinds.kind import DataKind
 from quasireport.kinds.words import DURATION, MONEY, OPPOSITES, SIZE, SUCCESSES, TRIALS, Vocabulary, words_of
 
 # If the two columns were unrelated, so many rows would be expected to break the bound.
@@ -14,7 +14,7 @@ _BINDING = 5.0
 _FILLER = Vocabulary("n no num(ber)? of at count")
 
 
-def find_trials(events: Column, others: Sequence[Column]) -> Kind | None:
+def find_trials(events: ColumnView, others: Sequence[ColumnView]) -> DataKind | None:
     if not events.counts or len(events.levels) < 3 or MONEY.within(events.name) or _is_duration(events.name):
         return None
     counts = [column for column in others if column.counts and column.present.max() > 1]
@@ -24,12 +24,12 @@ def find_trials(events: Column, others: Sequence[Column]) -> Kind | None:
     best = max(support, key=lambda column: (support[column], -column.present.mean()), default=None)
     if best is not None and support[best]:
         accept = {"trials": best.name, "exclude": _restatements(events, best.values, others, best)}
-        return Kind("trials", best.name, support[best] > 1, accept)
+        return DataKind("trials", best.name, support[best] > 1, accept)
     for failures in counts:
         if _are_opposites(events.name, failures.name):
             restated = _restatements(events, events.values + failures.values, others, failures)
             total = " + ".join(name if name.isidentifier() else f"`{name}`" for name in (events.name, failures.name))
-            return Kind("trials", failures.name, True, {"trials": total, "exclude": [failures.name, *restated]})
+            return DataKind("trials", failures.name, True, {"trials": total, "exclude": [failures.name, *restated]})
     return None
 
 
@@ -37,7 +37,7 @@ def _is_duration(name: str) -> bool:
     return DURATION.within(name) and not SUCCESSES.within(name)
 
 
-def _support(events: Column, trials: Column) -> int:
+def _support(events: ColumnView, trials: ColumnView) -> int:
     """2 if the bound is surely a number of trials, 1 if it may be, and 0 if it is just a larger number."""
     y, n = events.values[trials.codes >= 0], trials.present
     if _is_duration(trials.name) or MONEY.within(trials.name) or np.mean(y == n) > 0.9:
@@ -73,7 +73,7 @@ def _are_opposites(one: str, other: str) -> bool:
     )
 
 
-def _restatements(events: Column, trials: Floats, others: Sequence[Column], key: Column) -> list[str]:
+def _restatements(events: ColumnView, trials: Floats, others: Sequence[ColumnView], key: ColumnView) -> list[str]:
     """The columns that would give the answer away: the total, the failures, or either share, perhaps rounded."""
     share = events.values / np.where(trials > 0, trials, np.nan)
     exact = [(trials, 0.0), (trials - events.values, 0.0)]

@@ -44,6 +44,7 @@ CALENDAR = Vocabulary(
     r".*time .*date .*(day|week|month|year|hour|quarter)s? yr wk qtr t period wave visit occasion session round age "
     r"дата врем.* год месяц недел.* день период визит возраст .*(年|月|日|週|時間|時点|年度|年齢)"
 )
+FOLLOW_UP = Vocabulary(r"(fu|s|surv|[dr]|[pr]fs|os)?time surv.* follow.*")
 START = Vocabulary(r"t?start.* .*entry enter begin.* начал.* .*開始.*")
 
 CENSORING = Vocabulary(r"r?cens(or.*|ur.*)? cnsr цензур.* .*打ち?切.*")

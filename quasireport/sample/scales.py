@@ -29,7 +29,8 @@ _SCALES = (
     "反対, 不満, そう思わない / neutral / 賛成, 満足, そう思う",
 )
 _STEPS = [
-    {word.strip(): step for step, words in enumerate(scale.split("/")) for word in words.split(",")} for scale in _SCALES
+    {word.strip(): step for step, words in enumerate(scale.split("/")) for word in words.split(",")}
+    for scale in _SCALES
 ]
 # How far each adverb moves a word from the middle of its scale.
 _ADVERBS = {
@@ -39,7 +40,9 @@ _ADVERBS = {
     -0.2: "somewhat|tend to|partly|probably|скорее|やや|どちらかといえば|あまり",
     -0.3: "slightly|a little|mildly",
 }
-_MIDDLE = re.compile(r"neither .*|neutral|undecided|indifferent|нейтрально|ни .* ни .*|どちらとも.*|どちらでもない|普通")
+_MIDDLE = re.compile(
+    r"neither .*|neutral|undecided|indifferent|нейтрально|ни .* ни .*|どちらとも.*|どちらでもない|普通"
+)
 _NEGATED = re.compile(r"(?:not |dis|un|in|не ?)(.+)")
 _NUMBERED = re.compile(r"(\d{1,2})(?:\s*[-_.:=)]\s*|\s+)[^\W\d]\D*")
 

@@ -1,0 +1,119 @@
+"""Looking a table over before any model is fitted, in the light of what the analyst's options have settled."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quasireport.kinds.censoring import find_censoring, find_follow_up
+from quasireport.kinds.codes import find_codes
+from quasireport.kinds.columns import ColumnView, read_columns
+from quasireport.kinds.dependence import find_groups, find_matched, find_series
+from quasireport.kinds.kind import DataKind, KindName
+from quasireport.kinds.responses import find_amount, find_ordinal, find_proportion
+from quasireport.kinds.trials import find_trials
+from quasireport.sample import Table
+
+_BY_COLUMN: dict[str, KindName] = {
+    "status": "censored", "trials": "trials", "random": "grouped", "groups": "grouped", "matched": "matched",
+    "time": "series",
+}  # fmt: skip
+_BY_FAMILY: dict[str | None, KindName] = {"fractional": "proportion", "ordinal": "ordinal", "tweedie": "amount"}
+_OTHER_ROLES = ("weights", "frequencies", "sampling_weights", "exposure")
+
+
+class Survey(NamedTuple):
+    kinds: tuple[DataKind, ...] = ()
+    labels: tuple[str, ...] = ()
+    """Columns of numbers that only label subjects, schools and the like."""
+    places: tuple[str, ...] = ()
+    """Those that label a few regions or sites, and so make a factor."""
+
+
+def survey(
+    table: Table,
+    response: str,
+    options: Mapping[str, Any],
+    predictors: Collection[str] | None = None,
+    factors: Collection[str] = (),
+) -> Survey:
+    """`predictors` are those that the analyst named, if any, and `factors` the columns that are declared categorical.
+
+    Kinds that the options allow for come back as adopted. The table's other columns are looked at even where they are
+    no predictors, since to leave a subject's number out does not make the subject's rows independent.
+    """
+    declared = _declared(table, options)
+    taken = [kind.column for kind in declared if kind.kind != "series"] + [options.get(role) for role in _OTHER_ROLES]
+    y, others = read_columns(
+        table.filtered(), response, {table.find(name) for name in taken if name and table.has(name)}
+    )
+    if len(y.levels) < 2:
+        return Survey(declared)
+    settled = options["family"] or any(not kind.of_rows for kind in declared)
+    outcome = None if settled else _outcome(y, others, options, predictors)
+    others = [column for column in others if not outcome or column.name != outcome.column]
+    codes = find_codes(y, others)
+    rows: Sequence[DataKind | None] = []
+    if not (options["independent"] or any(kind.kind in ("grouped", "matched") for kind in declared)):
+        measured = not (outcome and outcome.certain) and _is_measured(y, options, declared)
+        rows = [matched] if (matched := find_matched(y, codes)) else find_groups(codes, measured=measured)
+        in_order = options["time"] or options["covariance"] == "HAC"
+        if not (rows or in_order or (outcome and outcome.kind == "censored")):
+            rows = [find_series(others)]
+    found = [_beside(kind, table, predictors, factors) for kind in (outcome, *rows) if kind]
+    # To deny the groups is to say that an unnamed column, which only looked like a code, is a quantity.
+    labels = [
+        code for code in codes if code.column.numeric and (code.named or (not options["independent"] and code.is_group))
+    ]
+    return Survey(
+        (*declared, *found),
+        tuple(code.name for code in labels if not code.is_place),
+        tuple(code.name for code in labels if code.is_place),
+    )
+
+
+def _declared(table: Table, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
+    kinds = [(_BY_FAMILY[family], None)] if (family := options["family"]) in _BY_FAMILY else []
+    for option, kind in _BY_COLUMN.items():
+        names = [given] if isinstance(given := options.get(option) or (), str) else given
+        kinds += [(kind, table.find(name) if table.has(name) else name) for name in names]
+    return tuple(DataKind(kind, column, certain=True, adopted=True) for kind, column in dict.fromkeys(kinds))
+
+
+def _outcome(
+    y: ColumnView, others: Sequence[ColumnView], options: Mapping[str, Any], predictors: Collection[str] | None
+) -> DataKind | None:
+    if options["exposure"]:
+        return find_amount(y)
+    if len(y.levels) == 2:
+        excluded = {y.table.find(name) for name in options.get("exclude", ())}
+        used = [column for column in others if predictors is None or column.name in predictors]
+        return find_follow_up(y, [column for column in used if column.name not in excluded])
+    if censored := find_censoring(y, others):
+        if options["event"] is None:
+            return censored
+        return replace(censored, certain=True, accept={**censored.accept, "event": []})
+    return find_trials(y, others) or find_ordinal(y) or find_proportion(y) or find_amount(y)
+
+
+def _is_measured(y: ColumnView, options: Mapping[str, Any], declared: Sequence[DataKind]) -> bool:
+    """Whether the response will be fitted by plain least squares, as a mixed model needs."""
+    if any(options.get(option) for option in (*_OTHER_ROLES, "robust", "time")) or declared:
+        return False
+    if options["family"]:
+        return options["family"] == "gaussian"
+    centred = y.values - y.values.mean()
+    count = y.counts and y.values.min() == 0 and np.mean(centred**3) > 0.5 * centred.std() ** 3
+    return y.numeric and len(y.levels) > 2 and not count
+
+
+def _beside(kind: DataKind, table: Table, predictors: Collection[str] | None, factors: Collection[str]) -> DataKind:
+    """The kind, given what the analyst asked of its columns."""
+    named = kind.column in (predictors or ())
+    if kind.column and kind.kind == "grouped":
+        as_factor = kind.column in factors or (named and table.dtype(kind.column).kind not in "fiu")
+        if as_factor:  # a coefficient for each group allows for the groups
+            return replace(kind, accept={}, adopted=True)
+    accept = {option: value for option, value in kind.accept.items() if option != "exclude" or predictors is None}
+    return replace(kind, certain=kind.certain and (not named or kind.kind == "series"), accept=accept)
