@@ -30,7 +30,10 @@ def agreement(
     codes = np.unique(groups[rows], return_inverse=True)[1]
     sizes = np.bincount(codes)
     # Ranks keep a few huge values from deciding, and give ordered levels and two outcomes a scale.
-    both = np.column_stack([*_design(others, rows, most=(len(rows) - len(sizes)) // 3), response.ranks[rows]])
+    y = response.ranks[rows]
+    design = _design(others, rows, most=(len(rows) - len(sizes)) // 3)
+    # The response under another name, such as its logarithm, would leave no errors to look at.
+    both = np.column_stack([*(x for x in design if np.abs(x - y).mean() > 0.005), y])
     outer = np.zeros_like(codes) if within is None else np.unique(within[rows], return_inverse=True)[1]
     means = _means(both, codes)
     pooled, pooled_rank, _ = _fit(both - _means(both, outer)[outer])

@@ -69,9 +69,9 @@ def find_censoring(time: ColumnView, others: Sequence[ColumnView]) -> DataKind |
 def find_follow_up(status: ColumnView, predictors: Sequence[ColumnView]) -> DataKind | None:
     """A yes/no response that is the status of a time among its predictors, which is known only with the outcome."""
     for time in predictors:
-        if FOLLOW_UP.within(time.name) and _is_time(time) and _is_bare(status.name):
-            if (found := find_censoring(time, [status])) and found.certain:
-                return replace(found, certain=False, accept={"response": time.name, **found.accept})
+        timed = FOLLOW_UP.within(time.name) and _is_time(time) and _is_bare(status.name)
+        if timed and (found := find_censoring(time, [status])) and found.certain:
+            return replace(found, certain=False, accept={"response": time.name, **found.accept})
     return None
 
 
@@ -147,7 +147,7 @@ def _vouches(status: ColumnView, sign: _Status, time: ColumnView, *, alone: bool
 
 
 def _level_at_end(status: ColumnView, time: ColumnView) -> int | None:
-    """The level of the rows that lasted until the study ended: nearly all of them have the longest time, and no other."""
+    """The level of the rows that lasted until the study ended: nearly all have the longest time, and no others."""
     at_end = np.bincount(status.codes[(time.codes == len(time.levels) - 1) & (status.codes >= 0)], minlength=1)
     level = int(at_end.argmax())
     enough = at_end[level] >= max(_FEWEST_AT_END, 0.9 * status.sizes[level], 0.9 * at_end.sum())

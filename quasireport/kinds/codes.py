@@ -11,7 +11,7 @@ from quasireport.kinds.agreement import Agreement, agreement
 from quasireport.kinds.columns import ColumnView
 from quasireport.kinds.words import CALENDAR, LABEL, names_place, names_unit
 
-FEWEST_GROUPS = 5
+_FEWEST_GROUPS, _MANY = 5, 20
 # Fewer levels than this are as likely the treatments of an experiment, or the regions of a survey.
 _FEWEST_UNNAMED = 8
 # More levels than this are too many for a factor, so the model would know nothing of them.
@@ -45,7 +45,7 @@ class Code:
         """Whether the name is that of a unit or a place, and the values do not belie it."""
         if not (names_unit(self.name) or names_place(self.name)):
             return False
-        # Years of school crowd on one value, and schools do not. The areas of lots leave wide gaps, and their numbers few.
+        # Years of school crowd on one value, and schools do not. The areas of lots leave gaps, unlike their numbers.
         sizes = self.column.sizes
         crowded = sizes.max() > max(0.2, 2 / self.count) * sizes.sum()
         sparse = self.column.numeric and self.density < 0.5 and not LABEL.ends(self.name)
@@ -73,13 +73,11 @@ class Code:
     @cached_property
     def has_traits(self) -> bool:
         """Whether another column is constant within the groups, and is not just the code's square or its bands."""
-        for other in self.others:
-            if other.is_constant_within(self.column) and len(other.levels) > 1:
-                if _chance_of_constancy(other, self.column) < 1e-4 and not self._follows(other):
-                    return True
-        return False
+        constant = (other for other in self.others if other.is_constant_within(self.column) and len(other.levels) > 1)
+        return any(_chance_of_constancy(other, self.column) < 1e-4 and not self._follows(other) for other in constant)
 
     def _follows(self, other: ColumnView) -> bool:
+        """Whether the other column is the code under another name, or rises and falls with it in a few steps."""
         if not self.column.numeric:
             return len(other.levels) == self.count and not other.numeric
         by_code = np.zeros(self.count + 1)
@@ -120,29 +118,54 @@ class Code:
 
     @cached_property
     def is_group(self) -> bool:
-        """Whether rows that share the code belong together."""
-        if self.named and names_unit(self.name):
-            designed = self.mean_size >= 1.9 and (self.has_traits or (self.in_runs and self.balanced))
-            return self.followed_over_time or designed or self.agrees(0.01, 0.02)
+        """Whether rows that share the code belong together. The less its name says, the more the values must show."""
+        if self.mean_size < 1.1:
+            return False
         if self.named:
-            return self.followed_over_time or (self.count >= 2 * FEWEST_GROUPS and self._differ_as_places())
+            return self.followed_over_time or (self._is_unit() if names_unit(self.name) else self._differs_by_place())
         if self.mean_size < 2 or CALENDAR.within(self.name):
             return False
-        if self.count < _FEWEST_UNNAMED and not (self.column.numeric and self.in_runs and self.followed_over_time):
-            return False
-        if not self.column.numeric:
-            if self.count > MOST_FACTOR_LEVELS and self.in_runs:
-                return self.agrees(1e-4, 0.1)
-            return (self.followed_over_time or (self.has_traits and self.in_runs)) and self.agrees(1e-4, 0.1)
-        if self.in_runs:
-            laid_out = self.serial or self.followed_over_time or (self.has_traits and self.balanced)
-        else:
-            laid_out = self.serial and (self.has_traits or (self.balanced and self.occasions is not None))
-        return laid_out and self.agrees(1e-4, 0.1) and self.agreement.roughness > _ROUGH
+        return self._is_unnamed_number() if self.column.numeric else self._is_unnamed_text()
 
-    def _differ_as_places(self) -> bool:
-        """By enough to widen the variance of a mean by half. A predictor that is measured by place suffers sooner."""
+    def _is_unit(self) -> bool:
+        by_design = self.mean_size >= 1.9 and (self.has_traits or (self.in_runs and self.balanced))
+        return by_design or self.agrees(0.01, 0.02)
+
+    def _differs_by_place(self) -> bool:
+        """By enough to widen a mean's variance by half, or by less if a predictor is measured by place."""
+        if self.count < 2 * _FEWEST_GROUPS:
+            return False
         return self.agrees(0.01, 0.02) if self.has_traits else self.agrees(0.001, max(0.02, 0.5 / self.mean_size))
+
+    def _is_unnamed_text(self) -> bool:
+        if self.count < _FEWEST_UNNAMED:
+            return False
+        nested = self.in_runs and (self.count > MOST_FACTOR_LEVELS or self.has_traits)
+        return (nested or self.followed_over_time) and self.agrees(1e-4, 0.1)
+
+    def _is_unnamed_number(self) -> bool:
+        """It must not be a dose or an age, whose effect is smooth."""
+        if not (self.serial or (np.diff(self.column.codes) >= 0).all()):
+            return False  # a figure that was measured on each group, such as its income
+        panel = self.in_runs and self.followed_over_time
+        if panel and self.count >= _MANY and self.has_traits and not self.serial:
+            return True
+        if not panel and self.count < _FEWEST_UNNAMED:
+            return False
+        if self.in_runs:
+            laid_out = panel or self.serial or (self.has_traits and self.balanced)
+        else:
+            laid_out = self._jumps() or self.has_traits or (self.balanced and self.occasions is not None)
+        return laid_out and self.agrees(1e-4, 0.1 if self.count < _MANY else 0.05) and self.agreement.roughness > _ROUGH
+
+    def _jumps(self) -> bool:
+        """Whether the mean response jumps from each of many codes to the next, by far more than chance."""
+        rows, sizes = self.column.codes >= 0, self.column.sizes
+        ranks = self.response.ranks[rows]
+        means = np.bincount(self.column.codes[rows], ranks) / sizes
+        jumps = np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
+        # The median of χ² on one degree of freedom is 0.45.
+        return self.count >= _MANY and bool(np.median(jumps) > 3 * 0.45 * ranks.var())
 
     @property
     def is_place(self) -> bool:
@@ -156,7 +179,7 @@ def find_codes(response: ColumnView, others: Sequence[ColumnView]) -> list[Code]
     for column in others:
         if column.numeric and not column.counts:
             continue
-        if len(column.levels) >= FEWEST_GROUPS and column.sizes.sum() >= 0.9 * len(column.codes):
+        if len(column.levels) >= _FEWEST_GROUPS and column.sizes.sum() >= 0.9 * len(column.codes):
             found.append(Code(column, response, [other for other in others if other is not column]))
     return found
 

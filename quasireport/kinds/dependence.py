@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from quasireport.errors import InputError
+from quasireport.kinds.agreement import agreement
 from quasireport.kinds.codes import MOST_FACTOR_LEVELS, Code
 from quasireport.kinds.columns import ColumnView
 from quasireport.kinds.kind import DataKind
@@ -39,14 +40,16 @@ def find_groups(codes: Sequence[Code], *, measured: bool) -> list[DataKind]:
 
     A `measured` response gets a random intercept for each level, and any other gets clustered errors.
     """
-    groups = [code for code in codes if code.mean_size >= 1.1 and code.is_group and _has_company(code)]
+    groups = [code for code in codes if code.is_group and _has_company(code)]
     if not groups:
         return []
     main = max(groups, key=lambda code: (code.named, code.agreement.correlation))
     nested = [code for code in groups if code.count != main.count and _are_nested(code, main)]
     levels = sorted([main, *sorted(nested, key=lambda code: code.agreement.p)[:1]], key=lambda code: code.count)
+    accept: dict[str, str | list[str]]
     if measured:
-        accept = {"random": [code.name for code in levels]}
+        plots = _whole_plots(main) if len(levels) == 1 else []
+        accept = {"random": [*(code.name for code in levels), *plots]}
     else:
         levels = levels[levels[0].count < _FEWEST_CLUSTERS and len(levels) > 1 :]
         accept = {"groups": levels[0].name}
@@ -59,6 +62,19 @@ def find_groups(codes: Sequence[Code], *, measured: bool) -> list[DataKind]:
     return [DataKind("grouped", code.name, True, accept) for code in levels] + [
         DataKind("grouped", code.name, False, {"groups": code.name}) for code in crossed
     ]
+
+
+def _whole_plots(blocks: Code) -> list[str]:
+    """In a split plot, the factor whose levels were each given to one whole plot of every block."""
+    found = {}
+    for factor in blocks.covariates if blocks.balanced else ():
+        if factor.numeric or not 2 <= len(factor.levels) <= blocks.mean_size / 2 or (factor.codes < 0).any():
+            continue
+        plots = np.where(blocks.column.codes < 0, -1, blocks.column.codes * len(factor.levels) + factor.codes)
+        sizes = np.unique(plots, return_counts=True)[1]
+        if len(sizes) == blocks.count * len(factor.levels) and sizes.min() == sizes.max():
+            found[factor.name] = agreement(blocks.response, plots, blocks.covariates, within=blocks.column.codes).p
+    return [name for name in sorted(found, key=found.__getitem__)[:1] if found[name] < 0.05 / len(found)]
 
 
 def _has_company(code: Code) -> bool:

@@ -36,14 +36,14 @@ _STEPS = [
 _ADVERBS = {
     0.4: "extremely|completely|totally|entirely|definitely|полностью|совершенно|全く",
     0.3: "strongly|very|much|highly|очень|非常に|とても|強く",
-    -0.1: "mostly|moderately|quite|fairly|rather",
+    -0.1: "mostly|moderately|quite|fairly|rather|pretty",
     -0.2: "somewhat|tend to|partly|probably|скорее|やや|どちらかといえば|あまり",
     -0.3: "slightly|a little|mildly",
 }
 _MIDDLE = re.compile(
     r"neither .*|neutral|undecided|indifferent|нейтрально|ни .* ни .*|どちらとも.*|どちらでもない|普通"
 )
-_NEGATED = re.compile(r"(?:not |dis|un|in|не ?)(.+)")
+_NEGATED = re.compile(r"(?:not (?:at all |too |very )?|dis|un|in|не ?)(.+)")
 _NUMBERED = re.compile(r"(\d{1,2})(?:\s*[-_.:=)]\s*|\s+)[^\W\d]\D*")
 
 
@@ -66,10 +66,11 @@ def _order(places: Sequence[float | None]) -> list[int] | None:
 
 
 def _without_adverb(text: str) -> tuple[str, float]:
+    if any(text in steps for steps in _STEPS):
+        return text, 0.0
     for shift, adverbs in _ADVERBS.items():
-        if not any(text in steps for steps in _STEPS):
-            if found := re.fullmatch(rf"(?:{adverbs}) ?(.+)|(.+) (?:{adverbs})", text):
-                return found[1] or found[2], shift
+        if found := re.fullmatch(rf"(?:{adverbs}) ?(.+)|(.+) (?:{adverbs})", text):
+            return found[1] or found[2], shift
     return text, 0.0
 
 
@@ -77,10 +78,8 @@ def _opposites(words: Sequence[str]) -> dict[str, int]:
     """The scale between a word and its negation, such as 'dissatisfied' and 'satisfied'."""
     for word in words:
         if (found := _NEGATED.fullmatch(word)) and found[1] in words:
-            return {f"not at all {found[1]}": -1, word: 0, "neutral": 1, found[1]: 2}
-    # Without a negation, the lowest step may be 'not at all important'.
-    bare = [word.removeprefix("not at all ") for word in words if word.startswith("not at all ")]
-    return {f"not at all {bare[0]}": 0, bare[0]: 2} if bare else {}
+            return {word: 0, f"not very {found[1]}": 0, f"not at all {found[1]}": -1, "neutral": 1, found[1]: 2}
+    return {}
 
 
 def _place(word: str, shift: float, steps: dict[str, int]) -> float | None:
