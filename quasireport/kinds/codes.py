@@ -61,7 +61,7 @@ class Code:
     @cached_property
     def in_runs(self) -> bool:
         """Whether the rows of each level stand together, as they were collected."""
-        return np.count_nonzero(np.diff(self.column.codes)) < 1.1 * self.count
+        return bool(np.count_nonzero(np.diff(self.column.codes)) < 1.1 * self.count)
 
     @cached_property
     def serial(self) -> bool:
@@ -83,7 +83,7 @@ class Code:
         by_code = np.zeros(self.count + 1)
         by_code[self.column.codes] = other.codes
         steps = np.diff(by_code[:-1])
-        return np.count_nonzero(steps) < len(other.levels) + 1 and not self.balanced
+        return int(np.count_nonzero(steps)) < len(other.levels) + 1 and not self.balanced
 
     @property
     def balanced(self) -> bool:

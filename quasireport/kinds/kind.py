@@ -58,7 +58,7 @@ class DataKind:
 
 def as_flags(options: Mapping[str, Any]) -> list[str]:
     """The words of a command line that give these options."""
-    words = []
+    words: list[str] = []
     for option, given in options.items():
         for value in given if isinstance(given, list) else [given]:
             words += [f"--{option}"] if value is True else [f"--{option}", value]

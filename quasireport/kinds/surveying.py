@@ -55,7 +55,7 @@ def survey(
     others = [column for column in others if not outcome or column.name != outcome.column]
     codes = find_codes(y, others)
     rows: Sequence[DataKind | None] = []
-    if not (options["independent"] or any(kind.kind in ("grouped", "matched") for kind in declared)):
+    if not (options.get("independent") or any(kind.kind in ("grouped", "matched") for kind in declared)):
         measured = not (outcome and outcome.certain) and _is_measured(y, options, declared)
         rows = [matched] if (matched := find_matched(y, codes)) else find_groups(codes, measured=measured)
         in_order = options["time"] or options["covariance"] == "HAC"
@@ -64,7 +64,7 @@ def survey(
     found = [_beside(kind, table, predictors, factors) for kind in (outcome, *rows) if kind]
     # To deny the groups is to say that an unnamed column, which only looked like a code, is a quantity.
     labels = [
-        code for code in codes if code.column.numeric and (code.named or (not options["independent"] and code.is_group))
+        code for code in codes if code.column.numeric and (code.named or (not options.get("independent") and code.is_group))
     ]
     return Survey(
         (*declared, *found),
@@ -74,6 +74,7 @@ def survey(
 
 
 def _declared(table: Table, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
+    kinds: list[tuple[KindName, str | None]]
     kinds = [(_BY_FAMILY[family], None)] if (family := options["family"]) in _BY_FAMILY else []
     for option, kind in _BY_COLUMN.items():
         names = [given] if isinstance(given := options.get(option) or (), str) else given
