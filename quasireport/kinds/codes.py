@@ -111,7 +111,10 @@ class Code:
 
     @property
     def covariates(self) -> list[ColumnView]:
-        return [other for other in self.others if not (names_unit(other.name) or names_place(other.name))]
+        """The other columns, but for the labels of smaller groups within these, which would explain them away."""
+        labels = [other for other in self.others if not other.numeric or names_unit(other.name)]
+        inner = [other for other in labels if self.column.is_constant_within(other)]
+        return [other for other in self.others if other not in inner]
 
     def agrees(self, p: float, correlation: float) -> bool:
         return self.agreement.p < p and self.agreement.correlation > correlation

@@ -79,7 +79,7 @@ def _whole_plots(blocks: Code) -> list[str]:
 
 def _has_company(code: Code) -> bool:
     """A factor that is the only predictor is what the analyst came to compare."""
-    return code.column.numeric or bool(code.covariates)
+    return code.column.numeric or bool(code.others)
 
 
 def _are_nested(one: Code, other: Code) -> bool:

@@ -97,7 +97,7 @@ MONEY = Vocabulary(
 
 LABEL = Vocabulary(r"id idcode code no nr num(ber)? name key код номер .*(番号|コード)")
 UNIT = Vocabulary(
-    r"id subj(ect)? patient participant respondent person individual child kid pupil student worker employee customer "
+    r"id subj(ect)? patient participant respond(ent)? person individual child kid pupil student worker employee customer "
     r"client user player teacher doctor physician surgeon nurse judge rater panell?ist interviewer operator speaker "
     r"household mother mom twin pair litter brood nest herd flock animal rat mouse pig cow dog chick bird "
     r"tree plant sire dam cage pen tank school classroom firm company store shop branch farm hospital clinic "
