@@ -112,7 +112,7 @@ class Code:
     @property
     def covariates(self) -> list[ColumnView]:
         """The other columns, but for the labels of smaller groups within these, which would explain them away."""
-        labels = [other for other in self.others if not other.numeric or names_unit(other.name)]
+        labels = [c for c in self.others if not c.numeric or names_unit(c.name) or names_place(c.name)]
         inner = [other for other in labels if self.column.is_constant_within(other)]
         return [other for other in self.others if other not in inner]
 
