@@ -63,6 +63,7 @@ class _Estimator(BaseEstimator):
             exclude=aliased,
             progress=False,
             family=family,
+            independent=True,
             **weighting,
             **options,
         )

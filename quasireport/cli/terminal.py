@@ -10,8 +10,9 @@ from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.errors import first_few
 from quasireport.evidence import assess
-from quasireport.evidence.findings import dependence_findings, unproven_searches
+from quasireport.evidence.findings import dependence_findings, kind_findings, unproven_searches
 from quasireport.evidence.trends import find_shared_trend
+from quasireport.kinds import announcement
 from quasireport.language import Language
 from quasireport.models.model import Model
 from quasireport.ranking import FormulaComparison
@@ -48,6 +49,8 @@ def tell_about(sample: Sample) -> None:
     for factor in sample.factors:
         tell(f"'{factor.name}' is {factor.describe()}.")
     tell_removed(sample, sample.describe_removals())
+    if adopted := announcement(sample.kinds or (), Language("en")):
+        tell(adopted.quoted())
     for notice in sample.notices:
         tell(f"Warning: {notice.describe()}")
 
@@ -69,7 +72,8 @@ def warn_if_unproven(contest: Contest, model: Model) -> None:
 
 def warn_about_dependence(model: Model) -> None:
     """Where there is no review to say what undermines the p-values."""
-    for finding in dependence_findings(model, find_shared_trend(model, model.sample.dependence)):
+    trend = find_shared_trend(model, model.sample.dependence)
+    for finding in (*kind_findings(model), *dependence_findings(model, trend)):
         tell(f"Warning: {finding.describe()}")
 
 

@@ -17,6 +17,7 @@ from quasireport.families.choosing import family_and_errors, family_request, for
 from quasireport.families.counts import best_family
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
+from quasireport.kinds import DataKind, adopting, survey
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
@@ -50,13 +51,27 @@ def compete(
     """
     options = checked(ContestOptions, options)
     variables = checked(VariableOptions, {"response": response, "predictors": predictors})
-    table = prepare(data, options)
+    table, predictors = prepare(data, options), variables["predictors"]
+    namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
+    named = None if predictors is None else [*map(table.find, predictors)]
+    seen = survey(table, table.find(response), options, named)
+
+    def enter(filled: Any, kinds: tuple[DataKind, ...]) -> Contest:
+        request = SampleRequest(response=response, predictors=predictors, labels=seen.labels, kinds=kinds)
+        request = replace(request, categorical=seen.places if predictors is None else ())
+        if filled is options:
+            return _contest(table, request, options, namespace)
+        return _contest(prepare(data, filled := checked(ContestOptions, filled)), request, filled, namespace)
+
+    return adopting(seen.kinds, options, enter)
+
+
+def _contest(table: Table, request: SampleRequest, options: ContestOptions, namespace: Mapping[str, Any]) -> Contest:
     # The columns that tie rows together are predictors only when the analyst names them as such.
-    ties = [name for name in (options["groups"], options["time"]) if name and predictors is None]
-    request = SampleRequest(
-        response=response,
-        predictors=variables["predictors"],
-        categorical=options["categorical"],
+    ties = [name for name in (options["groups"], options["time"]) if name and request.predictors is None]
+    request = replace(
+        request,
+        categorical=[*options["categorical"], *request.categorical],
         exclude=[*options["exclude"], *ties],
         keep=options["keep"],
         weights=options["weights"],
@@ -64,7 +79,6 @@ def compete(
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],
         read_outcome=partial(read_outcome, family_request(options)),
     )
-    namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
     rivals = [parse(formula, table, namespace) for formula in dict.fromkeys(options["challengers"])]
     request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
     # A count has no other scale, so a challenger that gives it one asks for least squares.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from quasireport.evidence.thresholds import (
 )
 from quasireport.evidence.trends import SharedTrend
 from quasireport.families.checks import Diagnostic
+from quasireport.kinds import DataKind
 from quasireport.language import Language, Text, code, percent, significant
 from quasireport.models.model import Model
 from quasireport.sample import Notice, Sample
@@ -37,6 +38,14 @@ Severity = Literal["serious", "caution", "note"]
 """Do not use the model as it stands; use it with this in mind; or good to know."""
 
 Kind = Literal[
+    "looks_censored",  # variables: the key column, if any; source: DataKind. So too the next seven
+    "looks_trials",
+    "looks_matched",
+    "looks_grouped",
+    "looks_series",
+    "looks_ordinal",
+    "looks_proportion",
+    "looks_amount",
     "gross_counts",  # rows
     "no_predictive_value",  # value: held-out R². source: its Score, or None if it is the leave-one-out R²
     "restates_response",  # variables; value: R² alone; source: Notice (of the first variable)
@@ -101,7 +110,7 @@ class Finding:
     rows: tuple[int, ...] = ()
     value: float = math.nan
     formula: str | None = None
-    source: DecisiveRows | Diagnostic | Notice | Score | SecondTerm | None = None
+    source: DataKind | DecisiveRows | Diagnostic | Notice | Score | SecondTerm | None = None
     variants: tuple[str, ...] = ()
     """The rewordings that suit the model, for `describe`."""
 
@@ -124,7 +133,7 @@ class Finding:
             # A row may be called by its label, but the option takes numbers.
             "drop": code(f"--drop-rows {','.join(map(str, sorted(self.rows[:LISTED_ROWS])))}"),
         }
-        remedy = self.source.advice(t) if isinstance(self.source, Diagnostic) else None
+        remedy = self.source.advice(t) if isinstance(self.source, Diagnostic | DataKind) else None
         remedy = t("remedy.two_terms") if self.kind in ("second_term", "turning_point") else remedy
         key = f"finding.{self.kind}"
         return t(f"{key}.{title}", **values), t.sentences(t(f"{key}.body", **values), remedy)
@@ -142,6 +151,7 @@ def verdict_of(severities: Collection[str]) -> ModelVerdict:
 def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
     found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
+    found += kind_findings(model)
     found += dependence_findings(model, evidence.diagnostics.shared_trend)
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
@@ -161,6 +171,16 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     severities, kinds = get_args(Severity), get_args(Kind)
     found.sort(key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind)))
     return tuple(replace(finding, variants=variants_for(model, contest)) for finding in found)
+
+
+def kind_findings(model: Model) -> Iterator[Finding]:
+    """Where only the response's range is ignored, least squares still estimates its mean."""
+    for kind in model.kinds:
+        if not kind.adopted:
+            severity: Severity = "serious" if kind.column and kind.kind != "series" else "caution"
+            yield Finding(
+                cast(Kind, f"looks_{kind.kind}"), severity, (kind.column,) if kind.column else (), source=kind
+            )
 
 
 def _of_sample(sample: Sample) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """What kind of data a table holds, and the options of the analysis that suits it."""
 
 from quasireport.kinds.adoption import adopting
-from quasireport.kinds.kind import DataKind, KindName
-from quasireport.kinds.surveying import Survey, survey
+from quasireport.kinds.kind import DataKind, announcement
+from quasireport.kinds.surveying import formula_kinds, survey
 
-__all__ = ["DataKind", "KindName", "Survey", "adopting", "survey"]
+__all__ = ["DataKind", "adopting", "announcement", "formula_kinds", "survey"]

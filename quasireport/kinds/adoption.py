@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 def adopting(
     kinds: Sequence[DataKind],
     options: Mapping[str, Any],
-    run: Callable[[dict[str, Any], tuple[DataKind, ...]], Result],
+    run: Callable[[Mapping[str, Any], tuple[DataKind, ...]], Result],
 ) -> Result:
     """Call `run` with the options of the kinds that are certain, and with all the kinds, marked as adopted or not.
 
@@ -21,6 +21,8 @@ def adopting(
     """
     errors = []
     for attempt in _attempts([kind for kind in kinds if _is_open(kind, options)]):
+        if any(option not in options for kind in attempt for option in kind.accept):
+            continue
         adopted = {(kind.kind, kind.column): replace(kind, adopted=True) for kind in attempt}
         try:
             return run(_filled(options, attempt), tuple(adopted.get((kind.kind, kind.column), kind) for kind in kinds))
@@ -40,16 +42,14 @@ def _is_open(kind: DataKind, options: Mapping[str, Any]) -> bool:
 
 def _attempts(kinds: list[DataKind]) -> Iterator[list[DataKind]]:
     """All the kinds; then with clustered errors for a random intercept; then the response's or the rows' alone."""
-    clustered = [
-        replace(kind, accept={"groups": kind.accept["random"][0]}) if "random" in kind.accept else kind
-        for kind in kinds
-    ]
+    outer = {"groups": next((kind.column for kind in kinds if "random" in kind.accept), None)}
+    clustered = [replace(kind, accept=outer) if "random" in kind.accept else kind for kind in kinds]
     parts = ([kind for kind in clustered if kind.of_rows == of_rows] for of_rows in (False, True))
     attempts = [kinds, clustered, *filter(None, parts), []]
     return (attempt for at, attempt in enumerate(attempts) if attempt not in attempts[:at])
 
 
-def _filled(options: Mapping[str, Any], kinds: Sequence[DataKind]) -> dict[str, Any]:
+def _filled(options: Mapping[str, Any], kinds: Sequence[DataKind]) -> Mapping[str, Any]:
     filled = dict(options)
     for kind in kinds:
         for option, value in kind.accept.items():
@@ -57,4 +57,4 @@ def _filled(options: Mapping[str, Any], kinds: Sequence[DataKind]) -> dict[str, 
                 filled[option] = [*filled[option], *(name for name in value if name not in filled["keep"])]
             elif value:
                 filled[option] = value
-    return filled
+    return filled if kinds else options

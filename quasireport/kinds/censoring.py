@@ -31,6 +31,14 @@ _NO, _YES = Vocabulary("no? f(alse)? нет いいえ なし"), Vocabulary("y(es
 _FILLER = Vocabulary("is has had was any ind(icator)? flag s d vital final overall")
 
 
+class LateEntryError(InputError):
+    """Start and stop times, which no family here can fit."""
+
+    def __init__(self, message: str, kind: DataKind) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
 class _Status(NamedTuple):
     """A column that may be the status. They compare by the fields' order, so the greatest is the likeliest."""
 
@@ -60,10 +68,11 @@ def find_censoring(time: ColumnView, others: Sequence[ColumnView]) -> DataKind |
     supported = timed + sign.shares_stem + sign.marks_end + bool(sign.named) >= 2
     plain = sign.shares_stem or sign.marks_end or _is_bare(status.name)
     certain = sure and supported and plain and [*signs.values()].count(sign) == 1
-    if supported:
-        _refuse_late_entry(time, status, others)
     accept = {"status": status.name, "event": event, "exclude": _later_outcomes(time, status, others)}
-    return DataKind("censored", status.name, certain, accept)
+    kind = DataKind("censored", status.name, certain, accept)
+    if supported:
+        _refuse_late_entry(time, kind, others)
+    return kind
 
 
 def find_follow_up(status: ColumnView, predictors: Sequence[ColumnView]) -> DataKind | None:
@@ -185,15 +194,16 @@ def _shorter(marked: np.ndarray, time: ColumnView) -> float:
     return float(-np.corrcoef(time.ranks, marked)[0, 1] * np.sqrt(len(marked) - 1))
 
 
-def _refuse_late_entry(time: ColumnView, status: ColumnView, others: Sequence[ColumnView]) -> None:
+def _refuse_late_entry(time: ColumnView, kind: DataKind, others: Sequence[ColumnView]) -> None:
     for start in others:
         timed = START.within(start.name) and start.numeric and len(start.levels) > 2 and start.present.min() >= 0
         if timed and np.mean(start.values <= time.values) > 0.98:
-            raise InputError(
+            raise LateEntryError(
                 f"'{start.name}' and '{time.name}' look like start and stop times, with the status in "
-                f"'{status.name}'. A Cox model here takes one time for each subject, counted from zero: late entry "
+                f"'{kind.column}'. A Cox model here takes one time for each subject, counted from zero: late entry "
                 "and predictors that change over time are beyond its limits. If every row is at risk from zero, "
-                f"pass --status '{status.name}'. If '{time.name}' is no time to an event, pass --family gaussian."
+                f"pass --status '{kind.column}'. If '{time.name}' is no time to an event, pass --family gaussian.",
+                kind,
             )
 
 

@@ -50,7 +50,7 @@ def find_groups(codes: Sequence[Code], *, measured: bool) -> list[DataKind]:
     accept: dict[str, str | list[str]]
     if measured:
         plots = _whole_plots(main) if len(levels) == 1 else []
-        accept = {"random": [*(code.name for code in levels), *plots]}
+        accept = {"random": [f"{main.name}/{factor}" for factor in plots] or [code.name for code in levels]}
     else:
         levels = levels[levels[0].count < _FEWEST_CLUSTERS and len(levels) > 1 :]
         accept = {"groups": levels[0].name}

@@ -1,8 +1,9 @@
 """What a table was seen to hold, and how a document says so."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Literal
 
 from quasireport.language import Language, Text, code, name
@@ -41,19 +42,24 @@ class DataKind:
         seen = {"kind": self.kind, "column": self.column, "adopted": self.adopted, "certain": self.certain}
         return seen | {"accept": as_flags(self.accept), "deny": as_flags(self.deny)}
 
-    def announced(self, t: Language) -> Text:
-        """That it was adopted, with the option that undoes it."""
-        seen = t(f"kind.{self.kind}", column=name(self.column or ""))
-        return t.sentences(seen, t("kind.adopted", **self._commands))
-
     def advice(self, t: Language) -> Text:
         """The two ways to settle a doubt."""
         several = "event" in self.accept and not self.certain
-        return t.sentences(t("kind.settle", **self._commands), t("kind.check_event") if several else None)
+        return t.sentences(t("kind.settle", **self.commands), t("kind.check_event") if several else None)
 
     @property
-    def _commands(self) -> dict[str, Text]:
+    def commands(self) -> dict[str, Text]:
         return {"accept": code(shlex.join(as_flags(self.accept))), "deny": code(shlex.join(as_flags(self.deny)))}
+
+
+def announcement(kinds: Sequence[DataKind], t: Language) -> Text:
+    """What was adopted without being asked for, each with the option that undoes it. Nested groups share theirs."""
+    adopted = [kind for kind in kinds if kind.adopted and kind.accept]
+    sentences = []
+    for _, (*outer, last) in groupby(adopted, lambda kind: kind.accept):
+        sentences += [t(f"kind.{kind.kind}", column=name(kind.column or "")) for kind in (*outer, last)]
+        sentences.append(t("kind.adopted", **last.commands))
+    return t.sentences(*sentences)
 
 
 def as_flags(options: Mapping[str, Any]) -> list[str]:

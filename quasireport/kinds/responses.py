@@ -5,8 +5,6 @@ import numpy as np
 from quasireport.kinds.columns import ColumnView
 from quasireport.kinds.kind import DataKind
 from quasireport.kinds.words import COUNT, DURATION, MONEY, RATING, SHARE
-from quasireport.sample.scales import scale_order
-from quasireport.sample.table import level_name
 from quasireport.tables import reading_of
 
 _FEWEST_ROWS = 20
@@ -17,10 +15,8 @@ _FEWEST_ZEROS = 0.1
 def find_ordinal(response: ColumnView) -> DataKind | None:
     accept, name = {"family": "ordinal"}, response.name
     if not response.numeric:
-        ordered = getattr(response.table.dtype(name), "ordered", False)
-        if len(response.levels) < 3 or not (ordered or scale_order([*map(level_name, response.levels)])):
-            return None
-        return DataKind("ordinal", None, True, accept)
+        ordered = len(response.levels) > 2 and response.table.levels(name).ordered
+        return DataKind("ordinal", None, True, accept) if ordered else None
     if not response.counts or len(response.values) < _FEWEST_ROWS or not 3 <= len(response.levels) <= _LONG_SCALE:
         return None
     lowest, highest, steps = response.levels[0], response.levels[-1], len(response.levels)

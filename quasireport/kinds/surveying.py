@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quasireport.kinds.censoring import find_censoring, find_follow_up
+from quasireport.kinds.censoring import LateEntryError, find_censoring, find_follow_up
 from quasireport.kinds.codes import find_codes
 from quasireport.kinds.columns import ColumnView, read_columns
 from quasireport.kinds.dependence import find_groups, find_matched, find_series
 from quasireport.kinds.kind import DataKind, KindName
 from quasireport.kinds.responses import find_amount, find_ordinal, find_proportion
 from quasireport.kinds.trials import find_trials
-from quasireport.sample import Table
+from quasireport.sample import Sample, Table
 
 _BY_COLUMN: dict[str, KindName] = {
     "status": "censored", "trials": "trials", "random": "grouped", "groups": "grouped", "matched": "matched",
@@ -50,7 +50,7 @@ def survey(
     )
     if len(y.levels) < 2:
         return Survey(declared)
-    settled = options["family"] or any(not kind.of_rows for kind in declared)
+    settled = options.get("family") or any(not kind.of_rows for kind in declared)
     outcome = None if settled else _outcome(y, others, options, predictors)
     others = [column for column in others if not outcome or column.name != outcome.column]
     codes = find_codes(y, others)
@@ -58,14 +58,20 @@ def survey(
     if not (options.get("independent") or any(kind.kind in ("grouped", "matched") for kind in declared)):
         measured = not (outcome and outcome.certain) and _is_measured(y, options, declared)
         rows = [matched] if (matched := find_matched(y, codes)) else find_groups(codes, measured=measured)
-        in_order = options["time"] or options["covariance"] == "HAC"
+        in_order = options.get("time") or options.get("covariance") == "HAC"
         if not (rows or in_order or (outcome and outcome.kind == "censored")):
             rows = [find_series(others)]
-    found = [_beside(kind, table, predictors, factors) for kind in (outcome, *rows) if kind]
+    factors = {*factors, *map(table.find, options.get("categorical", ()))}
+    named = [*(predictors or ()), *map(table.find, options.get("keep", ()))]
+    found = [_beside(kind, table, named, factors) for kind in (outcome, *rows) if kind]
     # To deny the groups is to say that an unnamed column, which only looked like a code, is a quantity.
     labels = [
-        code for code in codes if code.column.numeric and (code.named or (not options.get("independent") and code.is_group))
+        code
+        for code in codes
+        if code.column.numeric and (code.named or (not options.get("independent") and code.is_group))
     ]
+    if predictors is not None:  # nothing needs to be excluded
+        found = [replace(kind, accept={**kind.accept, "exclude": []}) if kind.accept else kind for kind in found]
     return Survey(
         (*declared, *found),
         tuple(code.name for code in labels if not code.is_place),
@@ -73,9 +79,22 @@ def survey(
     )
 
 
+def formula_kinds(sample: Sample, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
+    """A formula is taken at its word, so only what its own options and factors allow for is adopted."""
+    table, response = sample.table, sample.response
+    if response.derived:  # such as cost / fuel, which is no column yet
+        values = np.full(len(table), np.nan)
+        values[sample.rows - 1] = sample.observed
+        table = table.with_column(response.name, values)
+    try:
+        return survey(table, response.name, options, sample.predictors, [f.name for f in sample.factors]).kinds
+    except LateEntryError as error:
+        return (error.kind,)
+
+
 def _declared(table: Table, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
     kinds: list[tuple[KindName, str | None]]
-    kinds = [(_BY_FAMILY[family], None)] if (family := options["family"]) in _BY_FAMILY else []
+    kinds = [(_BY_FAMILY[family], None)] if (family := options.get("family")) in _BY_FAMILY else []
     for option, kind in _BY_COLUMN.items():
         names = [given] if isinstance(given := options.get(option) or (), str) else given
         kinds += [(kind, table.find(name) if table.has(name) else name) for name in names]
@@ -85,14 +104,14 @@ def _declared(table: Table, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
 def _outcome(
     y: ColumnView, others: Sequence[ColumnView], options: Mapping[str, Any], predictors: Collection[str] | None
 ) -> DataKind | None:
-    if options["exposure"]:
+    if options.get("exposure"):
         return find_amount(y)
     if len(y.levels) == 2:
         excluded = {y.table.find(name) for name in options.get("exclude", ())}
         used = [column for column in others if predictors is None or column.name in predictors]
         return find_follow_up(y, [column for column in used if column.name not in excluded])
     if censored := find_censoring(y, others):
-        if options["event"] is None:
+        if options.get("event") is None:
             return censored
         return replace(censored, certain=True, accept={**censored.accept, "event": []})
     return find_trials(y, others) or find_ordinal(y) or find_proportion(y) or find_amount(y)
@@ -102,19 +121,18 @@ def _is_measured(y: ColumnView, options: Mapping[str, Any], declared: Sequence[D
     """Whether the response will be fitted by plain least squares, as a mixed model needs."""
     if any(options.get(option) for option in (*_OTHER_ROLES, "robust", "time")) or declared:
         return False
-    if options["family"]:
-        return options["family"] == "gaussian"
+    if options.get("family"):
+        return options.get("family") == "gaussian"
     centred = y.values - y.values.mean()
     count = y.counts and y.values.min() == 0 and np.mean(centred**3) > 0.5 * centred.std() ** 3
     return y.numeric and len(y.levels) > 2 and not count
 
 
-def _beside(kind: DataKind, table: Table, predictors: Collection[str] | None, factors: Collection[str]) -> DataKind:
+def _beside(kind: DataKind, table: Table, predictors: Collection[str], factors: Collection[str]) -> DataKind:
     """The kind, given what the analyst asked of its columns."""
-    named = kind.column in (predictors or ())
+    named = kind.column in predictors
     if kind.column and kind.kind == "grouped":
         as_factor = kind.column in factors or (named and table.dtype(kind.column).kind not in "fiu")
         if as_factor:  # a coefficient for each group allows for the groups
             return replace(kind, accept={}, adopted=True)
-    accept = {option: value for option, value in kind.accept.items() if option != "exclude" or predictors is None}
-    return replace(kind, certain=kind.certain and (not named or kind.kind == "series"), accept=accept)
+    return replace(kind, certain=kind.certain and (not named or kind.kind == "series"))

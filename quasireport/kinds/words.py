@@ -97,11 +97,13 @@ MONEY = Vocabulary(
 
 LABEL = Vocabulary(r"id idcode code no nr num(ber)? name key код номер .*(番号|コード)")
 UNIT = Vocabulary(
-    r"id subj(ect)? patient participant respond(ent)? person individual child kid pupil student worker employee customer "
+    r"id subj(ect)? patient participant respond(ent)? person individual child kid pupil student "
+    r"worker employee customer "
     r"client user player teacher doctor physician surgeon nurse judge rater panell?ist interviewer operator speaker "
     r"household mother mom twin pair litter brood nest herd flock animal rat mouse pig cow dog chick bird "
     r"tree plant sire dam cage pen tank school classroom firm company store shop branch farm hospital clinic "
-    r"cent(er|re) institution lab(oratory)? team plot block batch lot run rep(licate)? plate tray sample strat(um|a) "
+    r"cent(er|re) institution lab(oratory)? team plot block batch lot run rep(licate)? plate tray sample "
+    r"strat(um|a) "
     r"пациент испытуемый участник клиент школа класс фирма компания магазин семья партия блок "
     r"被験者 患者 顧客 学校 学級 企業 会社 店舗 世帯 施設 個体"
 )

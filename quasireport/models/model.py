@@ -13,6 +13,7 @@ from quasireport import display
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.fit import Estimate
+from quasireport.kinds import DataKind, formula_kinds
 from quasireport.models.effects import Effect
 from quasireport.models.fitted import FittedDesign
 from quasireport.models.margins import Grid, Margin
@@ -37,6 +38,11 @@ class Model(FittedDesign):
 
     def _repr_html_(self) -> str | None:
         return display.html(self)
+
+    @cached_property
+    def kinds(self) -> tuple[DataKind, ...]:
+        """What kinds of data the table holds, and whether the model allows for each."""
+        return formula_kinds(self.sample, self.options) if self.sample.kinds is None else self.sample.kinds
 
     @property
     def transforms(self) -> dict[str, str]:

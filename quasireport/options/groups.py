@@ -101,6 +101,11 @@ class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOpti
             choices=("nonrobust", "HC1", "HC3", "HAC", "cluster", "survey"),
         ),
     ]
+    independent: Annotated[bool, Option("The rows are independent, whatever the table suggests.", default=False)]
+    order: Annotated[
+        Mapping[str, str | Sequence[str | float]] | None,
+        Option("The order of a response's or a factor's levels, lowest first.", "COL=A,B,C"),
+    ]
     lags: Annotated[int | None, Option("Lags of the HAC standard errors. The default grows with the rows.", "N")]
 
 

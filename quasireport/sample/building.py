@@ -119,6 +119,7 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         companions={role: column.take(positions) for role, column in companions.items()},
         removed=removed,
         gaps=gaps,
+        kinds=request.kinds,
     )
     sample = with_frequencies(sample, None if table.frequencies is None else table.frequencies[positions])
     if sampling_name:
@@ -211,6 +212,8 @@ def _read_predictors(
         if used > 1 and isinstance(read, Read) and read.name not in asked:
             if numbers_the_rows(read, table.row_numbers):
                 outcomes[index] = LeftOut(read.name, "row_number")
+            elif read.name in request.labels:
+                outcomes[index] = LeftOut(read.name, "identifier")
             elif not yes_no and bands.are(read):
                 outcomes[index] = LeftOut(read.name, "cut_from_response")
             elif not yes_no and is_on_another_scale(read, required[0]):
@@ -279,4 +282,4 @@ def _factor(name: str, levels: Levels, positions: Ints, options: Column) -> tupl
     recoded = np.zeros(len(levels.names), dtype=np.int64)
     recoded[order] = np.arange(len(order))
     factor = Factor(name, tuple(levels.names[code] for code in order), tuple(levels.values[code] for code in order))
-    return factor, recoded[codes]
+    return replace(factor, ordered=levels.ordered), recoded[codes]

@@ -1,6 +1,7 @@
 """Deriving columns and filtering rows, for a study and again for new rows. Rows keep their numbers."""
 
 import ast
+import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +17,7 @@ from quasireport.expressions.functions import DATE_PARTS
 from quasireport.expressions.grammar import called, shortened, split_comment
 from quasireport.options import FitOptions, PreparationOptions, only
 from quasireport.sample.account import DerivedColumn, Preparation, RowFilter
-from quasireport.sample.table import Table
+from quasireport.sample.table import Table, level_name
 from quasireport.sample.weights import read_frequencies
 from quasireport.tables import is_code
 from quasireport.tables.dates import DATE_ORDER_KEY, with_date_order
@@ -29,6 +30,8 @@ def prepare(data: Any, options: FitOptions) -> Table:
     """Columns are derived from all rows, in the order given. Then rows are dropped, and then the conditions apply."""
     table = Table(data)
     table.frame = with_date_order(table.frame, options["date_order"])
+    for name, order in (options["order"] or {}).items():
+        table = _with_order(table, table.find(name), order)
     kept, none = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
     removals: list[tuple[Literal["drop_rows", "where"], str, Bools, Bools, str | None]] = []
     for text, reason in _row_lists(options["drop_rows"]):
@@ -69,6 +72,19 @@ def prepare(data: Any, options: FitOptions) -> Table:
         sampling_weights_name=sampling,
     )
     return table
+
+
+def _with_order(table: Table, name: str, order: str | Sequence[object]) -> Table:
+    """With the column as an ordered category. In text, quotes protect a level that holds a comma."""
+    given = [*map(level_name, next(csv.reader([order], skipinitialspace=True)) if isinstance(order, str) else order)]
+    levels = table.levels(name)
+    if len(set(given)) < len(given):
+        raise InputError(f"The order of '{name}' names a level twice. List each level once.")
+    if absent := [level for level in levels.names if level not in given]:
+        raise InputError(f"The order of '{name}' leaves out {quoted(absent)}. List every level, or pass it to --na.")
+    ranked = sorted(range(len(levels.names)), key=lambda code: given.index(levels.names[code]))
+    codes, values = np.append(np.argsort(ranked), -1)[levels.codes], [levels.values[code] for code in ranked]
+    return table.with_column(name, pd.Categorical.from_codes(codes, pd.Index(values), ordered=True))
 
 
 def weights_column(table: Table, weights: str) -> str:

@@ -11,6 +11,7 @@ from quasireport.curves.catalogues import TransformLike, TransformsLike
 from quasireport.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from quasireport.kinds import DataKind
     from quasireport.sample.sample import Outcome, Response
     from quasireport.sample.table import Table
 
@@ -52,6 +53,10 @@ class SampleRequest:
     """Other columns that each row must have, so that models that use them share the rows."""
     dispensable: Sequence[str] = ()
     """Columns that add too little for the rows which their gaps cost."""
+    labels: Sequence[str] = ()
+    """Columns whose numbers only label subjects, schools and the like."""
+    kinds: "tuple[DataKind, ...] | None" = None
+    """What kinds of data the table holds, if it has been looked over."""
     within: Ints | None = None
     """The numbers of the only rows that may be used."""
     additive: bool = True

@@ -84,7 +84,7 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     words = table.numbers(name)[1] is not None and not mostly_numbers(table.series(name))
     if not required and not words:
         _refuse_missing_codes(name, {level: int(sizes[codes].sum()) for level, codes in spellings.items()})
-    if not names or not (required or (words and len(names) <= 3)):
+    if not names or not (required or words):
         return None
     if len(names) == 1:
         raise single_outcome(name, names[0], int(sizes.sum()))
@@ -93,7 +93,8 @@ def find_outcomes(table: Table, name: str, event: object, *, required: bool) -> 
     raise InputError(
         f"The response '{name}' {'is not numeric, and ' * words}has a third outcome beside '{names[first]}' and "
         f"'{names[second]}': '{levels.names[levels.codes[odd][0]]}' ({listed_rows(table.row_numbers[odd])}). "
-        "A response holds numbers or two outcomes. Merge the others or, if one means a missing value, pass it to --na."
+        f"A response holds numbers or two outcomes, or ordered levels: for those, pass --order '{name}=A,B,C'. "
+        "Unordered outcomes are beyond its limits. Merge the others or, if one means a missing value, pass it to --na."
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,9 @@ from quasireport.sample.options import Column
 from quasireport.sample.outcomes import Outcomes
 from quasireport.sample.table import Table
 from quasireport.tables import Reading, parse_numbers, reading_of
+
+if TYPE_CHECKING:
+    from quasireport.kinds import DataKind
 
 Columns = Mapping[str, Any]
 """Rows of data by column name: floats for a numeric predictor, level codes for a factor."""
@@ -85,6 +88,7 @@ class Factor:
     aliased_values: tuple[Any, ...] = field(default=(), compare=False)
     aliased_by: tuple[str, ...] = field(default=(), compare=False)
     aliased_rows: int = field(default=0, compare=False)
+    ordered: bool = field(default=False, compare=False)
 
     @property
     def reference(self) -> str:
@@ -129,6 +133,8 @@ class Sample:
     """For predictors that nobody named: in how many rows each is empty that could otherwise be used."""
     left_out: tuple[LeftOut, ...] = ()
     notices: tuple[Notice, ...] = ()
+    kinds: "tuple[DataKind, ...] | None" = None
+    """What kinds of data the table holds. A formula's table is looked over only when `Model.kinds` is read."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -47,8 +47,8 @@ _NEGATED = re.compile(r"(?:not (?:at all |too |very )?|dis|un|in|не ?)(.+)")
 _NUMBERED = re.compile(r"(\d{1,2})(?:\s*[-_.:=)]\s*|\s+)[^\W\d]\D*")
 
 
-def scale_order(levels: Sequence[str]) -> list[int] | None:
-    """The positions of three or more levels from lowest to highest, or None if they are not all steps of one scale."""
+def scale_order(levels: Sequence[str]) -> list[str] | None:
+    """Three or more levels from lowest to highest, or None if they are not all steps of one scale."""
     if not 3 <= len(levels) <= 12:
         return None
     texts = [" ".join(unicodedata.normalize("NFKC", level).casefold().replace("ё", "е").split()) for level in levels]
@@ -56,8 +56,8 @@ def scale_order(levels: Sequence[str]) -> list[int] | None:
     parts = [_without_adverb(re.sub(r"[-_. ]+", " ", text).strip()) for text in texts]
     for steps in (*_STEPS, _opposites([word for word, _ in parts])):
         if (order := _order([_place(word, shift, steps) for word, shift in parts])) is not None:
-            return order
-    return _order(numbers)
+            return [levels[at] for at in order]
+    return [levels[at] for at in order] if (order := _order(numbers)) else None
 
 
 def _order(places: Sequence[float | None]) -> list[int] | None:

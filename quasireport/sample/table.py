@@ -12,6 +12,7 @@ import pandas as pd
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.sample.account import Preparation
+from quasireport.sample.scales import scale_order
 from quasireport.tables import parse_numbers
 
 # Frequencies up to this total become real rows. A larger table is expanded to about the second figure.
@@ -24,6 +25,8 @@ class Levels(NamedTuple):
     codes: Ints
     names: list[str]
     values: list[Any]
+    ordered: bool = False
+    """Whether the order of the levels means something."""
 
 
 def level_name(value: object) -> str:
@@ -152,7 +155,7 @@ class Table:
         return values, strays if strays.any() else None
 
     def levels(self, name: str) -> Levels:
-        """The column as categories, in the order of a categorical dtype or else sorted."""
+        """The column as categories, in the order of a categorical dtype or of a worded scale, or else sorted."""
         column = self.series(name)
         if column.dtype == "category":
             codes, uniques = column.cat.codes.to_numpy(), column.cat.categories
@@ -167,12 +170,17 @@ class Table:
         if column.dtype != "category":
             numeric = all(isinstance(values[index], int | float) for index in present)
             present.sort(key=lambda index: values[index] if numeric else level_name(values[index]))
+        ordered = bool(getattr(column.dtype, "ordered", False))
+        texts = [level_name(values[index]) for index in present]
+        if not ordered and (scale := scale_order([*dict.fromkeys(texts)])):
+            step = {text: at for at, text in enumerate(scale)}
+            ordered, present = True, sorted(present, key=lambda index: step[level_name(values[index])])
         # Cells that differ only in surrounding spaces are one level. The last slot serves code −1.
         recoded = np.full(len(values) + 1, -1)
         first: dict[str, tuple[int, Any]] = {}
         for index in present:
             recoded[index] = first.setdefault(level_name(values[index]), (len(first), values[index]))[0]
-        return Levels(recoded[codes], list(first), [value for _, value in first.values()])
+        return Levels(recoded[codes], list(first), [value for _, value in first.values()], ordered)
 
 
 def _as_pandas(data: Any) -> pd.DataFrame:

@@ -34,6 +34,7 @@ def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> s
             "challengers": [_model(rival) for rival in contest.challengers],
         }
     record |= {"chosen": _model(model), "choice": model.choice and _choice(model.choice), "data": _data(sample)}
+    record["data"]["kinds"] = [kind.record() for kind in model.kinds]
     if model.robust:
         record["robust"] = {
             "method": model.robust.method,

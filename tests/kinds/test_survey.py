@@ -185,7 +185,7 @@ def test_a_split_plot_has_two_levels(rng):
     frame["y"] = np.repeat(rng.normal(0, 2, 8), 12) + rng.normal(size=96)
     assert looked_at(frame, "y").kinds[0].accept == {"random": ["block"]}
     frame["y"] += np.repeat(rng.normal(0, 2, 24), 4)
-    assert looked_at(frame, "y").kinds[0].accept == {"random": ["block", "variety"]}
+    assert looked_at(frame, "y").kinds[0].accept == {"random": ["block/variety"]}
 
 
 def test_one_case_in_every_set_is_matching(rng):

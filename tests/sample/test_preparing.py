@@ -85,7 +85,7 @@ def test_a_rank_is_not_taken_anew_among_new_rows(panel):
 
 def test_a_response_is_not_explained_by_its_own_sources(panel):
     derive = ["r=cost/fuel", "l=log(r)", "load=fuel*x", "before=lag(l)"]
-    sample = qr.compete(panel, "l", derive=derive, exclude=["firm", "month"]).sample
+    sample = qr.compete(panel, "l", derive=derive, exclude=["firm", "month"], independent=True).sample
     assert sample.predictors == ["x", "y", "before"]
     assert {e.column for e in sample.left_out if e.reason == "shares_response"} == {"cost", "fuel", "r", "load"}
     assert "fuel" in qr.compete(panel, "l", derive=derive, keep="fuel").sample.predictors

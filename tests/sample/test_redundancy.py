@@ -26,7 +26,7 @@ def derived(plots):
 
 
 def test_redundant_columns_are_left_out_with_what_determines_them(derived):
-    contest = qr.compete(derived, "crop", transforms="x", criterion="r2")
+    contest = qr.compete(derived, "crop", transforms="x", criterion="r2", independent=True)
     assert redundant(contest.sample) == {
         "total": {"dose", "rain"},
         "acres": {"area"},

@@ -27,7 +27,7 @@ def test_columns_take_their_natural_roles(plots):
         ph=[6.5, 7.0, 5.5] + [np.nan] * 57,
         fenced=plots.rain % 2 == 0,
     )
-    contest = qr.compete(data, "CROP ")
+    contest = qr.compete(data, "CROP ", independent=True)
     assert contest.sample.predictors == ["dose", "rain", "area", "soil", "fenced"]
     assert len(contest.sample) == 60
     assert left_out(contest) == {
@@ -141,7 +141,7 @@ def test_identifiers_get_no_slope(plots):
         case=plots.index % 5,
         patient=plots.index % 2,
     )
-    contest = qr.compete(data, "crop", transforms="x")
+    contest = qr.compete(data, "crop", transforms="x", independent=True)
     assert left_out(contest) == dict.fromkeys(["record_id", "Subject", "area_code", "farm_id", "No"], "identifier")
     assert "--groups 'record_id'" in contest.sample.left_out[0].describe()
     assert qr.compete(data, "crop", ["record_id"]).sample.predictors == ["record_id"]

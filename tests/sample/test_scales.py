@@ -29,7 +29,7 @@ SCALES = [
 def test_a_worded_scale_is_put_in_order(scale):
     for seed in range(3):
         shuffled = random.Random(seed).sample(scale, len(scale))
-        assert [shuffled[at] for at in scale_order(shuffled)] == scale
+        assert scale_order(shuffled) == scale
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Unavailable, Validation
+from quasireport.kinds import announcement
 from quasireport.language import Text, fixed, join, name, percent, r_squared, see
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
@@ -84,6 +85,7 @@ class DecisionSection(Section):
         return t.sentences(
             t(f"origin.{self.study.rule}"),
             self.study.family,
+            announcement(self.model.kinds, t),
             t(rows, n=sample.size, total=sample.rows_read),
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
             self.if_worded("origin.estimator"),

@@ -100,6 +100,7 @@ class StudyResults:
         for finding in self.evidence.findings:
             title, body = finding.words(self.t, self.names.list(finding.variables), self.row_list(finding.rows))
             evidence = _EVIDENCE.get(finding.kind, "table:named-rows" if finding.rows else "table:checks")
+            evidence = "section:data" if finding.kind.startswith("looks_") else evidence
             callouts.append(Callout(finding.severity, title, self.t.sentences(body, see(evidence))))
         return callouts
 

@@ -116,14 +116,15 @@ class EffectPlots(Section):
         return Plot(key, self.t, draw, size, description)
 
     def levels(self, key: str, size: Size, most: int) -> Plot:
-        """Of a factor, or of a number with two values. They run down the side, from the highest fit to the lowest."""
+        """Of a factor, or of a number with two values. They run down the side, in their order or else by their fit."""
         column, values, words = self.margin.column, self.margin.observed, AssociationWords(self.study)
         grid = self.margin.at(range(len(column.levels)) if isinstance(column, Factor) else self.margin.two_values)
         names = column.levels if isinstance(column, Factor) else [words.value(column.name, x) for x in grid.values]
+        ordered = isinstance(column, Factor) and column.ordered
 
         def draw(canvas: Canvas) -> None:
             (fit, lower, upper), rows = self.band(grid), thinned(len(values), most)
-            places = np.argsort(order := np.argsort(-fit))
+            places = np.argsort(order := np.arange(len(fit)) if ordered else np.argsort(-fit))
             canvas.logarithmic(x=self.log_y)
             if self.shows_rows:
                 down = places[grid.values.searchsorted(values[rows])]
