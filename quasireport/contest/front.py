@@ -110,7 +110,7 @@ class Front:
             "nonlinearity": area.max(axis=1, initial=0),
             "arc_nonlinearity": arc.max(axis=1, initial=0),
             "aic_search": aic + 2 * curved.sum(axis=1),
-            "bic_search": anchor.bic + gain + math.log(sample.effective_size) * curved.sum(axis=1),
+            "bic_search": anchor.bic + gain + math.log(anchor.estimator.observations(sample)) * curved.sum(axis=1),
             "transforms": [dict(names[index] for index in choice) for choice in listed],
             **dict(zip(("delta_aic", "akaike_weight"), akaike_weights(aic), strict=True)),
             **({"aic_original": anchor.aic_original + gain} if anchor.response_transform else {}),

@@ -191,7 +191,9 @@ class _Scorer:
         return self.resampler.model.estimator.row_losses(self.held, eta[self.positions], self.baseline[self.positions])
 
     def _misses(self, role: str) -> Floats:
-        return np.abs(self.sample.observed - self.means[role])[self.positions]
+        return np.abs(
+            np.subtract(*self.resampler.model.estimator.outcomes(self.held, self.means[role][self.positions]))
+        )
 
     def gain(self, role: str, over: str) -> tuple[float, float]:
         saved = self._losses(self.values[over]) - self._losses(self.values[role])
@@ -217,8 +219,10 @@ class _Scorer:
 
     def wild(self) -> Bools:
         """Rows with a wild prediction, if they are the exception."""
-        y, like_y = self.sample.y, self.values if self.resampler.model.estimator.additive_errors else self.means
-        wild = np.abs(like_y["chosen"][self.positions] - (y.min() + y.max()) / 2) > (0.5 + WILD_PREDICTION) * np.ptp(y)
+        family, y, like_y = self.resampler.model.estimator, self.sample.y, self.values["chosen"]
+        if not family.additive_errors:
+            y, like_y = family.outcomes(self.sample, self.means["chosen"])
+        wild = np.abs(like_y[self.positions] - (y.min() + y.max()) / 2) > (0.5 + WILD_PREDICTION) * np.ptp(y)
         return wild & (wild.sum() <= max(1, len(wild) // 20))
 
 

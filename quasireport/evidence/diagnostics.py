@@ -74,7 +74,8 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     family, found = model.estimator, model.solution
     tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
     tested = tested[~np.isin(tested, found.down_weighted)]
-    own, inflation = family.checks(found, plain.columns.basis, model.covariance, dependence), _inflation(model, plain)
+    own, inflation = family.term_checks(found, model.design, dependence), _inflation(model, plain)
+    own += family.checks(found, plain.columns.basis, model.covariance, dependence)
     listed = () if isinstance(inflation, Unavailable) else inflation
     summary = Diagnostics(checks=(), inflation=listed, rows=len(tested), time=dependence.time_name)
     obstacles: dict[Reason, bool] = {

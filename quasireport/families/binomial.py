@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families.checks import THRESHOLDS, Diagnostic
+from quasireport.families.checks import Diagnostic, events_per_coefficient
 from quasireport.families.covariance import Covariance
 from quasireport.families.fit import Solution
 from quasireport.families.generalised import Generalised, softplus
@@ -68,7 +68,8 @@ class Binomial(Generalised):
         return families.Binomial()
 
     def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        return [_events_per_coefficient(found), *super().checks(found, basis, covariance, ties)]
+        rarer = found.sample.row_weights.sum() * min(found.sample.y_mean, 1 - found.sample.y_mean)
+        return [events_per_coefficient(rarer, len(found.params) - 1), *super().checks(found, basis, covariance, ties)]
 
     def calibration_figures(self, sample: Sample, eta: Floats) -> dict[str, float]:
         y, weights = sample.y, sample.row_weights
@@ -81,19 +82,6 @@ class Binomial(Generalised):
     def chance_range(self, mean: float, variance: float, margins: Floats) -> Floats:
         """On the arcsine scale."""
         return np.sin(np.clip(math.asin(math.sqrt(mean)) + margins / 2, 0, math.pi / 2)) ** 2
-
-
-def _events_per_coefficient(found: Solution) -> Diagnostic:
-    sample, threshold = found.sample, THRESHOLDS["events_per_coefficient"]
-    rarer = sample.row_weights.sum() * min(sample.y_mean, 1 - sample.y_mean)
-    size = float(rarer) / max(len(found.params) - 1, 1)
-    return Diagnostic(
-        check="events_per_coefficient",
-        verdict="failed" if size < threshold else "passed",
-        remedy="use_fewer_predictors" if size < threshold else "none",
-        size=size,
-        threshold=threshold,
-    )
 
 
 def _auc(y: Floats, eta: Floats, weights: Floats) -> float:

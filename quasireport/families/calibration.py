@@ -25,6 +25,14 @@ class Bin(NamedTuple):
     """Where the observed mean should fall 95% of the time, if the predictions are right."""
 
 
+class SurvivalCurve(NamedTuple):
+    """The share of a group of rows that is without the event from each time on."""
+
+    rows: int
+    times: tuple[float, ...]
+    shares: tuple[float, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
     """A figure that does not apply to the family is NaN."""
@@ -39,11 +47,14 @@ class Calibration:
     bins: tuple[Bin, ...]
     log_loss: float = math.nan
     auc: float = math.nan
-    """The chance that a row with the event gets a higher probability than a row without it."""
+    """The chance that a row with the event gets a higher probability than a row without it. For times to an
+    event it is Harrell's concordance, and in matched sets the two rows are of one set."""
     brier: float = math.nan
     zeros: float = math.nan
     expected_zeros: float = math.nan
     """As shares of the rows."""
+    curves: tuple[SurvivalCurve, ...] = ()
+    """For times to an event, by rising predicted risk."""
 
     @property
     def table(self) -> pd.DataFrame:

@@ -120,6 +120,17 @@ def judged(check: Check, statistic: float, df: tuple[int, ...], p: float, size: 
     )
 
 
+def events_per_coefficient(events: float, slopes: int) -> Diagnostic:
+    size, threshold = float(events) / max(slopes, 1), THRESHOLDS["events_per_coefficient"]
+    return Diagnostic(
+        check="events_per_coefficient",
+        verdict="failed" if size < threshold else "passed",
+        remedy="use_fewer_predictors" if size < threshold else "none",
+        size=size,
+        threshold=threshold,
+    )
+
+
 def allowed_for(found: Diagnostic, remedy: Remedy) -> Diagnostic:
     return replace(found, verdict="allowed_for", remedy=remedy) if found.verdict == "failed" else found
 

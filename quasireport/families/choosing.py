@@ -23,7 +23,6 @@ from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
 
 _COUNTS = Poisson(), NegativeBinomial()
-_OWNERS = {"event": "a yes/no response", "exposure": "a count"}
 # Whoever gives one of these has least squares in mind, and a count is then not looked for.
 _SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion")
 
@@ -32,7 +31,7 @@ def for_fitting(sample: Sample, options: FitOptions) -> Sample:
     """With its groups and times, and with its weights as the family counts them."""
     in_order = options["covariance"] == "HAC"
     found = read_dependence(sample.table, sample.rows, options["groups"], options["time"], in_order=in_order)
-    sample = replace(sample, dependence=found)
+    sample = _family(sample, options).prepared(replace(sample, dependence=found))
     if options["robust"] and sample.multiplicity is not None:
         cause = "frequencies that add up to over 100,000" if sample.sampling_weights is None else "sampling weights"
         raise InputError(f"A robust fit cannot take {cause}. Drop --robust.")
@@ -53,13 +52,18 @@ def for_fitting(sample: Sample, options: FitOptions) -> Sample:
 def family_request(options: FitOptions) -> dict[str, Any]:
     """The options that say how to read the outcome, with the family that they imply. It is None if they imply none."""
     request = {name: options.get(name) for name in declared(FamilyOptions)}
-    for option in _given(request):
-        takers = [family.name for family in FAMILIES if option in family.outcome_options]
-        if request["family"] not in (None, *takers):
-            raise InputError(f"Only {_OWNERS[option]} has an {option}. Drop --{option}, or pass --family {takers[0]}.")
-        request["family"] = takers[0] if len(takers) == 1 else request["family"]
-    undecided = not (request["family"] or _given(request))
-    return request | {"family": LeastSquares.name} if undecided and options["robust"] else request
+    if not (given := _given(request)):
+        return request | {"family": request["family"] or (options["robust"] and LeastSquares.name)}
+    takers = [family for family in FAMILIES if {*given} <= {*family.outcome_options}]
+    flags = " with ".join(f"--{option}" for option in given)
+    if not takers:
+        raise InputError(f"No family takes {flags}. Drop one of them.")
+    if request["family"] not in (None, *(family.name for family in takers)):
+        raise InputError(
+            f"The {request['family']} family takes no {flags}. Drop it, or pass --family {takers[0].name}."
+        )
+    # The rows choose between the two counts.
+    return request if request["family"] or takers[0] in _COUNTS else request | {"family": takers[0].name}
 
 
 def _given(request: Mapping[str, Any]) -> list[str]:
@@ -96,9 +100,8 @@ def with_computed_outcome(sample: Sample, request: Mapping[str, Any]) -> Sample:
 
 def _family(sample: Sample, options: FitOptions) -> Family:
     """A count whose distribution was not named stands as a Poisson."""
-    if sample.response.outcomes:
-        return Binomial()
-    name = options["family"] or (LeastSquares.name if sample.exposure is None else Poisson.name)
+    usual = Binomial if sample.response.outcomes else LeastSquares if sample.exposure is None else Poisson
+    name = family_request(options)["family"] or usual.name
     return family_named(name, options["robust"] if name == LeastSquares.name else None)
 
 
@@ -113,7 +116,7 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
     if kind in ("HC1", "HC3") and not family.row_sandwich:
         raise InputError(f"This kind of fit has its own standard errors. Drop --covariance {kind}.")
     family = best_family(sample, _COUNTS, CountRules()) if family in _COUNTS and not options["family"] else family
-    return family, Covariance.of(sample, kind, options["lags"])
+    return family.configured(sample, options), Covariance.of(sample, kind, options["lags"])
 
 
 def open_families(family: Family, sample: Sample, options: ContestOptions, *, may_count: bool) -> tuple[Family, ...]:

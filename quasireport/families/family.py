@@ -26,9 +26,9 @@ from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import listed_rows
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
-from quasireport.terms.design import Basis
+from quasireport.terms.design import Basis, Design
 
-EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio"]
+EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio", "hazard_ratio"]
 Simulator = Callable[[np.random.Generator], Sample]
 """Gives the fitted rows with new outcomes. It can be pickled, since bootstrap replicates may run elsewhere."""
 
@@ -126,6 +126,22 @@ class Family(ABC):
         """A companion column of new rows, with NaN where it cannot be used."""
         values = table.numbers(table.find(name))[0]
         return np.where(np.isfinite(values) & (values >= 0), values, np.nan)
+
+    def configured(self, sample: Sample, options: Mapping[str, Any]) -> Self:
+        """With the fields that the options and the rows settle before any fit, such as a horizon."""
+        return self
+
+    def prepared(self, sample: Sample) -> Sample:
+        """The rows of a study or of a validation as this family needs them. It refuses those that it cannot use."""
+        return sample
+
+    def outcomes(self, sample: Sample, predictions: Floats) -> tuple[Floats, Floats]:
+        """What happened in each row, and what these predictions expect of it, on one scale."""
+        return sample.observed, predictions
+
+    def observations(self, sample: Sample) -> int:
+        """The n of BIC and AICc."""
+        return sample.effective_size
 
     def require_support(self, sample: Sample) -> None:
         if (bad := ~self.supports(sample.observed)).any():
@@ -259,6 +275,10 @@ class Family(ABC):
 
     def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
         """Those of its own assumptions, which come before its `residual_checks`."""
+        return []
+
+    def term_checks(self, found: Solution, design: Design, ties: Dependence) -> list[Diagnostic]:
+        """Those that test each predictor, and name the ones at fault. They come first."""
         return []
 
     def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration | None:

@@ -30,7 +30,8 @@ class RiskSets:
         tied = lines if frequencies is None else np.bincount(self.reached[ended] - 1, frequencies[ended])
         steps = np.minimum(tied, np.maximum(lines, _MOST_STEPS)).astype(np.int64)
         self.step_times = at = np.repeat(np.arange(len(steps)), steps)
-        self.step_shares = (np.arange(len(at)) - (steps.cumsum() - steps)[at] + 0.5) / steps[at] - 0.5 / tied[at]
+        self._first_steps = steps.cumsum() - steps
+        self.step_shares = (np.arange(len(at)) - self._first_steps[at] + 0.5) / steps[at] - 0.5 / tied[at]
         self.at_risk, self.events = self.sums(weights)
         self.step_weights = (self.events / steps)[at]
 
@@ -45,7 +46,7 @@ class RiskSets:
 
     def by_time(self, steps: Floats) -> Floats:
         """The sum over each event time's steps."""
-        return np.add.reduceat(steps, np.searchsorted(self.step_times, np.arange(len(self.times))))
+        return steps if len(steps) == len(self.times) else np.add.reduceat(steps, self._first_steps)
 
     def accumulated(self, steps: Floats) -> Floats:
         """For each row, the sum over the steps at which it was at risk. At its own event it was so only in part."""
@@ -58,10 +59,9 @@ class RiskSets:
         return Hazards(self, eta)
 
     @cached_property
-    def null(self) -> tuple[float, Floats]:
-        """The log-likelihood with no predictor, and each row's share in it."""
-        hazards = self.at(np.zeros(len(self.weights)))
-        return hazards.log_likelihood, hazards.contributions
+    def null_contributions(self) -> Floats:
+        """Each row's share in the log-likelihood with no predictor."""
+        return self.at(np.zeros(len(self.weights))).contributions
 
     @cached_property
     def survival(self) -> Floats:

@@ -134,9 +134,8 @@ class FittedDesign:
     @property
     def aicc(self) -> float:
         """It counts any variance or θ as a parameter, so that differences equal R's."""
-        return self.aic + small_sample_penalty(
-            len(self.fit.params) + self.estimator.parameters, self.sample.effective_size
-        )
+        count = len(self.fit.params) + self.estimator.parameters
+        return self.aic + small_sample_penalty(count, self.estimator.observations(self.sample))
 
     @property
     def bic(self) -> float:
@@ -158,7 +157,7 @@ class FittedDesign:
 
     @property
     def bic_search(self) -> float:
-        return self.bic + math.log(self.sample.effective_size) * self._searched_terms
+        return self.bic + math.log(self.estimator.observations(self.sample)) * self._searched_terms
 
     @cached_property
     def estimates(self) -> tuple[Estimate, ...]:

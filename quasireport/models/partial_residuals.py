@@ -34,10 +34,12 @@ def grouped_rows(grid: Grid) -> tuple[Floats, Floats]:
     groups = np.unique(np.searchsorted(sample.quantiles(x, shares.tolist()), x), return_inverse=True)[1]
     totals = np.bincount(groups, weights := sample.row_weights * sample.size / sample.row_weights.sum())
 
+    outcomes = model.estimator.outcomes(sample, model.fitted_means)
+
     def average(values: Floats, prior: float = 0.0) -> Floats:
-        return (np.bincount(groups, weights * values) + prior * sample.y_mean) / (totals + prior)
+        return (np.bincount(groups, weights * values) + prior * sample.average(outcomes[0])) / (totals + prior)
 
     # A tenth of an average row keeps a group without events off the end of the scale.
-    means = average(on_curve(grid, x)), average(sample.y, 0.1), average(model.fitted_means, 0.1)
+    means = average(on_curve(grid, x)), *(average(values, 0.1) for values in outcomes)
     curve, observed, expected = map(model.mean.linear_predictor, means)
     return average(x), model.mean(curve + observed - expected)

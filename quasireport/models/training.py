@@ -79,10 +79,11 @@ class TrainingSummary:
         design, columns = predictor.design, sample.columns
         names = [sample.response.name, *(column.name for column in design.numeric), *(f.name for f in design.factors)]
         predicted = sample.take(np.flatnonzero(~np.isnan(means))) if np.isnan(means).any() else sample
+        observed, expected = predictor.family.outcomes(sample, means)
         return cls(
-            rmse=math.sqrt(predicted.average((sample.observed - means)[~np.isnan(means)] ** 2)),
+            rmse=math.sqrt(predicted.average((observed - expected)[~np.isnan(means)] ** 2)),
             errors=ErrorSummary.of(predictor, sample, fitted=True),
-            response=moments(sample, sample.observed),
+            response=moments(sample, observed),
             numeric={column.name: moments(sample, columns[column.name]) for column in design.numeric},
             shares={f.name: level_shares(sample, f).tolist() for f in design.factors},
             groups=sample.dependence.groups_name,

@@ -125,7 +125,9 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
         c.name: table.count(judged & ((columns[c.name] < c.low) | (columns[c.name] > c.high))) for c in sample.numeric
     }
     scored = predictions.iloc[used].assign(actual=actual[used])
-    return NewRows(sample, scored, dict(+removed), table.count(beyond_reach), outside, untied)
+    return NewRows(
+        predictor.family.prepared(sample), scored, dict(+removed), table.count(beyond_reach), outside, untied
+    )
 
 
 def _inherited_weights(

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from quasireport import saved
+from quasireport.arrays import Floats
 from quasireport.evidence.findings import ModelVerdict, verdict_of
 from quasireport.families.calibration import Calibration
 from quasireport.models.model import Model
@@ -77,8 +78,13 @@ class ExternalValidation:
         return self.sample.size
 
     @cached_property
-    def _errors(self) -> Any:
-        return self.sample.observed - self.predictions["prediction"].to_numpy()
+    def outcomes(self) -> tuple[Floats, Floats]:
+        """What happened in each row, and what the model expected of it."""
+        return self.reference.predictor.family.outcomes(self.sample, self.predictions["prediction"].to_numpy())
+
+    @cached_property
+    def _errors(self) -> Floats:
+        return self.outcomes[0] - self.outcomes[1]
 
     @property
     def rmse(self) -> float:
@@ -96,7 +102,7 @@ class ExternalValidation:
     @property
     def r2(self) -> float:
         """Against the new rows' own mean."""
-        observed = self.sample.observed
+        observed = self.outcomes[0]
         return 1 - (self.rmse / moments(self.sample, observed)[1]) ** 2 if np.ptp(observed) else math.nan
 
     @cached_property
@@ -106,7 +112,7 @@ class ExternalValidation:
         if reference.reviewed is None:
             return self.r2
         if reference.reviewed.rescaled:
-            sample, eta = self.sample.on_scale(Response(sample.response.name)), self.sample.observed - self._errors
+            sample, eta = self.sample.on_scale(Response(sample.response.name)), self.outcomes[1]
         else:
             eta = predictor.eta(sample)
         if len(np.unique(sample.y)) < 2:
@@ -212,7 +218,7 @@ class ExternalValidation:
             return False
         # Different yes/no rows can have the same mean and variance, so the error has to agree too.
         same_error = math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
-        return same_error and np.allclose(moments(sample, sample.observed), training.response, rtol=1e-9, atol=0)
+        return same_error and np.allclose(moments(sample, self.outcomes[0]), training.response, rtol=1e-9, atol=0)
 
     @property
     def verdict(self) -> ModelVerdict:

@@ -26,7 +26,9 @@ class BestBy:
         if len(ranking.rss) == 0:
             raise self.no_model()
         design = self.candidates.specification(ranking.choices[0], ranking.blocks[0])
-        penalty = design.width * (math.log(rows.sample.effective_size) if self.criterion == "bic" else 2)
+        penalty = design.width * (
+            math.log(selection.family.observations(rows.sample)) if self.criterion == "bic" else 2
+        )
         chosen = replace(selection, design=design, penalty=penalty)
         return chosen.noting("search", self.criterion, proven=ranking.exact, r2_gap=ranking.r2_gap)
 

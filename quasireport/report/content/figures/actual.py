@@ -16,8 +16,8 @@ _GROUPS = 10
 
 def actual_figure(t: Language, validation: ExternalValidation, response: Text) -> FigureBlock:
     """A yes/no response is shown as shares in groups of rows, since single outcomes are all 0 or 1."""
-    sample, binary = validation.sample, validation.reference.predictor.family.probability
-    actual, predicted = sample.observed, validation.predictions["prediction"].to_numpy()
+    sample, binary = validation.sample, np.isnan(validation.coverage)
+    actual, predicted = validation.outcomes
     shown, place = thinned(len(sample), MOST_POINTS), sample.rows.astype(np.float64)
 
     def points(canvas: Canvas, x: Any, y: Any) -> None:
