@@ -31,6 +31,7 @@ from quasireport.selection.policy import POLICY, Policy
 # A rule is off at zero, apart from these.
 OFF = {
     "likelihood_column_penalty": POLICY.column_penalty,
+    "piece_rows": 1,
     "most_interactions": 99,
     "interaction_columns": 99,
     **dict.fromkeys(["large_sample_rows", "enough_rows", "log_tolerance"], math.inf),

@@ -214,14 +214,17 @@ def wide(_: Path) -> None:
         for count, predictors, seeds in ((1000, 35, 3), (2000, 60, 3), (5000, 200, 1)):
             for seed in range(seeds):
                 problem = problem_of(qr.compete(generated(count, predictors, seed, active=10), "y", progress=False))
-                prices = 2 + (problem.nonlinearity > 0) * np.log(count)
+                penalties = 2 + (problem.nonlinearity > 0) * np.log(count)
                 cells = [f"{count:,} × {predictors}, seed {seed}"]
-                for job in (search.pareto_front, partial(search.best_priced, prices=prices, block_prices=np.empty(0))):
+                for job in (
+                    search.pareto_front,
+                    partial(search.best_penalised, penalties=penalties, block_penalties=np.empty(0)),
+                ):
                     found, taken = job(problem), seconds(partial(job, problem))
                     cells += [f"{taken:.2f}", "proven" if found.exact else f"{found.r2_gap:.4f}"]
                 yield tuple(cells)
 
-    print_table(("10 active", "front, s", "gap in R²", "with prices, s", "gap in R²"), rows())
+    print_table(("10 active", "front, s", "gap in R²", "with penalties, s", "gap in R²"), rows())
 
 
 PARTS = {part.__name__: part for part in (fronts, choices, other_tables, subsets, peers, many_rows, first_run, wide)}

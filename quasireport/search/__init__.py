@@ -3,7 +3,7 @@
 from quasireport.search.factor import block_rows, triangular_factor
 from quasireport.search.listing import all_choices, residual_sums, sample_choices
 from quasireport.search.problem import DEFAULT_BUDGET, Problem, Ranking
-from quasireport.search.queries import best_models, best_priced, pareto_front
+from quasireport.search.queries import best_models, best_penalised, pareto_front
 
 __all__ = [
     "DEFAULT_BUDGET",
@@ -11,7 +11,7 @@ __all__ = [
     "Ranking",
     "all_choices",
     "best_models",
-    "best_priced",
+    "best_penalised",
     "block_rows",
     "pareto_front",
     "residual_sums",

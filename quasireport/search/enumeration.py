@@ -62,8 +62,8 @@ def enumerate_models(space: Space, goal: Goal) -> Outcome:
     level = _combined(np.maximum, [np.append(space.level, 0)[picks] for picks in options])
     bend = _combined(np.add, [np.append(space.nonlinearity, 0)[picks] for picks in options])
     size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
-    price = _combined(np.add, [goal.price[picks] for picks in options])
-    found = select(goal, norm, size, price, level, bend)
+    penalty = _combined(np.add, [goal.penalty[picks] for picks in options])
+    found = select(goal, norm, size, penalty, level, bend)
     return Outcome(models_at(options, found), norm[found], nodes=len(norm))
 
 

@@ -17,9 +17,9 @@ Criterion = Literal["r2", "adj-r2", "aic", "aicc", "bic"]
 class Goal:
     count: int
     """How many models to rank, or 0 for the front."""
-    price: Floats
-    """(K + 1,) Of each column, and 0 for none. A model's score is its residual norm times exp(its prices)."""
-    size_price: Floats
+    penalty: Floats
+    """(K + 1,) Of each column, and 0 for none. A model's score is its residual norm times exp(its penalties)."""
+    size_penalty: Floats
     """By the number of coefficients beyond the fixed ones. It never falls, and is infinite for a barred size."""
 
 
@@ -46,23 +46,23 @@ def criterion_goal(space: Space, criterion: Criterion, count: int) -> Goal:
             penalty = math.log(rows) * sizes
         case _:
             raise ValueError(f"Unknown criterion {criterion!r}.")
-    return priced_goal(space, np.zeros(len(space.level)), np.where(spare > 0, penalty, np.inf), count)
+    return penalised_goal(space, np.zeros(len(space.level)), np.where(spare > 0, penalty, np.inf), count)
 
 
-def priced_goal(space: Space, prices: Floats, size_prices: Floats, count: int) -> Goal:
-    """From a price for each column and for each size beyond the fixed one, on the scale of n ln(RSS)."""
-    scale, possible = 2 * space.problem.rows, np.isfinite(size_prices)
-    size_price = np.full(len(size_prices), np.inf)
-    size_price[possible] = (size_prices[possible] - size_prices[0]) / scale
-    # Every model pays for the cheapest column of a kept group.
-    unavoidable = np.where(space.optional, 0.0, np.minimum.reduceat(prices, space.starts[:-1]))
-    return Goal(count, np.append(prices - np.repeat(unavoidable, np.diff(space.starts)), 0.0) / scale, size_price)
+def penalised_goal(space: Space, penalties: Floats, size_penalties: Floats, count: int) -> Goal:
+    """From a penalty for each column and for each size beyond the fixed one, on the scale of n ln(RSS)."""
+    scale, possible = 2 * space.problem.rows, np.isfinite(size_penalties)
+    size_penalty = np.full(len(size_penalties), np.inf)
+    size_penalty[possible] = (size_penalties[possible] - size_penalties[0]) / scale
+    # Every model pays for the least penalised column of a kept group.
+    unavoidable = np.where(space.optional, 0.0, np.minimum.reduceat(penalties, space.starts[:-1]))
+    return Goal(count, np.append(penalties - np.repeat(unavoidable, np.diff(space.starts)), 0.0) / scale, size_penalty)
 
 
-def select(goal: Goal, norm: Floats, size: Ints, price: Floats, level: Ints, bend: Floats) -> Ints:
+def select(goal: Goal, norm: Floats, size: Ints, penalty: Floats, level: Ints, bend: Floats) -> Ints:
     """The models that answer the goal, in order. `bend`, the terms' nonlinearities summed, settles the last ties."""
     if goal.count:
-        return _best(norm, np.exp(price + goal.size_price[size]), goal.count, (bend, level, size))
+        return _best(norm, np.exp(penalty + goal.size_penalty[size]), goal.count, (bend, level, size))
     return _front(norm, level, bend)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.search.enumeration import enumerate_models, model_counts
-from quasireport.search.goal import Criterion, Goal, criterion_goal, front_goal, priced_goal
+from quasireport.search.goal import Criterion, Goal, criterion_goal, front_goal, penalised_goal
 from quasireport.search.problem import Problem, Progress, Ranking
 from quasireport.search.space import Space, candidate_ranges, open_decisions
 from quasireport.threads import one_blas_thread
@@ -50,38 +50,37 @@ def best_models(
         return _answer(space, criterion_goal(space, criterion, count), budget, progress)
 
 
-def best_priced(
+def best_penalised(
     problem: Problem,
-    prices: Floats,
-    block_prices: Floats,
+    penalties: Floats,
+    block_penalties: Floats,
     *,
-    size_prices: Floats | None = None,
+    size_penalties: Floats | None = None,
     keep: Bools | None = None,
     start: tuple[Ints, Bools] | None = None,
     budget: int | None = None,
-    progress: Progress | None = None,
 ) -> Ranking:
-    """The model with the least n ln(RSS) + the prices of its candidates and factors + `size_prices[k]`.
+    """The model with the least n ln(RSS) + the penalties of its candidates and factors + `size_penalties[k]`.
 
-    No price is negative, and an infinite one bars a candidate. k counts all coefficients, with the intercept.
-    `size_prices` never falls, and its last entry serves for any larger k. Whatever `keep` does not mark may be dropped.
+    No penalty is negative, and an infinite one bars a candidate. k counts all coefficients, with the intercept.
+    `size_penalties` never falls, and its last entry serves for any larger k. Only what `keep` marks must stay.
     The result is never worse than `start`, the choices and blocks of a good model, which replaces the local search.
     """
     numeric, factors = len(candidate_ranges(problem)), len(problem.block_sizes)
-    prices = np.asarray(prices, dtype=np.float64)
-    if not (np.append(prices, block_prices) >= 0).all():
-        raise ValueError("A price is negative or not a number.")
+    penalties = np.asarray(penalties, dtype=np.float64)
+    if not (np.append(penalties, block_penalties) >= 0).all():
+        raise ValueError("A penalty is negative or not a number.")
     keep = np.zeros(numeric + factors, dtype=bool) if keep is None else keep
     with one_blas_thread():
-        space = open_decisions(problem, keep, distinct=True, prices=prices)
+        space = open_decisions(problem, keep, distinct=True, penalties=penalties)
         if space is None:
             return _no_model(numeric, factors)
         owner = np.repeat(space.owner, np.diff(space.starts))
-        by_column = np.append(prices, block_prices)[space.origin + np.maximum(owner - numeric, 0)]
+        by_column = np.append(penalties, block_penalties)[space.origin + np.maximum(owner - numeric, 0)]
         sizes = space.fixed_size + np.arange(space.widths.sum() + 1)
-        by_size = np.take([0.0] if size_prices is None else size_prices, sizes, mode="clip")
+        by_size = np.take([0.0] if size_penalties is None else size_penalties, sizes, mode="clip")
         picks = None if start is None else space.picks(np.asarray(start[0], dtype=np.int64), np.asarray(start[1]))
-        return _answer(space, priced_goal(space, by_column, by_size, 1), budget, progress, picks)
+        return _answer(space, penalised_goal(space, by_column, by_size, 1), budget, None, picks)
 
 
 def _no_model(numeric: int, factors: int) -> Ranking:

@@ -106,22 +106,24 @@ def open_decisions(
     ceiling: float | None = None,
     *,
     distinct: bool = False,
-    prices: Floats | None = None,
+    penalties: Floats | None = None,
 ) -> Space | None:
     """None when a kept predictor has no candidate under the ceiling. Without `keep`, everything is kept.
 
-    With `distinct`, candidates of one predictor that agree on every row are reduced to the cheapest, and then
-    to the straightest. A candidate with an infinite price is in no model.
+    With `distinct`, candidates of one predictor that agree on every row are reduced to the least penalised, and then
+    to the straightest. A candidate with an infinite penalty is in no model.
     """
     dummies = int(problem.block_sizes.sum())
     columns, variation = _standardised(problem.factor)
     candidates = columns[dummies:-1]
     nonlinearity = problem.nonlinearity.tolist()
     limit = np.inf if ceiling is None else ceiling + EQUAL_NONLINEARITY
-    plainness = list(zip([0.0] * len(nonlinearity) if prices is None else prices.tolist(), nonlinearity, strict=True))
+    plainness = list(
+        zip([0.0] * len(nonlinearity) if penalties is None else penalties.tolist(), nonlinearity, strict=True)
+    )
     ranges = candidate_ranges(problem)
     barred = _repeats(problem, candidates, plainness) if distinct and len(ranges) < len(candidates) else set()
-    barred |= {c for c, (price, _) in enumerate(plainness) if price == np.inf}
+    barred |= {c for c, (penalty, _) in enumerate(plainness) if penalty == np.inf}
     offers = [[c for c in each if nonlinearity[c] <= limit and c not in barred] for each in ranges]
     blocks = [columns[start:stop] for start, stop in pairwise([0, *np.cumsum(problem.block_sizes).tolist()])]
     numeric = len(offers)

@@ -67,17 +67,19 @@ class Stepwise:
         swept, rows = self._run(empty, nothing, nothing, nothing, 0.0, picks.copy(), 0)
         return empty._replace(swept=swept, rows=rows.copy(), among=correlations[np.ix_(swept, swept)])
 
-    def descend(self, start: Start, response: Floats, prices: Floats, sizes: Floats, rows: float, picks: Ints) -> Ints:
-        """An option for each group, such that no one change lowers rows · ln RSS + the prices + that of the size.
+    def descend(
+        self, start: Start, response: Floats, penalties: Floats, sizes: Floats, rows: float, picks: Ints
+    ) -> Ints:
+        """An option for each group, such that no one change lowers rows · ln RSS + the penalties + that of the size.
 
         `response` holds its correlations with the columns and itself. A size does not count the intercept.
         """
         picks = picks.copy()
-        self._run(start, response, prices, sizes, rows, picks, _MOST_PASSES)
+        self._run(start, response, penalties, sizes, rows, picks, _MOST_PASSES)
         return picks
 
     def _run(
-        self, start: Start, response: Floats, prices: Floats, sizes: Floats, count: float, picks: Ints, passes: int
+        self, start: Start, response: Floats, penalties: Floats, sizes: Floats, count: float, picks: Ints, passes: int
     ) -> tuple[Ints, Floats]:
         gram, swept, size = start.correlations, start.swept, len(start.swept)
         rows, column, row = np.empty_like(gram), np.zeros(len(gram), np.int64), np.full(len(gram), -1, np.int64)
@@ -95,5 +97,5 @@ class Stepwise:
             self._plain_runs -= 1
             run = descend if self._plain_runs >= 0 and "numba" not in sys.modules else compiled_descent()
         with np.errstate(all="ignore"):
-            run(Menu(*self._menu), prices, sizes, float(count), state, picks, passes)
+            run(Menu(*self._menu), penalties, sizes, float(count), state, picks, passes)
         return column[: column[-1]], rows[: column[-1]]

@@ -1,7 +1,7 @@
 """The rows that a procedure runs on: as they are, and in the reduced forms that its searches need.
 
 Whatever depends on the predictors alone is kept apart from the response. Another scale of the response, or another
-bootstrap draw, then costs one product of a matrix and a vector.
+bootstrap replicate, then costs one product of a matrix and a vector.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ _SOLUTIONS_KEPT = 12
 _FEWEST_DESIGNS, _MOST_DESIGNS, _MOST_DESIGN_CELLS = 6, 40, 2**24
 # A design with fewer columns is factored at once as quickly as in parts.
 _WIDE = 40
-# With more factors than this, two designs seldom have just the same ones.
+# With more factors than this, two designs seldom have the same set, so the set is not factored by itself.
 _FEW_FACTORS = 6
 
 
@@ -64,9 +64,9 @@ class Rows:
     ) -> None:
         self.sample, self.robustness, self.correlation = sample, robustness, correlation
         self.memo = Memo()
-        """Of whatever depends on the response."""
+        """Results that depend on the response."""
         self.shared = Memo()
-        """Of whatever does not."""
+        """Results that depend on the predictors alone, which other scales and bootstrap replicates share."""
         self._bases, self._redrawn = Memo(), False
         self._unwhitened: Rows | None = None
 
@@ -128,38 +128,38 @@ class Rows:
         return first.on_scale(self.sample.response)
 
     def weigh(self, matrix: Floats) -> Floats:
-        """Columns as least squares sees them."""
+        """The columns times the roots of the weights, and then whitened."""
         if self.weighted.weights is not None:
             matrix = matrix * root_weights(self.weighted)[:, None]
         return self.correlation.whiten(matrix, self.sample.dependence) if self.correlation else matrix
 
     @cached_property
     def y(self) -> Floats:
-        """Centred and weighed."""
+        """The response, centred and weighted."""
         return self.weigh((self.sample.y - self.weighted.y_mean)[:, None])[:, 0]
 
     def basis(self, design: Basis) -> Floats:
-        """The latest few are kept, and so must not be changed."""
+        """The design's matrix. The latest few are kept, so a caller must not change one."""
         kept = self.shared.get_or_make("bases", Memo)
         if sum(matrix.size for matrix in list(kept.values())) > _MOST_BASIS_CELLS:
             kept.clear()
         return kept.get_or_make(design, lambda: design.basis(self.sample.columns, len(self)))
 
     def centred(self, part: MainEffect) -> Floats:
-        """Its columns less their means, unweighed."""
+        """The columns of a term or a factor less their means, unweighted."""
         return self.shared.get_or_make(part, lambda: (raw := columns_of(part, self.sample.columns)) - raw.mean(axis=0))
 
     def scatter(self, parts: tuple[MainEffect, ...]) -> Floats:
-        """The cross-products of those columns."""
+        """The cross-products of the centred columns of these terms or factors."""
         return self.shared.get_or_make(parts, lambda: (own := np.hstack([*map(self.centred, parts)])).T @ own)
 
     def solution(self, family: Family, design: Basis, near: Solution | None = None) -> Solution:
-        """The latest few are kept. `near` is another fit to start from."""
+        """The family's fit of the design. `near` is another fit to start from."""
         kept = self.memo.get_or_make(family, Memo)
         return kept.recent(design, lambda: family.solve(self.sample, self.basis(design), near), _SOLUTIONS_KEPT)
 
     def projection(self, design: Basis) -> Projection:
-        """The latest few are kept. So are their columns, since draws choose much the same designs."""
+        """The design's least-squares fit. Its factored columns are kept, as replicates choose much the same designs."""
 
         def projected() -> Projection:
             if design.has_intercept:
@@ -174,7 +174,7 @@ class Rows:
         if self.thinned is not self:
             return self._factored(design)
         room = _MOST_DESIGN_CELLS // (len(self) * getattr(design, "width", 1))
-        fewest = _FEWEST_DESIGNS * (2 if self._redrawn else 1)  # draws run side by side
+        fewest = _FEWEST_DESIGNS * (2 if self._redrawn else 1)  # replicates run in parallel
         return self._bases.recent(design, partial(self._factored, design), min(max(room, fewest), _MOST_DESIGNS))
 
     def _factored(self, design: Basis) -> Orthonormal:
@@ -192,7 +192,7 @@ class Rows:
         return Orthonormal.of(matrix := basis(), self.weigh(matrix), intercept=design.has_intercept)
 
     def _blocks(self, layout: Specification) -> Iterator[Floats]:
-        """The weighed columns and then the response, a block of rows at a time. Whitening needs them all at once."""
+        """The weighted columns and then the response, a block of rows at a time. Whitening needs them all at once."""
         step = len(self) if self.correlation else block_rows(layout.width + 1)
         root = root_weights(self.weighted)
         for start in range(0, len(self), step):
@@ -251,7 +251,7 @@ class Rows:
 
 
 def _beginning(design: Specification) -> Specification | None:
-    """A large part of the design that others are likely to have too."""
+    """A large part of a wide design that other designs are likely to share, and so is factored only once."""
     if design.interactions and design.width > _WIDE:
         return Specification(design.terms, design.factors, design.interactions[:-1])
     factors = Specification((), design.factors)

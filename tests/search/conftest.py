@@ -138,14 +138,14 @@ def kind(request):
 @pytest.fixture
 def engines(monkeypatch):
     """Yields three times: with enumeration, with the branch and bound, and with its tree left to find everything."""
-    from quasireport.search import local_search
+    from quasireport.search import branching
 
     def each():
         for cells, local in ((math.inf, True), (0, True), (0, False)):
             with monkeypatch.context() as patch:
                 patch.setattr(queries, "_MOST_LISTED_CELLS", cells)
                 if not local:
-                    patch.setattr(local_search, "descend", lambda *_: None)
+                    patch.setattr(branching, "descend", lambda *_: None)
                 yield
 
     return each

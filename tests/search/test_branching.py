@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.search import DEFAULT_BUDGET, best_models, branching, local_search, pareto_front, preparation
+from quasireport.search import DEFAULT_BUDGET, best_models, branching, pareto_front
 from quasireport.search.separable import separable_part
 from quasireport.search.space import open_decisions
 
@@ -16,13 +16,13 @@ from quasireport.search.space import open_decisions
 @pytest.fixture
 def poor_start(monkeypatch):
     """The local search nearly always finds the answer, which would leave no gap to account for."""
-    descend = local_search.descend
+    descend = branching.descend
 
     def first_step_only(arrays, best, tableau, kicks, ceilings):
         if np.isinf(best.score).all():
             descend(arrays, best, tableau, kicks[:1], ceilings[:1] * 0)
 
-    monkeypatch.setattr(local_search, "descend", first_step_only)
+    monkeypatch.setattr(branching, "descend", first_step_only)
     monkeypatch.setattr(branching, "_LARGE_BUDGET", 100)
 
 
@@ -71,7 +71,7 @@ def test_the_separable_part_changes_no_answer(table, kind, seed, monkeypatch):
         return [pareto_front(data.problem), *(best_models(data.problem, c, count=3) for c in ("aicc", "bic"))]
 
     tight = answers()
-    monkeypatch.setattr(preparation, "separable_part", lambda _, gram, *__: 0 * gram)
+    monkeypatch.setattr(branching, "separable_part", lambda _, gram, *__: 0 * gram)
     for found, expected in zip(tight, answers(), strict=True):
         assert np.sqrt(found.rss / data.variation) == pytest.approx(np.sqrt(expected.rss / data.variation), abs=1e-7)
 

@@ -141,7 +141,7 @@ RULES = {
     "first_curve_penalty": (0, lambda: bent(200, np.log, 5, "abcd"), LINE),
     "small_sample_penalty": (0, lambda: bent(20, np.log, 4), LINE),
     "least_range": (0, years, "np.log(y) ~ a"),
-    "piece_rows": (0, lambda: plus_lines(bent(60, lambda a: np.maximum(a, a.quantile(0.1, "nearest")), 15), "a"), LINE),
+    "piece_rows": (1, lambda: plus_lines(bent(60, lambda a: np.maximum(a, a.quantile(0.1, "nearest")), 15), "a"), LINE),
     "few_rows": (0, lambda: far_rows(2000, 4, 26), LINE),
     "leverage_limit": (INF, lambda: far_rows(2000, 4, 26), LINE),
     "two_rows_from": (INF, lambda: far_rows(60, 2, 12), LINE),

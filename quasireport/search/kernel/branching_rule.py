@@ -33,14 +33,14 @@ def choose_branch(
     rate: float,
     doubtful: int,
 ) -> tuple[Branch, float]:
-    """Also returns the prices that the relaxed fit pays, and leaves the model that it uses in `stack.picks`."""
+    """Also returns the penalties that the relaxed fit pays, and leaves the model that it uses in `stack.picks`."""
     allowed, value = stack.allowed[top], stack.value[top]
     chosen, most, paid = Branch(-1, BY_COLUMN, -1, 0, -1.0), -math.inf, 0.0
     for group in range(len(relaxation.stops)):
         start, stop, dropped = relaxation.starts[group], relaxation.stops[group], len(relaxation.root) + group
         options = signs = 0
         pick = first = last = final = -1
-        total = signed = moment = priced = lengths = square = 0.0
+        total = signed = moment = penalised = lengths = square = 0.0
         for column in range(start, stop):
             if not allowed[column]:
                 continue
@@ -50,13 +50,13 @@ def choose_branch(
             if value[column] != 0:
                 size, first, last = abs(value[column]), column if first < 0 else first, column
                 total, signed, moment = total + size, signed + value[column], moment + size * column
-                priced += size * relaxation.price[column]
+                penalised += size * relaxation.penalty[column]
                 lengths += size * math.sqrt(gram[column, column])
                 for other in range(first, column + 1):
                     square += (1 + (other < column)) * value[column] * value[other] * gram[column, other]
         pick = stack.picks[group] = first if first >= 0 else -1 if allowed[dropped] else pick
         used = 1 - value[dropped] / solution.total[group] if allowed[dropped] and value[dropped] > 0 else 1.0
-        paid += used * priced / total if total > 0 else relaxation.price[pick] if pick >= 0 else 0.0
+        paid += used * penalised / total if total > 0 else relaxation.penalty[pick] if pick >= 0 else 0.0
         if options + allowed[dropped] <= 1:
             continue
 
@@ -70,7 +70,7 @@ def choose_branch(
         if allowed[dropped]:
             unpaid = max(square, 0.0) * (1 - used) / math.sqrt(max(used, 1e-12)) if total > 0 and used < 1 else -1.0
             if is_factor and (used < 1 or total == 0):
-                unpaid = max(unpaid, rate * relaxation.price[start])  # a factor's free columns are in the fit
+                unpaid = max(unpaid, rate * relaxation.penalty[start])  # a factor's free columns are in the fit
             if unpaid >= excess:
                 way, side, excess = BY_DROPPING, int(total > 0 and used > 0.5), unpaid
 

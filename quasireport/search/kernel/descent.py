@@ -58,8 +58,8 @@ def descend(arrays: SearchArrays, best: Incumbents, tableau: Tableau, kicks: Int
             if stage == 1:
                 _move(arrays, tableau, pinned, -1 if picks[0, pinned] == kick and arrays.optional[pinned] else kick)
             _exchange(arrays, tableau, ceilings[step], pinned if stage == 1 else -1)
-            size, level, price = describe(arrays, picks[0])
-            score = math.sqrt(max(tableau.diagonal[response] - _SMALLEST_GAIN, 0.0)) * math.exp(price)
+            size, level, penalty = describe(arrays, picks[0])
+            score = math.sqrt(max(tableau.diagonal[response] - _SMALLEST_GAIN, 0.0)) * math.exp(penalty)
             if score < cutoff(best, size, level):
                 offer(arrays, best, picks[0])
             if stage == 0 or score < least - _SMALLEST_GAIN:
@@ -87,10 +87,10 @@ def _exchange(arrays: SearchArrays, tableau: Tableau, ceiling: int, pinned: int)
         others = size - width if current >= 0 else size
         if width > 1:
             # A factor's first column holds most of its worth. If that does not settle it, the other way is tried.
-            price = arrays.price[start] + arrays.size_price[others + width] - arrays.size_price[others]
+            penalty = arrays.penalty[start] + arrays.size_penalty[others + width] - arrays.size_penalty[others]
             if tableau.swept[start]:
                 least = tableau.diagonal[y] - tableau.rows[start, y] ** 2 / tableau.rows[start, start]
-                if not arrays.optional[group] or tableau.diagonal[y] + _SMALLEST_GAIN < least * math.exp(-2 * price):
+                if not arrays.optional[group] or tableau.diagonal[y] + _SMALLEST_GAIN < least * math.exp(-2 * penalty):
                     continue
             choice, before = start, tableau.diagonal[y]
             _move(arrays, tableau, group, start if current < 0 else -1)
@@ -98,8 +98,8 @@ def _exchange(arrays: SearchArrays, tableau: Tableau, ceiling: int, pinned: int)
         else:
             choice, without, within = _best_column(arrays, tableau, group, ceiling)
         if arrays.optional[group]:
-            price = arrays.price[choice] + arrays.size_price[others + width] - arrays.size_price[others]
-            if not max(within, 0.0) + _SMALLEST_GAIN < without * math.exp(-2 * price):
+            penalty = arrays.penalty[choice] + arrays.size_penalty[others + width] - arrays.size_penalty[others]
+            if not max(within, 0.0) + _SMALLEST_GAIN < without * math.exp(-2 * penalty):
                 choice = -1
         _move(arrays, tableau, group, choice)
         size = others + width if choice >= 0 else others
@@ -125,7 +125,7 @@ def _best_column(arrays: SearchArrays, tableau: Tableau, group: int, ceiling: in
         product = rows[source, y] * inverse if own else rows[y, column] + weight * rows[source, y]
         # A redundant column is chosen only for want of another.
         saved = product * product / square if square > _SMALLEST_PIVOT else -0.5
-        score = (without - saved) * (math.exp(2 * arrays.price[column]) if arrays.price[column] else 1.0)
+        score = (without - saved) * (math.exp(2 * arrays.penalty[column]) if arrays.penalty[column] else 1.0)
         straighter = choice >= 0 and arrays.level[column] < arrays.level[choice]
         if score < least + (_SMALLEST_GAIN if straighter else -_SMALLEST_GAIN):
             choice, gain, least = column, saved, score

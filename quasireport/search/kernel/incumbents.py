@@ -12,15 +12,15 @@ from quasireport.search.problem import DEPENDENT, ROUNDING
 
 
 class SearchArrays(NamedTuple):
-    """A `Space` and the prices of a `Goal`, with the columns rotated so that their nonzero entries come first."""
+    """A `Space` and the penalties of a `Goal`, with the columns rotated so that their nonzero entries come first."""
 
     columns: Floats
     starts: Ints
     joint: Bools
     optional: Bools
     level: Ints
-    price: Floats
-    size_price: Floats
+    penalty: Floats
+    size_penalty: Floats
     height: Ints
     """By level: how many entries the columns up to that level use."""
     scratch: Floats
@@ -34,7 +34,7 @@ class Incumbents(NamedTuple):
     residual_norm: Floats
     """Infinite in an empty slot."""
     score: Floats
-    """The residual norm times exp(prices), and 0 for a perfect fit."""
+    """The residual norm times exp(penalties), and 0 for a perfect fit."""
     complexity: Ints
     """Settles ties: size × the number of levels + level."""
     front_cutoff: Floats
@@ -67,26 +67,26 @@ def cutoff(best: Incumbents, size: int, level: int) -> float:
 
 @subroutine
 def describe(arrays: SearchArrays, picks: Ints) -> tuple[int, int, float]:
-    """A model's size, its level and its whole price, which is infinite if it lacks a group that must be kept."""
+    """A model's size, its level and its whole penalty, which is infinite if it lacks a group that must be kept."""
     size = level = 0
-    price = 0.0
+    penalty = 0.0
     for group in range(len(picks)):
         pick = picks[group]
         if pick >= 0:
             size += arrays.starts[group + 1] - pick if arrays.joint[group] else 1
             level = max(level, arrays.level[pick])
-            price += arrays.price[pick]
+            penalty += arrays.penalty[pick]
         elif not arrays.optional[group]:
-            price = math.inf
-    return size, level, price + arrays.size_price[size]
+            penalty = math.inf
+    return size, level, penalty + arrays.size_penalty[size]
 
 
 @subroutine
 def offer(arrays: SearchArrays, best: Incumbents, picks: Ints) -> int:
     """Keep the model if it is new and good enough. Returns the work done, negated when the model is kept."""
-    size, level, price = describe(arrays, picks)
+    size, level, penalty = describe(arrays, picks)
     complexity, work = size * len(best.front_cutoff) + level, len(best.score)
-    if price == math.inf:
+    if penalty == math.inf:
         return work
     for slot in range(len(best.score)):
         if best.complexity[slot] == complexity and best.score[slot] < math.inf:
@@ -98,7 +98,7 @@ def offer(arrays: SearchArrays, best: Incumbents, picks: Ints) -> int:
 
     work += size * size * (arrays.height[level] + 32)
     norm = residual_norm(arrays, picks, arrays.height[level])
-    score = norm * math.exp(price) if norm > ROUNDING else 0.0
+    score = norm * math.exp(penalty) if norm > ROUNDING else 0.0
     if not score < cutoff(best, size, level):
         return work
     slot = level if best.worst[0] < 0 else best.worst[0]

@@ -18,8 +18,8 @@ _NODE = np.dtype(
         ("portion", np.float64),  # of the whole tree, if every branching halved it
         ("lowest", np.int64),  # the levels that the node answers for
         ("highest", np.int64),
-        ("cheapest", np.float64),  # the sums of `Relaxation.price` that it answers for
-        ("dearest", np.float64),
+        ("least_penalty", np.float64),  # the sums of `Relaxation.penalty` that it answers for
+        ("most_penalty", np.float64),
         ("branch", np.int64),  # the row of `Stack.pseudocosts` for the branch that made it, or -1
         ("violation", np.float64),  # what that branch removed
         ("shortfall", np.float64),  # by how much its parent's bound missed the cutoff
@@ -47,7 +47,7 @@ class Stack(NamedTuple):
 def stack_with_root(offered: Bools, optional: Bools, levels: int, sigma: float) -> Stack:
     """`sigma`, about the errors' standard deviation, sets the scale of the pseudocosts until some are observed."""
     columns, groups = len(offered), len(optional)
-    # Each branching takes away a sign, an option or a level. Prices are divided only in the stack's first quarter.
+    # Each branching takes away a sign, an option or a level. Penalties are divided only in the stack's first quarter.
     room = 4 * (columns + groups) + 4
     stack = Stack(
         nodes=np.empty(room, _NODE).view(np.recarray),
@@ -77,7 +77,7 @@ def tidy(arrays: SearchArrays, relaxation: Relaxation, stack: Stack, top: int) -
     """
     node, allowed, value = stack.nodes[top], stack.allowed[top], stack.value[top]
     smallest = largest = 0
-    cheapest = dearest = 0.0
+    least_penalty = most_penalty = 0.0
     for group in range(len(relaxation.stops)):
         stop, dropped = relaxation.stops[group], len(relaxation.root) + group
         least, greatest, straightest, options, last = math.inf, 0.0, node.highest, 0, -1
@@ -87,15 +87,19 @@ def tidy(arrays: SearchArrays, relaxation: Relaxation, stack: Stack, top: int) -
             if not allowed[column]:
                 value[column] = 0.0
             elif column < stop:
-                least, greatest = min(least, relaxation.price[column]), max(greatest, relaxation.price[column])
+                least, greatest = min(least, relaxation.penalty[column]), max(greatest, relaxation.penalty[column])
                 straightest, options, last = min(straightest, arrays.level[column]), options + 1, column
         width = 1 + relaxation.starts[group + 1] - stop
-        largest, dearest = largest + width * (options > 0), dearest + greatest
+        largest, most_penalty = largest + width * (options > 0), most_penalty + greatest
         stack.picks[group] = last if options == 1 and not allowed[dropped] else -1
         if not allowed[dropped]:
             value[dropped] = 0.0
-            smallest, cheapest, node.lowest = smallest + width, cheapest + least, max(node.lowest, straightest)
-    node.cheapest, node.dearest = max(node.cheapest, cheapest), min(node.dearest, dearest)
+            smallest, least_penalty, node.lowest = (
+                smallest + width,
+                least_penalty + least,
+                max(node.lowest, straightest),
+            )
+    node.least_penalty, node.most_penalty = max(node.least_penalty, least_penalty), min(node.most_penalty, most_penalty)
     return smallest, largest
 
 

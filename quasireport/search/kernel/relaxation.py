@@ -1,13 +1,13 @@
 """The bound of a node, from the perspective relaxation of "at most one column of each group".
 
 Write the Gram matrix as C + D, where D has a block for each group and C is positive semidefinite (separable.py). A
-real model has one coefficient in each group, so with d² the diagonal of D, and λ the price of each column in RSS,
+real model has one coefficient in each group, so with d² the diagonal of D, and λ the penalty of each column in RSS,
 
-    RSS + prices = y'y − 2β'X'y + β'Cβ + Σ (d²β² + λ)      over the columns in use.
+    RSS + penalties = y'y − 2β'X'y + β'Cβ + Σ (d²β² + λ)      over the columns in use.
 
 Replace β'Cβ by its tangent at any point β₀, and let g = X'y − Cβ₀. The groups then come apart, which gives
 
-    RSS + prices ≥ y'y − β₀'Cβ₀ − Σ over groups of the largest gain g²/d² − λ among the options that are allowed.
+    RSS + penalties ≥ y'y − β₀'Cβ₀ − Σ over groups of the largest gain g²/d² − λ among the options that are allowed.
 
 Dropping a group gains 0, and g counts as 0 where its sign is not allowed. The bound holds for any β₀, and is highest
 where β₀ solves a convex problem in which a group costs (Σ d|β| + w)² − 2w√λ + λ, with one more variable w ≥ 0 for
@@ -43,8 +43,8 @@ class Relaxation(NamedTuple):
     starts: Ints
     stops: Ints
     """(G,) Where each group's options end. A factor's first column stands for it, and its others are free."""
-    price: Floats
-    """(K,) As in a `Goal`, with a price for each coefficient included. λ is this times the node's `rate`."""
+    penalty: Floats
+    """(K,) As in a `Goal`, with a penalty for each coefficient included. λ is this times the node's `rate`."""
 
 
 class Relaxed(NamedTuple):
@@ -72,7 +72,7 @@ def empty_solution(columns: int, groups: int) -> Relaxed:
 def gain(relaxation: Relaxation, solution: Relaxed, column: int, signs: int, rate: float) -> float:
     gradient, root = solution.gradient[0, column], relaxation.root[column]
     helps = (signs & (POSITIVE if gradient > 0 else NEGATIVE) != 0) & (root > 0)
-    return (gradient * gradient / (root * root) if helps else 0.0) - rate * relaxation.price[column]
+    return (gradient * gradient / (root * root) if helps else 0.0) - rate * relaxation.penalty[column]
 
 
 @subroutine
@@ -123,32 +123,32 @@ def relax(
 def _set_costs(
     relaxation: Relaxation, solution: Relaxed, allowed: Ints, value: Floats, expected_gain: Floats, rate: float
 ) -> None:
-    """The cost of a group is quadratic only if its columns have one price.
+    """The cost of a group is quadratic only if its columns have one penalty.
 
-    So a column that costs Δ more than the cheapest enters by the tangent of d√(t² + Δ), at the expected total t.
+    So a column that costs Δ more than the least penalised enters by the tangent of d√(t² + Δ), at the expected total t.
     """
     for group in range(len(relaxation.stops)):
-        cheapest, total, dropped = math.inf, 0.0, len(relaxation.root) + group
+        least_penalty, total, dropped = math.inf, 0.0, len(relaxation.root) + group
         for column in range(relaxation.starts[group], relaxation.stops[group]):
             if allowed[column]:
-                cheapest = min(cheapest, rate * relaxation.price[column])
+                least_penalty = min(least_penalty, rate * relaxation.penalty[column])
                 total += abs(value[column])
         solution.total[group] = total
-        if cheapest == math.inf:
+        if least_penalty == math.inf:
             value[dropped] = 0.0
             continue
-        expected = math.sqrt(max(cheapest + expected_gain[group], 0.0))
+        expected = math.sqrt(max(least_penalty + expected_gain[group], 0.0))
         for column in range(relaxation.starts[group], relaxation.stops[group]):
-            extra = rate * relaxation.price[column] - cheapest
+            extra = rate * relaxation.penalty[column] - least_penalty
             solution.weight[column], solution.offset[column] = relaxation.root[column], 0.0
             if allowed[column] and extra > 0:
                 scale = relaxation.root[column] / math.sqrt(expected * expected + extra)
                 solution.weight[column], solution.offset[column] = scale * expected, scale * extra
-        solution.weight[dropped], solution.offset[dropped] = 1.0, -math.sqrt(cheapest)
+        solution.weight[dropped], solution.offset[dropped] = 1.0, -math.sqrt(least_penalty)
         solution.sign[dropped] = 1.0
         # While no column of the group is active, its w is known, and stays out of the factor.
         if allowed[dropped] and total == 0:
-            value[dropped] = math.sqrt(cheapest)
+            value[dropped] = math.sqrt(least_penalty)
 
 
 @compiled

@@ -54,7 +54,9 @@ def compiled_descent() -> Callable[..., None]:
     return entry_point(descend)
 
 
-def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Sweeps, picks: Ints, passes: int) -> None:
+def descend(
+    menu: Menu, penalties: Floats, sizes: Floats, count: float, state: Sweeps, picks: Ints, passes: int
+) -> None:
     """Sweep the columns of `picks`, and then give each group in turn its best option until none changes."""
     groups = len(picks)
     for group in range(groups):
@@ -75,14 +77,14 @@ def descend(menu: Menu, prices: Floats, sizes: Floats, count: float, state: Swee
             _take_out(state, start, width)
         best, least, others = picks[group], math.inf, state.column[-1] - used
         for option in range(first, last):
-            if prices[option] < math.inf:
+            if penalties[option] < math.inf:
                 if not whole:
                     left, rank = _try(menu, state, option, start, width, 1.0)
                 elif option == picks[group]:
                     left, rank = max(state.block[width, width], _SMALLEST_RSS), width
                 else:
                     left, rank = _try(menu, state, picks[group], start, width, -1.0)[0], 0
-                score = count * math.log(left) + prices[option] + sizes[others + rank]
+                score = count * math.log(left) + penalties[option] + sizes[others + rank]
                 score -= 1e-7 * (option == picks[group])
                 if score < least - 1e-8:  # so that rounding decides no tie
                     best, least = option, score

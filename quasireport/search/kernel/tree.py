@@ -1,13 +1,13 @@
 """Depth-first branch and bound.
 
-A node allows some signs of each column, and answers for a range of levels (on a front) or of total prices (in a
+A node allows some signs of each column, and answers for a range of levels (on a front) or of total penalties (in a
 ranking). The RSS that a model must beat changes over that range, so a wide range is itself something to branch on.
 
 Every candidate is scaled to rise with its predictor. Where the relaxed fit mixes a predictor's options, the node is
 divided: with or without the predictor, by the sign of its effect, or by cutting its candidates, ordered from concave
 to convex, at the centre of the mix. The bound also bans each option that would lift it past the best model known, and
 a front's node gives up the levels at which it is no improvement. In a ranking, the RSS to beat is a convex function of
-the total price, so a node has to clear a chord of that curve.
+the total penalty, so a node has to clear a chord of that curve.
 """
 
 import math
@@ -41,8 +41,8 @@ class Tree(NamedTuple):
     solution: Relaxed
     floor: Floats
     """By level: the residual norm of all the columns up to it at once, which no model of that level can beat."""
-    surcharge: Floats
-    """By size: what is left of its price beyond `Relaxation.price`."""
+    remainder: Floats
+    """By size: what is left of its penalty beyond `Relaxation.penalty`."""
 
 
 @entry_point
@@ -63,19 +63,19 @@ def explore(
                 break
             node.highest -= 1
         smallest, largest = tidy(arrays, relaxation, stack, top)
-        target, surcharge = share * cutoff(best, smallest, node.lowest), math.inf
+        target, remainder = share * cutoff(best, smallest, node.lowest), math.inf
         for size in range(smallest, largest + 1):
-            surcharge = min(surcharge, tree.surcharge[size])
-        if node.highest < node.lowest or node.bound >= target or surcharge == math.inf:
+            remainder = min(remainder, tree.remainder[size])
+        if node.highest < node.lowest or node.bound >= target or remainder == math.inf:
             continue
-        node.dearest = min(node.dearest, math.log(target / tree.floor[-1]) - surcharge)
-        if node.cheapest > node.dearest + 1e-14:
+        node.most_penalty = min(node.most_penalty, math.log(target / tree.floor[-1]) - remainder)
+        if node.least_penalty > node.most_penalty + 1e-14:
             continue
 
-        # The RSS to beat is a convex function of the price, so it is enough to clear its chord: enough − rate × price.
-        enough, width = _rss_to_beat(target, node.cheapest + surcharge), node.dearest - node.cheapest
+        # The RSS to beat is convex in the penalty, so it is enough to clear its chord: enough − rate × penalty.
+        enough, width = _rss_to_beat(target, node.least_penalty + remainder), node.most_penalty - node.least_penalty
         rate = enough * (-math.expm1(-2 * width) / width if width > 0 else 2.0) if enough < math.inf else 0.0
-        enough += rate * node.cheapest
+        enough += rate * node.least_penalty
         allowed, value = stack.allowed[top], stack.value[top]
         bound, doubtful = relax(
             relaxation, tree.active, tree.solution, allowed, value, stack.expected_gain[top], rate, enough
@@ -89,8 +89,8 @@ def explore(
         if shortfall <= 0:
             continue
         if bound > -math.inf:
-            at_one_end = _score(bound - rate * node.cheapest, node.cheapest + surcharge)
-            at_the_other = _score(bound - rate * node.dearest, node.dearest + surcharge)
+            at_one_end = _score(bound - rate * node.least_penalty, node.least_penalty + remainder)
+            at_the_other = _score(bound - rate * node.most_penalty, node.most_penalty + remainder)
             node.bound = max(node.bound, min(at_one_end, at_the_other))
             _ban_by_reduced_cost(
                 relaxation, tree.solution, arrays.level, best.front_cutoff, stack, top, share, rate, bound, enough
@@ -115,15 +115,15 @@ def explore(
         duplicate(stack, top)
         open_nodes += 2
         child, excess = stack.nodes[top + 1], max(branch.violation, 0.0) * branch.violation
-        sag = enough - rate * paid - _rss_to_beat(target, paid + surcharge)
+        sag = enough - rate * paid - _rss_to_beat(target, paid + remainder)
         spread = enough - at_top * at_top
         if front and target > at_top and spread > excess + _BLAME * (shortfall - spread):
             child.highest = child.lowest
             while share * best.front_cutoff[child.highest + 1] > (target + at_top) / 2:
                 child.highest += 1
             node.lowest = child.highest + 1
-        elif node.cheapest < paid < node.dearest and sag > excess + _BLAME * shortfall and top < len(value):
-            child.dearest = node.cheapest = paid
+        elif node.least_penalty < paid < node.most_penalty and sag > excess + _BLAME * shortfall and top < len(value):
+            child.most_penalty = node.least_penalty = paid
         else:
             one, other = top + 1 - branch.side, top + branch.side
             divide(relaxation, stack, one, other, branch.group, branch.way, branch.cut)
@@ -136,13 +136,13 @@ def explore(
 
 
 @compiled
-def _score(rss: float, price: float) -> float:
-    return math.sqrt(max(rss, 0.0)) * math.exp(price)
+def _score(rss: float, penalty: float) -> float:
+    return math.sqrt(max(rss, 0.0)) * math.exp(penalty)
 
 
 @compiled
-def _rss_to_beat(score: float, price: float) -> float:
-    return score * score * math.exp(-2 * price)
+def _rss_to_beat(score: float, penalty: float) -> float:
+    return score * score * math.exp(-2 * penalty)
 
 
 @compiled

@@ -168,11 +168,11 @@ class Curves:
             round(selection.rows.count),
         )
         always, place = [True] * bool(held), {option: index for index, option in enumerate(singles)}
-        ranking = search.best_priced(
+        ranking = search.best_penalised(
             problem,
             penalties[singles],
             np.append(penalties[dropping[:count] + 1], [0.0] * bool(held)),
-            size_prices=sizes,
+            size_penalties=sizes,
             keep=np.array([*np.isinf(penalties[dropping[[*searched, *range(count)]]]), *always], dtype=bool),
             start=(
                 np.array([place.get(pick, -1) for pick in picks[searched]], dtype=np.int64),
