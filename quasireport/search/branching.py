@@ -19,7 +19,7 @@ from quasireport.search.kernel.relaxation import Relaxation, empty_solution
 from quasireport.search.kernel.tree import WORK_PER_NODE, Tree, explore
 from quasireport.search.problem import DEFAULT_BUDGET, DEPENDENT, ROUNDING, Progress
 from quasireport.search.separable import separable_part
-from quasireport.search.space import Outcome, Space
+from quasireport.search.space import Found, Space
 
 _NODES_PER_CALL = 10_000
 # Most searches are proven within this many nodes, and have no need of a thorough local search.
@@ -40,7 +40,7 @@ _MOST_STEPS_PER_CALL = 32
 
 def branch_and_bound(
     space: Space, goal: Goal, budget: int | None, progress: Progress | None, start: Ints | None
-) -> Outcome:
+) -> Found:
     search = _Search(space, goal, DEFAULT_BUDGET if budget is None else budget, progress)
     gap = search.run(start, give_up_early=budget is None)
 
@@ -53,7 +53,7 @@ def branch_and_bound(
     size, level = np.divmod(best.complexity[filled], len(best.front_cutoff))
     bend = np.append(space.nonlinearity, 0)[picks].sum(axis=1)
     found = select(goal, norm, size, goal.penalty[picks].sum(axis=1), level, bend)
-    return Outcome(picks[found], norm[found], min(search.nodes, search.budget), gap is None, gap or 0.0)
+    return Found(picks[found], norm[found], min(search.nodes, search.budget), gap is None, gap or 0.0)
 
 
 class _Search:

@@ -9,7 +9,7 @@ import numpy as np
 from quasireport.arrays import Floats, Ints
 from quasireport.search.goal import Goal, select
 from quasireport.search.problem import DEPENDENT
-from quasireport.search.space import Outcome, Space, lengths
+from quasireport.search.space import Found, Space, lengths
 
 _CELLS_AT_ONCE = 2**17
 
@@ -56,7 +56,7 @@ def _without(vectors: Floats, direction: Floats) -> Floats:
     return np.subtract(vectors, along, out=along)
 
 
-def enumerate_models(space: Space, goal: Goal) -> Outcome:
+def enumerate_models(space: Space, goal: Goal) -> Found:
     norm = every_residual_norm(space)
     options = [np.array(space.options(group)) for group in range(len(space.joint))]
     level = _combined(np.maximum, [np.append(space.level, 0)[picks] for picks in options])
@@ -64,7 +64,7 @@ def enumerate_models(space: Space, goal: Goal) -> Outcome:
     size = _combined(np.add, [(picks >= 0) * width for picks, width in zip(options, space.widths, strict=True)])
     penalty = _combined(np.add, [goal.penalty[picks] for picks in options])
     found = select(goal, norm, size, penalty, level, bend)
-    return Outcome(models_at(options, found), norm[found], nodes=len(norm))
+    return Found(models_at(options, found), norm[found], nodes=len(norm))
 
 
 def models_at(options: list[Ints], numbers: Ints) -> Ints:

@@ -16,7 +16,7 @@ from quasireport.arrays import Bools, Floats, Ints
 from quasireport.search.problem import DEPENDENT, EQUAL_NONLINEARITY, NOISE, Problem, Ranking
 
 
-class Outcome(NamedTuple):
+class Found(NamedTuple):
     """What an engine found. Residual norms have the length of the centred response as their unit."""
 
     picks: Ints
@@ -66,7 +66,7 @@ class Space:
         picks = np.append(np.where(choices >= 0, column[choices], -1), np.where(blocks, 0, -1))[self.owner]
         return np.where(self.joint & (picks >= 0), self.starts[:-1], picks)
 
-    def ranking(self, outcome: Outcome) -> Ranking:
+    def ranking(self, outcome: Found) -> Ranking:
         chosen = np.tile(self.settled, (len(outcome.picks), 1))
         chosen[:, self.owner] = np.append(self.origin, -1)[outcome.picks]
         numeric = len(self.settled) - len(self.problem.block_sizes)

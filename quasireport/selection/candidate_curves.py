@@ -1,6 +1,6 @@
 """The curves that the recommendation may give each predictor, each with its penalty.
 
-They depend on the predictors alone, never on the response, so every draw and fold can share them.
+They depend on the predictors alone, never on the response, so every bootstrap replicate and fold can share them.
 """
 
 import math
@@ -23,9 +23,9 @@ from quasireport.terms.candidates import Candidates, admit, shift_of
 from quasireport.terms.pairs import can_take_a_pair, find_pairs
 from quasireport.terms.specification import Specification
 
-# Where a knot may lie.
+# The quantiles at which a knot may lie.
 _KNOT_QUANTILES = np.array([0.05, *np.arange(1, 10) / 10, 0.95])
-# To reach a rounder number, a knot may move this share of the way to the next.
+# To reach a rounder number, a knot may move this share of the way to the next knot.
 _KNOT_LEEWAY = 0.02
 _MOST_QUANTILES = 20_000
 
@@ -37,13 +37,13 @@ class Curve(NamedTuple):
     penalty: float
     """In BIC units."""
     natural: bool = False
-    """Whether it costs nothing beside ln y, as ln x does for a measured quantity."""
+    """Whether the curve has no penalty beside ln y, as ln x has none."""
 
 
 @dataclass(frozen=True, eq=False)
 class CandidateCurves:
     curves: dict[str, tuple[Curve, ...]]
-    """By numeric predictor. The first is its straightest, and is free."""
+    """Each numeric predictor's curves. The first is its straightest, and has no penalty."""
     factors: tuple[Factor, ...]
     collinear: frozenset[str]
     """Predictors that are near-collinear with earlier ones. Each takes one term at most, and no interaction.
@@ -78,6 +78,7 @@ def find_candidate_curves(
         curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or several)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
         shares = policy.share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
+        # A curve is barred if a few rows would decide it, unless they would decide the straight line as much.
         fragile = set(compress(terms, shares > max(policy.leverage_limit, shares[0] + 1e-9)))
         found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
     rare = {
@@ -170,7 +171,7 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
 
 
 def _rounded(places: Floats, x: Floats) -> Iterator[float]:
-    """Each place in an ordered column with the fewest digits that will do, since a reader takes them all to matter."""
+    """The knots with as few digits as will do, since a reader takes every digit to matter. `x` is in order."""
     gaps = np.diff(places, prepend=x[0], append=x[-1])
     for place, gap in zip(places.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
         shorter = (float(f"{place:.{digits}g}") for digits in range(1, 18))

@@ -1,4 +1,4 @@
-"""The procedure that chooses a model. The full fit, every draw, every fold and every row deletion run this code."""
+"""The procedure that chooses a model. The full fit, every bootstrap replicate, fold and row deletion run this."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ class Effort(NamedTuple):
     """The most nodes that one search may visit. None leaves it to the search."""
     progress: bool = False
     proofs: bool = True
-    """False lets a descent stand alone."""
+    """Whether the exact search must prove what the stepwise descent found."""
 
 
 HASTY = Effort(1, proofs=False)
@@ -72,7 +72,7 @@ class Procedure:
     stages: tuple[Stage, ...]
     rule: Rule
     covariance: Covariance | None
-    """None leaves the kind to the family."""
+    """The kind of standard errors. None lets the family choose it."""
     floored: bool = False
     """Whether a response that was never negative is never predicted below zero."""
     rivals: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)

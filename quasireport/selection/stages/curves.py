@@ -23,10 +23,10 @@ from quasireport.terms.interaction import MainEffect, variable_of, width_of
 from quasireport.terms.specification import Specification
 
 _Option = tuple[tuple[MainEffect, ...], float, bool]
-"""As a `Curve`, for a factor too."""
+"""One form of a predictor: the fields of a `Curve`, whose terms may also be a factor or nothing."""
 
 _MOST_PROOFS = 3
-# The degrees of freedom that leaving out one column uses up. Each curve uses one, and each knot one more.
+# Prediction intervals lose this many degrees of freedom for each column dropped, and one for each curve and knot.
 _SPENT_ON_DROPPING = 0.5
 
 
@@ -54,7 +54,7 @@ class Curves:
 
     @cached_property
     def _predictors(self) -> list[MainEffect]:
-        """Each in its straightest form."""
+        """Each predictor in its straightest form."""
         return [options[1][0][0] for options in self._options]
 
     @cached_property
@@ -63,7 +63,7 @@ class Curves:
 
     @cached_property
     def _columns(self) -> list[list[int]]:
-        """Of each option, in the candidates' layout without its intercept."""
+        """Each option's columns in the candidates' layout, not counting its intercept."""
         spans = self.candidates.layout.spans
         return [[c - 1 for part in parts for c in range(spans[part].start, spans[part].stop)] for parts in self._parts]
 
@@ -75,14 +75,14 @@ class Curves:
 
     @cached_property
     def _curve_penalties(self) -> dict[bool, Floats]:
-        """Of each option in BIC units, by whether the response is logged."""
+        """Each option's penalty for its curve, in BIC units, by whether the response is logged."""
         curves = [option for options in self._options for option in options]
         usual = np.array([penalty and self.stiffness * penalty for _, penalty, _ in curves], dtype=np.float64)
         free = np.array([natural and self.stiffness < np.inf for *_, natural in curves], dtype=bool)
         return {False: usual, True: np.where(free, 0.0, usual)}
 
     def _entry_penalty(self, part: MainEffect, count: float) -> float:
-        """For having the predictor at all, in whatever form."""
+        """The penalty for having the predictor at all, in whatever form."""
         name, policy = variable_of(part), self.policy
         penalty = policy.column_penalty * width_of(part) + math.log(max(count / policy.large_sample_rows, 1))
         penalty += policy.bic_unit(count) * self.candidates.rare_levels.get(name, 0)
@@ -91,7 +91,7 @@ class Curves:
         return penalty + policy.gap_penalty * self.gaps.get(name, 0) * count
 
     def penalties(self, rows: Rows) -> Floats:
-        """Of each option. Dropping a predictor is free, or infinite if it must be kept."""
+        """Each option's whole penalty. Dropping a predictor is free, or infinite if it must be kept."""
         count, logged = rows.count, rows.sample.response.transform.power == 0
         entry = [self._entry_penalty(part, count) for part in self._predictors]
         penalties = self.policy.bic_unit(count) * self._curve_penalties[logged]
@@ -156,6 +156,7 @@ class Curves:
         singles = [option for group in searched for option in self._singles[group - count]]
         blocks = [self._columns[option] for option in dropping[:count] + 1] + [held] * bool(held)
         columns = [*(c for block in blocks for c in block), *(self._columns[option][0] for option in singles), -1]
+        # The search takes a triangular factor, which the correlations give without another pass over the rows.
         factor = np.eye(len(columns) + 1)
         among = gram[np.ix_(columns, columns)]
         among[-1] = among[:, -1] = response[columns]

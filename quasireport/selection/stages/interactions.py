@@ -36,7 +36,7 @@ class Interactions:
 
     def __call__(self, selection: Selection) -> Selection:
         def added() -> tuple[Basis, float, tuple[Step, ...]]:
-            # Not the selection itself: its rows would then refer to themselves, and every draw would stay in memory.
+            # A whole selection in its own rows' memo would be a cycle, which keeps every replicate in memory.
             found = self._added(replace(selection, penalty=0.0, trace=()))
             return found.design, found.penalty, found.trace
 

@@ -47,7 +47,7 @@ class TwoTermTest:
     level: float
     """This predictor's share of the overall level."""
     r2_gain: float
-    """Over the best single term."""
+    """The R² that the pair adds to the best single term."""
     base: Specification
     _fitter: Fitter
 
@@ -61,7 +61,7 @@ class TwoTermTest:
 
     @property
     def design(self) -> Specification:
-        """The tested one, with the pair in place of this predictor's term."""
+        """The tested design, with the pair in place of this predictor's term."""
         return replace(self.base, terms=(*(t for t in self.base.terms if t.variable != self.variable), *self.terms))
 
     @cached_property
@@ -92,7 +92,7 @@ def run_two_term_tests(rows: Rows, design: Specification, candidates: Candidates
     pairs_of = {c.name: find_pairs(sample, c, candidates) for c in testable if c.name not in settled}
     terms = dict.fromkeys([*design.terms, *(term for pairs in pairs_of.values() for term in pairs.terms)])
     layout = replace(design, terms=tuple(terms))
-    # With what every test holds fixed taken out once, each works on a small factor.
+    # The terms that every test holds fixed are projected out once, so that each test works on a small matrix.
     shared = [part for part in design.spans if not (isinstance(part, Term) and part.variable in pairs_of)]
     open_terms = [term for term in terms if term.variable in pairs_of]
     fixed, place = 1 + len(layout.columns_for(*shared)), {term: index for index, term in enumerate(open_terms)}
