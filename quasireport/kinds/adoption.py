@@ -28,7 +28,8 @@ def adopting(
             return run(_filled(options, attempt), tuple(adopted.get((kind.kind, kind.column), kind) for kind in kinds))
         except InputError as error:
             errors.append(error)
-    raise errors[0]
+    # The analyst's own options are at fault, unless the response is words, which nothing fits without adoption.
+    raise errors[0 if any(kind.kind == "ordinal" for kind in kinds) else -1]
 
 
 def _is_open(kind: DataKind, options: Mapping[str, Any]) -> bool:

@@ -172,8 +172,8 @@ class Code:
 
     @property
     def is_place(self) -> bool:
-        """Whether it labels so few regions or sites that each can have a coefficient."""
-        return names_place(self.name) and self.count <= _MOST_PLACES and not self.is_group
+        """Whether it labels a few regions or sites, each with rows enough for a coefficient."""
+        return names_place(self.name) and self.count <= _MOST_PLACES <= self.mean_size and not self.is_group
 
 
 def find_codes(response: ColumnView, others: Sequence[ColumnView]) -> list[Code]:

@@ -39,8 +39,8 @@ class DataKind:
         return {"family": "poisson" if self.kind == "trials" else "gaussian"}
 
     def record(self) -> dict[str, Any]:
-        seen = {"kind": self.kind, "column": self.column, "adopted": self.adopted, "certain": self.certain}
-        return seen | {"accept": as_flags(self.accept), "deny": as_flags(self.deny)}
+        seen = {"kind": self.kind, "column": self.column, "adopted": self.adopted}
+        return seen if self.adopted else seen | {"accept": as_flags(self.accept), "deny": as_flags(self.deny)}
 
     def advice(self, t: Language) -> Text:
         """The two ways to settle a doubt."""

@@ -55,7 +55,9 @@ def find_amount(response: ColumnView) -> DataKind | None:
         return None
     # Whole numbers are a count, unless they start far from 1 or are mostly round, as sums of money are.
     few_small = np.mean(positive <= 3) < 0.1
-    if response.whole and not (few_small and (money or np.mean(positive % 5 == 0) > 0.6 or np.median(positive) > 100)):
+    if np.mean(positive % 1 == 0) > 0.9 and not (
+        few_small and (money or np.mean(positive % 5 == 0) > 0.6 or np.median(positive) > 100)
+    ):
         return None
     # A logarithmic link suits amounts with a long tail. Others may be a straight line that is cut off at zero.
     variation = positive.std() / positive.mean()

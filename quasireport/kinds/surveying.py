@@ -73,7 +73,7 @@ def survey(
     if predictors is not None:  # nothing needs to be excluded
         found = [replace(kind, accept={**kind.accept, "exclude": []}) if kind.accept else kind for kind in found]
     return Survey(
-        (*declared, *found),
+        tuple(sorted((*declared, *found), key=lambda kind: kind.of_rows)),
         tuple(code.name for code in labels if not code.is_place),
         tuple(code.name for code in labels if code.is_place),
     )

@@ -15,6 +15,9 @@ CLASSES = {cls.__name__ for family in FAMILIES for cls in type(family).__mro__} 
 MAY_NAME_A_FAMILY = {
     "options/groups.py": "the choices of --family",
     "estimator.py": "the regressor and the classifier each ask for theirs",
+    "kinds/kind.py": "it names the family that denies a kind",
+    "kinds/responses.py": "it names the family that accepts a kind",
+    "kinds/surveying.py": "a family that was asked for settles the kind",
     "saved/migration.py": "older formats left it out",
     "comparison/degrees.py": "degrees are compared by least squares",
     "selection/procedure.py": "every search is by least squares",
@@ -22,6 +25,7 @@ MAY_NAME_A_FAMILY = {
     "selection/stages/two_terms.py": "every search is by least squares",
 }
 MAY_ASK_IF_ROBUST = {
+    "kinds/adoption.py": "whoever asks for a robust fit has least squares in mind",
     "saved/writing.py": "it lists the down-weighted rows",
     "report/content/effects.py": "it lists the down-weighted rows",
     "cli/terminal.py": "it lists the down-weighted rows",
