@@ -118,10 +118,19 @@ class Study:
         keywords = only(ContestOptions, options)
         if options["max_nonlinearity"] is None:
             del keywords["screen"]  # it means nothing, so the reproduction script need not show it
-        keywords["challengers"] = (*options["formulas"], *options["challengers"])
+        keywords["challengers"] = self._challengers
         return compete(data, options["response"], options["predictors"], **keywords)
 
+    @property
+    def _challengers(self) -> tuple[str, ...]:
+        given = (*self.options["formulas"], *self.options["challengers"], self.options["review"])
+        return tuple(dict.fromkeys(filter(None, given)))
+
     def choose(self, contest: "Contest") -> "Model":
+        if formula := self.options["review"]:
+            if self.options["pick"]:
+                raise InputError("Both --review and --pick name the model under review. Give one.")
+            return contest.challengers[self._challengers.index(formula)]
         return contest.pick(picks) if (picks := self.options["pick"]) else contest.choose()
 
     def fit(self, formula: str, data: Any = None) -> "Model":

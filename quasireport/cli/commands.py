@@ -43,7 +43,7 @@ StudyFile = Annotated[str | None, typer.Option("--study", metavar="FILE", help="
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Open = Annotated[bool, typer.Option("--open", help="Open the first file written.")]
 
-_CONTEST = (ReadingOptions, VariableOptions, ContestOptions, "pick")
+_CONTEST = (ReadingOptions, VariableOptions, ContestOptions, "pick", "review")
 _WEIGHTS = ("weights", "frequencies", "sampling_weights")
 _DOCUMENT = (OutputOptions, ResamplingOptions, ReportOptions)
 _REVIEW_ONLY = ("sections", "override_reason", "row_label")

@@ -32,7 +32,7 @@ _PANELS = {
     "Columns": [*declared(options.VariableOptions), "exclude", "categorical", *(f"column_{key}" for key in _BY_COLUMN)],
     "Rows and derived columns": [*declared(options.PreparationOptions)],
     "Fitting": [*declared(options.FitOptions)],
-    "Searching and choosing": [*declared(options.CompareOptions), "pick"],
+    "Searching and choosing": [*declared(options.CompareOptions), "pick", "review"],
     "Reading the file": [*declared(options.ReadingOptions)],
     "Resampling": [*declared(options.AssessOptions), *declared(options.ResamplingOptions)],
     "Document": [*declared(options.DocumentOptions)],

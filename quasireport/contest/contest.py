@@ -17,7 +17,8 @@ from quasireport.models.identification import require_independent, require_rows
 from quasireport.models.model import Model
 from quasireport.options import Option
 from quasireport.sample import Response
-from quasireport.selection.procedure import Effort, Procedure, Selection
+from quasireport.selection.paths import Paths
+from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.two_terms import TwoTermTest, run_two_term_tests
 from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
@@ -35,6 +36,7 @@ class Contest:
         self.rows, self.procedures, self.challengers = rows, procedures, tuple(challengers)
         self.sample, self.candidates, self.options = rows.sample, procedures.candidates, procedures.options
         self.effort = Effort(self.options["budget"], self.options["progress"])
+        self.paths = Paths(Selection(rows, self.effort, procedures.family))
         self._fronts: dict[Response, Front] = {}
         self._chosen: dict[Rule, Model] = {}
 
@@ -89,15 +91,28 @@ class Contest:
         """Every specification of a small contest, by falling R²."""
         return self._front.all_models
 
-    def choose(self, *, max_nonlinearity: float | None = None, criterion: str | None = None) -> Model:
+    def choose(
+        self,
+        *,
+        max_nonlinearity: float | None = None,
+        criterion: str | None = None,
+        max_terms: int | None = None,
+        terms: int | None = None,
+    ) -> Model:
         """The model that a rule selects. An argument left out is taken from `compete`.
 
-        With neither, the recommendation. With a ceiling, the best R² under it. With 'aic', 'aicc', 'bic' or
-        'adj-r2', the best value over all specifications and subsets of the predictors, under any ceiling.
+        With none, the recommendation. With `max_terms`, the best model of at most so many terms, and with `terms`, of
+        just so many. With a ceiling, the best R² under it. With 'aic', 'aicc', 'bic' or 'adj-r2', the best value over
+        all specifications and subsets of the predictors, under any ceiling.
         """
-        rule = self.procedures.rule(max_nonlinearity, criterion)
+        model = self.chosen_by(self.procedures.rule(max_nonlinearity, criterion, max_terms=max_terms, terms=terms))
+        model.fit.require_standard_errors()
+        return model
+
+    def chosen_by(self, rule: Rule) -> Model:
         if rule not in self._chosen:
-            self._chosen[rule] = self._run(self.procedures.of(rule))
+            procedure = self.procedures.of(rule)
+            self._chosen[rule] = procedure.fit(self.paths.through(procedure.stages))
         return self._chosen[rule]
 
     def pick(self, transforms: Picks) -> Model:
@@ -111,9 +126,7 @@ class Contest:
         require_rows(self.sample, design.width, spare=1)
         factor = self._front.fitter.rotated(design)[:, :-1]
         require_independent(factor, [None, *(column.name for column in design.coefficients[1:])])
-        return self._run(self.procedures.picking(design))
-
-    def _run(self, procedure: Procedure) -> Model:
+        procedure = self.procedures.picking(design)
         model = procedure.fit(procedure.run(self.rows, self.effort))
         model.fit.require_standard_errors()
         return model

@@ -18,6 +18,7 @@ from quasireport.families.counts import best_family
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
 from quasireport.kinds import DataKind, adopting, survey
+from quasireport.models.choice import Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
@@ -151,9 +152,9 @@ def _without_costly_gaps(enter: Callable[[SampleRequest], Contest], request: Sam
     sample, procedures, policy = contest.sample, contest.procedures, contest.procedures.policy
     shares = {name: count / len(sample) for name, count in sample.gaps.items() if name in sample.predictors}
     shares = {name: share for name, share in shares.items() if share >= policy.least_gap}
-    if procedures.rule().name != "recommendation" or sum(shares.values()) < policy.least_regained:
+    if not procedures.rule().recommends or sum(shares.values()) < policy.least_regained:
         return contest
-    trial = replace(procedures, gap_penalties=shares).of(procedures.rule()).run(contest.rows, HASTY)
+    trial = replace(procedures, gap_penalties=shares).of(Rule("recommendation")).run(contest.rows, HASTY)
     idle = [name for name in shares if name not in predictors_of(trial.design)]
     if not idle:
         return Contest(contest.rows, replace(procedures, gaps=shares))

@@ -25,6 +25,7 @@ from quasireport.selection.stages.family import ChooseFamily, WithoutGrossCounts
 from quasireport.selection.stages.fixed import Fixed
 from quasireport.selection.stages.gaps import COMPLETE, ReconsiderGaps
 from quasireport.selection.stages.interactions import Interactions
+from quasireport.selection.stages.lengths import CurvesOfEachLength, Lengths, OfLength
 from quasireport.selection.stages.scale import BestScale
 from quasireport.selection.stages.two_terms import SecondTerms
 from quasireport.selection.stages.weights import Decorrelate, DownWeightOutliers
@@ -62,11 +63,18 @@ class Procedures:
         """The ceiling above which terms were discarded before any search."""
         return self.options["max_nonlinearity"] if self.options["screen"] else None
 
-    def rule(self, ceiling: float | None = None, criterion: str | None = None) -> Rule:
-        """An argument left out is taken from the options."""
-        asked = checked(ContestOptions, {"max_nonlinearity": ceiling, "criterion": criterion})
-        ceiling = self.options["max_nonlinearity"] if ceiling is None else asked["max_nonlinearity"]
-        named = cast(Criterion | None, asked["criterion"] or self.options["criterion"])
+    def rule(self, ceiling: float | None = None, criterion: str | None = None, **length: int | None) -> Rule:
+        """An argument left out is taken from the options, unless it cannot go with those that are given."""
+        asked = checked(ContestOptions, {"max_nonlinearity": ceiling, "criterion": criterion, **length})
+        if not any(asked[name] is not None for name in ("max_terms", "terms")):
+            ceiling = self.options["max_nonlinearity"] if ceiling is None else asked["max_nonlinearity"]
+            criterion = asked["criterion"] or self.options["criterion"]
+            asked = asked if asked["criterion"] or asked["max_nonlinearity"] is not None else self.options
+        if asked["max_terms"] or asked["terms"]:
+            if criterion or ceiling is not None or (asked["max_terms"] and asked["terms"]):
+                raise InputError("A number of terms is a rule by itself. Drop the ceiling, criterion or other number.")
+            return Rule("length", max_terms=asked["max_terms"], terms=asked["terms"])
+        named = cast(Criterion | None, criterion)
         if named not in (None, *self.family.criteria):
             raise InputError(
                 f"The criterion '{named}' has no meaning once outliers are down-weighted. "
@@ -87,12 +95,25 @@ class Procedures:
         return self.candidates.specification(self.candidates.straightest)
 
     def of(self, rule: Rule) -> Procedure:
-        if rule.name == "recommendation":
-            return self._recommendation
+        if rule.recommends:
+            procedure = self._unscreened._recommendation
+            return replace(procedure, rule=rule, stages=(*procedure.stages, *self._shortening(rule)))
         best = self.best_by(rule.criterion or "r2", rule.max_nonlinearity)
         # A likelihood's own rows cannot be whitened, so its working rows are.
         whitening = (Decorrelate(self.candidates),) if self.family.additive_errors else ()
         return self._procedure(rule, (*whitening, *self._scaled(self._paired(best))))
+
+    def _shortening(self, rule: Rule) -> tuple[Stage, ...]:
+        terms = rule.terms or rule.max_terms
+        return (OfLength(self.lengths, terms, exactly=bool(rule.terms)),) if terms else ()
+
+    @cached_property
+    def _unscreened(self) -> "Procedures":
+        """A screen serves the paper's rules. The recommendation is the same with it and without it."""
+        if self.screen is None:
+            return self
+        options = self.options | {"screen": False}
+        return replace(self, options=options, candidates=find_candidates(self.sample, self.catalogue, None))
 
     def _by_least_squares(self, *stages: Stage, **rounds: Any) -> tuple[Stage, ...]:
         """The stages themselves or, for a likelihood, the same on its working rows."""
@@ -112,8 +133,16 @@ class Procedures:
     def behind(self, model: Model, design: Basis) -> Procedure:
         """What gives the model: its rule or, if it has none, its own design, for which `design` stands."""
         if model.choice and model.choice.rule.name != "analyst":
-            return replace(self.of(model.choice.rule), stages=self._from_the_start(model.choice.rule))
+            return replace(self.of(model.choice.rule), stages=self.repeating(model.choice.rule))
         return self._procedure(Rule("analyst"), (Fixed(design, model.sample.response),))
+
+    def repeating(self, rule: Rule) -> tuple[Stage, ...]:
+        """The stages that a draw or a fold runs. Rules of any length begin with the very same ones."""
+        return (*self._recommending_again, *self._shortening(rule)) if rule.recommends else self._from_the_start(rule)
+
+    @cached_property
+    def _recommending_again(self) -> tuple[Stage, ...]:
+        return self._from_the_start(Rule("recommendation"))
 
     def _from_the_start(self, rule: Rule) -> tuple[Stage, ...]:
         """The rule's stages, within those that chose the contest's own family and predictors."""
@@ -167,16 +196,33 @@ class Procedures:
         return find_candidate_curves(self.sample, self.candidates, self._listed, self.options["two_terms"], self.policy)
 
     @cached_property
-    def _recommendation(self) -> Procedure:
-        sample, options = self.sample, self.options
-        keep = set(self.keep if self.request.predictors is None else sample.predictors)
-        keep |= {name for name, column in sample.options.items() if column.transform or column.transforms}
+    def _required(self) -> frozenset[str]:
+        """The predictors that a model of any length has."""
+        sample, least = self.sample, self.policy.rare_level_rows
+        forced = (name for name, column in sample.options.items() if column.transform or column.transforms)
         # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
-        keep |= {name for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows for name in f.aliased_by}
-        curves = Curves(self.candidate_curves, frozenset(keep), self.policy, gaps=self.gap_penalties)
-        further = (
-            () if options["interactions"] is False else (Interactions(self.policy, self.candidate_curves.collinear),)
-        )
+        return self.keep.union(forced, *(f.aliased_by for f in sample.factors if f.aliased_rows >= least))
+
+    @cached_property
+    def _interactions(self) -> Interactions | None:
+        allowed = self.options["interactions"] is not False
+        return Interactions(self.policy, self.candidate_curves.collinear) if allowed else None
+
+    @cached_property
+    def lengths(self) -> Lengths:
+        """Unlike the recommendation, a shorter model may drop predictors that the analyst merely named."""
+        own, policy = self._unscreened, self.policy
+        if not self.family.additive_errors:
+            policy = replace(policy, column_penalty=policy.likelihood_column_penalty)
+        curves = CurvesOfEachLength(own.candidate_curves, self._required, policy)
+        return Lengths(curves, own._interactions, Decorrelate(own.candidates))
+
+    @cached_property
+    def _recommendation(self) -> Procedure:
+        sample = self.sample
+        keep = self._required.union(() if self.request.predictors is None else sample.predictors)
+        curves = Curves(self.candidate_curves, keep, self.policy, gaps=self.gap_penalties)
+        further = (self._interactions,) if self._interactions else ()
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
         collinear, share = self.candidate_curves.collinear, self.policy.likelihood_flexible_share
         share = self.policy.flexible_share if self.family.additive_errors else share

@@ -327,7 +327,7 @@ def variants_for(model: Model, contest: Contest | None) -> tuple[str, ...]:
         "sampled": model.sample.multiplicity is not None,
         "criterion": rule and rule.criterion not in (None, "r2"),
         # The recommendation allows two terms unless told not to, and the other rules only if told to.
-        "one_term": rule and (asked is False if rule.name == "recommendation" else not asked),
+        "one_term": rule and (asked is False if rule.recommends else not asked),
         "ceiling": rule and rule.max_nonlinearity is not None and rule.max_nonlinearity < 1,
     }
     return *model.estimator.variants, *(name for name, holds in applies.items() if holds)

@@ -9,7 +9,7 @@ from quasireport.sample import Response
 from quasireport.terms.design import Basis
 
 Criterion = Literal["r2", "adj-r2", "aic", "aicc", "bic"]
-RuleName = Literal["recommendation", "ceiling", "criterion", "analyst"]
+RuleName = Literal["recommendation", "length", "ceiling", "criterion", "analyst"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,13 @@ class Rule:
     name: RuleName
     criterion: Criterion | None = None
     max_nonlinearity: float | None = None
+    max_terms: int | None = None
+    terms: int | None = None
+
+    @property
+    def recommends(self) -> bool:
+        """Whether it follows the recommendation, at its own length or at another."""
+        return self.name in ("recommendation", "length")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +71,8 @@ class Choice:
         rule = self.rule
         key = "criterion" if rule.criterion not in (None, "r2") else "r2"
         key = rule.name if rule.name in ("analyst", "recommendation") else key
+        if rule.name == "length":
+            return t(f"length.{'exactly' if rule.terms else 'at_most'}", terms=rule.terms or rule.max_terms)
         criterion = t("criterion.adjusted" if rule.criterion == "adj-r2" else f"criterion.{rule.criterion or 'r2'}")
         ceiling = None if rule.max_nonlinearity is None else significant(rule.max_nonlinearity, 6, trim=True)
         return t.sentences(

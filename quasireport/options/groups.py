@@ -137,6 +137,7 @@ class SelectionOptions(ModelOptions, total=False):
             choices=("r2", "adj-r2", "aic", "aicc", "bic"),
         ),
     ]
+    max_terms: Annotated[int | None, Option("Choose the best model of at most so many terms.", "N", limits=(1, 1_000))]
     keep: Annotated[Sequence[str], Option("A predictor that may not be dropped.", "COL", default=())]
     two_terms: Annotated[bool | None, Option("Allow a predictor two terms where they do clearly better.")]
     interactions: Annotated[bool | None, Option("Allow interactions where they do clearly better.")]
@@ -147,6 +148,7 @@ class ContestOptions(SelectionOptions, FitOptions, total=False):
     """The keywords of `compete`."""
 
     exclude: Annotated[Sequence[str], Option("A column that is not a predictor.", "COL", default=())]
+    terms: Annotated[int | None, Option("Choose the best model of just so many terms.", "N", limits=(1, 1_000))]
     screen: Annotated[bool, Option("Discard terms above the ceiling before searching.", default=True)]
     challengers: Annotated[
         Sequence[str], Option("A formula to compare on the same rows.", "FORMULA", default=(), flag="--challenger")
@@ -218,6 +220,7 @@ class StudyOptions(ReadingOptions, CompareOptions, ResamplingOptions, ReportOpti
 
     data: Annotated[str | None, Option("The table.", "FILE")]
     formulas: Annotated[Sequence[str], Option("The formulas to compare.", "FORMULA", default=())]
+    review: Annotated[str | None, Option("A challenger to put under review.", "FORMULA")]
     pick: Annotated[
         Mapping[str, str] | None, Option("Your own pick of a transform. 'none' drops the predictor.", "COL=NAME")
     ]

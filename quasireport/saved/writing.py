@@ -71,6 +71,8 @@ def _choice(choice: Choice) -> dict[str, Any]:
     rule = choice.rule
     facts = ("stage", "outcome", "variables", "value", "proven", "r2_gap")
     return {"rule": rule.name, "criterion": rule.criterion, "max_nonlinearity": rule.max_nonlinearity} | {
+        "max_terms": rule.max_terms,
+        "terms": rule.terms,
         "exact": choice.exact,
         "r2_gap": choice.r2_gap,
         "second_terms": choice.second_terms,

@@ -128,7 +128,7 @@ def _choose(model: Model, contest: Contest) -> str:
         picks: dict[str, str | None] = {c.name: model.transforms.get(c.name) for c in contest.sample.numeric}
         picks |= {factor.name: None for factor in contest.sample.factors if factor not in model.design.factors}
         return _call("model = contest.pick", [picks], {})
-    asked = {name: getattr(model.choice.rule, name) for name in ("max_nonlinearity", "criterion")}
+    asked = {name: getattr(model.choice.rule, name) for name in ("max_nonlinearity", "criterion", "max_terms", "terms")}
     own = {name: value for name, value in asked.items() if value != contest.options.get(name)}
     return _call("model = contest.choose", [], own)
 

@@ -1,0 +1,171 @@
+"""The best model of each length, by the recommendation's own curves and penalties, and the stage that takes one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from quasireport.arrays import Ints
+from quasireport.errors import InputError
+from quasireport.families.least_squares import LeastSquares
+from quasireport.models.choice import Step
+from quasireport.search.lengths import LengthSearch
+from quasireport.selection.procedure import HASTY, Effort, Selection, Stage
+from quasireport.selection.scoring import aicc_corrections
+from quasireport.selection.stages.curves import Curves
+from quasireport.selection.stages.interactions import Interactions
+from quasireport.selection.working import WorkingRows
+from quasireport.terms.specification import Specification
+
+BEYOND = 3
+"""How many lengths past the recommendation's are searched."""
+
+# The exact search takes no infinite penalty for a factor. This one, for each row, asks it to divide the RSS by e²⁰.
+_BARRED = 20.0
+# Short models are quick to prove, and are those that a reader would choose among.
+_LONGEST_PROOF, _MOST_NODES = 8, 2_000
+
+
+def length_of(design: Specification) -> int:
+    """The terms beside the intercept. A factor is one, and so is each knot and interaction."""
+    return len(design.terms) + len(design.factors) + len(design.interactions)
+
+
+@dataclass(frozen=True, eq=False)
+class CurvesOfEachLength(Curves):
+    """A proof says that, beside its curves and factors of several columns, no other terms as many do better."""
+
+    def each(self, selection: Selection, longest: int) -> Iterator[Selection]:
+        """Models without interactions, on rows that least squares can judge."""
+        rows, firsts = selection.rows, self._stepwise.first_options
+        gram, products = rows.products(self.candidates)
+        start = rows.shared.get_or_make((self.candidates, "start"), lambda: self._stepwise.start(gram, firsts + 1))
+        correlations = start.correlations.copy()
+        correlations[-1] = correlations[:, -1] = start.correlations_with(products)
+        sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
+        penalties, terms = self.penalties(rows), np.array([*map(len, self._parts)])
+        search = LengthSearch(correlations, self._columns, firsts, terms, penalties, sizes, rows.count)
+        brief = replace(selection, effort=Effort(min(selection.effort.budget or _MOST_NODES, _MOST_NODES)))
+        for length, (_, found) in search.best(longest).items():
+            picks, proven = np.array(found), False
+            if selection.effort.proofs and length <= _LONGEST_PROOF:
+                picks, proven = self._prove(search, picks, brief)
+            yield self.chosen(selection, picks, penalties, proven=proven or None)
+
+    def _prove(self, search: LengthSearch, picks: Ints, selection: Selection) -> tuple[Ints, bool]:
+        """The exact search can only cap the number of columns, so the parts that have several stay as they are.
+
+        What every term pays is the same for all models of one length, and is refunded. The best model under the cap
+        then mostly reaches it, and if it does, it is the best of that length.
+        """
+        widths, present = np.array([*map(len, self._columns)]), search.terms > 0
+        penalties = search.penalties - search.penalties[present].min() * present
+        for group, absent in enumerate(search.first_options[: len(self.candidates.factors)]):
+            if widths[absent + 1] > 1 and picks[group] == absent:
+                penalties[absent + 1] = _BARRED * search.rows
+            elif widths[absent + 1] > 1:
+                penalties[absent] = np.inf
+        sizes = np.append(search.size_penalties[: widths[picks].sum() + 2], np.inf)
+        best, ranking = self._proved(search.correlations, search.correlations[-1], penalties, sizes, selection, picks)
+        return (best, ranking.exact) if search.terms[best].sum() == search.terms[picks].sum() else (picks, False)
+
+
+class Leader(NamedTuple):
+    """The best model of one length. It holds no rows, since they keep it in their memo."""
+
+    separated: bool
+    """Whether it separates outcomes that the recommendation leaves mixed. Any other model is better."""
+    score: float
+    """With its penalty, on the scale of n ln RSS or of the deviance."""
+    design: Specification
+    penalty: float
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Lengths:
+    curves: CurvesOfEachLength
+    interactions: Interactions | None
+    decorrelate: Stage
+
+    def __call__(self, recommended: Selection, longest: int = 0) -> dict[int, Leader]:
+        """By length, on the recommendation's rows, scale and family. At its own length it stands itself."""
+        longest = max(longest, length_of(recommended.specification) + BEYOND)
+        key = self, recommended.family, recommended.design, recommended.effort.proofs, longest
+        return recommended.rows.memo.get_or_make(key, partial(self._leaders, recommended, longest))
+
+    def _leaders(self, recommended: Selection, longest: int) -> dict[int, Leader]:
+        if len(gross := recommended.family.gross_outliers(recommended.rows.sample)):
+            kept = np.delete(np.arange(len(recommended.rows)), gross)
+            recommended = replace(recommended, rows=recommended.rows.take(kept))
+        rows, family, own = recommended.rows, recommended.family, length_of(recommended.specification)
+        start, best = replace(recommended, trace=()), dict[int, Leader]()
+
+        def enter(proposals: Iterator[Selection]) -> None:
+            for proposal in proposals:
+                new, length = _scored(proposal, recommended), length_of(proposal.specification)
+                best[length] = min(best.get(length, new), new, key=lambda leader: leader[:2])
+
+        def near(design: Specification) -> Selection:
+            working = WorkingRows(rows, rows.solution(family, design))
+            return self.decorrelate(replace(start, rows=working, effort=HASTY, family=LeastSquares()))
+
+        enter(self._proposals(start if family.additive_errors else near(start.specification), longest))
+        # Working rows misjudge models far from their own fit, so the short ones are sought again near theirs.
+        for length in [] if family.additive_errors else [n for n in sorted(best) if n < own and n.bit_count() == 1]:
+            enter(self._proposals(near(best[length].design), 2 * length - 1))
+        if own:
+            best[own] = _scored(start, recommended)
+        return dict(sorted(best.items()))
+
+    def _proposals(self, start: Selection, longest: int) -> Iterator[Selection]:
+        for additive in self.curves.each(start, longest):
+            yield additive
+            if self.interactions is None or (room := longest - length_of(additive.specification)) == 0:
+                continue
+            # Each interaction that the stage adds makes a model of one more term.
+            policy = self.interactions.policy
+            for count in range(1, min(room, policy.most_interactions) + 1):
+                wider = replace(self.interactions, policy=replace(policy, most_interactions=count))(additive)
+                if len(wider.specification.interactions) < count:
+                    break
+                yield wider
+
+
+def _scored(proposal: Selection, recommended: Selection) -> Leader:
+    rows, family, design, steps = recommended.rows, recommended.family, proposal.specification, proposal.trace
+    if family.additive_errors:
+        separated, loss = False, rows.count * math.log(max(rows.thinned.projection(design).rss, 1e-300))
+    else:  # the working rows only propose, so nothing is proven
+        base = rows.solution(family, recommended.design)
+        fit, steps = rows.solution(family, design, base), tuple(replace(step, proven=None) for step in steps)
+        separated, loss = fit.separated and not base.separated, -base.family.gain(base, fit)
+    return Leader(separated, loss + proposal.penalty, design, proposal.penalty, steps)
+
+
+@dataclass(frozen=True, eq=False)
+class OfLength:
+    """Follows the recommendation's stages, and takes the best model of at most so many terms.
+
+    With `exactly`, it takes the longest that is allowed, even if a shorter one scores better. Its step has the outcome
+    'at_most' or 'exactly', and the number of terms.
+    """
+
+    lengths: Lengths
+    terms: int
+    exactly: bool = False
+
+    def __call__(self, selection: Selection) -> Selection:
+        own = length_of(selection.specification)
+        if own == self.terms or (own < self.terms and not self.exactly):
+            return selection
+        leaders = [leader for length, leader in self.lengths(selection, self.terms).items() if length <= self.terms]
+        if not leaders:
+            raise InputError(f"The predictors that must be kept need more terms than {self.terms}. Allow more terms.")
+        best = leaders[-1] if self.exactly else min(leaders, key=lambda leader: leader[:2])
+        earlier = (step for step in selection.trace if step.stage not in ("curves", "interactions"))
+        chosen = replace(selection, design=best.design, penalty=best.penalty, trace=(*earlier, *best.steps))
+        return chosen.noting("length", "exactly" if self.exactly else "at_most", value=self.terms)
