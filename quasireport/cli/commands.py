@@ -189,6 +189,8 @@ def compare(
 
     terminal.tell_about(comparison.contest.sample if comparison.contest else comparison.sample)
     terminal.tell_about_rows(comparison)
+    if not study.options["output"]:
+        terminal.warn_about_dependence(comparison.best)
     if study.options["output"] or as_json:
         document = study.report(comparison, command=command_words())
         save(document, study.options["output"], open_file)
