@@ -45,7 +45,8 @@ def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
                 continue
             df = model.fit.df_inference
             if kind_of_test(model) != "ratio":
-                f = _wald(model.fit, null_space(solve_triangular(r, q.T @ other.basis()).T).T)
+                restrictions = null_space(solve_triangular(r, q.T @ other.basis()).T).T
+                f = _wald(model.fit, restrictions, df := model.fit.joint_degrees_of_freedom(restrictions))
             elif math.isinf(df):
                 f = max(other.aic - model.aic + 2 * added, 0.0) / added
             else:
@@ -55,9 +56,9 @@ def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["smaller", "larger", "f", "df", "df_resid", "p"])
 
 
-def _wald(fit: Fit, restrictions: Floats) -> float:
+def _wald(fit: Fit, restrictions: Floats, df: float) -> float:
     excess, covariance = restrictions @ fit.params, restrictions @ fit.covariance @ restrictions.T
     # Clustered errors cannot test more restrictions than there are groups, nor the groups' own effects.
-    if len(excess) > min(fit.df_inference, np.linalg.matrix_rank(covariance, rtol=1e-11, hermitian=True)):
+    if len(excess) > min(df, np.linalg.matrix_rank(covariance, rtol=1e-11, hermitian=True)):
         return math.nan
     return float(excess @ np.linalg.solve(covariance, excess)) / len(excess)

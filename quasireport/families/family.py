@@ -7,9 +7,9 @@ array is held as a tuple, since families are compared and hashed.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -27,6 +27,10 @@ from quasireport.sample.outcomes import listed_rows
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
 from quasireport.terms.design import Basis, Design
+
+if TYPE_CHECKING:
+    from quasireport.families.mixed.effects import GroupTable, LevelEffects
+    from quasireport.families.mixed.family import SharedErrors
 
 EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio", "hazard_ratio"]
 Simulator = Callable[[np.random.Generator], Sample]
@@ -62,6 +66,9 @@ class LinearPrediction(NamedTuple):
     table: Table
     companions: Mapping[str, Floats]
     """The new rows, and those of their companion columns that a prediction needs."""
+    basis: Callable[[], Sequence[Floats]] = tuple
+    covariance: Floats | None = None
+    """The rows' columns of the basis, and the covariance of their coefficients, for a family with random effects."""
 
 
 class Residuals(NamedTuple):
@@ -241,6 +248,10 @@ class Family(ABC):
         """−2 times the log-likelihood."""
         return math.nan
 
+    def unexplained(self, found: Solution, null_deviance: float) -> float:
+        """1 − R²."""
+        return found.deviance / max(null_deviance, 1e-300)
+
     def gain(self, before: Solution, after: Solution) -> float:
         """The evidence for the second fit over the first, on the scale of a χ² statistic."""
         return before.loss - after.loss
@@ -283,6 +294,32 @@ class Family(ABC):
 
     def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration | None:
         """Predictions against outcomes on any rows, for a family whose residuals do not show that."""
+        return None
+
+    # Random effects
+
+    @property
+    def searched_directly(self) -> bool:
+        """Whether least squares on the rows themselves ranks its models. If not, it does on a fit's working rows."""
+        return self.additive_errors
+
+    @property
+    def shared_errors(self) -> "SharedErrors | None":
+        """The correlation that a fit gives the rows of a group. Whitened for it, they are its working rows."""
+        return None
+
+    @property
+    def levels(self) -> "tuple[LevelEffects, ...]":
+        """The fitted effects of the groups, the innermost first."""
+        return ()
+
+    @property
+    def group_table(self) -> "GroupTable | None":
+        """What a prediction needs of them."""
+        return None
+
+    def given_own_group(self, found: Solution, new: Sample, eta: Floats, *, floored: bool) -> Floats | None:
+        """Each new row's prediction, in its own units, from the equation and from the other rows of its group."""
         return None
 
     # What is shown and saved

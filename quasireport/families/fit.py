@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Bools, Floats, Ints, variances_of
 from quasireport.errors import InputError
 from quasireport.sample import Sample
 
@@ -111,6 +111,8 @@ class Fit:
     df_resid: float
     df_inference: float
     """Of its t and F tests: fewer than `df_resid` when the errors are clustered."""
+    sensitivities: Floats | None = None
+    """How the covariance changes with each variance parameter, if each contrast has degrees of freedom of its own."""
     variance: float
     """Of the error of a row with weight 1."""
     rss: float
@@ -146,6 +148,26 @@ class Fit:
         """Standard errors from an estimate to either end of its 95% interval."""
         return float(stdtrit(self.df_inference, 0.975))
 
+    def degrees_of_freedom(self, contrasts: Floats) -> Any:
+        """Of each row's t test. Satterthwaite's are those of the level at which the contrast varies."""
+        if self.sensitivities is None:
+            return self.df_inference
+        variances = variances_of(contrasts, self.covariance).clip(min=1e-300)
+        changes = ((contrasts @ self.sensitivities) * contrasts).sum(axis=-1) / variances
+        return np.maximum(1 / (1 / self.df_resid + (changes**2).sum(axis=0)), 1)
+
+    def joint_degrees_of_freedom(self, contrasts: Floats) -> float:
+        """Of the denominator of their F test, by Fai and Cornelius's rule, as in lmerTest."""
+        if self.sensitivities is None:
+            return self.df_inference
+        sizes, axes = np.linalg.eigh(contrasts @ self.covariance @ contrasts.T)
+        each = self.degrees_of_freedom(axes.T[sizes > 1e-12 * sizes.max()] @ contrasts)
+        return float(2 + 1 / np.mean(1 / (each - 2)) if each.min() > 2 else each.min())
+
+    def margins_of_error(self, contrasts: Floats) -> Floats:
+        """From each row's estimate to either end of its 95% interval."""
+        return stdtrit(self.degrees_of_freedom(contrasts), 0.975) * np.sqrt(variances_of(contrasts, self.covariance))
+
     def estimate(self, contrast: Floats, value: float | None = None) -> Estimate:
         """For the delta method, give a nonlinear function's `value`, and its gradient as the contrast."""
         # Rescaled, because the square of a contrast in extreme units could overflow.
@@ -156,8 +178,9 @@ class Fit:
             scaled, covariance = scaled[used], covariance[np.ix_(used, used)]
         error = size * math.sqrt(max(float(scaled @ covariance @ scaled), 0.0))
         t = value / error if error > 0 and not self.perfect else math.nan
-        margin = self.critical * error
-        return Estimate(value, error, t, float(2 * stdtr(self.df_inference, -abs(t))), value - margin, value + margin)
+        df = np.asarray(self.degrees_of_freedom(contrast[None] / size)).item()
+        margin = float(stdtrit(df, 0.975)) * error
+        return Estimate(value, error, t, float(2 * stdtr(df, -abs(t))), value - margin, value + margin)
 
 
 def small_sample_penalty(k: int, rows: int) -> float:

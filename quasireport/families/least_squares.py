@@ -46,8 +46,11 @@ class Linear(Family):
 
     def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
         """Student's interval on the model's scale, taken back. A transformed response also gets its `median`."""
+        return self.predict_with(rows, stdtrit(rows.df, (1 + level) / 2))
+
+    def predict_with(self, rows: LinearPrediction, critical: Floats) -> dict[str, Floats]:
         mean, response = rows.mean, rows.mean.response
-        margin = stdtrit(rows.df, (1 + level) / 2) * np.sqrt(rows.eta_variance + rows.dispersion)
+        margin = critical * np.sqrt(rows.eta_variance + rows.dispersion)
         centre = mean.floored(rows.eta)
         ends = [response.original(mean.floored(end)) for end in (centre - margin, centre + margin)]
         values = {"prediction": mean(rows.eta), "lower": np.minimum(*ends), "upper": np.maximum(*ends)}

@@ -6,6 +6,7 @@ from quasireport.families.binomial import Binomial
 from quasireport.families.family import Family
 from quasireport.families.gamma import Gamma
 from quasireport.families.least_squares import LeastSquares
+from quasireport.families.mixed.family import Mixed
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.robust import Robust
 
@@ -28,4 +29,4 @@ def family_named(name: str, robust: str | None = None) -> Family:
 
 
 def family_from_record(record: dict[str, Any]) -> Family:
-    return family_named(record["name"], record.get("method")).restored(record)
+    return (Mixed() if "groups" in record else family_named(record["name"], record.get("method"))).restored(record)

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from quasireport.arrays import Floats, Ints, thinned, variances_of
+from quasireport.arrays import Floats, Ints, thinned
 from quasireport.families.fit import Estimate, Fit
 from quasireport.models.fitted import FittedDesign
 from quasireport.models.scales import Change, EffectScale, Increment
@@ -50,7 +50,7 @@ class Averages(NamedTuple):
 
     @property
     def margins_of_error(self) -> Floats:
-        return self.fit.critical * np.sqrt(variances_of(self.gradients, self.fit.covariance))
+        return self.fit.margins_of_error(self.gradients)
 
     @property
     def band(self) -> Floats:
@@ -247,7 +247,7 @@ class Grid:
         if not (rank := testable and int(np.linalg.matrix_rank(covariance, hermitian=True))):
             return math.nan
         statistic = values @ np.linalg.pinv(covariance, hermitian=True) @ values / rank
-        return float(fdtrc(rank, min(fit.df_inference, 1e9), statistic))
+        return float(fdtrc(rank, min(fit.joint_degrees_of_freedom(contrasts), 1e9), statistic))
 
 
 def average_rows(design: Basis, sample: Sample, variable: str, values: Iterable[float]) -> Floats:

@@ -13,6 +13,7 @@ from quasireport import display
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.fit import Estimate
+from quasireport.families.mixed.effects import effects_table, variance_components
 from quasireport.kinds import DataKind, formula_kinds
 from quasireport.models.effects import Effect
 from quasireport.models.fitted import FittedDesign
@@ -152,6 +153,21 @@ class Model(FittedDesign):
                 rows.append([name, *ends, step.length, *_ratio(grid, 1, step.between(*ends))])
         means = ["mean_at_start", "mean_at_end", "change_lower", "change_upper"]
         return pd.DataFrame(rows, columns=["variable", "start", "end", "step", "ratio", "lower", "upper", *means])
+
+    @cached_property
+    def variance_components(self) -> pd.DataFrame:
+        """The `sd` of each random effect and of the residual, and each level's `share` of the unexplained variance."""
+        return variance_components(self.sample, self.estimator.levels, self.fit.variance)
+
+    @property
+    def conditional_r2(self) -> float:
+        """With the groups' effects counted as explained. `r2` is the marginal one, of the equation alone."""
+        return float(1 - (1 - self.r2) * self.variance_components["share"].iloc[-1])
+
+    @property
+    def group_effects(self) -> pd.DataFrame:
+        """Each group's own `effect` on the intercept and on any slope, with its conditional `sd`."""
+        return effects_table(self.estimator.levels)
 
     def _effect(self, variable: str) -> Effect:
         if (name := self.sample.table.find(variable)) not in self.effects:

@@ -23,7 +23,7 @@ from quasireport.tables import is_code
 
 FEWEST_ROWS = 3
 # Flags that leave a row its prediction.
-_NOTES = ("outside the fitted range", "interval for the mean weight")
+_NOTES = ("outside the fitted range", "interval for the mean weight", "new group")
 _GAPS = ("missing value", "infinite value", "not a number", "no usable")
 
 

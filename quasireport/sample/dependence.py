@@ -8,6 +8,7 @@ import pandas as pd
 
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
+from quasireport.sample.groupings import Grouping
 from quasireport.sample.table import Table
 from quasireport.tables import missing_cells
 from quasireport.tables.dates import DATE_ORDER_KEY, months_or_numbers, read_dates
@@ -24,13 +25,15 @@ class Dependence:
     groups_name: str | None = None
     time_name: str | None = None
     """None beside `times` means the order of the rows."""
+    random: tuple[Grouping, ...] = ()
+    """The levels that have random effects. Each lies within `groups`."""
 
     def __bool__(self) -> bool:
         return self.groups is not None or self.times is not None
 
     def take(self, positions: Ints) -> "Dependence":
         groups, times = (None if ranks is None else _ranks(ranks[positions]) for ranks in (self.groups, self.times))
-        return replace(self, groups=groups, times=times)
+        return replace(self, groups=groups, times=times, random=tuple(each.take(positions) for each in self.random))
 
     @cached_property
     def blocks(self) -> Ints | None:

@@ -93,6 +93,9 @@ def _model(model: "Model") -> dict[str, Any]:
         record |= {"event": model.event, "exposure": model.sample.exposure_name, **figures}
         record |= {"separation": [entry._asdict() for entry in model.separation]}
         record |= {"ratios": model.ratios.to_dict("records")}
+    if model.estimator.levels:
+        record |= {"variance_components": model.variance_components.to_dict("records")}
+        record |= {"conditional_r2": model.conditional_r2}
     record["coefficients"] = [
         {"term": coefficient.name, **estimate._asdict()}
         for coefficient, estimate in zip(model.design.coefficients, model.estimates, strict=True)

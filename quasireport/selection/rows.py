@@ -15,6 +15,7 @@ from quasireport.arrays import Floats, Ints
 from quasireport.families.correlation import Correlation
 from quasireport.families.family import Family
 from quasireport.families.fit import Solution
+from quasireport.families.mixed.family import SharedErrors
 from quasireport.families.projection import Orthonormal, Projection, root_weights
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
@@ -30,6 +31,7 @@ Kept = TypeVar("Kept")
 _MOST_CELLS_KEPT = 2**25
 _MOST_BASIS_CELLS = 2**22
 _SOLUTIONS_KEPT = 12
+_MOST_WHITENED_ROWS = 100_000
 _FEWEST_DESIGNS, _MOST_DESIGNS, _MOST_DESIGN_CELLS = 6, 40, 2**24
 # A design with fewer columns is factored at once as quickly as in parts.
 _WIDE = 40
@@ -60,7 +62,7 @@ class Rows:
     """A sample as a least-squares problem, after any robustness weights and any whitening of correlated errors."""
 
     def __init__(
-        self, sample: Sample, robustness: Floats | None = None, correlation: Correlation | None = None
+        self, sample: Sample, robustness: Floats | None = None, correlation: Correlation | SharedErrors | None = None
     ) -> None:
         self.sample, self.robustness, self.correlation = sample, robustness, correlation
         self.memo = Memo()
@@ -111,13 +113,20 @@ class Rows:
         return Rows(self.sample.take(positions), robustness, self.correlation)
 
     def whitened(self, correlation: Correlation | None) -> "Rows":
-        if correlation == self.correlation:
+        """Rows that are whitened for a mixed model stay so, since that is part of the model."""
+        if correlation == self.correlation or isinstance(self.correlation, SharedErrors):
             return self
         if correlation is None and self._unwhitened is not None:
             return self._unwhitened.on_scale(self.sample.response)
         rows = Rows(self.sample, self.robustness, correlation)
         rows._unwhitened = self if self.correlation is None else self._unwhitened
         return rows
+
+    def with_shared(self, errors: SharedErrors) -> "Rows":
+        """Whitened for a mixed model. Other scales and replicates with the same variances share the columns."""
+        kept, most = self.shared.get_or_make("whitened", Memo), max(_MOST_WHITENED_ROWS // len(self), 2)
+        first = kept.recent(errors, partial(Rows, self.sample, None, errors), min(most, _MOST_DESIGNS))
+        return self.memo.get_or_make(errors, partial(first._with_response, self.sample, redrawn=self._redrawn))
 
     @property
     def thinned(self) -> "Rows":
@@ -131,7 +140,9 @@ class Rows:
         """The columns times the roots of the weights, and then whitened."""
         if self.weighted.weights is not None:
             matrix = matrix * root_weights(self.weighted)[:, None]
-        return self.correlation.whiten(matrix, self.sample.dependence) if self.correlation else matrix
+        if isinstance(errors := self.correlation, SharedErrors):
+            return self.shared.get_or_make(errors, partial(errors.whitening, self.sample))(matrix)
+        return errors.whiten(matrix, self.sample.dependence) if errors else matrix
 
     @cached_property
     def y(self) -> Floats:

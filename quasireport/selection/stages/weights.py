@@ -47,14 +47,14 @@ class Decorrelate:
     """Whitens the rows of groups or of a series, by the correlation that the straightest model leaves.
 
     Later stages then choose as generalised least squares would. The outcomes are 'serial' and 'intraclass', with the
-    correlation as the value.
+    correlation as the value. Random effects are part of the model, whose working rows are whitened already.
     """
 
     candidates: Candidates
 
     def __call__(self, selection: Selection) -> Selection:
         rows = selection.rows
-        if not rows.sample.dependence:
+        if not rows.sample.dependence or rows.sample.dependence.random:
             return selection
         design = self.candidates.specification(self.candidates.straightest)
         found = Correlation.of(rows.projection(design).residuals, rows.sample.dependence, design.width)

@@ -1,0 +1,1 @@
+"""Linear mixed models: the family, the variances of its random effects, and each group's own effect."""
