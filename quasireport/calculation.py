@@ -14,7 +14,7 @@ from quasireport.formulas.layout import FittedFactor, inputs_from
 from quasireport.language import within
 from quasireport.models.model import Model
 from quasireport.models.training import level_shares
-from quasireport.symbols import Symbol, take, weighted_sum
+from quasireport.symbols import Symbol, as_symbol, take, weighted_sum
 from quasireport.terms.design import Coefficient, Design
 
 MOST_COEFFICIENTS = 250
@@ -27,6 +27,8 @@ class Input(NamedTuple):
     """Its value is the typical one. For a factor it is a position among the `levels`."""
     levels: tuple[str, ...] = ()
     fitted_range: tuple[float, float] | None = None
+    step: float = 1.0
+    """A round change, of which the range holds from 20 to 200. Whole numbers stay whole."""
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Calculation:
     results: dict[str, Any] = field(default_factory=dict)
     """The columns of `predict`."""
     flags: list[tuple[Symbol, str]] = field(default_factory=list)
-    refused: Any = field(default_factory=lambda: Symbol("positive", (0.0,), False))
+    refused: Any = field(default_factory=lambda: as_symbol(np.False_))
 
     @classmethod
     def of(cls, model: Model) -> "Calculation":
@@ -46,7 +48,7 @@ class Calculation:
         self, predictor, design = cls(model), model.predictor, model.design
         with np.errstate(all="ignore"):
             columns = self._predictors()
-            terms = [term + Symbol("positive", (0.0,), 0.0) for term in self._terms(design, columns)]
+            terms = [*map(as_symbol, self._terms(design, columns))]
             # The variance is a sum of squares, so that it loses no more digits than the linear predictor does.
             sizes, axes = np.linalg.eigh(predictor.covariance)
             root = np.linalg.qr((design.to_terms @ axes * np.sqrt(sizes.clip(min=0))).T, mode="r")
@@ -79,11 +81,12 @@ class Calculation:
         if name not in self.inputs:
             sample = self.model.sample
             values = sample.columns.get(name)
-            values = sample.table.numbers(name)[0][sample.positions] if values is None else values
+            values = sample.table.numbers(name)[0][sample.rows - 1] if values is None else values
             low, high, (middle,) = float(values.min()), float(values.max()), sample.quantiles(values, [0.5])
             rounded = float(f"{middle:.{within(middle, low, high).digits}g}")
             typical = rounded if low <= rounded <= high else middle
-            self.inputs[name] = Input(name, Symbol("input", (), typical), fitted_range=(low, high))
+            step = max(10.0 ** math.floor(math.log10((high - low or 20) / 20)), float(not (values % 1).any()))
+            self.inputs[name] = Input(name, Symbol("input", (), typical), (), (low, high), step)
         return self.inputs[name].symbol, None
 
     def chosen(self, name: str, levels: tuple[str, ...], typical: int) -> Any:
@@ -102,7 +105,6 @@ class Calculation:
         for factor in design.factors:
             code = self.chosen(factor.name, factor.levels + factor.aliased, int(level_shares(sample, factor).argmax()))
             columns[factor.name] = np.where(code < len(factor.levels), code, 0)
-            columns[factor.name].value = np.int64(columns[factor.name].value)
         return columns
 
     def _terms(self, design: Design, columns: dict[str, Any]) -> list[Any]:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import betainc, gammaincinv
 
 # Functions that are recorded as the simpler ones that they are made of.
 _COMPOSED: dict[str, Callable[..., Any]] = {
@@ -64,6 +63,10 @@ def _recorded(function: Any, *operands: Any) -> Any:
         return Symbol(name, kept, np.take(values[0], int(values[1])) if name == "take" else function(*values))
 
 
+def as_symbol(x: Any) -> Symbol:
+    return x if isinstance(x, Symbol) else Symbol("positive", (float(x),), x)
+
+
 def take(values: Any, code: Any) -> Any:
     """`values[code]`, for codes that may be a symbol."""
     return _recorded(np.take, values, code) if isinstance(code, Symbol) else np.take(values, code.astype(np.int64))
@@ -80,6 +83,8 @@ def quantile(law: Any, share: float) -> Any:
     """`law.ppf(share)`. The parameters of SciPy's gamma and negative binomial may be symbols."""
     if not any(isinstance(parameter, Symbol) for parameter in getattr(law, "args", ())):
         return law.ppf(share)
+    from scipy.special import betainc, gammaincinv
+
     if law.dist.name == "gamma":
         return gammaincinv(*law.args, share) * law.kwds["scale"]
     # No spreadsheet has this quantile, so it is found by bisection, from Cantelli's bound.

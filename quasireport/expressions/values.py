@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from pandas.arrays import BooleanArray
 
+from quasireport.symbols import Symbol
 from quasireport.tables import parse_numbers
 from quasireport.tables.dates import Dates, months_or_numbers, read_dates
 
@@ -69,6 +70,8 @@ def by_level(value: pd.Categorical, convert: Callable[[pd.Index], Any], missing:
 
 def numbers(value: Any, *, coerce: bool = False) -> Any:
     """One float, or a column of them. `coerce` takes text that is no number for a missing value."""
+    if isinstance(value, Symbol):
+        return value
     if isinstance(value, BooleanArray):
         return value.to_numpy(dtype=np.float64, na_value=np.nan)
     if isinstance(value, pd.Categorical):
@@ -188,6 +191,8 @@ def comparison(operator: type, left: Any, right: Any) -> Any:
         else:
             left, right = _in_days(left, right)
     left, right = numbers(left), numbers(right)
+    if isinstance(left, Symbol) or isinstance(right, Symbol):
+        return COMPARISONS[operator](left, right)
     return _unless_missing(COMPARISONS[operator](_as_typed(left, right), _as_typed(right, left)), left, right)
 
 

@@ -21,6 +21,7 @@ from quasireport.families.projection import Projection
 from quasireport.families.simulation import ParametricBootstrap
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
+from quasireport.symbols import quantile
 
 # Beyond this η, a discrete outcome's score and weight no longer change, and statsmodels would overflow.
 _FARTHEST = 100.0
@@ -241,7 +242,8 @@ class Generalised(Family):
         # SciPy's search for a discrete quantile does not end beyond these means.
         centre = mean if self.free_dispersion else mean.clip(1e-12, 1e12)
         law = self.law(centre, self.excess_variance(mean, rows.dispersion) + rows.eta_variance.clip(max=4) * mean**2)
-        lower, upper = (np.where(mean <= centre, law.ppf(p), np.nan) for p in ((1 - level) / 2, (1 + level) / 2))
+        shares = (1 - level) / 2, (1 + level) / 2
+        lower, upper = (np.where(mean <= centre, quantile(law, p), np.nan) for p in shares)
         return {"prediction": mean, "lower": np.minimum(lower, mean), "upper": np.maximum(upper, mean)}
 
     def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:

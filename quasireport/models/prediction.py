@@ -92,25 +92,33 @@ class Predictor:
         """
         require_level(level)
         data = with_date_order(Table(data).frame, date_order) if date_order else data
-        needed = {role: name for role, name in self.companions.items() if role in self.family.needed_to_predict}
-        table = self.table(data, *needed.values())
+        table = self.table(data, *self._needed.values())
         flags = Flags(len(table))
         with np.errstate(all="ignore"):
             eta, spread = self._linear_predictor(self._read(table, flags), len(table))
-            flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
-            companions = {role: self._companion(role, table, flags) for role in needed}
-            eta += np.log(companions.get("exposure", 1.0))
-            weights = self._weights(table, flags) if self.family.free_dispersion else None
-            rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table, companions)
-            values = self.family.predict(rows, level)
-        if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
-            flags.refuse((eta < 0) & ~flags.refused, "outside the domain of the response's transform")
-        flags.refuse(~np.isfinite(values["prediction"]) & ~flags.refused, "outside the domain of the model")
+            values = self.outputs(eta, spread, table, flags, level)
         result = pd.DataFrame({name: np.where(flags.refused, np.nan, x) for name, x in values.items()}, copy=False)
         result.insert(3, "flag", flags.texts())
         if self.response.outcomes:
             result["interval"] = f"for the probability of {self.response.outcomes.event}"
         return result.set_axis(table.frame.index)
+
+    def outputs(self, eta: Floats, spread: Floats, table: Table, flags: "Flags", level: float) -> dict[str, Floats]:
+        """The figures of `predict`, from the linear predictor and its variance. The calculators run it on symbols."""
+        flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
+        companions = {role: self._companion(role, table, flags) for role in self._needed}
+        eta = eta + np.log(companions.get("exposure", 1.0))
+        weights = self._weights(table, flags) if self.family.free_dispersion else None
+        rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table, companions)
+        values = self.family.predict(rows, level)
+        if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
+            flags.refuse((eta < 0) & ~flags.refused, "outside the domain of the response's transform")
+        flags.refuse(~np.isfinite(values["prediction"]) & ~flags.refused, "outside the domain of the model")
+        return values
+
+    @property
+    def _needed(self) -> dict[str, str]:
+        return {role: name for role, name in self.companions.items() if role in self.family.needed_to_predict}
 
     def _dispersion(self, weights: Floats | None) -> Floats | float:
         if not self.family.free_dispersion:

@@ -102,6 +102,10 @@ class BlockBuilder:
     def figure(self, figure: FigureBlock | None) -> Markup:
         return self._add("figure", _checked(figure, FigureBlock, "figure"))
 
+    def calculator(self, calculator: object) -> Markup:
+        """Or the sentence that says why there is none. Paper has neither."""
+        return self._add("no_calculator" if isinstance(calculator, Text) else "calculator", calculator)
+
     def signatures(self, people: Iterable[Fact], blanks: Iterable[Text], statement: Cell = None) -> Markup:
         """The `statement` of what is signed stays on the signatures' page."""
         return self._place(Block("signatures", (self._pairs(people), [*blanks], statement)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
-from typing import Any
 
 from quasireport.curves.catalogues import parse_transform
 from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
@@ -30,7 +29,7 @@ from quasireport.report.content.mathematics import (
     row,
 )
 from quasireport.report.content.names import Names
-from quasireport.report.content.tracing import Symbol
+from quasireport.report.content.tracing import traced
 from quasireport.terms.design import Coefficient
 
 _X = Atom("letter", "x")
@@ -51,9 +50,8 @@ class Typesetter:
             ellipsis = row(Atom("operator", "+"), Atom("text", "…"))
             summands[_MOST_SUMMANDS:] = [abbreviation(ellipsis, row(*summands[_MOST_SUMMANDS:]))]
         digits, exposure = self.rounding(model).digits, model.sample.exposure_name
-        eta: Any = Symbol(Group("sum", tuple(summands)), lambda value: self._number(value, digits))
-        mean: Any = model.mean(eta)
-        right = product(Atom("name", printable(exposure)), mean.node) if exposure else mean.node
+        mean = traced(model.mean, Group("sum", tuple(summands)), lambda value: self._number(value, digits))
+        right = product(Atom("name", printable(exposure)), mean) if exposure else mean
         return Equation(self._predicted(model), right, tuple(map(printable, model.sample.table.names)), shortened)
 
     def _predicted(self, model: Model) -> Math:

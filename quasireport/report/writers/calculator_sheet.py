@@ -11,6 +11,8 @@ from quasireport.report.content.calculator import Calculator, written
 from quasireport.symbols import Symbol
 
 _FIRST_ROW = 3
+_ENTRY = {"bg_color": "#FFF8DC", "border": 1, "align": "right"}
+STYLES: dict[str, dict[str, Any]] = {"entry": _ENTRY, "choice": _ENTRY | {"num_format": "@"}, "figure": {"align": "right"}}
 
 
 def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Callable[..., None]) -> Any:
@@ -18,9 +20,6 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
     sheet, workings = (workbook.add_worksheet(str(t(f"calculator.{key}"))) for key in ("title", "workings"))
     front, back = quote_sheetname(sheet.name), quote_sheetname(workings.name)
     rows = {id(step): row for row, step in enumerate(calculator.steps)}
-    entry = {"bg_color": "#FFF8DC", "border": 1, "align": "right", "valign": "top"}
-    typed, picked = workbook.add_format(entry), workbook.add_format(entry | {"num_format": "@"})
-    plain = workbook.add_format({"align": "right", "valign": "top"})
 
     def operand(x: Any, row: int = 0) -> str:
         if isinstance(x, Symbol):
@@ -39,13 +38,16 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
     put(sheet, 1, 0, calculator.introduction, "text")
     for column, key in enumerate(("predictor", "case", "start", "range")):
         put(sheet, _FIRST_ROW - 1, column, t(f"calculator.column.{key}"), "header")
-    for place, (label, (_, symbol, levels, _), hint) in enumerate(calculator.fields):
+    for place, (label, (_, symbol, levels, *_), hint) in enumerate(calculator.fields):
         row = _FIRST_ROW + place
         cell = f"{front}!B{row + 1}"
         put(sheet, row, 0, label, "text")
         put(sheet, row, 3, hint, "text")
-        for column, style in ((1, picked if levels else typed), (2, plain)):
-            put(sheet, row, column, levels[symbol.value], style) if levels else sheet.write(row, column, symbol.value, style)
+        for column, style in ((1, "choice" if levels else "entry"), (2, "figure")):
+            if levels:
+                put(sheet, row, column, levels[symbol.value], style)
+            else:
+                sheet.write_number(row, column, symbol.value, workbook.add_format(STYLES[style]))
         for column, level in enumerate(levels, 2):
             put(workings, place, column, level, "text")
         listed = xl_range_abs(place, 2, place, len(levels) + 1)

@@ -10,7 +10,9 @@ import xlsxwriter
 
 from quasireport.language import Interval, Number, Text
 from quasireport.report.content.blocks import Cell, TableBlock
+from quasireport.report.content.calculator import Calculator
 from quasireport.report.content.tree import Document
+from quasireport.report.writers import calculator_sheet
 from quasireport.report.writers.macros import render
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -19,6 +21,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "heading": {"bold": True},
     "text": {"text_wrap": True, "valign": "top"},
     "header": {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"},
+    **calculator_sheet.STYLES,
 }
 _HEADER_ROW = 2
 _LONGEST_CELL = 32_767  # Excel's limit, in UTF-16 units
@@ -70,6 +73,12 @@ class Book:
             sheet.write_string(_HEADER_ROW + len(table.rows) + 2, 0, self._fitted(table.note))
         return ""
 
+    def calculator(self, calculator: Calculator) -> str:
+        sheet = calculator_sheet.write_calculator(self._workbook, calculator, self._t, self._cell)
+        self._text.write_url(self._row, 0, f"internal:'{sheet.name}'!A1", string=sheet.name)
+        self._row += 1
+        return ""
+
     def _split_intervals(self, table: TableBlock) -> list[tuple[Cell, list[Cell]]]:
         columns: list[tuple[Cell, list[Cell]]] = []
         for header, cells in zip(table.header, table.columns, strict=True):
@@ -108,7 +117,7 @@ class Book:
         key = (style, number_format, marked)
         if key not in self._formats:
             highlight = {"bg_color": "#E8F2F9"} if marked else {}
-            self._formats[key] = self._workbook.add_format(_STYLES[style] | {"num_format": number_format} | highlight)
+            self._formats[key] = self._workbook.add_format({"num_format": number_format} | _STYLES[style] | highlight)
         return self._formats[key]
 
 
