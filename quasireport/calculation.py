@@ -58,7 +58,10 @@ class Calculation:
             start = design.basis({name: x.value.reshape(1) for name, x in columns.items()}, 1) @ predictor.params
             if abs(eta.value - start[0]) > 1e-6 * (np.ptp(model.fitted) or 1.0):
                 raise NotImplementedError(design.formula)
-            results = predictor.outputs(eta, variance, self, self, 0.95)  # type: ignore[arg-type]
+            try:
+                results = predictor.outputs(eta, variance, self, self, 0.95)  # type: ignore[arg-type]
+            except (TypeError, AttributeError) as error:  # a family whose predictions need whole columns
+                raise NotImplementedError(model.family) from error
         self.results = {name: np.where(self.refused, math.nan, result) for name, result in results.items()}
         return self
 

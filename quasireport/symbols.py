@@ -47,7 +47,7 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise TypeError("a symbol is neither true nor false")
 
-    def clip(self, min: Any = -math.inf, max: Any = math.inf) -> Any:  # noqa: A002 (NumPy's names)
+    def clip(self, min: Any = -math.inf, max: Any = math.inf) -> Any:
         return np.clip(self, min, max)
 
 

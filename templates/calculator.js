@@ -5,17 +5,21 @@
   const all = (selector) => [...calculator.querySelectorAll(selector)];
   const probability = "probability" in calculator.dataset;
 
-  // Stirling's series, once the argument has been raised past 12.
-  function logGamma(x) {
-    if (x < 12) return logGamma(x + 1) - Math.log(x);
-    const series = (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * x * x)) / (x * x)) / (x * x)) / x;
-    return (x - 0.5) * Math.log(x) - x + Math.log(2 * Math.PI) / 2 + series;
+  const stirling = (x) => (x - 0.5) * Math.log(x) - x + Math.log(2 * Math.PI) / 2;
+  const logGamma = (x) => stirling(x) + remainder(x);
+
+  // What ln Γ has beyond Stirling's formula. Its series is exact to rounding from 12 on.
+  function remainder(x) {
+    if (x < 12) return logGamma(x + 1) - Math.log(x) - stirling(x);
+    return (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * x * x)) / (x * x)) / (x * x)) / x;
   }
 
   // The regularised incomplete beta function, as a continued fraction (DLMF 8.17.22).
   function betainc(a, b, x) {
-    if (x > (a + 1) / (a + b + 2)) return 1 - fraction(b, a, 1 - x);
-    return fraction(a, b, x);
+    const powers = a * (Math.log(x) + Math.log1p(b / a)) + b * (Math.log1p(-x) + Math.log1p(a / b));
+    const rest = Math.log((a * b) / (a + b) / (2 * Math.PI)) / 2 + remainder(a + b) - remainder(a) - remainder(b);
+    const front = Math.exp(powers + rest);
+    return x > (a + 1) / (a + b + 2) ? 1 - front / fraction(b, a, 1 - x) : front / fraction(a, b, x);
   }
 
   function fraction(a, b, x) {
@@ -26,7 +30,7 @@
       [above, below] = [1 + term / above || 1e-300, 1 / (1 + term * below || 1e-300)];
       value *= change = above * below;
     }
-    return Math.exp(a * Math.log(x) + b * Math.log1p(-x) + logGamma(a + b) - logGamma(a) - logGamma(b)) / a / value;
+    return a * value;
   }
 
   // A quantile of the gamma distribution, by bisection on the series for its distribution function (DLMF 8.7.1).

@@ -141,17 +141,22 @@ class Reviewed(NamedTuple):
 
 
 @cache
-def reviewed(case):
-    """The model, with what its document offers for copying."""
+def subject_of(case):
+    """What a report is made from. The model comes last."""
     listed = FAMILIES[case.family]
     options = listed.options | ROW_OPTIONS[case.rows]
     if case.made_by == "formula":
         left = SCALES[case.scale][0] if case.scale else listed.response
-        subject = [qr.fit(f"{left} ~ {TERMS}", table(), **options)]
-    else:
-        options |= {"response_transform": case.scale} if case.scale else {}
-        contest = qr.compete(table(), "amount" if case.scale else listed.response, PREDICTORS, **options)
-        subject = [contest, contest.choose()]
+        return [qr.fit(f"{left} ~ {TERMS}", table(), **options)]
+    options |= {"response_transform": case.scale} if case.scale else {}
+    contest = qr.compete(table(), "amount" if case.scale else listed.response, PREDICTORS, **options)
+    return [contest, contest.choose()]
+
+
+@cache
+def reviewed(case):
+    """The model, with what its document offers for copying."""
+    subject = subject_of(case)
     page = qr.Report(*subject, quick=True, sections="decision,reproduction").html()
     copies = map(html.unescape, re.findall(r'<button type="button" value="([^"]*)"', page))
     script = html.unescape(re.findall(r"<pre><code>(.*?)</code>", page, re.DOTALL)[-1])

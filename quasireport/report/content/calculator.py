@@ -24,7 +24,9 @@ OPERATIONS = {
     **{name: Operation(f"{{0}} {sign} {{1}}", f"{{0}}{sign}{{1}}") for name, sign in _ARITHMETIC.items()},
     **{name: Operation(f"Math.{f}({{all}})", f"{f.upper()}({{all}})") for name, f in _FUNCTIONS.items()},
     **{
-        name: Operation(f"+({{0}} { {'=': '==', '<>': '!='}.get(sign, sign) } {{1}})", f"IFERROR(IF({{0}}{sign}{{1}},1,0),0)")
+        name: Operation(
+            f"+({{0}} { {'=': '==', '<>': '!='}.get(sign, sign) } {{1}})", f"IFERROR(IF({{0}}{sign}{{1}},1,0),0)"
+        )
         for name, sign in _RELATIONS.items()
     },
     "positive": Operation("{0}", "{0}"),
@@ -67,15 +69,23 @@ class Calculator:
     def __init__(self, study: StudyResults, found: Calculation) -> None:
         t, names, response = study.t, study.names, study.sample.response.name
         self.fields = [
-            Field(names.with_unit(name, names(name)), each, t.show(each.fitted_range and span(*each.fitted_range) or ""))
+            Field(
+                names.with_unit(name, names(name)), each, t.show((each.fitted_range and span(*each.fitted_range)) or "")
+            )
             for name, each in found.inputs.items()
         ]
         self.results, self.probability = found.results, study.model.estimator.probability
         predicted = names.with_unit(response, t("calculator.result.prediction", response=names(response)))
-        self.labels = {name: t(key) if (key := f"calculator.result.{name}") in t else join([name]) for name in found.results if name != "prediction"}
+        self.labels = {
+            name: t(key) if (key := f"calculator.result.{name}") in t else join([name])
+            for name in found.results
+            if name != "prediction"
+        }
         self.labels = {"prediction": predicted} | self.labels
-        self.interval = t(f"calculator.interval.{study.model.estimator.interval}")
-        self.introduction = t.sentences(t("calculator.introduction"), t("calculator.weight") if study.sample.weights_name else None)
+        self.interval = t("calculator.interval.confidence" if self.probability else "calculator.interval.prediction")
+        self.introduction = t.sentences(
+            t("calculator.introduction"), t("calculator.weight") if study.sample.weights_name else None
+        )
         self.flags = []
         for rows, flag in found.flags:
             reason, _, column = flag.partition(": ")

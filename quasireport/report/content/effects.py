@@ -6,6 +6,7 @@ from quasireport.families.fit import Estimate
 from quasireport.language import Interval, Number, Text, fixed, join, p_value, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
+from quasireport.report.content.calculator import Calculator, calculator_of
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
@@ -21,6 +22,10 @@ class EffectsSection(Section):
         if self.model.fit.perfect:
             return [value, None, None]
         return [value, significant(estimate.std_error), interval]
+
+    @property
+    def calculator(self) -> Calculator | Text | None:
+        return calculator_of(self.study)
 
     @property
     def introduction(self) -> Text | None:

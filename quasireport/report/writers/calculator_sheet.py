@@ -12,7 +12,11 @@ from quasireport.symbols import Symbol
 
 _FIRST_ROW = 3
 _ENTRY = {"bg_color": "#FFF8DC", "border": 1, "align": "right"}
-STYLES: dict[str, dict[str, Any]] = {"entry": _ENTRY, "choice": _ENTRY | {"num_format": "@"}, "figure": {"align": "right"}}
+STYLES: dict[str, dict[str, Any]] = {
+    "entry": _ENTRY,
+    "choice": _ENTRY | {"num_format": "@"},
+    "figure": {"align": "right"},
+}
 
 
 def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Callable[..., None]) -> Any:
