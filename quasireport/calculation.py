@@ -68,7 +68,7 @@ class Calculation:
     def note(self, rows: Symbol, reason: str) -> None:
         self.flags.append((rows, reason))
 
-    def refuse(self, rows: Symbol, reason: str) -> None:
+    def refuse(self, rows: Any, reason: str) -> None:
         self.note(rows, reason)
         self.refused = self.refused | rows
 

@@ -20,7 +20,7 @@ _COMPOSED: dict[str, Callable[..., Any]] = {
     "clip": lambda x, low, high: np.minimum(np.maximum(x, low), high),
     "ndim": lambda x: 1,
 }
-_NEUTRAL = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1, "power": 1}
+_NEUTRAL: dict[str, float] = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1, "power": 1}
 _NEUTRAL |= {"bitwise_and": 1, "bitwise_or": 0, "maximum": -math.inf, "minimum": math.inf}
 _HALVINGS = 44
 
@@ -90,7 +90,7 @@ def quantile(law: Any, share: float) -> Any:
     # No spreadsheet has this quantile, so it is found by bisection, from Cantelli's bound.
     size, chance = law.args
     mean = size * (1 - chance) / chance
-    low, high = -1.0, np.ceil(mean + np.sqrt(mean / chance * share / (1 - share)))
+    low, high = np.array(-1.0), np.ceil(mean + np.sqrt(mean / chance * share / (1 - share)))
     for _ in range(_HALVINGS):
         middle = np.ceil((low + high) / 2)
         reached = betainc(size, middle + 1, chance) >= share

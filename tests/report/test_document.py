@@ -70,7 +70,7 @@ def test_users_text_stays_text_in_html(awkward_report, awkward_names, words):
     text = words(awkward_report, "data")
     assert [name for name in awkward_names if name not in text] == []
     page = awkward_report.html()
-    assert page.count("<script") == page.count("</script") == 1
+    assert page.count("<script") == page.count("</script") == 2  # the calculator has the second
     assert "<b>" not in page and "<i>" not in page
 
 

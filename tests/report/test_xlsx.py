@@ -7,7 +7,7 @@ import pytest
 def test_every_table_has_a_sheet_with_numbers_as_numbers(steam_report, tmp_path):
     book = openpyxl.load_workbook(steam_report().save(tmp_path / "steam.xlsx"))
     captions = re.findall(r"<figcaption>(Table \d+\.)", steam_report().html())
-    assert [sheet["A1"].value[: len(c)] for sheet, c in zip(book.worksheets[1:], captions, strict=True)] == captions
+    assert [sheet["A1"].value[: len(c)] for sheet, c in zip(book.worksheets[1:-2], captions, strict=True)] == captions
     assert book.sheetnames[1:3] == ["1 The leading models side by…", "2 Slopes from end to end"]
     header, first, second = [*book.worksheets[2].values][2:5]
     assert header[4:8] == ("Slope k", "Std. error", "Usual 95% interval: from", "Usual 95% interval: to")
@@ -17,7 +17,9 @@ def test_every_table_has_a_sheet_with_numbers_as_numbers(steam_report, tmp_path)
 def test_text_is_never_a_formula(awkward_report, awkward_names, tmp_path):
     book = openpyxl.load_workbook(awkward_report.save(tmp_path / "a.xlsx"))
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
-    assert {cell.data_type for cell in cells} == {"s", "n"}
+    formulas = [cell for cell in cells if cell.data_type not in "sn"]
+    assert {cell.parent.title for cell in formulas} == {"Calculator", "Workings"}
+    assert not [cell for cell in formulas if any(name in cell.value for name in awkward_names[2:])]
     assert {*awkward_names, "=SUM(A1) <script>alert(1)</script>"} <= {cell.value for cell in cells}
 
 

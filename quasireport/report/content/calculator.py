@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from quasireport.calculation import MOST_COEFFICIENTS, Calculation, Input
+from quasireport.calculation import MOST_COEFFICIENTS, Calculation
 from quasireport.language import Text, code, join, span
 from quasireport.report.content.study import StudyResults
 from quasireport.symbols import Symbol, in_order
@@ -58,30 +58,18 @@ def written(symbol: Symbol, notation: str, operand: Callable[[Any], str]) -> str
     return getattr(OPERATIONS[symbol.operation], notation).format(*parts, all=",".join(parts), pairs=pairs)
 
 
-class Field(NamedTuple):
-    label: Text
-    input: Input
-    hint: Text
-    """The fitted range."""
-
-
 class Calculator:
     def __init__(self, study: StudyResults, found: Calculation) -> None:
         t, names, response = study.t, study.names, study.sample.response.name
         self.fields = [
-            Field(
-                names.with_unit(name, names(name)), each, t.show((each.fitted_range and span(*each.fitted_range)) or "")
-            )
+            (names.with_unit(name, names(name)), each, each.fitted_range and span(*each.fitted_range))
             for name, each in found.inputs.items()
         ]
         self.results, self.probability = found.results, study.model.estimator.probability
-        predicted = names.with_unit(response, t("calculator.result.prediction", response=names(response)))
-        self.labels = {
-            name: t(key) if (key := f"calculator.result.{name}") in t else join([name])
-            for name in found.results
-            if name != "prediction"
-        }
-        self.labels = {"prediction": predicted} | self.labels
+        keys = {name: f"calculator.result.{name}" for name in found.results}
+        self.labels = {n: t(key, response=names(response)) if key in t else join([n]) for n, key in keys.items()}
+        if not self.probability:
+            self.labels["prediction"] = names.with_unit(response, self.labels["prediction"])
         self.interval = t("calculator.interval.confidence" if self.probability else "calculator.interval.prediction")
         self.introduction = t.sentences(
             t("calculator.introduction"), t("calculator.weight") if study.sample.weights_name else None
@@ -89,9 +77,9 @@ class Calculator:
         self.flags = []
         for rows, flag in found.flags:
             reason, _, column = flag.partition(": ")
-            key = "calculator.flag." + reason.replace("’", "").replace("'", "").replace(" ", "_")
+            key = "calculator.flag." + reason.replace("'", "").replace(" ", "_")
             self.flags.append((rows, flag, t(key, name=names(column)) if key in t else join([flag])))
-        inputs = [field.input.symbol for field in self.fields]
+        inputs = [each.symbol for each in found.inputs.values()]
         self.steps = in_order([*inputs, *(rows for rows, _ in found.flags), *found.results.values()])
         """The inputs come first."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
@@ -11,6 +12,7 @@ from quasireport.report.content.calculator import Calculator, written
 from quasireport.symbols import Symbol
 
 _FIRST_ROW = 3
+_ENDS = {"lower": "low", "upper": "high"}
 _ENTRY = {"bg_color": "#FFF8DC", "border": 1, "align": "right"}
 STYLES: dict[str, dict[str, Any]] = {
     "entry": _ENTRY,
@@ -19,8 +21,8 @@ STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Callable[..., None]) -> Any:
-    """Returns the reader's sheet. `put` writes a cell as text, whatever it holds."""
+def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Callable[..., None]) -> None:
+    """`put` writes a cell as text, whatever it holds."""
     sheet, workings = (workbook.add_worksheet(str(t(f"calculator.{key}"))) for key in ("title", "workings"))
     front, back = quote_sheetname(sheet.name), quote_sheetname(workings.name)
     rows = {id(step): row for row, step in enumerate(calculator.steps)}
@@ -60,7 +62,7 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
         position = f"SUMPRODUCT(EXACT({listed},{cell})*(COLUMN({listed})-2))-1"
         step(place, label, position if levels else f"IF(ISNUMBER({cell}),{cell},NA())", symbol.value)
     for row, symbol in [*enumerate(calculator.steps)][len(calculator.fields) :]:
-        step(row, symbol.operation, written(symbol, "spreadsheet", lambda x, row=row: operand(x, row)), symbol.value)
+        step(row, symbol.operation, written(symbol, "spreadsheet", partial(operand, row=row)), symbol.value)
     raised, flags = '""', ""
     for row, (condition, _, text) in enumerate(calculator.flags, len(calculator.steps)):
         flags += f"{text} " * bool(condition.value)
@@ -87,10 +89,6 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
     sheet.set_column(1, 3, 20)
     for each in (sheet, workings):
         each.set_column(0, 0, 48)
-    return sheet
-
-
-_ENDS = {"lower": "low", "upper": "high"}
 
 
 def _kept(value: Any) -> Any:

@@ -32,7 +32,8 @@ def write(document: Document) -> bytes:
     with xlsxwriter.Workbook(out, {"in_memory": True}) as workbook:
         created = datetime.datetime.combine(document.date, datetime.time())
         workbook.set_properties({"title": str(document.title), "created": created})
-        render(document, "document.xlsx.j2", "macros/xlsx.j2", span=str, book=Book(workbook, document))
+        render(document, "document.xlsx.j2", "macros/xlsx.j2", span=str, book=(book := Book(workbook, document)))
+        book.finish()
     return out.getvalue()
 
 
@@ -47,6 +48,7 @@ class Book:
         self._text.set_column(0, 0, 100)
         self._text.set_column(1, 1, 66)
         self._row = 0
+        self._calculator: Calculator | None = None
 
     def line(self, text: Cell, style: str = "text", value: Cell = None) -> str:
         self._row += style in ("section", "heading")
@@ -74,10 +76,15 @@ class Book:
         return ""
 
     def calculator(self, calculator: Calculator) -> str:
-        sheet = calculator_sheet.write_calculator(self._workbook, calculator, self._t, self._cell)
-        self._text.write_url(self._row, 0, f"internal:'{sheet.name}'!A1", string=sheet.name)
+        self._calculator, title = calculator, str(self._t("calculator.title"))
+        self._text.write_url(self._row, 0, f"internal:'{title}'!A1", string=title)
         self._row += 1
         return ""
+
+    def finish(self) -> None:
+        """The calculator's sheets come after the numbered ones."""
+        if self._calculator:
+            calculator_sheet.write_calculator(self._workbook, self._calculator, self._t, self._cell)
 
     def _split_intervals(self, table: TableBlock) -> list[tuple[Cell, list[Cell]]]:
         columns: list[tuple[Cell, list[Cell]]] = []
