@@ -45,13 +45,18 @@ class Code:
         """Whether the name is that of a unit or a place, and the values do not belie it."""
         if not (names_unit(self.name) or names_place(self.name)):
             return False
-        # Years of school crowd on one value, and schools do not. The areas of lots leave gaps, unlike their numbers.
+        if self.followed_over_time or (self.in_runs and self.balanced and self.mean_size >= 2):
+            return True
+        # Years of school crowd on one value, and schools do not.
         sizes = self.column.sizes
-        crowded = sizes.max() > max(0.2, 2 / self.count) * sizes.sum()
-        sparse = self.column.numeric and self.density < 0.5 and not LABEL.ends(self.name)
-        if self.column.numeric and np.gcd.reduce(np.diff(self.column.levels).astype(np.int64)) > 1:
-            return self.followed_over_time
-        return not (crowded or sparse) or (self.in_runs and self.mean_size >= 2) or (not crowded and self.has_traits)
+        if sizes.max() > max(0.2, 2 / self.count) * sizes.sum() and not (self.in_runs and self.has_traits):
+            return False
+        in_turn = self.in_runs and self.mean_size >= 2
+        if not self.column.numeric or LABEL.ends(self.name) or in_turn or self.has_traits:
+            return True
+        # The areas of lots leave gaps, and years of school have a smooth effect. Serial numbers do neither.
+        numbered = self.density >= 0.5 and (self.column.levels[0] <= 1 or self.count >= _MANY)
+        return numbered and not (self.agrees(0.01, 0.02) and self.agreement.roughness < _ROUGH)
 
     @property
     def density(self) -> float:

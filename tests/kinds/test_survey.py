@@ -167,6 +167,8 @@ def test_a_name_alone_does_not_make_a_code(rng):
     years = rng.choice(np.arange(8, 19), 500, p=np.array([1, 1, 1, 2, 9, 1, 1, 1, 2, 0.5, 0.5]) / 20)
     frame = pd.DataFrame({"school": years, "lot": rng.integers(3000, 9000, 500), "y": years + rng.normal(size=500)})
     assert looked_at(frame, "y") == ((), (), ())
+    evenly = rng.integers(0, 19, 500)
+    assert looked_at(frame.assign(school=evenly, y=evenly + rng.normal(size=500)), "y") == ((), (), ())
     assert looked_at(frame.assign(school=rng.integers(1, 40, 500)), "y") == ((), ("school",), ())
 
 

@@ -194,7 +194,7 @@ def test_dependence_is_not_taken_for_curvature(ties):
         table = pd.DataFrame({"x": 1 + site + rng.random(200), "site": site, "day": range(200)})
         table["y"] = 20 + table.x + errors
         aware += not is_straight(recommended(table, "x", **ties))
-        naive += not is_straight(recommended(table, "x"))
+        naive += not is_straight(recommended(table, "x", independent=True))
     assert aware <= 4 and naive >= 12
 
 
