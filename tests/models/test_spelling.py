@@ -69,7 +69,7 @@ def test_shifts(plots, pick, shift):
 )
 def test_factors_of_every_kind(plots, recode):
     data = plots.assign(soil=recode(plots.soil))
-    assert_pastes(qr.compete(data, "crop", categorical="soil", independent=True).choose(), data)
+    assert_pastes(qr.compete(data, "crop", categorical="soil").choose(), data)
 
 
 @pytest.mark.parametrize("reference", [None, "sand"])
