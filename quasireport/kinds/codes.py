@@ -18,6 +18,8 @@ _FEWEST_UNNAMED = 8
 MOST_FACTOR_LEVELS = 30
 _MOST_PLACES = 12
 _ROUGH = 0.8
+# A code is set beside only so many other columns, so that the work grows no faster than the table.
+_MOST_COMPARED = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,20 +97,15 @@ class Code:
         sizes = self.column.sizes
         return bool(np.mean(sizes == sizes.max()) >= 0.7)
 
-    @cached_property
-    def occasions(self) -> ColumnView | None:
-        """A column such as the year, whose few values each group has once at most, and most groups have."""
-        found = []
-        for other in self.others:
-            if 2 <= len(other.levels) <= 2 * self.column.sizes.max() and self.mean_size >= 1.5:
-                cells = pd.unique(self.column.codes * (len(other.levels) + 1) + other.codes)
-                if len(cells) >= 0.98 * len(other.codes):
-                    found.append(other)
-        return max(found, key=lambda other: CALENDAR.within(other.name), default=None)
+    def _crosses(self, other: ColumnView) -> bool:
+        """Whether each group has each of the other column's values once at most, as a firm has each year."""
+        if self.mean_size < 1.5 or not 2 <= len(other.levels) <= 2 * self.column.sizes.max():
+            return False
+        return len(pd.unique(self.column.codes * (len(other.levels) + 1) + other.codes)) >= 0.98 * len(other.codes)
 
-    @property
+    @cached_property
     def followed_over_time(self) -> bool:
-        return self.occasions is not None and CALENDAR.within(self.occasions.name)
+        return any(CALENDAR.within(other.name) and self._crosses(other) for other in self.others)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -163,7 +160,7 @@ class Code:
         if self.in_runs:
             laid_out = panel or self.serial or (self.has_traits and self.balanced)
         else:
-            laid_out = self._jumps() or self.has_traits or (self.balanced and self.occasions is not None)
+            laid_out = self._jumps() or self.has_traits or (self.balanced and any(map(self._crosses, self.others)))
         return laid_out and self.agrees(1e-4, 0.1 if self.count < _MANY else 0.05) and self.agreement.roughness > _ROUGH
 
     def _jumps(self) -> bool:
@@ -188,7 +185,7 @@ def find_codes(response: ColumnView, others: Sequence[ColumnView]) -> list[Code]
         if column.numeric and not column.counts:
             continue
         if len(column.levels) >= _FEWEST_GROUPS and column.sizes.sum() >= 0.9 * len(column.codes):
-            found.append(Code(column, response, [other for other in others if other is not column]))
+            found.append(Code(column, response, [other for other in others[:_MOST_COMPARED] if other is not column]))
     return found
 
 

@@ -1,5 +1,6 @@
 """The columns as the detectors see them. Each property is computed once, and only if some detector asks."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -110,5 +111,7 @@ def read_columns(table: Table, response: str, ignored: Collection[str] = ()) -> 
     """The response, and the other columns."""
     present = ~np.isnan(ColumnView(table, response, slice(None)).values)
     rows = slice(None) if present.all() else np.flatnonzero(present)
-    names = [name for name in table.names if table.names.count(name) == 1 and name != response and name not in ignored]
+    names = [
+        name for name, times in Counter(table.names).items() if times == 1 and name != response and name not in ignored
+    ]
     return ColumnView(table, response, rows), [ColumnView(table, name, rows) for name in names]
