@@ -19,7 +19,8 @@
     const powers = a * (Math.log(x) + Math.log1p(b / a)) + b * (Math.log1p(-x) + Math.log1p(a / b));
     const rest = Math.log((a * b) / (a + b) / (2 * Math.PI)) / 2 + remainder(a + b) - remainder(a) - remainder(b);
     const front = Math.exp(powers + rest);
-    return x > (a + 1) / (a + b + 2) ? 1 - front / fraction(b, a, 1 - x) : front / fraction(a, b, x);
+    const mirrored = x > (a + 1) / (a + b + 2) && x > 1e-6; // it converges sooner, but 1 − x loses a tiny x
+    return mirrored ? 1 - front / fraction(b, a, 1 - x) : front / fraction(a, b, x);
   }
 
   function fraction(a, b, x) {
