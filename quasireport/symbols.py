@@ -47,6 +47,9 @@ class Symbol(np.lib.mixins.NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise TypeError("a symbol is neither true nor false")
 
+    def astype(self, kind: Any) -> "Symbol":
+        return Symbol("positive", (self,), self.value.astype(kind))
+
     def clip(self, min: Any = -math.inf, max: Any = math.inf) -> Any:
         return np.clip(self, min, max)
 
