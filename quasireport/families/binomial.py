@@ -71,7 +71,7 @@ class Binomial(Generalised):
         rarer = found.sample.row_weights.sum() * min(found.sample.y_mean, 1 - found.sample.y_mean)
         return [events_per_coefficient(rarer, len(found.params) - 1), *super().checks(found, basis, covariance, ties)]
 
-    def calibration_figures(self, sample: Sample, eta: Floats) -> dict[str, float]:
+    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
         y, weights = sample.y, sample.row_weights
         return {
             "log_loss": float(np.average(self.deviances(y, eta), weights=weights)) / 2,

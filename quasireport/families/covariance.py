@@ -16,7 +16,10 @@ _FULL_LEVERAGE = 1 - 1e-13
 
 @dataclass(frozen=True)
 class Covariance:
-    """'nonrobust', 'HC1', 'HC3', 'cluster', 'survey', or 'HAC' with a number of lags."""
+    """'nonrobust', 'HC1', 'HC3', 'cluster', 'survey', 'HAC' with a number of lags, or 'quasi'.
+
+    The last is the usual covariance times the dispersion.
+    """
 
     kind: str = "nonrobust"
     lags: int | None = None

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from quasireport.families.mixed.effects import GroupTable, LevelEffects
     from quasireport.families.mixed.family import SharedErrors
 
-EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio", "hazard_ratio"]
+EffectScaleName = Literal["difference", "percent", "odds_ratio", "rate_ratio", "hazard_ratio", "points"]
 Simulator = Callable[[np.random.Generator], Sample]
 """Gives the fitted rows with new outcomes. It can be pickled, since bootstrap replicates may run elsewhere."""
 
@@ -129,6 +129,11 @@ class Family(ABC):
         """The response in every row of the table, and the columns that its `outcome_options` name."""
         return read_measurement(table, response)
 
+    def new_outcomes(self, table: Table, response: Response, companions: Mapping[str, str]) -> tuple[Floats, Any]:
+        """The response of new rows, as a sample holds it, and which cells hold something else. None stands for none."""
+        name = table.find(response.name)
+        return response.outcomes.coded(table, name) if response.outcomes else table.numbers(name)
+
     def read_companion(self, role: str, table: Table, name: str) -> Floats:
         """A companion column of new rows, with NaN where it cannot be used."""
         values = table.numbers(table.find(name))[0]
@@ -160,6 +165,10 @@ class Family(ABC):
     def supports(self, outcomes: Floats) -> Bools:
         """Which outcomes are possible."""
         return np.isfinite(outcomes)
+
+    def at_bounds(self, sample: Sample) -> tuple[Bools, Bools]:
+        """The rows with the least possible outcome, and with the greatest. Only these can be separated."""
+        return sample.y <= 0, (sample.y >= 1) & self.probability
 
     def strata(self, sample: Sample) -> Bools | None:
         """The rows, such as those with a rare event, that cross-validation shares out evenly among its folds."""
@@ -240,6 +249,10 @@ class Family(ABC):
     def baseline(self, sample: Sample) -> float:
         """The best linear predictor that uses no predictor, without any exposure."""
 
+    def null_losses(self, sample: Sample, baseline: Floats) -> Floats:
+        """Those of the predictions that use no predictor."""
+        return self.row_losses(sample, baseline, baseline)
+
     def null_deviance(self, sample: Sample) -> float:
         """The total loss of the baseline."""
         return float(self.row_losses(sample, np.full(len(sample), self.baseline(sample)) + sample.offset).sum())
@@ -273,6 +286,10 @@ class Family(ABC):
     @abstractmethod
     def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row: its error, the variance that is expected of that, and the slope of its prediction in η."""
+
+    def level_shares(self, eta: Floats) -> dict[str, Floats]:
+        """For a response with ordered levels, the probability of each."""
+        return {}
 
     # Evidence
 

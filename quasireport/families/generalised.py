@@ -61,9 +61,9 @@ class Generalised(Family):
     def law(self, mean: Floats, excess: Floats | float = 0.0) -> Any:
         """SciPy's distribution of outcomes with this mean, and with the variance V(μ) + `excess`."""
 
-    @abstractmethod
     def for_statsmodels(self, families: Any) -> Any:
-        """The same family, from the module `statsmodels.genmod.families`."""
+        """The same family, from the module `statsmodels.genmod.families`. One that is not there has its own `fit`."""
+        raise NotImplementedError
 
     def starting_means(self, sample: Sample) -> Floats:
         """The outcomes themselves, if the link can take them."""
@@ -124,9 +124,13 @@ class Generalised(Family):
         matrix, lone_row = result.normalized_cov_params, None
         if covariance.kind != "nonrobust" or found.separated or self.free_dispersion:
             matrix, lone_row = _working_covariance(found, basis, covariance)
-        if covariance.kind == "nonrobust" and self.free_dispersion:
-            matrix = matrix * found.dispersion
-        count, spare = len(params) + self.parameters, sample.size - len(params)
+        return self._fit_of(found, matrix, covariance, lone_row, intercept=intercept)
+
+    def _fit_of(
+        self, found: Solution, matrix: Floats, covariance: Covariance, lone_row: int | None, *, intercept: bool
+    ) -> Fit:
+        sample, params, scaled = found.sample, found.params, self.free_dispersion or covariance.kind == "quasi"
+        count, spare = len(params) + found.family.parameters, sample.size - len(params)
         r2 = 1 - found.deviance / found.null_deviance if found.null_deviance > 0 else math.nan
         perfect = self.free_dispersion and found.deviance <= _ROUNDING * sample.row_weights.sum()
         loss = math.nan if perfect else found.loss
@@ -134,9 +138,7 @@ class Generalised(Family):
             params=params,
             covariance=matrix,
             df_resid=float(spare),
-            df_inference=covariance.degrees_of_freedom(
-                sample, len(params), spare if self.free_dispersion else math.inf
-            ),
+            df_inference=covariance.degrees_of_freedom(sample, len(params), spare if scaled else math.inf),
             variance=found.dispersion,
             rss=found.deviance,
             tss=found.null_deviance,
@@ -227,6 +229,12 @@ class Generalised(Family):
         """Right as it is if a model that fits every row has a likelihood of 1."""
         return found.deviance
 
+    def gain(self, before: Solution, after: Solution) -> float:
+        """Deviances can be compared only under the same parameters of the family."""
+        if before.family != after.family:
+            return super().gain(before, after)
+        return (before.deviance - after.deviance) / min(before.dispersion, after.dispersion)
+
     # Prediction
 
     def linear_predictor(self, sample: Sample, means: Floats) -> Floats:
@@ -248,8 +256,8 @@ class Generalised(Family):
 
     def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:
         """On the scale of the mean, since an outcome such as 0 has no value on that of the link."""
-        variance = self.variance(mean := self.mean(eta))
-        return sample.y - mean, dispersions * variance, np.sqrt(variance * self.information(mean))
+        mean = self.mean(eta)
+        return sample.y - mean, dispersions * self.variance(mean), self.link.slope(mean)
 
     # Evidence
 
@@ -259,8 +267,8 @@ class Generalised(Family):
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Dunn and Smyth's quantile residuals, which are standard normal if the model is right."""
         y, law, jitter = found.sample.y, self.fitted_law(found), np.random.default_rng(0).random(len(found.eta))
-        mass = 0.0 if self.free_dispersion else law.pmf(y)
-        below, above = law.cdf(np.nextafter(y, -np.inf)) + jitter * mass, law.sf(y) + (1 - jitter) * mass
+        less = np.nextafter(y, -np.inf)
+        below, above = ((1 - jitter) * tail(less) + jitter * tail(y) for tail in (law.cdf, law.sf))
         residuals = np.where(below < above, 1, -1) * ndtri(np.minimum(below, above).clip(min=1e-300))
         return Residuals(found.mean, residuals, residuals)
 
@@ -300,10 +308,10 @@ class Generalised(Family):
             observed=sample.y_mean,
             slope=slope,
             bins=bins_of(sample, means, dispersion * self.variance(means), self.chance_range),
-            **self.calibration_figures(sample, eta),
+            **self.calibration_figures(sample, eta, dispersion),
         )
 
-    def calibration_figures(self, sample: Sample, eta: Floats) -> dict[str, float]:
+    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
         """The fields of `Calibration` that only this family has."""
         return {}
 
@@ -328,13 +336,16 @@ def _working_covariance(found: Solution, basis: Floats, covariance: Covariance) 
     working = found.working()
     with np.errstate(divide="ignore", invalid="ignore"):
         linearised = WLS(working.y, basis, weights=working.weights).fit()
-        if covariance.kind == "nonrobust":
-            return linearised.normalized_cov_params, None
+        scaled = found.family.free_dispersion or covariance.kind == "quasi"
+        usual = linearised.normalized_cov_params * (found.dispersion if scaled else 1)
+        if covariance.kind in ("nonrobust", "quasi"):
+            return usual, None
         matrix, lone_row = covariance.of_weighted_fit(found.sample, linearised)
-    if lone_row or not found.separated:
-        return matrix, lone_row
-    # A sandwich sees no error in rows whose outcome is certain, so it may only add to the usual covariance.
-    usual = linearised.normalized_cov_params
+    return at_least(matrix, usual) if found.separated and not lone_row else matrix, lone_row
+
+
+def at_least(matrix: Floats, usual: Floats) -> Floats:
+    """A sandwich sees no error in separated rows, whose outcome is certain. So it may only add to the usual one."""
     root = np.linalg.cholesky(usual + 1e-14 * np.diag(usual.diagonal()))
     sizes, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, np.nan_to_num(matrix)).T))
-    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T, None
+    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T

@@ -78,6 +78,11 @@ def leverages(basis: Floats, weights: Floats) -> Floats:
     return np.clip(weights * np.einsum("ij,ij->i", basis @ _solve(basis, weights, np.eye(basis.shape[1])), basis), 0, 1)
 
 
+def projected(basis: Floats, weights: Floats, eta: Floats) -> Floats:
+    """The coefficients that come nearest to giving this linear predictor."""
+    return _solve(basis, weights, (weights * eta) @ basis)
+
+
 def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: float) -> Solution:
     """Maximises the likelihood times Jeffreys' prior, which is always finite (Firth, 1993)."""
     sample, family, weights = diverged.sample, family_of(diverged).before_firth(), diverged.sample.row_weights

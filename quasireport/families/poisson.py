@@ -42,20 +42,13 @@ class Count(Generalised):
     effect_scale = "rate_ratio"
     outcome_options = needed_to_predict = ("exposure",)
     support = "a count, a whole number from 0"
-    remedy = "For a rate, give the count and its --exposure; for a measurement, pass --family gaussian."
+    remedy = (
+        "For a rate, give the count and its --exposure; for an amount with zeros, pass --family tweedie; "
+        "for a measurement, pass --family gaussian."
+    )
 
     def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
-        """A row with no exposure and no count says nothing, and is removed as if its exposure were missing."""
-        outcome = super().read_outcome(table, response, options)
-        if not options["exposure"]:
-            return outcome
-        exposure = read_numbers(table, name := table.find(options["exposure"]), "exposure")
-        if (bad := (exposure < 0) | ((exposure == 0) & (outcome.observed > 0))).any():
-            raise InputError(
-                f"The exposure '{name}' must be above zero, and is {exposure[bad][0]:g} "
-                f"({listed_rows(table.row_numbers[bad])}). Correct it, or remove those rows."
-            )
-        return outcome._replace(companions={"exposure": Companion(name, np.where(exposure == 0, np.nan, exposure))})
+        return with_exposure(super().read_outcome(table, response, options), table, options["exposure"])
 
     def supports(self, outcomes: Floats) -> Bools:
         return ~not_counts(outcomes)
@@ -91,8 +84,8 @@ class Count(Generalised):
         return nbinom(mean / ratio, 1 / (1 + ratio))
 
     def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        spread = self._spread(found, basis, covariance)
-        return [spread, self._zeros(found, ties), *super().checks(found, basis, covariance, ties)]
+        zeros = check_zeros(found, self.law(self.mean(found.eta)).pmf(0), ties)
+        return [self._spread(found, basis, covariance), zeros, *super().checks(found, basis, covariance, ties)]
 
     def _spread(self, found: Solution, basis: Floats, covariance: Covariance) -> Diagnostic:
         if len(basis) - basis.shape[1] < FEWEST_DF:
@@ -103,17 +96,8 @@ class Count(Generalised):
         ignored = isinstance(self, Poisson) and covariance.kind == "nonrobust"
         return entry if ignored else allowed_for(entry, "none")
 
-    def _zeros(self, found: Solution, ties: Dependence) -> Diagnostic:
-        """The variance ignores that the model was fitted, so the test errs towards silence."""
-        chances, weights = self.law(self.mean(found.eta)).pmf(0), found.sample.row_weights
-        scores = weights * ((found.sample.y == 0) - chances)
-        excess = float(scores.sum())
-        z = excess / math.sqrt(ties.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
-        return judged("zeros", z * z, (1,), float(2 * ndtr(-abs(z))), excess / weights.sum(), "model_zeros_apart")
-
-    def calibration_figures(self, sample: Sample, eta: Floats) -> dict[str, float]:
-        shares = {"zeros": sample.y == 0, "expected_zeros": self.law(self.mean(eta)).pmf(0)}
-        return {name: float(np.average(share, weights=sample.weights)) for name, share in shares.items()}
+    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
+        return zero_shares(sample, self.law(self.mean(eta)).pmf(0))
 
 
 @dataclass(frozen=True)
@@ -143,9 +127,6 @@ class Poisson(Count):
 
     def overdispersion(self, found: Solution) -> float:
         return max(self.pearson_dispersion(found), 1.0)
-
-    def gain(self, before: Solution, after: Solution) -> float:
-        return super().gain(before, after) / min(before.dispersion, after.dispersion)
 
     def misstates_variance(self, found: Solution, basis: Floats) -> bool:
         return overdispersion(found, basis)[2] < LEVEL
@@ -200,6 +181,34 @@ class NegativeBinomial(Count):
 
     def for_statsmodels(self, families: Any) -> Any:
         return families.NegativeBinomial(alpha=1 / self.theta)
+
+
+def with_exposure(outcome: Outcome, table: Table, column: str | None) -> Outcome:
+    """A row with no exposure and an outcome of zero says nothing, and is removed as if its exposure were missing."""
+    if not column:
+        return outcome
+    exposure = read_numbers(table, name := table.find(column), "exposure")
+    if (bad := (exposure < 0) | ((exposure == 0) & (outcome.observed > 0))).any():
+        raise InputError(
+            f"The exposure '{name}' must be above zero, and is {exposure[bad][0]:g} "
+            f"({listed_rows(table.row_numbers[bad])}). Correct it, or remove those rows."
+        )
+    return outcome._replace(companions={"exposure": Companion(name, np.where(exposure == 0, np.nan, exposure))})
+
+
+def check_zeros(found: Solution, chances: Floats, ties: Dependence) -> Diagnostic:
+    """The variance ignores that the model was fitted, so the test errs towards silence."""
+    sample = found.sample
+    weights = sample.row_weights / sample.precisions if found.family.free_dispersion else sample.row_weights
+    scores = weights * ((sample.y == 0) - chances)
+    excess = float(scores.sum())
+    z = excess / math.sqrt(ties.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
+    return judged("zeros", z * z, (1,), float(2 * ndtr(-abs(z))), excess / weights.sum(), "model_zeros_apart")
+
+
+def zero_shares(sample: Sample, chances: Floats) -> dict[str, float]:
+    shares = {"zeros": sample.y == 0, "expected_zeros": chances}
+    return {name: float(np.average(share, weights=sample.weights)) for name, share in shares.items()}
 
 
 def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,7 +129,9 @@ class Trials(Share):
                 "make the count with --derive."
             )
         trials = np.where(trials == 0, np.nan, trials)
-        return Outcome(response, events / np.where(known & (trials > 0), trials, 1), {"trials": Companion(name, trials)})
+        return Outcome(
+            response, events / np.where(known & (trials > 0), trials, 1), {"trials": Companion(name, trials)}
+        )
 
     def new_outcomes(self, table: Table, response: Response, companions: Mapping[str, str]) -> tuple[Floats, Any]:
         events, strays = table.numbers(table.find(response.name))

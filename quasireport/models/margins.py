@@ -214,17 +214,20 @@ class Grid:
         if scale.compounds or self.margin.model.mean.is_linear or abs(rise) < 1e-8 * abs(self.equation.values[end]):
             return scale
         with np.errstate(all="ignore"):
-            factor = float((self.average_row.values[end] - self.average_row.values[start]) / rise)
+            values = scale.factor * self.means.values if scale.name == "points" else self.average_row.values
+            factor = float((values[end] - values[start]) / rise)
         return scale._replace(factor=factor) if math.isfinite(factor) and factor else scale
 
     def change(self, start: int = 0, end: int = -1, per: Increment | None = None) -> Change:
         """The whole change from one value to the other, or that for each increment on the way."""
         fit, sample = self.margin.model.fit, self.margin.model.sample
-        found = fit.estimate(self.rows[end] - self.rows[start])
+        found, scale = fit.estimate(self.rows[end] - self.rows[start]), self.scale(start, end)
+        if scale.name == "points":
+            found, scale = self.means.difference(start, end), self.margin.scale
         value = 0.0 if found.estimate**2 * len(sample) <= sample.rounding_rss else found.estimate
         figures = np.array([value, math.nan, math.nan] if fit.perfect else [value, found.lower, found.upper])
         count = per.between(self.values[start], self.values[end]) if per else 1.0
-        return self.scale(start, end).change(*figures / count, elasticity=bool(per and per.is_elasticity))
+        return scale.change(*figures / count, elasticity=bool(per and per.is_elasticity))
 
     @property
     def step(self) -> Increment:

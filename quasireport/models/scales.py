@@ -44,7 +44,10 @@ class Increment(NamedTuple):
 
 
 class EffectScale(NamedTuple):
-    """Turns a change in the linear predictor into a 'difference', a 'percent', or a ratio that the family names."""
+    """Turns a change in the linear predictor into a 'difference', a 'percent', or a ratio that the family names.
+
+    Percentage 'points' are differences of average predictions, and `Grid` gives their factor for each pair of values.
+    """
 
     name: str
     """Its sentences are under `effect.NAME` in the locales."""
@@ -56,14 +59,14 @@ class EffectScale(NamedTuple):
         """The family's own, unless the response is transformed."""
         response = model.sample.response
         if not response.transformed:
-            return cls(model.estimator.effect_scale)
+            return cls(name := model.estimator.effect_scale, 100.0 if name == "points" else 1.0)
         if response.transform.power == 0 and not response.shift:
             return cls("percent", math.log(response.transform.inverse(np.ones(1))[0]))
         return cls("difference", float(model.mean.slope(model.mean_row[None] @ model.fit.params)[0]))
 
     @property
     def compounds(self) -> bool:
-        return self.name != "difference"
+        return self.name not in ("difference", "points")
 
     def change(self, estimate: float, lower: float, upper: float, *, elasticity: bool = False) -> Change:
         """An elasticity is the limit for a small rise, and so does not compound."""

@@ -159,8 +159,7 @@ def _with_outcomes(predictor: Predictor, table: Table) -> tuple[Table, Floats, A
                 f"The table has no column '{response.name}', so there are no outcomes to validate against. "
                 "Add it or, for predictions alone, use predict."
             )
-        name = table.find(response.name)
-        values, strays = response.outcomes.coded(table, name) if response.outcomes else table.numbers(name)
+        values, strays = predictor.family.new_outcomes(table, response, predictor.companions)
         values = np.where(is_code(values, predictor.missing_codes), np.nan, values)
         return table, values, np.zeros(len(table), dtype=bool) if strays is None else strays
     names = Table({name: [] for name in [*table.names, *(column.name for column in predictor.derived)]})

@@ -182,6 +182,9 @@ def _read_predictors(
         asked = categorical | {name for name, column in options.items() if column.transform or column.transforms}
         asked |= set(map(table.find, request.keep))
         related = dict.fromkeys(table.preparation.sharing_values_with(taken[0]) - asked, "shares_response")
+        # Beside the events, the other part of their trials would give the outcome away.
+        for parts in (table.preparation.sources.get(name, set()) for name in taken[1:] if name not in weighting):
+            related |= dict.fromkeys(parts - asked if taken[0] in parts else (), "shares_response")
         sources = {source for name in weighting for source in table.preparation.sources.get(name, ())}
         # The source of the weights stays if it is the only predictor, as in a calibration weighted by 1/x.
         if set(names) - sources - excluded - related.keys():
