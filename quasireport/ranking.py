@@ -21,6 +21,7 @@ from quasireport.expressions.grammar import shortened
 from quasireport.families.choosing import require_likelihood
 from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
 from quasireport.formulas.parsing import ParsedFormula, naming, parse
+from quasireport.formulas.spellings import spelled_options
 from quasireport.limits import MAX_FORMULAS
 from quasireport.models.model import Model
 from quasireport.options import (
@@ -131,7 +132,7 @@ def compare(  # type: ignore[misc]
     namespace = callers_namespace() if namespace is None else namespace
     criterion, options = information_criterion(criterion), checked(CompareOptions, keywords)
     texts = [formulas] if isinstance(formulas, str) or not isinstance(formulas, Iterable) else [*formulas]
-    texts += options["challengers"]
+    texts, options = spelled_options([*texts, *options["challengers"]], options)
     recommending = bool(options["response"]) if options["recommendation"] is None else options["recommendation"]
     _check_request(texts, options, recommending)
     table = prepare(data, options)

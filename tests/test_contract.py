@@ -7,6 +7,7 @@ import html
 import re
 import shutil
 import subprocess
+import warnings
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -14,9 +15,11 @@ from typing import NamedTuple
 import numpy as np
 import openpyxl
 import pandas as pd
+import patsy
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.optimize import minimize
 
 import quasireport as qr
 from quasireport.families import registry
@@ -44,6 +47,9 @@ def table():
         "copies": random.integers(1, 4, ROWS),
         "inflation": random.uniform(100, 400, ROWS),
         "clinic": np.arange(ROWS) % 20,
+        "months": random.exponential(20 * np.exp(-eta)),
+        "ended": random.choice([0, 1], ROWS, p=[0.3, 0.7]),
+        "pair": np.arange(ROWS) % 40,
     }
     return pd.DataFrame({**columns, "site": site, "year": year, "time": time, "dose": dose})
 
@@ -73,12 +79,47 @@ def glm(family):
     return fit
 
 
+def cox(model, weights):
+    """Each line's risk by the horizon, from the partial likelihood written out for times that are not tied."""
+    times, ended, x = table()["months"].to_numpy(), table()["ended"].to_numpy() * weights, centred_terms(model)
+    if model.sample.size > ROWS:  # the copies of a line are tied
+        times, ended, x = (each[model.sample.rows - 1] for each in (times, table()["ended"].to_numpy(), x(table())))
+        x, rows, weights = centred_terms(model), x, np.ones(len(times))
+        slopes = sm.PHReg(times, rows, ended, ties="efron").fit().params
+    else:
+        rows, at_risk = x(table()), (times >= times[:, None]) * weights.to_numpy()
+        fit = minimize(lambda b: ended @ (np.log(at_risk @ np.exp(rows @ b)) - rows @ b), 0 * rows[0], jac="3-point")
+        slopes = fit.x
+    hazards = weights * np.exp(rows @ slopes)
+    gone = np.array([hazards[:at][times[:at] == time].sum() for at, time in enumerate(times)])
+    totals = (times >= times[:, None]) @ hazards - gone
+    baseline = np.sum((ended / totals)[times <= model.estimator.horizon])
+    return lambda new: 1 - np.exp(-baseline * np.exp(x(new) @ slopes))
+
+
+def conditional_logit(model, weights):
+    x, cases = centred_terms(model), table()["ill"] == "yes"
+    with warnings.catch_warnings(action="ignore"):  # of the sets with one outcome
+        slopes = sm.ConditionalLogit(cases, x(table()), groups=table()["pair"]).fit(method="newton").params
+    return lambda new: np.exp(x(new) @ np.asarray(slopes))
+
+
+def centred_terms(model):
+    """A function of any rows: the formula's columns by patsy, made orthonormal on the table."""
+    matrix = patsy.dmatrix(model.formula.split("~")[1], table())
+    centre = matrix.mean(axis=0)[1:]
+    scaling = np.linalg.inv(np.linalg.qr(matrix[:, 1:] - centre, mode="r")) * np.sqrt(ROWS)
+    return lambda rows: (np.asarray(patsy.dmatrix(matrix.design_info, rows))[:, 1:] - centre) @ scaling
+
+
 class Listed(NamedTuple):
     response: str
     options: dict
     by_statsmodels: Callable
     """Given the model and the weights of the table's lines."""
     refuses: tuple[str, ...] = ()
+    mean: Callable | None = None
+    """Of the linear predictor, if statsmodels predicts none. `by_statsmodels` then gives a function of new rows."""
 
 
 LISTED = {
@@ -87,6 +128,10 @@ LISTED = {
     "binomial": Listed("ill", {"family": "binomial"}, glm(lambda model: sm.families.Binomial())),
     "poisson": Listed("visits", {"family": "poisson", "exposure": "time"}, glm(lambda model: sm.families.Poisson())),
     "negative-binomial": Listed("calls", {"family": "negative-binomial"}, glm(lambda model: model.result.family)),
+    "cox": Listed("months", {"status": "ended"}, cox, mean=lambda eta: 1 - np.exp(-np.exp(eta))),
+    "conditional-logistic": Listed(
+        "ill", {"matched": "pair"}, conditional_logit, ("precisions", "frequencies", "sampling weights"), np.exp
+    ),
 }
 FAMILIES = {
     family.name: Listed("amount", {"family": family.name}, glm(lambda model: model.result.family))
@@ -181,6 +226,8 @@ def latex_as_text(line):
 def mean_from(result, case, model):
     """A statsmodels result's predictions for the new rows, in the response's own units."""
     rows, name = new_rows(), model.sample.exposure_name
+    if mean := FAMILIES[case.family].mean:
+        return result(rows) if callable(result) else mean(model.predictor.term_values(rows).to_numpy() @ result.params)
     values = np.asarray(result.predict(rows, **({"exposure": rows[name]} if name else {})))
     if case.scale is None:
         floored = case.made_by == "contest" and case.family in ("gaussian", "robust")

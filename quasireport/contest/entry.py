@@ -17,11 +17,13 @@ from quasireport.families.choosing import family_and_errors, family_request, for
 from quasireport.families.counts import best_family
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
+from quasireport.formulas.spellings import spelled_options
 from quasireport.kinds import DataKind, adopting, survey
 from quasireport.models.choice import Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
+from quasireport.sample.redundancy import without_matching_variables
 from quasireport.search import Problem
 from quasireport.selection.policy import POLICY
 from quasireport.selection.procedure import HASTY
@@ -51,6 +53,8 @@ def compete(
         namespace: Functions and constants for the challengers, as in `fit`.
     """
     options = checked(ContestOptions, options)
+    challengers, options = spelled_options(options["challengers"], options)
+    options |= {"challengers": challengers} if challengers else {}
     variables = checked(VariableOptions, {"response": response, "predictors": predictors})
     table, predictors = prepare(data, options), variables["predictors"]
     namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
@@ -93,7 +97,7 @@ def _contest(table: Table, request: SampleRequest, options: ContestOptions, name
 
 def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, may_count: bool) -> Contest:
     catalogue = parse_catalogue("standard" if options["transforms"] is None else options["transforms"])
-    sample = for_fitting(build_sample(table, request), options)
+    sample = without_matching_variables(for_fitting(build_sample(table, request), options), request)
     family, covariance = family_and_errors(sample, options)
 
     owners = [None, *(f.name for f in sample.factors for _ in f.levels[1:]), *(c.name for c in sample.numeric)]

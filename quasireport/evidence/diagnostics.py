@@ -90,7 +90,9 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     judgements = (getattr(tests, check)() for check in family.residual_checks)
     suited = (replace(each, remedy=family.remedies.get(each.remedy, each.remedy)) for each in judgements)
     checks = (*own, *suited, _collinearity(inflation))
-    summary = replace(summary, checks=checks, shared_trend=find_shared_trend(model, dependence))
+    summary = replace(
+        summary, checks=checks, shared_trend=find_shared_trend(model, dependence) if family.residual_checks else None
+    )
     if "normality" not in family.residual_checks:
         return summary
     skewness, kurtosis = map(float, jarque_bera(tests.errors)[2:])

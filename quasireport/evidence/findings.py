@@ -54,6 +54,8 @@ Kind = Literal[
     "perfect_fit",
     "separation",  # variables; `model.separation` has any levels
     "overdispersion",  # value: size; source: Diagnostic
+    "proportional_hazards",  # variables; value: size; source: Diagnostic
+    "calibration",  # value: size; source: Diagnostic
     "events_per_coefficient",  # value: size; source: Diagnostic
     "down_weighted",  # rows; value: their share
     "rows_decide_direction",  # rows, variables; source: DecisiveRows

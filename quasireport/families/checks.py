@@ -21,6 +21,8 @@ Check = Literal[
     "events_per_coefficient",
     "overdispersion",
     "zeros",
+    "proportional_hazards",
+    "calibration",
 ]
 """Each has a test and a measure of size.
 
@@ -37,6 +39,8 @@ share of the deviance.
 - `events_per_coefficient`: no test; the rows of the rarer outcome for each slope. It fails below the threshold.
 - `overdispersion`: the negative binomial against the Poisson, by likelihood ratio; the variance over the Poisson's.
 - `zeros`: the number of zeros against the expected one; the difference as a share of the rows, with its sign.
+
+Times to an event have `proportional_hazards` and `calibration`, which `survival.py` describes.
 """
 
 Verdict = Literal["passed", "negligible", "allowed_for", "failed", "not_applicable"]
@@ -55,6 +59,8 @@ Remedy = Literal[
     "use_negative_binomial",
     "model_zeros_apart",
     "add_curves",
+    "read_as_averages",
+    "distrust_risks",
 ]
 
 THRESHOLDS: dict[Check, float] = {
@@ -66,6 +72,8 @@ THRESHOLDS: dict[Check, float] = {
     "events_per_coefficient": 10.0,
     "overdispersion": 1.2,
     "zeros": 0.05,
+    "proportional_hazards": 0.1,
+    "calibration": 0.05,
 }
 FEWEST_DF = 8
 LEVEL = 0.01
@@ -87,7 +95,7 @@ class Diagnostic:
     size: float = math.nan
     threshold: float = math.nan
     variables: tuple[str, ...] = ()
-    """For collinearity, the predictors at or above the threshold."""
+    """The predictors at fault: for collinearity, those at or above the threshold."""
     unavailable: Unavailable | None = None
 
     def advice(self, t: Language) -> Text | None:

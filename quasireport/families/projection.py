@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 from scipy.linalg.lapack import dtrtri
+from scipy.sparse import csc_array
 
 from quasireport.arrays import Bools, Floats, Ints, r_factor
 from quasireport.sample import Sample
@@ -149,9 +150,9 @@ class Projection:
 
     @classmethod
     def on(cls, sample: Sample, basis: Floats, *, intercept: bool = False) -> "Projection":
-        root, origin = root_weights(sample), sample.y_mean if intercept else 0.0
-        weighted = basis if sample.weights is None else basis * root[:, None]
-        return cls(Orthonormal.of(basis, weighted, intercept=intercept), (sample.y - origin) * root, origin)
+        origin = sample.y_mean if intercept else 0.0
+        y = weighed(sample, (sample.y - origin)[:, None])[:, 0]
+        return cls(Orthonormal.of(basis, weighed(sample, basis), intercept=intercept), y, origin)
 
     @cached_property
     def params(self) -> Floats:
@@ -201,6 +202,15 @@ class Spanning(NamedTuple):
         """On the kept columns. All NaN if the rows say nothing about it."""
         known = np.allclose(whole[self.kept] @ self.shares, whole, atol=1e-6 * np.abs(whole).max())
         return whole[self.kept] if known else np.full(len(self.kept), np.nan)
+
+
+def weighed(sample: Sample, columns: Floats) -> Floats:
+    """As least squares sees them. Matched sets have intercepts of their own, so each is moved to the overall mean."""
+    if (sets := sample.dependence.sets) is not None:
+        totals = csc_array((sample.row_weights, sets, np.arange(len(sets) + 1)))
+        sums, sizes = totals @ columns, totals.sum(axis=1)[:, None]
+        columns = columns - (sums / sizes)[sets] + sums.sum(axis=0) / sizes.sum()
+    return columns if sample.weights is None else columns * root_weights(sample)[:, None]
 
 
 def root_weights(sample: Sample) -> Floats:

@@ -3,6 +3,8 @@
 from typing import Any
 
 from quasireport.families.binomial import Binomial
+from quasireport.families.conditional import ConditionalLogistic
+from quasireport.families.cox import Cox
 from quasireport.families.family import Family
 from quasireport.families.gamma import Gamma
 from quasireport.families.least_squares import LeastSquares
@@ -18,6 +20,8 @@ FAMILIES: tuple[Family, ...] = (
     Poisson(),
     NegativeBinomial(),
     Gamma(),
+    Cox(),
+    ConditionalLogistic(),
 )
 
 

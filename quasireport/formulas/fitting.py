@@ -27,6 +27,7 @@ from quasireport.families.covariance import Covariance
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse, recognise_response
+from quasireport.formulas.spellings import spelled_options
 from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import Response, Sample, SampleRequest, Table, build_sample, prepare
@@ -47,7 +48,7 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
         namespace: Functions and constants for the formula, in place of the caller's. Empty, it allows only the
             listed functions.
     """
-    options = checked(FitOptions, options)
+    (formula,), options = spelled_options([formula], checked(FitOptions, options))
     table = prepare(data, options)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
     sample = formula_sample(parsed, table, options)

@@ -34,11 +34,12 @@ def find_separators(design: Design, found: Solution) -> tuple[Separator, ...]:
     """The levels and predictors that separate alone or, if none does, those that do so together."""
     if found.separation is None:
         return ()
-    sample, yes_no = found.sample, found.family.probability
-    positive, alone = sample.y > 0, []
+    sample, yes_no = found.sample, bool(found.sample.response.outcomes)
+    events = found.family.strata(sample)
+    positive, alone = sample.y > 0 if events is None else events, []
     for factor in design.factors:
-        rows, events = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, positive))
-        pure = (rows > 0) & ((events == 0) | ((events == rows) & yes_no))
+        rows, count = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, positive))
+        pure = (rows > 0) & ((count == 0) | ((count == rows) & yes_no))
         alone += [Separator(factor.name, factor.levels[code]) for code in np.flatnonzero(pure)]
     for column in design.numeric if 0 < positive.mean() < 1 else ():
         for x in (sample.columns[column.name], -sample.columns[column.name]):

@@ -100,7 +100,8 @@ class Predictor:
         result = pd.DataFrame({name: np.where(flags.refused, np.nan, x) for name, x in values.items()}, copy=False)
         result.insert(3, "flag", flags.texts())
         if self.response.outcomes:
-            result["interval"] = f"for the probability of {self.response.outcomes.event}"
+            predicted = "probability" if self.family.probability else "relative odds"
+            result["interval"] = f"for the {predicted} of {self.response.outcomes.event}"
         return result.set_axis(table.frame.index)
 
     def outputs(self, eta: Floats, spread: Floats, table: Table, flags: "Flags", level: float) -> dict[str, Floats]:

@@ -183,9 +183,9 @@ class _Mapped(LikelihoodModelResults):
         basis = np.reshape(np.asarray(exog, dtype=float), (-1, len(self.columns.to_terms))) @ self.columns.to_terms
         return pd.DataFrame(basis, exog.index) if isinstance(exog, pd.DataFrame) else basis
 
-    def predict(self, exog: Any = None, transform: bool = True, *arguments: Any, **options: Any) -> Any:
+    def predict(self, exog: Any = None, transform: bool = True, **options: Any) -> Any:
         basis = None if exog is None else self._basis(exog, transform)
-        return self.on_basis.predict(basis, False, *arguments, **options)
+        return self.on_basis.predict(exog=basis, transform=False, **options)
 
 
 class _MappedMethods(_Mapped):

@@ -125,8 +125,9 @@ class ExternalValidation:
 
     @property
     def coverage(self) -> float:
-        """The share of outcomes within their 95% intervals. NaN for a yes/no response, which has none."""
-        return math.nan if self.reference.predictor.family.probability else self.sample.average(self.covered)
+        """The share of outcomes within their 95% intervals. NaN if those are for a probability or for odds."""
+        none = self.reference.predictor.family.probability or self.sample.response.outcomes
+        return math.nan if none else self.sample.average(self.covered)
 
     @cached_property
     def _on_scale(self) -> Sample:
@@ -163,7 +164,9 @@ class ExternalValidation:
         reference, sample, found = self.reference, self._on_scale, []
         if len(sample) > 1:
             errors = ErrorSummary.of(reference.predictor, sample, fitted=False)
-            found += [check_error(reference, errors, len(sample)), check_bias(reference, errors, sample)]
+            found.append(check_error(reference, errors, len(sample)))
+            if sample.dependence.sets is None:  # a matched set's errors add up to zero under any model
+                found.append(check_bias(reference, errors, sample))
         # A fit that resists outliers does not claim that its intervals cover them.
         if not (reference.predictor.family.resists_outliers or math.isnan(self.coverage)):
             found.append(check_coverage(reference, self.covered, self.sample))

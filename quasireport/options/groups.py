@@ -80,14 +80,17 @@ class FamilyOptions(TypedDict, total=False):
         str | None,
         Option(
             "The response's distribution. By default two values are binomial.",
-            choices=("gaussian", "binomial", "poisson", "negative-binomial", "gamma"),
+            choices=("gaussian", "binomial", "poisson", "negative-binomial", "gamma", "cox", "conditional-logistic"),
         ),
     ]
     event: Annotated[
         str | float | bool | None,
-        Option("The outcome whose probability is modelled. Default: 1, true or yes.", "LEVEL"),
+        Option("The outcome or status that is the event. Default: 1, true or yes.", "LEVEL"),
     ]
     exposure: Annotated[str | None, Option("The time or size that each count was observed over.", "COL")]
+    status: Annotated[str | None, Option("Whether each time ended in the event, for a Cox model.", "COL")]
+    horizon: Annotated[float | None, Option("A Cox model predicts the risk by this time. Default: the median.", "T")]
+    matched: Annotated[str | None, Option("The matched sets, for a conditional logistic model.", "COL")]
 
 
 class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOptions, total=False):

@@ -11,7 +11,7 @@ from quasireport.language import Language, Text, as_typed, name
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
     "dispensable", "redundant", "too_many", "excluded", "shares_response", "cut_from_response", "rescaled_response",
-    "makes_weights",
+    "makes_weights", "matched_on",
 ]  # fmt: skip
 RemovalReason = Literal["missing", "infinite", "zero_weight"]
 

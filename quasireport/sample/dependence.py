@@ -27,13 +27,19 @@ class Dependence:
     """None beside `times` means the order of the rows."""
     random: tuple[Grouping, ...] = ()
     """The levels that have random effects. Each lies within `groups`."""
+    sets: Ints | None = None
+    sets_name: str | None = None
+    """Matched sets, each with an intercept of its own that is never estimated. They lie within any groups."""
 
     def __bool__(self) -> bool:
-        return self.groups is not None or self.times is not None
+        return self.times is not None or self.clusters is not None
 
     def take(self, positions: Ints) -> "Dependence":
-        groups, times = (None if ranks is None else _ranks(ranks[positions]) for ranks in (self.groups, self.times))
-        return replace(self, groups=groups, times=times, random=tuple(each.take(positions) for each in self.random))
+        every = self.groups, self.times, self.sets
+        groups, times, sets = (None if ranks is None else _ranks(ranks[positions]) for ranks in every)
+        return replace(
+            self, groups=groups, times=times, sets=sets, random=tuple(each.take(positions) for each in self.random)
+        )
 
     @cached_property
     def blocks(self) -> Ints | None:
@@ -45,8 +51,8 @@ class Dependence:
 
     @property
     def clusters(self) -> Ints | None:
-        """The sets of rows that can be taken as independent of each other: groups, or else blocks of time."""
-        return self.blocks if self.groups is None else self.groups
+        """The sets of rows that can be taken as independent of each other: groups, matched sets, or blocks of time."""
+        return next((each for each in (self.groups, self.sets) if each is not None), self.blocks)
 
     def design_effect(self, scores: Floats) -> float:
         """How many times the variance of the columns' sums exceeds that of independent rows, and at least 1."""

@@ -1,4 +1,4 @@
-"""Responses that are not measurements: two outcomes, and counts."""
+"""Responses that are not measurements: two outcomes, counts, and the status of a time."""
 
 import re
 from contextlib import suppress
@@ -24,6 +24,8 @@ _BASELINE_WORD = re.compile(
     r"\b(false|controls?|neg(ative)?|absent|normal|healthy|alive|living|censored|benign"
     r"|контроль|здоров\w*|норма|отриц\w*)\b|陰性|対照|正常"
 )
+# A status of such a name may well be 1 where the time is censored.
+_SURVIVAL_WORD = re.compile(r"censored|cnsr|alive|living|survived")
 # What questionnaires write for "refused" and "don't know": negative numbers, and 7, 8, 9, 77, 98, 999 and the like.
 _MISSING_CODE = re.compile(r"-\d+|9*[6-9]|7+|8+")
 _MOST_CODED_SHARE = 0.25
@@ -48,6 +50,42 @@ class Outcomes(NamedTuple):
                 known = dict.fromkeys(_YES, known[yes]) | dict.fromkeys(_NO, known[no])
         values = np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
         return values, np.isnan(values) & (levels.codes >= 0)
+
+
+class Status(NamedTuple):
+    """The values of the column that says whether a time ended in the event."""
+
+    event: str
+    censored: tuple[str, ...]
+
+    @classmethod
+    def of(cls, table: Table, name: str, event: object) -> "Status":
+        """Of two numbers the larger is the event, as in R. Whatever is less plain needs the `event` named."""
+        levels = table.levels(name)
+        names = {_plain(levels.names[code]): levels.names[code] for code in np.unique(levels.codes[levels.codes >= 0])}
+        if event is not None and _plain(level_name(event)) not in names:
+            raise unknown(f"outcome of '{name}' called", level_name(event), names.values())
+        events = [_plain(level_name(event))] if event is not None else [*names.keys() & _YES] * (len(names) == 1)
+        if event is None and len(names) == 2 and not _SURVIVAL_WORD.search(name.casefold()):
+            low, high = sorted(names)
+            numbered = [high] * (low.isdigit() and high.isdigit() and len(high) == len(low) == 1)
+            events = numbered or [a for a, b in permutations(names) if _eventfulness(a, b) > _eventfulness(b, a)]
+        if not events:
+            raise InputError(
+                f"The status '{name}' holds {quoted([*names.values()]) or 'nothing'}, which leaves open what the event "
+                "is. Name it with --event. Every other value will count as censored."
+            )
+        return cls(names.pop(events[0]), tuple(names.values()))
+
+    def coded(self, table: Table, name: str) -> Floats:
+        """1 for the event, 0 for a censored time, and NaN for any other value."""
+        if len(self.censored) == 1:
+            return Outcomes(self.censored[0], self.event).coded(table, name)[0]
+        known, levels = (
+            dict.fromkeys(map(_plain, self.censored or _NO), 0.0) | {_plain(self.event): 1.0},
+            table.levels(name),
+        )
+        return np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
 
 
 def _plain(level: str) -> str:

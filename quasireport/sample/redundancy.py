@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from quasireport.arrays import Floats, Ints, r_factor
-from quasireport.errors import InputError
+from quasireport.errors import InputError, quoted
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample.account import LeftOut
+from quasireport.sample.options import SampleRequest
 from quasireport.sample.sample import Factor, Numeric, Sample
 from quasireport.threads import one_blas_thread
 
@@ -201,3 +202,22 @@ def _pooled(factor: Factor, old: Ints, aliased: list[int], others: tuple[str, ..
         aliased_by=others,
         aliased_rows=int(np.isin(old, aliased).sum()),
     ), codes[old]
+
+
+def without_matching_variables(sample: Sample, request: SampleRequest) -> Sample:
+    """Without the predictors that are the same throughout each matched set."""
+    if (sets := sample.dependence.sets) is None:
+        return sample
+    firsts = np.unique(sets, return_index=True)[1][sets]
+    idle = [name for name in sample.predictors if (sample.columns[name] == sample.columns[name][firsts]).all()]
+    if idle and (request.predictors is not None or idle == sample.predictors):
+        raise InputError(
+            f"{quoted(idle)} cannot have an effect within the sets of '{sample.dependence.sets_name}', which each "
+            "hold one value. Choose predictors that differ within a set."
+        )
+    return replace(
+        sample,
+        numeric=tuple(column for column in sample.numeric if column.name not in idle),
+        factors=tuple(factor for factor in sample.factors if factor.name not in idle),
+        left_out=(*sample.left_out, *(LeftOut(name, "matched_on") for name in idle)),
+    )

@@ -149,7 +149,7 @@ class LikelihoodSearch:
 
     def _ranked(self, found: dict[Entrant, EntrantFit], query: Query) -> list[Entrant]:
         def score(result: EntrantFit) -> float:
-            size, rows = result.width + self.family.parameters, self.rows.sample.effective_size
+            size, rows = result.width + self.family.parameters, self.family.observations(self.rows.sample)
             return {
                 "r2": result.unexplained * rows,
                 "adj-r2": result.unexplained * rows**2 / max(rows - result.width, 1),

@@ -16,7 +16,7 @@ from quasireport.families.correlation import Correlation
 from quasireport.families.family import Family
 from quasireport.families.fit import Solution
 from quasireport.families.mixed.family import SharedErrors
-from quasireport.families.projection import Orthonormal, Projection, root_weights
+from quasireport.families.projection import Orthonormal, Projection, root_weights, weighed
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.candidate_curves import CandidateCurves
@@ -138,8 +138,7 @@ class Rows:
 
     def weigh(self, matrix: Floats) -> Floats:
         """The columns times the roots of the weights, and then whitened."""
-        if self.weighted.weights is not None:
-            matrix = matrix * root_weights(self.weighted)[:, None]
+        matrix = weighed(self.weighted, matrix)
         if isinstance(errors := self.correlation, SharedErrors):
             return self.shared.get_or_make(errors, partial(errors.whitening, self.sample))(matrix)
         return errors.whiten(matrix, self.sample.dependence) if errors else matrix
@@ -204,14 +203,15 @@ class Rows:
 
     def _blocks(self, layout: Specification) -> Iterator[Floats]:
         """The weighted columns and then the response, a block of rows at a time. Whitening needs them all at once."""
-        step = len(self) if self.correlation else block_rows(layout.width + 1)
+        at_once = self.correlation or self.sample.dependence.sets is not None
+        step = len(self) if at_once else block_rows(layout.width + 1)
         root = root_weights(self.weighted)
         for start in range(0, len(self), step):
             rows = slice(start, min(start + step, len(self)))
             block = np.empty((rows.stop - start, layout.width + 1), order="F")
             layout.basis(self.sample.slice(rows), len(block), out=block[:, :-1])
             block[:, -1] = self.sample.y[rows] - self.weighted.y_mean
-            if self.correlation:
+            if at_once:
                 block = np.asfortranarray(self.weigh(block))
             elif self.weighted.weights is not None:
                 block *= root[rows, None]

@@ -10,6 +10,7 @@ import pytest
 
 import quasireport as qr
 from quasireport.families.gamma import Gamma
+from quasireport.families.partial import PartialLikelihood
 from quasireport.families.projection import Projection
 from quasireport.families.registry import FAMILIES, family_from_record
 
@@ -23,7 +24,11 @@ def model(request):
     amounts = random.gamma(6, np.exp(x) / 6)
     responses = (amounts, random.poisson(3 * amounts), 1 * (random.random(ROWS) < (1 + x) / 4))
     y = next(y for y in responses if family.supports(y).all())
-    return qr.fit("y ~ x", pd.DataFrame({"x": x, "y": y}), **family.options)
+    data = pd.DataFrame({"x": x, "y": y, "matched": np.arange(ROWS) // 4})
+    if "status" in family.outcome_options:
+        data = data.assign(y=np.minimum(y, leaves := random.uniform(0, 12, ROWS)), status=y < leaves)
+    columns = {role: role for role in ("status", "matched") if role in family.outcome_options}
+    return qr.fit("y ~ x", data, **family.options, **columns)
 
 
 def test_the_quick_fit_is_that_of_statsmodels(model):
@@ -36,20 +41,24 @@ def test_a_row_left_out_is_predicted_as_a_refit_would(model):
     family, basis = model.estimator, model.basis()
     moves = family.left_out(model.solution, basis) - model.solution.eta
     row = int(np.argsort(np.abs(moves))[-ROWS // 4])
-    others = np.delete(np.arange(ROWS), row)
+    sets = np.arange(ROWS) if model.sample.dependence.sets is None else model.sample.dependence.sets
+    others = np.flatnonzero(sets != sets[row])
     refit = family.fit(model.sample.take(others), basis[others], model.covariance, intercept=True)
     # A robust fit's approximation holds the robustness weights fixed.
     tolerance = 0.5 if family.resists_outliers else 0.05
-    assert moves[row] == pytest.approx(basis[row] @ refit.params - model.solution.eta[row], rel=tolerance)
+    # A partial likelihood only compares rows, so its moves are measured from the average row's.
+    centre = basis.mean(axis=0) * isinstance(family, PartialLikelihood)
+    assert moves[row] == pytest.approx((basis[row] - centre) @ (refit.params - model.fit.params), rel=tolerance)
 
 
 def test_simulated_outcomes_are_possible_and_centred_on_the_fit(model):
     family, sample = model.estimator, model.sample
     simulate = family.simulator(model.solution, Projection.of(sample, model.design), sample.dependence)
     simulate, random = pickle.loads(pickle.dumps(simulate)), np.random.default_rng(0)
-    outcomes = np.array([simulate(random).y for _ in range(50)])
-    assert family.supports(outcomes).all()
-    assert outcomes.mean() == pytest.approx(model.fitted_means.mean(), rel=0.02)
+    draws = [simulate(random) for _ in range(50)]
+    assert all(family.supports(draw.y).all() for draw in draws)
+    observed, expected = np.mean([family.outcomes(draw, model.fitted_means) for draw in draws], axis=(0, 2))
+    assert observed == pytest.approx(expected, rel=0.02)
 
 
 def test_the_fitted_family_is_saved_whole(model):

@@ -35,7 +35,8 @@ _MOST_LEVELS = 12
 class MonitoringContent(Worded):
     def __init__(self, validation: ExternalValidation, options: DocumentSettings) -> None:
         self._found, self._reference, self._sample = validation, validation.reference, validation.sample
-        self.t, self._options = Language(options.lang, options.templates), options
+        variants, self._options = self._reference.predictor.family.variants, options
+        self.t = Language(options.lang, options.templates).reworded(*variants)
         self._names, self._response = Names(self._sample, self.t), self._sample.response.name
         self.cover = cover_of(self.t, options, self._sample, "monitoring.cover")
 
@@ -62,7 +63,7 @@ class MonitoringContent(Worded):
 
     @property
     def _promises_a_miss(self) -> bool:
-        return not (self._reference.predictor.family.probability or math.isnan(self._reference.mae))
+        return not (math.isnan(self._found.coverage) or math.isnan(self._reference.mae))
 
     @property
     def figures(self) -> TableBlock:
@@ -72,7 +73,10 @@ class MonitoringContent(Worded):
             "auc": (percent(reference.auc), percent(self._auc)),
             "miss": (significant(reference.mae), significant(found.mae if self._promises_a_miss else math.nan)),
             "error": (significant(reference.rmse), significant(found.rmse)),
-            "bias": (fixed(0), significant(found.bias, signed=True)),
+            "bias": (
+                fixed(0),
+                significant(found.bias if self._sample.dependence.sets is None else math.nan, signed=True),
+            ),
             f"share_{reference.loss}": (r_squared(reference.r2), r_squared(found.explained)),
             "coverage": (percent(COVERAGE), percent(found.coverage)),
             "slopes": (fixed(0), fixed(changed)),

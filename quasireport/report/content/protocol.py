@@ -20,9 +20,7 @@ class DataSection(Section):
             facts.append(Fact(t(f"data.{key}"), t.list(entries) if key == "missing" else t.clauses(entries)))
         facts += [Fact(t("data.rows_read"), sample.rows_read), Fact(t("data.rows_used"), sample.size)]
         facts += [Fact(t(f"data.{kind}"), name(column)) for kind, column in sample.weight_columns.items()]
-        if sample.exposure_name is not None:
-            facts.append(Fact(t("data.exposure"), name(sample.exposure_name)))
-        return facts
+        return facts + [Fact(t(f"data.{role}"), name(column.name)) for role, column in sample.companions.items()]
 
     @property
     def columns(self) -> TableBlock:

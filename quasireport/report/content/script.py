@@ -104,7 +104,7 @@ def _bearing_on_figures(group: Any, options: Mapping[str, Any]) -> dict[str, Any
 def _as_fitted(model: Model) -> dict[str, Any]:
     """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
     sample, ties = model.sample, model.sample.dependence
-    columns = {"weights": sample.weights_name, "exposure": sample.exposure_name}
+    columns = {"weights": sample.weights_name, **{role: column.name for role, column in sample.companions.items()}}
     errors = {"covariance": model.covariance.kind, "lags": model.covariance.lags}
     errors |= {"covariance": None} if model.covariance.kind == "survey" else {}  # which the weights imply
     errors |= {"groups": ties.groups_name, "time": ties.time_name}

@@ -44,6 +44,13 @@ def available(part: _Part | Unavailable) -> _Part | None:
     return None if isinstance(part, Unavailable) else part
 
 
+def _constants(model: Model) -> dict[str, Any]:
+    """What any sentence may name: the family's own fields, the outcome's further columns, and its two values."""
+    fields = {key: as_typed(v) if isinstance(v, float) else v for key, v in vars(model.estimator).items()}
+    columns = {role: name(column.name) for role, column in model.sample.companions.items()}
+    return fields | columns | (outcomes._asdict() if (outcomes := model.sample.response.outcomes) else {})
+
+
 class StudyResults:
     def __init__(self, evidence: Evidence, options: DocumentSettings) -> None:
         self.evidence, self.options = evidence, options
@@ -54,8 +61,8 @@ class StudyResults:
         self.rule = self.model.choice.rule.name if self.model.choice else "formula"
         self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
-        outcomes, t = self.sample.response.outcomes, Language(options.lang, options.templates)
-        self.t = t.reworded(*variants_for(self.model, self.contest), **(outcomes._asdict() if outcomes else {}))
+        t = Language(options.lang, options.templates)
+        self.t = t.reworded(*variants_for(self.model, self.contest), **_constants(self.model))
         self.names = Names(self.sample, self.t)
         self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
@@ -133,11 +140,18 @@ class StudyResults:
         return t.sentences(
             t(key, response=brief(sample.response.name), share=percent(sample.y_mean, 1), **figures),
             t("family.exposure", column=name(sample.exposure_name)) if sample.exposure_name else None,
+            t("family.competing", censored=t.list(others, 5))
+            if len(others := figures.get("censored", ())) > 1
+            else None,
             t("family.firth", names=t.list(separators, 5)) if separators else None,
         )
 
     def prediction(self, value: float) -> Number:
         return percent(value, 1) if self.model.estimator.probability else significant(value)
+
+    def expectation(self, value: float) -> Number:
+        """Of an outcome. Where that is yes or no it is a probability, whatever the model predicts."""
+        return percent(value, 1) if self.sample.response.outcomes else self.prediction(value)
 
     @cached_property
     def named_rows(self) -> list[int]:

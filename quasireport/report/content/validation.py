@@ -18,7 +18,7 @@ class ValidationSection(Section):
     def reference(self) -> list[TableBlock]:
         if (found := self._calibration) is None:
             return []
-        shown = self.study.prediction
+        shown = self.study.expectation
         rows: list[list[Cell]] = [
             [each.rows, shown(each.predicted), shown(each.observed), Interval(shown(each.lower), shown(each.upper))]
             for each in found.bins
@@ -35,7 +35,7 @@ class ValidationSection(Section):
         if (found := self._calibration) is None:
             return None
         figures = {key: significant(getattr(found, key)) for key in ("deviance", "log_loss", "auc", "brier")}
-        figures |= {key: self.study.prediction(getattr(found, key)) for key in ("predicted", "observed")}
+        figures |= {key: self.study.expectation(getattr(found, key)) for key in ("predicted", "observed")}
         figures |= {key: percent(getattr(found, key), 1) for key in ("zeros", "expected_zeros")}
         return self.t.sentences(
             self.t("family.calibration", **figures),
@@ -145,7 +145,7 @@ class ValidationSection(Section):
         for score in found.scores:
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
-                miss = {} if self.model.estimator.probability else {"mean_error": errors["mean_error"]}
+                miss = {} if math.isfinite(found.calibration.auc) else {"mean_error": errors["mean_error"]}
                 key, share = self.model.estimator.shown_loss
                 errors = {key: significant(share * score.error, 4)} | miss
             explained = r_squared(score.r2), significant(score.r2_std_error, 2)

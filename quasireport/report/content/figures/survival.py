@@ -1,0 +1,30 @@
+"""Survival curves by risk group, for a model of times to an event."""
+
+from quasireport.report.content.blocks import FigureBlock
+from quasireport.report.content.study import StudyResults
+from quasireport.report.plots.canvas import BLUE, GREEN, GUIDE, ORANGE, Canvas
+from quasireport.report.plots.plot import Plot
+
+_GROUPS = {1: ("all",), 2: ("low", "high"), 3: ("low", "middle", "high")}
+_STYLES = {"all": (BLUE, "-"), "low": (GREEN, "-."), "middle": (BLUE, "--"), "high": (ORANGE, "-")}
+
+
+def survival_figure(study: StudyResults) -> FigureBlock | None:
+    """By held-out risks, unless the model has so few distinct ones that the folds' differences would split them."""
+    t, own, held = study.t, study.evidence.calibration, study.validation and study.validation.calibration
+    if not (own and own.curves):
+        return None
+    curves = held.curves if held and len(own.curves) == len(_GROUPS) else own.curves
+    response, horizon = study.sample.response.name, study.model.estimator.record()["horizon"]
+
+    def draw(canvas: Canvas) -> None:
+        for group, (rows, times, shares) in zip(_GROUPS[len(curves)], curves, strict=True):
+            color, dashes = _STYLES[group]
+            (line,) = canvas.axes.step(times, [100 * share for share in shares], where="post", color=color, ls=dashes)
+            canvas.key(line, t(f"survival.{group}", n=rows))
+        canvas.axes.axvline(horizon, **GUIDE)
+        canvas.axes.set_xlim(left=0)
+        canvas.finish(study.names.with_unit(response, study.names.brief(response)), t("survival.axis"))
+
+    caption = t.sentences(t("survival.caption"), None if curves is own.curves else t("survival.held_out"))
+    return FigureBlock([Plot("survival", t, draw, (6.4, 1.8), caption)], caption)
