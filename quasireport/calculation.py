@@ -47,7 +47,7 @@ class Calculation:
         """Raises NotImplementedError with a term that is more than arithmetic, or whose digits cancel."""
         self, predictor, design = cls(model), model.predictor, model.design
         with np.errstate(all="ignore"):
-            columns = self._predictors()
+            columns, groups = self._predictors(), self._groups()
             terms = [*map(as_symbol, self._terms(design, columns))]
             # The variance is a sum of squares, so that it loses no more digits than the linear predictor does.
             sizes, axes = np.linalg.eigh(predictor.covariance)
@@ -59,7 +59,8 @@ class Calculation:
             if abs(eta.value - start[0]) > 1e-6 * (np.ptp(model.fitted) or 1.0):
                 raise NotImplementedError(design.formula)
             try:
-                results = predictor.outputs(eta, variance, self, self, 0.95)  # type: ignore[arg-type]
+                basis = [weighted_sum(weights, terms) for weights in design.to_terms.T] if groups else []
+                results = predictor.outputs(eta, variance, self, self, 0.95, groups, basis)  # type: ignore[arg-type]
             except (TypeError, AttributeError) as error:  # a family whose predictions need whole columns
                 raise NotImplementedError(model.family) from error
         self.results = {name: np.where(self.refused, math.nan, result) for name, result in results.items()}
@@ -109,6 +110,15 @@ class Calculation:
             code = self.chosen(factor.name, factor.levels + factor.aliased, int(level_shares(sample, factor).argmax()))
             columns[factor.name] = np.where(code < len(factor.levels), code, 0)
         return columns
+
+    def _groups(self) -> dict[str, Any]:
+        """A mixed model starts at a new group, which has no label."""
+        if (groups := self.model.predictor.family.group_table) is None:
+            return {}
+        code = self.chosen(groups.terms[0].name, (*groups.names, "—"), len(groups.names))
+        for new, term in reversed(list(enumerate(groups.terms))):
+            self.note(take(groups.new_levels, code) > new, f"new group: {term.name}")
+        return {"group": code} | {f"slope {name}": self.numbers(name)[0] for name in groups.slopes}
 
     def _terms(self, design: Design, columns: dict[str, Any]) -> list[Any]:
         """The formula's own columns."""

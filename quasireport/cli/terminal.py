@@ -62,7 +62,7 @@ def tell_removed(sample: Sample, causes: str) -> None:
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
     t = _study(contest, model).t
-    if not model.estimator.additive_errors:  # no budget proves a search of working rows, as the front's heading says
+    if not model.estimator.searched_directly:  # no budget proves a search of working rows, as the front's heading says
         if model.choice and not model.choice.exact:
             tell(f"Warning: {t.sentences(t('finding.unproven_search.title'), t('winner.unproven'))}")
         return

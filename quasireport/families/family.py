@@ -66,7 +66,7 @@ class LinearPrediction(NamedTuple):
     table: Table
     companions: Mapping[str, Floats]
     """The new rows, and those of their companion columns that a prediction needs."""
-    basis: Callable[[], Sequence[Floats]] = tuple
+    basis: Sequence[Floats] = ()
     covariance: Floats | None = None
     """The rows' columns of the basis, and the covariance of their coefficients, for a family with random effects."""
 
@@ -335,8 +335,10 @@ class Family(ABC):
         """What a prediction needs of them."""
         return None
 
-    def given_own_group(self, found: Solution, new: Sample, eta: Floats, *, floored: bool) -> Floats | None:
-        """Each new row's prediction, in its own units, from the equation and from the other rows of its group."""
+    def given_own_group(
+        self, found: Solution, new: Sample, eta: Floats, *, floored: bool
+    ) -> tuple[Floats, Floats] | None:
+        """Each new row's linear predictor and prediction, from the equation and the other rows of its group."""
         return None
 
     # What is shown and saved

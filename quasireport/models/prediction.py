@@ -1,5 +1,6 @@
 """Predictions for new rows: one row out for each row in, with a reason wherever there is no value."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -15,12 +16,14 @@ from quasireport.families.means import MeanFunction
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.account import DerivedColumn
 from quasireport.sample.deriving import derive_again, lacking_sources
+from quasireport.sample.groupings import columns_of
 from quasireport.tables import MARKERS, is_code, parse_numbers
 from quasireport.tables.dates import with_date_order
 from quasireport.terms.design import Design
 
 # Rows are taken in blocks that stay in the processor's cache.
 _BLOCK = 8192
+_UNSEEN, _MISSING = -1, -2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,7 +82,8 @@ class Predictor:
         """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
         table, weights = Table(data), self.weights_name
         needed = [*(column.name for column in self.design.numeric), *(f.name for f in self.design.factors), *also]
-        needed += [weights] if weights and not lacking_sources(self.derived, table, weights) else []
+        groups = columns_of(self.family.group_table.terms) if self.family.group_table else []
+        needed += [name for name in (weights, *groups) if name and not lacking_sources(self.derived, table, name)]
         return derive_again(self.derived, table, needed, self.missing_codes)
 
     def predict(self, data: Any, *, level: float = 0.95, date_order: str | None = None) -> pd.DataFrame:
@@ -95,8 +99,10 @@ class Predictor:
         table = self.table(data, *self._needed.values())
         flags = Flags(len(table))
         with np.errstate(all="ignore"):
-            eta, spread = self._linear_predictor(self._read(table, flags), len(table))
-            values = self.outputs(eta, spread, table, flags, level)
+            eta, spread = self._linear_predictor(columns := self._read(table, flags), len(table))
+            groups = self._groups(table, flags)
+            basis = list(self.design.basis(columns, len(table)).T) if groups else []
+            values = self.outputs(eta, spread, table, flags, level, groups, basis)
         result = pd.DataFrame({name: np.where(flags.refused, np.nan, x) for name, x in values.items()}, copy=False)
         result.insert(3, "flag", flags.texts())
         if self.response.outcomes:
@@ -104,14 +110,23 @@ class Predictor:
             result["interval"] = f"for the {predicted} of {self.response.outcomes.event}"
         return result.set_axis(table.frame.index)
 
-    def outputs(self, eta: Floats, spread: Floats, table: Table, flags: "Flags", level: float) -> dict[str, Floats]:
+    def outputs(
+        self,
+        eta: Floats,
+        spread: Floats,
+        table: Table,
+        flags: "Flags",
+        level: float,
+        groups: dict[str, Any],
+        basis: list[Any],
+    ) -> dict[str, Floats]:
         """The figures of `predict`, from the linear predictor and its variance. The calculators run it on symbols."""
         flags.refuse(~np.isfinite(eta) & ~flags.refused, "outside the domain of the model")
-        companions = {role: self._companion(role, table, flags) for role in self._needed}
+        companions = {role: self._companion(role, table, flags) for role in self._needed} | groups
         eta = eta + np.log(companions.get("exposure", 1.0))
         weights = self._weights(table, flags) if self.family.free_dispersion else None
         rows = LinearPrediction(eta, spread, self._dispersion(weights), self.df_resid, self.mean, table, companions)
-        values = self.family.predict(rows, level)
+        values = self.family.predict(rows._replace(basis=basis, covariance=self.covariance), level)
         if self.response.transformed and self.response.transform.power != 0 and self.mean.floor is None:
             flags.refuse((eta < 0) & ~flags.refused, "outside the domain of the response's transform")
         flags.refuse(~np.isfinite(values["prediction"]) & ~flags.refused, "outside the domain of the model")
@@ -127,8 +142,16 @@ class Predictor:
         return self.variance / (self.mean_weight if weights is None else weights)
 
     def eta(self, sample: Sample) -> Floats:
-        """The linear predictor of a sample's rows, with any exposure."""
-        return self.mean.floored(self.design.basis(sample.columns, len(sample)) @ self.params + sample.offset)
+        """The linear predictor of a sample's rows, with any exposure and the effects of known groups."""
+        eta = self.design.basis(sample.columns, len(sample)) @ self.params + sample.offset
+        return self.mean.floored(eta + self.of_groups(sample)[0])
+
+    def of_groups(self, sample: Sample) -> tuple[Floats | float, Floats | float]:
+        """What their groups add to the rows' linear predictors, and to the variances of their errors."""
+        if (groups := self.family.group_table) is None:
+            return 0.0, 0.0
+        codes, *slopes = (x[sample.rows - 1] for x in self._groups(sample.table, Flags(len(sample.table))).values())
+        return groups.added(codes, np.column_stack([np.ones(len(sample)), *slopes]))
 
     def term_values(self, data: Any) -> pd.DataFrame:
         """The formula's own columns for these rows, NaN in a row that cannot be predicted."""
@@ -189,6 +212,26 @@ class Predictor:
         flags.refuse(np.isnan(values), f"no usable {role}: {self.companions[role]}")
         return np.where(flags.refused, 1.0, values)
 
+    def _groups(self, table: Table, flags: "Flags") -> dict[str, Any]:
+        """Each row's code in the family's table of groups, and the values that its random slopes multiply."""
+        if (groups := self.family.group_table) is None:
+            return {}
+        codes, end = np.full(len(table), len(groups.effects) - 1), len(groups.effects) - 1
+        for term, labels in zip(groups.terms[::-1], groups.labels[::-1], strict=True):
+            keys, wanted, end = np.zeros(len(labels), np.int64), np.zeros(len(table), np.int64), end - len(labels)
+            for name, texts in zip(term.columns, labels.T, strict=True):
+                own, levels = pd.factorize(texts)
+                found = _level_codes(table, Factor(name, tuple(levels))) if table.has(name) else -1
+                keys, wanted = (key * (len(levels) + 2) + code + 2 for key, code in ((keys, own), (wanted, found)))
+            places = pd.Index(keys).get_indexer(pd.Index(wanted))
+            # An inner group's effect is measured from that of the outer group in which it was fitted.
+            known = (places >= 0) & (groups.parents[end + places] == codes)
+            flags.note(~known, f"new group: {term.name}")
+            codes = np.where(known, end + places, codes)
+        slopes = {name: Numeric(name, 0.0, 0.0) for name in groups.slopes}
+        values = {name: _finite(column, *table.numbers(table.find(name)), flags) for name, column in slopes.items()}
+        return {"group": codes} | {f"slope {name}": x for name, x in values.items()}
+
     def _weights(self, table: Table, flags: "Flags") -> Floats | None:
         """A row with no usable weight gets the mean weight."""
         if self.weights_name is None or not table.has(self.weights_name):
@@ -217,20 +260,23 @@ def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "Flags
 
 
 def _codes(table: Table, factor: Factor, flags: "Flags") -> Ints:
+    codes = _level_codes(table, factor)
+    flags.refuse(codes == _MISSING, f"missing value: {factor.name}")
+    flags.refuse(codes == _UNSEEN, f"unseen level: {factor.name}")
+    return np.maximum(codes, 0)
+
+
+def _level_codes(table: Table, factor: Factor) -> Ints:
     found = table.levels(table.find(factor.name))
     known = {level: code for code, level in enumerate(factor.levels)} | dict.fromkeys(factor.aliased, 0)
-    unseen, missing = -1, -2
-    named = dict.fromkeys(MARKERS, missing) | known
+    named = dict.fromkeys(MARKERS, _MISSING) | known
     # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
     if others := [name for name in found.names if name not in named]:
         respelled = _plainly(list(known))
-        near = {text: code for code, text in zip(known.values(), respelled, strict=True) if respelled.count(text) == 1}
-        named |= {name: near.get(plain, unseen) for name, plain in zip(others, _plainly(others), strict=True)}
-    codes = np.array([*(named[name] for name in found.names), missing])
-    codes = codes[found.codes]
-    flags.refuse(codes == missing, f"missing value: {factor.name}")
-    flags.refuse(codes == unseen, f"unseen level: {factor.name}")
-    return np.maximum(codes, 0)
+        counts = Counter(respelled)
+        near = {text: code for code, text in zip(known.values(), respelled, strict=True) if counts[text] == 1}
+        named |= {name: near.get(plain, _UNSEEN) for name, plain in zip(others, _plainly(others), strict=True)}
+    return np.array([*(named[name] for name in found.names), _MISSING])[found.codes]
 
 
 def _plainly(levels: Sequence[str]) -> list[str | float]:
@@ -257,7 +303,10 @@ class Flags:
         positions = np.flatnonzero(rows)
         inverse, earlier = pd.factorize(self._codes[positions])
         self._codes[positions] = len(self._texts) + inverse
-        self._texts += [f"{self._texts[code]}; {reason}".removeprefix("; ") for code in earlier]
+        texts = (self._texts[code] for code in earlier)
+        self._texts += [
+            text if reason in text.split("; ") else f"{text}; {reason}".removeprefix("; ") for text in texts
+        ]
 
     def refuse(self, rows: Bools, reason: str) -> None:
         self.note(rows, reason)

@@ -32,12 +32,16 @@ class ErrorSummary(NamedTuple):
     """What the uncertainty of the coefficients adds to that of the mean."""
     expected: float
     """The size that the model expects of an error."""
+    least_kurtosis: float = 1.0
+    """What the errors of the groups' effects imply, since each is shared by all of a group's rows."""
 
     @classmethod
     def of(cls, predictor: Predictor, sample: Sample, *, fitted: bool) -> "ErrorSummary":
         """`fitted` says that these are the model's own rows, whose errors are smaller than those of new ones."""
         errors, variances, gradients = predictor.errors(sample)
-        weights = sample.row_weights
+        # A group's effect was fitted to its own rows, and so takes from their errors what it adds to a new row's.
+        weights, shared = sample.row_weights, predictor.of_groups(sample)[1]
+        variances = variances - shared if fitted else variances + shared
         noise, df = float(np.average(variances, weights=weights)), predictor.df_resid
         if fitted:
             variances = variances * df / sample.size
@@ -47,6 +51,7 @@ class ErrorSummary(NamedTuple):
             variances = variances + spread * min(1.0, allowed / (float(np.average(spread, weights=weights)) or 1.0))
         clusters, gradient = sample.dependence.clusters, np.average(gradients, axis=0, weights=weights)
         size, size_error = ratio(weights * errors**2, weights * variances, clusters)
+        fellows = 0 if clusters is None else np.bincount(clusters)[clusters] - 1
         return cls(
             *ratio(weights * errors, weights, clusters),
             variance_ratio=size,
@@ -54,6 +59,7 @@ class ErrorSummary(NamedTuple):
             units=len(sample) if clusters is None else len(np.unique(clusters)),
             fit_variance=min(float(gradient @ predictor.covariance @ gradient), noise * (_ALLOWED_THE_MEAN + 1 / df)),
             expected=math.sqrt(np.average(variances, weights=weights)),
+            least_kurtosis=1 + 2 * float(np.mean(1 + fellows * (shared / variances) ** 2)) if np.any(shared) else 1.0,
         )
 
 

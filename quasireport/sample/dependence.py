@@ -41,6 +41,11 @@ class Dependence:
             self, groups=groups, times=times, sets=sets, random=tuple(each.take(positions) for each in self.random)
         )
 
+    @property
+    def slopes(self) -> set[str]:
+        """The predictors that have random slopes."""
+        return {name for level in self.random for name in level.term.slopes}
+
     @cached_property
     def blocks(self) -> Ints | None:
         """Runs of consecutive times, whose length grows as the cube root of the series'."""

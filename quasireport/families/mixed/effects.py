@@ -67,7 +67,7 @@ class GroupTable:
 
     @property
     def names(self) -> list[str]:
-        return [": ".join(label) for level in self.labels for label in level] + [""]
+        return [":".join(label) for level in self.labels for label in level]
 
     @property
     def new_levels(self) -> Ints:

@@ -25,6 +25,7 @@ from quasireport.families.mixed.variances import GroupSums, Variances, Whitening
 from quasireport.families.projection import Projection, root_weights
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
+from quasireport.symbols import take
 from quasireport.terms.design import Basis
 
 # A search whitens its rows at parameters that are rounded to this, so that similar fits share the whitened columns.
@@ -174,28 +175,30 @@ class Mixed(LeastSquares):
         shift = GroupEffects(found.sample, self.variances, found.sample.y - found.eta).shifts[0]
         return replace(found.sample, y=found.sample.y - shift)
 
-    def given_own_group(self, found: Solution, new: Sample, eta: Floats, *, floored: bool) -> Floats | None:
+    def given_own_group(
+        self, found: Solution, new: Sample, eta: Floats, *, floored: bool
+    ) -> tuple[Floats, Floats] | None:
         if self.variances is None or not (known := np.isfinite(eta)).any():
             return None
         new, errors, left_out = new.take(np.flatnonzero(known)), (new.y - eta)[known], eta.copy()
         effects = GroupEffects(new, self.variances, errors)
         left_out[known] = new.y - (errors - effects.shifts[0]) / (1 - effects.leverage)
-        fitted = found.eta + found.sample.y - found.working().y
-        return MeanFunction.of(found.sample, fitted, floored=floored)(left_out)
+        fitted = found.eta + found.sample.y - found.working().y if new.response.transformed else found.eta
+        return left_out, MeanFunction.of(found.sample, fitted, floored=floored)(left_out)
 
     def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
         """A known group's effect makes up for part of any error in the coefficients, so that its interval narrows."""
         if (table := self.group_table) is None or rows.covariance is None:
             return super().predict(rows, level)
-        own = partial(np.take, indices=rows.companions["group"])
+        own = partial(take, code=rows.companions["group"])
         z: list[Any] = [1.0, *(rows.companions[f"slope {name}"] for name in table.slopes)]
         shared = table.loadings @ rows.covariance
         spreads = table.covariances + shared @ table.loadings.transpose(0, 2, 1)
-        eta, variance, basis = rows.eta, rows.eta_variance, rows.basis()
+        eta, variance = rows.eta, rows.eta_variance
         for i, value in enumerate(z):
             eta = eta + value * own(table.effects[:, i])
             variance = variance + value * sum(other * own(spreads[:, i, j]) for j, other in enumerate(z))
-            variance = variance - 2 * value * sum(column * own(shared[:, i, k]) for k, column in enumerate(basis))
+            variance = variance - 2 * value * sum(column * own(shared[:, i, k]) for k, column in enumerate(rows.basis))
         critical, factor, offset = (
             own(each[table.new_levels])
             for each in (stdtrit(np.minimum(table.df, rows.df), (1 + level) / 2), table.factor, table.offset)

@@ -105,9 +105,12 @@ def _as_fitted(model: Model) -> dict[str, Any]:
     """The options of a model that `fit` did not make, such as a contest's model that is reviewed alone."""
     sample, ties = model.sample, model.sample.dependence
     columns = {"weights": sample.weights_name, **{role: column.name for role, column in sample.companions.items()}}
-    errors = {"covariance": model.covariance.kind, "lags": model.covariance.lags}
+    errors: dict[str, Any] = {"covariance": model.covariance.kind, "lags": model.covariance.lags}
     errors |= {"covariance": None} if model.covariance.kind == "survey" else {}  # which the weights imply
     errors |= {"groups": ties.groups_name, "time": ties.time_name}
+    if terms := sorted((level.term for level in ties.random), key=lambda term: not term.slopes):
+        errors |= {"groups": errors["groups"] if model.covariance.kind == "cluster" else None}
+        errors |= {"random": [term.name for term in terms], "random_slope": [*terms[0].slopes]}
     return {**model.estimator.options, **columns, **errors, **sample.table.preparation.options}
 
 
