@@ -34,7 +34,7 @@ OFF = {
     "piece_rows": 1,
     "most_interactions": 99,
     "interaction_columns": 99,
-    **dict.fromkeys(["large_sample_rows", "enough_rows", "log_tolerance"], math.inf),
+    **dict.fromkeys(["large_sample_rows", "enough_rows", "log_tolerance", "largest_residual"], math.inf),
     **dict.fromkeys(["collinear_correlation", "leverage_limit", "two_rows_from"], math.inf),
     **dict.fromkeys(["interaction_gain", "root_gain"], -math.inf),
 }
@@ -57,7 +57,7 @@ TEXTBOOK = [
     ("modeldata/ames", "Sale_Price Gr_Liv_Area", "ln", {"Gr_Liv_Area": "ln$"}),
     ("AER/CPS1985", "wage education experience age gender", "ln", {"age": "$"}),
     ("wooldridge/ceosal1", "salary lsales sales roe", "ln", {"sales": "ln$"}),
-    ("gapminder/gapminder", "gdpPercap year lifeExp", "ln", {"year": "x"}),
+    ("gapminder/gapminder", "pop year continent", "ln", {"year": "x"}),
     ("modeldata/concrete", "compressive_strength cement blast_furnace_slag fly_ash water age", None, {"age": "ln"}),
 ]
 

@@ -165,8 +165,9 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
         yield Curve((line, knot), policy.knot_penalty)
         if log:
             yield Curve((log, term(LogKnot(at + shift), shift)), policy.knot_penalty)
-    for (first, _, start), (second, _, end) in combinations(knots, 2):
-        if end - start >= policy.piece_rows:
+    for (first, left, start), (second, right, end) in combinations(knots, 2):
+        spacing = max((end - start) / len(x), (right - left) / (places[-1] - places[0]))
+        if spacing >= policy.knot_spacing and end - start >= policy.piece_rows:
             yield Curve((line, first, second), 2 * policy.knot_penalty)
 
 

@@ -67,6 +67,8 @@ class Policy(CountRules):
     """A power or a logarithm needs this ratio of max to min. On a narrower range, as of years, it is a line."""
     piece_rows: int = 8
     """Each piece of a broken line, and each side of a jump, needs this many rows."""
+    knot_spacing: float = 0.16
+    """Two knots lie this share of the rows or of the range apart, or they would make a step out of noise."""
 
     # A few rows must not decide
     few_rows: float = 0.005
@@ -77,6 +79,8 @@ class Policy(CountRules):
     """From this many rows on, that limit holds for two rows at least, since far rows often come in pairs."""
     winsorise: bool = True
     """Whether the few largest residuals count as the next largest when scales are compared."""
+    largest_residual: float = 6.0
+    """In the working rows of a likelihood, no Pearson residual counts as more than this."""
 
     # Interactions
     interaction_penalty: float = 1.0

@@ -12,12 +12,12 @@ from quasireport.families.fit import Solution
 from quasireport.families.least_squares import LeastSquares
 from quasireport.models.model import Model
 from quasireport.selection.candidate_curves import CandidateCurves
+from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.rows import Memo, Rows
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
-_LARGEST_RESIDUAL = 6.0
 
 
 class WorkingRows(Rows):
@@ -27,8 +27,8 @@ class WorkingRows(Rows):
     added as a constant that no column can explain.
     """
 
-    def __init__(self, rows: Rows, found: Solution) -> None:
-        super().__init__(found.working(_LARGEST_RESIDUAL * math.sqrt(found.dispersion)))
+    def __init__(self, rows: Rows, found: Solution, policy: Policy = POLICY) -> None:
+        super().__init__(found.working(policy.largest_residual * math.sqrt(found.dispersion)))
         # Without their memo, which holds these rows: such a cycle would keep every draw in memory.
         self._source = copy(rows)
         self._source.memo = Memo()
@@ -62,6 +62,7 @@ class Reweighted:
     """
 
     stages: tuple[Stage, ...]
+    policy: Policy = POLICY
     start: Specification | None = None
     """Where to begin, if there is no selection yet to improve on."""
     rounds: int = _ROUNDS
@@ -72,7 +73,8 @@ class Reweighted:
         selection = replace(selection, design=design).noting("straight", "start") if self.start else selection
         best, best_fit, tried = None if self.start else selection, fit, {design}
         for _ in range(self.rounds):
-            working = rows.memo.get_or_make((family, design), partial(WorkingRows, rows, fit))
+            key = family, design, self.policy.largest_residual
+            working = rows.memo.get_or_make(key, partial(WorkingRows, rows, fit, self.policy))
             proposal = replace(selection, rows=working, effort=HASTY, family=LeastSquares()).through(self.stages)
             design = proposal.design
             fit = rows.solution(family, design, fit)

@@ -95,6 +95,15 @@ def noisy_corners(t, r):
     return 9 * (t.a + t.b) + (t.a - 5.5) * (t.b - 5.5) * r.normal(size=len(t)) - 1e4
 
 
+def step(a):
+    return a.clip(*a.quantile([0.4, 0.5]))
+
+
+def one_odd_outcome(t, r):
+    """The row that was surest of its event has none."""
+    return r.binomial(1, expit(2 * t.a + 0.25 * t.b - 12)) * (t.a < t.a.max())
+
+
 def years():
     table = uniform(200).assign(a=lambda t: 1990 + 3 * t.a)
     return table.assign(y=np.exp(200 * np.log(table.a / 1990) + np.random.default_rng(1).normal(0, 0.2, 200)))
@@ -115,6 +124,7 @@ def logarithm_first():
 
 
 LINE, LINES, FIVE_LINES = "y ~ a", "y ~ a + b", "y ~ a + b + c + d + e"
+WIDE_STEP = "y ~ a + np.maximum(a - 4.95, 0) + np.maximum(a - 6.82, 0)"
 INF = math.inf
 # For each rule: its value when it is off, a table, and the model that the table should get.
 RULES = {
@@ -142,6 +152,8 @@ RULES = {
     "small_sample_penalty": (0, lambda: bent(20, np.log, 4), LINE),
     "least_range": (0, years, "np.log(y) ~ a"),
     "piece_rows": (1, lambda: plus_lines(bent(60, lambda a: np.maximum(a, a.quantile(0.1, "nearest")), 15), "a"), LINE),
+    "knot_spacing": (0, lambda: plus_lines(bent(400, step, 34), "a"), WIDE_STEP),
+    "largest_residual": (INF, lambda: random_table(300, "ab", one_odd_outcome, seed=4), LINES),
     "few_rows": (0, lambda: far_rows(2000, 4, 26), LINE),
     "leverage_limit": (INF, lambda: far_rows(2000, 4, 26), LINE),
     "two_rows_from": (INF, lambda: far_rows(60, 2, 12), LINE),
