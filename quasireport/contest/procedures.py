@@ -119,7 +119,7 @@ class Procedures:
         """The stages themselves or, for a likelihood, the same on its working rows."""
         if self.family.additive_errors:
             return stages
-        return (Reweighted((Decorrelate(self.candidates), *stages), **rounds),)
+        return (Reweighted((Decorrelate(self.candidates), *stages), self.policy, **rounds),)
 
     def _paired(self, best: BestBy) -> tuple[Stage, ...]:
         if not self.options["two_terms"]:
