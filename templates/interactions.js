@@ -35,7 +35,7 @@
     for (const button of bar.querySelectorAll("button")) {
       button.addEventListener("click", () => {
         // Unlike navigator.clipboard, this also works in a notebook's frame and on a plain http address.
-        requested = button.value;
+        requested = button.value || bar.previousElementSibling.textContent; // or the code above it
         const copied = document.execCommand("copy");
         requested = null;
         const done = button.dataset.done ?? bar.dataset.done;

@@ -67,6 +67,31 @@ def test_the_page_gives_every_prediction_interval_and_flag(visit, case):
     assert_alike(found, expected, case)
 
 
+@pytest.mark.parametrize(
+    "curve",
+    [
+        "x^-2",
+        "x^-0.5",
+        "x^3",
+        "exp(2u)",
+        "2^(0.1x)",
+        "ln + ln*ln",
+        "x + knot(7)",
+        "ln + lnknot(7)",
+        "ln(x+2)",
+        "x + x>0",
+    ],
+)
+def test_the_page_gives_every_kind_of_curve(visit, curve):
+    data = table().eval("dose = dose * (year > 1995)") if "x>0" in curve else table()
+    contest, rows = qr.compete(data, "level", ["dose", "site"], transforms="x"), trial_rows()
+    model = contest.pick({"dose": curve})
+    typed = [{name: str(value) for name, value in row.items()} for row in rows.to_dict("records")]
+    found, expected = pd.DataFrame(visit(calculator(contest, model)).evaluate(ENTER, typed)), model.predict(rows)
+    assert found["flag"].tolist() == expected["flag"].tolist()
+    assert_alike(found, expected, curve)
+
+
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_the_workbook_gives_them_when_it_is_recalculated(tmp_path):
     trials, rows = {}, trial_rows()

@@ -218,6 +218,7 @@ def evaluated(line):
 
 
 def latex_as_text(line):
+    line = re.sub(r"\\(begin|end)\{aligned\}|(\\\\)?\n&?", "", line)
     line = re.sub(r"\\textit\{(.*?)\}", r"\1", re.sub(r"\\textrm\{(.*?)\}", r"'\1'", line))
     line = re.sub(r"\\left[(\[]|\{", "(", re.sub(r"\\right[)\]]|\}", ")", line))
     return re.sub(r"\\cdot|\\times", "*", line).replace("\\", "").replace(" = '", " == '")

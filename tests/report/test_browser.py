@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pypdf
 import pytest
+from PIL import Image
 
 import quasireport as qr
 
@@ -227,3 +228,28 @@ def test_on_a_phone_the_contents_and_each_verdict_are_on_screen(visit, steam_rep
 def test_the_contents_are_whole_on_a_desktop(visit, steam_report, width):
     page = visit(steam_report(), width=width)
     assert page.eval_on_selector("nav ol", "list => list.scrollWidth - list.clientWidth") == 0
+
+
+def test_a_button_copies_the_script(visit, steam_report):
+    page = visit(steam_report())
+    page.locator("pre + .copy button").last.click()
+    assert pasted(page) == page.locator("pre").last.text_content()
+
+
+def test_on_a_phone_plots_are_legible_and_rows_keep_their_names(visit, steam_report):
+    page = visit(steam_report(), width=390)
+    size = (
+        "text => parseFloat(getComputedStyle(text).fontSize) * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b)"
+    )
+    assert min(page.eval_on_selector_all("figure .plot text", f"texts => texts.map({size})")) >= 9
+    scrolled = "box => [(box.scrollBy(999, 0), box.scrollLeft), box.querySelector('th').getBoundingClientRect().x]"
+    moved, places = np.array(page.eval_on_selector_all("section > * > .scroll", f"all => all.map({scrolled})")).T
+    assert moved.max() > 50 and places.min() >= 0
+
+
+@pytest.mark.parametrize("forced", ["none", "active"])
+def test_labels_stand_out_under_dark_colours(visit, steam_report, forced):
+    page = visit(steam_report(), color_scheme="dark", forced_colors=forced)
+    for selector in (".plot text", "h1", "tbody th", ".answer strong"):
+        shades = np.asarray(Image.open(io.BytesIO(page.locator(selector).first.screenshot())).convert("L"))
+        assert np.median(shades) < 60 and shades.max() > 150, selector

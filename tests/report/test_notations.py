@@ -29,6 +29,7 @@ def from_text(line, data):
 
 
 def from_latex(line, data):
+    line = re.sub(r"\\(begin|end)\{aligned\}|(\\\\)?\n&?", "", line)
     line = re.sub(r"\\textit\{(.*?)\}", r"data['\1']", line.split(" = ", 1)[1]).replace(r"\_", "_")
     line = re.sub(r"\\textrm\{(.*?)\}", r"'\1'", line).replace(" = ", " == ")
     line = re.sub(r"\\left[(\[]|\{", "(", re.sub(r"\\right[)\]]|\}", ")", line))
@@ -135,6 +136,16 @@ def test_terms_past_the_ellipsis_are_copied():
     assert str(equation).endswith("…")
     values = model.predict(data)["prediction"].to_numpy()
     assert from_text(notations.plain_text(equation), data).to_numpy() == pytest.approx(values, abs=0.002)
+
+
+def test_a_long_sum_breaks_into_lines_in_latex():
+    data = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (90, 9))).add_prefix("reading_")
+    data["site"] = np.resize([f"site {number}" for number in range(20)], 90)
+    model, t = qr.fit("np.log(reading_0) ~ " + " + ".join(data.columns[1:]), data), Language("en")
+    lines = notations.latex(Typesetter(Names(model.sample, t), t).equation(model)).split("\n")
+    assert len(lines) > 10 and all(line.count("cdot") <= 3 for line in lines)
+    # A bracket that grows cannot span the end of a line.
+    assert all(line.count(r"\left") == line.count(r"\right") for line in lines[1:-1])
 
 
 def test_names_stay_text_and_what_a_spreadsheet_cannot_compute_is_not_offered():

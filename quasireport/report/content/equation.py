@@ -48,7 +48,7 @@ class Typesetter:
         summands = list(self._summands(model))
         if shortened := len(summands) > _MOST_SUMMANDS:
             ellipsis = row(Atom("operator", "+"), Atom("text", "…"))
-            summands[_MOST_SUMMANDS:] = [abbreviation(ellipsis, row(*summands[_MOST_SUMMANDS:]))]
+            summands[_MOST_SUMMANDS:] = [abbreviation(ellipsis, Group("sum", tuple(summands[_MOST_SUMMANDS:])))]
         digits, exposure = self.rounding(model).digits, model.sample.exposure_name
         mean = traced(model.mean, Group("sum", tuple(summands)), lambda value: self._number(value, digits))
         right = product(Atom("name", printable(exposure)), mean) if exposure else mean
@@ -120,7 +120,7 @@ class Typesetter:
             factors = [self._names.symbol(part) for part in key if isinstance(part, str)]
             others = [self._multiplied(part, functions) for part in key if isinstance(part, Coefficient)]
             shown = product(row(indexed("b", next(letters)), arguments(factors)), *others)
-            yield abbreviation(row(Atom("operator", "+"), shown) if position else shown, row(*whole))
+            yield abbreviation(row(Atom("operator", "+"), shown) if position else shown, Group("sum", tuple(whole)))
 
     def _summand(self, coefficient: Coefficient, number: Number, functions: dict[str, Math], *, first: bool) -> Math:
         lead = [] if first else [Atom("operator", "−" if number.value < 0 else "+")]

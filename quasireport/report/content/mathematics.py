@@ -132,7 +132,10 @@ def spelled_out(node: Math) -> Math:
         return node
     if node.kind == "abbreviation":
         return spelled_out(node.parts[1])
-    return Group(node.kind, tuple(map(spelled_out, node.parts)))
+    parts = [*map(spelled_out, node.parts)]
+    if node.kind == "sum":  # an abbreviation may stand for several summands
+        parts = [each for part in parts for each in (part.parts if part.kind == "sum" else (part,))]
+    return Group(node.kind, tuple(parts))
 
 
 def displayed(node: Math, *, multiplied: bool = False) -> Math:

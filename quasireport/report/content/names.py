@@ -52,13 +52,13 @@ class Names:
         return Atom("letter", "Y" if "y" in self._short.values() else "y")
 
     def brief(self, column: str) -> Text:
-        """Where space is short: the name if it is of moderate length, and otherwise the symbol."""
-        distinct = column in self._short or column not in self.columns
-        return self(column) if distinct and len(str(self(column))) <= 2 * _LONGEST else as_text(self.symbol(column))
+        """Where space is short: a long name loses its middle, unless only that tells it from another."""
+        short = _without_middle(whole := str(self(column)))
+        alike = sum(_without_middle(str(self(other))) == short for other in self.columns) if short != whole else 1
+        return name(short if alike == 1 else whole)
 
     def entry(self, column: str) -> Text:
-        """For the head of a table's row: the name, after the symbol if the equation uses one."""
-        return join([as_text(self.symbol(column)) if self.lettered(column) else "", self(column)], ": ")
+        return self(column)
 
     def with_unit(self, column: str, text: Text) -> Text:
         unit = self.unit(column)
@@ -80,6 +80,10 @@ class Names:
                 entries.append(self.with_unit(column, join([symbol, label.removeprefix(str(symbol))])))
         listed = self._t.clauses(entries)
         return self._t("legend.units", units=listed) if entries and not defined else listed
+
+
+def _without_middle(label: str) -> str:
+    return label if len(label) <= 2 * _LONGEST else f"{label[:_LONGEST]}…{label[1 - _LONGEST :]}"
 
 
 def _head(label: str) -> str:

@@ -22,6 +22,7 @@ _LATEX_TEXT = str.maketrans(
 _LATEX_FUNCTIONS = ("ln", "exp", "max", "min", "sin", "cos", "tan", "tanh")
 _SPREADSHEET_FUNCTIONS = (*_LATEX_FUNCTIONS, "abs", "sqrt", "log10")
 _LONGEST_FORMULA, _LONGEST_TEXT = 8192, 255  # Excel's limits
+_LINE = 55  # characters of a sum, which leave a page room for the left side
 
 
 class Notation(NamedTuple):
@@ -35,6 +36,8 @@ class Notation(NamedTuple):
     signs: Mapping[str, str] = {"−": "-", "·": "*", "≤": "<=", "≥": ">="}
     gap: str = " "
     """Around an operator and after a comma."""
+    long_sum: Callable[[list[str]], str] = "".join
+    """Puts together the lines of a sum that is too long for one."""
 
     def __call__(self, node: Math) -> str:
         if isinstance(node, Atom):
@@ -45,7 +48,14 @@ class Notation(NamedTuple):
         parts = [self(part) for part in node.parts]
         if node.kind == "call":
             return parts[0] + self.groups["brackets"].format(f",{self.gap}".join(parts[1:]))
-        return "".join(parts) if node.kind in ("row", "sum") else self.groups[_kind(node.kind, parts)].format(*parts)
+        if node.kind == "sum":
+            lines, room = [""], _LINE
+            for summand, text in zip(node.parts, parts, strict=True):
+                width = sum(len(atom.text) + (atom.kind == "operator") for atom in leaves(summand))
+                lines, room = ([*lines, ""], _LINE) if width > room and lines[-1] else (lines, room)
+                lines[-1], room = lines[-1] + text, room - width
+            return self.long_sum(lines) if len(lines) > 1 else lines[0]
+        return "".join(parts) if node.kind == "row" else self.groups[_kind(node.kind, parts)].format(*parts)
 
 
 def _kind(kind: str, parts: list[str]) -> str:
@@ -89,6 +99,7 @@ _LATEX = Notation(
     | dict.fromkeys(("power", "plain_power"), "{{{}}}^{{{}}}")
     | dict.fromkeys(("condition", "equality"), r"\left[{}{}{}\right]"),
     signs={"−": "-", "·": r" \cdot ", "≤": r"\le", "≥": r"\ge"},
+    long_sum=lambda lines: "\\begin{aligned}\n&" + " \\\\\n&".join(lines) + "\n\\end{aligned}",
 )
 _SPREADSHEET = Notation(
     lambda number: f"{number.value:.15G}",

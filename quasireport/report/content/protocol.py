@@ -2,7 +2,7 @@
 
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Exponential
-from quasireport.language import Text, as_typed, code, fixed, name, significant, span
+from quasireport.language import Text, as_typed, code, fixed, join, name, significant, span
 from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, of_contest
@@ -43,7 +43,8 @@ class DataSection(Section):
 
     def _shown_as(self, column: str) -> Text:
         """The column's own name stands beside it, and is not repeated."""
-        return as_text(self.names.symbol(column)) if str(self.names(column)) == column else self.names.entry(column)
+        symbol, label = as_text(self.names.symbol(column)), self.names(column)
+        return join([symbol, label], ": ") if self.names.lettered(column) and str(label) != column else symbol
 
     @property
     def left_out(self) -> TableBlock:
