@@ -21,6 +21,8 @@ Check = Literal[
     "events_per_coefficient",
     "overdispersion",
     "zeros",
+    "variance_power",
+    "proportional_odds",
     "proportional_hazards",
     "calibration",
 ]
@@ -38,7 +40,10 @@ share of the deviance.
 
 - `events_per_coefficient`: no test; the rows of the rarer outcome for each slope. It fails below the threshold.
 - `overdispersion`: the negative binomial against the Poisson, by likelihood ratio; the variance over the Poisson's.
+  For trials it is Pearson's χ², and the variance over the binomial's.
 - `zeros`: the number of zeros against the expected one; the difference as a share of the rows, with its sign.
+- `variance_power`: Park's test; the change in a Tweedie's power that the squared residuals suggest.
+- `proportional_odds`: the score test; the share of the explainable deviance that needs an effect for each threshold.
 
 Times to an event have `proportional_hazards` and `calibration`, which `survival.py` describes.
 """
@@ -59,6 +64,8 @@ Remedy = Literal[
     "use_negative_binomial",
     "model_zeros_apart",
     "add_curves",
+    "use_quasi",
+    "model_thresholds_apart",
     "read_as_averages",
     "distrust_risks",
 ]
@@ -72,6 +79,8 @@ THRESHOLDS: dict[Check, float] = {
     "events_per_coefficient": 10.0,
     "overdispersion": 1.2,
     "zeros": 0.05,
+    "variance_power": 0.3,
+    "proportional_odds": 0.1,
     "proportional_hazards": 0.1,
     "calibration": 0.05,
 }

@@ -14,6 +14,7 @@ from quasireport.families.family import Family
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.registry import FAMILIES, family_named
+from quasireport.families.shares import Trials
 from quasireport.options import ContestOptions, FitOptions, declared
 from quasireport.options.groups import FamilyOptions
 from quasireport.sample import Response, Sample, Table
@@ -71,7 +72,7 @@ def _given(request: Mapping[str, Any]) -> list[str]:
 
 
 def _may_be_yes_no(request: Mapping[str, Any]) -> bool:
-    return request["family"] == Binomial.name or not (request["family"] or _given(request))
+    return request["family"] in (None, Binomial.name) and {*_given(request)} <= {*Binomial.outcome_options}
 
 
 def read_outcome(request: Mapping[str, Any], table: Table, response: Response, *, as_numbers: bool = False) -> Outcome:
@@ -79,8 +80,8 @@ def read_outcome(request: Mapping[str, Any], table: Table, response: Response, *
     or an expression takes it `as_numbers`."""
     if _may_be_yes_no(request) and (as_numbers or (request["family"] is None and response.transformed)):
         return read_measurement(table, response)
-    family = Binomial() if _may_be_yes_no(request) else family_named(request["family"] or Poisson.name)
-    return family.read_outcome(table, response, request)
+    name = request["family"] or (Binomial if _may_be_yes_no(request) else Poisson).name
+    return family_named(name, given=_given(request)).read_outcome(table, response, request)
 
 
 def with_computed_outcome(sample: Sample, request: Mapping[str, Any]) -> Sample:
@@ -101,8 +102,8 @@ def with_computed_outcome(sample: Sample, request: Mapping[str, Any]) -> Sample:
 def _family(sample: Sample, options: FitOptions) -> Family:
     """A count whose distribution was not named stands as a Poisson."""
     usual = Binomial if sample.response.outcomes else LeastSquares if sample.exposure is None else Poisson
-    name = family_request(options)["family"] or usual.name
-    return family_named(name, options["robust"] if name == LeastSquares.name else None)
+    name = (request := family_request(options))["family"] or usual.name
+    return family_named(name, options["robust"] if name == LeastSquares.name else None, _given(request))
 
 
 def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Covariance]:
@@ -113,6 +114,8 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
             f"The {family.name} family takes {'no robust fit' if method else 'the response as it is'}. "
             f"Drop {'--robust' if method else 'its transform'}, or pass --family gaussian."
         )
+    if kind == "quasi" and not isinstance(family, Trials):
+        raise InputError("Quasi-binomial standard errors are for events out of --trials. Drop --covariance quasi.")
     if kind in ("HC1", "HC3") and not family.row_sandwich:
         raise InputError(f"This kind of fit has its own standard errors. Drop --covariance {kind}.")
     family = best_family(sample, _COUNTS, CountRules()) if family in _COUNTS and not options["family"] else family

@@ -38,6 +38,9 @@ class Share(Binomial):
     def supports(self, outcomes: Floats) -> Bools:
         return (outcomes >= 0) & (outcomes <= 1)
 
+    def at_bounds(self, sample: Sample) -> tuple[Bools, Bools]:
+        return sample.y == 0, sample.y == 1
+
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return np.maximum(super().deviances(y, eta) - 2 * (entr(y) + entr(1 - y)), 0)
 

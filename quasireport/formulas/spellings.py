@@ -1,7 +1,7 @@
 """R's ways of writing an option within a formula, such as Surv(time, status), as a plain formula and that option."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from quasireport.errors import InputError
@@ -34,6 +34,20 @@ def _survival(text: str) -> Spelled:
     return f"{left} ~{text[found.end() :]}", {"status": _column(status[1]), **event}
 
 
+def _trials(text: str) -> Spelled:
+    """Events that are no column are derived, under their own text."""
+    if not (found := re.match(r"\s*cbind\(([^~]*)\)\s*~", text)):
+        return text, {}
+    events, *others = (argument.strip() for argument in _ARGUMENT.findall(found[1]) or [""])
+    if len(others) != 1:
+        raise InputError(f"'{shortened(text)}' must start like cbind(events, others), with two counts.")
+    total = re.fullmatch(rf"({_NAME})\s*-\s*{re.escape(events)}", others[0])
+    options = {"trials": _column(total[1]) if total else f"{events} + {others[0]}"}
+    if re.fullmatch(_NAME, events):
+        return f"{events} ~{text[found.end() :]}", options
+    return f"Q({events!r}) ~{text[found.end() :]}", options | {"derive": f"`{events}`={events}"}
+
+
 def _sets(text: str) -> Spelled:
     options = {}
     for function, option in _TERMS.items():
@@ -43,7 +57,7 @@ def _sets(text: str) -> Spelled:
     return text.rstrip(), options
 
 
-_SPELLINGS: tuple[Callable[[str], Spelled], ...] = (_survival, _sets)
+_SPELLINGS: tuple[Callable[[str], Spelled], ...] = (_survival, _trials, _sets)
 
 
 def spelled_options(formulas: Sequence[Any], options: Any) -> tuple[list[Any], Any]:
@@ -52,6 +66,12 @@ def spelled_options(formulas: Sequence[Any], options: Any) -> tuple[list[Any], A
     for text in formulas:
         for spelling in _SPELLINGS if isinstance(text, str) else ():
             text, said = spelling(text)
+            if definition := said.pop("derive", None):
+                earlier = options["derive"]
+                earlier = (
+                    [f"`{name}`={code}" for name, code in earlier.items()] if isinstance(earlier, Mapping) else earlier
+                )
+                options = options | {"derive": [*dict.fromkeys([*earlier, definition])]}
             for option, value in said.items():
                 if options[option] is not None and str(options[option]) != value:
                     raise InputError(

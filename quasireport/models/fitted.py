@@ -34,16 +34,14 @@ def find_separators(design: Design, found: Solution) -> tuple[Separator, ...]:
     """The levels and predictors that separate alone or, if none does, those that do so together."""
     if found.separation is None:
         return ()
-    sample, yes_no = found.sample, bool(found.sample.response.outcomes)
-    events = found.family.strata(sample)
-    positive, alone = sample.y > 0 if events is None else events, []
+    sample, (least, greatest), alone = found.sample, found.family.at_bounds(found.sample), []
     for factor in design.factors:
-        rows, count = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, positive))
-        pure = (rows > 0) & ((count == 0) | ((count == rows) & yes_no))
+        rows, *ends = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, least, greatest))
+        pure = (rows > 0) & (np.maximum(*ends) == rows)
         alone += [Separator(factor.name, factor.levels[code]) for code in np.flatnonzero(pure)]
-    for column in design.numeric if 0 < positive.mean() < 1 else ():
+    for column in design.numeric if not (least.all() or greatest.all()) else ():
         for x in (sample.columns[column.name], -sample.columns[column.name]):
-            if x[positive].min() >= (x[~positive] if yes_no else x).max():
+            if x[~least].min() >= x[~greatest].max():
                 alone.append(Separator(column.name))
     if alone:
         return tuple(dict.fromkeys(alone))

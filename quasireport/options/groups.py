@@ -80,14 +80,18 @@ class FamilyOptions(TypedDict, total=False):
         str | None,
         Option(
             "The response's distribution. By default two values are binomial.",
-            choices=("gaussian", "binomial", "poisson", "negative-binomial", "gamma", "cox", "conditional-logistic"),
+            choices=(
+                *("gaussian", "binomial", "poisson", "negative-binomial", "gamma", "tweedie"),
+                *("fractional", "cox", "conditional-logistic"),
+            ),
         ),
     ]
     event: Annotated[
         str | float | bool | None,
         Option("The outcome or status that is the event. Default: 1, true or yes.", "LEVEL"),
     ]
-    exposure: Annotated[str | None, Option("The time or size that each count was observed over.", "COL")]
+    exposure: Annotated[str | None, Option("The time or size that each count or amount was observed over.", "COL")]
+    trials: Annotated[str | None, Option("The response counts events out of so many: a column, or as in a+b.", "COL")]
     status: Annotated[str | None, Option("Whether each time ended in the event, for a Cox model.", "COL")]
     horizon: Annotated[float | None, Option("A Cox model predicts the risk by this time. Default: the median.", "T")]
     matched: Annotated[str | None, Option("The matched sets, for a conditional logistic model.", "COL")]
@@ -101,7 +105,7 @@ class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOpti
         str | None,
         Option(
             "The kind of standard error. The default follows the groups, the times and the residuals.",
-            choices=("nonrobust", "HC1", "HC3", "HAC", "cluster", "survey"),
+            choices=("nonrobust", "HC1", "HC3", "HAC", "cluster", "survey", "quasi"),
         ),
     ]
     independent: Annotated[bool, Option("The rows are independent, whatever the table suggests.", default=False)]

@@ -41,7 +41,7 @@ def prepare(data: Any, options: FitOptions) -> Table:
     series_by = options["groups"], options["time"]
     derived: list[DerivedColumn] = []
     for option, name, text, reason in _definitions(options, table):
-        if option != "derive" and (table.has(name) or not re.search(r"[-+*/(<>]", name)):
+        if option != "derive" and (table.has(name) or not re.search(r"[-+*/(<>]|^\d+$", name)):
             continue  # a column, or a misspelled one
         with prefixed(f"In --{option}:" if name == text else f"In the derived column '{shortened(name)}':"):
             if table.has(name, exactly=True):
@@ -102,7 +102,7 @@ def _definitions(options: FitOptions, table: Table) -> Iterator[tuple[str, str, 
             if not (found := _DEFINITION.fullmatch(text)):
                 raise InputError(f"--derive needs a name and an expression, as in ratio=cost/fuel, not '{text}'.")
             yield "derive", (found[1] or found[2]).strip(), *split_comment(found[3])
-    for option in ("weights", "frequencies", "sampling_weights"):
+    for option in ("weights", "frequencies", "sampling_weights", "trials"):
         if (weights := options[option]) is not None and not table.has(weights):
             text, reason = split_comment(weights)
             yield option.replace("_", "-"), text, text, reason
