@@ -168,7 +168,8 @@ class Family(ABC):
 
     def at_bounds(self, sample: Sample) -> tuple[Bools, Bools]:
         """The rows with the least possible outcome, and with the greatest. Only these can be separated."""
-        return sample.y <= 0, (sample.y >= 1) & self.probability
+        events = sample.y > 0 if (rare := self.strata(sample)) is None else rare
+        return ~events, events & bool(sample.response.outcomes)
 
     def strata(self, sample: Sample) -> Bools | None:
         """The rows, such as those with a rare event, that cross-validation shares out evenly among its folds."""

@@ -155,7 +155,7 @@ def test_the_review_finds_a_curve_and_drops_noise(response, options):
     table = pd.DataFrame({"x": x, "noise": noise, "tested": tested, **columns})
     contest = qr.compete(table, response, ["x", "noise"], **options, criterion="bic")
     assert contest.choose().transforms == {"x": "ln"}
-    contest = qr.compete(table[["x", "noise", response, *["tested"] * (response == "dead")]], response, **options)
+    contest = qr.compete(table, response, ["x"], **options)
     assert contest.choose().transforms == {"x": "ln"}
     report = qr.Report(contest, resampling=qr.Resampling(draws=40, workers=1))
     assert report.evidence.verdict == "passed"

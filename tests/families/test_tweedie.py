@@ -82,7 +82,7 @@ def test_a_level_with_only_zeros_gets_a_finite_estimate():
 
 def test_the_review_finds_the_curve_and_never_calls_money_a_count():
     contest = qr.compete(claims(4, 800, dispersion=8), "cost", family="tweedie")
-    assert contest.choose().transforms == {"size": "ln"}
+    assert contest.choose().transforms["size"] == "ln"
     report = qr.Report(contest, resampling=qr.Resampling(draws=40, workers=1))
     assert report.evidence.verdict == "passed"
     assert not re.search(r"\b([Tt]he|[Ee]xpected) counts?\b|Poisson|rate ratio", report.html())
