@@ -12,8 +12,7 @@ from quasireport.families.least_squares import LeastSquares
 from quasireport.families.mixed.family import Mixed
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.robust import Robust
-from quasireport.families.shares import Fractional, Trials
-from quasireport.families.tweedie import Tweedie
+from quasireport.families.shares import Trials
 
 FAMILIES: tuple[Family, ...] = (
     LeastSquares(),
@@ -24,8 +23,6 @@ FAMILIES: tuple[Family, ...] = (
     NegativeBinomial(),
     Gamma(),
     Trials(),
-    Fractional(),
-    Tweedie(),
     Cox(),
     ConditionalLogistic(),
 )
