@@ -30,8 +30,8 @@ _MOST_VARIANCE = 0.999
 
 
 @dataclass(frozen=True)
-class Share(Binomial):
-    """What the two share: a variance of φ μ (1 − μ), over the row's precision."""
+class Proportion(Binomial):
+    """What the two have in common: a variance of φ μ (1 − μ), over the row's precision."""
 
     shown_loss = ("deviance", 1.0)
 
@@ -61,7 +61,7 @@ class Share(Binomial):
 
 
 @dataclass(frozen=True)
-class Fractional(Share):
+class Fractional(Proportion):
     """Papke and Wooldridge's fractional logit. It claims only the mean, so its standard errors are a sandwich."""
 
     name = "fractional"
@@ -112,7 +112,7 @@ class _ShareOfTrials(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trials(Share):
+class Trials(Proportion):
     """The sample holds each row's share of events, and its trials as its precision, as R's glm does."""
 
     variants = ("likelihood", "share", "trials")
