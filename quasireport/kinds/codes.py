@@ -9,7 +9,7 @@ import pandas as pd
 
 from quasireport.kinds.agreement import Agreement, agreement
 from quasireport.kinds.columns import ColumnView
-from quasireport.kinds.words import CALENDAR, LABEL, names_place, names_unit
+from quasireport.kinds.words import CALENDAR, LABEL, names_label, names_place, names_unit
 
 _FEWEST_GROUPS, _MANY = 5, 20
 # Fewer levels than this are as likely the treatments of an experiment, or the regions of a survey.
@@ -45,6 +45,9 @@ class Code:
     @cached_property
     def named(self) -> bool:
         """Whether the name is that of a unit or a place, and the values do not belie it."""
+        if self.column.numeric and self.mean_size == 1 and names_label(self.name):
+            # Measurements in this range would have tied many times.
+            return self.count * self.density > _MANY or names_unit(self.name)
         if not (names_unit(self.name) or names_place(self.name)):
             return False
         if self.followed_over_time or (self.in_runs and self.balanced and self.mean_size >= 2):

@@ -112,9 +112,9 @@ PLACE = Vocabulary(
     r"state country nation region province county district municipality city town village community comm site "
     r"station zip fips class family cluster unit inst страна область район город 国 都道府県 市町村 地区"
 )
-_JOINED = re.compile(r"(\w{3,}?)(id|nr|no|code)")
+_JOINED = re.compile(r"(\w+?)(id|nr|no|num|code)")
 # Ordinary words also end in these letters, as acid and lipid do, so what precedes them must start like a unit's name.
-_SHORTENED = Vocabulary(r"pat sub sch dist fam hh cust emp stud hosp ind obs case")
+_SHORTENED = Vocabulary(r"pat sub sch dist fam hh cust emp stud hosp ind obs case seq rec [cefhpsu]")
 
 
 def names_unit(name: str) -> bool:
@@ -129,6 +129,11 @@ def names_duration(name: str) -> bool:
     """As in 'survival months' and 'days to relapse', but not in 'day calls'."""
     first, second, *_ = *words_of(name), "", ""
     return DURATION.ends(name) or (DURATION.has(first) and second in ("to", "until", "in", "on", "of", "up", "since"))
+
+
+def names_label(name: str) -> bool:
+    """Whether a name ends as a label's does. So does 'lipid', and only values that never repeat settle it."""
+    return re.search(r"(id|no|nr|code|key)\.?$", name, re.IGNORECASE) is not None
 
 
 def names_place(name: str) -> bool:

@@ -172,6 +172,12 @@ def test_a_name_alone_does_not_make_a_code(rng):
     assert looked_at(frame.assign(school=rng.integers(1, 40, 500)), "y") == ((), ("school",), ())
 
 
+def test_a_serial_number_is_a_label_under_any_short_name(rng):
+    serial, measured = rng.choice(2000, 600, replace=False), rng.integers(100, 300, 600)
+    frame = pd.DataFrame({"pid": serial, "trialno": serial + 1, "lipid": measured, "y": rng.normal(size=600)})
+    assert looked_at(frame, "y").labels == ("pid", "trialno")
+
+
 def test_nested_groups_come_outer_first(rng):
     frame = panel(rng, 2, "pupil", groups=120)
     frame["school"] = (frame["pupil"] - 1) // 5
