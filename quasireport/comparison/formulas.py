@@ -8,12 +8,13 @@ import numpy as np
 from quasireport.comparison.fitting import fit_together
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
-from quasireport.families.choosing import family_and_errors, for_fitting
+from quasireport.families.choosing import asked_terms, family_and_errors, for_fitting
 from quasireport.formulas.fitting import formula_sample, with_sound_errors
 from quasireport.formulas.parsing import ParsedFormula, naming
 from quasireport.models.model import Model
 from quasireport.options import FitOptions
 from quasireport.sample import Sample, Table
+from quasireport.sample.groupings import with_groupings
 from quasireport.terms.spelling import Speller
 
 
@@ -36,7 +37,11 @@ def fit_formulas(
                 formula_sample(own, table, options, within)
         raise
     left = formulas[0].response.text if like is None else Speller(like).response
-    like = for_fitting(read[left], options) if like is None else like
+    random = next((own for own in formulas if own.random), formulas[0])
+    if like is None:
+        like = for_fitting(read[left], options, random.random)
+    elif random.random and not like.dependence.random:
+        raise InputError(f"'{shortened(random.text)}' has random effects, so its rivals need them too. Pass --random.")
     family, covariance = family_and_errors(like, options)
     samples = []
     for own in formulas:
@@ -53,13 +58,18 @@ def fit_formulas(
                 f"'{shortened(own.text)}' puts the response on another scale than '{left}', and a response "
                 "that is not fitted by least squares has only one. Drop the transform, or pass --family gaussian."
             )
-        samples.append(_own_part(sample, own.predictors, like))
+        sample = _own_part(sample, own.predictors, like)
+        if random.random:
+            with naming(own.text):
+                sample = with_groupings(sample, asked_terms(table, options, own.random))
+        samples.append(sample)
     return with_sound_errors(fit_together(formulas, samples, family, covariance), options)
 
 
 def _with_all_predictors(own: ParsedFormula, formulas: Sequence[ParsedFormula]) -> ParsedFormula:
     fellows = [other for other in formulas if {*other.response.columns} == {*own.response.columns}]
-    return replace(own, factors={code: factor for other in fellows for code, factor in other.factors.items()})
+    factors = {code: factor for other in fellows for code, factor in other.factors.items()}
+    return replace(own, factors=factors, random=tuple(term for other in fellows for term in other.random))
 
 
 def _own_part(sample: Sample, predictors: list[str], like: Sample) -> Sample:

@@ -13,8 +13,16 @@ from quasireport.contest.contest import Contest
 from quasireport.contest.procedures import Procedures
 from quasireport.curves.catalogues import parse_catalogue
 from quasireport.errors import InputError, unknown
-from quasireport.families.choosing import family_and_errors, family_request, for_fitting, open_families, read_outcome
+from quasireport.families.choosing import (
+    asked_terms,
+    family_and_errors,
+    family_request,
+    for_fitting,
+    open_families,
+    read_outcome,
+)
 from quasireport.families.counts import best_family
+from quasireport.families.mixed.slopes import paying_slope
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
 from quasireport.formulas.spellings import spelled_options
@@ -23,6 +31,7 @@ from quasireport.models.choice import Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
+from quasireport.sample.groupings import columns_of, naming_columns
 from quasireport.sample.redundancy import without_matching_variables
 from quasireport.search import Problem
 from quasireport.selection.policy import POLICY
@@ -66,26 +75,35 @@ def compete(
         request = replace(request, categorical=seen.places if predictors is None else ())
         if filled is options:
             return _contest(table, request, options, namespace)
-        return _contest(prepare(data, filled := checked(ContestOptions, filled)), request, filled, namespace)
+        contest = _contest(own := prepare(data, filled := checked(ContestOptions, filled)), request, filled, namespace)
+        if filled["random"] == options["random"] or not (slope := paying_slope(contest.sample)):
+            return contest
+        return _contest(own, request, filled | {"random_slope": [slope]}, namespace)
 
     return adopting(seen.kinds, options, enter)
 
 
 def _contest(table: Table, request: SampleRequest, options: ContestOptions, namespace: Mapping[str, Any]) -> Contest:
     # The columns that tie rows together are predictors only when the analyst names them as such.
-    ties = [name for name in (options["groups"], options["time"]) if name and request.predictors is None]
+    terms, named = asked_terms(table, options), request.predictors
+    slopes = [name for term in terms for name in term.slopes]
+    ties = [table.find(name) for name in (options["groups"], options["time"]) if name] + naming_columns(table, terms)
+    ties = [name for name in ties if named is None and name not in slopes]
     request = replace(
         request,
+        predictors=named if named is None else [*named, *sorted({*slopes} - {*map(table.find, named)})],
         categorical=[*options["categorical"], *request.categorical],
         exclude=[*options["exclude"], *ties],
-        keep=options["keep"],
+        keep=[*options["keep"], *slopes],
         weights=options["weights"],
         columns=options["columns"] or {},
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],
         read_outcome=partial(read_outcome, family_request(options)),
     )
     rivals = [parse(formula, table, namespace) for formula in dict.fromkeys(options["challengers"])]
-    request = replace(request, also_complete=[name for rival in rivals for name in rival.columns])
+    request = replace(
+        request, also_complete=[*columns_of(terms), *(name for rival in rivals for name in rival.columns)]
+    )
     # A count has no other scale, so a challenger that gives it one asks for least squares.
     may_count = all(isinstance(rival.response.tree, ast.Name) for rival in rivals)
     contest = _without_costly_gaps(partial(_entered, table, options=options, may_count=may_count), request)
@@ -109,12 +127,14 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
     problem = rows.problem(candidates)
     shared = len(owners) - len(sample.numeric)  # the intercept and the dummies
     require_independent(problem.factor[:, [*range(shared), *(shared + candidates.straightest).tolist()]], owners)
+    if sample.dependence.random:  # refuses predictors that leave the groups no variance, before any slow work
+        family.fit(sample, rows.basis(candidates.specification(candidates.straightest)), covariance, intercept=True)
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
     if request.predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
     procedures = Procedures(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
-        keep=_kept(sample, options["keep"]), family=family, families=families, covariance=covariance,
+        keep=_kept(sample, request.keep), family=family, families=families, covariance=covariance,
     )  # fmt: skip
     procedures.rule()  # refuses a rule that the family cannot follow, before any slow work
     return Contest(rows, procedures)

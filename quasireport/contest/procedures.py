@@ -117,7 +117,7 @@ class Procedures:
 
     def _by_least_squares(self, *stages: Stage, **rounds: Any) -> tuple[Stage, ...]:
         """The stages themselves or, for a likelihood, the same on its working rows."""
-        if self.family.additive_errors:
+        if self.family.searched_directly:
             return stages
         return (Reweighted((Decorrelate(self.candidates), *stages), self.policy, **rounds),)
 
@@ -125,7 +125,7 @@ class Procedures:
         if not self.options["two_terms"]:
             return (best,)
         paired = self._by_least_squares(best, SecondTerms(best))
-        return paired if self.family.additive_errors else (best, *paired)
+        return paired if self.family.searched_directly else (best, *paired)
 
     def picking(self, design: Specification) -> Procedure:
         return self._procedure(Rule("analyst"), self._scaled((Fixed(design),)))
@@ -244,7 +244,8 @@ class Procedures:
         # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
         asked = self.options["response_transform"] or ("auto" if self.sample.weights_name is None else "none")
         free = asked == "auto" and not self.sample.response.transformed
+        straight = self._by_least_squares(replace(curves, stiffness=math.inf), start=self.straightest)
         scale = BestScale(
-            (curves, *further), self.straightest, self.policy, free, fallback=replace(curves, stiffness=math.inf)
+            self._curving(curves, further, self.straightest), self.straightest, self.policy, free, straight
         )
         return Decorrelate(self.candidates), scale

@@ -1,6 +1,6 @@
 """The family and the standard errors that the options and the sample call for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from quasireport.families.counts import CountRules, are_counts, best_family
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.least_squares import LeastSquares
+from quasireport.families.mixed.family import Mixed
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.registry import FAMILIES, family_named
 from quasireport.families.shares import Trials
@@ -19,6 +20,7 @@ from quasireport.options import ContestOptions, FitOptions, declared
 from quasireport.options.groups import FamilyOptions
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import read_dependence
+from quasireport.sample.groupings import RandomTerm, random_terms, with_groupings
 from quasireport.sample.outcomes import find_outcomes
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
@@ -28,11 +30,17 @@ _COUNTS = Poisson(), NegativeBinomial()
 _SETTLE_THE_FAMILY = ("family", "weights", "response_transform", "max_nonlinearity", "criterion")
 
 
-def for_fitting(sample: Sample, options: FitOptions) -> Sample:
+def asked_terms(table: Table, options: FitOptions, own: Sequence[RandomTerm] = ()) -> Sequence[RandomTerm]:
+    """The random effects of the options, unless a formula has its `own`."""
+    return own or random_terms(table, options["random"], options["random_slope"])
+
+
+def for_fitting(sample: Sample, options: FitOptions, own: Sequence[RandomTerm] = ()) -> Sample:
     """With its groups and times, and with its weights as the family counts them."""
     in_order = options["covariance"] == "HAC"
     found = read_dependence(sample.table, sample.rows, options["groups"], options["time"], in_order=in_order)
-    sample = _family(sample, options).prepared(replace(sample, dependence=found))
+    sample = with_groupings(replace(sample, dependence=found), asked_terms(sample.table, options, own))
+    sample = _family(sample, options).prepared(sample)
     if options["robust"] and sample.multiplicity is not None:
         cause = "frequencies that add up to over 100,000" if sample.sampling_weights is None else "sampling weights"
         raise InputError(f"A robust fit cannot take {cause}. Drop --robust.")
@@ -109,6 +117,8 @@ def _family(sample: Sample, options: FitOptions) -> Family:
 def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Covariance]:
     kind, method = options["covariance"], options["robust"]
     (family := _family(sample, options)).require_support(sample)
+    if sample.dependence.random:
+        family, kind = Mixed.in_place_of(family, sample), kind or ("cluster" if options["groups"] else "nonrobust")
     if not family.additive_errors and (method or sample.response.transformed):
         raise InputError(
             f"The {family.name} family takes {'no robust fit' if method else 'the response as it is'}. "

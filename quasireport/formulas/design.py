@@ -218,6 +218,7 @@ def _pasteable(
     if all(code == text for code, text in spelled.items()):
         return parsed.text if left == parsed.response.text else parsed.text.replace(parsed.response.text, left, 1)
     terms = [":".join(spelled.get(code, code) for code in term) for term in parsed.terms if term]
+    terms += [term.text for term in parsed.random]
     return f"{left} ~ {' + '.join(['0'] * (() not in parsed.terms) + terms)}"
 
 

@@ -17,6 +17,7 @@ from quasireport.errors import InputError
 from quasireport.expressions.grammar import unwrapped
 from quasireport.expressions.values import numbers
 from quasireport.families.choosing import (
+    asked_terms,
     family_and_errors,
     family_request,
     for_fitting,
@@ -32,6 +33,7 @@ from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import Response, Sample, SampleRequest, Table, build_sample, prepare
 from quasireport.sample.deriving import with_parts
+from quasireport.sample.groupings import columns_of
 from quasireport.sample.options import Column, parse_column
 from quasireport.sample.outcomes import Outcomes
 
@@ -53,7 +55,7 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
     sample = formula_sample(parsed, table, options)
     require_factors(sample, options["categorical"])
-    sample = for_fitting(sample, options)
+    sample = for_fitting(sample, options, parsed.random)
     family, covariance = family_and_errors(sample, options)
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), covariance, family)
     model.fit.require_standard_errors()
@@ -109,7 +111,7 @@ def formula_sample(parsed: ParsedFormula, table: Table, options: FitOptions, wit
         categorical=parsed.only_categorical,
         weights=options["weights"],
         columns={name: Column(label=column.label, unit=column.unit) for name, column in columns.items()},
-        also_complete=others,
+        also_complete=[*others, *columns_of(asked_terms(table, options, parsed.random))],
         within=within,
         additive=False,
         read_outcome=partial(read_outcome, outcome, as_numbers=as_numbers),

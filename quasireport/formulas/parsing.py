@@ -21,8 +21,10 @@ from quasireport.errors import InputError, prefixed
 from quasireport.expressions import Expression
 from quasireport.expressions.grammar import SAME_NUMBERS, called, shortened, tidied, unwrapped
 from quasireport.formulas.helpers import FactorExpression
+from quasireport.formulas.random_terms import split_random_terms
 from quasireport.limits import MAX_COEFFICIENTS
 from quasireport.sample import Table
+from quasireport.sample.groupings import RandomTerm, columns_of
 
 _FUNCTIONS = {"log": 0.0, "ln": 0.0, "log1p": 0.0, "log2": 0.0, "log10": 0.0, "sqrt": 0.5, "square": 2.0}
 
@@ -35,6 +37,7 @@ class ParsedFormula:
     """The right side's, by their code."""
     terms: list[tuple[str, ...]]
     """Each as the codes of its factors. The intercept has none."""
+    random: tuple[RandomTerm, ...] = ()
 
     @property
     def predictors(self) -> list[str]:
@@ -43,7 +46,8 @@ class ParsedFormula:
     @property
     def columns(self) -> list[str]:
         """Those of the table that each row must have."""
-        return [name for name in dict.fromkeys([*self.response.columns, *self.predictors]) if name not in self.parts]
+        names = dict.fromkeys([*self.response.columns, *self.predictors, *columns_of(self.random)])
+        return [name for name in names if name not in self.parts]
 
     @property
     def parts(self) -> dict[str, Expression]:
@@ -70,7 +74,8 @@ def parse(text: str, table: Table, namespace: Mapping[str, Any]) -> ParsedFormul
     if not isinstance(text, str):
         raise InputError(f"A formula is text such as 'y ~ x + I(x**2)', not {type(text).__name__}.")
     text = tidied(text)
-    description, named = _expanded(text), f"'{shortened(text)}'"
+    fixed, random = split_random_terms(text, table)
+    description, named = _expanded(fixed), f"'{shortened(text)}'"
     if len(description.lhs_termlist) != 1 or len(description.lhs_termlist[0].factors) != 1:
         raise InputError(f"The formula {named} needs one response on the left of ~, as in y ~ x.")
     if not description.rhs_termlist:
@@ -88,7 +93,7 @@ def parse(text: str, table: Table, namespace: Mapping[str, Any]) -> ParsedFormul
     factors = [factor.with_parts(table) for factor in factors]
     if not response.columns:
         raise InputError(f"The left side of {named} uses no column. Name the response there.")
-    return ParsedFormula(text, response, dict(zip(codes, factors, strict=True)), terms)
+    return ParsedFormula(text, response, dict(zip(codes, factors, strict=True)), terms, random)
 
 
 def naming(formula: str) -> AbstractContextManager[None]:

@@ -100,6 +100,12 @@ class FamilyOptions(TypedDict, total=False):
 class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOptions, total=False):
     """The keywords of `fit`."""
 
+    random: Annotated[
+        Sequence[str], Option("Groups with a random intercept. Give it twice for nested levels.", "COL", default=())
+    ]
+    random_slope: Annotated[
+        Sequence[str], Option("A predictor whose slope varies among the first such groups.", "COL", default=())
+    ]
     weights: Annotated[str | None, Option("The rows' precisions: a column, or as in 1/conc**2.", "COL")]
     covariance: Annotated[
         str | None,

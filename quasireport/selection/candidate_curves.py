@@ -74,6 +74,9 @@ def find_candidate_curves(
             offered = _listed_curves(sample, column, candidates, policy, with_pairs=bool(two_terms))
         else:
             offered = _usual_curves(sample, column, x, policy, may_jump=column.name in jumping)
+        if column.name in sample.dependence.slopes:  # every curve keeps the term about which its random slopes vary
+            paired = (c if c.terms[1:] else Curve((straightest, *c.terms), c.penalty + 1) for c in offered)
+            offered = (c for c in paired if c.terms[0] == straightest != c.terms[1])
         several = two_terms is not False and column.name not in collinear
         curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or several)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]

@@ -21,7 +21,7 @@ from quasireport.models.model import Model
 from quasireport.selection.exact_search import ExactSearch, Query
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
-from quasireport.selection.working import WorkingRows
+from quasireport.selection.working import working_rows
 from quasireport.terms.candidates import Candidates
 from quasireport.threads import one_blas_thread
 
@@ -46,6 +46,8 @@ class EntrantFit(NamedTuple):
     loss: float
     width: int
     nonlinearity: float
+    misfit: float
+    """What accuracy is ranked by."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,11 @@ class LikelihoodSearch:
     rows: Rows
     candidates: Candidates
     family: Family
+
+    @property
+    def cost(self) -> int:
+        """Of one fit, in rows. Variances are found by differences, whose number grows as the square of theirs."""
+        return len(self.rows) + _ROWS_OF_OVERHEAD * max(self.family.parameters, 1) ** 2
 
     def fit(self, entrant: Entrant) -> Solution:
         design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
@@ -69,13 +76,20 @@ class LikelihoodSearch:
                 fit = self.family.solve(self.rows.sample, self.rows.basis(design), near)
                 null = fit.null_deviance if self.family.parameters else near.null_deviance
                 level = max((self.candidates.nonlinearity[index] for index in entrant[0] if index >= 0), default=0.0)
-                figures = fit.deviance / max(null, 1e-300), fit.loss
+                figures = fit.family.unexplained(fit, null), fit.loss
                 # Under Firth's penalty alone, a model with one column twice, as ln x beside its log, can seem the best.
                 if fit.separated and np.linalg.matrix_rank(self.rows.basis(design), rtol=1e-10) < design.width:
                     figures = math.inf, math.inf
-                known[entrant] = EntrantFit(*figures, design.width, level)
+                known[entrant] = EntrantFit(*figures, design.width, level, self._misfit(*figures))
             found[entrant] = known[entrant]
         return found
+
+    def _misfit(self, unexplained: float, loss: float) -> float:
+        """A mixed model's R² may fall as its fit improves, so it is ranked by the R² of its likelihood."""
+        sample = self.rows.sample
+        if not sample.dependence.random:
+            return unexplained
+        return math.exp((loss + sample.log_weights) / len(sample) - math.log(sample.y_variation / len(sample)))
 
     @property
     def straightest(self) -> Entrant:
@@ -92,7 +106,7 @@ class LikelihoodSearch:
         blocks = [[True, False] if factor.name in droppable else [True] for factor in candidates.factors]
         count = math.prod(map(len, terms)) * math.prod(map(len, blocks))
         hurried = effort.budget is not None and effort.budget <= _MOST_NODES
-        if count > 2 and (hurried or count * (len(self.rows) + _ROWS_OF_OVERHEAD) > _MOST_WORK):
+        if count > 2 and (hurried or count * self.cost > _MOST_WORK):
             return None
         return list(product(product(*terms), product(*blocks)))
 
@@ -104,14 +118,14 @@ class LikelihoodSearch:
         centres: slice,
     ) -> search.Ranking:
         """The entrants that `order` keeps. The search is repeated from each of its `centres`."""
-        cells = (len(self.rows) + _ROWS_OF_OVERHEAD) * len(self.candidates.terms)
+        cells = self.cost * len(self.candidates.terms)
         rounds = _ROUNDS if cells < _MANY_CELLS else _FEW_ROUNDS
         centre, visited = self.straightest, set[Entrant]()
         found = {} if every is None else self.results(every, self.fit(centre))
         while every is None and centre not in visited and len(visited) < rounds:
             visited.add(centre)
             fit = self.fit(centre)
-            ranking = propose(ExactSearch(WorkingRows(self.rows, fit), self.candidates))
+            ranking = propose(ExactSearch(working_rows(self.rows, fit), self.candidates))
             blocks = ranking.blocks[:, : len(self.candidates.factors)].tolist()
             found |= self.results(zip(map(tuple, ranking.choices.tolist()), map(tuple, blocks), strict=True), fit)
             centre = next((each for each in order(found)[centres] if each not in visited), centre)
@@ -151,14 +165,14 @@ class LikelihoodSearch:
         def score(result: EntrantFit) -> float:
             size, rows = result.width + self.family.parameters, self.family.observations(self.rows.sample)
             return {
-                "r2": result.unexplained * rows,
-                "adj-r2": result.unexplained * rows**2 / max(rows - result.width, 1),
+                "r2": result.misfit * rows,
+                "adj-r2": result.misfit * rows**2 / max(rows - result.width, 1),
                 "aic": result.loss + 2 * size,
                 "aicc": result.loss + 2 * size + small_sample_penalty(size, rows),
                 "bic": result.loss + math.log(rows) * size,
             }[query.criterion]
 
-        scores = {each: (round(score(result), 6), *result[2:]) for each, result in found.items()}
+        scores = {each: (round(score(result), 6), *result[2:4]) for each, result in found.items()}
         return sorted((each for each in found if not math.isnan(scores[each][0])), key=scores.__getitem__)
 
     @one_blas_thread()
@@ -170,16 +184,16 @@ class LikelihoodSearch:
 
     def affordable(self, limit: int, *, exact: bool) -> int:
         """An exact front has had every model fitted already."""
-        return limit if exact else min(limit, max(_MOST_CLOUD_WORK // (len(self.rows) + _ROWS_OF_OVERHEAD), 20))
+        return limit if exact else min(limit, max(_MOST_CLOUD_WORK // self.cost, 20))
 
 
 def search_for(rows: Rows, candidates: Candidates, family: Family) -> ExactSearch | LikelihoodSearch:
-    return ExactSearch(rows, candidates) if family.additive_errors else LikelihoodSearch(rows, candidates, family)
+    return ExactSearch(rows, candidates) if family.searched_directly else LikelihoodSearch(rows, candidates, family)
 
 
 def _undominated(found: dict[Entrant, EntrantFit]) -> list[Entrant]:
     front: list[Entrant] = []
-    for entrant in sorted(found, key=lambda each: (round(found[each].nonlinearity / TIE), found[each].unexplained)):
-        if not front or found[entrant].unexplained < found[front[-1]].unexplained - 1e-9:
+    for entrant in sorted(found, key=lambda each: (round(found[each].nonlinearity / TIE), found[each].misfit)):
+        if not front or found[entrant].misfit < found[front[-1]].misfit - 1e-9:
             front.append(entrant)
     return front

@@ -48,9 +48,13 @@ class WorkingRows(Rows):
         return gram, np.append(products[:-1], products[-1] + self._slack)
 
 
+def working_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:
+    return rows.with_shared(errors) if (errors := found.family.shared_errors) else WorkingRows(rows, found, policy)
+
+
 def least_squares_rows(rows: Rows, model: Model) -> Rows:
     """The rows on which least squares judges changes to a model of them."""
-    return rows if model.estimator.additive_errors else WorkingRows(rows, model.solution)
+    return rows if model.estimator.searched_directly else working_rows(rows, model.solution)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +74,12 @@ class Reweighted:
     def __call__(self, selection: Selection) -> Selection:
         rows, family, design = selection.rows, selection.family, self.start or selection.design
         fit = rows.solution(family, design)
-        selection = replace(selection, design=design).noting("straight", "start") if self.start else selection
+        if self.start and design != selection.design:
+            selection = replace(selection, design=design).noting("straight", "start")
         best, best_fit, tried = None if self.start else selection, fit, {design}
         for _ in range(self.rounds):
             key = family, design, self.policy.largest_residual
-            working = rows.memo.get_or_make(key, partial(WorkingRows, rows, fit, self.policy))
+            working = rows.memo.get_or_make(key, partial(working_rows, rows, fit, self.policy))
             proposal = replace(selection, rows=working, effort=HASTY, family=LeastSquares()).through(self.stages)
             design = proposal.design
             fit = rows.solution(family, design, fit)

@@ -21,7 +21,7 @@ from quasireport.limits import MAX_CANDIDATES
 from quasireport.sample import Column, Factor, Numeric, Sample
 from quasireport.terms.specification import Specification
 
-ExclusionReason = Obstacle | Literal["two_values", "above_ceiling"]
+ExclusionReason = Obstacle | Literal["two_values", "random_slope", "above_ceiling"]
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,12 @@ def find_candidates(sample: Sample, catalogue: Catalogue, screen: float | None) 
     for column, offer in zip(sample.numeric, offers, strict=True):
         forced = sample.options.get(column.name, plain).transform is not None
         outcomes = [_screened(admit(sample, column, transform, forced=forced), screen) for transform in offer]
-        if column.two_valued and not forced and IDENTITY not in offer:
+        # Random slopes vary about the equation's own, so it must have that straight term.
+        if sloped := column.name in sample.dependence.slopes and not forced:
+            outcomes = [
+                Exclusion(column.name, transform, "random_slope") for transform in offer if transform != IDENTITY
+            ]
+        if sloped or (column.two_valued and not forced and IDENTITY not in offer):
             outcomes.append(admit(sample, column, IDENTITY))
         admitted = [outcome for outcome in outcomes if isinstance(outcome, Term)]
         exclusions += [outcome for outcome in outcomes if isinstance(outcome, Exclusion)]

@@ -17,7 +17,7 @@ from quasireport.selection.procedure import HASTY, Effort, Selection, Stage
 from quasireport.selection.scoring import aicc_corrections
 from quasireport.selection.stages.curves import Curves
 from quasireport.selection.stages.interactions import Interactions
-from quasireport.selection.working import WorkingRows
+from quasireport.selection.working import working_rows
 from quasireport.terms.specification import Specification
 
 BEYOND = 3
@@ -110,12 +110,12 @@ class Lengths:
                 best[length] = min(best.get(length, new), new, key=lambda leader: leader[:2])
 
         def near(design: Specification) -> Selection:
-            working = WorkingRows(rows, rows.solution(family, design))
+            working = working_rows(rows, rows.solution(family, design))
             return self.decorrelate(replace(start, rows=working, effort=HASTY, family=LeastSquares()))
 
-        enter(self._proposals(start if family.additive_errors else near(start.specification), longest))
+        enter(self._proposals(start if family.searched_directly else near(start.specification), longest))
         # Working rows misjudge models far from their own fit, so the short ones are sought again near theirs.
-        for length in [] if family.additive_errors else [n for n in sorted(best) if n < own and n.bit_count() == 1]:
+        for length in [] if family.searched_directly else [n for n in sorted(best) if n < own and n.bit_count() == 1]:
             enter(self._proposals(near(best[length].design), 2 * length - 1))
         if own:
             best[own] = _scored(start, recommended)
@@ -137,7 +137,7 @@ class Lengths:
 
 def _scored(proposal: Selection, recommended: Selection) -> Leader:
     rows, family, design, steps = recommended.rows, recommended.family, proposal.specification, proposal.trace
-    if family.additive_errors:
+    if family.searched_directly:
         separated, loss = False, rows.count * math.log(max(rows.thinned.projection(design).rss, 1e-300))
     else:  # the working rows only propose, so nothing is proven
         base = rows.solution(family, recommended.design)

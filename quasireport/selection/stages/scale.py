@@ -12,6 +12,7 @@ from quasireport.sample import Response, Sample
 from quasireport.selection.policy import Policy
 from quasireport.selection.procedure import HASTY, Selection, Stage
 from quasireport.selection.scoring import loo_errors, paired_gain
+from quasireport.selection.working import working_rows
 from quasireport.terms.candidates import shift_of
 from quasireport.terms.specification import Specification
 
@@ -42,7 +43,7 @@ class BestScale:
     policy: Policy
     free: bool = True
     """False keeps the scale that the rows come on."""
-    fallback: Stage | None = None
+    fallback: tuple[Stage, ...] = ()
     """Gives the best straight model, which any other must beat by the penalty for leaving straight lines."""
 
     def __call__(self, selection: Selection) -> Selection:
@@ -58,7 +59,7 @@ class BestScale:
             score = best.score + self.policy.penalty_for_curving(rows.count, len(rows.sample.numeric))
             # A model that beats the unpenalised straight lines on every predictor needs no search among their subsets.
             if score > self._score(given.start):
-                straight = self._trial(given.start, (self.fallback,))
+                straight = self._trial(given.start, self.fallback)
                 best = straight if straight.score < score else best
         return best.start.through(best.stages) if selection.effort.proofs else best.found
 
@@ -80,6 +81,8 @@ class BestScale:
         """−2 ln(likelihood of the response as observed), plus the penalties."""
         rows, response, policy = selection.rows, selection.rows.sample.response, self.policy
         penalty = selection.penalty + response.transformed * policy.scale_penalty * policy.bic_unit(rows.count)
+        if not selection.family.searched_directly:
+            rows = working_rows(rows, rows.solution(selection.family, selection.design))
         small = rows.thinned
         fit = small.projection(selection.design)
         if fit.rss <= _PERFECT * (small.y @ small.y):
