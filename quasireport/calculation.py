@@ -47,8 +47,8 @@ class Calculation:
         """Raises NotImplementedError with a term that is more than arithmetic, or whose digits cancel."""
         self, predictor, design = cls(model), model.predictor, model.design
         with np.errstate(all="ignore"):
-            columns, groups = self._predictors(), self._groups()
-            terms = [*map(as_symbol, self._terms(design, columns))]
+            columns = self._predictors()
+            terms, groups = [*map(as_symbol, self._terms(design, columns))], self._groups()
             # The variance is a sum of squares, so that it loses no more digits than the linear predictor does.
             sizes, axes = np.linalg.eigh(predictor.covariance)
             root = np.linalg.qr((design.to_terms @ axes * np.sqrt(sizes.clip(min=0))).T, mode="r")
@@ -115,7 +115,7 @@ class Calculation:
         """A mixed model starts at a new group, which has no label."""
         if (groups := self.model.predictor.family.group_table) is None:
             return {}
-        code = self.chosen(groups.terms[0].name, (*groups.names, "—"), len(groups.names))
+        code = self.chosen(groups.terms[0].name, tuple(groups.names), len(groups.names) - 1)
         for new, term in reversed(list(enumerate(groups.terms))):
             self.note(take(groups.new_levels, code) > new, f"new group: {term.name}")
         return {"group": code} | {f"slope {name}": self.numbers(name)[0] for name in groups.slopes}

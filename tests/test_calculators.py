@@ -21,6 +21,8 @@ FORMULAS = [
     "level ~ center(dose) * standardize(year) * site + np.sqrt(time) + np.abs(dose - 9)",
     "level ~ 0 + site + I(1 / dose) + np.clip(time, 1.5, 2.5) + I(year**3) + I(year**2) + year",
     "I(1 / amount) ~ dose + I(site == 'b') + np.log1p(time)",
+    "np.log(score) ~ dose + site + (dose | clinic)",
+    "np.sqrt(score) ~ dose + (1 | clinic) + (1 | pair)",
 ]
 ENTER = """(rows) => rows.map((row) => {
     const calculator = document.querySelector(".calculator");

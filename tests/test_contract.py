@@ -51,12 +51,14 @@ def table():
         "ended": random.choice([0, 1], ROWS, p=[0.3, 0.7]),
         "pair": np.arange(ROWS) % 40,
     }
+    levels, slopes = random.normal(size=(2, 20))[:, columns["clinic"]]
+    columns |= {"ward": columns["clinic"], "score": columns["level"] + 3 * levels + slopes * dose / 4}
     return pd.DataFrame({**columns, "site": site, "year": year, "time": time, "dose": dose})
 
 
 def new_rows():
     """The last two lie outside the fitted ranges, one of them far enough to reach a floor at zero."""
-    rows = table()[:COPIED_ROWS].copy()
+    rows = table()[:COPIED_ROWS].assign(ward="—")  # a mixed model's equation is that of a new group
     rows.loc[rows.index[-2:], ["dose", "year"]] = [[30, 2026], [0.01, 1985]]
     return rows
 
@@ -77,6 +79,15 @@ def glm(family):
         return smf.glm(model.formula, table(), family=family(model), var_weights=weights, exposure=exposure).fit()
 
     return fit
+
+
+def generalised_least_squares(model, weights):
+    """With the dense covariance of the rows that the model's variance components give."""
+    intercept, slope, residual = model.variance_components["sd"]
+    shared = intercept * slope * model.variance_components["correlation"][1]
+    z, wards = np.column_stack([np.ones(ROWS), table()["dose"]]), table()["ward"].to_numpy()
+    covariance = (wards == wards[:, None]) * (z @ [[intercept**2, shared], [shared, slope**2]] @ z.T)
+    return smf.gls(model.formula, table(), sigma=covariance + np.diag(residual**2 / weights)).fit()
 
 
 def cox(model, weights):
@@ -125,6 +136,9 @@ class Listed(NamedTuple):
 LISTED = {
     "gaussian": Listed("level", {"family": "gaussian"}, least_squares),
     "robust": Listed("level", {"robust": "huber"}, reweighted, refuses=("sampling weights",)),
+    "mixed": Listed(
+        "score", {"random": "ward", "random_slope": "dose"}, generalised_least_squares, ("sampling weights",)
+    ),
     "binomial": Listed("ill", {"family": "binomial"}, glm(lambda model: sm.families.Binomial())),
     "poisson": Listed("visits", {"family": "poisson", "exposure": "time"}, glm(lambda model: sm.families.Poisson())),
     "negative-binomial": Listed("calls", {"family": "negative-binomial"}, glm(lambda model: model.result.family)),
@@ -171,6 +185,7 @@ CASES = [
     *(Case("gaussian", rows, "formula", "ln") for rows in ROW_OPTIONS),
     *(Case("gaussian", "plain", "formula", scale) for scale in ("shifted", "reciprocal")),
     *(Case("gaussian", rows, "contest", scale) for rows, scale in [("sampling weights", "ln"), ("groups", "sqrt")]),
+    Case("mixed", "plain", "formula", "ln"),
     Case("robust", "plain", "contest", "ln"),
 ]
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: ", ".join(filter(None, case)))
@@ -231,7 +246,7 @@ def mean_from(result, case, model):
         return result(rows) if callable(result) else mean(model.predictor.term_values(rows).to_numpy() @ result.params)
     values = np.asarray(result.predict(rows, **({"exposure": rows[name]} if name else {})))
     if case.scale is None:
-        floored = case.made_by == "contest" and case.family in ("gaussian", "robust")
+        floored = case.made_by == "contest" and case.family in ("gaussian", "robust", "mixed")
         return np.maximum(values, 0) if floored else values
     # The medians are raised so that those of the fitted rows add up to the observed total.
     inverse, shift = SCALES[case.scale][1], case.scale == "shifted"

@@ -42,6 +42,8 @@ def predictions_csv(cells: pd.DataFrame, predictions: pd.DataFrame) -> bytes:
     beyond = int((outside & predictions["prediction"].notna()).sum())
     if empty or beyond:
         tell(f"Of {len(cells):,} rows, {empty:,} have no prediction and {beyond:,} lie outside the fitted range.")
+    if new := int(predictions["flag"].str.contains("new group", regex=False).sum()):
+        tell(f"Of {len(cells):,} rows, {new:,} are in no group that the model knows, and so have wider intervals.")
 
     # Arrow writes numbers an order of magnitude faster than pandas does, but its own writer quotes all text.
     header = _fields(pd.Series([*names, *predictions.columns]), "the header").to_pylist()

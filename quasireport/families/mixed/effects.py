@@ -67,7 +67,8 @@ class GroupTable:
 
     @property
     def names(self) -> list[str]:
-        return [":".join(label) for level in self.labels for label in level]
+        """By code. A dash stands for a new group."""
+        return [":".join([*label, *"—" * new]) for new, level in enumerate(self.labels) for label in level] + ["—"]
 
     @property
     def new_levels(self) -> Ints:
