@@ -14,8 +14,6 @@ from quasireport.sample import Sample
 
 ALPHA = 0.015
 """The level of each of the four checks. They overlap, and together they reject about 5% of the time."""
-# To condemn a model takes stronger evidence than to doubt it.
-_PLAIN = 0.001
 
 CheckName = Literal["error", "bias", "coverage", "slopes"]
 
@@ -38,8 +36,7 @@ def check_error(reference: ReferencePerformance, new: ErrorSummary, rows: int) -
     expected = old.variance_ratio * reference.optimism
     times = new.variance_ratio / expected if expected > 0 else math.nan
     p, size = float(fdtrc(2 * rows / max(excess, 0.1), 2 * df / max(excess, 0.1), times)), math.sqrt(times)
-    failed = p < ALPHA and size > 1.05
-    return PerformanceCheck("error", size, p, failed, p < _PLAIN and size >= 1.5)
+    return PerformanceCheck("error", size, p, p < ALPHA and size > 1.05)
 
 
 def check_bias(reference: ReferencePerformance, new: ErrorSummary, sample: Sample) -> PerformanceCheck:
@@ -50,8 +47,7 @@ def check_bias(reference: ReferencePerformance, new: ErrorSummary, sample: Sampl
         own = max(own, old.mean_std_error**2 * reference.rows / sample.size)
     p = welch(shift, (own, new.units - 1), (fit * reference.optimism, reference.df_inference))
     size = shift / (new.expected * math.sqrt(reference.optimism)) if new.expected > 0 else math.nan
-    failed = p < ALPHA and abs(size) > 0.05
-    return PerformanceCheck("bias", size, p, failed, p < _PLAIN and abs(size) >= 1)
+    return PerformanceCheck("bias", size, p, p < ALPHA and abs(size) > 0.05)
 
 
 def check_coverage(reference: ReferencePerformance, covered: Bools, sample: Sample) -> PerformanceCheck:
@@ -63,8 +59,7 @@ def check_coverage(reference: ReferencePerformance, covered: Bools, sample: Samp
     design_effect = max(error**2 * (len(covered) - 1) / (share * (1 - share)), 1.0) if 0 < share < 1 else 1.0
     rows, df = round(len(covered) / design_effect), reference.predictor.df_resid / design_effect
     p = float(betabinom.cdf(round(share * rows), rows, COVERAGE * df, (1 - COVERAGE) * df))
-    failed = p < ALPHA and share < COVERAGE - 0.02
-    return PerformanceCheck("coverage", share, p, failed, p < _PLAIN and share < 0.75)
+    return PerformanceCheck("coverage", share, p, p < ALPHA and share < COVERAGE - 0.02)
 
 
 def welch(difference: float, *parts: tuple[float, float]) -> float:

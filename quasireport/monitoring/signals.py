@@ -1,6 +1,7 @@
 """What a validation found, in words."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from quasireport.language import Language, Text, fixed, percent
@@ -13,13 +14,21 @@ class Signal(NamedTuple):
     severity: Literal["serious", "caution", "note"]
     value: float = math.nan
     variables: tuple[str, ...] = ()
+    says: Sequence[str] = ()
+    """The keys of its sentences, if they are not its kind's title and body."""
+    figures: Mapping[str, object] = {}
 
     def words(self, t: Language, names: Text) -> tuple[Text, Text]:
         """What was found, and what to do about it."""
         count = 0 if math.isnan(self.value) else round(min(abs(self.value), 1e12))
         values = {"names": names, "n": count, "times": fixed(abs(self.value), 2), "share": percent(self.value)}
-        key = f"monitoring.signal.{self.kind}"
-        return t(f"{key}.title", **values), t(f"{key}.body", **values)
+        keys = self.says or (f"{self.kind}.title", f"{self.kind}.body")
+        title, *body = (t(f"monitoring.signal.{key}", **{**values, **self.figures}) for key in keys)
+        return title, t.sentences(*body)
+
+    def record(self) -> dict[str, object]:
+        kept = ("kind", "severity", "value", "variables")
+        return {name: getattr(self, name) for name in kept} | {"description": self.describe()}
 
     def describe(self) -> str:
         t = Language("en")

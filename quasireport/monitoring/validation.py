@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from quasireport import saved
 from quasireport.arrays import Floats
@@ -17,6 +18,7 @@ from quasireport.families.calibration import Calibration
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import ErrorSummary, moments
+from quasireport.monitoring.changes import FEW_ROWS, AtNewLevel, at_new_level, changes
 from quasireport.monitoring.checks import PerformanceCheck, check_bias, check_coverage, check_error
 from quasireport.monitoring.drift import Drift, measure_drift
 from quasireport.monitoring.new_rows import NewRows, read_new_rows
@@ -29,8 +31,8 @@ from quasireport.threads import one_blas_thread
 from quasireport.version import __version__
 
 FIGURES = ("rows_used", "rmse", "mae", "bias", "r2", "coverage")
-# With fewer rows even a doubled error often goes unseen, so a pass would mean little.
-_FEW_ROWS = 10
+# To condemn a model takes stronger evidence than to doubt it, and errors or a rate's odds this many times off.
+_PLAIN, _FAR_ERROR, _FAR_ODDS = 0.001, 1.5, 2.0
 _BEYOND_REACH, _LARGER = 0.1, 1.3
 _SEVERITIES = ("serious", "caution", "note")
 
@@ -100,6 +102,31 @@ class ExternalValidation:
         return self.sample.average(self._errors)
 
     @property
+    def means(self) -> tuple[float, float]:
+        """The actual one, and the predicted."""
+        return self.sample.average(self.outcomes[0]), self.sample.average(self.outcomes[1])
+
+    @property
+    def ratio(self) -> float:
+        return self.means[0] / (self.means[1] or math.nan)
+
+    @property
+    def is_rate(self) -> bool:
+        return self.reference.predictor.family.probability
+
+    @property
+    def promises_a_miss(self) -> bool:
+        """Whether the review led with its average miss."""
+        return not (math.isnan(self.coverage) or math.isnan(self.reference.mae))
+
+    @property
+    def times_the_promise(self) -> float:
+        """The error that the verdict quotes, over the promised one."""
+        reference = self.reference
+        error, promised = (self.mae, reference.mae) if self.promises_a_miss else (self.rmse, reference.rmse)
+        return error / (promised or math.nan)
+
+    @property
     def r2(self) -> float:
         """Against the new rows' own mean."""
         observed = self.outcomes[0]
@@ -108,7 +135,7 @@ class ExternalValidation:
     @cached_property
     def explained(self) -> float:
         """The counterpart of the promised R²: with the review's loss, weights and scale."""
-        reference, predictor, sample = self.reference, self.reference.predictor, self._on_scale
+        reference, predictor, sample = self.reference, self.reference.predictor, self.on_scale
         if reference.reviewed is None:
             return self.r2
         if reference.reviewed.rescaled:
@@ -130,14 +157,14 @@ class ExternalValidation:
         return math.nan if none else self.sample.average(self.covered)
 
     @cached_property
-    def _on_scale(self) -> Sample:
+    def on_scale(self) -> Sample:
         """The rows whose outcome the model's scale can take, as ln cannot take 0, nor a count 1.5."""
         return self.sample.take(np.flatnonzero(np.isfinite(self.sample.y)))
 
     @cached_property
     def calibration(self) -> Calibration | None:
         """For a yes/no response or a count: the deviance, any log loss and AUC, and outcomes by prediction."""
-        predictor, sample = self.reference.predictor, self._on_scale
+        predictor, sample = self.reference.predictor, self.on_scale
         return predictor.family.calibration(sample, predictor.eta(sample), predictor.variance) if len(sample) else None
 
     @cached_property
@@ -147,7 +174,17 @@ class ExternalValidation:
     @cached_property
     @one_blas_thread()
     def slope_changes(self) -> tuple[SlopeChange, ...]:
-        return tuple(compare_slopes(self.reference, self._on_scale)) if len(self._on_scale) else ()
+        """Beyond what a shift of level explains."""
+        if self.new_level:
+            return tuple(self.new_level.slopes)
+        return tuple(compare_slopes(self.reference, self.on_scale)) if len(self.on_scale) else ()
+
+    @cached_property
+    @one_blas_thread()
+    def new_level(self) -> AtNewLevel | None:
+        """None unless the level has shifted."""
+        shifted = (bias := self._error_checks.get("bias")) and bias.failed
+        return at_new_level(self.reference, self.on_scale, self.ratio) if shifted else None
 
     @property
     def drift(self) -> pd.DataFrame:
@@ -159,21 +196,38 @@ class ExternalValidation:
 
     @cached_property
     @one_blas_thread()
+    def _error_checks(self) -> dict[str, PerformanceCheck]:
+        reference, sample = self.reference, self.on_scale
+        if len(sample) < 2:
+            return {}
+        errors = ErrorSummary.of(reference.predictor, sample, fitted=False)
+        error = check_error(reference, errors, len(sample))
+        found = {"error": error._replace(failed=False) if self.times_the_promise <= 1 else error}
+        # A matched set's errors add up to zero under any model.
+        return found | ({"bias": check_bias(reference, errors, sample)} if sample.dependence.sets is None else {})
+
+    @cached_property
     def checks(self) -> dict[str, PerformanceCheck]:
         """Those that the rows allow."""
-        reference, sample, found = self.reference, self._on_scale, []
-        if len(sample) > 1:
-            errors = ErrorSummary.of(reference.predictor, sample, fitted=False)
-            found.append(check_error(reference, errors, len(sample)))
-            if sample.dependence.sets is None:  # a matched set's errors add up to zero under any model
-                found.append(check_bias(reference, errors, sample))
+        reference, found = self.reference, [*self._error_checks.values()]
         # A fit that resists outliers does not claim that its intervals cover them.
         if not (reference.predictor.family.resists_outliers or math.isnan(self.coverage)):
             found.append(check_coverage(reference, self.covered, self.sample))
         if tested := [entry.p for entry in self.slope_changes if not math.isnan(entry.p)]:
             changed = sum(entry.changed for entry in self.slope_changes)
             found.append(PerformanceCheck("slopes", changed, min(min(tested) * len(tested), 1.0), changed > 0))
-        return {check.name: check for check in found if not math.isnan(check.p)}
+        return {
+            check.name: check._replace(grave=check.failed and check.p < _PLAIN and self._is_far_off(check))
+            for check in found
+            if not math.isnan(check.p)
+        }
+
+    def _is_far_off(self, check: PerformanceCheck) -> bool:
+        """By the figures that the reader is shown, whatever scale the tests are on."""
+        if self.is_rate and check.name == "bias" and abs(np.subtract(*logit(self.means))) >= math.log(_FAR_ODDS):
+            return True
+        times = self.times_the_promise
+        return (check.size * (check.name == "error") if math.isnan(times) else times) >= _FAR_ERROR
 
     @cached_property
     def findings(self) -> tuple[Signal, ...]:
@@ -182,24 +236,15 @@ class ExternalValidation:
 
     def _signals(self) -> Iterator[Signal]:
         reference, rows, count = self.reference, self.new_rows, self.rows_used
-        changed = tuple(dict.fromkeys(entry.variable for entry in self.slope_changes if entry.changed))
-        # The tests are on the model's scale, and the reader is told the figure that the table shows.
-        shown = {"error": self.rmse, "bias": self.bias}
-        for check in self.checks.values():
-            size = shown.get(check.name, math.nan) / (reference.rmse or math.nan)
-            size = size if (size > 1 if check.name == "error" else size * check.size > 0) else check.size
-            kind = check.name if check.name != "bias" else "too_low" if check.size > 0 else "too_high"
-            if check.failed:
-                yield Signal(kind, "serious" if check.grave else "caution", size, changed * (kind == "slopes"))
-            elif check.name == "error" and self.rmse > _LARGER * reference.rmse > 0:
-                # Chance may explain twice the promised error, but nobody could plan on it any more.
-                times = self.rmse / reference.rmse
-                yield Signal("larger", "caution" if times >= 2 else "note", times)
-        if off_scale := count - self._on_scale.size:
+        yield from (causes := [*changes(self)])
+        if not causes and (times := self.times_the_promise) > _LARGER:
+            # Chance may explain twice the promised error, but nobody could plan on it any more.
+            yield Signal("larger", "caution" if times >= 2 else "note", times)
+        if off_scale := count - self.on_scale.size:
             yield Signal("off_scale", "caution", off_scale)
         if beyond := rows.beyond_reach:
             yield Signal("beyond_reach", "caution" if beyond > _BEYOND_REACH * (beyond + count) else "note", beyond)
-        if count < _FEW_ROWS:
+        if count < FEW_ROWS:
             yield Signal("few_rows", "caution", count)
         if self._are_the_fitted_rows:
             yield Signal("same_rows", "caution")
@@ -207,7 +252,8 @@ class ExternalValidation:
             yield Signal("rejected", "caution")
         if drifted := tuple(entry.variable for entry in self.drifts if entry.drifted):
             yield Signal("drift", "note", variables=drifted)
-        if outside := tuple(name for name, rows_outside in rows.outside.items() if rows_outside):
+        outside = tuple(name for name, rows_outside in rows.outside.items() if rows_outside)
+        if outside and all(cause.kind != "new_ground" for cause in causes):
             yield Signal("outside", "note", variables=outside)
         if rows.untied:
             yield Signal("untied", "note", variables=rows.untied)
@@ -237,7 +283,7 @@ class ExternalValidation:
                 "promised": promised
                 | {name: getattr(reference, name) for name in ("rmse", "mae", "auc", "r2", "loss")},
                 "explained": self.explained,
-                "findings": [signal._asdict() | {"description": signal.describe()} for signal in self.findings],
+                "findings": [signal.record() for signal in self.findings],
                 "checks": [check._asdict() for check in self.checks.values()],
                 "calibration": (found := self.calibration) and vars(found) | {"bins": found.table.to_dict("records")},
                 "drift": [entry._asdict() for entry in self.drifts],

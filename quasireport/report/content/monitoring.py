@@ -29,8 +29,6 @@ from quasireport.report.content.study import Worded
 from quasireport.report.options import DocumentSettings
 from quasireport.version import __version__
 
-_MOST_LEVELS = 12
-
 
 class MonitoringContent(Worded):
     def __init__(self, validation: ExternalValidation, options: DocumentSettings) -> None:
@@ -46,7 +44,7 @@ class MonitoringContent(Worded):
         t, found, reference = self.t, self._found, self._reference
         if not math.isnan(self._auc):
             key, actual, promised = "auc", self._auc, reference.auc
-        elif self._promises_a_miss:
+        elif found.promises_a_miss:
             key, actual, promised = "miss", found.mae, reference.mae
         else:
             key, actual, promised = "accuracy", found.rmse, reference.rmse
@@ -62,33 +60,33 @@ class MonitoringContent(Worded):
         return found.auc if (found := self._found.calibration) else math.nan
 
     @property
-    def _promises_a_miss(self) -> bool:
-        return not (math.isnan(self._found.coverage) or math.isnan(self._reference.mae))
-
-    @property
     def figures(self) -> TableBlock:
         t, found, reference = self.t, self._found, self._reference
-        changed = found.checks["slopes"].size if "slopes" in found.checks else math.nan
+        means = [percent(mean, 1) for mean in found.means] if found.is_rate else estimates(*found.means)
         figures = {
             "auc": (percent(reference.auc), percent(self._auc)),
-            "miss": (significant(reference.mae), significant(found.mae if self._promises_a_miss else math.nan)),
+            "miss": (significant(reference.mae), significant(found.mae if found.promises_a_miss else math.nan)),
             "error": (significant(reference.rmse), significant(found.rmse)),
-            "bias": (
-                fixed(0),
-                significant(found.bias if self._sample.dependence.sets is None else math.nan, signed=True),
-            ),
+            "bias": (means[1], means[0]),
             f"share_{reference.loss}": (r_squared(reference.r2), r_squared(found.explained)),
             "coverage": (percent(COVERAGE), percent(found.coverage)),
-            "slopes": (fixed(0), fixed(changed)),
         }
         rows: list[list[Cell]] = []
         for key, (promised, actual) in figures.items():
-            check = found.checks.get(key)
+            # The check of the errors stands beside the figure that the verdict quotes.
+            check = found.checks.get({"miss": "error", "error": ""}.get(key, key) if found.promises_a_miss else key)
             outcome = (
                 [p_value(check.p), t(f"monitoring.{'broken' if check.failed else 'kept'}")] if check else [None, ""]
             )
-            if not math.isnan(actual.value):
-                rows.append([t(f"monitoring.figure.{key}"), promised, actual, *outcome])
+            if not (math.isnan(actual.value) or (key == "bias" and not check)):
+                rows.append(
+                    [
+                        t(f"monitoring.figure.{'rate' if key == 'bias' and found.is_rate else key}"),
+                        promised,
+                        actual,
+                        *outcome,
+                    ]
+                )
         header = ("criterion", "monitoring.promise", "monitoring.new", "p", "verdict")
         note = t.sentences(
             t("monitoring.from_held_out" if reference.held_out else "monitoring.from_fit"),
@@ -110,40 +108,44 @@ class MonitoringContent(Worded):
     def _term(self, variable: str, level: str | None) -> Text:
         return join([self._names(variable), level or ""], " = ")
 
-    def _yes(self, holds: bool) -> Text:
-        return self.t("common.yes" if holds else "common.no")
+    @property
+    def unchanged(self) -> Text:
+        """What the tables leave out, since they list only changes."""
+        t, slopes = self.t, self._found.slope_changes
+        untested = [self._term(entry.variable, entry.level) for entry in slopes if math.isnan(entry.p)]
+        counts = {
+            "effects": (sum(not entry.changed for entry in slopes) - len(untested), len(slopes)),
+            "predictors": (
+                sum(not (e.drifted or math.isnan(e.fitted)) for e in self._found.drifts),
+                len(self._found.drifts),
+            ),
+        }
+        said = [t(f"monitoring.steady.{key}", n=n, total=total) for key, (n, total) in counts.items() if n]
+        return t.sentences(*said, t("monitoring.steady.untested", names=t.list(untested, 6)) if untested else None)
 
     @property
     def drift(self) -> TableBlock:
         t, spans, rows = self.t, {column.name: column for column in self._sample.numeric}, list[list[Cell]]()
-        for entry in self._found.drifts:
+        for entry in (entry for entry in self._found.drifts if entry.drifted or entry.outside):
             column = spans.get(entry.variable)
             means = estimates(entry.fitted, entry.new) if column else [percent(entry.fitted), percent(entry.new)]
             fitted = span(column.low, column.high) if column else None
-            drifted = None if math.isnan(entry.fitted) else self._yes(entry.drifted)
             shift = fixed(entry.shift, 2, signed=True)
-            rows.append([self._term(entry.variable, entry.level), *means, shift, drifted, fitted, entry.outside])
-        keys = ("fitted", "new", "shift", "drifted", "range", "outside")
+            rows.append([self._term(entry.variable, entry.level), *means, shift, fitted, entry.outside])
+        keys = ("fitted", "new", "shift", "range", "outside")
         header = [t("column.predictor"), *(t(f"monitoring.drift.{key}") for key in keys)]
         return TableBlock("drift", t("monitoring.drift.title"), header, rows, t("monitoring.drift.note"))
 
     @property
     def slopes(self) -> TableBlock:
-        t, entries, rows = self.t, self._found.slope_changes, list[list[Cell]]()
-        few = sum(entry.level is not None for entry in entries) <= _MOST_LEVELS
-        for entry in (entry for entry in entries if few or entry.level is None or entry.changed):
+        t, rows = self.t, list[list[Cell]]()
+        for entry in (entry for entry in self._found.slope_changes if entry.changed):
             signed, refit, *ends = estimates(entry.signed, entry.refit, entry.lower, entry.upper)
-            changed = None if math.isnan(entry.p) else self._yes(entry.changed)
-            rows.append([self._term(entry.variable, entry.level), signed, refit, Interval(*ends), changed])
-        header = self.headers(
-            "predictor", *(f"monitoring.refit.{key}" for key in ("signed", "new", "interval", "changed"))
-        )
+            rows.append([self._term(entry.variable, entry.level), signed, refit, Interval(*ends)])
+        header = self.headers("predictor", *(f"monitoring.refit.{key}" for key in ("signed", "new", "interval")))
         predictor = self._reference.predictor
         link, left_side = predictor.mean.link, code(predictor.formula.partition("~")[0].strip())
-        note = t.sentences(
-            t("monitoring.refit.note", scale=t(f"monitoring.refit.link.{link.name}") if link else left_side),
-            None if few else t("monitoring.refit.levels"),
-        )
+        note = t("monitoring.refit.note", scale=t(f"monitoring.refit.link.{link.name}") if link else left_side)
         return TableBlock("refit", t("monitoring.refit.title"), header, rows, note)
 
     @property
