@@ -35,6 +35,7 @@
 }
 #let name(body) = breakable(text(style: "italic", body))
 #let code(body) = breakable(text(font: ("DejaVu Sans Mono", ..fallback-fonts), size: 0.78em, body))
+#let bar(spaces) = box(width: spaces.clusters().len() * 0.27em, height: 0.66em, fill: rgb("#0072B2"), radius: 1pt)
 #let symbol-name(body) = box(text(font: body-font, style: "italic", top-edge: "bounds", bottom-edge: "bounds", body))
 #let numeral(body) = box(text(font: ("New Computer Modern", ..body-font), body))
 #let operator(sign, space) = h(space) + math.class("normal", sign) + h(space)

@@ -9,6 +9,7 @@ import numpy as np
 
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
+from quasireport.evidence.associations import Association
 from quasireport.evidence.cross_validation import Score, Validation, leave_one_out
 from quasireport.evidence.diagnostics import Diagnostics
 from quasireport.evidence.influence import Decides, DecisiveRows, Influence
@@ -162,7 +163,7 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     if isinstance(evidence.influence, Influence):
         found += _of_influence(evidence.influence, model)
     if isinstance(evidence.stability, Stability):
-        found += _of_stability(evidence.stability)
+        found += _of_stability(evidence.stability, evidence.associations)
     if isinstance(evidence.validation, Validation):
         found += _of_validation(evidence.validation)
     elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF_TO_VALIDATE:
@@ -276,13 +277,15 @@ def _of_influence(influence: Influence, model: Model) -> Iterator[Finding]:
     for entry in influence.decisive:
         yield Finding(*_DECISIVE[entry.decides], entry.variables, entry.rows, entry.distance, source=entry)
     named = {row for entry in influence.decisive for row in entry.rows}
-    if not named.union(model.sample.lines(model.solution.down_weighted)).issuperset(influence.outliers):
+    named |= set(model.sample.lines(model.solution.down_weighted))
+    # Either outcome of a yes/no response is possible in any row, so the unlikely one is no outlier.
+    if not (model.sample.response.outcomes or named.issuperset(influence.outliers)):
         worst = float(np.nanmax(np.abs(influence.points.studentised)))
         yield Finding("outliers", "note", rows=influence.outliers, value=worst)
 
 
-def _of_stability(stability: Stability) -> Iterator[Finding]:
-    if unsure := [entry.variable for entry in stability.predictors if entry.sign_uncertain]:
+def _of_stability(stability: Stability, associations: Sequence[Association]) -> Iterator[Finding]:
+    if unsure := [entry.variable for entry in associations if entry.sign_uncertain]:
         yield Finding("sign_uncertain", "caution", tuple(unsure))
     agreement = {e.variable: e.bends[e.bend] for e in stability.predictors if e.bend in ("levels_off", "accelerates")}
     if shaky := sorted((name for name in agreement if agreement[name] < SHAPE_AGREEMENT), key=agreement.__getitem__):

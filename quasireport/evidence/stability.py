@@ -19,6 +19,8 @@ from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.evidence.contrasts import choose_contrasts
+from quasireport.evidence.importance import find_ties
 from quasireport.evidence.resampler import Plan, Resampler, complete_rows, generator
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.fit import Estimate
@@ -52,10 +54,11 @@ class Draw(NamedTuple):
     shapes: dict[str, Shape]
     """On the scale of the model under review, whatever scale the draw chose."""
     exact: bool
+    same_family: bool
 
 
 def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[str, Floats]) -> dict[str, Shape]:
-    """A grid runs evenly across the predictor's range, and then has the two ends of its middle."""
+    """A grid runs evenly across the predictor's range, and then has the two values of its contrast."""
     shapes = {}
     for name in design.curves.keys() & grids.keys():
         sweep, x = design.sweep(name, rows.sample.columns, rows.sample.multiplicity), grids[name]
@@ -81,10 +84,10 @@ class Bootstrap:
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit = procedure.family.estimate(scaled, flexible.design)
         self.simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
-        self.grids = {
-            column.name: np.append(np.linspace(column.low, column.high, _POINTS), resampler.sample.middle(column.name))
-            for column in resampler.sample.numeric
-        }
+        numeric, contrasts = resampler.sample.numeric, choose_contrasts(resampler.model, find_ties(resampler.model))
+        self.ends = {column.name: np.array(resampler.sample.middle(column.name)) for column in numeric}
+        self.ends |= {name: contrast.grid.values for name, contrast in contrasts.items()}
+        self.grids = {c.name: np.append(np.linspace(c.low, c.high, _POINTS), self.ends[c.name]) for c in numeric}
         self.truth = shapes_of(flexible.specification, fit.params, scaled, self.grids)
         """The flexible model's, which is what each replicate estimates."""
 
@@ -105,7 +108,8 @@ class Bootstrap:
             shapes = shapes_of(design, self.procedure.family.estimate(rows, design).params, rows, self.grids)
         except InputError:
             return None
-        return Draw(selection.rows.sample.response, design, shapes, selection.exact)
+        same_family = selection.family.name == self.procedure.family.name
+        return Draw(selection.rows.sample.response, design, shapes, selection.exact, same_family)
 
 
 class Share(NamedTuple):
@@ -131,15 +135,9 @@ class PredictorStability:
     upper: float
     """The 95% interval for k that includes the uncertainty of selection. NaN when the curve turns."""
     middle: Estimate | None
-    """The slope across the middle half of the predictor's values, with its usual interval. None when it was dropped."""
+    """The slope between the two values of its contrast, with its usual interval. None when it was dropped."""
     middle_interval: tuple[float, float]
     """The same with the uncertainty of selection."""
-
-    @property
-    def sign_uncertain(self) -> bool:
-        """Whether only selection leaves the direction open: across the middle, as the first page states it."""
-        (low, high), usual = self.middle_interval, self.middle
-        return bool(self.slope and usual and low < 0 < high and not usual.lower <= 0 <= usual.upper)
 
     @property
     def share(self) -> float:
@@ -214,24 +212,26 @@ def measure_stability(resampler: Resampler) -> Stability | Unavailable:
         failed=len(attempts) - len(draws),
         same_model=float(np.mean(same)),
         same_scale=float(np.mean([draw.response == model.sample.response for draw in draws])),
-        predictors=tuple(
-            _predictor(resampler, name, own.get(name, DROPPED), bootstrap.truth.get(name, DROPPED), draws)
-            for name in names
-        ),
+        predictors=tuple(_predictor(resampler, bootstrap, name, own.get(name, DROPPED), draws) for name in names),
         factors={f.name: float(np.mean([f in draw.design.factors for draw in draws])) for f in sample.factors},
         interactions=tuple((*pair, pairs[frozenset(pair)] / len(draws)) for pair in model.interactions),
         slope_draws=np.array([[draw.shapes.get(name, DROPPED).slope for name in names] for draw in draws]),
     )
 
 
-def _predictor(resampler: Resampler, name: str, own: Shape, truth: Shape, draws: Sequence[Draw]) -> PredictorStability:
+def _predictor(
+    resampler: Resampler, bootstrap: Bootstrap, name: str, own: Shape, draws: Sequence[Draw]
+) -> PredictorStability:
+    truth = bootstrap.truth.get(name, DROPPED)
     shapes, effect = [draw.shapes.get(name, DROPPED) for draw in draws], resampler.model.effects.get(name)
     votes = Counter(shape.transform for shape in shapes)
     bends = Counter(shape.bend for shape in shapes)
     usual_bend = {t: Counter(s.bend for s in shapes if s.transform == t).most_common(1)[0][0] for t in votes}
-    middle = effect.slope_between(*resampler.sample.middle(name)) if effect else None
+    middle = effect.slope_between(*bootstrap.ends[name]) if effect else None
     slope = effect.slope if effect else None
-    whole = _interval(resampler, slope, [shape.slope - truth.slope for shape in shapes])
+    # Terms that were chosen under another link make a curve that no analysis would report under this one.
+    alike = [shape for shape, draw in zip(shapes, draws, strict=True) if draw.same_family] or shapes
+    whole = _interval(resampler, slope, [shape.slope - truth.slope for shape in alike])
     return PredictorStability(
         variable=name,
         transform=own.transform,
@@ -242,7 +242,7 @@ def _predictor(resampler: Resampler, name: str, own: Shape, truth: Shape, draws:
         lower=math.nan if effect and not slope else whole[0],
         upper=math.nan if effect and not slope else whole[1],
         middle=middle,
-        middle_interval=_interval(resampler, middle, [shape.middle_slope - truth.middle_slope for shape in shapes]),
+        middle_interval=_interval(resampler, middle, [shape.middle_slope - truth.middle_slope for shape in alike]),
     )
 
 

@@ -15,7 +15,7 @@ from quasireport.language.numbers import (
     with_interval,
     within,
 )
-from quasireport.language.text import Span, Text, code, join, lines, link, name, printable, see
+from quasireport.language.text import Span, Text, bar, code, join, lines, link, name, printable, see, strong
 
 __all__ = [
     "Interval",
@@ -24,6 +24,7 @@ __all__ = [
     "Span",
     "Text",
     "as_typed",
+    "bar",
     "code",
     "estimates",
     "fixed",
@@ -38,6 +39,7 @@ __all__ = [
     "see",
     "significant",
     "span",
+    "strong",
     "with_interval",
     "within",
 ]

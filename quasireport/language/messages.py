@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import math
 import string
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
@@ -112,8 +113,9 @@ class Language:
             case Number():
                 return join([self.number(value)])
             case Interval(low, high):
-                shown = self("common.interval", low=low, high=high)
-                return self.show(None) if MISSING in str(shown) else shown
+                open_end = "at_least" if high.value == math.inf else "at_most" if low.value == -math.inf else None
+                shown = self(f"effect.{open_end}" if open_end else "common.interval", low=low, high=high)
+                return self.show(None) if MISSING in str(shown) or "∞" in str(shown) else shown
             case Integral():
                 return self.show(fixed(int(value)) if abs(int(value)) < _HUGE else self._huge(int(value)))
             case Real():

@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _BREAKS = re.compile("[\t\n\v\f\r\u2028\u2029]+")
+_LONGEST_BAR = 24
 _RAISED = str.maketrans("0123456789−-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 
 class Span(NamedTuple):
     text: str
-    style: Literal["plain", "name", "code", "raised", "break", "see"] = "plain"
+    style: Literal["plain", "name", "code", "raised", "strong", "bar", "break", "see"] = "plain"
     target: str = ""
     """Where it links to: 'section:KEY', 'table:KEY' or 'figure:KEY'."""
 
@@ -57,6 +58,15 @@ def name(text: str) -> Text:
 
 def code(text: str) -> Text:
     return Text((Span(printable(text), "code"),))
+
+
+def strong(text: Text) -> Text:
+    return Text(tuple(span._replace(style="strong") if span.style == "plain" else span for span in text.spans))
+
+
+def bar(length: float) -> Text:
+    """A bar of a chart, from 0 to 1, as spaces that each format fills with colour."""
+    return Text((Span("\xa0" * max(round(_LONGEST_BAR * length), 1), "bar"),))
 
 
 def link(words: Text | str, target: str) -> Text:

@@ -23,6 +23,7 @@ from quasireport.report.content.blocks import Callout
 from quasireport.report.content.builder import document_of
 from quasireport.report.content.monitoring import MonitoringContent
 from quasireport.report.content.ranking import RankingSection
+from quasireport.report.content.reservations import callouts_of
 from quasireport.report.content.sections import sections_of
 from quasireport.report.content.tree import Document
 from quasireport.report.options import DocumentSettings, check_format, parse_options
@@ -123,7 +124,7 @@ class Report(Writable):
 
     def summary(self) -> list[Callout]:
         decision = self._content["decision"]
-        return [decision.verdict, *decision.study.findings]
+        return [decision.verdict, *callouts_of(decision.study)]
 
     @one_blas_thread()
     def json(self, **extra: Any) -> str:

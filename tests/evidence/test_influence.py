@@ -112,7 +112,7 @@ def test_named_rows_that_hold_a_whole_level_leave_its_shift_unknown(plots):
     plots.loc[[7, 8], "crop"] += [600, -100]
     evidence = assess(qr.fit("crop ~ soil + dose", plots), quick=True)
     changes = shifts_without(evidence.model, evidence.associations, (8, 9), None).changes
-    shift = next(entry.typical for entry in evidence.associations if entry.variable == "dose")
+    step = next(entry.increment.size for entry in evidence.associations if entry.variable == "dose")
     slope = sm.OLS.from_formula("crop ~ dose", plots.drop([7, 8])).fit().params["dose"]
-    assert changes["dose"].estimate == pytest.approx(slope * (shift.end - shift.start))
+    assert changes["dose"].estimate == pytest.approx(slope * step)
     assert np.isnan(changes["soil"].estimate)

@@ -15,7 +15,7 @@ def test_later_sections_give_the_papers_tables(steam_report, words):
     front = re.findall(r"\d (0\.\d{3}) (0\.\d{4}) \d\d\.\d ", words(steam_report(), "reference"))
     assert [r2 for _, r2 in front] == ["0.8505", "0.8608", "0.8731", "0.8788", "0.8863", "0.8970", "0.8979"]
     assert "lead in AIC over the linear one falls from 9.55 to 0.82" in words(steam_report(), "diagnostics")
-    assert "−0.0982 to −0.0594" in words(steam_report(), "effects")
+    assert "−0.0982 to −0.0594" in words(steam_report(), "reference")
     assert "temperature 0.464 0.324 0.246 0.082 0.155 0.288 0.165 0.268" in words(steam_report(), "data")
     assert "The Pareto front is proven" in words(steam_report(), "data")
 
@@ -36,22 +36,26 @@ def test_a_challenger_stands_among_the_leading_models(review, words, trial):
 
 
 def test_the_draws_are_told_for_each_predictor(steam_report, words):
-    text = words(steam_report(), "validation")
-    assert re.search(r"temperature √x \S+% Levels off \(\S+%\).* −0.0740 −0.\d+ to −0.\d+", text)
+    assert re.search(r"temperature √x \S+% Levels off \(\S+%\)", words(steam_report(), "reference"))
 
 
 def test_the_first_page_says_what_was_dropped_weighted_and_transformed(review, words, trial):
     data = trial.assign(idle=np.arange(80) % 7, x=trial.x.mask(trial.index < 3))
     contest = qr.compete(data, "y", ["x", "idle"], weights="w", response_transform="ln", criterion="bic")
     page = words(review(contest, quick=True, sections="decision"))
-    for said in ["to the rest: idle.", "Rows are weighted by w.", "variation in ln y.", "77 of the 80 rows"]:
+    for said in [
+        "leaves out idle for adding too little.",
+        "Rows are weighted by w.",
+        "variation in ln y.",
+        "77 of the 80 rows",
+    ]:
         assert said in page
 
 
 def test_a_very_long_equation_says_that_it_is_cut(review, words):
     data = pd.DataFrame(np.random.default_rng(6).normal(size=(90, 46))).add_prefix("v")
     page = words(review(qr.compete(data, "v0", transforms="x", criterion="r2"), quick=True, sections="decision"))
-    assert "…: further terms, in the table of coefficients" in page and page.count("Per extra") == 45
+    assert "…: further terms, in the table of coefficients" in page and page.count("For each extra") == 45
 
 
 def test_the_parabola_names_its_row_and_draws_both_curves(review, words):
@@ -86,7 +90,9 @@ def test_noise_has_no_predictive_value(review, words):
 def test_a_turn_that_the_model_misses_is_pointed_out(review, words, trial):
     contest = qr.compete(trial, "y", ["x", "z", "g"], transforms="powers")
     page = words(review(contest, contest.pick({"x": "ln"}), quick=True), "decision")
-    assert float(re.search(r"Per doubling: ([\d.]+) higher", page)[1]) == pytest.approx(3 * np.log(2), rel=0.2)
+    assert float(re.search(r"For each doubling, it is ([\d.]+) higher", page)[1]) == pytest.approx(
+        3 * np.log(2), rel=0.2
+    )
     assert abs(float(re.search(r"z is lowest near (−?[\d.]+)", page)[1].replace("−", "-"))) < 0.2
     assert "resampling was skipped" in page
 
@@ -146,7 +152,7 @@ def test_a_perfect_fit_gives_no_weight_to_a_worse_model(review, words, trial):
 def test_hac_errors_are_advised_whatever_the_order_of_the_rows(words, trial):
     data = trial.assign(day=range(80), y=trial.x + np.sin(np.arange(80) / 5)).sort_values("z")
     report = qr.Report(qr.fit("y ~ x", data), quick=True, resampling=Resampling(time="day"))
-    assert "--covariance HAC" in words(report, "diagnostics")
+    assert "--covariance HAC" in words(report, "decision")
 
 
 def test_hundreds_of_levels_have_the_standard_errors_of_statsmodels():

@@ -25,11 +25,11 @@ def test_the_first_page_runs_from_the_verdict_to_the_reservations(steam_report, 
     said = [
         "On rows that it had not seen",
         "for straight lines",
-        "Per extra °F, from one end of the range to the other: 0.0740 lb lower",
-        "Per extra day",
+        "It predicts steam use from temperature and working days",
+        "For each extra °F, it is on average 0.0740 lb lower",
+        "For each extra day",
         "not causes",
         "Figure 1.",
-        "The equation",
         "Rows 7 and 19 together carry the curvature",
     ]
     assert sorted(said, key=page.index) == said
@@ -67,11 +67,11 @@ def test_a_power_law_is_an_elasticity_on_log_axes_with_its_rows_by_name(review, 
     report = review(
         qr.compete(animals, "brain", max_nonlinearity=1, transforms="ln", response_transform="ln"), quick=True
     )
-    assert re.search(r"Per 1% more \(the elasticity\): 0\.7[45]\d% higher", words(report, "decision"))
+    assert re.search(r"For each 1% more \(the elasticity\), it is 0\.7[45]\d% higher", words(report, "decision"))
     axes = report.figures["effect:body"].axes[0]
     assert (axes.get_xscale(), axes.get_yscale(), axes.get_ylabel()) == ("log", "log", "brain")
     assert "Row “Beast U0” is an outlier" in words(report)
-    assert f"21: Beast U0 {animals.brain[20]:.4g}" in words(report, "diagnostics")
+    assert f"21: Beast U0 {animals.brain[20]:.4g}" in words(report, "reference")
     ((label, (_, height)),) = ((text.get_text(), text.xy) for text in axes.texts)
     assert label == "Beast U0" and height == pytest.approx(animals.brain[20]) and height < axes.get_ylim()[1]
 
@@ -88,14 +88,14 @@ def test_a_percentage_moves_by_points_and_an_idle_factor_is_hedged(review, words
     table = pd.DataFrame({"rate": share.map("{}%".format), "g": trial.g, "y": 50 * share + np.resize([0.1, -0.1], 80)})
     table.to_csv(tmp_path / "a.csv", index=False)
     page = words(review(qr.fit("y ~ rate + g", qr.read_table(tmp_path / "a.csv")), quick=True, sections="decision"))
-    assert re.search(r"Per percentage point: (50\.0|49\.9)\d* higher", page)
-    assert "g No clear difference Its 3 levels differ by no more than chance" in page
+    assert re.search(r"For each percentage point, it is (50\.0|49\.9)\d* higher", page)
+    assert "Its 3 levels differ by no more than chance" in page
 
 
 def test_an_interaction_is_given_by_level_and_a_spline_as_mathematics(review, words, trial):
     data = trial.assign(y=trial.x * trial.g.map({"a": 1, "b": 2, "c": 3}) + np.sin(trial.z) + trial.w / 1000)
-    report = review(qr.fit("y ~ x * g + bs(z, df=5)", data), quick=True, sections="decision")
-    slopes = re.search(r"That depends on g: at “a”, (\S+) higher; at “c”, (\S+) higher", words(report)).groups()
+    report = review(qr.fit("y ~ x * g + bs(z, df=5)", data), quick=True, sections="decision,effects")
+    slopes = re.search(r"depends on g: at “a”, (\S+) higher; at “c”, (\S+) higher", words(report)).groups()
     assert [*map(float, slopes)] == pytest.approx([1, 3], abs=0.01)
     equation = re.search(r'role="math" aria-label="([^"]*)', report.html())[1]
     assert "f₁(z)" in equation and "b₂(g)·x" in equation and "bs(" not in equation
@@ -137,12 +137,7 @@ def test_a_missed_peak_has_the_remedy_that_its_rule_takes(review, words, trial, 
 def test_a_number_with_two_values_is_drawn_as_two_levels(review, words, trial):
     data = trial.assign(b=(trial.g == "b").astype(int))
     axes = review(qr.fit("y ~ b", data), quick=True).figures["effect:b"].axes[0]
-    shown = {
-        label.get_text(): x
-        for label, (x, _) in zip(
-            axes.get_yticklabels(), sorted(axes.lines[-1].get_xydata().tolist(), reverse=True), strict=True
-        )
-    }
+    shown = {label.get_text(): x for label, x in zip(axes.get_yticklabels(), axes.lines[-1].get_xdata(), strict=True)}
     assert shown == pytest.approx(data.groupby(data.b.astype(str)).y.mean().to_dict())
 
 
@@ -159,18 +154,18 @@ def test_only_the_recommendation_is_called_recommended(review, steam_report, wor
     assert "Recommended" in words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))
 
 
-def test_only_a_dozen_effects_are_drawn_and_the_tables_have_the_rest(wide_report, steam_report, words):
+def test_only_nine_effects_are_drawn_and_the_tables_have_the_rest(wide_report, steam_report, words):
     ranked = [entry.variable for entry in wide_report.evidence.associations]
-    assert [key for key in wide_report.figures if key.startswith("effect:")] == [f"effect:{v}" for v in ranked[:12]]
+    assert [key for key in wide_report.figures if key.startswith("effect:")] == [f"effect:{v}" for v in ranked[:9]]
     text = words(wide_report, "effects")
-    assert len(ranked) > 12 and all(name in text for name in ranked[12:])
+    assert len(ranked) > 9 and all(name in text for name in ranked[9:])
     assert "Only the largest effects are drawn" in text and "Only the largest" not in words(steam_report())
 
 
-def test_a_long_equation_gives_way_to_five_effects(crowded_report, steam_report, words):
+def test_a_long_equation_gives_way_to_six_effects(crowded_report, steam_report, words):
     page, ranked = words(crowded_report, "decision"), [a.variable for a in crowded_report.evidence.associations]
-    assert all(name in page[: page.index("Smaller effects")] for name in ranked[:5])
-    assert "It is too long for this page. See Section 3." in page
+    assert all(name in page[: page.index("Smaller effects")] for name in ranked[:6])
+    assert "too long" not in page
     for report, expected in ((crowded_report, "effects"), (steam_report(), "decision")):
         sections = dict(re.findall(r'<section id="(decision|effects)"(.*?)</section>', report.html(), re.DOTALL))
         assert [key for key, text in sections.items() if 'role="math"' in text] == [expected]

@@ -60,8 +60,7 @@ def test_a_knot_has_the_digits_that_place_it_in_its_range(review, start):
 def test_every_table_of_rows_is_in_the_responses_own_units(house_report, houses, words):
     medians = np.exp(smf.ols("np.log(price) ~ np.log(area) + np.log(lot) + travel", houses).fit().fittedvalues)
     fitted = medians[5] * houses.price.sum() / medians.sum()  # the mean, as the equation gives it
-    for section in ("diagnostics", "reference"):
-        assert f" 6 {houses.price[5]:,.0f} {fitted:,.0f} " in words(house_report, section)
+    assert words(house_report, "reference").count(f" 6 {houses.price[5]:,.0f} {fitted:,.0f} ") == 2
 
 
 def test_a_contest_on_a_new_scale_says_so(review, houses, words):

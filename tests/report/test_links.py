@@ -38,7 +38,7 @@ def test_a_contest_is_written_in_its_own_words(response, lang, tmp_path):
 def test_page_one_names_the_event_and_gives_rs_odds_ratio(tmp_path):
     text = text_of(qr.Report(qr.fit("lapsed ~ region + age + np.log(value)", CLAIMS), quick=True), tmp_path)
     assert "Probability of “yes”" in text
-    assert f"Per doubling: {2 ** R['binomial']['coefficients'][4]:.2f} times the odds" in text
+    assert f"with {2 ** R['binomial']['coefficients'][4]:.2f} times the odds" in text and "for each doubling" in text
 
 
 def test_a_separating_level_is_named(tmp_path):
@@ -50,4 +50,4 @@ def test_every_variant_rewords_a_message():
     messages = built_in_messages("en")
     reworded = {key.split(".", 2)[2] for key in messages if key.startswith("as.")}
     only_if_robust = {"origin.estimator", "criterion.r2_search", "standing.search_weights"}
-    assert reworded - messages.keys() == {"plot.axis.mean", *only_if_robust}
+    assert reworded - messages.keys() == {"plot.axis.mean", "family.gaussian", *only_if_robust}

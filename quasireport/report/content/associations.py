@@ -1,28 +1,33 @@
-"""Associations as sentences. Each has the form 'what is compared: the change', whatever the scale of the change."""
+"""Associations as sentences: one for each effect, and the pieces of those that need more."""
 
 import math
 from collections.abc import Sequence
 
 from quasireport.evidence.associations import Association, Shift
-from quasireport.language import Interval, Number, Text, estimates, join, lines, see, significant, with_interval
-from quasireport.models.scales import Change
+from quasireport.language import Interval, Number, Text, bar, estimates, join, lines, percent, significant, strong
+from quasireport.models.scales import Change, Increment
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
 
 # From this rise in per cent, a multiple is easier to grasp.
 _MANY_TIMES = 200
-_ONE_LINE = 32
-_PIECES_WITH_INTERVALS = 2
 
 
 class AssociationWords(Section):
     def table(self, key: str, found: Sequence[Association], note: Text | None = None) -> TableBlock:
         t, names = self.t, self.names
+        most = max((entry.importance for entry in self.evidence.associations), default=0) or 1
         rows: list[list[Cell]] = [
-            [names.with_unit(a.variable, names.entry(a.variable)), self.typical(a), self.in_words(a)] for a in found
+            [
+                names.with_unit(entry.variable, names.entry(entry.variable)),
+                join([bar(entry.importance / most), t.show(percent(entry.importance))], "\xa0"),
+                self.sentence(entry),
+            ]
+            for entry in found
         ]
         response = names.brief(self.study.sample.response.name)
-        header = [*self.headers("predictor", "typical"), t("column.association", response=response)]
+        subject = "typical" if any(entry.means for entry in found) else "association"
+        header = [t("column.predictor"), t("effect.importance"), t(f"column.{subject}", response=response)]
         return TableBlock(key, t("decision.slopes"), header, rows, note, sortable=False)
 
     def heading(self, key: str) -> Text:
@@ -34,23 +39,37 @@ class AssociationWords(Section):
         unit = self.names.unit(self.study.sample.response.name) if with_unit and not scale.compounds else None
         return join([self.t(f"effect.{scale.name}.amount", amount=number), unit or ""], "\xa0")
 
-    def change(self, change: Change, *, interval: bool = True) -> Text:
-        """Such as '3.1% lower (2.0% to 4.2%)'."""
-        scale = self.model.effect_scale.name
-        if scale == "percent" and change.direction == "higher" and change.estimate >= _MANY_TIMES:
-            times, low, high = estimates(*(1 + amount / 100 for amount in change[:3]))
-            return self._bracketed(self.t("effect.times", amount=times), low, high, interval and low.value > 0)
-        value, ends = with_interval(*change[:3])
-        if change.direction == "lower" and value.value < 0:  # the word then carries the sign
-            value, *both = (number._replace(value=-number.value) for number in (value, *reversed(ends)))
-            ends = Interval(*both)
-        value = value._replace(signed=change.direction == "unclear" and ends.low.value < 0)
-        said = self.t(f"effect.{scale}.{change.direction}", amount=self._amount(value, with_unit=True))
-        shown = interval and not math.isnan(change.lower)
-        return self._bracketed(said, self._amount(ends.low), self._amount(ends.high), shown)
+    def _worded(self, number: Number, *, with_unit: bool = True) -> Text:
+        """Such as '3.1% lower', in which the word carries the sign."""
+        amount = self._amount(number._replace(value=abs(number.value)), with_unit=with_unit)
+        return self.t(
+            f"effect.{self.model.effect_scale.name}.{'lower' if number.value < 0 else 'higher'}", amount=amount
+        )
 
-    def _bracketed(self, said: Text, low: Text | Number, high: Text | Number, shown: bool) -> Text:
-        return self.t("effect.interval", change=said, low=low, high=high) if shown else said
+    def _is_multiple(self, change: Change) -> bool:
+        return self.model.effect_scale.name == "percent" and change.estimate >= _MANY_TIMES
+
+    def change(self, change: Change) -> Text:
+        if self._is_multiple(change):
+            return self.t("effect.times", amount=1 + change.estimate / 100)
+        return self._worded(estimates(*change[:3])[0])
+
+    def _with_interval(self, change: Change) -> Text:
+        """Such as '3.1% lower (2.0% to 4.2%)'."""
+        t, said, (_, *ends) = self.t, strong(self.change(change)), estimates(*change[:3])
+        if math.isnan(change.lower):
+            return said
+        if self._is_multiple(change):
+            interval = t.show(Interval(*(significant(1 + end.value / 100) for end in ends)))
+        elif not math.isfinite(change.upper):
+            interval = t.show(Interval(*ends))
+        else:
+            if ends[0].value < 0 < ends[1].value:
+                low, high = (self._worded(end, with_unit=False) for end in ends)
+            else:
+                low, high = map(self._amount, sorted(end._replace(value=abs(end.value)) for end in ends))
+            interval = t("effect.ends", low=low, high=high)
+        return t("effect.interval", change=said, interval=interval)
 
     def value(self, variable: str, value: float | str) -> Text:
         if isinstance(value, str):
@@ -59,95 +78,48 @@ class AssociationWords(Section):
             return self.t("effect.percent.amount", amount=significant(100 * value, 3, trim=True))
         return self.t.show(self.study.at(variable, value, 3))
 
-    def ends(self, variable: str, shift: Shift) -> dict[str, Text]:
+    def _ends(self, variable: str, shift: Shift) -> dict[str, Text]:
         return {"start": self.value(variable, shift.start), "end": self.value(variable, shift.end)}
 
-    def typical(self, found: Association) -> Text | None:
-        if (shift := found.typical) is None:
-            return None
-        if not found.is_clear:
-            return self.t("effect.none")
-        said = self._typical_shift(found, shift)
-        return self.t("effect.disputed", change=said) if found.is_disputed else said
-
-    def _typical_shift(self, found: Association, shift: Shift) -> Text:
+    def sentence(self, found: Association) -> Text:
+        """One comparison with its interval, and at most a few words on where it holds."""
+        t, variable, shift = self.t, found.variable, found.typical
+        if shift is None:
+            return t("effect.apart", names=self.names.list(found.tied)) if found.levels else t("effect.unknown")
+        if len(found.levels) > 1 and not found.levels_differ:
+            return t("effect.levels_alike", count=len(found.levels) + 1)
+        values: dict[str, object] = {"change": self._with_interval(shift.change), **self._ends(variable, shift)}
+        key = "compared"
+        if found.increment:
+            effect = self.model.effects.get(variable)
+            bent = found.moderations or (effect and effect.nonlinearity and not found.increment.is_ratio)
+            key, values["per"] = "average_rate" if bent else "rate", self._per(variable, found.increment)
         if found.means:
-            first, last = map(self.study.prediction, found.means)
-            return self.t("effect.means", first=first, last=last, **self.ends(found.variable, shift))
-        change = self.change(shift.change, interval=False)
-        if found.form == "values" or len(found.levels) == 1:  # the words name the two values
-            return change
-        parts = [change, self.t("effect.typical", **self.ends(found.variable, shift))]
-        return lines(parts, " ") if len(str(join(parts))) > _ONE_LINE else join(parts, " ")
-
-    def in_words(self, found: Association) -> Text:
-        t, variable = self.t, found.variable
-        if found.typical is None:
-            return t("effect.unknown")
-        if found.form == "levels":
-            main = self._levels(found)
-        elif found.form == "values":
-            main = self._compared(variable, found.rates[0] if found.rates else found.typical)
-        else:
-            main = self._rates(found)
+            key = "means_per" if found.increment else "means"
+            values["first"], values["last"] = (strong(t.show(self.study.prediction(mean))) for mean in found.means)
+        given = [t("effect.setting", name=self.names.brief(v), at=self.value(v, at)) for v, at in found.given.items()]
         return t.sentences(
-            *(t(f"effect.{kind}", at=self.value(variable, at)) for at, kind in list(found.turns.items())[:3]),
-            self._compared(variable, found.jump) if found.jump and found.form != "values" else None,
-            main,
-            self._end_to_end(found, found.end_to_end) if found.end_to_end else None,
-            self._moderations(found) if found.moderations else None,
+            t(f"effect.{key}", **values),
+            t("effect.given", settings=t.list(given)) if given else None,
+            *(t(f"effect.{kind}", at=self.value(variable, at)) for at, kind in [*found.turns.items()][:1]),
+            t("effect.chance") if shift.change.direction == "unclear" else None,
         )
 
-    def _end_to_end(self, found: Association, change: Change) -> Text:
-        effect = self.model.effects[found.variable]
-        ends = self.ends(found.variable, Shift(effect.low, effect.high, change))
-        return self.t("effect.end_to_end", per=self._per(found), change=self.change(change, interval=False), **ends)
-
-    def _compared(self, variable: str, shift: Shift) -> Text:
-        return self.t("effect.compared", change=self.change(shift.change), **self.ends(variable, shift))
-
-    def _per(self, found: Association) -> Text:
-        (kind, size), unit = found.increment, self.names.unit(found.variable)
+    def _per(self, variable: str, increment: Increment) -> Text:
+        (kind, size), unit = increment, self.names.unit(variable)
         step = significant(size, 1)
         if kind == "units":
             key = "step" if size != 1 else "named_unit" if unit else "unit"
             return self.t(f"effect.per.{key}", step=join([self.t.show(step) if size != 1 else "", unit or ""], "\xa0"))
-        key = "elasticity" if found.increment.is_elasticity else "point" if (kind, size) == ("points", 1) else kind
+        key = "elasticity" if increment.is_elasticity else "point" if (kind, size) == ("points", 1) else kind
         return self.t(f"effect.per.{key}", step=step)
 
-    def _rates(self, found: Association) -> Text:
-        t, variable, per = self.t, found.variable, self._per(found)
-        if found.form == "pieces":
-            interval = len(found.rates) <= _PIECES_WITH_INTERVALS
-            pieces = (
-                t("effect.piece", change=self.change(rate.change, interval=interval), **self.ends(variable, rate))
-                for rate in found.rates
-            )
-            return t("effect.line", per=per, change=t.clauses(pieces))
-        (rate,), effect = found.rates, self.model.effects.get(variable)
-        whole = effect is not None and (rate.start, rate.end) == (effect.low, effect.high)
-        key = "line" if found.form == "line" else "whole" if whole else "middle"
-        return t(f"effect.{key}", per=per, change=self.change(rate.change), **self.ends(variable, rate))
-
-    def _levels(self, found: Association) -> Text:
-        t, variable, levels = self.t, found.variable, found.levels
-        if len(levels) == 1:
-            return self._compared(variable, levels[0])
-        assert found.extremes is not None
-        values = {"count": len(levels) + 1 - found.rare_levels, "change": self.change(found.extremes.change)}
-        key = "effect.levels" if found.levels_differ else "effect.levels_alike"
-        rare = t("effect.rare_levels", count=found.rare_levels) if found.rare_levels else None
-        return t.sentences(t(key, **values, **self.ends(variable, found.extremes)), rare, see("table:levels"))
-
-    def _moderations(self, found: Association) -> Text:
-        """The strongest in figures, and the others by name."""
-        (other, changes), *weaker = sorted(found.moderations, key=lambda moderation: -moderation.spread)
-        listed = (
-            self.t("effect.at", at=self.value(other, at), change=self.change(change, interval=False))
-            for at, change in changes.items()
-        )
-        key = "rate_depends" if found.form in ("line", "curve") else "typical_depends"
-        return self.t.sentences(
-            self.t(f"effect.{key}", other=self.names.brief(other), changes=self.t.clauses(listed)),
-            self.t("effect.also_depends", names=self.names.list(each.other for each in weaker)) if weaker else None,
-        )
+    def details(self, found: Association) -> Text:
+        """A curve's pieces, and how other predictors change the comparison. The intervals stay with the sentence."""
+        t, variable = self.t, found.variable
+        pieces = (t("effect.piece", change=self.change(p.change), **self._ends(variable, p)) for p in found.pieces)
+        said = [t("effect.pieces", pieces=t.clauses(pieces))] if found.pieces else []
+        for other, changes in found.moderations:
+            listed = (t("effect.at", at=self.value(other, at), change=self.change(c)) for at, c in changes.items())
+            said.append(t("effect.depends", other=self.names.brief(other), changes=t.clauses(listed)))
+        return lines(said, " ")

@@ -1,24 +1,24 @@
-"""The first page: the verdict, how well the model predicts, what matters, the equation and the reservations."""
+"""The first page: the verdict, how well the model predicts, what it is, what matters, and the reservations."""
 
 import math
 from functools import cached_property
 
 from quasireport.evidence import Unavailable, Validation
 from quasireport.kinds import announcement
-from quasireport.language import Text, fixed, join, name, percent, r_squared, see
+from quasireport.language import Text, fixed, name, percent, r_squared, see
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.mathematics import Equation, leaves
+from quasireport.report.content.reservations import callouts_of
 from quasireport.report.content.study import Section
 
-# What one page has room for, in characters. Later sections give the rest.
-_ROOM = 2000
-_LEAST_ROW = 120
-# An equation of about two lines, with its legend, always stays.
-_SHORT_EQUATION = 600
+# An equation of about two lines, with its legend, fits on the page. A longer one opens the section on effects.
+_SHORT_EQUATION = 420
 _LONGEST_LEGEND = 500
-_RANGES = 3
+_RANGES, _NAMED = 3, 8
+# The shares of the rows, in per cent, that the table of cut-offs flags.
+_CUTOFFS = (5, 10, 25, 50)
 # Half of the variation, which comes to about 30% of the absolute error.
 _ROUGH_SHARE = {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}
 _ROUGH_AUC = 0.8
@@ -54,19 +54,23 @@ class DecisionSection(Section):
         return all(score.r2 < _ROUGH_SHARE[found.loss] for score in (found.chosen, found.on_model_scale) if score)
 
     def _accuracy(self, found: Validation) -> Text:
-        t, response = self.t, self.study.sample.response.name
-        errors = {score.strategy: self.names.amount(response, score.mae) for score in found.scores}
-        values = {"response": self.names.brief(response), "error": errors["chosen"], "straight": errors.get("linear")}
-        share, scaled = found.chosen.r2, found.on_model_scale
-        # Where every fold chose straight lines, there is nothing to set beside the model.
-        compared = any(s.strategy == "linear" and not math.isclose(s.mae, found.chosen.mae) for s in found.scores)
-        missed = t("accuracy.beside_lines" if compared else "accuracy.alone", **values)
-        if typical := self.study.sample.median_response:
-            missed = t.sentences(missed, t("accuracy.typical", value=self.names.amount(response, typical)))
+        t, share, scaled = self.t, found.chosen.r2, found.on_model_scale
+        lead = self._average_miss(found) if (auc := _auc(found)) is None else t("accuracy.auc", auc=percent(auc))
         return t.sentences(
-            t("accuracy.auc", auc=percent(auc)) if (auc := _auc(found)) is not None else missed,
+            lead,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
             t("accuracy.on_scale", share=percent(scaled.r2)) if scaled and scaled.r2 > max(share, 0) + 0.1 else None,
+        )
+
+    def _average_miss(self, found: Validation) -> Text:
+        t, response = self.t, self.study.sample.response.name
+        values = {"response": self.names.brief(response), "error": self.names.amount(response, found.chosen.mae)}
+        missed = t("accuracy.alone", **values)
+        if rival := next((s for s in found.scores if s.strategy == "linear" and s.mae != found.chosen.mae), None):
+            missed = t("accuracy.beside_lines", straight=self.names.amount(response, rival.mae), **values)
+        typical = self.study.sample.median_response
+        return t.sentences(
+            missed, t("accuracy.typical", value=self.names.amount(response, typical)) if typical else None
         )
 
     def _fit(self, unavailable: Unavailable) -> Text:
@@ -78,14 +82,36 @@ class DecisionSection(Section):
         )
 
     @property
+    def summary(self) -> Text:
+        """Which predictors the model uses, which of them bend or interact, and what a simpler model would cost."""
+        t, model, brief = self.t, self.model, self.names.brief
+        if not (used := [entry.variable for entry in self.evidence.associations]):
+            return t.sentences(t("effect.no_predictor"), self.dropped)
+        straight = [name for name, effect in model.effects.items() if not effect.nonlinearity]
+        curved = [brief(name) for name in used if name in model.effects and name not in straight]
+        pairs = [t("summary.pair", first=brief(a), second=t.list(map(brief, b))) for a, *b in model.interactions]
+        shape = "curved" if len(curved) < max(len(model.effects), 2) else "all_curved"
+        return t.sentences(
+            t("summary.uses", response=brief(model.sample.response.name), names=t.list(map(brief, used), _NAMED)),
+            t(f"summary.{shape}", names=t.list(curved, _NAMED), n=min(len(curved), 2)) if curved else None,
+            t("summary.straight") if straight and not (curved or model.no_curve) else None,
+            t("summary.interacts", pairs=t.list(pairs, 3)) if pairs else None,
+            self.dropped,
+        )
+
+    @property
+    def kind(self) -> Text:
+        """The kind of data that the table was seen to hold, and the regression that suits it."""
+        return self.t.sentences(announcement(self.model.kinds, self.t), self.study.family)
+
+    @property
     def origin(self) -> Text:
         """Where the model comes from, in words that need no knowledge of the method."""
         t, sample = self.t, self.model.sample
         rows = "origin.rows" if sample.size == sample.rows_read else "origin.rows_of"
         return t.sentences(
             t(f"origin.{self.study.rule}"),
-            self.study.family,
-            announcement(self.model.kinds, t),
+            t("origin.scale", response=self.study.response) if sample.response.transformed else None,
             t(rows, n=sample.size, total=sample.rows_read),
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
             self.if_worded("origin.estimator"),
@@ -143,15 +169,8 @@ class DecisionSection(Section):
 
     @cached_property
     def has_equation(self) -> bool:
-        """A long one gives way to the largest effects, and opens their section."""
-        options, words = self.study.options, AssociationWords(self.study)
-        length = 2 * len(str(self.equation)) + len(str(self.legend))  # it is set twice as wide as the table's text
-        if "effects" not in options.sections or length <= _SHORT_EQUATION:
-            return True
-        for entry in self.evidence.associations[: self.study.leading_effects]:
-            length += max(len(str(words.in_words(entry))), 3 * len(str(self.names.entry(entry.variable))), _LEAST_ROW)
-        others = [options.title, options.purpose, self.override, *(join(callout[1:]) for callout in self.findings)]
-        return length + sum(len(str(text or "")) for text in others) <= _ROOM
+        length = 2 * len(str(self.equation)) + len(str(self.legend))  # it is set twice as wide as its legend
+        return "effects" not in self.study.options.sections or length <= _SHORT_EQUATION
 
     @property
     def slopes(self) -> TableBlock:
@@ -160,10 +179,15 @@ class DecisionSection(Section):
         wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
+        tied = [entry.variable for entry in shown if entry.tied]
+        lettered = any(self.names.entry(entry.variable) != self.names(entry.variable) for entry in shown)
         note = t.sentences(
             t("effect.smaller", names=self.names.list(entry.variable for entry in rest)) if rest else None,
             see("table:in-words-more") if rest else None,
-            t("effect.note.typical"),
+            t("effect.note.importance"),
+            t("effect.note.typical") if any(entry.means for entry in shown) else None,
+            t("effect.note.tied", names=self.names.list(tied)) if tied else None,
+            t("effect.note.lettered") if lettered else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
@@ -172,22 +196,18 @@ class DecisionSection(Section):
 
     @property
     def dropped(self) -> Text | None:
-        kept = {entry.variable for entry in self.evidence.associations}
-        dropped = self.names.list(name for name in self.study.sample.predictors if name not in kept)
+        dropped = self.names.list(name for name in self.study.sample.predictors if name not in self.model.margins)
         by_rule = self.study.rule not in ("analyst", "formula")
-        return self.t.sentences(
-            None if kept else self.t("effect.no_predictor"),
-            self.t("effect.dropped" if by_rule else "rule.dropped", names=dropped) if dropped else None,
-        )
+        return self.t("effect.dropped" if by_rule else "rule.dropped", names=dropped) if dropped else None
 
-    @property
+    @cached_property
     def figure(self) -> FigureBlock | None:
-        return EffectFigures(self.study).leading
+        return EffectFigures(self.study).leading([])
 
     @cached_property
     def findings(self) -> list[Callout]:
         """With no reservation, the risk that every model has."""
-        if leading := self.study.findings[: self.study.leading_findings]:
+        if leading := callouts_of(self.study)[: self.study.leading_findings]:
             return leading
         t, columns = self.t, {column.name: column for column in self.model.design.numeric}
         ranked = [columns[entry.variable] for entry in self.evidence.associations if entry.variable in columns]
@@ -202,8 +222,8 @@ class DecisionSection(Section):
 
     @property
     def more_findings(self) -> Text | None:
-        further = self.study.findings[self.study.leading_findings :]
-        counts = {"reservations": sum(tone != "note" for tone, _, _ in further)}
+        further = self.evidence.findings[self.study.leading_findings :]
+        counts = {"reservations": sum(finding.severity != "note" for finding in further)}
         counts["notes"] = len(further) - counts["reservations"]
         said = [self.t(f"decision.more_{kind}", n=count) for kind, count in counts.items() if count]
         return self.t.sentences(*said, see("section:diagnostics")) if further else None

@@ -5,31 +5,29 @@ from functools import cached_property
 
 from quasireport.arrays import Floats
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
-from quasireport.language import Number, Text, fixed, lines, p_value, percent, significant
-from quasireport.report.content.associations import AssociationWords
+from quasireport.language import Number, Text, fixed, join, p_value, percent, significant
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import residuals
+from quasireport.report.content.reservations import callouts_of
 from quasireport.report.content.study import Section
 
-_MOST_PREDICTORS = 10
 _BESIDE_A_NAMED_ROW = 3
 
 
 class DiagnosticsSection(Section):
     @property
     def reference(self) -> list[TableBlock | None]:
-        return [self.inflation, self.notable]
+        return [self.named_rows, self.notable, self.inflation]
 
     @property
     def checks(self) -> TableBlock:
         t, found = self.t, self.evidence.diagnostics
         rows: list[list[Cell]] = [
             [
-                lines([t(f"check.{entry.check}.name"), t(f"check.{entry.check}.test")], ": "),
-                significant(entry.statistic),
+                t("common.with_unit", name=t(f"check.{entry.check}.name"), unit=t(f"check.{entry.check}.test")),
                 p_value(entry.p),
                 self._size(entry),
-                entry.words(t),
+                t("verdict.failed") if entry.verdict == "failed" else entry.words(t),  # the finding has the remedy
             ]
             for entry in found.checks
         ]
@@ -39,7 +37,7 @@ class DiagnosticsSection(Section):
             t("diagnostics.kept_rows") if found.rows < len(self.study.sample) else None,
             t("diagnostics.order_time", column=self.names(found.time)) if found.time else None,
         )
-        header = self.headers("check", "statistic", "p", "size", "verdict")
+        header = self.headers("check", "p", "size", "verdict")
         return TableBlock("checks", t("diagnostics.checks"), header, rows, note, sortable=False)
 
     def _size(self, entry: Diagnostic) -> Text | None:
@@ -50,7 +48,7 @@ class DiagnosticsSection(Section):
             return percent(value, 1) if entry.check in ("functional_form", "zeros") else significant(value, 2)
 
         size = self.t(f"check.{entry.check}.size", size=shown(entry.size))
-        return lines([size, self.t("check.limit", limit=shown(entry.threshold))], " ")
+        return join([size, self.t("check.limit", limit=shown(entry.threshold))], " ")
 
     @property
     def figure(self) -> FigureBlock | None:
@@ -96,10 +94,8 @@ class DiagnosticsSection(Section):
             said.append(t(f"decisive.{key}", name=self.names.brief(reversal.variable), before=before, after=after))
         if found.lead is not None and found.lead_without is not None:
             said.append(t("decisive.lead", before=fixed(found.lead, 2), after=fixed(found.lead_without, 2), **rows))
-        if found.decides == "coefficients":
-            said.append(t("decisive.distance", value=found.distance))
         if found.choice_without is not None:
-            changes = self.study.changes(self.model, found.choice_without, 3)
+            changes = self.study.changes(self.model, found.choice_without, 1)
             said.append(t("decisive.other_choice" if changes else "decisive.same_choice", changes=changes, **rows))
         return t.sentences(*said, t("decisive.masked") if found.masked else None)
 
@@ -134,23 +130,8 @@ class DiagnosticsSection(Section):
         return TableBlock("named-rows", self.t("influence.named"), header, rows, note)
 
     @property
-    def without_rows(self) -> TableBlock | None:
-        if not (refits := self.evidence.without_rows):
-            return None
-        t, words = self.t, AssociationWords(self.study)
-        rows: list[list[Cell]] = []
-        for entry in self.evidence.associations[:_MOST_PREDICTORS]:
-            if entry.typical and (ends := words.ends(entry.variable, entry.typical)):
-                changes = [entry.typical.change, *(refit.changes[entry.variable] for refit in refits)]
-                between = t("common.interval", low=ends["start"], high=ends["end"])
-                rows.append([self.names.brief(entry.variable), between, *(significant(c.estimate) for c in changes)])
-        header = [*self.headers("predictor", "between"), words.heading("all_rows")]
-        header += [t("plot.without", **self.study.rows(refit.rows, 2)) for refit in refits]
-        return TableBlock("without-rows", t("influence.without"), header, rows, sortable=False)
-
-    @property
     def further_findings(self) -> list[Callout]:
-        return self.study.findings[self.study.leading_findings :]
+        return callouts_of(self.study)[self.study.leading_findings :]
 
     @property
     def notable(self) -> TableBlock | None:

@@ -1,12 +1,14 @@
 """Each predictor's coefficient, slope and curve."""
 
+import math
 from dataclasses import replace
 
 from quasireport.families.fit import Estimate
-from quasireport.language import Interval, Number, Text, fixed, join, p_value, significant, span, with_interval
+from quasireport.language import Interval, Text, fixed, join, p_value, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.calculator import Calculator, calculator_of
+from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
@@ -15,29 +17,26 @@ _NAMED_ROWS = 40
 
 
 class EffectsSection(Section):
-    def _estimate(self, estimate: Estimate, shown: Number | None = None) -> list[Cell]:
-        """The estimate, its standard error and its interval. A perfect fit has only the first."""
-        value, interval = with_interval(estimate.estimate, estimate.lower, estimate.upper)
-        value = shown or value
-        if self.model.fit.perfect:
-            return [value, None, None]
-        return [value, significant(estimate.std_error), interval]
+    def _estimate(self, estimate: Estimate) -> list[Cell]:
+        """With its standard error. An effect's interval is given once, with its sentence."""
+        return [significant(estimate.estimate), None if self.model.fit.perfect else significant(estimate.std_error)]
 
     @property
     def calculator(self) -> Calculator | Text | None:
         return calculator_of(self.study)
 
     @property
-    def introduction(self) -> Text | None:
-        return self.t("effects.introduction", response=self.study.response) if self.model.effects else None
-
-    @property
     def figure(self) -> FigureBlock | None:
-        return EffectFigures(self.study).further
+        first = DecisionSection(self.study).figure if "decision" in self.study.options.sections else None
+        return EffectFigures(self.study).further([plot.key for plot in first.plots] if first else [])
 
     @property
-    def interactions_figure(self) -> FigureBlock | None:
-        return EffectFigures(self.study).interactions
+    def details(self) -> TableBlock:
+        words = AssociationWords(self.study)
+        rows = [(self.names.entry(found.variable), words.details(found)) for found in self.evidence.associations]
+        response = self.names.brief(self.study.sample.response.name)
+        header = self.headers("predictor", self.t("column.association", response=response))
+        return self.tabulated("details", "effects.details", header, [row for row in rows if row[1]], sortable=False)
 
     @property
     def in_words(self) -> TableBlock:
@@ -57,11 +56,13 @@ class EffectsSection(Section):
                 rows.append([*(["", "", ""] if place else head), str(shift.end), *with_interval(*shift.change[:3])])
         header = [*self.headers("predictor", "joint_p"), t("explorer.reference"), t("explorer.level")]
         header += [words.heading("level_difference"), t("column.usual_interval")]
-        return TableBlock("levels", t("effects.levels"), header, rows, t("effects.levels_note"), sortable=False)
+        apart = any(math.isnan(shift.change.estimate) for found in self.evidence.associations for shift in found.levels)
+        note = t.sentences(t("effects.levels_note"), t("effects.levels_apart") if apart else None)
+        return TableBlock("levels", t("effects.levels"), header, rows, note, sortable=False)
 
     @property
     def reference(self) -> list[TableBlock | None]:
-        return [self.coefficients, self.parts, self.two_term_tests]
+        return [self.coefficients, self.levels, self.slopes, self.parts, self.two_term_tests]
 
     @property
     def slopes(self) -> TableBlock:
@@ -74,14 +75,15 @@ class EffectsSection(Section):
                     self.study.typeset.transform(effect.transform),
                     fixed(effect.nonlinearity, 3),
                     fixed(effect.arc_nonlinearity, 3),
-                    *(self._estimate(effect.slope) if effect.slope else [None] * 3),
+                    *(self._estimate(effect.slope) if effect.slope else [None] * 2),
                     Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
                     *([significant(effect.original_slope) if effect.slope else None] if transformed else []),
                 ]
             )
-        header = self.headers("predictor", "transform", "nc", "arc", "slope", "std_error", "usual_interval", "local")
+        header = self.headers("predictor", "transform", "nc", "arc", "slope", "std_error", "local")
         response = self.names.brief(self.study.sample.response.name)
         note = t.sentences(
+            t("effects.introduction", response=self.study.response),
             t("effects.slopes_note"),
             self.study.u_note([self.model]),
             t("effects.steep_note") if self.evidence.parts else None,
@@ -105,7 +107,7 @@ class EffectsSection(Section):
             for part in parts:
                 head: list[Cell] = [self.names.brief(name), span(part.low, part.high), part.rows]
                 rows.append(head + [pieces.get(part[:2])] * turning + self._estimate(part.slope))
-        keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error", "usual_interval"]
+        keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error"]
         return TableBlock("parts", self.t("effects.parts"), self.headers(*keys), rows)
 
     @property
@@ -116,7 +118,11 @@ class EffectsSection(Section):
         for c, found, number in zip(model.design.coefficients, model.estimates, numbers, strict=True):
             symbols = [as_text(functions[part.name]) for part in c.product or (c,) if part.name in functions]
             term = join([*symbols, self.study.typeset.coefficient(c)], ": ")
-            rows.append([term, *self._estimate(found, number), fixed(found.t, 2), p_value(found.p)])
+            # Once the bootstrap has given an effect its interval, a narrower one must not stand beside that.
+            interval = (
+                None if self.study.stability or model.fit.perfect else with_interval(found.estimate, *found[4:])[1]
+            )
+            rows.append([term, number, self._estimate(found)[1], interval, fixed(found.t, 2), p_value(found.p)])
         references = []
         for factor in model.design.factors:
             coded = {c.level for c in model.design.coefficients if c.factor == factor.name}
@@ -128,8 +134,8 @@ class EffectsSection(Section):
             None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
             t("effects.after_search") if self.study.searched and not model.fit.perfect else None,
         )
-        header = self.headers("term", "estimate", "std_error", "usual_interval", "t", "p")
-        return TableBlock("coefficients", t("effects.coefficients"), header, rows, note)
+        header = ("term", "estimate", "std_error", "usual_interval", "t", "p")
+        return self.tabulated("coefficients", "effects.coefficients", header, rows, note, optional=["usual_interval"])
 
     @property
     def robust(self) -> Text | None:
@@ -145,9 +151,9 @@ class EffectsSection(Section):
             return None
         model, rows = self.model, list[list[Cell]]()
         for term, *fits in zip(model.design.coefficients, model.least_squares.estimates, model.estimates, strict=True):
-            cells = (cell for fit in fits for cell in with_interval(fit.estimate, fit.lower, fit.upper))
+            cells = (cell for fit in fits for cell in self._estimate(fit))
             rows.append([self.study.typeset.coefficient(term), *cells])
-        header = self.headers("term", "least_squares", "usual_interval", "robust", "usual_interval")
+        header = self.headers("term", "least_squares", "std_error", "robust", "std_error")
         return TableBlock("robust", self.t("robust.coefficients"), header, rows)
 
     @property

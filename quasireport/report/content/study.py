@@ -9,35 +9,17 @@ from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
-from quasireport.evidence.findings import LISTED_ROWS, Kind, variants_for
-from quasireport.language import Language, Number, Text, as_typed, name, percent, see, significant, within
+from quasireport.evidence.findings import LISTED_ROWS, variants_for
+from quasireport.language import Language, Number, Text, as_typed, name, percent, significant, within
 from quasireport.models.model import Model
-from quasireport.report.content.blocks import Callout, Cell, TableBlock
+from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names, RowNames
 from quasireport.report.options import DocumentSettings
 
 _Part = TypeVar("_Part")
-_FINDINGS_ON_PAGE_ONE, _EFFECTS_ON_PAGE_ONE = 3, 5
-# Findings that name rows lead to the table of those rows, and the rest to the checks.
-_EVIDENCE: dict[Kind, str] = {
-    "no_predictive_value": "section:validation",
-    "restates_response": "table:columns",
-    "missing_code": "table:columns",
-    "gross_counts": "section:data",
-    "rows_removed": "table:removed",
-    "turning_point": "table:two-terms",
-    "second_term": "table:two-terms",
-    "curvature_does_not_pay": "table:validation",
-    "curvature_left_out": "table:validation",
-    "challenger_wins": "table:leading",
-    "steep_curve": "table:parts",
-    "sign_uncertain": "table:stability",
-    "unstable_shape": "table:stability",
-    "unproven_search": "section:data",
-    "unproven_front": "section:data",
-}
+_FINDINGS_ON_PAGE_ONE, _EFFECTS_ON_PAGE_ONE = 3, 6
 
 
 def available(part: _Part | Unavailable) -> _Part | None:
@@ -100,17 +82,6 @@ class StudyResults:
         choice = self.model.choice
         return self.contest.models > 1 or bool(choice and choice.rule.criterion) if self.contest else choice is not None
 
-    @cached_property
-    def findings(self) -> list[Callout]:
-        """What was found, its consequence and remedy, and a link to its evidence."""
-        callouts = []
-        for finding in self.evidence.findings:
-            title, body = finding.words(self.t, self.names.list(finding.variables), self.row_list(finding.rows))
-            evidence = _EVIDENCE.get(finding.kind, "table:named-rows" if finding.rows else "table:checks")
-            evidence = "section:data" if finding.kind.startswith("looks_") else evidence
-            callouts.append(Callout(finding.severity, title, self.t.sentences(body, see(evidence))))
-        return callouts
-
     @property
     def reservations(self) -> int:
         return sum(finding.severity != "note" for finding in self.evidence.findings)
@@ -119,7 +90,7 @@ class StudyResults:
     def leading_findings(self) -> int:
         """How many the first page has: all of them, if no later section could list the rest."""
         if "diagnostics" not in self.options.sections:
-            return len(self.findings)
+            return len(self.evidence.findings)
         return min(self.reservations, _FINDINGS_ON_PAGE_ONE) * ("decision" in self.options.sections)
 
     @property
@@ -127,7 +98,10 @@ class StudyResults:
         """How many predictors the first page describes."""
         if "effects" not in self.options.sections:
             return len(self.evidence.associations)
-        return _EFFECTS_ON_PAGE_ONE * ("decision" in self.options.sections)
+        count = len(self.evidence.associations)  # one or two more are not worth a table of their own
+        return (count if count <= _EFFECTS_ON_PAGE_ONE + 2 else _EFFECTS_ON_PAGE_ONE) * (
+            "decision" in self.options.sections
+        )
 
     @property
     def family(self) -> Text | None:

@@ -4,7 +4,7 @@ import math
 
 from quasireport.evidence import Plan, Score, Unavailable
 from quasireport.families.calibration import Calibration
-from quasireport.language import Interval, Number, Text, fixed, name, percent, r_squared, significant, with_interval
+from quasireport.language import Interval, Number, Text, fixed, name, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.study import Section
 
@@ -15,16 +15,16 @@ class ValidationSection(Section):
         return self.t("validation.quick") if self.evidence.quick else None
 
     @property
-    def reference(self) -> list[TableBlock]:
+    def reference(self) -> list[TableBlock | None]:
         if (found := self._calibration) is None:
-            return []
+            return [self.choices]
         shown = self.study.expectation
         rows: list[list[Cell]] = [
             [each.rows, shown(each.predicted), shown(each.observed), Interval(shown(each.lower), shown(each.upper))]
             for each in found.bins
         ]
         header, note = ("rows", "predicted", "observed", "by_chance"), self.t("calibration.note")
-        return [self.tabulated("calibration", "calibration.title", header, rows, note, sortable=False)]
+        return [self.choices, self.tabulated("calibration", "calibration.title", header, rows, note, sortable=False)]
 
     @property
     def _calibration(self) -> Calibration | None:
@@ -78,21 +78,19 @@ class ValidationSection(Section):
 
     @property
     def choices(self) -> TableBlock | None:
-        """For each predictor: how often its transform came back, the directions of bend, and k's wider interval."""
+        """For each predictor: how often its transform came back, and the directions of bend."""
         if not (found := self.study.stability):
             return None
         t, terms, rows = self.t, self.study.terms_of(self.model), list[list[Cell]]()
         for entry in found.predictors:
             ranked = sorted(entry.bends.items(), key=lambda item: -item[1])
             bends = (t("stability.share", bend=t(f"bend.{bend}"), share=percent(s)) for bend, s in ranked if s > 0)
-            known = entry.slope if not math.isnan(entry.lower) else None
-            slope = with_interval(known.estimate, entry.lower, entry.upper) if known else (None, None)
             same = percent(entry.share) if entry.transforms else None
-            rows.append([self.names.brief(entry.variable), terms[entry.variable], same, t.clauses(bends), *slope])
+            rows.append([self.names.brief(entry.variable), terms[entry.variable], same, t.clauses(bends)])
         for factor, share in found.factors.items():
             same = percent(1 - share if terms[factor] == t("common.dropped") else share)
-            rows.append([self.names.brief(factor), terms[factor], same, "", None, None])
-        header = self.headers("predictor", "transform", "same_transform", "bends", "slope", "selection_interval")
+            rows.append([self.names.brief(factor), terms[factor], same, ""])
+        header = self.headers("predictor", "transform", "same_transform", "bends")
         return TableBlock("stability", t("stability.transforms"), header, rows, t("stability.intervals_note"))
 
     @property

@@ -10,7 +10,15 @@ from quasireport.report.content.tree import Document
 from quasireport.report.writers.macros import render
 from quasireport.version import __version__
 
-_SPANS = {"plain": "{}", "name": "<var>{}</var>", "code": "<code>{}</code>", "raised": "<sup>{}</sup>", "break": "<br>"}
+_SPANS = {
+    "plain": "{}",
+    "name": "<var>{}</var>",
+    "code": "<code>{}</code>",
+    "raised": "<sup>{}</sup>",
+    "strong": "<strong>{}</strong>",
+    "bar": '<span class="bar">{}</span>',
+    "break": "<br>",
+}
 _MATHML = {
     "number": "<mn>{}</mn>",
     # Beside nothing but text, an operator would lose its spacing, so a name is an identifier.

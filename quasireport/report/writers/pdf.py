@@ -18,6 +18,8 @@ _SPANS = {
     "name": "#name({});",
     "code": "#code({});",
     "raised": "#super({});",
+    "strong": "#strong({});",
+    "bar": "#bar({});",
     "break": "#linebreak();",
 }
 _MATH = {

@@ -1,23 +1,21 @@
 """Which effects are drawn, where, and under what caption."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from quasireport.language import Text
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.figures.effect import EffectPlots, RivalCurve, Size
 from quasireport.report.content.study import Section, StudyResults
 from quasireport.report.plots.canvas import GREEN, MOST_POINTS, ORANGE
+from quasireport.report.plots.plot import Plot
 
-_IN_A_ROW = 3
+IN_A_ROW = (2.3, 1.7)
+_ACROSS = 3
 # With those of the first page. No reviewer reads more, and each takes time to draw.
-_MOST_PLOTS = 12
+_MOST_PLOTS = 9
 _MOST_LEVELS = 12
 # The points of a gallery are shared out, so that its cost does not grow with the predictors.
 _POINTS_IN_A_GALLERY = 12_000
-
-
-def _size(plots: int) -> Size:
-    return (4.0, 2.3) if plots == 1 else (3.2, 1.95) if plots in (2, 4) else (2.3, 1.85)
 
 
 class EffectFigures(Section):
@@ -30,17 +28,27 @@ class EffectFigures(Section):
             each
             for each in ranked
             if each in self._numeric
-            or 0 < len(each.found.levels) < _MOST_LEVELS
-            or (each.found.rates and each.partners)
+            or (0 < len(each.found.levels) < _MOST_LEVELS and not each.tied_numbers)
+            or (each.found.typical and not each.found.levels and each.partners)
         ]
         self._lone_curve = len(ranked) == 1 and ranked[0].is_curve
-        self._on_page_one = "decision" in study.options.sections
 
-    @property
-    def leading(self) -> FigureBlock | None:
-        """The largest effects. The only curve of a model is drawn with any fit that the reader should see beside it."""
-        if not self._lone_curve:
-            return self._gallery(self._drawable[:_IN_A_ROW], in_row=True)
+    def leading(self, others: Sequence[tuple[Plot, Text]]) -> FigureBlock | None:
+        """The largest effects, and then the `others`. Two values or levels get a picture only if there is room."""
+        if self._lone_curve and not others:
+            return self._lone()
+        shown = sorted(self._drawable, key=lambda each: each.is_pair)[: _ACROSS - len(others)]
+        count = len(shown) + len(others)
+        size = IN_A_ROW if others or count == _ACROSS else (3.2, 1.95)
+        plots, caption = self._gallery([each for each in self._drawable if each in shown], size)
+        plots, caption = (
+            [*plots, *(plot for plot, _ in others)],
+            self.t.sentences(caption, *(said for _, said in others)),
+        )
+        return FigureBlock(plots, caption, in_row=True) if plots else None
+
+    def _lone(self) -> FigureBlock:
+        """The only curve of a model is drawn with any fit that the reader should see beside it."""
         t, (only,), influence = self.t, self._drawable, self.study.influence
         rows: Sequence[int] = self.study.named_rows
         rivals = []
@@ -57,51 +65,48 @@ class EffectFigures(Section):
             *self._remarks([only], MOST_POINTS, chords=not rows),
             t("plot.marked_rows") if rows else None,
         )
-        plot = only.curve(f"effect:{only.variable}", _size(1), MOST_POINTS, rivals, rows, keyed=bool(rivals))
+        plot = only.curve(f"effect:{only.variable}", (4.0, 2.3), MOST_POINTS, rivals, rows, keyed=bool(rivals))
         return FigureBlock([plot], caption)
 
-    @property
-    def further(self) -> FigureBlock | None:
-        """Those that the first page does not draw. Two values or levels need no picture."""
-        leading = _IN_A_ROW * self._on_page_one
-        told = [each for each in self._drawable if len(each.found.levels) == 1]
-        told += [each for each in self._numeric if not each.is_curve]
-        rest = [each for each in self._drawable[leading:] if each not in told]
-        note = self.t("plot.largest_only") if len(rest) > _MOST_PLOTS - leading else None
-        return self._gallery(rest[: _MOST_PLOTS - leading], note, in_row=False)
-
-    @property
-    def interactions(self) -> FigureBlock | None:
-        """Each pair once, along its numeric predictor of the larger effect, or the one with more than two values."""
+    def further(self, drawn: Collection[str]) -> FigureBlock | None:
+        """The effects and the interactions that are not among the keys `drawn`. A pair of values needs no picture."""
+        rest = [each for each in self._drawable if f"effect:{each.variable}" not in drawn and not each.is_pair]
+        room = _MOST_PLOTS - len(drawn)
+        plots, caption = self._gallery(rest[:room], IN_A_ROW)
+        # Each pair once, along its numeric predictor of the larger effect, or the one with more than two values.
         pairs: dict[frozenset[str], tuple[EffectPlots, str]] = {}
         for each in sorted(self._numeric, key=lambda each: not each.is_curve):
-            for other in each.partners:
+            for other in (other for other in each.partners if other != each.drawn_within):
                 pairs.setdefault(frozenset((each.variable, other)), (each, other))
-        size = _size(3 if len(pairs) > 2 else 2)
-        plots = [one.interaction(f"interaction:{one.variable}:{other}", size, other) for one, other in pairs.values()]
-        return FigureBlock(plots, self.t("plot.interactions_caption")) if plots else None
+        for one, other in [*pairs.values()][:_ACROSS]:
+            plots.append(one.interaction(f"interaction:{one.variable}:{other}", IN_A_ROW, other))
+        caption = self.t.sentences(
+            caption,
+            self.t("plot.interactions_caption") if pairs else None,
+            self.t("plot.largest_only") if len(rest) > room or len(pairs) > _ACROSS else None,
+        )
+        return FigureBlock(plots, caption) if plots else None
 
-    def _gallery(self, shown: Sequence[EffectPlots], note: Text | None = None, *, in_row: bool) -> FigureBlock | None:
+    def _gallery(self, shown: Sequence[EffectPlots], size: Size) -> tuple[list[Plot], Text | None]:
         if not shown:
-            return None
-        t, size, plots = self.t, _size(len(shown)), []
+            return [], None
+        t, plots = self.t, []
         most = min(MOST_POINTS, _POINTS_IN_A_GALLERY // min(len(self._drawable), _MOST_PLOTS))
         for each in shown:
             key = f"effect:{each.variable}"
-            if each.is_curve:
+            if each.drawn_within:
+                plots.append(each.interaction(key, size, each.drawn_within))
+            elif each.is_curve:
                 plots.append(each.curve(key, size, most, self._with_two_terms(each), (), keyed=False))
-            elif each in self._numeric or each.found.levels:
-                plots.append(each.levels(key, size, most))
             else:
-                plots.append(each.interaction(key, size, each.partners[0]))
-        caption = t.sentences(
-            t("plot.effects_caption"),
-            t("plot.band_caption") if any(each.is_curve or not each.shows_rows for each in shown) else None,
-            t("plot.two_terms_caption") if any(map(self._with_two_terms, shown)) else None,
+                plots.append(each.levels(key, size, most))
+        averaged = [each for each in shown if not each.drawn_within]
+        return plots, t.sentences(
+            t("plot.effects_caption") if averaged else t("plot.interactions_caption"),
+            t("plot.band_caption") if any(each.is_curve or not each.shows_rows for each in averaged) else None,
+            t("plot.two_terms_caption") if any(map(self._with_two_terms, averaged)) else None,
             *self._remarks(shown, most),
-            note,
         )
-        return FigureBlock(plots, caption, in_row=in_row)
 
     def _remarks(self, shown: Sequence[EffectPlots], most: int, *, chords: bool = True) -> list[Text | None]:
         return [

@@ -7,6 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, thinned
+from quasireport.curves.pieces import LogKnot
+from quasireport.curves.term import Term
+from quasireport.curves.transforms import LN
+from quasireport.evidence.contrasts import level_ranges
 from quasireport.language import Text, join, significant
 from quasireport.models.margins import Grid
 from quasireport.models.model import Model
@@ -27,6 +31,10 @@ class RivalCurve(NamedTuple):
     color: str
 
 
+def _is_logarithm(term: Term) -> bool:
+    return not term.shift and (term.transform == LN or isinstance(term.transform, LogKnot))
+
+
 class EffectPlots(Section):
     """They show average predictions, on axes in the columns' own units that are logarithmic where the model is."""
 
@@ -36,7 +44,8 @@ class EffectPlots(Section):
         self.found = next(entry for entry in self.evidence.associations if entry.variable == variable)
         self.shows_rows = self.model.estimator.additive_errors
         self._unit = 100 if self.model.estimator.probability else 1
-        self.log_x = self.found.increment.is_ratio and self.found.jump is None
+        terms = [c.term for c in self.model.design.coefficients if c.variables == (variable,)]
+        self.log_x = bool(terms) and all(term and _is_logarithm(term) for term in terms)
         self.log_y = self.shows_rows and self.margin.scale.compounds
         # A negative power or a shifted logarithm would send some partial residuals to infinity.
         self._own_units = self.log_y or response.transform.power in (0.5, 1)
@@ -51,6 +60,22 @@ class EffectPlots(Section):
     def is_curve(self) -> bool:
         """Nothing lies between two values to draw."""
         return self._effect is not None and self.margin.two_values is None
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.found.levels) == 1 or self.margin.two_values is not None
+
+    @property
+    def tied_numbers(self) -> list[str]:
+        """A factor's levels that lie apart along these cannot all be drawn for the same rows."""
+        return [other for other in self.found.tied if not isinstance(self.model.margins[other].column, Factor)]
+
+    @property
+    def drawn_within(self) -> str | None:
+        """The partner that it gets a line for each value of, if it has no curve that holds for all the rows."""
+        if self.found.levels:
+            return None
+        return next((other for other in self.partners if other in self.found.given or not self._effect), None)
 
     @property
     def has_chord(self) -> bool:
@@ -71,7 +96,7 @@ class EffectPlots(Section):
             return np.geomspace(low, high, count)
         # Closer together at the low end, where roots and logarithms bend most.
         x = low + (high - low) * np.linspace(0, 1, count) ** 1.5
-        return x.round() if self._whole_x and self.found.jump else x  # no row lies just past the jump
+        return x.round() if self._whole_x and self._effect and self._effect.after_jump else x  # no row is just past it
 
     def curve(
         self, key: str, size: Size, most: int, rivals: Sequence[RivalCurve], rows: Sequence[int], keyed: bool
@@ -116,24 +141,23 @@ class EffectPlots(Section):
         return Plot(key, self.t, draw, size, description)
 
     def levels(self, key: str, size: Size, most: int) -> Plot:
-        """Of a factor, or of a number with two values. They run down the side, in their order or else by their fit."""
+        """Of a factor, or of a number with two values. They run down the side, in their own order."""
         column, values, words = self.margin.column, self.margin.observed, AssociationWords(self.study)
         grid = self.margin.at(range(len(column.levels)) if isinstance(column, Factor) else self.margin.two_values)
         names = column.levels if isinstance(column, Factor) else [words.value(column.name, x) for x in grid.values]
-        ordered = isinstance(column, Factor) and column.ordered
 
         def draw(canvas: Canvas) -> None:
             (fit, lower, upper), rows = self.band(grid), thinned(len(values), most)
-            places = np.argsort(order := np.arange(len(fit)) if ordered else np.argsort(-fit))
+            places = np.arange(len(fit))
             canvas.logarithmic(x=self.log_y)
             if self.shows_rows:
-                down = places[grid.values.searchsorted(values[rows])]
+                down = grid.values.searchsorted(values[rows])
                 jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(rows))
                 canvas.scatter(single_rows(grid, rows, own_units=self._own_units), down + jitter)
             else:
                 canvas.axes.hlines(places, lower, upper, color=BLUE, alpha=0.3, lw=4)
             canvas.axes.plot(fit, places, "o", color=BLUE, ms=5.5, mec="white", mew=0.6, zorder=3)
-            canvas.finish(*self._labels[::-1], categories=[names[place] for place in order])
+            canvas.finish(*self._labels[::-1], categories=names)
 
         description = self.t("plot.levels_description", response=self.study.response, name=self.names(self.variable))
         return Plot(key, self.t, draw, size, description)
@@ -146,8 +170,11 @@ class EffectPlots(Section):
             canvas.axes.margins(0.04, 0.08)
             usual = self.model.sample.quantiles(values, [0.01, 0.99])
             low, high = usual if np.ptp(usual) else (values.min(), values.max())
-            x = self._across(low, high, 41) if ends is None else ends
+            partner = self.model.margins[other]
+            ranges = level_ranges(partner, self.variable) if isinstance(partner.column, Factor) else {}
             for (at, margin), (color, dashes) in zip(self.margin.within(other).items(), cycle(STYLES)):
+                first, last = ranges.get(margin.given[other], (low, high))  # a level's line stays among its rows
+                x = self._across(first, last, 41) if ends is None else ends
                 y = self.band(margin.at(x))[0]
                 (line,) = canvas.axes.plot(x, y, color=color, ls=dashes, marker=None if ends is None else "o", ms=4)
                 shown = at if isinstance(at, str) else t.show(significant(at, 3, trim=True))

@@ -11,13 +11,12 @@ from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GUIDE, Canvas
 from quasireport.report.plots.plot import Plot
 
-_NAMED = 3
+_NAMED, _SIZE = 3, (2.3, 1.6)
 
 # Each plot's key, with the measures on its two axes.
 _PANELS = {
     "residuals": ("fitted", "residual"),
     "qq": ("quantile", "studentised"),
-    "scale_location": ("fitted", "spread"),
     "leverage": ("leverage", "studentised"),
 }
 
@@ -32,7 +31,7 @@ def _calibration(study: StudyResults, found: Calibration) -> Plot:
         canvas.axes.margins(0.09)
         canvas.finish(t("plot.axis.predicted"), t("plot.axis.observed"))
 
-    return Plot("calibration", t, draw, (3.2, 1.75), t("plot.description.calibration"))
+    return Plot("calibration", t, draw, _SIZE, t("plot.description.calibration"))
 
 
 def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
@@ -48,7 +47,7 @@ def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
             if across == "quantile" and finite.any():
                 ends = [x[finite].min(), x[finite].max()]
                 axes.plot(ends, ends, **GUIDE)
-            elif up != "spread":
+            else:
                 axes.axhline(0, **GUIDE)
             if across == "fitted":
                 axes.plot(influence.trend.fitted, getattr(influence.trend, up), color=BLUE, zorder=3)
@@ -60,13 +59,13 @@ def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
 
         return draw
 
-    plots = [Plot(key, t, panel(*axes), (3.2, 1.75), t(f"plot.description.{key}")) for key, axes in _PANELS.items()]
+    plots = [Plot(key, t, panel(*axes), _SIZE, t(f"plot.description.{key}")) for key, axes in _PANELS.items()]
     if found := (study.validation and study.validation.calibration) or study.evidence.calibration:
-        plots = [_calibration(study, found), *(plot for plot in plots if plot.key != "scale_location")]
+        plots = [_calibration(study, found), *plots[1:]]
     caption = t.sentences(
         t("plot.residuals_caption"),
-        t("plot.trend") if len(influence.trend.fitted) else None,
+        t("plot.trend") if len(influence.trend.fitted) and not found else None,
         t("plot.marked_rows" if study.named_rows else "plot.notable") if rows else None,
         t("plot.thinned_extremes") if len(influence.plotted.rows) < len(influence.points.rows) else None,
     )
-    return FigureBlock(plots, caption)
+    return FigureBlock(plots, caption, in_row=True)

@@ -15,7 +15,7 @@ from quasireport.arrays import Floats
 from quasireport.language import Span, Text, join, printable
 from quasireport.report.content.blocks import Block, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.tree import Document, DocumentSection
-from quasireport.report.plots.canvas import text_width
+from quasireport.report.plots.canvas import BLUE, text_width
 from quasireport.report.writers.docx.omml import equation_lines
 from quasireport.report.writers.docx.package import add_field, element, empty_file, to_bytes
 
@@ -121,8 +121,10 @@ class WordBody:
                 add_field(paragraph, *field)
                 continue
             run = paragraph.add_run("\n" if style == "break" else words)
-            if bold:
+            if bold or style == "strong":
                 run.bold = True
+            if style == "bar":
+                run._r.get_or_add_rPr().append(element("shd", val="clear", color="auto", fill=BLUE[1:]))
             if style == "raised":
                 run.font.superscript = True
             if anchor:

@@ -1,0 +1,58 @@
+"""Findings as a manager reads them: what was found, what it changes, and whether it should stop a signature."""
+
+from quasireport.evidence import Finding
+from quasireport.evidence.findings import Kind
+from quasireport.language import Text, see, strong
+from quasireport.report.content.associations import AssociationWords
+from quasireport.report.content.blocks import Callout
+from quasireport.report.content.study import StudyResults
+
+# Other findings lead to the table of the rows that they name, or else to the checks.
+_EVIDENCE: dict[str, tuple[Kind, ...]] = {
+    "section:validation": ("no_predictive_value", "curvature_does_not_pay", "sign_uncertain"),
+    "section:comparison": ("curvature_left_out", "challenger_wins"),
+    "section:data": ("gross_counts", "unproven_search", "unproven_front"),
+    "table:columns": ("restates_response", "missing_code"),
+    "table:removed": ("rows_removed",),
+    "table:two-terms": ("turning_point", "second_term"),
+    "table:parts": ("steep_curve",),
+    "table:stability": ("unstable_shape",),
+}
+# What a caution puts in doubt, as the keys under `signature` in the locales have it.
+_IN_DOUBT: dict[str, tuple[Kind, ...]] = {
+    "analysis": ("restates_response", "perfect_fit", "spurious_trend", "rows_removed", "few_rows"),
+    "effect": ("separation", "turning_point", "second_term", "sign_uncertain", "collinearity", "proportional_hazards"),
+    "intervals": ("overdispersion", "events_per_coefficient", "few_groups", "unequal_variance", "autocorrelation"),
+    "predictions": ("wild_predictions", "functional_form", "calibration", "zeros", "normality"),
+}
+
+
+def callouts_of(study: StudyResults) -> list[Callout]:
+    t, callouts = study.t, []
+    for finding in study.evidence.findings:
+        title, body = finding.words(t, study.names.list(finding.variables), study.row_list(finding.rows))
+        of_kind = finding.kind.startswith("looks_")
+        evidence = _listing(_EVIDENCE, finding) or ("table:named-rows" if finding.rows else "table:checks")
+        doubt = "analysis" if of_kind else _listing(_IN_DOUBT, finding) or ("rows" if finding.rows else "caution")
+        signature = t(f"signature.{'serious' if finding.severity == 'serious' else doubt}")
+        said = [_without_rows(study, finding), body, None if finding.severity == "note" else strong(signature)]
+        callouts.append(
+            Callout(finding.severity, title, t.sentences(*said, see("section:data" if of_kind else evidence)))
+        )
+    return callouts
+
+
+def _listing(table: dict[str, tuple[Kind, ...]], finding: Finding) -> str | None:
+    return next((key for key, kinds in table.items() if finding.kind in kinds), None)
+
+
+def _without_rows(study: StudyResults, finding: Finding) -> Text | None:
+    refit = next((refit for refit in study.evidence.without_rows if refit.rows == finding.rows), None)
+    if refit is None:
+        return None
+    found = next((entry for entry in study.evidence.associations if entry.variable == refit.most_moved), None)
+    if not (found and found.typical):
+        return study.t("signature.unmoved", **study.rows(finding.rows)) if finding.kind.startswith("rows_") else None
+    before, after = map(AssociationWords(study).change, (found.typical.change, refit.changes[found.variable]))
+    name = study.names.brief(found.variable)
+    return study.t("signature.without", name=name, before=before, after=after, **study.rows(finding.rows))
