@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from scipy import stats
+from scipy import signal, stats
 
 import quasireport as qr
+from quasireport.evidence import assess
 from quasireport.families.mixed.slopes import paying_slope
 from quasireport.saved import to_json
 
@@ -143,6 +144,7 @@ def test_a_bar_within_a_call_still_means_or():
         ("size ~ hours + (1 | school)", {"family": "poisson"}, "poisson family"),
         ("score ~ hours + (1 | school)", {"robust": "mm"}, "robust"),
         ("score ~ hours + (1 | school)", {"sampling_weights": "precision"}, "sampling weights"),
+        ("score ~ hours + (1 | school)", {"covariance": "HC3"}, "its own standard errors"),
         ("score ~ hours + (hours || school)", {}, "correlated"),
         ("score ~ hours + (0 + hours | school)", {}, "needs its intercept"),
         ("score ~ hours + (np.sqrt(hours) | school)", {}, "--derive"),
@@ -244,3 +246,29 @@ def test_a_saved_model_predicts_and_validates_as_the_fitted_one(tmp_path):
     assert new.rmse > 3
     assert (known.verdict, new.verdict) == ("passed", "passed")
     assert qr.validate(path, table[held & (table.index < 360)].eval("y = y + 3")).verdict != "passed"
+
+
+def test_clustered_errors_are_the_sandwich_of_the_groups_scores():
+    model = qr.fit(R["intercept"]["formula"], PUPILS, covariance="cluster")
+    x, (shared, own) = model.predictor.term_values(PUPILS).to_numpy(), model.variance_components["sd"] ** 2
+    member = pd.get_dummies(PUPILS["school"]).to_numpy(float)
+    weighted = np.linalg.solve(shared * member @ member.T + own * np.eye(len(x)), x)
+    scores = member.T @ (weighted * (PUPILS["score"].to_numpy() - model.fitted)[:, None])
+    influence = np.linalg.solve(x.T @ weighted, scores.T)
+    expected = np.sqrt((influence**2).sum(axis=1) * 12 / 11 * (len(x) - 1) / (len(x) - x.shape[1]))
+    assert model.coefficients["std_error"].to_numpy() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("serial", "verdict"), [(0.0, "passed"), (0.8, "failed")])
+def test_autocorrelation_is_what_the_random_effects_leave(serial, verdict):
+    table, (shared, _), noise = grouped(4, 60, 10)
+    errors = signal.lfilter([1], [1, -serial], noise.reshape(60, 10)).ravel()
+    table = table.assign(y=table["x"] + 3 * shared + errors, visit=table.index % 10)
+    evidence = assess(qr.fit("y ~ x + (1 | g)", table, time="visit"), quick=True)
+    assert evidence.diagnostics["autocorrelation"].verdict == verdict
+
+
+def test_a_comparison_that_a_formula_without_random_effects_wins_is_reviewed_as_least_squares():
+    found = qr.compare(["flat ~ hours + (1 | school)", "flat ~ hours"], PUPILS, progress=False)
+    assert found.best.formula == "flat ~ hours"
+    assert "mixed model" not in qr.ComparisonReport(found).html()

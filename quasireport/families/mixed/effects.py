@@ -145,9 +145,9 @@ class GroupEffects:
         inner = np.append(np.arange(counts[0]), np.full(sum(counts[1:]) + 1, -1))
         groups = [inner, np.concatenate([self._parents, np.arange(counts[-1]), [-1]])][: len(terms)]
         rows, effects, covariances = np.hstack([*picks, np.zeros((len(names), self._basis.shape[1]))])[None], 0.0, 0.0
-        for pick, codes, level, (loadings, conditional) in zip(
-            picks, groups, self.levels, self._predictions, strict=True
-        ):
+        # Level by level, a known group's effect takes its loadings from the gradient in all that lies beyond it.
+        for at, (loadings, conditional) in enumerate(self._predictions):
+            pick, codes, level = picks[at], groups[at], self.levels[at]
             known, (own, rest) = (codes >= 0)[:, None, None], np.split(rows, [pick.shape[1]], axis=2)
             effects += known[:, 0] * level.effects[codes] @ pick.T
             spread = np.where(known, self._found.variance * conditional[codes], level.covariance)
@@ -161,9 +161,7 @@ class GroupEffects:
     @property
     def leverage(self) -> Floats:
         """How far each row's own outcome moves its groups' effects, and so its prediction."""
-        columns = {
-            name: x for rows in self._groupings for name, x in zip(rows.term.slopes, rows.values.T[1:], strict=True)
-        }
+        columns = {name: rows.values[:, i] for rows in self._groupings for i, name in enumerate(rows.term.slopes, 1)}
         z = np.column_stack([np.ones(len(self._sample)), *columns.values()])
         spread = np.einsum("iq,iqr,ir->i", z, self.by_code()["covariances"][self._groupings[0].codes], z)
         return spread * self._sample.row_weights / self._found.variance
@@ -184,10 +182,8 @@ def variance_components(sample: Sample, levels: Sequence[LevelEffects], residual
         shares = parts / parts.sum()
         for level, share in reversed(list(zip(levels, shares, strict=False))):
             correlations = np.append(np.nan, level.covariance[0, 1:] / (level.sd[0] * level.sd[1:])).clip(-1, 1)
-            rows.append((level.term.name, level.terms[0], level.sd[0], np.nan, share))
-            rows += [(level.term.name, *own, np.nan) for own in zip(level.terms, level.sd, correlations, strict=True)][
-                1:
-            ]
+            for i, term in enumerate(level.terms):
+                rows.append((level.term.name, term, level.sd[i], correlations[i], np.nan if i else share))
     rows.append(("Residual", None, residual**0.5, np.nan, shares[-1]))
     return pd.DataFrame(rows, columns=["group", "term", "sd", "correlation", "share"])
 

@@ -4,6 +4,7 @@ Models are compared by maximum likelihood and reported by REML. The equation is 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -14,7 +15,7 @@ from scipy.special import ndtr, stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.checks import FEWEST_DF, Diagnostic, judged, skipped
+from quasireport.families.checks import FEWEST_DF, Diagnostic, Remedy, judged, skipped
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family, LinearPrediction, SolvedRows
 from quasireport.families.fit import Fit, Solution
@@ -40,18 +41,14 @@ class SharedErrors:
 
     factors: tuple[tuple[tuple[float, ...], ...], ...]
 
-    def whitening(self, sample: Sample) -> Any:
+    def whitening(self, sample: Sample) -> Callable[[Floats], Floats]:
         """Scaled so that n ln RSS of the whitened rows is −2 ln likelihood, but for a constant."""
         found = Whitening(levels_of(sample), [*map(np.array, self.factors)])
-        return partial(_scaled, found, math.exp(found.log_determinant / (2 * len(sample))))
+        return partial(_weighed, found, math.exp(found.log_determinant / (2 * len(sample))))
 
 
-def _scaled(whitening: Whitening, scale: float, matrix: Floats) -> Floats:
-    return whitening(matrix) * scale
-
-
-def _weighed(whitening: Whitening, root: Floats, matrix: Floats) -> Floats:
-    return whitening(matrix * root[:, None])
+def _weighed(whitening: Whitening, root: Floats | float, matrix: Floats) -> Floats:
+    return whitening(matrix * root)
 
 
 @dataclass(frozen=True)
@@ -63,9 +60,12 @@ class Mixed(LeastSquares):
     levels: tuple[LevelEffects, ...] = field(default=(), compare=False, repr=False)
     group_table: GroupTable | None = field(default=None, compare=False, repr=False)
 
-    variants = ("mixed",)
-    searched_directly = False
+    searched_directly = row_sandwich = False
     residual_checks: ClassVar[Any] = ("unequal_variance", "normality", "functional_form")
+    remedies: ClassVar[dict[Remedy, Remedy]] = {
+        "use_hc3": "distrust_standard_errors",
+        "use_robust_fit": "distrust_prediction_intervals",
+    }
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
@@ -87,6 +87,10 @@ class Mixed(LeastSquares):
     def parameters(self) -> int:  # type: ignore[override]
         return 1 + sum(width * (width + 1) // 2 for width in self.widths)
 
+    @property
+    def variants(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("mixed",) if self.widths else ()
+
     # Fitting
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
@@ -103,20 +107,19 @@ class Mixed(LeastSquares):
             raise InputError(f"The model leaves no variation within a {name}. Give one row for each, and no --random.")
         result = _by_statsmodels(sample, basis, reml, intercept=intercept)
         eta, spare = basis @ result.params, float(rows - basis.shape[1])
-        matrix, lone_row = result.scale * result.normalized_cov_params, None
+        matrix = result.scale * result.normalized_cov_params
         if covariance.kind != "nonrobust":
-            matrix, lone_row = covariance.of_weighted_fit(sample, result)
+            matrix = covariance.of_weighted_fit(sample, result)[0]
         effects, steps = GroupEffects(sample, reml, sample.y - eta, basis), sums.uncertainty(reml)
-        factor, offset = np.transpose(
-            [((m := MeanFunction.of(sample, eta + s)).factor, m.offset) for s in effects.shifts]
-        )
+        means = [MeanFunction.of(sample, eta + shift) for shift in effects.shifts]
+        factor, offset = np.transpose([(mean.factor, mean.offset) for mean in means])
         table = GroupTable(**effects.by_code(), df=_error_df(sample, sums, steps, spare), factor=factor, offset=offset)
         family = replace(family._at(sums, reml), levels=tuple(effects.levels), group_table=table)
         found = Solution(sample, family, result.params, eta)
         loss = sums.likeliest(reml.parameters, restricted=False).loss - sample.log_weights
         size, r2 = basis.shape[1] + family.parameters, 1 - family.unexplained(found, sample.y_variation)
         fit = Fit(
-            params=result.params, covariance=matrix, lone_row=lone_row, solution=found, variance=float(result.scale),
+            params=result.params, covariance=matrix, solution=found, variance=float(result.scale),
             df_resid=spare, df_inference=covariance.degrees_of_freedom(sample, basis.shape[1], spare),
             rss=found.deviance, tss=sample.y_variation, r2=r2, adj_r2=1 - (1 - r2) * (rows - 1) / spare,
             aic=loss + 2 * size, bic=loss + math.log(rows) * size,
@@ -132,6 +135,8 @@ class Mixed(LeastSquares):
         return None
 
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
+        if not sample.dependence.random:
+            return super().solve(sample, basis)
         plain, start = Projection.on(sample, basis), near and getattr(near.family, "variances", None)
         sums = GroupSums(levels_of(sample), plain.columns.vectors, plain.residuals)
         found = sums.likeliest(start.parameters if start else None, restricted=False)
@@ -154,9 +159,6 @@ class Mixed(LeastSquares):
         assert self.variances
         left = unexplained_variances(found.sample, self.variances.covariances, self.variances.variance).sum()
         return float(left / (left + found.eta.var(ddof=1)))
-
-    def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
-        return Covariance(), math.nan
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
         if self.variances is None:
@@ -240,7 +242,7 @@ def _identified(sample: Sample, plain: Projection) -> GroupSums:
 def _by_statsmodels(sample: Sample, basis: Floats, found: Variances, *, intercept: bool) -> Any:
     from quasireport.families.mixed.results import GLS
 
-    whitening = partial(_weighed, Whitening(levels_of(sample), found.factors), root_weights(sample))
+    whitening = partial(_weighed, Whitening(levels_of(sample), found.factors), root_weights(sample)[:, None])
     return GLS(sample.y, basis, whitening, intercept).fit(use_t=True)
 
 
