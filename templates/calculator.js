@@ -110,7 +110,11 @@
       control.setAttribute("aria-invalid", !isFinite(inputs[at]));
       if (slider && isFinite(inputs[at])) slider.value = inputs[at];
     });
-    all("[data-result]").forEach((place) => (place.textContent = shown(results[place.dataset.result])));
+    for (const place of all("[data-result]")) {
+      const share = { style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 };
+      const value = results[calculator.names[place.dataset.result]];
+      place.textContent = shown(value, "share" in place.dataset ? share : undefined);
+    }
     all(".flag").forEach((flag, at) => (flag.hidden = !flags[at]));
     const ends = filled(calculator.dataset.interval, shown(results.lower), shown(results.upper));
     all(".interval")[0].textContent = isNaN(results.lower) ? "—" : ends;

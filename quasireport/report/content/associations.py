@@ -19,7 +19,7 @@ class AssociationWords(Section):
         most = max((entry.importance for entry in self.evidence.associations), default=0) or 1
         rows: list[list[Cell]] = [
             [
-                names.with_unit(entry.variable, names.entry(entry.variable)),
+                names.with_unit(entry.variable, names(entry.variable)),
                 join([bar(entry.importance / most), t.show(percent(entry.importance))], "\xa0"),
                 self.sentence(entry),
             ]

@@ -9,6 +9,9 @@ from quasireport.language import Text, code, join, span
 from quasireport.report.content.study import StudyResults
 from quasireport.symbols import Symbol, in_order
 
+# Each group of a mixed model has about ten figures, and one for each coefficient. More would be most of the page.
+_MOST_GROUP_FIGURES = 60_000
+
 
 class Operation(NamedTuple):
     javascript: str
@@ -67,10 +70,14 @@ class Calculator:
         ]
         self.results, self.probability = found.results, study.model.estimator.probability
         keys = {name: f"calculator.result.{name}" for name in found.results}
-        self.labels = {n: t(key, response=names(response)) if key in t else join([n]) for n, key in keys.items()}
-        if not self.probability:
+        about = study.model.estimator.figures(study.model.solution) | {"response": names(response)}
+        self.labels = {name: t(key, **about) if key in t else join([name]) for name, key in keys.items()}
+        self.shares = [name for name in found.results if self.probability or name.startswith("P(")]
+        """The results that are shown in per cent."""
+        for_the_mean = self.probability or study.sample.response.outcomes
+        if not for_the_mean:
             self.labels["prediction"] = names.with_unit(response, self.labels["prediction"])
-        self.interval = t("calculator.interval.confidence" if self.probability else "calculator.interval.prediction")
+        self.interval = t("calculator.interval.confidence" if for_the_mean else "calculator.interval.prediction")
         self.introduction = t.sentences(
             t("calculator.introduction"), t("calculator.weight") if study.sample.weights_name else None
         )
@@ -104,8 +111,10 @@ def calculator_of(study: StudyResults) -> Calculator | Text | None:
     t, design = study.t, study.model.design
     if not (design.numeric or design.factors):
         return None
-    if len(design.coefficients) > MOST_COEFFICIENTS:
-        return t("calculator.too_large", limit=MOST_COEFFICIENTS)
+    groups = study.model.predictor.family.group_table
+    size = len(design.coefficients)
+    if size > MOST_COEFFICIENTS or (groups and (size + 10) * len(groups.effects) > _MOST_GROUP_FIGURES):
+        return t("calculator.too_large")
     try:
         found = Calculator(study, Calculation.of(study.model))
     except NotImplementedError as error:

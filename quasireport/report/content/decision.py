@@ -180,14 +180,12 @@ class DecisionSection(Section):
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
         tied = [entry.variable for entry in shown if entry.tied]
-        lettered = any(self.names.entry(entry.variable) != self.names(entry.variable) for entry in shown)
         note = t.sentences(
             t("effect.smaller", names=self.names.list(entry.variable for entry in rest)) if rest else None,
             see("table:in-words-more") if rest else None,
             t("effect.note.importance"),
             t("effect.note.typical") if any(entry.means for entry in shown) else None,
             t("effect.note.tied", names=self.names.list(tied)) if tied else None,
-            t("effect.note.lettered") if lettered else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),

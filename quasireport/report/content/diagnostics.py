@@ -61,7 +61,7 @@ class DiagnosticsSection(Section):
         if len(found) < 3:  # two predictors share one value, which the checks give
             return None
         blocks = any(entry.columns > 1 for entry in found)
-        rows = [(self.names.entry(e.variable), e.columns if blocks else None, significant(e.vif)) for e in found]
+        rows = [(self.names(e.variable), e.columns if blocks else None, significant(e.vif)) for e in found]
         header, note = ("predictor", "coefficients", "vif"), self.t("diagnostics.gvif") if blocks else None
         return self.tabulated("inflation", "diagnostics.inflation", header, rows, note, optional=["coefficients"])
 

@@ -33,7 +33,7 @@ class EffectsSection(Section):
     @property
     def details(self) -> TableBlock:
         words = AssociationWords(self.study)
-        rows = [(self.names.entry(found.variable), words.details(found)) for found in self.evidence.associations]
+        rows = [(self.names(found.variable), words.details(found)) for found in self.evidence.associations]
         response = self.names.brief(self.study.sample.response.name)
         header = self.headers("predictor", self.t("column.association", response=response))
         return self.tabulated("details", "effects.details", header, [row for row in rows if row[1]], sortable=False)

@@ -57,9 +57,6 @@ class Names:
         alike = sum(_without_middle(str(self(other))) == short for other in self.columns) if short != whole else 1
         return name(short if alike == 1 else whole)
 
-    def entry(self, column: str) -> Text:
-        return self(column)
-
     def with_unit(self, column: str, text: Text) -> Text:
         unit = self.unit(column)
         return self._t("common.with_unit", name=text, unit=unit) if unit else text

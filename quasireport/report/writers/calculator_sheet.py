@@ -72,9 +72,10 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
     row = _FIRST_ROW + len(calculator.fields) + 1
     for column, key in enumerate(("result", "case", "start", "difference")):
         put(sheet, row, column, t(f"calculator.column.{key}"), "header")
-    figure = workbook.add_format({"num_format": _number_format(calculator), "bold": True, "align": "right"})
     for row, (name, result) in enumerate(calculator.results.items(), row + 1):  # noqa: B020
         label, source = calculator.labels[name], f"{back}!{operand(result)}"
+        number_format = "0.0%" if name in calculator.shares else _number_format(calculator)
+        figure = workbook.add_format({"num_format": number_format, "bold": True, "align": "right"})
         start = "—" if math.isnan(result.value) else "∞" if math.isinf(result.value) else result.value
         put(sheet, row, 0, t(f"workbook.{_ENDS[name]}", header=calculator.interval) if name in _ENDS else label, "text")
         sheet.write_formula(row, 1, f'IFERROR(IF({source}>1E+299,"∞",{source}),"—")', figure, start)
@@ -98,8 +99,6 @@ def _kept(value: Any) -> Any:
 
 def _number_format(calculator: Calculator) -> str:
     """Four digits of the starting prediction, or more if its interval is narrow."""
-    if calculator.probability:
-        return "0.0%"
     prediction, lower, upper = (calculator.results[name].value for name in ("prediction", "lower", "upper"))
     sizes = [size for size in (abs(prediction), 10 * (upper - lower)) if 0 < size < math.inf]
     decimals = max(3 - math.floor(math.log10(min(sizes, default=1))), 0)

@@ -52,7 +52,7 @@ class EffectPlots(Section):
         self._whole_x, self._effect = self.model.sample.is_whole(variable), self.model.effects.get(variable)
         up = self.names.with_unit(response.name, self.names.brief(response.name)) if self._own_units else study.response
         self._labels = (
-            self.names.with_unit(variable, self.names.entry(variable)),
+            self.names.with_unit(variable, self.names(variable)),
             up if self.shows_rows else self.t("plot.axis.mean"),
         )
 
