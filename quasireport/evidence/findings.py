@@ -12,6 +12,7 @@ from quasireport.contest.front import Front
 from quasireport.evidence.associations import Association
 from quasireport.evidence.cross_validation import Score, Validation, leave_one_out
 from quasireport.evidence.diagnostics import Diagnostics
+from quasireport.evidence.groups import within_and_between
 from quasireport.evidence.influence import Decides, DecisiveRows, Influence
 from quasireport.evidence.shapes import SecondTerm
 from quasireport.evidence.stability import Stability
@@ -26,7 +27,8 @@ from quasireport.evidence.thresholds import (
     SHAPE_AGREEMENT,
 )
 from quasireport.evidence.trends import SharedTrend
-from quasireport.families.checks import Diagnostic
+from quasireport.families.checks import LEVEL, Diagnostic
+from quasireport.families.mixed.slopes import paying_slope
 from quasireport.kinds import DataKind
 from quasireport.language import Language, Text, code, percent, significant
 from quasireport.models.model import Model
@@ -65,6 +67,8 @@ Kind = Literal[
     "rows_decide_choice",  # rows, variables; source: DecisiveRows
     "rows_move_coefficients",  # rows, variables; value: Cook's distance; source: DecisiveRows
     "wild_predictions",  # rows; value: held-out R² without them
+    "within_between",  # variables
+    "slope_varies",  # variables: one that has no random slope
     "few_rows",  # value: residual degrees of freedom
     "few_groups",  # value: their number
     "rows_removed",  # variables: the costliest columns; value: the share of rows removed
@@ -154,7 +158,7 @@ def verdict_of(severities: Collection[str]) -> ModelVerdict:
 def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
     found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
-    found += kind_findings(model)
+    found += [*kind_findings(model), *_of_groups(model)]
     found += dependence_findings(model, evidence.diagnostics.shared_trend)
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
@@ -171,6 +175,9 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     # Folds that choose other terms can predict well, but that is no merit of a constant.
     if not (model.effects or model.design.factors) and all(entry.kind != "no_predictive_value" for entry in found):
         found.append(Finding("no_predictive_value", "serious", value=0.0))
+    # Effects within groups can be clear, and the variances of interest, though a new group's level is unpredictable.
+    if model.estimator.levels and (not model.margins or any(own.p < LEVEL for own in model.estimates[1:])):
+        found = [entry for entry in found if entry.kind != "no_predictive_value"]
     severities, kinds = get_args(Severity), get_args(Kind)
     found.sort(key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind)))
     return tuple(replace(finding, variants=variants_for(model, contest)) for finding in found)
@@ -219,7 +226,7 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         rows, share = model.sample.lines(aside), len(aside) / len(model.sample)
         yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=rows, value=share)
     # A search of working rows has no bound to give, and the document says where it was made.
-    if model.estimator.additive_errors:
+    if model.estimator.searched_directly:
         yield from unproven_searches(model, front)
 
 
@@ -243,6 +250,13 @@ def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Fin
     cells = {f.name: np.unique(model.sample.columns[f.name] * count + groups) for f in model.design.factors}
     if names := tuple(name for name, found in cells.items() if (np.bincount(found // count) == 1).any()):
         yield Finding("level_in_one_group", "note", names)
+
+
+def _of_groups(model: Model) -> Iterator[Finding]:
+    if differing := dict.fromkeys(entry.variable for entry in within_and_between(model) if entry.differs):
+        yield Finding("within_between", "caution", tuple(differing))
+    if model.estimator.levels and (name := paying_slope(model.sample)) and name in model.margins:
+        yield Finding("slope_varies", "caution", (name,))
 
 
 def _of_diagnostics(diagnostics: Diagnostics) -> Iterator[Finding]:

@@ -82,6 +82,7 @@ def survey(
 def formula_kinds(sample: Sample, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
     """A formula is taken at its word, so only what its own options and factors allow for is adopted."""
     table, response = sample.table, sample.response
+    options = {**options, "random": [level.term.name for level in reversed(sample.dependence.random)]}
     if response.derived:  # such as cost / fuel, which is no column yet
         values = np.full(len(table), np.nan)
         values[sample.rows - 1] = sample.observed

@@ -32,7 +32,7 @@ def check_error(reference: ReferencePerformance, new: ErrorSummary, rows: int) -
     old, df = reference.training.errors, reference.predictor.df_resid
     # Few rows understate a kurtosis, so the new ones may raise it: at most twofold, or gross errors would pass.
     pooled = (df * old.kurtosis + rows * new.kurtosis) / (df + rows)
-    excess = min(max(pooled, old.kurtosis), 2 * old.kurtosis) - 1
+    excess = max(min(max(pooled, old.kurtosis), 2 * old.kurtosis), new.least_kurtosis) - 1
     expected = old.variance_ratio * reference.optimism
     times = new.variance_ratio / expected if expected > 0 else math.nan
     p, size = float(fdtrc(2 * rows / max(excess, 0.1), 2 * df / max(excess, 0.1), times)), math.sqrt(times)

@@ -266,7 +266,7 @@ class ExternalValidation:
         if sample.size != self.reference.rows:
             return False
         # Different yes/no rows can have the same mean and variance, so the error has to agree too.
-        same_error = math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
+        same_error = not sample.response.outcomes or math.isclose(self.rmse, training.rmse, rel_tol=1e-6)
         return same_error and np.allclose(moments(sample, self.outcomes[0]), training.response, rtol=1e-9, atol=0)
 
     @property

@@ -12,6 +12,7 @@ from scipy import signal, stats
 
 import quasireport as qr
 from quasireport.evidence import assess
+from quasireport.evidence.groups import within_and_between
 from quasireport.families.mixed.slopes import paying_slope
 from quasireport.saved import to_json
 
@@ -272,3 +273,36 @@ def test_a_comparison_that_a_formula_without_random_effects_wins_is_reviewed_as_
     found = qr.compare(["flat ~ hours + (1 | school)", "flat ~ hours"], PUPILS, progress=False)
     assert found.best.formula == "flat ~ hours"
     assert "mixed model" not in qr.ComparisonReport(found).html()
+
+
+def findings_of(formula, table):
+    return {(f.kind, f.variables) for f in assess(qr.fit(formula, table), quick=True).findings if f.severity != "note"}
+
+
+@pytest.mark.parametrize("between", [1.0, -1.0])
+def test_an_effect_that_differs_between_groups_is_a_reservation(between):
+    table, (shared, level), noise = grouped(5, 60)
+    table["x"] += 4 * level
+    table["mean"] = table.groupby("g")["x"].transform("mean")
+    table["y"] = table["x"] + (between - 1) * table["mean"] + shared + noise
+    assert (("within_between", ("x",)) in findings_of("y ~ x + (1 | g)", table)) == (between != 1)
+    (found,) = within_and_between(qr.fit("y ~ x + (1 | g)", table))
+    assert found.within.estimate == pytest.approx(smf.ols("y ~ x + g", table).fit().params["x"])
+    means = table.groupby("g").mean()
+    assert found.between.estimate == pytest.approx(smf.ols("y ~ x", means).fit().params["x"])
+    assert not findings_of("y ~ x + mean + (1 | g)", table)
+
+
+def test_a_slope_that_varies_must_be_random_and_large_differences_condemn_no_model():
+    table, (shared, slopes), noise = grouped(6)
+    table["y"] = (1 + slopes / 2) * table["x"] + 100 * shared + noise
+    assert ("slope_varies", ("x",)) in findings_of("y ~ x + (1 | g)", table)
+    assert not findings_of("y ~ x + (x | g)", table)
+
+
+@pytest.mark.parametrize("lang", ["en", "ru", "ja"])
+def test_the_document_gives_the_variances_and_each_groups_effect(lang):
+    page = qr.Report(fitted("outer_slope"), quick=True, lang=lang).html().replace(",", ".")
+    assert all(f"{sd:.4g}" in page for sd in R["outer_slope"]["sd"])
+    assert f"{abs(R['outer_slope']['effects'][0]):.4f}"[:5] in page
+    assert all(key in page for key in ("within-between", "group-effects-1"))

@@ -15,14 +15,31 @@ _EVIDENCE: dict[str, tuple[Kind, ...]] = {
     "table:columns": ("restates_response", "missing_code"),
     "table:removed": ("rows_removed",),
     "table:two-terms": ("turning_point", "second_term"),
+    "table:within-between": ("within_between",),
+    "table:variances": ("slope_varies",),
     "table:parts": ("steep_curve",),
     "table:stability": ("unstable_shape",),
 }
 # What a caution puts in doubt, as the keys under `signature` in the locales have it.
 _IN_DOUBT: dict[str, tuple[Kind, ...]] = {
     "analysis": ("restates_response", "perfect_fit", "spurious_trend", "rows_removed", "few_rows"),
-    "effect": ("separation", "turning_point", "second_term", "sign_uncertain", "collinearity", "proportional_hazards"),
-    "intervals": ("overdispersion", "events_per_coefficient", "few_groups", "unequal_variance", "autocorrelation"),
+    "effect": (
+        "separation",
+        "turning_point",
+        "second_term",
+        "sign_uncertain",
+        "collinearity",
+        "proportional_hazards",
+        "within_between",
+    ),
+    "intervals": (
+        "overdispersion",
+        "events_per_coefficient",
+        "few_groups",
+        "unequal_variance",
+        "autocorrelation",
+        "slope_varies",
+    ),
     "predictions": ("wild_predictions", "functional_form", "calibration", "zeros", "normality"),
 }
 

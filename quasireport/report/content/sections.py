@@ -9,6 +9,7 @@ from quasireport.report.content.comparison import ComparisonSection
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
+from quasireport.report.content.groups import GroupsSection
 from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
 from quasireport.report.content.study import StudyResults
@@ -34,6 +35,7 @@ def sections_of(
         "comparison": (rivals := ComparisonSection(study)),
         "route": rivals,
         "effects": EffectsSection(study),
+        "groups": GroupsSection(study),
         "validation": ValidationSection(study),
         "diagnostics": DiagnosticsSection(study),
         "data": DataSection(study),
