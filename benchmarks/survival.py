@@ -42,7 +42,12 @@ TABLES = {
     "KMsurv/kidtran": ("time", "delta", 1, "gender race age"),
     "KMsurv/std": ("time", "rinfct", 1, "race marital age yschool iinfct npartner os12m condom"),
     "KMsurv/bfeed": ("duration", "delta", 1, "race poverty smoke alcohol agemth ybirth yschool pc3mth"),
-    "asaur/pharmacoSmoking": ("ttr", "relapse", 1, "grp age gender employment yearsSmoking priorAttempts longestNoSmoke"),
+    "asaur/pharmacoSmoking": (
+        "ttr",
+        "relapse",
+        1,
+        "grp age gender employment yearsSmoking priorAttempts longestNoSmoke",
+    ),
 }
 # mfp2's seconds for choosing the curves, on a machine where one fit of gbsg by statsmodels' PHReg took 0.12 s.
 MFP2, PHREG = {"survival/gbsg": 0.33, "survival/rotterdam": 1.45, "survival/flchain": 3.1}, 0.12
@@ -85,7 +90,9 @@ def speed() -> None:
     unit = median_seconds(lambda: PHReg(rows["time"], rows.iloc[:, :-2], rows["status"], ties="efron").fit()) / PHREG
     for name, theirs in MFP2.items():
         ours = median_seconds(partial(lambda table: contest_of(table).choose(), table_of(name)))
-        print(f"{name}: {ours:.3f} s, {ours / (theirs * unit):.2f} of mfp2's (this machine takes {unit:.2f} times as long)")
+        print(
+            f"{name}: {ours:.3f} s, {ours / (theirs * unit):.2f} of mfp2's (this machine takes {unit:.2f} times as long)"
+        )
 
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.lognormal(0, 0.6, (10_000, 10)).round(3)).add_prefix("x")

@@ -239,7 +239,8 @@ class Procedures:
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         if not self.family.additive_errors:
             curves = replace(curves, policy=replace(self.policy, column_penalty=self.policy.likelihood_column_penalty))
-            straight = self._by_least_squares(replace(curves, stiffness=math.inf), start=self.straightest, rounds=1)
+            lines = replace(curves, candidates=curves.candidates.straight)
+            straight = self._by_least_squares(lines, start=self.straightest, rounds=1)
             return (WithoutGrossCounts((*straight, *self._curving(curves, further, None))),)
         # Weights are precisions of the response as it is, so they settle its scale unless asked otherwise.
         asked = self.options["response_transform"] or ("auto" if self.sample.weights_name is None else "none")

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 from scipy.linalg.lapack import dtrtri
-from scipy.sparse import csc_array
 
 from quasireport.arrays import Bools, Floats, Ints, r_factor
 from quasireport.sample import Sample
@@ -206,11 +205,14 @@ class Spanning(NamedTuple):
 
 def weighed(sample: Sample, columns: Floats) -> Floats:
     """As least squares sees them. Matched sets have intercepts of their own, so each is moved to the overall mean."""
-    if (sets := sample.dependence.sets) is not None:
-        totals = csc_array((sample.row_weights, sets, np.arange(len(sets) + 1)))
-        sums, sizes = totals @ columns, totals.sum(axis=1)[:, None]
-        columns = columns - (sums / sizes)[sets] + sums.sum(axis=0) / sizes.sum()
-    return columns if sample.weights is None else columns * root_weights(sample)[:, None]
+    if (sets := sample.dependence.sets) is None:
+        return columns if sample.weights is None else columns * root_weights(sample)[:, None]
+    weights, root, moved = sample.row_weights, root_weights(sample), np.empty(columns.shape, order="F")
+    totals = np.bincount(sets, weights)
+    for column, result in zip(columns.T, moved.T, strict=True):  # one at a time, they stay in the processor's cache
+        sums = np.bincount(sets, weights * column)
+        np.multiply(column - (sums / totals - sums.sum() / totals.sum())[sets], root, out=result)
+    return moved
 
 
 def root_weights(sample: Sample) -> Floats:

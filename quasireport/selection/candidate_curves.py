@@ -5,7 +5,7 @@ They depend on the predictors alone, never on the response, so every bootstrap r
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, compress
 from typing import NamedTuple
@@ -60,6 +60,11 @@ class CandidateCurves:
         """Every column that some curve or factor uses, predictor by predictor."""
         terms = dict.fromkeys(term for curves in self.curves.values() for curve in curves for term in curve.terms)
         return Specification(tuple(terms), self.factors)
+
+    @cached_property
+    def straight(self) -> "CandidateCurves":
+        """Only the curves that have no penalty, whose cross-products cost far less than those of all."""
+        return replace(self, curves={name: tuple(c for c in own if not c.penalty) for name, own in self.curves.items()})
 
 
 def find_candidate_curves(

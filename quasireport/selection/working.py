@@ -36,7 +36,8 @@ class WorkingRows(Rows):
         self._slack = max(rows.count * found.dispersion - float(self.sample.row_weights @ residuals**2), 0.0)
 
     def _columns(self, layout: Specification) -> Floats:
-        return self.weigh(self._source.basis(layout))
+        source = self._source  # keeps them for good, since every replicate and round weighs them anew
+        return self.weigh(source.shared.get_or_make((layout, "columns"), partial(source.basis, layout)))
 
     def factor(self, layout: Specification) -> Floats:
         factor = super().factor(layout)

@@ -57,6 +57,8 @@ class Typesetter:
     def _predicted(self, model: Model) -> Math:
         """The response, or what the family predicts of it, such as the probability of its event."""
         symbol, chance = self._names.symbol(model.sample.response.name), Atom("letter", model.estimator.symbol)
+        if (horizon := model.estimator.record().get("horizon")) is not None:
+            return row(chance, brackets(symbol, Atom("operator", "≤"), self._number(horizon)))
         if model.event is None:
             return row(chance, brackets(symbol)) if model.estimator.symbol else symbol
         event = _cut(Atom("text", printable(model.event)))
