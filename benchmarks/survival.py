@@ -90,9 +90,7 @@ def speed() -> None:
     unit = median_seconds(lambda: PHReg(rows["time"], rows.iloc[:, :-2], rows["status"], ties="efron").fit()) / PHREG
     for name, theirs in MFP2.items():
         ours = median_seconds(partial(lambda table: contest_of(table).choose(), table_of(name)))
-        print(
-            f"{name}: {ours:.3f} s, {ours / (theirs * unit):.2f} of mfp2's (this machine takes {unit:.2f} times as long)"
-        )
+        print(f"{name}: {ours:.3f} s, {ours / (theirs * unit):.2f} of mfp2's {theirs * unit:.2f} s")
 
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.lognormal(0, 0.6, (10_000, 10)).round(3)).add_prefix("x")
@@ -104,7 +102,7 @@ def speed() -> None:
         "--status": table.assign(y=np.minimum(lasts, leaves), column=1 * (lasts <= leaves)),
         "--matched": table.assign(y=cases, column=np.arange(len(table)) // 4),
     }
-    imports = "import pandas, statsmodels.api, matplotlib.pyplot"
+    imports = "import pandas, statsmodels.api, matplotlib"
     unit = median_seconds(lambda: subprocess.run([sys.executable, "-c", imports], check=True), 3)
     with tempfile.TemporaryDirectory() as folder:
         for option, study in studies.items():
