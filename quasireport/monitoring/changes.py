@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from quasireport.language import Number, estimates, name, percent, significant, within
+from quasireport.evidence.findings import Severity
+from quasireport.language import estimates, name, percent, significant, within
 from quasireport.models.training import ErrorSummary
 from quasireport.monitoring.checks import PerformanceCheck, check_bias, check_error
 from quasireport.monitoring.reference import ReferencePerformance
@@ -37,9 +38,9 @@ def at_new_level(reference: ReferencePerformance, sample: Sample, ratio: float) 
     scalable = not logarithmic and ratio > 0 and sample.observed.min() >= 0
     found = []
     for factor in (1.0, ratio**power) if scalable else (1.0,):
-        spreads = {"covariance": factor**2 * signed.covariance, "variance": factor**2 * signed.variance}
-        scaled = replace(reference, predictor=replace(signed, params=factor * signed.params, **spreads))
-        trial = _adjusted(scaled, sample, int(signed.design.has_intercept))
+        scaled = replace(signed, params=factor * signed.params, covariance=factor**2 * signed.covariance)
+        scaled = replace(scaled, variance=factor**2 * signed.variance)
+        trial = _adjusted(replace(reference, predictor=scaled), sample, int(signed.design.has_intercept))
         summary = ErrorSummary.of(trial.predictor, sample, fitted=False)
         slopes = [entry._replace(signed=entry.signed / factor) for entry in compare_slopes(trial, sample)]
         unexplained = sum(entry.changed for entry in slopes), summary.variance_ratio * factor**2
@@ -63,9 +64,12 @@ def changes(found: "ExternalValidation") -> Iterator[Signal]:
     """Each cause once. Larger errors and poor intervals follow from the others, and are named only by themselves."""
     checks, sample, moved = found.checks, found.sample, found.new_level
     failed = {check.name for check in checks.values() if check.failed}
-    severity = "serious" if any(check.grave for check in checks.values()) else "caution"
+    severity: Severity = "serious" if any(check.grave for check in checks.values()) else "caution"
     unit = sample.unit(sample.response.name)
-    about = {"response": name(sample.label(sample.response.name)), "unit": f"\xa0{unit}" if unit else ""}
+    about = {
+        "response": name(sample.label(sample.response.name)),
+        "unit": f"\xa0{unit}" if unit and not found.is_rate else "",
+    }
     if failed and (outside := _new_ground(found)):
         yield outside._replace(severity=severity, figures={**outside.figures, **about})
         return
@@ -91,7 +95,10 @@ def changes(found: "ExternalValidation") -> Iterator[Signal]:
         names, clearest = tuple(dict.fromkeys(e.variable for e in changed)), min(changed, key=lambda entry: entry.p)
         # Matched sets predict no outcome, so their effects stay as the table has them.
         sizes = ["slopes.level" if clearest.level else "slopes.range"] * (sample.dependence.sets is None)
-        says, effect = ["slopes.title", *sizes, "slopes.body"], _effect(found, clearest)
+        says, effect = (
+            ["slopes.title", *sizes, *["slopes.points"] * found.is_rate, "slopes.body"],
+            _effect(found, clearest),
+        )
         yield Signal("slopes", severity, len(changed), names, says, effect | about)
     if scatter and scattered:
         alone = not (failed & {"bias", "slopes"} or np.isnan(found.times_the_promise))
@@ -107,7 +114,7 @@ def _effect(found: "ExternalValidation", entry: SlopeChange) -> dict[str, object
     halves = np.array([entry.signed, entry.refit]) * (1 if entry.level else np.ptp(x)) / 2
     with np.errstate(all="ignore"):
         sizes = predictor.mean(eta + halves) - predictor.mean(eta - halves)
-    then, now = (Number(x, "percent", 1, True) if found.is_rate else significant(x, signed=True) for x in sizes)
+    then, now = (significant(size * (100 if found.is_rate else 1), signed=True) for size in sizes)
     start, end = (within(each, x.min(), x.max()) for each in (x.min(), x.max()))
     label = name(sample.label(entry.variable))
     return {"name": label, "level": entry.level, "start": start, "end": end, "then": then, "now": now}
@@ -132,6 +139,7 @@ def _new_ground(found: "ExternalValidation") -> Signal | None:
         figures, says = figures | {"inside": significant(miss)}, ["new_ground.title", "new_ground.both"]
     elif outside.mean() < 0.5:
         return None
+    says = says[:1] if found.is_rate else says  # the miss of a single yes or no tells a reader little
     names = tuple(name for name, rows in beyond.items() if rows.any())
     count = sample.take(np.flatnonzero(outside)).size
     return Signal("new_ground", "caution", count, names, [*says, "new_ground.body"], figures)
