@@ -222,4 +222,4 @@ def test_page_one_has_hazard_ratios_risks_concordance_and_survival_curves(lang, 
     page = qr.Report(contest, resampling=qr.Resampling(draws=40, folds=4), lang=lang, sections="decision").html()
     assert ratio in page
     if lang == "en":
-        assert all(words in page for words in ("by time 24", "(concordance)"))
+        assert all(words in page for words in ("by time 24", "(concordance)", "Kaplan–Meier curves", "Low risk"))

@@ -9,6 +9,7 @@ from quasireport.language import Text, fixed, name, percent, r_squared, see
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
 from quasireport.report.content.figures.curves import EffectFigures
+from quasireport.report.content.figures.survival import survival_plots
 from quasireport.report.content.mathematics import Equation, leaves
 from quasireport.report.content.reservations import callouts_of
 from quasireport.report.content.study import Section
@@ -200,7 +201,7 @@ class DecisionSection(Section):
 
     @cached_property
     def figure(self) -> FigureBlock | None:
-        return EffectFigures(self.study).leading([])
+        return EffectFigures(self.study).leading(survival_plots(self.study))
 
     @cached_property
     def findings(self) -> list[Callout]:
