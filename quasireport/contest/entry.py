@@ -31,7 +31,7 @@ from quasireport.models.choice import Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
-from quasireport.sample.groupings import columns_of, naming_columns
+from quasireport.sample.groupings import columns_of, naming_columns, require_nested
 from quasireport.sample.redundancy import without_matching_variables
 from quasireport.search import Problem
 from quasireport.selection.policy import POLICY
@@ -86,6 +86,7 @@ def compete(
 def _contest(table: Table, request: SampleRequest, options: ContestOptions, namespace: Mapping[str, Any]) -> Contest:
     # The columns that tie rows together are predictors only when the analyst names them as such.
     terms, named = asked_terms(table, options), request.predictors
+    require_nested(table, terms, [*map(table.find, named or ())])
     slopes = [name for term in terms for name in term.slopes]
     ties = [table.find(name) for name in (options["groups"], options["time"]) if name] + naming_columns(table, terms)
     ties = [name for name in ties if named is None and name not in slopes]

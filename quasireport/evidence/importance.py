@@ -1,6 +1,7 @@
 """How much each predictor matters over all rows: the loss that a refit without it adds."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,8 @@ def measure_importance(model: Model, ties: Ties) -> dict[str, float]:
         return {}
     # Any robustness weights stay as they are, so that every refit counts the same rows.
     family, sample = model.estimator.plain, model.solution.weighted.thinned(2 * LARGE)
+    # Random effects would make up for a dropped term, and leave an equation that describes no row.
+    sample = replace(sample, dependence=replace(sample.dependence, random=()))
     basis = model.basis()[np.linspace(0, len(model.sample) - 1, len(sample)).astype(np.int64)]
 
     def refit(dropped: Collection[str]) -> tuple[float, int]:

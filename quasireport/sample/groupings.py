@@ -89,6 +89,14 @@ def naming_columns(table: Table, terms: Sequence[RandomTerm]) -> list[str]:
     ]
 
 
+def require_nested(table: Table, terms: Sequence[RandomTerm], fixed: Sequence[str]) -> None:
+    """Before any predictor is read, since a table of crossed groups may have none."""
+    if len(terms) > 1:
+        complete = np.all([table.levels(name).codes >= 0 for name in columns_of(terms)], axis=0)
+        rows = np.intersect1d(table.row_numbers[complete], table.filtered().row_numbers)
+        _nested(table, rows, [_grouping(table, rows, RandomTerm(term.columns)) for term in terms[:2]], fixed)
+
+
 def with_groupings(sample: "Sample", terms: Sequence[RandomTerm]) -> "Sample":
     """Its rows lack none of the terms' columns. The outermost level gives its groups, unless it has wider ones."""
     found, ties = _groupings(sample.table, sample.rows, terms, sample.predictors), sample.dependence
@@ -103,10 +111,7 @@ def _groupings(table: Table, rows: Ints, terms: Sequence[RandomTerm], fixed: Seq
     if len(terms) > 2:
         names = quoted(term.name for term in terms)
         raise InputError(f"At most two levels can have random effects, and {names} are more. Leave one out.")
-    found = [_grouping(table, rows, term) for term in terms]
-    if len(found) == 2 and not (found[0].lies_within(found[1].codes) or found[1].lies_within(found[0].codes)):
-        found = _nested(table, rows, found[0], found[1], fixed)
-    found.sort(key=len, reverse=True)
+    found = sorted(_nested(table, rows, [_grouping(table, rows, term) for term in terms], fixed), key=len, reverse=True)
     if len(found) == 2 and len(found[0]) == len(found[1]):
         raise InputError(
             f"{found[0].term.text} and {found[1].term.text} have the same groups. Give one, with all its slopes."
@@ -121,10 +126,11 @@ def _groupings(table: Table, rows: Ints, terms: Sequence[RandomTerm], fixed: Seq
     return tuple(found)
 
 
-def _nested(table: Table, rows: Ints, outer: Grouping, inner: Grouping, fixed: Sequence[str]) -> list[Grouping]:
+def _nested(table: Table, rows: Ints, found: list[Grouping], fixed: Sequence[str]) -> list[Grouping]:
     """Crossed groups are refused. A predictor has its own coefficients, so its random effect is that within groups."""
-    if set(outer.term.columns) <= set(fixed):
-        outer, inner = inner, outer
+    if len(found) < 2 or found[0].lies_within(found[1].codes) or found[1].lies_within(found[0].codes):
+        return found
+    outer, inner = found[::-1] if set(found[0].term.columns) <= set(fixed) else found
     if not set(inner.term.columns) <= set(fixed):
         first, second = outer.term.name, inner.term.name
         raise InputError(

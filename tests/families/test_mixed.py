@@ -306,3 +306,18 @@ def test_the_document_gives_the_variances_and_each_groups_effect(lang):
     assert all(f"{sd:.4g}" in page for sd in R["outer_slope"]["sd"])
     assert f"{abs(R['outer_slope']['effects'][0]):.4f}"[:5] in page
     assert all(key in page for key in ("within-between", "group-effects-1"))
+
+
+def test_crossed_groups_are_refused_as_such_though_no_predictor_is_left():
+    with pytest.raises(qr.InputError, match="crossed"):
+        qr.compete(PUPILS[["score", "school", "room"]], "score", random=["school", "room"])
+
+
+def test_a_predictor_with_a_random_slope_keeps_its_straight_term_and_its_share_of_the_variation():
+    table, (shared, slopes), noise = grouped(7)
+    table["y"] = 100 + 20 * np.log(table["x"]) + slopes * table["x"] / 2 + shared + noise
+    contest = qr.compete(table, "y", random="g", random_slope="x", response_transform="none")
+    assert contest.choose().transforms == {"x": "x + ln"}
+    assert [model.transforms for model in contest.front_models] == [{"x": "x"}]
+    importance = assess(contest, quick=True).associations[0].importance
+    assert importance == pytest.approx(smf.ols("y ~ x + np.log(x)", table).fit().rsquared, abs=0.01)

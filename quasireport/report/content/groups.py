@@ -82,7 +82,6 @@ class GroupsSection(Section):
         canvas.axes.vlines(ranks + 1, effects - margins, effects + margins, color=BLUE, alpha=0.35, lw=1)
         canvas.axes.plot(ranks + 1, effects, "o", color=BLUE, ms=2.5)
         canvas.axes.margins(0.09)
-        canvas.name_rows(ranks[[0, -1]] + 1.0, effects[[0, -1]], [*map(":".join, level.labels[order[[0, -1]]])])
         canvas.finish(self.t("groups.rank", name=self._groups(level.term.name)), self._term(level, place))
 
     @property
@@ -98,7 +97,7 @@ class GroupsSection(Section):
         return TableBlock("within-between", self.t("groups.within"), header, rows, note)
 
     @property
-    def effects(self) -> list[TableBlock]:
+    def reference(self) -> list[TableBlock]:
         """What to add to the printed equation for each group, if they are few enough to list."""
         t, tables, groups = self.t, [], self.model.estimator.group_table
         for new, level in reversed(list(enumerate(self.model.estimator.levels))):
