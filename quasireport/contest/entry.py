@@ -66,6 +66,8 @@ def compete(
     options |= {"challengers": challengers} if challengers else {}
     variables = checked(VariableOptions, {"response": response, "predictors": predictors})
     table, predictors = prepare(data, options), variables["predictors"]
+    if options["effect"] is not None:
+        options, predictors = _about_one_effect(table, options, predictors)
     namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
     named = None if predictors is None else [*map(table.find, predictors)]
     seen = survey(table, table.find(response), options, named)
@@ -81,6 +83,18 @@ def compete(
         return _contest(own, request, filled | {"random_slope": [slope]}, namespace)
 
     return adopting(seen.kinds, options, enter)
+
+
+def _about_one_effect(
+    table: Table, options: ContestOptions, predictors: Sequence[str] | None
+) -> tuple[ContestOptions, Sequence[str] | None]:
+    """The subject of the study is a predictor that no rule may drop, whether or not `predictors` names it."""
+    subject = table.find(options["effect"])
+    if subject in map(table.find, options["exclude"]):
+        raise InputError(f"'{subject}' is the subject of --effect, and cannot be excluded too. Drop one of the two.")
+    if predictors is not None and subject not in map(table.find, predictors):
+        predictors = [subject, *predictors]
+    return options | {"effect": subject, "keep": tuple(dict.fromkeys([subject, *options["keep"]]))}, predictors
 
 
 def _contest(table: Table, request: SampleRequest, options: ContestOptions, namespace: Mapping[str, Any]) -> Contest:

@@ -96,6 +96,11 @@ class Evidence:
         self.model, self.seed, self.resampling = resampler.model, resampler.seed, resampler.options
         self.ceiling = self.model.choice.rule.max_nonlinearity if self.model.choice else None
         """The δ of the rule that chose the model, or else of the contest."""
+        asked = (resampler.contest or self.model).options.get("effect")
+        self.subject = None if asked is None else self.model.sample.table.find(asked)
+        """The predictor that the study is about, if `effect` names one."""
+        if self.subject is not None and self.subject not in self.model.margins:
+            raise InputError(f"The model has no term in '{self.subject}', the subject of --effect. Add one.")
 
     def __repr__(self) -> str:
         return f"<Evidence on {self.model.formula}>"

@@ -100,6 +100,7 @@ class FamilyOptions(TypedDict, total=False):
 class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOptions, total=False):
     """The keywords of `fit`."""
 
+    effect: Annotated[str | None, Option("The predictor that the study is about. The others adjust for it.", "COL")]
     random: Annotated[
         Sequence[str], Option("Groups with a random intercept. Give it twice for nested levels.", "COL", default=())
     ]
