@@ -8,28 +8,17 @@ import typer
 
 from quasireport import options
 from quasireport.errors import InputError
-from quasireport.options import Option, declared
+from quasireport.options import declared
 from quasireport.options.checking import alternatives
+from quasireport.options.columns import BY_COLUMN
 
 Flags = dict[str, Any]
 
 _DECLARED = declared(options.StudyOptions)
-# `columns` has a flag for each key of a `Column`.
-_BY_COLUMN = {
-    key: Option(text, metavar, flag=flag, hint=Mapping[str, str])
-    for key, flag, metavar, text in [
-        ("label", "--label", "COL=TEXT", "What the document calls a column."),
-        ("unit", "--unit", "COL=TEXT", "A column's unit."),
-        ("reference", "--reference", "COL=LEVEL", "A factor's reference level."),
-        ("transform", "--force", "COL=NAME", "The one transform that a column must take."),
-        ("transforms", "--allow", "COL=LIST", "The transforms that a column may take."),
-        ("shift", "--shift", "COL=N", "Add N to a column before transforming it."),
-    ]
-}
-_FLAGS = _DECLARED | {f"column_{key}": option for key, option in _BY_COLUMN.items()}
+_FLAGS = _DECLARED | {f"column_{key}": option for key, option in BY_COLUMN.items()}
 # A flag is shown in the first panel that has it.
 _PANELS = {
-    "Columns": [*declared(options.VariableOptions), "exclude", "categorical", *(f"column_{key}" for key in _BY_COLUMN)],
+    "Columns": [*declared(options.VariableOptions), "exclude", "categorical", *(f"column_{key}" for key in BY_COLUMN)],
     "Rows and derived columns": [*declared(options.PreparationOptions)],
     "Fitting": [*declared(options.FitOptions)],
     "Searching and choosing": [*declared(options.CompareOptions), "pick", "review"],
@@ -45,7 +34,7 @@ def with_flags(*wanted: Any, without: Sequence[str] = ()) -> Callable[[Callable[
     names = {name for item in wanted for name in ([item] if isinstance(item, str) else declared(item))}
     if "columns" in names:
         # A formula itself says how each column is transformed and coded.
-        names |= {f"column_{key}" for key in (_BY_COLUMN if "transforms" in names else ("label", "unit"))}
+        names |= {f"column_{key}" for key in (BY_COLUMN if "transforms" in names else ("label", "unit"))}
     added: dict[str, inspect.Parameter] = {}
     for panel, members in _PANELS.items():
         added |= {name: _flag(name, panel) for name in members if name in names - {"columns", *without, *added}}
@@ -93,7 +82,7 @@ def column_options(flags: Flags, is_column: Callable[[str], bool]) -> Flags:
         if texts and _is_for_a_column(name)
     }
     columns: dict[str, dict[str, Any]] = {}
-    for key in _BY_COLUMN:
+    for key in BY_COLUMN:
         for name, value in given.pop(f"column_{key}", {}).items():
             columns.setdefault(name, {})[key] = _number(name, value) if key == "shift" else value
     return given | {"columns": columns}

@@ -79,9 +79,12 @@ class Comparison:
             return self.own(figure) if self.one_scale else np.array([*map(_r2_in_own_units, self.models)])
         if self.dispersion > 1:
             return np.array([_quasi_criterion(model, figure, self.dispersion) for model in self.models])
-        jacobians = np.array([model.sample.log_jacobian for model in self.models])
+        jacobians = np.array([*map(self.log_jacobian, self.models)])
         # A Jacobian that does not exist, as for the root of a response with zeros, cancels among models of one scale.
         return self.own(figure) - 2 * (np.nan_to_num(jacobians) if self.one_scale else jacobians)
+
+    def log_jacobian(self, model: Model) -> float:
+        return model.sample.log_jacobian
 
     def losses(self, criterion: str | None = None) -> Floats:
         """The criterion, signed so that less is better. It is infinite where it has no meaning."""

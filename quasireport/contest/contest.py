@@ -10,6 +10,7 @@ from quasireport.comparison import AveragedModel, Comparison, information_criter
 from quasireport.contest.front import Front, akaike_frame, figures_of
 from quasireport.contest.picking import Picks, picked_specification
 from quasireport.contest.procedures import Procedures
+from quasireport.contest.shortlist import Shortlist
 from quasireport.errors import InputError
 from quasireport.limits import MAX_BEST_MODELS
 from quasireport.models.choice import Criterion, Rule
@@ -90,6 +91,11 @@ class Contest:
     def all_models(self) -> pd.DataFrame:
         """Every specification of a small contest, by falling R²."""
         return self._front.all_models
+
+    @cached_property
+    def shortlist(self) -> pd.DataFrame:
+        """Every model that the document mentions, by length, with figures that are comparable across scales."""
+        return Shortlist(self, self.choose()).table
 
     def choose(
         self,

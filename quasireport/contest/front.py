@@ -25,6 +25,9 @@ from quasireport.threads import one_blas_thread
 INTERPRETABLE = 0.1
 """The paper's ceiling, under which a slope can be read as if the term were a line."""
 
+# A node's cost grows about as the square of the number of columns.
+_BRIEF_WORK, _BRIEF_NODES = 600_000_000, (4_500, 150_000)
+
 
 class Front:
     def __init__(self, rows: Rows, procedures: Procedures, effort: Effort) -> None:
@@ -76,9 +79,14 @@ class Front:
     def ranking(
         self, criterion: Criterion, ceiling: float | None, count: int = 1, budget: int | None = None
     ) -> search.Ranking:
-        """`budget` limits a search that the choice did not need."""
         effort = self._effort if budget is None else Effort(min(budget, self._effort.budget or budget))
         return self._search.best(self._procedures.best_by(criterion, ceiling).query(count), effort)
+
+    def briefly(self, criterion: Criterion, ceiling: float | None, count: int = 1) -> search.Ranking:
+        """For a search that the choice did not need, and that must not hold up the document."""
+        least, most = _BRIEF_NODES
+        nodes = min(max(_BRIEF_WORK // self._candidates.layout.width**2, least), most // count)
+        return self.ranking(criterion, ceiling, count, nodes)
 
     @one_blas_thread()
     def models_of(self, ranking: search.Ranking) -> tuple[Model, ...]:

@@ -22,6 +22,7 @@ from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows
 from quasireport.evidence.resampler import Resampler, Resampling
 from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
 from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
+from quasireport.evidence.shortlist import ScoredShortlist
 from quasireport.evidence.stability import Stability, measure_stability
 from quasireport.families.calibration import Calibration
 from quasireport.families.projection import Projection
@@ -90,6 +91,7 @@ class Evidence:
     two_term_tests: tuple[TwoTermTest, ...] | Unavailable = Unavailable("no_contest")
     winners: tuple[Winner, ...] | Unavailable = Unavailable("no_contest")
     near_ties: NearTies | Unavailable = Unavailable("no_contest")
+    shortlist: ScoredShortlist | None = None
 
     def __init__(self, resampler: Resampler, quick: bool) -> None:
         self._resampler, self.quick = resampler, quick
@@ -194,12 +196,19 @@ class ContestEvidence(Evidence):
 
     contest: Contest
     front: Front
+    shortlist: ScoredShortlist
 
     def __init__(self, resampler: Resampler, quick: bool, contest: Contest) -> None:
         super().__init__(resampler, quick)
         self.contest, self.front = contest, contest.front_on(self.model.sample.response)
         self.challengers = tuple(map(self.front.scored, contest.challengers))
         self.ceiling = contest.options["max_nonlinearity"] if self.ceiling is None else self.ceiling
+        self.shortlist = ScoredShortlist(self)
+
+    @_part
+    def validation(self) -> Validation | Unavailable:
+        """The choice of every model of the shortlist, repeated in each fold and scored on held-out rows."""
+        return Unavailable("quick") if self.quick else cross_validate(self._resampler, self.shortlist.procedures)
 
     @_part
     def stability(self) -> Stability | Unavailable:
@@ -242,5 +251,4 @@ class ContestEvidence(Evidence):
 
     @property
     def _rivals(self) -> Rivals:
-        budget = self._resampler.winner_budget
-        return Rivals(self.contestant, self.challengers, self.model.choice, self.contest, self.ceiling, budget)
+        return Rivals(self.shortlist, self.model.choice, self.ceiling)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.evidence.folds import Fold, HeldOut, make_folds, predict_held_out
+from quasireport.evidence.folds import Fold, HeldOut, Listed, make_folds, predict_held_out
 from quasireport.evidence.resampler import Plan, Resampler
 from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
 from quasireport.families.calibration import Calibration
@@ -60,6 +60,8 @@ class Validation:
     """Held-out rows with a level or value that their training rows lacked."""
     scores: tuple[Score, ...]
     """'chosen' comes first."""
+    by_name: dict[str, Score]
+    """The same, and those of the shortlist's other models."""
     on_model_scale: Score | None
     """'chosen' again, if it put the response on another scale."""
     curvature: Curvature | None
@@ -97,7 +99,7 @@ class Validation:
         return pd.DataFrame(map(vars, self.scores)).set_index("strategy")
 
 
-def cross_validate(resampler: Resampler) -> Validation | Unavailable:
+def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Validation | Unavailable:
     model, contest = resampler.model, resampler.contest
     if model.fit.perfect:
         return Unavailable("perfect_fit")
@@ -109,7 +111,7 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
     if len(folds) < 2 or min(len(fold.trains) for fold in folds) < width + 2:
         return Unavailable("too_few_rows" if resampler.unit == "rows" or len(folds) > 1 else "too_few_groups")
-    outcomes = predict_held_out(resampler, folds)
+    outcomes = predict_held_out(resampler, folds, listed or {})
     if 2 * sum(not outcome.forecasts for outcome in outcomes) > len(folds):
         return Unavailable("too_few_rows")
     given = _Scorer.of(resampler, folds, outcomes, resampler.sample.response)
@@ -133,14 +135,15 @@ def cross_validate(resampler: Resampler) -> Validation | Unavailable:
     # Better on its own scale and no worse on the given one is no reason to go back to straight lines.
     elif curved and on_model_scale and verdict == "does_not_pay" and gain > -error:
         verdict = "unclear" if np.subtract(*own.gain("chosen", "linear")) > 0 else verdict
-    wild = given.wild()
+    wild, scores = given.wild(), {role: given.score(role) for role in given.values}
     return Validation(
         plan=resampler.plan(resampler.fold_effort, [outcome.exact for outcome in outcomes]),
         folds=len(folds),
         loss=model.estimator.loss,
         rows=len(given.positions),
         unscored=held - len(given.positions),
-        scores=tuple(map(given.score, given.values)),
+        scores=tuple(scores[role] for role in scores if role not in (listed or ())),
+        by_name=scores,
         on_model_scale=on_model_scale,
         curvature=verdict if curved else None,
         curved=curved,
@@ -173,11 +176,13 @@ class _Scorer:
         baseline, values, means = unknown(), defaultdict[str, Floats](unknown), defaultdict[str, Floats](unknown)
         for fold, outcome in zip(folds, outcomes, strict=True):
             baseline[fold.held] = family.baseline(sample.take(fold.trains))
-            for role, forecast in outcome.forecasts.items():
+            for role, forecast in {**outcome.forecasts, **outcome.listed}.items():
                 own = forecast.scale == (response, family.link)
                 values[role][fold.held] = forecast.values if own else family.linear_predictor(sample, forecast.means)
                 means[role][fold.held] = forecast.means
-        scored = np.flatnonzero(np.isfinite(list(values.values())).all(axis=0))
+        # The shortlist's other models have no say in which rows are scored. One that fails on them has no score.
+        rivals = [values[role] for role in next(outcome.forecasts for outcome in outcomes if outcome.forecasts)]
+        scored = np.flatnonzero(np.isfinite(rivals).all(axis=0))
         return cls(resampler, sample, scored, baseline + sample.offset, values, means)
 
     @cached_property
@@ -203,6 +208,7 @@ class _Scorer:
         counts = 1.0 if self.held.multiplicity is None else self.held.multiplicity
         return self._ratio(counts * (self._misses(over) - self._misses(role)), counts * self._misses(over))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def score(self, role: str) -> Score:
         losses, null, misses = self._losses(self.values[role]), self._losses(self.baseline), self._misses(role)
         error = self._ratio(losses, self.resampler.model.estimator.loss_weights(self.held))

@@ -24,7 +24,9 @@ _PARTS = (
     "near_ties", "parts", "calibration", "associations",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
-_LEFT_OUT = ("points", "plotted", "trend", "slope_draws", "source", "design", "response", "contrast", "variants")
+_LEFT_OUT = (
+    "points", "plotted", "trend", "slope_draws", "source", "design", "response", "contrast", "variants", "by_name",
+)  # fmt: skip
 _TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")
 
 

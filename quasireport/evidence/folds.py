@@ -1,5 +1,7 @@
 """Predictions for held-out rows, from models that were chosen and fitted without them."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,9 +12,13 @@ from quasireport.errors import InputError
 from quasireport.evidence.resampler import Resampler, complete_rows, generator
 from quasireport.families.means import Link
 from quasireport.sample import Response, Sample
+from quasireport.selection.paths import Paths
 from quasireport.selection.procedure import Effort, Procedure, Selection
-from quasireport.selection.rows import Rows
+from quasireport.selection.rows import Memo, Rows
 from quasireport.selection.stages.gaps import usable_rows
+
+Listed = Mapping[str, Procedure]
+"""Further ways to a model, by name."""
 
 
 class Fold(NamedTuple):
@@ -37,6 +43,8 @@ class HeldOut(NamedTuple):
 
     forecasts: dict[str, Forecast]
     exact: bool = True
+    listed: Mapping[str, Forecast] = {}
+    """Those of the further ways to a model, by name. One that these rows do not allow is absent."""
 
 
 def make_folds(resampler: Resampler) -> list[Fold]:
@@ -58,21 +66,28 @@ def make_folds(resampler: Resampler) -> list[Fold]:
     return [Fold(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(min(wanted, len(sizes)))]
 
 
-def predict_held_out(resampler: Resampler, folds: list[Fold]) -> list[HeldOut]:
-    job = partial(_held_out, resampler.procedure, resampler.rows, resampler.fold_effort)
+def predict_held_out(resampler: Resampler, folds: list[Fold], listed: Listed) -> list[HeldOut]:
+    job = partial(_held_out, resampler.procedure, listed, resampler.rows, resampler.fold_effort)
     return resampler.run(job, folds, "Cross-validation folds")
 
 
-def _held_out(procedure: Procedure, rows: Rows, effort: Effort, fold: Fold) -> HeldOut:
+def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, fold: Fold) -> HeldOut:
     training, new = rows.take(fold.trains), rows.sample.take(fold.held)
+    paths = Paths(Selection(training, effort, procedure.family))
     try:
-        chosen = procedure.run(training, effort)
+        chosen = paths.through(procedure.stages)
         rivals = {role: procedure.rival(chosen, role) for role in procedure.rivals if role != "flexible"}
         forecasts = {"chosen": _forecast(chosen, training, new, floored=procedure.floored)}
         forecasts |= {role: _forecast(rival, training, new) for role, rival in rivals.items()}
     except InputError:
         return HeldOut({})
-    return HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())))
+    further, made = {}, Memo()
+    for name, other in listed.items():
+        with suppress(InputError):
+            found, floored = paths.through(other.stages), other.floored
+            key = found.design, found.rows.sample.response, floored
+            further[name] = made.get_or_make(key, partial(_forecast, found, training, new, floored=floored))
+    return HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())), further)
 
 
 def _forecast(selection: Selection, training: Rows, new: Sample, *, floored: bool = False) -> Forecast:

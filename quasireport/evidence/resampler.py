@@ -39,7 +39,6 @@ HeldFixed = Literal["pick", "screening"]
 _WORK_PER_DRAW = 40_000_000
 _DRAW_BUDGETS = (300, 10_000)
 _FOLD_BUDGET_MULTIPLE = 3
-_WINNER_BUDGET_MULTIPLE = 15
 _CELLS_FOR_THREADS = 100_000
 # A column that says which row of the sample each row is. No table has this name, since names are stripped.
 _POSITION = " position"
@@ -56,7 +55,7 @@ class Resampling:
     time: str | None = None
     """A column of numbers or dates. Draws take blocks of time, and each fold is predicted from the past alone."""
     budget: int | None = None
-    """The most nodes that one search may visit in a draw. A fold gets 3 times as many, a criterion's winner 15 times.
+    """The most nodes that one search may visit in a draw. A fold gets 3 times as many.
 
     The default falls from 10,000 to 300 as the candidates grow in number, and each node with them in cost.
     """
@@ -180,7 +179,7 @@ class Resampler:
 
     @property
     def unit(self) -> Unit:
-        return "rows" if not self.ties else "blocks" if self.ties.groups is None else "groups"
+        return "rows" if not self.ties else "blocks" if self.ties.clusters is self.ties.blocks else "groups"
 
     def resampled(self, model: Model) -> Basis:
         if isinstance(model.design, Specification):
@@ -218,10 +217,6 @@ class Resampler:
     def fold_effort(self) -> Effort:
         return self.draw_effort._replace(budget=_FOLD_BUDGET_MULTIPLE * self.draw_budget)
 
-    @property
-    def winner_budget(self) -> int:
-        return _WINNER_BUDGET_MULTIPLE * self.draw_budget
-
     def run(self, job: Callable[[Task], Outcome], tasks: Sequence[Task], description: str) -> list[Outcome]:
         large = len(self.positions) * self._width > _CELLS_FOR_THREADS
         return run_tasks(job, tasks, description, self.options, large=large)
@@ -236,7 +231,7 @@ class Resampler:
             seed=self.seed,
             unit=self.unit,
             units=int(self.units.max()) + 1,
-            column=self.ties.groups_name or self.ties.time_name,
+            column=self.ties.groups_name or self.ties.sets_name or self.ties.time_name,
             held_fixed=tuple(step for step in held if held[step]),
             budget=effort.budget if self.contest else None,
             unproven=exact.count(False),

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from quasireport.comparison import CRITERIA, Comparison
+from quasireport.comparison import Comparison
 from quasireport.comparison.degrees import DegreeComparison, degrees_of
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
+from quasireport.contest.shortlist import AcrossScales, Shortlist
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
@@ -31,8 +32,6 @@ FARTHEST_TIE = 10
 """A model with a larger Δ has almost no support (Burnham and Anderson)."""
 
 _NEAR_TIES = 8
-# The near-ties are background, and must not hold up the document.
-_MOST_TIE_NODES = 50_000
 _FURTHER_DEGREES = 2
 
 
@@ -61,83 +60,72 @@ class NearTies(NamedTuple):
     deltas: tuple[float, ...]
     """In the criterion if it is AICc or BIC, and otherwise in AIC. NaN where that has no meaning."""
     weights: tuple[float, ...]
-    """Akaike weights, shared among these models."""
+    """Akaike weights, shared among all the models that were compared."""
     exact: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Rivals:
-    own: Model
-    """The model under review, as the contest scores it."""
-    challengers: tuple[Model, ...]
+    """The shortlist's models, and the paper's best under any ceiling."""
+
+    shortlist: Shortlist
     choice: Choice | None
-    contest: Contest
     ceiling: float | None
-    budget: int
+
+    @property
+    def _own(self) -> Model:
+        return self.shortlist.chosen.model
 
     @property
     def _front(self) -> Front:
-        return self.contest.front_on(self.own.sample.response)
-
-    @property
-    def _searched_by(self) -> tuple[Criterion, float | None] | None:
-        rule = self.choice and self.choice.rule
-        return (
-            (rule.criterion or "r2", rule.max_nonlinearity) if rule and rule.name in ("ceiling", "criterion") else None
-        )
+        return self.shortlist.contest.front_on(self._own.sample.response)
 
     def winners(self) -> tuple[Winner, ...]:
         """One for each criterion that has a meaning here: first under the choice's ceiling, and then without it."""
         # What a screen discarded cannot be searched, so its ceiling always holds.
-        screen = self.contest.procedures.screen
+        screen = self.shortlist.contest.procedures.screen
         ceilings = [screen] if screen is not None and (self.ceiling or 0) >= screen else [self.ceiling, screen]
         criteria = ["r2"] if math.isnan(self._front.models[-1].aic) else get_args(Criterion)
-        return tuple(
-            self._winner(criterion, ceiling, *found)
-            for ceiling, criterion in product(dict.fromkeys(ceilings), criteria)
-            if (found := self._best(criterion, ceiling))
+        found = (self._winner(criterion, ceiling) for ceiling, criterion in product(dict.fromkeys(ceilings), criteria))
+        return tuple(filter(None, found))
+
+    def _winner(self, criterion: Criterion, ceiling: float | None) -> Winner | None:
+        own, counted = self._own, {"aic": "aic", "aicc": "aic", "bic": "bic"}.get(criterion)
+        ranking = self._front.briefly(criterion, ceiling)
+        # The model under review comes first, and so wins a tie.
+        compared = AcrossScales(
+            dict(enumerate([own, *self.shortlist.comparison.models, *self._front.models_of(ranking)]))
         )
-
-    def _winner(self, criterion: Criterion, ceiling: float | None, best: Model, exact: bool) -> Winner:
-        own, counted = self.own, {"aic": "aic", "aicc": "aic", "bic": "bic"}.get(criterion)
-        # The search gives each predictor one term, so the model under review or a challenger may beat its best.
-        others = [m for m in (own, *self.challengers) if criterion != "r2" and _may_win(m, own, criterion, ceiling)]
-        field = Comparison.numbered([best, *others], criterion)
-        best = field.named[field.winner()]
-        pair = Comparison.numbered([best, own], criterion)
-        lead = 0.0 if best.formula == own.formula else np.diff(pair.losses()).item()
-        searching = np.diff(pair.own(f"{counted}_search") - pair.own(counted)).item() if counted else math.nan
-        reasons = _reasons(own, best, self.contest.sample.predictors)
-        return Winner(criterion, ceiling, best, exact, lead, lead + searching, reasons)
-
-    def _best(self, criterion: Criterion, ceiling: float | None) -> tuple[Model, bool] | None:
-        """The winner and whether it is proven. None with too few rows, or no model under the ceiling."""
-        front, decided = self._front, self._searched_by == (criterion, ceiling)
-        if criterion == "r2" and not decided:
-            allowed = [model for model in front.models if ceiling is None or model.nonlinearity <= ceiling + TIE]
-            return (allowed[-1], front.exact) if allowed else None
-        ranking = front.ranking(criterion, ceiling, budget=None if decided else self.budget)
-        return (front.models_of(ranking)[0], ranking.exact) if len(ranking.rss) else None
+        allowed = np.array([_may_win(model, own, criterion, ceiling) for model in compared.models])
+        losses = compared.losses(criterion)
+        if not np.isfinite(losses[allowed]).any():
+            return None
+        best = compared.models[place := int(np.where(allowed, losses.round(10), np.inf).argmin())]
+        curves = compared.own(f"{counted}_search") - compared.own(counted) if counted else np.full(len(losses), np.nan)
+        lead, reasons = losses[0] - losses[place], _reasons(own, best, self.shortlist.contest.sample.predictors)
+        return Winner(criterion, ceiling, best, ranking.exact, lead, lead + curves[0] - curves[place], reasons)
 
     def near_ties(self) -> NearTies:
-        """They play by the rule that chose the model or, if that has no ceiling, bend no more than it does."""
-        criterion, ceiling = (
-            (self._searched_by[0], self.ceiling) if self._searched_by else ("r2", self.own.nonlinearity)
-        )
-        ranking = self._front.ranking(criterion, ceiling, _NEAR_TIES, min(self.budget, _MOST_TIE_NODES))
-        if not (models := self._front.models_of(ranking)):
-            return NearTies(criterion, ceiling, (), (), (), ranking.exact)
-        far = Comparison.numbered(models, criterion).weighed()[0] > FARTHEST_TIE
-        models = models[: max(int((~far).sum()), 2)]
-        deltas, weights = map(tuple, Comparison.numbered(models, criterion).weighed())
-        return NearTies(criterion, ceiling, models, deltas, weights, ranking.exact)
+        """Under one of the paper's rules, those that play by it. Otherwise the shortlist's best by AIC."""
+        rule, exact = self.choice and self.choice.rule, False
+        if rule and rule.name in ("ceiling", "criterion"):
+            criterion, ceiling = rule.criterion or "r2", self.ceiling
+            ranking = self._front.briefly(criterion, ceiling, _NEAR_TIES)
+            compared, exact = Comparison.numbered(self._front.models_of(ranking), criterion), ranking.exact
+        else:
+            criterion, ceiling = "r2" if math.isnan(self._own.aic) else "aic", None
+            compared = replace(self.shortlist.comparison, criterion=criterion).ranked()
+        if not compared.models:
+            return NearTies(criterion, ceiling, (), (), (), exact)
+        close = min(max(int((~(compared.weighed()[0] > FARTHEST_TIE)).sum()), 2), _NEAR_TIES)
+        deltas, weights = (tuple(figures[:close]) for figures in compared.weighed())
+        return NearTies(criterion, ceiling, compared.models[:close], deltas, weights, exact)
 
 
 def _may_win(model: Model, own: Model, criterion: Criterion, ceiling: float | None) -> bool:
     """Whether it is under the ceiling, and has a figure that can be set against that of the model under review."""
-    comparable = criterion in CRITERIA and not math.isnan(own.aic_original)
-    same_scale = model.sample.response == own.sample.response
-    return (same_scale or comparable) and (ceiling is None or model.nonlinearity <= ceiling + TIE)
+    comparable = criterion != "adj-r2" or model.sample.response == own.sample.response
+    return comparable and (ceiling is None or model.nonlinearity <= ceiling + TIE)
 
 
 def _reasons(chosen: Model, winner: Model, predictors: Sequence[str]) -> dict[Disagreement, tuple[str, ...]]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from quasireport.curves.nonlinearity import TIE
 from quasireport.errors import InputError
 from quasireport.models.choice import Criterion
 from quasireport.selection.exact_search import Query
@@ -41,3 +42,18 @@ class BestBy:
 
     def query(self, count: int = 1) -> Query:
         return Query(self.criterion, self.ceiling, self.keep, count)
+
+
+@dataclass(frozen=True)
+class OnFront:
+    """The best R² under a ceiling, read from the Pareto front, so that any number of ceilings cost one search."""
+
+    candidates: Candidates
+    ceiling: float
+
+    def __call__(self, selection: Selection) -> Selection:
+        rows, family = selection.rows, selection.family
+        search = search_for(rows, self.candidates, family)
+        front = rows.memo.get_or_make((self.candidates, family, "front"), lambda: search.front(selection.effort))
+        place = max(int((front.nonlinearity <= self.ceiling + TIE).sum()) - 1, 0)
+        return replace(selection, design=self.candidates.specification(front.choices[place], front.blocks[place]))

@@ -10,7 +10,6 @@ import numpy as np
 
 from quasireport.arrays import Ints
 from quasireport.errors import InputError
-from quasireport.families.least_squares import LeastSquares
 from quasireport.models.choice import Step
 from quasireport.search.lengths import LengthSearch
 from quasireport.selection.procedure import HASTY, Effort, Selection, Stage
@@ -25,8 +24,8 @@ BEYOND = 3
 
 # The exact search takes no infinite penalty for a factor. This one, for each row, asks it to divide the RSS by e²⁰.
 _BARRED = 20.0
-# Short models are quick to prove, and are those that a reader would choose among.
-_LONGEST_PROOF, _MOST_NODES = 8, 2_000
+# Short models are those that a reader would choose among. They are built up from nothing, and are quick to prove.
+_SHORT, _MOST_NODES = 8, 2_000
 
 
 def length_of(design: Specification) -> int:
@@ -38,7 +37,7 @@ def length_of(design: Specification) -> int:
 class CurvesOfEachLength(Curves):
     """A proof says that, beside its curves and factors of several columns, no other terms as many do better."""
 
-    def each(self, selection: Selection, longest: int) -> Iterator[Selection]:
+    def each(self, selection: Selection, lengths: range, near: Specification) -> Iterator[Selection]:
         """Models without interactions, on rows that least squares can judge."""
         rows, firsts = selection.rows, self._stepwise.first_options
         gram, products = rows.products(self.candidates)
@@ -49,9 +48,14 @@ class CurvesOfEachLength(Curves):
         penalties, terms = self.penalties(rows), np.array([*map(len, self._parts)])
         search = LengthSearch(correlations, self._columns, firsts, terms, penalties, sizes, rows.count)
         brief = replace(selection, effort=Effort(min(selection.effort.budget or _MOST_NODES, _MOST_NODES)))
-        for length, (_, found) in search.best(longest).items():
+        seed = firsts.copy()
+        for option, parts in enumerate(self._parts):  # of those within `near`, each predictor's longest
+            group = firsts.searchsorted(option, "right") - 1
+            if len(parts) > terms[seed[group]] and all(part in near.spans for part in parts):
+                seed[group] = option
+        for length, (_, found) in search.best(lengths, tuple(seed.tolist())).items():
             picks, proven = np.array(found), False
-            if selection.effort.proofs and length <= _LONGEST_PROOF:
+            if selection.effort.proofs and length <= _SHORT:
                 picks, proven = self._prove(search, picks, brief)
             yield self.chosen(selection, picks, penalties, proven=proven or None)
 
@@ -91,13 +95,22 @@ class Lengths:
     interactions: Interactions | None
     decorrelate: Stage
 
-    def __call__(self, recommended: Selection, longest: int = 0) -> dict[int, Leader]:
-        """By length, on the recommendation's rows, scale and family. At its own length it stands itself."""
-        longest = max(longest, length_of(recommended.specification) + BEYOND)
-        key = self, recommended.family, recommended.design, recommended.effort.proofs, longest
-        return recommended.rows.memo.get_or_make(key, partial(self._leaders, recommended, longest))
+    def __call__(self, recommended: Selection, shortest: int = 1, longest: int | None = None) -> dict[int, Leader]:
+        """By length, on the recommendation's rows, scale and family. At its own length it stands itself.
 
-    def _leaders(self, recommended: Selection, longest: int) -> dict[int, Leader]:
+        The short lengths, the others below its own and those beyond are searched apart, and only if they are wanted.
+        """
+        own, found = length_of(recommended.specification), dict[int, Leader]()
+        longest = own + BEYOND if longest is None else longest
+        beyond = range(own + 1, own + 1 + BEYOND * math.ceil((longest - own) / BEYOND))
+        for band in range(1, min(own, _SHORT + 1)), range(_SHORT + 1, own), beyond:
+            if band and band[0] <= longest and band[-1] >= shortest:
+                key = self, recommended.family, recommended.design, recommended.effort.proofs, band
+                found |= recommended.rows.memo.get_or_make(key, partial(self._leaders, recommended, band))
+        found |= {own: _scored(replace(recommended, trace=()), recommended)} if own else {}
+        return {length: found[length] for length in sorted(found) if length <= longest}
+
+    def _leaders(self, recommended: Selection, band: range) -> dict[int, Leader]:
         if len(gross := recommended.family.gross_outliers(recommended.rows.sample)):
             kept = np.delete(np.arange(len(recommended.rows)), gross)
             recommended = replace(recommended, rows=recommended.rows.take(kept))
@@ -111,20 +124,23 @@ class Lengths:
 
         def near(design: Specification) -> Selection:
             working = working_rows(rows, rows.solution(family, design))
-            return self.decorrelate(replace(start, rows=working, effort=HASTY, family=LeastSquares()))
+            return self.decorrelate(Selection(working, HASTY, design=design))
 
-        enter(self._proposals(start if family.searched_directly else near(start.specification), longest))
+        enter(self._proposals(start if family.searched_directly else near(start.specification), band))
         # Working rows misjudge models far from their own fit, so the short ones are sought again near theirs.
-        for length in [] if family.searched_directly else [n for n in sorted(best) if n < own and n.bit_count() == 1]:
-            enter(self._proposals(near(best[length].design), 2 * length - 1))
-        if own:
-            best[own] = _scored(start, recommended)
-        return dict(sorted(best.items()))
+        for length in [] if family.searched_directly else [n for n in band if n < own and n.bit_count() == 1]:
+            if length in best:
+                enter(self._proposals(near(best[length].design), range(band.start, min(2 * length, band.stop))))
+        return {length: leader for length, leader in best.items() if length in band}
 
-    def _proposals(self, start: Selection, longest: int) -> Iterator[Selection]:
-        for additive in self.curves.each(start, longest):
+    def _proposals(self, start: Selection, band: range) -> Iterator[Selection]:
+        # A short model is often found by way of one that is a term longer, and any model by adding interactions.
+        spare = self.interactions.policy.most_interactions if self.interactions else 0
+        lengths = range(max(band.start - spare - 1, 1), band.stop + (band.start == 1))
+        near = start.specification if band.start > 1 else Specification((), ())
+        for additive in self.curves.each(start, lengths, near):
             yield additive
-            if self.interactions is None or (room := longest - length_of(additive.specification)) == 0:
+            if self.interactions is None or (room := band[-1] - length_of(additive.specification)) <= 0:
                 continue
             # Each interaction that the stage adds makes a model of one more term.
             policy = self.interactions.policy
@@ -162,7 +178,7 @@ class OfLength:
         own = length_of(selection.specification)
         if own == self.terms or (own < self.terms and not self.exactly):
             return selection
-        leaders = [leader for length, leader in self.lengths(selection, self.terms).items() if length <= self.terms]
+        leaders = [*self.lengths(selection, self.terms if self.exactly else 1, self.terms).values()]
         if not leaders:
             raise InputError(f"The predictors that must be kept need more terms than {self.terms}. Allow more terms.")
         best = leaders[-1] if self.exactly else min(leaders, key=lambda leader: leader[:2])
