@@ -95,7 +95,11 @@ class Contest:
     @cached_property
     def shortlist(self) -> pd.DataFrame:
         """Every model that the document mentions, by length, with figures that are comparable across scales."""
-        return Shortlist(self, self.choose()).table
+        return self.shortlist_with(self.choose()).table
+
+    def shortlist_with(self, model: Model) -> Shortlist:
+        """With this model under review."""
+        return Shortlist(self, model)
 
     def choose(
         self,

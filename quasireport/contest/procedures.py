@@ -198,10 +198,7 @@ class Procedures:
     @cached_property
     def _required(self) -> frozenset[str]:
         """The predictors that a model of any length has."""
-        sample, least = self.sample, self.policy.rare_level_rows
-        forced = (name for name, column in sample.options.items() if column.transform or column.transforms)
-        # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
-        return self.keep.union(forced, *(f.aliased_by for f in sample.factors if f.aliased_rows >= least))
+        return self.keep.union(name for name, own in self.sample.options.items() if own.transform or own.transforms)
 
     @cached_property
     def _interactions(self) -> Interactions | None:
@@ -221,6 +218,8 @@ class Procedures:
     def _recommendation(self) -> Procedure:
         sample = self.sample
         keep = self._required.union(() if self.request.predictors is None else sample.predictors)
+        # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
+        keep = keep.union(*(f.aliased_by for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows))
         curves = Curves(self.candidate_curves, keep, self.policy, gaps=self.gap_penalties)
         further = (self._interactions,) if self._interactions else ()
         procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))

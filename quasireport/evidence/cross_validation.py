@@ -111,7 +111,7 @@ def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Valida
     width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
     if len(folds) < 2 or min(len(fold.trains) for fold in folds) < width + 2:
         return Unavailable("too_few_rows" if resampler.unit == "rows" or len(folds) > 1 else "too_few_groups")
-    outcomes = predict_held_out(resampler, folds, listed or {})
+    outcomes = predict_held_out(resampler, folds, listed)
     if 2 * sum(not outcome.forecasts for outcome in outcomes) > len(folds):
         return Unavailable("too_few_rows")
     given = _Scorer.of(resampler, folds, outcomes, resampler.sample.response)

@@ -66,8 +66,8 @@ def make_folds(resampler: Resampler) -> list[Fold]:
     return [Fold(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(min(wanted, len(sizes)))]
 
 
-def predict_held_out(resampler: Resampler, folds: list[Fold], listed: Listed) -> list[HeldOut]:
-    job = partial(_held_out, resampler.procedure, listed, resampler.rows, resampler.fold_effort)
+def predict_held_out(resampler: Resampler, folds: list[Fold], listed: Listed | None = None) -> list[HeldOut]:
+    job = partial(_held_out, resampler.procedure, listed or {}, resampler.rows, resampler.fold_effort)
     return resampler.run(job, folds, "Cross-validation folds")
 
 

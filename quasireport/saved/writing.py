@@ -20,7 +20,7 @@ FORMAT = 3
 
 
 def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> str:
-    """A model, and the contest that it came from if any. `extra` adds top-level keys."""
+    """A model, and the contest that it came from if any. `extra` adds top-level keys, or a scored `shortlist`."""
     sample = model.sample
     record: dict[str, Any] = {"format": FORMAT, "version": __version__, "rows_used": sample.size}
     if contest is not None:
@@ -32,6 +32,7 @@ def to_json(model: "Model", contest: "Contest | None" = None, **extra: Any) -> s
             "excluded": contest.candidates.excluded.to_dict("records"),
             "front": [_model(model if _same(m, model) else m) for m in contest.front_models],
             "challengers": [_model(rival) for rival in contest.challengers],
+            "shortlist": (extra.pop("shortlist", None) or contest.shortlist_with(model)).table.to_dict("records"),
         }
     record |= {"chosen": _model(model), "choice": model.choice and _choice(model.choice), "data": _data(sample)}
     record["data"]["kinds"] = [kind.record() for kind in model.kinds]

@@ -73,7 +73,7 @@ def test_a_challenger_may_use_other_columns_and_be_assessed_itself(generated, ki
     assert "challenger_wins" in kinds(assess(contest, resampling=few))
     for skip in (False, True):
         evidence = assess(contest, contest.challengers[0], quick=skip, resampling=few)
-        assert evidence.winners[0].lead < 0 and "challenger_wins" not in kinds(evidence)
+        assert evidence.winners[0].model.formula == evidence.model.formula and "challenger_wins" not in kinds(evidence)
 
 
 def test_what_the_sample_knows_is_reported(generated, kinds):
