@@ -41,7 +41,9 @@ def test_the_search_finds_what_enumeration_does(seed):
         score = 60 * np.log(1 - sm.OLS(y, np.c_[np.ones(60), x[:, used]]).fit().rsquared) + penalties[[*picks]].sum()
         expected[len(used)] = min(expected.get(len(used), np.inf), score)
     search = LengthSearch(np.corrcoef(np.c_[x, y].T), columns, firsts, terms, penalties, np.zeros(1), 60)
-    assert [score for score, _ in search.best(range(1, 9), tuple(firsts)).values()] == pytest.approx([expected[k] for k in range(1, 9)])
+    assert [score for score, _ in search.best(range(1, 9), tuple(firsts)).values()] == pytest.approx(
+        [expected[k] for k in range(1, 9)]
+    )
 
 
 def test_straight_lines_of_each_length_are_the_best_subsets_and_proven():
