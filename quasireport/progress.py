@@ -5,13 +5,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from quasireport.language import spoken
+
 _PATIENCE = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
 
 
 @contextmanager
-def progress_bar(description: str, total: int, *, show: bool = True) -> Iterator[Callable[[int], None]]:
+def progress_bar(job: str, total: int, *, show: bool = True) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with the amount done. A terminal gets a bar, and a log gets a few lines."""
+    description = str(spoken()(f"terminal.job.{job}"))
     due = time.monotonic() + _PATIENCE
     draw: Callable[[int], None] | None = None
 
@@ -23,7 +26,7 @@ def progress_bar(description: str, total: int, *, show: bool = True) -> Iterator
             draw = draw or _open_bar(stack, description, total)
             draw(done)
         else:
-            print(f"{description}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            print(spoken()("terminal.progress", job=description, done=done, total=total), file=sys.stderr, flush=True)
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
 
     with ExitStack() as stack:

@@ -93,6 +93,16 @@ class FormulaComparison(Comparison):
         """Each model's errors in the same folds. The recommendation is chosen again in each."""
         return held_out_scores(self, self.contest, resampling or Resampling(progress=self.options["progress"]), seed)
 
+    def closest_rival(self, resampling: Resampling, seed: int) -> tuple[int, Score] | None:
+        """The formula that the best of the formulas leads by the fewest standard errors on held-out rows.
+
+        Its score has its gain over that best one, so a negative gain is a lead.
+        """
+        own = {number: model for number, model in self.named.items() if number in self.given}
+        scores = held_out_scores(Comparison(own), None, resampling, seed) if len(own) > 1 else None
+        rivals = [*zip(own, scores, strict=True)][1:] if isinstance(scores, list) else []
+        return max(rivals, key=lambda rival: rival[1].gain / (rival[1].gain_std_error or math.inf), default=None)
+
     def record(self, held_out: list[Score] | Unavailable) -> dict[str, Any]:
         """What a comparison adds to the JSON of its best model."""
         ranking, average = self.ranking.to_dict("records"), self.average()

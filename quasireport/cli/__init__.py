@@ -1,5 +1,6 @@
 """The command line. It imports nothing heavy until a command runs, so that help is instant."""
 
+import contextvars
 import gc
 import os
 import sys
@@ -18,7 +19,8 @@ def main() -> None:
 
     try:
         try:
-            app(prog_name="quasireport", windows_expand_args=False)  # ~ and * are operators here
+            # ~ and * are operators here. The command's language ends with its own context.
+            contextvars.copy_context().run(app, prog_name="quasireport", windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except InputError as error:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from quasireport.cli.options import study_options, with_flags
-from quasireport.cli.steps import check_outputs, command_words, read_data, review, save, study_of, tell_how_read
+from quasireport.cli.steps import check_outputs, command_words, read_data, review, save, speak, study_of, tell_how_read
 from quasireport.cli.text import print_data, tell
 from quasireport.errors import InputError
 from quasireport.files import check_destination, write_atomically
@@ -77,6 +77,7 @@ def demo(open_file: Open = False, **flags: Any) -> None:
     study = Study(response="steam", transforms=["paper"], max_nonlinearity=0.1, output=["quasireport-demo.html"])
     study = study.overridden(columns=datasets.steam_columns(flags["lang"] or "en")).overridden(**study_options(flags))
     check_outputs(study)
+    speak(study)
     review(study, datasets.steam(), open_file)
 
 
@@ -222,8 +223,8 @@ def validate(result: Result, data: Data, as_json: AsJson = False, open_file: Ope
         reference = ReferencePerformance.of(result)
     _, frame = read_data(study.overridden(categorical=[f.name for f in reference.predictor.design.factors]), flags)
     validation = validate(reference, frame, **only(ValidateOptions, study.options))
-    terminal.tell_removed(validation.sample, validation.new_rows.causes)
     document = ValidationReport(validation, command=command_words(), **only(DocumentOptions, study.options))
+    terminal.tell_removed(validation.sample, "; ".join(f"{why} ({n:,})" for why, n in document.content.removed.rows))
     save(document, study.options["output"], open_file)
     if as_json:
         print_data(document.json().encode())

@@ -18,14 +18,14 @@ def _console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def say(text: str = "", *, style: str = "", wrap: bool = True) -> None:
-    console, text = _console(), printable(text)
+def say(text: object = "", *, style: str = "", wrap: bool = True) -> None:
+    console, line = _console(), printable(text)
     if wrap:
-        indent = "  " * text.startswith("- ")
-        text = textwrap.fill(
-            text, console.width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+        indent = "  " * line.startswith("- ")
+        line = textwrap.fill(
+            line, console.width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
         )
-    console.print(Text(text, style=style), soft_wrap=True)
+    console.print(Text(line, style=style), soft_wrap=True)
 
 
 def tabulate(headers: Sequence[str], rows: Iterable[Sequence[str]], *, text: Sequence[int], bold: int = -1) -> None:

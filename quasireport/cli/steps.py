@@ -29,8 +29,16 @@ def study_of(data: str | None, study_file: str | None, flags: dict[str, Any]) ->
     return study.overridden(data=data, **study_options(flags))
 
 
+def speak(study: Study) -> None:
+    """From here on, print in the study's language. Errors stay in English."""
+    from quasireport.language import TERMINAL_LANG
+
+    TERMINAL_LANG.set(study.options["lang"])
+
+
 def read_data(study: Study, flags: dict[str, Any]) -> tuple[Study, "pd.DataFrame"]:
     """The table, and the study with the flags that name its columns."""
+    speak(study)
     frame = study.read()
     tell_how_read(frame)
     from quasireport.sample import Table
@@ -39,10 +47,11 @@ def read_data(study: Study, flags: dict[str, Any]) -> tuple[Study, "pd.DataFrame
 
 
 def tell_how_read(frame: "pd.DataFrame") -> None:
+    from quasireport.language import spoken
     from quasireport.tables import reading_of
 
     if reading := reading_of(frame):
-        tell(reading.describe())
+        tell(reading.describe(spoken()))
 
 
 def check_outputs(study: Study, open_file: bool = False, *inputs: str) -> None:
@@ -84,12 +93,14 @@ def command_words() -> list[str]:
 
 
 def save(document: "Writable", names: Sequence[str], open_file: bool) -> None:
-    written = []
+    from quasireport.language import spoken
+
+    t, written = spoken(), []
     for name in names:
         written.append(document.save(name))
-        tell(f"Wrote {written[-1]}")
+        tell(t("terminal.wrote", file=written[-1]))
     if open_file:
         import webbrowser
 
         if not webbrowser.open(written[0].resolve().as_uri()):
-            tell(f"No browser was found. Open {written[0]} yourself.")
+            tell(t("terminal.no_browser", file=written[0]))

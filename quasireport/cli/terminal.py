@@ -1,4 +1,4 @@
-"""Results for a person at a terminal, in English, and in the document's own tables where it has them."""
+"""Results for a person at a terminal, in the language of --lang, and in the document's own tables where it has them."""
 
 import math
 from typing import TYPE_CHECKING
@@ -8,12 +8,11 @@ from quasireport.cli.text import tell
 from quasireport.comparison import Comparison
 from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
-from quasireport.errors import first_few
 from quasireport.evidence import assess
 from quasireport.evidence.findings import dependence_findings, kind_findings, unproven_searches
 from quasireport.evidence.trends import find_shared_trend
 from quasireport.kinds import announcement
-from quasireport.language import Language
+from quasireport.language import Language, spoken
 from quasireport.models.model import Model
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.associations import AssociationWords
@@ -33,58 +32,65 @@ from quasireport.sample import Sample
 if TYPE_CHECKING:
     from quasireport.report.document import Writable
 
-ENGLISH = Language("en")
 _STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": "bold green"}
 _ROWS_NAMED = 20
 
 
 def _study(subject: Contest | Model, model: Model | None = None) -> StudyResults:
-    return StudyResults(assess(subject, model, quick=True), parse_options())
+    return StudyResults(assess(subject, model, quick=True), parse_options(lang=spoken().lang))
 
 
 def tell_about(sample: Sample) -> None:
     """Account for every row and column that is not used."""
+    t = spoken()
     for entry in sample.left_out:
-        tell(f"Left out '{entry.column}': {entry.describe()}.")
+        tell(t("terminal.left_out", column=entry.column, why=entry.describe(t)))
     for factor in sample.factors:
-        tell(f"'{factor.name}' is {factor.describe()}.")
-    tell_removed(sample, sample.describe_removals())
-    if adopted := announcement(sample.kinds or (), Language("en")):
+        others, levels = (t.list((f"'{each}'" for each in names), 8) for names in (factor.aliased_by, factor.aliased))
+        said = t(
+            "terminal.factor", column=factor.name, n=len(factor.levels + factor.aliased), reference=factor.reference
+        )
+        tell(t.sentences(said, t("terminal.aliased", others=others, levels=levels) if factor.aliased else None))
+    tell_removed(sample, sample.describe_removals(t))
+    if adopted := announcement(sample.kinds or (), t):
         tell(adopted.quoted())
     for notice in sample.notices:
-        tell(f"Warning: {notice.describe()}")
+        _warn(notice.describe(t))
+
+
+def _warn(text: object) -> None:
+    tell(spoken()("terminal.warning", text=text))
 
 
 def tell_removed(sample: Sample, causes: str) -> None:
     if causes:
-        tell(f"Removed {sample.rows_read - sample.size:,} of {sample.rows_read:,} rows: {causes}.")
+        tell(spoken()("terminal.removed", count=sample.rows_read - sample.size, total=sample.rows_read, causes=causes))
 
 
 def warn_if_unproven(contest: Contest, model: Model) -> None:
     t = _study(contest, model).t
     if not model.estimator.searched_directly:  # no budget proves a search of working rows, as the front's heading says
         if model.choice and not model.choice.exact:
-            tell(f"Warning: {t.sentences(t('finding.unproven_search.title'), t('winner.unproven'))}")
+            _warn(t.sentences(t("finding.unproven_search.title"), t("winner.unproven")))
         return
     for finding in unproven_searches(model, contest.front_on(model.sample.response)):
-        tell(f"Warning: {finding.describe()}")
+        _warn(finding.describe(spoken().lang))
 
 
 def warn_about_dependence(model: Model) -> None:
     """Where there is no review to say what undermines the p-values."""
     trend = find_shared_trend(model, model.sample.dependence)
     for finding in (*kind_findings(model), *dependence_findings(model, trend)):
-        tell(f"Warning: {finding.describe()}")
+        _warn(finding.describe(spoken().lang))
 
 
 def show_contest(contest: Contest, model: Model) -> None:
-    count = f"{contest.models:,}" if contest.models < 1e15 else f"about 10^{len(str(contest.models)) - 1}"
-    scaled = contest.front_on(model.sample.response)
-    proof = "proven" if scaled.exact else "the best found, not proven"
-    scale = f" for {model.design.response_name}" * model.sample.response.transformed
-    say(f"Pareto front of {count} models{scale} on {contest.sample.size:,} rows ({proof})", style="bold")
     study = _study(contest, model)
-    t, front = study.t, front_table(study)
+    t, front, exact = study.t, front_table(study), study.front.exact
+    count = contest.models if contest.models < 1e12 else t("terminal.about", count=f"10^{len(str(contest.models)) - 1}")
+    values = {"count": count, "rows": contest.sample.size, "proof": t(f"terminal.{'proven' if exact else 'unproven'}")}
+    key = "scaled_front" if model.sample.response.transformed else "front"
+    say(t(f"terminal.{key}", response=model.design.response_name, **values), style="bold")
     show_table(front, t)
     if rivals := study.evidence.challengers:
         figures = figure_columns(study, Comparison.numbered(rivals), "nonlinearity", "r2", "aic", "bic").values()
@@ -102,14 +108,14 @@ def show_contest(contest: Contest, model: Model) -> None:
 def show_choice(model: Model, mark: str = "") -> None:
     t = (study := _study(model)).t
     if model.choice:
-        say(f"Chosen{mark}: {model.choice.words(t, t.list(model.choice.second_terms))}", style="bold")
+        say(t("terminal.chosen", mark=mark, why=model.choice.words(t, t.list(model.choice.second_terms))), style="bold")
     say(model.formula, wrap=False)
     say(f"{t('decision.equation')}: {plain_text(study.typeset.equation(model))}", wrap=False)
     if study.family:
-        say(str(study.family))
+        say(study.family)
     # The usual R² goes by its short name.
     r2 = t("headline.r2" if model.fit.centred else "headline.r2_uncentred")
-    r2 = t("criterion.r2") if str(r2) == str(ENGLISH("headline.r2")) else r2
+    r2 = t("criterion.r2") if str(r2) == str(spoken()("headline.r2")) else r2
     figures = {
         r2: fixed(model.r2, 5),
         t("column.l"): fixed(model.nonlinearity, 4),
@@ -118,7 +124,7 @@ def show_choice(model: Model, mark: str = "") -> None:
     summary = ", ".join(f"{name} {value}" for name, value in figures.items() if value != "–")
     say(summary)
     if model.fit.perfect:
-        say(str(t("finding.perfect_fit.title")))
+        say(t("finding.perfect_fit.title"))
     if model.sample.response.transformed and not math.isnan(model.aic_original):
         say(f"{t('criterion.aic_original')}: {model.aic_original:.2f}. {t('comparison.original_scale')}")
 
@@ -127,7 +133,7 @@ def show_verdict(document: "Writable") -> None:
     """In the document's own sentences."""
     t, (verdict, *findings) = Language(document.options.lang, document.options.templates), document.summary()
     say(str(verdict.title), style=_STYLES[verdict.tone])
-    say(str(verdict.body))
+    say(verdict.body)
     for tone, title, body in findings:
         say(f"- {t(f'tone.{tone}')}: {title} {body}".rstrip())
     say()
@@ -135,7 +141,7 @@ def show_verdict(document: "Writable") -> None:
 
 def show_table(table: TableBlock, t: Language) -> None:
     """One of the document's own. A star marks the row that the document shades."""
-    rows = [[str(t.show(cell)) for cell in row] for row in (table.header, *table.rows)]
+    rows = [[str(t.show(cell)).lstrip("\xa0") for cell in row] for row in (table.header, *table.rows)]
     marked = -1 if table.marked_row is None else table.marked_row
     if marked >= 0:
         rows[marked + 1][0] = f"* {rows[marked + 1][0]}"
@@ -154,49 +160,50 @@ def show_model(model: Model, mark: str = "") -> None:
         ]
         for c, e in zip(model.design.coefficients, model.estimates, strict=True)
     ]
-    headers = ["term", "estimate", "std error", "p"]
+    headers = [*_headers("term", "estimate", "std_error"), "p"]
     if model.robust:
-        headers.append("least squares")
+        headers += _headers("least_squares")
         for row, plain in zip(rows, model.least_squares.estimates, strict=True):
             row.append(significant(plain.estimate, 6))
     tabulate(headers, rows, text=[0])
     if (errors := model.covariance).kind != "nonrobust":
-        say(str(ENGLISH(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)))
+        say(t(f"effects.errors.{errors.kind.lower()}", lags=errors.lags))
     if not model.estimator.additive_errors:
         show_table(AssociationWords(study).table("in-words", study.evidence.associations), t)
         return
     show_table(slopes_table(study, model, model.effects), t)
     if model.effects and model.sample.response.transformed:
-        say(f"Slopes are those of {model.design.response_name}.")
+        say(t("terminal.slopes_scale", response=model.design.response_name))
     for name, reason in model.no_curve.items():
-        say(f"'{name}': {ENGLISH(f'slope.no_curve.{reason}')}")
+        say(f"'{name}': {t(f'slope.no_curve.{reason}')}")
     if model.robust:
         named = model.sample.rows[model.robust.down_weighted].tolist()
         say()
-        say(str(t("robust.rows" if named else "robust.no_rows", **study.rows(named, _ROWS_NAMED))))
+        say(t("robust.rows" if named else "robust.no_rows", **study.rows(named, _ROWS_NAMED)))
 
 
 def show_degrees(comparison: DegreeComparison) -> None:
     say(f"Polynomials in '{comparison.variable}'", style="bold")
-    show_table(table := degrees_table(_study(comparison.models[0]), comparison, marked=False), ENGLISH)
+    show_table(table := degrees_table(_study(comparison.models[0]), comparison, marked=False), spoken())
     say()
-    say(str(table.note))
+    say(table.note)
 
 
 def tell_about_rows(comparison: FormulaComparison) -> None:
     if lost := comparison.rows_lost.tolist():
-        alone = "; ".join(f"formula {number}, {size:,}" for number, (_, size) in comparison.alone.items())
-        tell(f"Rows that each would have had alone: {alone}.")
-        tell(f"Rows lost by sharing them: {first_few(lost, _ROWS_NAMED)}.")
+        t = spoken()
+        alone = (t("terminal.formula_rows", number=n, count=size) for n, (_, size) in comparison.alone.items())
+        tell(t("terminal.rows_alone", counts=t.clauses(alone)))
+        tell(t("terminal.rows_lost", rows=t.list(map(str, lost), _ROWS_NAMED)))
 
 
 def show_comparison(comparison: FormulaComparison) -> None:
-    ranking, name = comparison.ranking, str(comparison.label(ENGLISH))
-    say(f"{len(ranking)} models on the same {comparison.sample.size:,} rows, by {name}", style="bold")
+    ranking, name = comparison.ranking, str(comparison.label(t := spoken()))
+    say(t("terminal.ranking", count=len(ranking), rows=comparison.sample.size, criterion=name), style="bold")
     rows = [
         (
             str(row["number"]),
-            row["formula"] + " (recommended)" * row["recommended"],
+            str(t("terminal.recommended", formula=row["formula"])) if row["recommended"] else row["formula"],
             str(row["parameters"]),
             fixed(row.get("r2_original", row["r2"]), 4),
             fixed(row[comparison.criterion], 2),
@@ -205,15 +212,17 @@ def show_comparison(comparison: FormulaComparison) -> None:
         )
         for row in ranking.to_dict("records")
     ]
-    tabulate(["no.", "formula", "coef.", "R²", name, "Δ", "weight"], rows, text=[1], bold=0)
+    tabulate(
+        [*_headers("number", "formula", "coefficients"), "R²", name, "Δ", *_headers("weight")], rows, text=[1], bold=0
+    )
     if "r2_original" in ranking:
-        say(str(ENGLISH("ranking.scales")))
+        say(t("ranking.scales"))
     if ranking["recommended"].any():
-        title, body = (ENGLISH(f"ranking.remark.searched.{part}") for part in ("title", "body"))
-        say(f"{title} {body} It comes with -o or --json.")
+        title, body = (t(f"ranking.remark.searched.{part}") for part in ("title", "body"))
+        say(t.sentences(title, body, t("terminal.held_out")))
     tests = [
         (
-            f"{row.smaller} within {row.larger}",
+            str(t("terminal.within", smaller=row.smaller, larger=row.larger)),
             significant(row.f),
             f"{row.df}, {row.df_resid:.0f}",
             significant(row.p, 2),
@@ -221,8 +230,12 @@ def show_comparison(comparison: FormulaComparison) -> None:
         for row in comparison.tests.itertuples()
     ]
     if tests:
-        tabulate(["nested pair", "F", "df", "p"], tests, text=[0])
+        tabulate([*_headers("pair"), "F", *_headers("df"), "p"], tests, text=[0])
     say()
+
+
+def _headers(*keys: str) -> list[str]:
+    return [str(spoken()(f"terminal.column.{key}")) for key in keys]
 
 
 def significant(value: float, digits: int = 4) -> str:

@@ -43,6 +43,6 @@ def printable(text: object) -> str:
     return _CONTROLS.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
-def tell(message: str) -> None:
+def tell(message: object) -> None:
     """Notes, warnings and errors go to standard error, so that results can be piped."""
     print(printable(message), file=sys.stderr)

@@ -145,8 +145,8 @@ class Finding:
         key = f"finding.{self.kind}"
         return t(f"{key}.{title}", **values), t.sentences(t(f"{key}.body", **values), remedy)
 
-    def describe(self) -> str:
-        t = Language("en").reworded(*self.variants)
+    def describe(self, lang: str = "en") -> str:
+        t = Language(lang).reworded(*self.variants)
         names, rows = t.list(f"'{name}'" for name in self.variables), t.list(map(str, self.rows), LISTED_ROWS)
         return str(t.sentences(*self.words(t, names, rows)))
 

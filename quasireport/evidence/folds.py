@@ -68,7 +68,7 @@ def make_folds(resampler: Resampler) -> list[Fold]:
 
 def predict_held_out(resampler: Resampler, folds: list[Fold], listed: Listed | None = None) -> list[HeldOut]:
     job = partial(_held_out, resampler.procedure, listed or {}, resampler.rows, resampler.fold_effort)
-    return resampler.run(job, folds, "Cross-validation folds")
+    return resampler.run(job, folds, "folds")
 
 
 def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, fold: Fold) -> HeldOut:

@@ -74,7 +74,7 @@ def generator(seed: int, stream: str, index: int = 0) -> np.random.Generator:
 
 
 def run_tasks(
-    job: Callable[[Task], Outcome], tasks: Sequence[Task], description: str, options: Resampling, *, large: bool
+    job: Callable[[Task], Outcome], tasks: Sequence[Task], name: str, options: Resampling, *, large: bool
 ) -> list[Outcome]:
     """The outcomes in order. Threads are the default, because a process would first spend a second on imports.
 
@@ -91,7 +91,7 @@ def run_tasks(
     results = "generator" if backend.supports_return_generator else "list"
     parallel = Parallel(n_jobs=workers or -1, prefer="threads", return_as=results, batch_size=1)
     step, outcomes = math.ceil(len(tasks) / _BATCHES), list[Outcome]()
-    with one_blas_thread(), progress_bar(description, len(tasks), show=options.progress) as update:
+    with one_blas_thread(), progress_bar(name, len(tasks), show=options.progress) as update:
         for batch in parallel(delayed(_batch)(job, tasks[at : at + step]) for at in range(0, len(tasks), step)):
             outcomes += batch
             update(len(outcomes))
@@ -217,9 +217,9 @@ class Resampler:
     def fold_effort(self) -> Effort:
         return self.draw_effort._replace(budget=_FOLD_BUDGET_MULTIPLE * self.draw_budget)
 
-    def run(self, job: Callable[[Task], Outcome], tasks: Sequence[Task], description: str) -> list[Outcome]:
+    def run(self, job: Callable[[Task], Outcome], tasks: Sequence[Task], name: str) -> list[Outcome]:
         large = len(self.positions) * self._width > _CELLS_FOR_THREADS
-        return run_tasks(job, tasks, description, self.options, large=large)
+        return run_tasks(job, tasks, name, self.options, large=large)
 
     def plan(self, effort: Effort, exact: list[bool]) -> Plan:
         held: dict[HeldFixed, bool] = {

@@ -195,7 +195,7 @@ def measure_stability(resampler: Resampler) -> Stability | Unavailable:
     if resampler.units.max() + 1 < FEWEST_UNITS:
         return too_few
     bootstrap = Bootstrap(resampler)
-    attempts = resampler.run(bootstrap.draw, range(resampler.options.draws), "Bootstrap draws")
+    attempts = resampler.run(bootstrap.draw, range(resampler.options.draws), "draws")
     draws = [draw for draw in attempts if draw is not None]
     if len(draws) < len(attempts) / 2:
         return too_few

@@ -1,6 +1,6 @@
 """Text, numbers and sentences in the reader's language, before any format is chosen."""
 
-from quasireport.language.messages import Language
+from quasireport.language.messages import TERMINAL_LANG, Language, spoken
 from quasireport.language.numbers import (
     Interval,
     Number,
@@ -18,6 +18,7 @@ from quasireport.language.numbers import (
 from quasireport.language.text import Span, Text, bar, code, join, lines, link, name, printable, see, strong
 
 __all__ = [
+    "TERMINAL_LANG",
     "Interval",
     "Language",
     "Number",
@@ -39,6 +40,7 @@ __all__ = [
     "see",
     "significant",
     "span",
+    "spoken",
     "strong",
     "with_interval",
     "within",

@@ -6,6 +6,7 @@ import math
 import string
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -26,6 +27,9 @@ Message = str | dict[str, str]
 
 _PLURAL_FORMS = {"one", "few", "many", "other"}
 _HUGE = 10**12
+
+TERMINAL_LANG = ContextVar("terminal_lang", default="en")
+"""The language of what a command prints, which it sets from --lang."""
 
 
 @cache
@@ -146,3 +150,8 @@ class Language:
     def sentences(self, *parts: Text | None) -> Text:
         """A paragraph of the sentences that apply."""
         return join(filter(None, parts), str(self("common.between_sentences")))
+
+
+def spoken() -> Language:
+    """That of the terminal."""
+    return Language(TERMINAL_LANG.get())

@@ -31,8 +31,8 @@ class Text:
         return str(Text(tuple(marked)))
 
     def clause(self) -> str:
-        """The same, as a part of a longer English sentence."""
-        text = self.quoted().removesuffix(".")
+        """The same, as a part of a longer sentence."""
+        text = self.quoted().removesuffix(".").removesuffix("。")
         return text[:1].lower() + text[1:]
 
     def __bool__(self) -> bool:

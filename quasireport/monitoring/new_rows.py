@@ -42,10 +42,6 @@ class NewRows:
     untied: tuple[str, ...]
     """The study's columns of groups, times or weights that these rows cannot supply."""
 
-    @property
-    def causes(self) -> str:
-        return _causes(self.sample.table, self.removed)
-
 
 def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOptions) -> NewRows:
     predictor, training = reference.predictor, reference.training

@@ -159,8 +159,9 @@ class ComparisonReport(Report):
     def _document(self) -> Document:
         content, review = sections_of(self.evidence, self.options, self.comparison), self.options.sections
         content["ranking"] = RankingSection(content["decision"], self.comparison, self._held_out)
-        opening = int(review[0] == "decision")
-        return document_of(content, ["ranking", *review[:opening], "side_by_side", *review[opening:]])
+        # The ranking takes the place of a review's own rivals, which would give the same models other names.
+        rest = [key for key in review if key not in ("decision", "comparison")]
+        return document_of(content, ["ranking", *["decision"] * ("decision" in review), "side_by_side", *rest])
 
     def json(self, **extra: Any) -> str:
         return super().json(**self.comparison.record(self._held_out), **extra)

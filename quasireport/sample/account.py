@@ -42,9 +42,10 @@ class RowFilter:
     undefined: int = 0
     reason: str | None = None
 
-    def describe(self) -> str:
-        undefined = f", which is undefined for {self.undefined:,} of them" if self.undefined else ""
-        return f'{self.removed:,} by --{self.option.replace("_", "-")} "{self.text}"{undefined}'
+    def describe(self, t: Language | None = None) -> str:
+        t, option = t or Language("en"), f'--{self.option.replace("_", "-")} "{self.text}"'
+        key = "undefined" if self.undefined else "filter"
+        return str(t(f"terminal.cause.{key}", count=self.removed, option=option, undefined=self.undefined))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,16 +93,13 @@ class LeftOut:
     def words(self, t: Language) -> Text:
         return t(f"left_out.{self.reason}", count=self.count, others=t.list(map(name, self.others), 12))
 
-    def describe(self) -> str:
+    def describe(self, t: Language | None = None) -> str:
         """With the option that would change it."""
-        remedy = {
-            "identifier": f" (--groups '{self.column}')",
-            "attached": ". Remove that or, if it is a garbled sign, name the file's --encoding",
-            "too_many": ". Choose the predictors with -x",
-        }
+        t = t or Language("en")
         kept = ("makes_weights", "dispensable", "shares_response", "cut_from_response", "rescaled_response")
-        remedy |= dict.fromkeys(kept, ". To use it, pass --keep")
-        return self.words(Language("en")).clause() + remedy.get(self.reason, "")
+        remedy = {"attached": "encoding", "too_many": "predictors", **dict.fromkeys(kept, "keep")}.get(self.reason)
+        said = t.sentences(self.words(t), t(f"terminal.remedy.{remedy}") if remedy else None).clause()
+        return f"{said} (--groups '{self.column}')" if self.reason == "identifier" else said
 
 
 @dataclass(frozen=True)
@@ -114,10 +112,9 @@ class RemovedRows:
     written_na: bool = False
     """Whether the file has NA among the levels, where it may have been meant as one."""
 
-    def describe(self) -> str:
-        if self.written_na:
-            return f"{self.count:,} missing in '{self.column}' (if NA is a level, pass --categorical '{self.column}')"
-        return f"{self.count:,} {self.reason.replace('zero_weight', 'zero')} in '{self.column}'"
+    def describe(self, t: Language | None = None) -> str:
+        key = f"terminal.cause.{'written_na' if self.written_na else self.reason}"
+        return str((t or Language("en"))(key, count=self.count, column=self.column))
 
 
 @dataclass(frozen=True)
@@ -133,9 +130,9 @@ class Notice:
     value: float
     count: int = 0
 
-    def describe(self) -> str:
+    def describe(self, t: Language | None = None) -> str:
         """In the words of the finding that it becomes."""
-        t, values = Language("en"), {"names": name(self.column), "exact": as_typed(self.value), "na": self.option}
+        t, values = t or Language("en"), {"names": name(self.column), "exact": as_typed(self.value), "na": self.option}
         return t.sentences(*(t(f"finding.{self.kind}.{part}", **values) for part in ("title", "body"))).quoted()
 
     @property

@@ -10,7 +10,7 @@ import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.curves.transforms import IDENTITY, Power
-from quasireport.errors import quoted
+from quasireport.language import Language
 from quasireport.sample.account import LeftOut, Notice, RemovedRows
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.options import Column
@@ -93,12 +93,6 @@ class Factor:
     @property
     def reference(self) -> str:
         return self.levels[0]
-
-    def describe(self) -> str:
-        text = f"a factor with {len(self.levels) + len(self.aliased)} levels, compared with '{self.reference}'"
-        if self.aliased:
-            text += f". It overlaps {quoted(self.aliased_by)}, which leaves no coefficient for {quoted(self.aliased)}"
-        return text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -193,8 +187,8 @@ class Sample:
         """The numbers of these rows in the table. A line that stands for several rows is named once."""
         return tuple(dict.fromkeys(self.rows[positions].tolist()))
 
-    def describe_removals(self) -> str:
-        return "; ".join(entry.describe() for entry in self.table.preparation.filters + self.removed)
+    def describe_removals(self, t: Language | None = None) -> str:
+        return "; ".join(entry.describe(t) for entry in self.table.preparation.filters + self.removed)
 
     def rows_lost_to(self, column: str) -> int:
         return sum(entry.count for entry in self.removed if entry.column == column)

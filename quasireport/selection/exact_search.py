@@ -34,14 +34,14 @@ class ExactSearch:
     def front(self, effort: Effort) -> search.Ranking:
         """By rising nonlinearity."""
         total = effort.budget or search.DEFAULT_BUDGET
-        with progress_bar("Searching the front, nodes", total, show=effort.progress) as update:
+        with progress_bar("front", total, show=effort.progress) as update:
             return search.pareto_front(self.rows.problem(self.candidates), budget=effort.budget, progress=update)
 
     def best(self, query: Query, effort: Effort) -> search.Ranking:
         def run() -> search.Ranking:
             keep = [name in query.keep for name in self.candidates.predictors] + [True] * bool(self.candidates.held)
             total = effort.budget or search.DEFAULT_BUDGET
-            with progress_bar(f"Searching by {query.criterion}, nodes", total, show=effort.progress) as update:
+            with progress_bar("best", total, show=effort.progress) as update:
                 return search.best_models(
                     self.rows.problem(self.candidates), query.criterion, count=query.most, ceiling=query.ceiling,
                     keep=np.array(keep, dtype=bool), budget=effort.budget, progress=update,

@@ -10,13 +10,6 @@ from quasireport.language import Language, Text, as_typed, code, join, name
 _KEY = "quasireport.reading"
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _FORMATS = {"parquet": "Parquet", "stata": "Stata", "spss": "SPSS", "sas": "SAS", "xport": "SAS XPORT", "r": "R"}
-_CLAUSES = {
-    "skipped": "skipped {}",
-    "missing": "took {} as missing",
-    "missing_labels": "took labelled values as missing: {}",
-    "flags": "read numbers without their flags: {}",
-    "limits": "beyond a detection limit: {}",
-}
 _SKIPPED = (
     "title_rows", "header_rows", "units_rows", "totals_rows", "note_rows", "repeated_headers", "empty_rows",
     "empty_columns",
@@ -91,12 +84,13 @@ class Reading:
         }
         return {key: entries for key, entries in found.items() if entries}
 
-    def describe(self) -> str:
-        """One English line for the terminal."""
-        listed = {key: join(entries, ", ").quoted() for key, entries in self.particulars(Language("en")).items()}
-        size = f"{_counted(self.rows, 'row')}, {_counted(self.columns, 'column')}"
-        opening = f"Read {self.name}: {size} ({listed.pop('read_as')})"
-        return "; ".join([opening, *(_CLAUSES[key].format(text) for key, text in listed.items())]) + "."
+    def describe(self, t: Language | None = None) -> str:
+        """One line for the terminal, in English unless another language is given."""
+        t = t or Language("en")
+        listed = {key: join(entries, ", ").quoted() for key, entries in self.particulars(t).items()}
+        size = {"rows": t("terminal.rows", n=self.rows), "columns": t("terminal.columns", n=self.columns)}
+        opening = t("terminal.read", file=self.name, how=listed.pop("read_as"), **size)
+        return f"{t.clauses([opening, *(t(f'terminal.{key}', what=text) for key, text in listed.items())])}."
 
     def attach(self, frame: pd.DataFrame) -> None:
         # Plain data, because pandas writes attrs to Parquet as JSON.
@@ -107,7 +101,3 @@ def reading_of(frame: object) -> Reading | None:
     """How a data frame was read, if it came from read_table."""
     record = getattr(frame, "attrs", {}).get(_KEY)
     return Reading(**record) if record else None
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

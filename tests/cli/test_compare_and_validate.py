@@ -48,7 +48,7 @@ def test_the_script_refits_the_winner_on_the_shared_rows(run, plots):
     plots.assign(area=plots.area.mask(plots.index < 3)).to_csv("plots.csv", index=False)
     _, _, err = run("compare", "plots.csv", FORMULAS[1], "crop ~ area", "--quick", "-o", "out.html")
     assert "formula 1, 60; formula 2, 57" in err
-    assert "Rows lost by sharing them: 1, 2, 3." in err
+    assert "Rows lost by sharing them: 1, 2 and 3." in err
     script = re.search(r"import quasireport.*?coefficients\)", Path("out.html").read_text(), re.DOTALL)[0]
     exec(html.unescape(script), variables := {})
     assert (variables["model"].formula, len(variables["model"].sample)) == (FORMULAS[1], 57)
@@ -64,7 +64,7 @@ def test_both_documents_in_every_language(run, lang):
     record = json.loads(Path("out.json").read_text())
     assert (status, record["rows_used"], record["verdict"]) == (0, 20, "passed")
     assert record["promised"]["rmse"] == pytest.approx(promised, rel=0.05)
-    assert "Removed 40 of 60 rows" in err
+    assert {"en": "Removed 40 of 60 rows", "ru": "Удалено строк: 40 из 60", "ja": "60行のうち40行を除いた"}[lang] in err
 
 
 def test_a_yes_no_response_goes_through_both(run, plots):

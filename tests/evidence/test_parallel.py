@@ -62,7 +62,7 @@ def test_large_jobs_use_threads_unless_joblib_is_told_otherwise(configured, larg
         return threading.get_ident()
 
     with joblib.parallel_config(**configured):
-        seen = run_tasks(job, range(4), "", Resampling(), large=large)
+        seen = run_tasks(job, range(4), "draws", Resampling(), large=large)
     assert len(set(seen)) == threads
 
 

@@ -34,16 +34,38 @@ class RankingSection(Section):
 
     @property
     def verdict(self) -> Callout:
-        t, ranking, review = self.t, self._ranking, self._review.verdict
-        values = {"number": self._numbers[0], "count": len(ranking), "criterion": self._criterion}
-        close = ranking["number"][1:][ranking["delta"][1:] <= _CLOSE]
+        """Which of the analyst's own formulas won, and whether the win holds on unseen rows."""
+        t, review, best = self.t, self._review.verdict, self._numbers[0]
+        own = self._ranking[self._ranking["number"].isin(self._comparison.given)].reset_index()
+        number, close = int(own["number"][0]), own["number"][1:][own["delta"][1:] - own["delta"][0] <= _CLOSE]
+        key = "only" if len(own) == 1 else "narrowly" if len(close) else "best"
         body = t.sentences(
-            t("ranking.weight", share=percent(ranking["weight"][0])),
+            t("ranking.formula", number=number, formula=code(own["formula"][0])),
+            t("ranking.weight", share=percent(own["weight"][0])),
             t("ranking.close", numbers=self._listed(close)) if len(close) else None,
-            t("ranking.reviewed", verdict=review.title),
+            self._on_unseen_rows(number),
+            self._beside_recommendation(number),
+            t("ranking.reviewed", number=best, verdict=review.title),
             see("section:decision"),
         )
-        return Callout(review.tone, t("ranking.narrowly" if len(close) else "ranking.best", **values), body)
+        values = {"number": best if len(own) == 1 else number, "count": len(own), "criterion": self._criterion}
+        return Callout(review.tone, t(f"ranking.{key}", **values), body)
+
+    def _on_unseen_rows(self, number: int) -> Text | None:
+        if isinstance(self._held_out, Unavailable):
+            return self.t("ranking.untested", reason=self._held_out.words(self.t))
+        if (closest := self._comparison.closest_rival(self.evidence.resampling, self.evidence.seed)) is None:
+            return None
+        return self.t(f"ranking.win.{_outcome(-closest[1].gain, closest[1])}", number=number, rival=closest[0])
+
+    def _beside_recommendation(self, number: int) -> Text | None:
+        comparison, scores = self._comparison, self._held_out
+        if comparison.recommended is None or comparison.recommended in comparison.given or not isinstance(scores, list):
+            return None
+        score = scores[self._numbers.index(number)]  # its gain is over the recommendation
+        key = "behind" if _outcome(-score.gain, score) == "holds" else _outcome(score.gain, score)
+        key = "unclear" if key == "fails" else key
+        return self.t(f"ranking.against.{key}", number=number, rival=comparison.recommended)
 
     @property
     def table(self) -> TableBlock:
@@ -72,12 +94,7 @@ class RankingSection(Section):
 
     @property
     def remarks(self) -> list[Callout]:
-        comparison, scores, found = self._comparison, self._held_out, dict[str, dict[str, Any]]()
-        if isinstance(scores, list):
-            least = int(np.argmin([score.rmse for score in scores]))
-            if scores[least].rmse < 0.98 * scores[0].rmse:
-                errors = {"error": significant(scores[least].rmse), "best": significant(scores[0].rmse)}
-                found["held_out"] = {"number": self._numbers[least], **errors}
+        comparison, found = self._comparison, dict[str, dict[str, Any]]()
         if other := next((name for name in CRITERIA if comparison.winner(name) != self._numbers[0]), None):
             found["criteria"] = {"criterion": comparison.label(self.t, other), "number": comparison.winner(other)}
         if comparison.dispersion > 1:
@@ -161,3 +178,8 @@ class RankingSection(Section):
         ]
         header = [t("column.number"), *(t(f"ranking.rows.{key}") for key in ("alone", "lost", "which"))]
         return TableBlock("rows-alone", t("ranking.rows.title"), header, rows)
+
+
+def _outcome(lead: float, score: Score) -> str:
+    """A lead on held-out rows holds if it is beyond two standard errors."""
+    return "holds" if lead > 2 * score.gain_std_error else "unclear" if lead >= 0 else "fails"
