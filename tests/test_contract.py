@@ -20,6 +20,8 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy.optimize import minimize
+from scipy.special import expit
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import quasireport as qr
 from quasireport.families import registry
@@ -27,6 +29,7 @@ from quasireport.options import FitOptions, declared
 from quasireport.saved import to_json
 
 ROWS, COPIED_ROWS = 160, 12
+RATINGS = np.array([1, 2, 3, 5])
 PREDICTORS = ["dose", "year", "site"]
 TERMS = "np.log(dose) + year + I(year**2) + site * dose"
 
@@ -53,6 +56,13 @@ def table():
     }
     levels, slopes = random.normal(size=(2, 20))[:, columns["clinic"]]
     columns |= {"ward": columns["clinic"], "score": columns["level"] + 3 * levels + slopes * dose / 4}
+    columns |= {
+        "tested": (tested := random.integers(5, 30, ROWS)),
+        "dead": random.binomial(tested, expit(eta + noise / 2)),
+        "share": expit(eta + noise / 2),
+        "claims": random.gamma(random.poisson(np.exp(eta) * time), 50),
+        "rating": RATINGS[np.digitize(eta + random.logistic(size=ROWS), [-1, 0.5, 2])],
+    }
     return pd.DataFrame({**columns, "site": site, "year": year, "time": time, "dose": dose})
 
 
@@ -88,6 +98,19 @@ def generalised_least_squares(model, weights):
     z, wards = np.column_stack([np.ones(ROWS), table()["dose"]]), table()["ward"].to_numpy()
     covariance = (wards == wards[:, None]) * (z @ [[intercept**2, shared], [shared, slope**2]] @ z.T)
     return smf.gls(model.formula, table(), sigma=covariance + np.diag(residual**2 / weights)).fit()
+
+
+def out_of_trials(model, weights):
+    shares = table().assign(dead=table()["dead"] / table()["tested"])
+    return smf.glm(model.formula, shares, family=sm.families.Binomial(), var_weights=weights * shares["tested"]).fit()
+
+
+def ordered_logit(model, weights):
+    """The expected rating, from statsmodels' likelihood under the lines' weights."""
+    x = centred_terms(model)
+    plain = OrderedModel(table()["rating"], x(table()), distr="logit")
+    params = minimize(lambda params: -weights @ plain.loglikeobs(params), plain.start_params, jac="3-point").x
+    return lambda new: plain.predict(params, x(new)) @ RATINGS
 
 
 def cox(model, weights):
@@ -142,6 +165,10 @@ LISTED = {
     "binomial": Listed("ill", {"family": "binomial"}, glm(lambda model: sm.families.Binomial())),
     "poisson": Listed("visits", {"family": "poisson", "exposure": "time"}, glm(lambda model: sm.families.Poisson())),
     "negative-binomial": Listed("calls", {"family": "negative-binomial"}, glm(lambda model: model.result.family)),
+    "trials": Listed("dead", {"trials": "tested"}, out_of_trials, refuses=("precisions",)),
+    "fractional": Listed("share", {"family": "fractional"}, glm(lambda model: sm.families.Binomial())),
+    "tweedie": Listed("claims", {"family": "tweedie", "exposure": "time"}, glm(lambda model: model.result.family)),
+    "ordinal": Listed("rating", {"family": "ordinal"}, ordered_logit),
     "cox": Listed("months", {"status": "ended"}, cox, mean=lambda eta: 1 - np.exp(-np.exp(eta))),
     "conditional-logistic": Listed(
         "ill", {"matched": "pair"}, conditional_logit, ("precisions", "frequencies", "sampling weights"), np.exp
@@ -242,9 +269,13 @@ def latex_as_text(line):
 def mean_from(result, case, model):
     """A statsmodels result's predictions for the new rows, in the response's own units."""
     rows, name = new_rows(), model.sample.exposure_name
+    if callable(result):
+        return result(rows)
     if mean := FAMILIES[case.family].mean:
-        return result(rows) if callable(result) else mean(model.predictor.term_values(rows).to_numpy() @ result.params)
+        return mean(model.predictor.term_values(rows).to_numpy() @ result.params)
     values = np.asarray(result.predict(rows, **({"exposure": rows[name]} if name else {})))
+    if values.ndim == 2:  # the share of each rating
+        return values @ RATINGS
     if case.scale is None:
         floored = case.made_by == "contest" and case.family in ("gaussian", "robust", "mixed")
         return np.maximum(values, 0) if floored else values

@@ -56,6 +56,8 @@ class Association:
     """Other predictors that are set for the contrast, to keep it where the rows are."""
     means: tuple[float, float] | None = None
     """Where effects are ratios, the average prediction at the contrast's two ends."""
+    shares: dict[str, list[float]] = field(default_factory=dict)
+    """For a response with ordered levels, each level's average probability at those two ends."""
     contrast: Floats | None = field(default=None, repr=False)
     """Gives the typical change from any coefficients of the model's design, before the `EffectScale` is applied."""
     with_selection: bool = False
@@ -146,6 +148,7 @@ def _with_contrast(found: Association, model: Model, contrast: Contrast) -> Asso
         increment=per,
         given={name: _shown(model.margins[name], value) for name, value in margin.given.items()},
         means=None if model.estimator.additive_errors else tuple(grid.means.values.tolist()),
+        shares={level: shares.tolist() for level, shares in grid.level_shares.items()},
         contrast=(grid.rows[1] - grid.rows[0]) * (grid.scale().factor / margin.scale.factor / steps),
         moderations=tuple(moderations),
     )

@@ -54,7 +54,8 @@ def measure_importance(model: Model, ties: Ties) -> dict[str, float]:
         columns = _without(model, basis, dropped)
         if len(sample) < len(model.sample) or not model.design.has_intercept:
             columns = columns[:, Spanning.of(columns, intercept=True).kept]
-        return float(family.row_losses(sample, family.solve(sample, columns).eta).sum()), columns.shape[1]
+        found = family.solve(sample, columns)
+        return float(family.scoring(found).row_losses(sample, found.eta).sum()), columns.shape[1]
 
     (loss, size), null = refit(()), family.null_deviance(sample) or 1.0
     chance = min(model.fit.variance, loss / max(len(sample) - size, 1)) + 1e-12 * null

@@ -250,6 +250,10 @@ class Family(ABC):
     def baseline(self, sample: Sample) -> float:
         """The best linear predictor that uses no predictor, without any exposure."""
 
+    def scoring(self, found: Solution) -> "Family":
+        """The family whose `row_losses` set another fit's linear predictor against those of this one."""
+        return self
+
     def null_losses(self, sample: Sample, baseline: Floats) -> Floats:
         """Those of the predictions that use no predictor."""
         return self.row_losses(sample, baseline, baseline)

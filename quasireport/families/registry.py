@@ -10,9 +10,11 @@ from quasireport.families.family import Family
 from quasireport.families.gamma import Gamma
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.mixed.family import Mixed
+from quasireport.families.ordinal import Ordinal
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.robust import Robust
-from quasireport.families.shares import Trials
+from quasireport.families.shares import Fractional, Trials
+from quasireport.families.tweedie import Tweedie
 
 FAMILIES: tuple[Family, ...] = (
     LeastSquares(),
@@ -23,6 +25,9 @@ FAMILIES: tuple[Family, ...] = (
     NegativeBinomial(),
     Gamma(),
     Trials(),
+    Fractional(),
+    Tweedie(),
+    Ordinal(),
     Cox(),
     ConditionalLogistic(),
 )

@@ -193,6 +193,16 @@ class Grid:
         return Averages(means, gradients, model.fit)
 
     @property
+    def level_shares(self) -> dict[str, Floats]:
+        """For a response with ordered levels, the average probability of each."""
+        model, name = self.margin.model, self.margin.column.name
+        if not model.estimator.level_shares(self.heights):
+            return {}
+        some = self.margin.rows(len(self.values))
+        eta = np.array([_basis_at(model.design, some, name, value) @ model.fit.params for value in self.values])
+        return {level: np.average(p, 1, some.multiplicity) for level, p in model.estimator.level_shares(eta).items()}
+
+    @property
     def band(self) -> Floats:
         """That of `means`, found on the equation's scale so that it holds only values that a mean can have."""
         mean, (values, gradients, fit) = self.margin.model.mean, self.means

@@ -58,7 +58,9 @@ class FormulaColumns:
 def with_figures_of(fit: Fit, covariance_kind: str, result: Any) -> Any:
     """The result with the fit's standard errors and criteria, which allow for groups, weights and a fitted θ."""
     inner = _unwrapped(result)
-    inner.cov_type, inner.cov_params_default = covariance_kind, fit.covariance
+    inner.cov_type = covariance_kind
+    if len(inner.params) == len(fit.params):  # with further parameters, the family has given the whole covariance
+        inner.cov_params_default = fit.covariance
     inner.use_t, inner.df_resid_inference = math.isfinite(fit.df_inference), fit.df_inference
     inner._cache.update(aic=fit.aic, bic=fit.bic, bic_llf=fit.bic)
     return result

@@ -81,8 +81,8 @@ class FamilyOptions(TypedDict, total=False):
         Option(
             "The response's distribution. By default two values are binomial.",
             choices=(
-                *("gaussian", "binomial", "poisson", "negative-binomial", "gamma"),
-                *("cox", "conditional-logistic"),
+                *("gaussian", "binomial", "poisson", "negative-binomial", "gamma", "tweedie"),
+                *("fractional", "ordinal", "cox", "conditional-logistic"),
             ),
         ),
     ]

@@ -46,6 +46,8 @@ class Speller:
         response = sample.response
         if response.derived:
             self._numbers[response.name, False] = self._numbers[response.name, True] = f"({response.name})"
+        elif self._table.dtype(response.name).kind == "O" and self._table.levels(response.name).ordered:
+            self._numbers[response.name, True] = self.column(response.name)  # its levels may be words
         self.response = self._transformed(response.name, response.transform, response.shift)
         if self.response == f"({response.name})":
             self.response = self._helper["I"] + self.response

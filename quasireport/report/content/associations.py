@@ -36,7 +36,7 @@ class AssociationWords(Section):
 
     def _amount(self, number: Number, *, with_unit: bool = False) -> Text:
         scale = self.model.effect_scale
-        unit = self.names.unit(self.study.sample.response.name) if with_unit and not scale.compounds else None
+        unit = self.names.unit(self.study.sample.response.name) if with_unit and scale.name == "difference" else None
         return join([self.t(f"effect.{scale.name}.amount", amount=number), unit or ""], "\xa0")
 
     def _worded(self, number: Number, *, with_unit: bool = True) -> Text:

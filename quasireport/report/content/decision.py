@@ -10,6 +10,7 @@ from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.figures.survival import survival_plots
+from quasireport.report.content.levels import LevelTables
 from quasireport.report.content.mathematics import Equation, leaves
 from quasireport.report.content.reservations import callouts_of
 from quasireport.report.content.study import Section
@@ -144,7 +145,8 @@ class DecisionSection(Section):
             entries = [self.names.legend(used[:1]), t("legend.elsewhere")]
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
-            "probability": self.model.estimator.probability,
+            "probability": self.model.estimator.probability and self.model.estimator.symbol,
+            "eta": str(self.study.response) == "η",
             "exp": "exp" in functions,
             "ln": "ln" in functions,
             "max": "max" in functions,
@@ -192,6 +194,10 @@ class DecisionSection(Section):
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
         )
         return AssociationWords(self.study).table("in-words", shown, note)
+
+    @property
+    def shares(self) -> TableBlock | None:
+        return LevelTables(self.study).shares(leading=True)
 
     @property
     def dropped(self) -> Text | None:

@@ -10,6 +10,7 @@ from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.calculator import Calculator, calculator_of
 from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.curves import EffectFigures
+from quasireport.report.content.levels import LevelTables
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
 
@@ -62,7 +63,9 @@ class EffectsSection(Section):
 
     @property
     def reference(self) -> list[TableBlock | None]:
-        return [self.coefficients, self.levels, self.slopes, self.parts, self.two_term_tests]
+        tables = LevelTables(self.study)
+        own = [tables.thresholds, tables.shares(leading=False)]
+        return [self.coefficients, *own, self.levels, self.slopes, self.parts, self.two_term_tests]
 
     @property
     def slopes(self) -> TableBlock:

@@ -24,6 +24,7 @@ from quasireport.report.content.mathematics import (
     call,
     condition,
     indexed,
+    leaves,
     power,
     product,
     row,
@@ -32,7 +33,7 @@ from quasireport.report.content.names import Names
 from quasireport.report.content.tracing import traced
 from quasireport.terms.design import Coefficient
 
-_X = Atom("letter", "x")
+_X, _ETA = Atom("letter", "x"), Atom("letter", "η")
 _MOST_SUMMANDS = 24
 _LONGEST_CODE = 48
 _KNOT_DIGITS, _ALL_DIGITS = 6, 12
@@ -50,7 +51,14 @@ class Typesetter:
             ellipsis = row(Atom("operator", "+"), Atom("text", "…"))
             summands[_MOST_SUMMANDS:] = [abbreviation(ellipsis, Group("sum", tuple(summands[_MOST_SUMMANDS:])))]
         digits, exposure = self.rounding(model).digits, model.sample.exposure_name
-        mean = traced(model.mean, Group("sum", tuple(summands)), lambda value: self._number(value, digits))
+        eta: Math = Group("sum", tuple(summands))
+        # Only the page abbreviates a sum that is used several times. What is copied has it in full each time.
+        definition = abbreviation(Group("sum", (row(Atom("text", ",\u2003"), _ETA, Atom("operator", "=")), eta)), row())
+        named = _repeats_eta(model)
+        mean = traced(
+            model.mean, abbreviation(_ETA, brackets(eta)) if named else eta, lambda x: self._number(x, digits)
+        )
+        mean = row(mean, definition) if named else mean
         right = product(Atom("name", printable(exposure)), mean) if exposure else mean
         return Equation(self._predicted(model), right, tuple(map(printable, model.sample.table.names)), shortened)
 
@@ -70,6 +78,8 @@ class Typesetter:
         response, predicted = model.sample.response, self._predicted(model)
         if not model.link:
             return self._applied(response.transform, self._shifted(predicted, response.shift))
+        if _repeats_eta(model):
+            return _ETA
         if exposure := model.sample.exposure_name:
             predicted = row(predicted, Atom("times", "/"), Atom("name", printable(exposure)))
         return call(model.link, predicted if model.estimator.symbol else row(Atom("letter", "E"), brackets(predicted)))
@@ -188,6 +198,10 @@ class Typesetter:
 
     def _numeral(self, number: Number) -> Math:
         return Atom("number", self._t.number(number), number)
+
+
+def _repeats_eta(model: Model) -> bool:
+    return [*leaves(traced(model.mean, _ETA, lambda _: _X))].count(_ETA) > 1
 
 
 def _cut(atom: Atom) -> Math:

@@ -40,7 +40,15 @@ _IN_DOUBT: dict[str, tuple[Kind, ...]] = {
         "autocorrelation",
         "slope_varies",
     ),
-    "predictions": ("wild_predictions", "functional_form", "calibration", "zeros", "normality"),
+    "predictions": (
+        "wild_predictions",
+        "functional_form",
+        "calibration",
+        "zeros",
+        "normality",
+        "variance_power",
+        "proportional_odds",
+    ),
 }
 
 
