@@ -38,7 +38,7 @@ def null_thresholds(codes: Ints, weights: Floats) -> Floats:
     return logit(np.bincount(codes, weights).cumsum()[:-1] / weights.sum())
 
 
-class Rows(NamedTuple):
+class RatedRows(NamedTuple):
     """Its parameters are the coefficients and then all the thresholds. One threshold is held at 0 for the intercept."""
 
     codes: Ints
@@ -90,10 +90,10 @@ class Rows(NamedTuple):
         before, shares = self.loss(params), 0.5 ** np.arange(_MOST_HALVINGS)
         return float(next((share for share in shares if self.loss(params + share * step) <= before), 0))
 
-    def penalised(self) -> "Rows":
-        """Each row gains half its leverage at both ends of the scale, after Kosmidis (2014). Estimates are then finite."""
+    def penalised(self) -> "RatedRows":
+        """Each row gains half its leverage at both ends of the scale (Kosmidis, 2014), so estimates are finite."""
         gained, ends = leverages(self.basis, self.weights) / 2, np.repeat([0, self.codes.max()], len(self.codes))
-        return Rows(
+        return RatedRows(
             np.append(self.codes, ends), np.concatenate([self.weights, gained, gained]), np.tile(self.basis, (3, 1))
         )
 

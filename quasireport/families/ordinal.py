@@ -202,11 +202,11 @@ class Ordinal(Generalised):
 
     def _maximised(
         self, sample: Sample, basis: Floats, near: Solution | None, tolerance: float
-    ) -> tuple[Solution, cumulative.Rows, Ints]:
+    ) -> tuple[Solution, cumulative.RatedRows, Ints]:
         """The fit, the rows whose likelihood it maximises, and which of their parameters are free."""
         family, codes = self._on(sample)
         rows, width, middle = (
-            cumulative.Rows(codes, sample.row_weights, basis),
+            cumulative.RatedRows(codes, sample.row_weights, basis),
             basis.shape[1],
             family.thresholds.index(0),
         )
@@ -318,7 +318,7 @@ class Ordinal(Generalised):
         return judged("proportional_odds", adjusted, (df,), chdtrc(df, adjusted), size, "model_thresholds_apart")
 
 
-def _covariance(found: Solution, rows: cumulative.Rows, free: Ints, kind: Covariance) -> tuple[Floats, int | None]:
+def _covariance(found: Solution, rows: cumulative.RatedRows, free: Ints, kind: Covariance) -> tuple[Floats, int | None]:
     """Of the free parameters, and the row that leaves HC3 undefined, if one does."""
     sample, thresholds = found.sample, vars(found.family)["thresholds"]
     of_eta, of_thresholds, information = rows.derivatives(np.append(found.params, thresholds))
