@@ -80,7 +80,9 @@ def compete(
         contest = _contest(own := prepare(data, filled := checked(ContestOptions, filled)), request, filled, namespace)
         if filled["random"] == options["random"] or not (slope := paying_slope(contest.sample)):
             return contest
-        return _contest(own, request, filled | {"random_slope": [slope]}, namespace)
+        sloped = {"random_slope": [slope]}
+        kinds = tuple(replace(k, accept={**k.accept, **sloped}) if "random" in k.accept else k for k in kinds)
+        return _contest(own, replace(request, kinds=kinds), filled | sloped, namespace)
 
     return adopting(seen.kinds, options, enter)
 

@@ -195,6 +195,10 @@ class _Scorer:
     def _losses(self, eta: Floats) -> Floats:
         return self.resampler.model.estimator.row_losses(self.held, eta[self.positions], self.baseline[self.positions])
 
+    @cached_property
+    def _null_losses(self) -> Floats:
+        return self.resampler.model.estimator.null_losses(self.held, self.baseline[self.positions])
+
     def _misses(self, role: str) -> Floats:
         return np.abs(
             np.subtract(*self.resampler.model.estimator.outcomes(self.held, self.means[role][self.positions]))
@@ -202,7 +206,7 @@ class _Scorer:
 
     def gain(self, role: str, over: str) -> tuple[float, float]:
         saved = self._losses(self.values[over]) - self._losses(self.values[role])
-        return self._ratio(saved, self._losses(self.baseline))
+        return self._ratio(saved, self._null_losses)
 
     def absolute_gain(self, role: str, over: str) -> tuple[float, float]:
         counts = 1.0 if self.held.multiplicity is None else self.held.multiplicity
@@ -210,7 +214,7 @@ class _Scorer:
 
     @np.errstate(over="ignore", invalid="ignore")
     def score(self, role: str) -> Score:
-        losses, null, misses = self._losses(self.values[role]), self._losses(self.baseline), self._misses(role)
+        losses, null, misses = self._losses(self.values[role]), self._null_losses, self._misses(role)
         error = self._ratio(losses, self.resampler.model.estimator.loss_weights(self.held))
         strategy, _, number = role.partition(" ")
         return Score(

@@ -29,6 +29,7 @@ from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse, recognise_response
 from quasireport.formulas.spellings import spelled_options
+from quasireport.kinds import with_worded_scale
 from quasireport.models.model import Model
 from quasireport.options import FitOptions, checked, takes
 from quasireport.sample import Response, Sample, SampleRequest, Table, build_sample, prepare
@@ -53,6 +54,7 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     (formula,), options = spelled_options([formula], checked(FitOptions, options))
     table = prepare(data, options)
     parsed = parse(formula, table, callers_namespace() if namespace is None else namespace)
+    options = formula_options(parsed, table, options)
     sample = formula_sample(parsed, table, options)
     require_factors(sample, options["categorical"])
     sample = for_fitting(sample, options, parsed.random)
@@ -60,6 +62,12 @@ def fit(formula: str, data: Any, *, namespace: Mapping[str, Any] | None = None, 
     model = Model.fitted_to(sample, FormulaDesign(parsed, sample), covariance, family)
     model.fit.require_standard_errors()
     return replace(with_sound_errors([model], options)[0], options=options)
+
+
+def formula_options(parsed: ParsedFormula, table: Table, options: Any) -> Any:
+    """With what the left side leaves no choice about."""
+    bare = isinstance(parsed.response.tree, ast.Name)
+    return with_worded_scale(table, parsed.response.columns[0], options) if bare else options
 
 
 def with_sound_errors(models: Sequence[Model], options: FitOptions) -> list[Model]:

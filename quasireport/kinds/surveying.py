@@ -93,6 +93,14 @@ def formula_kinds(sample: Sample, options: Mapping[str, Any]) -> tuple[DataKind,
         return (error.kind,)
 
 
+def with_worded_scale(table: Table, response: str, options: Any) -> Any:
+    """A formula's options, with the one family that can fit a response of ordered words."""
+    if options["family"] or options["event"] is not None or table.dtype(response).kind in "fiub":
+        return options
+    kind = find_ordinal(y := read_columns(table.filtered(), response)[0])
+    return options | kind.accept if kind and not y.numeric else options
+
+
 def _declared(table: Table, options: Mapping[str, Any]) -> tuple[DataKind, ...]:
     kinds: list[tuple[KindName, str | None]]
     kinds = [(_BY_FAMILY[family], None)] if (family := options.get("family")) in _BY_FAMILY else []

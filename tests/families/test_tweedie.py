@@ -83,7 +83,7 @@ def test_a_level_with_only_zeros_gets_a_finite_estimate():
 
 
 def test_the_review_finds_the_curve_and_never_calls_money_a_count():
-    contest = qr.compete(claims(4, 800, dispersion=8), "cost", family="tweedie")
+    contest = qr.compete(claims(4, 800, dispersion=8), "cost", ["size"], family="tweedie")
     assert contest.choose().transforms["size"] == "ln"
     report = qr.Report(contest, resampling=qr.Resampling(draws=40, workers=1))
     assert report.evidence.verdict == "passed"
