@@ -19,6 +19,7 @@ from quasireport.sample import Column, Sample, SampleRequest
 from quasireport.selection.candidate_curves import CandidateCurves, find_candidate_curves
 from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import Procedure, Stage
+from quasireport.selection.stages.adjustment import AdjustmentPolicy, FurtherBends, PredictingTheSubject
 from quasireport.selection.stages.criterion import BestBy
 from quasireport.selection.stages.curves import Curves
 from quasireport.selection.stages.family import ChooseFamily, WithoutGrossCounts
@@ -49,6 +50,7 @@ class Procedures:
     family: Family
     covariance: Covariance
     policy: Policy = POLICY
+    adjustment: AdjustmentPolicy = field(default_factory=AdjustmentPolicy)
     gap_penalties: Mapping[str, float] = field(default_factory=dict)
     """By predictor, the share of rows that its missing values cost, for which the recommendation penalises it."""
     families: tuple[Family, ...] = ()
@@ -222,7 +224,9 @@ class Procedures:
         keep = keep.union(*(f.aliased_by for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows))
         curves = Curves(self.candidate_curves, keep, self.policy, gaps=self.gap_penalties)
         further = (self._interactions,) if self._interactions else ()
-        procedure = self._procedure(Rule("recommendation"), self._recommending(curves, further))
+        subject = self.options["effect"]
+        stages = self._adjusting(subject, curves, further) if subject else self._recommending(curves, further)
+        procedure = self._procedure(Rule("recommendation"), stages)
         collinear, share = self.candidate_curves.collinear, self.policy.likelihood_flexible_share
         share = self.policy.flexible_share if self.family.additive_errors else share
         flexible = Curves(
@@ -234,6 +238,19 @@ class Procedures:
     def _curving(self, curves: Curves, further: tuple[Stage, ...], start: Specification | None) -> tuple[Stage, ...]:
         once = self._by_least_squares(*further, rounds=1) if further else ()
         return *self._by_least_squares(curves, start=start), *once
+
+    def _adjusting(self, subject: str, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
+        """For a study of one effect. The response keeps its scale, since the effect is wanted in its own units."""
+        policy, candidates = self.adjustment, self.adjustment.generous(curves.candidates, subject)
+        bends = FurtherBends(candidates, subject, policy.term_penalty, policy.most_columns(self.sample, self.family))
+        stages = (
+            *self._by_least_squares(replace(curves, candidates=candidates), bends, start=self.straightest),
+            PredictingTheSubject(subject, (bends, *further)),
+            *(self._by_least_squares(*further, rounds=1) if further else ()),
+        )
+        if self.family.additive_errors:
+            return Decorrelate(self.candidates), *self._scaled(stages)
+        return (WithoutGrossCounts(stages),)
 
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         if not self.family.additive_errors:

@@ -1,0 +1,126 @@
+"""The stages that adjust for confounders, in a study of one predictor: its subject.
+
+A bend that a model misses biases the subject's effect by the product of two things: what the bend says of the response,
+and what it says of the subject. So a term enters if it predicts either, as in the double selection of Belloni,
+Chernozhukov and Hansen (2014). No stage looks at the subject's coefficient.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from quasireport.arrays import Floats
+from quasireport.curves.term import Term
+from quasireport.families.family import Family
+from quasireport.sample import Response, Sample
+from quasireport.selection.candidate_curves import CandidateCurves
+from quasireport.selection.procedure import Selection, Stage
+from quasireport.selection.rows import Rows
+from quasireport.terms.interaction import columns_of, variable_of
+from quasireport.terms.specification import Specification
+
+# A term is a candidate while the model's columns leave this share of its variation.
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdjustmentPolicy:
+    """How generous the adjusters' curves are. `benchmarks/effect.py` shows what that buys."""
+
+    curve_share: float = 0.5
+    """The share of its usual penalty that an adjuster's curve pays."""
+    term_penalty: float = 5.0
+    """What a further term must lower n ln RSS by, which is about p = 0.025."""
+    rows_per_column: float = 5
+    """Further terms stop when the model has a column for every so many rows, or cases of the rarer outcome."""
+
+    def generous(self, candidates: CandidateCurves, subject: str) -> CandidateCurves:
+        """The subject's own curves pay in full."""
+        cheaper = {
+            name: tuple(curve._replace(penalty=curve.penalty * self.curve_share) for curve in curves)
+            for name, curves in candidates.curves.items()
+            if name != subject
+        }
+        return replace(candidates, curves=candidates.curves | cheaper)
+
+    def most_columns(self, sample: Sample, family: Family) -> float:
+        rarer = min(sample.y_mean, 1 - sample.y_mean) if sample.response.outcomes else 1
+        return min(family.observations(sample), rarer * sample.effective_size) / self.rows_per_column
+
+
+@dataclass(frozen=True, eq=False)
+class FurtherBends:
+    """Adds terms to the adjusters' curves, one at a time. Its step has the outcome 'added', with those predictors."""
+
+    candidates: CandidateCurves
+    subject: str
+    penalty: float
+    most_columns: float
+
+    @cached_property
+    def _offered(self) -> list[Term]:
+        curves = (curve for name, own in self.candidates.curves.items() if name != self.subject for curve in own)
+        return [*dict.fromkeys(term for curve in curves if len(curve.terms) > 1 for term in curve.terms)]
+
+    def __call__(self, selection: Selection) -> Selection:
+        design, layout, rows = selection.specification, self.candidates.layout, selection.rows
+        offered = [term for term in self._offered if term not in design.spans]
+        gram, products = rows.products(self.candidates)
+        whole = np.block([[gram, products[:-1, None]], [products]])
+        held, free = [0, *layout.columns_for(*design.factors, *design.terms)], [*layout.columns_for(*offered), -1]
+        left, variation = _beside(whole, held, free), _beside(whole, [0], free).diagonal()
+        added, penalty = list[Term](), self.penalty
+        while offered and design.width + len(added) < self.most_columns and left[-1, -1] > 1e-9 * variation[-1]:
+            usable = left.diagonal() > _TOLERANCE * variation
+            gains = (left[-1] ** 2 / np.where(usable, left.diagonal(), np.inf))[:-1]
+            if gains[best := int(gains.argmax())] / left[-1, -1] <= -math.expm1(-penalty / rows.count):
+                break
+            added.append(offered[best])
+            left = left - np.outer(left[best], left[best]) / left[best, best]
+        if not added:
+            return selection
+        wider = replace(design, terms=(*design.terms, *added))
+        selection = replace(selection, design=wider, penalty=selection.penalty + penalty * len(added))
+        names = tuple(dict.fromkeys(term.variable for term in added))
+        return selection.noting("bends", "added", variables=names, spent=float(len(added)))
+
+
+def _beside(products: Floats, held: list[int], free: list[int]) -> Floats:
+    """The cross-products of the free columns' residuals from the held ones."""
+    across = products[np.ix_(held, free)]
+    return products[np.ix_(free, free)] - across.T @ np.linalg.lstsq(products[np.ix_(held, held)], across)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class PredictingTheSubject:
+    """Runs least-squares stages with the subject in place of the response, and keeps whatever terms they add.
+
+    A factor takes that place level by level. The step's outcome is 'added', with the predictors that gained a term.
+    """
+
+    subject: str
+    stages: tuple[Stage, ...]
+
+    def __call__(self, selection: Selection) -> Selection:
+        rows, design = selection.rows, selection.specification
+        own = [part for part in (*design.factors, *design.terms) if variable_of(part) == self.subject]
+        others = Specification(
+            tuple(term for term in design.terms if term not in own), tuple(f for f in design.factors if f not in own)
+        )
+
+        def as_responses() -> list[Rows]:
+            columns, response = columns_of(own[0], rows.sample.columns).T, Response(self.subject)
+            return [Rows(replace(rows.sample, response=response, observed=y, y=y), rows.robustness) for y in columns]
+
+        for target in rows.shared.get_or_make((self, own[0]), as_responses):
+            others = Selection(target, selection.effort, design=others).through(self.stages).specification
+        terms = tuple(term for term in others.terms if term not in design.spans)
+        if not (terms or others.interactions):
+            return selection
+        names = [*(term.variable for term in terms), *(name for pair in others.interactions for name in pair.variables)]
+        selection = replace(
+            selection, design=Specification((*design.terms, *terms), design.factors, others.interactions)
+        )
+        return selection.noting("confounding", "added", variables=tuple(dict.fromkeys(names)))
