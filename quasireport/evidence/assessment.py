@@ -16,9 +16,12 @@ from quasireport.evidence import export
 from quasireport.evidence.associations import Association, WithoutRows, find_associations, shifts_without
 from quasireport.evidence.cross_validation import Validation, cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
+from quasireport.evidence.description import Description, describe_rows
 from quasireport.evidence.diagnostics import Diagnostics, diagnose
 from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
 from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
+from quasireport.evidence.left_out import left_out_tests
+from quasireport.evidence.levels import AdjustedLevels, adjust_levels
 from quasireport.evidence.resampler import Resampler, Resampling
 from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
 from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
@@ -28,6 +31,7 @@ from quasireport.families.calibration import Calibration
 from quasireport.families.projection import Projection
 from quasireport.models.effects import Part
 from quasireport.models.model import Model
+from quasireport.models.term_tests import TermTest, type_two_tests
 from quasireport.options import AssessOptions, checked, takes
 from quasireport.sample.dependence import read_dependence
 from quasireport.sample.weights import as_sampled
@@ -157,6 +161,21 @@ class Evidence:
     def associations(self) -> tuple[Association, ...]:
         """How the response goes with each predictor of the model, the largest over the middle of the data first."""
         return find_associations(self.model, self.stability)
+
+    @_part
+    def term_tests(self) -> tuple[TermTest, ...]:
+        """A Type II test of each whole term, and then of any treatment that a selection left out."""
+        return *type_two_tests(self.model), *(left_out_tests(self.model, self.contest.sample) if self.contest else ())
+
+    @_part
+    def adjusted_levels(self) -> tuple[AdjustedLevels, ...]:
+        """Each factor's adjusted means, and their differences."""
+        return tuple(adjust_levels(self.model, self.associations))
+
+    @_part
+    def description(self) -> Description:
+        """Of the rows used, in all and by the levels of any `subject`."""
+        return describe_rows(self.contest.sample if self.contest else self.model.sample, self.subject)
 
     @_part
     def without_rows(self) -> tuple[WithoutRows, ...]:

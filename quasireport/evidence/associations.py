@@ -16,8 +16,9 @@ from quasireport.evidence.stability import PredictorStability, Stability
 from quasireport.families.covariance import Covariance
 from quasireport.families.projection import Spanning
 from quasireport.models.effects import Effect
-from quasireport.models.margins import Grid, Margin
+from quasireport.models.margins import Grid
 from quasireport.models.model import Model
+from quasireport.models.peaks import turn_interval
 from quasireport.models.scales import Change, Increment
 from quasireport.sample import Factor
 from quasireport.unavailable import Unavailable
@@ -69,6 +70,8 @@ class Association:
     """The whole change across each part of a curve."""
     turns: dict[float, Literal["peak", "trough"]] = field(default_factory=dict)
     """Those with many rows and a clear slope on each side."""
+    turn_intervals: dict[float, tuple[float, float]] = field(default_factory=dict)
+    """The 95% interval for the place of each."""
     levels: tuple[Shift, ...] = ()
     """From the reference to each other level."""
     levels_differ: bool = True
@@ -126,13 +129,10 @@ def shifts_without(
     return WithoutRows(rows, changes, max(moved, key=moved.__getitem__, default=None))
 
 
-def _shown(margin: Margin, value: float) -> float | str:
-    return margin.column.levels[int(value)] if isinstance(margin.column, Factor) else float(value)
-
-
 def _shift(grid: Grid, start: int = 0, end: int = 1, per: Increment | None = None) -> Shift:
-    first, last = (_shown(grid.margin, grid.values[place]) for place in (start, end))
-    return Shift(first, last, grid.change(start, end, per))
+    first, last = (grid.margin.shown(grid.values[place]) for place in (start, end))
+    # The pair that stands for a factor is its widest, so its interval must allow for all the pairs.
+    return Shift(first, last, grid.change(start, end, per, among=max(len(grid.margin.levels), 2)))
 
 
 def _with_contrast(found: Association, model: Model, contrast: Contrast) -> Association:
@@ -146,7 +146,7 @@ def _with_contrast(found: Association, model: Model, contrast: Contrast) -> Asso
         found,
         typical=_shift(grid, per=per),
         increment=per,
-        given={name: _shown(model.margins[name], value) for name, value in margin.given.items()},
+        given={name: model.margins[name].shown(value) for name, value in margin.given.items()},
         means=None if model.estimator.additive_errors else tuple(grid.means.values.tolist()),
         shares={level: shares.tolist() for level, shares in grid.level_shares.items()},
         contrast=(grid.rows[1] - grid.rows[0]) * (grid.scale().factor / margin.scale.factor / steps),
@@ -186,14 +186,18 @@ def _with_pieces(found: Association, effect: Effect) -> Association:
     terms = (c.term for c in margin.model.design.coefficients if c.term and c.variables == (name,))
     knots = [term.transform.at for term in terms if isinstance(term.transform, Knot | LogKnot)]
     turns: dict[float, Literal["peak", "trough"]] = {}
+    intervals = {}
     for piece, following in pairwise(effect.pieces):
         clear = not any(abs(side.slope.t) <= 2 for side in (piece, following))
         if clear and cuts[0] < piece.high < cuts[-1] and piece.high != effect.after_jump:
             at = next((k for k in knots if abs(k - piece.high) < 1e-3 * (cuts[-1] - cuts[0])), piece.high)
             at = rounded(sample, name, round(at) if whole else at)
             turns[at] = "peak" if piece.slope.estimate * margin.scale.factor > 0 else "trough"
+            low, high = turn_interval(effect, piece.high)
+            low, high = (np.floor(low), np.ceil(high)) if whole else (low, high)
+            intervals[at] = float(min(low, at)), float(max(high, at))
     if corners := [*knots, *turns, *filter(None, [effect.after_jump])]:
         cuts = [*corners, sample.columns[name].min(), sample.columns[name].max()]
     grid = margin.at(sorted({rounded(sample, name, cut) for cut in cuts}))
     pieces = tuple(_shift(grid, *pair) for pair in pairwise(range(len(grid.values))))
-    return replace(found, turns=turns, pieces=pieces if len(pieces) > 1 else ())
+    return replace(found, turns=turns, turn_intervals=intervals, pieces=pieces if len(pieces) > 1 else ())

@@ -9,8 +9,9 @@ import pandas as pd
 
 from quasireport.evidence.cross_validation import Validation
 from quasireport.evidence.influence import Influence
+from quasireport.evidence.levels import LevelMean
 from quasireport.evidence.stability import Stability
-from quasireport.families.fit import Estimate
+from quasireport.families.fit import Estimate, JointTest
 from quasireport.models.effects import Part
 from quasireport.models.model import Model
 from quasireport.selection.stages.two_terms import TwoTermTest
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 _PARTS = (
     "stability", "validation", "influence", "diagnostics", "two_term_tests", "second_terms", "winners",
-    "near_ties", "parts", "calibration", "associations",
+    "near_ties", "parts", "calibration", "associations", "term_tests", "adjusted_levels", "description",
 )  # fmt: skip
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
 _LEFT_OUT = (
@@ -91,7 +92,13 @@ def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
         found["near_ties"] = pd.DataFrame({"formula": formulas, "delta": ties.deltas, "weight": ties.weights})
     parts = [(name, *part[:-1], *part.slope) for name, parts in evidence.parts.items() for part in parts]
     found["parts"] = pd.DataFrame(parts, columns=["variable", *Part._fields, *Estimate._fields[1:]])
-    return found
+    tests = [(":".join(map(", ".join, each.parts)), *each.test, each.in_model) for each in evidence.term_tests]
+    found["term_tests"] = pd.DataFrame(tests, columns=["term", *JointTest._fields, "in_model"]).set_index("term")
+    means = [(each.variable, each.given, *mean) for each in evidence.adjusted_levels for mean in each.means]
+    found["adjusted_means"] = pd.DataFrame(means, columns=["variable", "given", *LevelMean._fields])
+    pairs = [(e.variable, *d[:3], *d.change[:3], d.p) for e in evidence.adjusted_levels for d in e.differences]
+    columns = ["variable", "start", "end", "given", "estimate", "lower", "upper", "p"]
+    return found | {"pairwise": pd.DataFrame(pairs, columns=columns)}
 
 
 def _two_terms(evidence: "Evidence", tests: tuple[TwoTermTest, ...]) -> pd.DataFrame:

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import fdtrc, stdtr, stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints, variances_of
 from quasireport.errors import InputError
@@ -88,6 +88,15 @@ class Estimate(NamedTuple):
     upper: float
 
 
+class JointTest(NamedTuple):
+    """Wald's F test. Where the denominator's degrees of freedom are infinite, F times `df` is χ²."""
+
+    f: float
+    df: int
+    df_denominator: float
+    p: float
+
+
 @dataclass(frozen=True, eq=False)
 class Robustness:
     """How much each row counts in a fit that resists outliers."""
@@ -164,12 +173,25 @@ class Fit:
         each = self.degrees_of_freedom(axes.T[sizes > 1e-12 * sizes.max()] @ contrasts)
         return float(2 + 1 / np.mean(1 / (each - 2)) if each.min() > 2 else each.min())
 
+    def joint_test(self, contrasts: Floats) -> JointTest:
+        """That all these contrasts are zero, with the fit's own covariance."""
+        values, covariance = contrasts @ self.params, contrasts @ self.covariance @ contrasts.T
+        testable = len(values) and not self.perfect and np.isfinite(covariance).all()
+        if not (rank := int(testable and np.linalg.matrix_rank(covariance, hermitian=True))):
+            return JointTest(math.nan, 0, math.nan, math.nan)
+        statistic = float(values @ np.linalg.pinv(covariance, hermitian=True) @ values / rank)
+        df = self.joint_degrees_of_freedom(contrasts)
+        return JointTest(statistic, rank, df, float(fdtrc(rank, min(df, 1e9), statistic)))
+
     def margins_of_error(self, contrasts: Floats) -> Floats:
         """From each row's estimate to either end of its 95% interval."""
         return stdtrit(self.degrees_of_freedom(contrasts), 0.975) * np.sqrt(variances_of(contrasts, self.covariance))
 
-    def estimate(self, contrast: Floats, value: float | None = None) -> Estimate:
-        """For the delta method, give a nonlinear function's `value`, and its gradient as the contrast."""
+    def estimate(self, contrast: Floats, value: float | None = None, among: int = 2) -> Estimate:
+        """For the delta method, give a nonlinear function's `value`, and its gradient as the contrast.
+
+        A difference of two `among` more means gets Tukey's interval and p, which allow for all their pairs.
+        """
         # Rescaled, because the square of a contrast in extreme units could overflow.
         size = float(np.abs(contrast).max()) or 1.0
         value = float(contrast @ self.params) if value is None else value
@@ -179,8 +201,24 @@ class Fit:
         error = size * math.sqrt(max(float(scaled @ covariance @ scaled), 0.0))
         t = value / error if error > 0 and not self.perfect else math.nan
         df = np.asarray(self.degrees_of_freedom(contrast[None] / size)).item()
-        margin = float(stdtrit(df, 0.975)) * error
-        return Estimate(value, error, t, float(2 * stdtr(df, -abs(t))), value - margin, value + margin)
+        critical, p = (stdtrit(df, 0.975), 2 * stdtr(df, -abs(t))) if among == 2 else _tukey(t, among, df)
+        margin = float(critical) * error
+        return Estimate(value, error, t, float(p), value - margin, value + margin)
+
+
+def _tukey(t: float, means: int, df: float) -> tuple[float, float]:
+    """The critical value of t, and its p."""
+    # A quantile takes a tenth of a second, so nearly equal degrees of freedom share one.
+    distribution, quantile = _studentised_range(means, float(f"{df:.3g}"))
+    return quantile / math.sqrt(2), distribution.sf(math.sqrt(2) * abs(t))
+
+
+@cache
+def _studentised_range(means: int, df: float) -> tuple[Any, float]:
+    from scipy.stats import studentized_range
+
+    distribution = studentized_range(means, df if df < 10_000 else math.inf)
+    return distribution, float(distribution.ppf(0.95))
 
 
 def small_sample_penalty(k: int, rows: int) -> float:

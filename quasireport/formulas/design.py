@@ -111,7 +111,8 @@ class LaidOutDesign:
                     column.name, factor=plain, level=factor.categories[contrast.argmax()], variables=(plain,)
                 )
         term = _elementary(self.layout, column.term, self.numeric)
-        return Coefficient(column.name, term, variables=variables)
+        crossed = tuple(self.layout.factors[code].variables for code in column.term)
+        return Coefficient(column.name, term, variables=variables, crossed=crossed)
 
 
 class FormulaDesign(LaidOutDesign):

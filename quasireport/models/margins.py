@@ -16,7 +16,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints, thinned
 from quasireport.families.fit import Estimate, Fit
@@ -43,10 +42,10 @@ class Averages(NamedTuple):
     gradients: Floats
     fit: Fit
 
-    def difference(self, start: int = 0, end: int = -1, per: float = 1.0) -> Estimate:
+    def difference(self, start: int = 0, end: int = -1, per: float = 1.0, among: int = 2) -> Estimate:
         with np.errstate(invalid="ignore"):
             gradient, value = ((each[end] - each[start]) / per for each in (self.gradients, self.values))
-            return self.fit.estimate(gradient, float(value))
+            return self.fit.estimate(gradient, float(value), among)
 
     @property
     def margins_of_error(self) -> Floats:
@@ -79,6 +78,17 @@ class Margin:
         """Those of a numeric predictor that has no others, such as 0 and 1."""
         ends = np.array([self.observed.min(), self.observed.max()])
         return ends if isinstance(self.column, Numeric) and np.isin(self.observed, ends).all() else None
+
+    @property
+    def levels(self) -> list[Any]:
+        """A factor's codes, or a number's `two_values`. Any other number has none."""
+        if isinstance(self.column, Factor):
+            return [*range(len(self.column.levels))]
+        return [] if self.two_values is None else self.two_values.tolist()
+
+    def shown(self, value: float) -> float | str:
+        """A level's name in place of its code."""
+        return self.column.levels[int(value)] if isinstance(self.column, Factor) else float(value)
 
     @cached_property
     def partners(self) -> list[str]:
@@ -228,12 +238,17 @@ class Grid:
             factor = float((values[end] - values[start]) / rise)
         return scale._replace(factor=factor) if math.isfinite(factor) and factor else scale
 
-    def change(self, start: int = 0, end: int = -1, per: Increment | None = None) -> Change:
+    def difference(self, start: int = 0, end: int = -1, among: int = 2) -> Estimate:
+        """Before the `EffectScale` is applied. `among` counts the levels whose pairs it must allow for."""
+        if self.margin.scale.name == "points":
+            return self.means.difference(start, end, among=among)
+        return self.margin.model.fit.estimate(self.rows[end] - self.rows[start], among=among)
+
+    def change(self, start: int = 0, end: int = -1, per: Increment | None = None, among: int = 2) -> Change:
         """The whole change from one value to the other, or that for each increment on the way."""
         fit, sample = self.margin.model.fit, self.margin.model.sample
-        found, scale = fit.estimate(self.rows[end] - self.rows[start]), self.scale(start, end)
-        if scale.name == "points":
-            found, scale = self.means.difference(start, end), self.margin.scale
+        found = self.difference(start, end, among)
+        scale = self.margin.scale if self.margin.scale.name == "points" else self.scale(start, end)
         value = 0.0 if found.estimate**2 * len(sample) <= sample.rounding_rss else found.estimate
         figures = np.array([value, math.nan, math.nan] if fit.perfect else [value, found.lower, found.upper])
         count = per.between(self.values[start], self.values[end]) if per else 1.0
@@ -254,13 +269,7 @@ class Grid:
 
     def p_alike(self, places: Ints | slice = slice(None)) -> float:
         """Of Wald's F test that the equation is the same at all these places, with the model's own covariance."""
-        fit, contrasts = self.margin.model.fit, self.rows[places][1:] - self.rows[places][0]
-        values, covariance = contrasts @ fit.params, contrasts @ fit.covariance @ contrasts.T
-        testable = not fit.perfect and np.isfinite(covariance).all()
-        if not (rank := testable and int(np.linalg.matrix_rank(covariance, hermitian=True))):
-            return math.nan
-        statistic = values @ np.linalg.pinv(covariance, hermitian=True) @ values / rank
-        return float(fdtrc(rank, min(fit.joint_degrees_of_freedom(contrasts), 1e9), statistic))
+        return self.margin.model.fit.joint_test(self.rows[places][1:] - self.rows[places][0]).p
 
 
 def average_rows(design: Basis, sample: Sample, variable: str, values: Iterable[float]) -> Floats:

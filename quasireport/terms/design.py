@@ -24,6 +24,13 @@ class Coefficient(NamedTuple):
     """The columns of the table that it is computed from."""
     product: tuple["Coefficient", ...] = ()
     """In an interaction, the two that are multiplied."""
+    crossed: tuple[tuple[str, ...], ...] = ()
+    """The variables of each piece of a formula's term. A ratio of two columns is one piece."""
+
+    @property
+    def parts(self) -> tuple[tuple[str, ...], ...]:
+        """What its term crosses. One term contains another if it has all that one's parts."""
+        return tuple(dict.fromkeys(filter(None, self.crossed) if self.crossed else zip(self.variables)))
 
 
 class Sweep(NamedTuple):
