@@ -19,7 +19,7 @@ from quasireport.evidence import Resampling, Score, Unavailable
 from quasireport.evidence.rivals import held_out_scores
 from quasireport.expressions.grammar import shortened
 from quasireport.families.choosing import require_likelihood
-from quasireport.formulas.fitting import callers_namespace, formula_sample, require_factors
+from quasireport.formulas.fitting import callers_namespace, formula_options, formula_sample, require_factors
 from quasireport.formulas.parsing import ParsedFormula, naming, parse
 from quasireport.formulas.spellings import spelled_options
 from quasireport.limits import MAX_FORMULAS
@@ -147,6 +147,7 @@ def compare(  # type: ignore[misc]
     _check_request(texts, options, recommending)
     table = prepare(data, options)
     parsed = [parse(text, table, namespace) for text in texts]
+    options = formula_options(parsed[0], table, options)
     contest = _contest(data, table, parsed, options, namespace) if recommending else None
     if contest:  # it fits a repeated formula once
         fitted = dict(zip(dict.fromkeys(own.text for own in parsed), contest.challengers, strict=True))

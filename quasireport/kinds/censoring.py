@@ -60,6 +60,10 @@ def find_censoring(time: ColumnView, others: Sequence[ColumnView]) -> DataKind |
         if (sign := _as_status(column, time)) and (timed or _vouches(column, sign, time, alone=not rivals))
         if sign.shares_stem or not any(_shares_stem(column.name, rival) for rival in rivals)
     }
+    # Tables put a status straight after its time.
+    theirs = [column for column in signs if not signs[column].shares_stem and _column_before(column) in rivals]
+    if any(_column_before(column) == time.name for column in signs):
+        signs = {column: sign for column, sign in signs.items() if column not in theirs}
     if not signs:
         return None
     status = max(signs, key=signs.__getitem__)
@@ -82,6 +86,11 @@ def find_follow_up(status: ColumnView, predictors: Sequence[ColumnView]) -> Data
         if timed and (found := find_censoring(time, [status])) and found.certain:
             return replace(found, certain=False, accept={"response": time.name, **found.accept})
     return None
+
+
+def _column_before(column: ColumnView) -> str | None:
+    names = [*column.table.names]
+    return names[at - 1] if (at := names.index(column.name)) else None
 
 
 def _is_time(column: ColumnView) -> bool:
@@ -220,5 +229,10 @@ def _later_outcomes(time: ColumnView, status: ColumnView, others: Sequence[Colum
         if column is not status
         and column.name not in times
         and 2 <= len(column.levels) <= min(2 * _MOST_OUTCOMES, len(time.values) / 10)
-        and (status.is_constant_within(column) or any(_shares_stem(column.name, other) for other in times))
+        and (status.is_constant_within(column) or any(_is_status_of(column, other) for other in times))
     ]
+
+
+def _is_status_of(column: ColumnView, time: str) -> bool:
+    named = _is_status(column.name) or ENDING.ends(column.name)
+    return _shares_stem(column.name, time) or (named and _column_before(column) == time)

@@ -155,6 +155,8 @@ class Code:
         """It must not be a dose or an age, whose effect is smooth."""
         if not (self.serial or (np.diff(self.column.codes) >= 0).all()):
             return False  # a figure that was measured on each group, such as its income
+        if not self.in_runs and self._describes_smaller_groups():
+            return False
         panel = self.in_runs and self.followed_over_time
         if panel and self.count >= _MANY and self.has_traits and not self.serial:
             return True
@@ -164,7 +166,18 @@ class Code:
             laid_out = panel or self.serial or (self.has_traits and self.balanced)
         else:
             laid_out = self._jumps() or self.has_traits or (self.balanced and any(map(self._crosses, self.others)))
-        return laid_out and self.agrees(1e-4, 0.1 if self.count < _MANY else 0.05) and self.agreement.roughness > _ROUGH
+        # Among many large groups, a slight correlation is enough to widen a mean's variance by half.
+        least = (
+            0.1 if self.count < _MANY else float(np.clip(0.5 / self.mean_size, 0.02, 0.05)) if self.in_runs else 0.05
+        )
+        return laid_out and self.agrees(1e-4, least) and self.agreement.roughness > _ROUGH
+
+    def _describes_smaller_groups(self) -> bool:
+        """As a subject's age does. The errors at one age agree only because those of one subject do."""
+        return any(
+            self.count < len(other.levels) < len(other.codes) / 2 and self.column.is_constant_within(other)
+            for other in self.others
+        )
 
     def _jumps(self) -> bool:
         """Whether the mean response jumps from each of many codes to the next, by far more than chance."""

@@ -34,7 +34,7 @@ class DataKind:
         """The options by which the analyst says that the table is not of this kind."""
         if self.of_rows:
             return {"independent": True}
-        if "response" in self.accept:
+        if self.kind == "censored" and "response" in self.accept:
             return {"family": "binomial"}
         return {"family": "poisson" if self.kind == "trials" else "gaussian"}
 

@@ -31,8 +31,10 @@ def find_ordinal(response: ColumnView) -> DataKind | None:
 
 def find_proportion(response: ColumnView) -> DataKind | None:
     y = response.values
-    if not response.numeric or y.min() < 0 or y.max() > 1 or len(response.levels) < 3:
+    if not response.numeric or y.min() < 0 or y.max() > 100 or len(response.levels) < 3:
         return None
+    if y.max() > 1:
+        return _percentage(response)
     reading = reading_of(response.table.frame)
     named = SHARE.within(response.name) or (reading is not None and response.name in reading.percentages)
     # Values that crowd up to 1 and never pass it are bounded there. A measurement in a large unit just thins out.
@@ -44,6 +46,16 @@ def find_proportion(response: ColumnView) -> DataKind | None:
         if len(y) >= _FEWEST_ROWS and y.max() > 0.6
         else None
     )
+
+
+def _percentage(response: ColumnView) -> DataKind | None:
+    """One that crowds up to 100. To fit it as a share changes the response's unit, which is the analyst's to do."""
+    y, name = response.values, response.name
+    if y.max() < 100 or len(response.levels) <= _LONG_SCALE or np.count_nonzero(y > 95) < max(5, 0.1 * len(y)):
+        return None
+    derive = f"share={name if name.isidentifier() else f'`{name}`'}/100"
+    accept = {"derive": derive, "response": "share", "exclude": [name], "family": "fractional"}
+    return DataKind("proportion", None, False, accept)
 
 
 def find_amount(response: ColumnView) -> DataKind | None:

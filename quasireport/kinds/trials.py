@@ -68,7 +68,7 @@ def _are_opposites(one: str, other: str) -> bool:
     if len(ours) != 1 or len(theirs) != 1:
         return not ours and bool(theirs) and theirs <= {"not", "non"}
     (first,), (second,) = ours, theirs
-    return second in (f"un{first}", f"non{first}", f"not{first}") or any(
+    return second in {prefix + first for prefix in ("un", "non", "not", "dis", "in")} or any(
         (a.has(first) and b.has(second)) or (b.has(first) and a.has(second)) for a, b in OPPOSITES
     )
 

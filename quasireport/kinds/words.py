@@ -51,7 +51,7 @@ CENSORING = Vocabulary(r"r?cens(or.*|ur.*)? cnsr цензур.* .*打ち?切.*")
 STATUS = Vocabulary(r".*status .*stat event.* delta outcome observed статус событ.* исход .*(イベント|転帰|状態)")
 ENDING = Vocabulary(
     r"death.* dead died? deceased mort(ality)? fail(ed|ure)? rel(aps.*)? recur.* progress.* remission reject.* "
-    r"infect(ed|ion)? tumou?r (re)?arrest.* recid.* churn.* attrition default.* cancel.* lapsed? quit dropout "
+    r"(re?)?infe?ct(ed|ion)? tumou?r (re)?arrest.* recid.* churn.* attrition default.* cancel.* lapsed? quit dropout "
     r"recovered discharged broken? ended умер.* смерт.* рецидив отказ.* отток .*(死亡|再発|故障|解約)"
 )
 LASTING = Vocabulary(r"censored alive living surviv(ed|ing|or) active ongoing running working жив.* 生存 .*打ち?切.*")
@@ -60,7 +60,9 @@ TRIALS = Vocabulary(
     r"n m n?tot(al)? n?trials? n?tested tests n?exposed (at)?risk attempt(s|ed) examined inspected sampled treated "
     r"denom(inator)? sown planted sent shots applicants applications всего испытан.* попыт.* .*(試行|総数|検査)数?"
 )
-SIZE = Vocabulary(r".*size num(ber)? count subjects patients animals insects seeds eggs items числ.* .*(個体|人)数")
+SIZE = Vocabulary(
+    r".*size num(ber)? count cases subjects patients animals insects seeds eggs items числ.* .*(個体|人)数"
+)
 SUCCESSES = Vocabulary(
     r"[yrkxsd] n?succ.* n?correct n?cases? n?events? incidence n?dead deaths died killed n?pos(itives?)? yes "
     r"(af|in)fected diseased germ.* hatched surviv.* alive respon(ded|ders|ses) hits made wins won pass(ed|es) "

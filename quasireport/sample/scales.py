@@ -9,7 +9,8 @@ _SCALES = (
     "never / almost never, hardly ever / rarely, seldom / occasionally / sometimes, some of the time / regularly / "
     "often, frequently / usually, most of the time / almost always / always, all of the time",
     "never / yearly, annually / quarterly / monthly / weekly / daily",
-    "none, no, absent, not at all, normal / minimal, trace / slight, slightly, a little, little / mild, minor / "
+    "none, no, absent, not, not at all, normal / minimal, trace, not very, notvery / "
+    "slight, slightly, a little, little / mild, minor / "
     "some, somewhat / moderate, moderately / quite a bit, marked, much, a lot / very, very much / "
     "severe, major, serious, heavy / a great deal, extreme, extremely, critical",
     "terrible, awful / bad, poor / fair / average, ok, okay, satisfactory / good / great / excellent / outstanding",
@@ -44,7 +45,7 @@ _MIDDLE = re.compile(
     r"neither .*|neutral|undecided|indifferent|нейтрально|ни .* ни .*|どちらとも.*|どちらでもない|普通"
 )
 _NEGATED = re.compile(r"(?:not (?:at all |too |very )?|dis|un|in|не ?)(.+)")
-_NUMBERED = re.compile(r"(\d{1,2})(?:\s*[-_.:=)]\s*|\s+)[^\W\d]\D*")
+_NUMBERED = re.compile(r"(\d{1,2})(?:\s*[-_.:=)]\s*|\s+)(?:[<>]=?\s*)?[^\W\d]\D*")
 
 
 def scale_order(levels: Sequence[str]) -> list[str] | None:

@@ -77,6 +77,7 @@ def test_a_formula_follows_the_order_of_a_worded_response():
     data, options = drawn("ordinal")
     expected = qr.fit("visits ~ x", data, **options).coefficients
     pd.testing.assert_frame_equal(qr.fit("visits ~ x", data).coefficients, expected)
+    pd.testing.assert_frame_equal(qr.compare(["visits ~ x", "visits ~ 1"], data).best.coefficients, expected)
     lettered = data.assign(visits=data["visits"].map(dict(zip(SCALE, "qbza", strict=True))))
     with pytest.raises(qr.InputError, match=r"--order.*Unordered outcomes"):
         qr.compete(lettered, "visits")

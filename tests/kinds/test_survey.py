@@ -66,6 +66,14 @@ def test_a_status_belongs_to_its_own_time(trial, rng):
     assert seen(frame, "dose") == []
 
 
+def test_a_status_belongs_to_the_time_before_it(trial, rng):
+    frame = trial.rename(columns={"months": "OS", "status": "Death"})
+    frame["RFS"] = np.where(rng.random(200) < 0.5, frame["OS"], frame["OS"] / 2)
+    frame["Recurrence"] = 1 * (frame["RFS"] < frame["OS"])
+    (kind,) = looked_at(frame, "OS").kinds
+    assert (kind.column, kind.certain, kind.accept["exclude"]) == ("Death", True, ["RFS", "Recurrence"])
+
+
 @pytest.mark.parametrize("name", ["marital_status", "maritalstatus", "sex", "smoker"])
 def test_a_time_beside_another_flag_is_not_censored(trial, name):
     assert seen(trial.rename(columns={"status": name}), "months") == []
@@ -143,6 +151,20 @@ def panel(rng, spread, name="v1", groups=30):
     return pd.DataFrame(
         {name: code, "x": x, "y": x + spread * rng.normal(size=groups)[code - 1] + rng.normal(size=len(x))}
     )
+
+
+def test_a_trait_of_the_subjects_is_no_code_of_its_own(rng):
+    frame = panel(rng, 3, "id", groups=150)
+    frame["anger"] = rng.integers(10, 40, 150)[frame["id"] - 1]
+    assert (seen(frame, "y"), looked_at(frame, "y").labels) == ([("grouped", "id", True)], ("id",))
+
+
+def test_a_percentage_that_crowds_up_to_100_is_doubted_and_its_advice_runs(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=200), "paid in": (100 * rng.beta(4, 0.5, 200)).round(1)})
+    (kind,) = looked_at(frame, "paid in").kinds
+    assert (kind.kind, kind.certain, kind.deny) == ("proportion", False, {"family": "gaussian"})
+    assert qr.compete(frame, **kind.accept).choose().family == "fractional"
+    assert seen(frame.assign(**{"paid in": rng.uniform(0, 100, 200)}), "paid in") == []
 
 
 def test_errors_that_agree_show_groups_without_names(rng):
