@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
+from quasireport.curves.transforms import IDENTITY
 from quasireport.evidence.folds import Fold, HeldOut, Listed, make_folds, predict_held_out
+from quasireport.evidence.gains import Cutoff, measure_gains
 from quasireport.evidence.resampler import Plan, Resampler
 from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
 from quasireport.families.calibration import Calibration
+from quasireport.families.means import LOGIT
 from quasireport.families.projection import ratio
 from quasireport.models.model import Model
 from quasireport.sample import Response, Sample
@@ -26,7 +29,7 @@ Curvature = Literal["pays", "unclear", "does_not_pay"]
 
 @dataclass(frozen=True)
 class Score:
-    """One way of getting a model, judged on held-out rows, with the response as the analyst gave it."""
+    """One way of getting a model, judged on held-out rows, in the response's own units."""
 
     strategy: str
     """'chosen', 'linear', 'most_accurate', 'aic', 'bic' or 'challenger'."""
@@ -43,7 +46,7 @@ class Score:
     """From the paired differences."""
     rmse: float
     mae: float
-    """Both ignore precisions, and are in the response's own units whatever its transform."""
+    """Both ignore precisions."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +66,7 @@ class Validation:
     by_name: dict[str, Score]
     """The same, and those of the shortlist's other models."""
     on_model_scale: Score | None
-    """'chosen' again, if it put the response on another scale."""
+    """'chosen' again, on the scale of a transformed response."""
     curvature: Curvature | None
     """The verdict on `curved`. None without a contest, or when it offers no curve."""
     curved: Literal["chosen", "most_accurate"] | None
@@ -76,6 +79,8 @@ class Validation:
     """'chosen' without those rows. They count in every other figure."""
     calibration: Calibration | None = None
     """Of 'chosen', for a yes/no response or a count. Errors are then deviances, and R² the share of them explained."""
+    gains: tuple[Cutoff, ...] = ()
+    """For a yes/no response."""
 
     @property
     def chosen(self) -> Score:
@@ -114,35 +119,36 @@ def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Valida
     outcomes = predict_held_out(resampler, folds, listed)
     if 2 * sum(not outcome.forecasts for outcome in outcomes) > len(folds):
         return Unavailable("too_few_rows")
-    given = _Scorer.of(resampler, folds, outcomes, resampler.sample.response)
+    given = _Scorer.of(resampler, folds, outcomes, replace(model.sample.response, transform=IDENTITY, shift=0.0))
     held, on_model_scale = sum(len(fold.held) for fold in folds), None
     if len(given.positions) < held / 2:
         return Unavailable("unseen_levels")
-    if model.sample.response != resampler.sample.response:
+    if model.sample.response.transformed:
         own = replace(_Scorer.of(resampler, folds, outcomes, model.sample.response), positions=given.positions)
         on_model_scale = own.score("chosen")
 
     curved: Literal["chosen", "most_accurate"] | None = None
-    if contest and (model.nonlinearity or model.interactions or on_model_scale):
+    if contest and (model.nonlinearity or model.interactions or model.sample.response != resampler.sample.response):
         curved = "chosen"
     elif contest and contest.models > 1:
         curved = "most_accurate"
     gain, error = given.gain(curved, "linear") if curved else (math.nan, math.nan)
     verdict: Curvature = "pays" if gain > error else "unclear" if gain > 0 else "does_not_pay"
     # A few huge responses decide squared errors, and it is for just such responses that another scale is chosen.
-    if on_model_scale and np.subtract(*given.absolute_gain("chosen", "linear")) > 0:
+    if curved == "chosen" and on_model_scale and np.subtract(*given.absolute_gain("chosen", "linear")) > 0:
         verdict = "pays"
     # Better on its own scale and no worse on the given one is no reason to go back to straight lines.
     elif curved and on_model_scale and verdict == "does_not_pay" and gain > -error:
-        verdict = "unclear" if np.subtract(*own.gain("chosen", "linear")) > 0 else verdict
+        verdict = "unclear" if np.subtract(*own.gain(curved, "linear")) > 0 else verdict
     wild, scores = given.wild(), {role: given.score(role) for role in given.values}
+    yes_no = model.sample.response.outcomes and model.estimator.link == LOGIT
     return Validation(
         plan=resampler.plan(resampler.fold_effort, [outcome.exact for outcome in outcomes]),
         folds=len(folds),
         loss=model.estimator.loss,
         rows=len(given.positions),
         unscored=held - len(given.positions),
-        scores=tuple(scores[role] for role in scores if role not in (listed or ())),
+        scores=tuple(scores[role] for role in scores if role not in ("straight", *(listed or ()))),
         by_name=scores,
         on_model_scale=on_model_scale,
         curvature=verdict if curved else None,
@@ -154,6 +160,7 @@ def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Valida
         calibration=model.estimator.calibration(
             given.held, given.values["chosen"][given.positions], model.fit.variance
         ),
+        gains=measure_gains(given.held, given.means["chosen"][given.positions]) if yes_no else (),
     )
 
 

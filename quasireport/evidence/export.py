@@ -27,6 +27,7 @@ _PARTS = (
 # Arrays that grow with the rows or the draws, and what the record holds elsewhere.
 _LEFT_OUT = (
     "points", "plotted", "trend", "slope_draws", "source", "design", "response", "contrast", "variants", "by_name",
+    "gains",
 )  # fmt: skip
 _TEST_FIGURES = ("pairs", "p_none", "p_linear", "p_single", "level", "significant", "r2_gain")
 

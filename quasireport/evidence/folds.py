@@ -10,7 +10,7 @@ import numpy as np
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.resampler import Resampler, complete_rows, generator
-from quasireport.families.means import Link
+from quasireport.families.means import LOG, Link
 from quasireport.sample import Response, Sample
 from quasireport.selection.paths import Paths
 from quasireport.selection.procedure import Effort, Procedure, Selection
@@ -82,6 +82,9 @@ def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, 
     except InputError:
         return HeldOut({})
     further, made = {}, Memo()
+    # Under a log link the linear model is exp(a + bx), which is a poor stand-in for a straight line.
+    if "linear" in rivals and procedure.family.link == LOG and not (new.response.outcomes or new.exposure_name):
+        further["straight"] = _forecast(Selection(training, effort, design=rivals["linear"].design), training, new)
     for name, other in listed.items():
         with suppress(InputError):
             found, floored = paths.through(other.stages), other.floored

@@ -24,7 +24,7 @@ def test_the_first_page_runs_from_the_verdict_to_the_reservations(steam_report, 
     page = words(steam_report(), "decision")
     said = [
         "On rows that it had not seen",
-        "for straight lines",
+        "Straight lines in every predictor missed by",
         "It predicts steam use from temperature and working days",
         "For each extra °F, it is on average 0.0740 lb lower",
         "For each extra day",

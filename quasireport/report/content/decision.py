@@ -4,11 +4,13 @@ import math
 from functools import cached_property
 
 from quasireport.evidence import Unavailable, Validation
+from quasireport.evidence.gains import Cutoff
 from quasireport.kinds import announcement
 from quasireport.language import Text, fixed, name, percent, r_squared, see
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Fact, FigureBlock, TableBlock
-from quasireport.report.content.figures.curves import EffectFigures
+from quasireport.report.content.figures.curves import IN_A_ROW, EffectFigures
+from quasireport.report.content.figures.gains import gains_plot
 from quasireport.report.content.figures.survival import survival_plots
 from quasireport.report.content.levels import LevelTables
 from quasireport.report.content.mathematics import Equation, leaves
@@ -58,6 +60,10 @@ class DecisionSection(Section):
     def _accuracy(self, found: Validation) -> Text:
         t, share, scaled = self.t, found.chosen.r2, found.on_model_scale
         lead = self._average_miss(found) if (auc := _auc(found)) is None else t("accuracy.auc", auc=percent(auc))
+        if found.gains and share > 0.005:
+            tenth, everyone = found.gains[9], found.gains[-1]
+            rates = {"rate": percent(1 - tenth.false_alarms), "overall": percent(1 - everyone.false_alarms)}
+            return t.sentences(t("accuracy.tenth", caught=percent(tenth.caught), **rates), lead)
         return t.sentences(
             lead,
             t(f"accuracy.share_{found.loss}", share=percent(share)) if share > 0.005 else t("accuracy.no_share"),
@@ -67,12 +73,25 @@ class DecisionSection(Section):
     def _average_miss(self, found: Validation) -> Text:
         t, response = self.t, self.study.sample.response.name
         values = {"response": self.names.brief(response), "error": self.names.amount(response, found.chosen.mae)}
-        missed = t("accuracy.alone", **values)
-        if rival := next((s for s in found.scores if s.strategy == "linear" and s.mae != found.chosen.mae), None):
-            missed = t("accuracy.beside_lines", straight=self.names.amount(response, rival.mae), **values)
         typical = self.study.sample.median_response
         return t.sentences(
-            missed, t("accuracy.typical", value=self.names.amount(response, typical)) if typical else None
+            t("accuracy.alone", **values),
+            self._rival(found),
+            t("accuracy.typical", value=self.names.amount(response, typical)) if typical else None,
+        )
+
+    def _rival(self, found: Validation) -> Text | None:
+        """The best of the models without curves, unless the model under review is that one."""
+        if not (listed := self.evidence.shortlist):
+            return None
+        rivals = [(found.by_name["straight"].mae, "lines")] if "straight" in found.by_name else []
+        for entry in listed.entries:
+            if "linear" in entry.roles and (score := listed.score(entry)):
+                scaled = entry.model.link or entry.model.sample.response.transformed
+                rivals.append((score.mae, "" if entry is listed.chosen else "scaled_lines" if scaled else "lines"))
+        miss, key = min((rival for rival in rivals if math.isfinite(rival[0])), default=(0, ""))
+        return (
+            self.t(f"accuracy.{key}", error=self.names.amount(self.model.sample.response.name, miss)) if key else None
         )
 
     def _fit(self, unavailable: Unavailable) -> Text:
@@ -85,7 +104,7 @@ class DecisionSection(Section):
 
     @property
     def summary(self) -> Text:
-        """Which predictors the model uses, which of them bend or interact, and what a simpler model would cost."""
+        """Which predictors the model uses, and which of them bend or interact."""
         t, model, brief = self.t, self.model, self.names.brief
         if not (used := [entry.variable for entry in self.evidence.associations]):
             return t.sentences(t("effect.no_predictor"), self.dropped)
@@ -99,6 +118,22 @@ class DecisionSection(Section):
             t("summary.straight") if straight and not (curved or model.no_curve) else None,
             t("summary.interacts", pairs=t.list(pairs, 3)) if pairs else None,
             self.dropped,
+        )
+
+    @property
+    def simpler(self) -> Text | None:
+        """What a simpler model would cost."""
+        listed = self.evidence.shortlist
+        if not (listed and (other := listed.with_role("simpler")) and "comparison" in self.study.options.sections):
+            return None
+        pair, key = (other, listed.chosen), "held_out_cost"
+        shares = [score.r2 for score in map(listed.score, pair) if score]
+        if len(shares) < len(pair):
+            shares, key = [listed.r2[entry.number - 1] for entry in pair], "fitted_cost"
+        share, own = (percent(max(each, 0), int(abs(shares[0] - shares[1]) < 0.02)) for each in shares)
+        return self.t.sentences(
+            self.t("summary.simpler", number=other.number, n=other.terms, terms=listed.chosen.terms),
+            self.t(f"summary.{key}", share=share, own=own),
         )
 
     @property
@@ -207,7 +242,25 @@ class DecisionSection(Section):
 
     @cached_property
     def figure(self) -> FigureBlock | None:
-        return EffectFigures(self.study).leading(survival_plots(self.study))
+        others = survival_plots(self.study)
+        if self._cutoffs:
+            others.append((gains_plot(self.t, self._gains, self._cutoffs, IN_A_ROW), self.t("gains.caption")))
+        return EffectFigures(self.study).leading(others)
+
+    @property
+    def _gains(self) -> tuple[Cutoff, ...]:
+        """A model that predicts nothing has no cut-off to offer."""
+        return found.gains if (found := self.study.validation) and found.predictive else ()
+
+    @property
+    def _cutoffs(self) -> list[Cutoff]:
+        return [self._gains[share - 1] for share in _CUTOFFS if self._gains]
+
+    @property
+    def cutoffs(self) -> TableBlock:
+        rows = [(percent(c.flagged), percent(c.threshold, 1), *map(percent, c[2:])) for c in self._cutoffs]
+        header = [f"gains.{key}" for key in Cutoff._fields if rows]
+        return self.tabulated("cutoffs", "gains.title", header, rows, sortable=False)
 
     @cached_property
     def findings(self) -> list[Callout]:

@@ -81,9 +81,11 @@ class RankingSection(Section):
             *([(unit, [significant(score.rmse, 4) for score in scores])] if isinstance(scores, list) else []),
             *weight_columns(self.study, self._comparison),
         ]
+        rescaled = self._comparison.one_scale and self.study.sample.response.transformed
         note = t.sentences(
             t("ranking.same_rows", n=self._comparison.sample.size),
             None if self._comparison.one_scale else t("ranking.scales"),
+            t("rule.transformed", response=self.study.response) if rescaled else None,
             t("ranking.folds") if isinstance(scores, list) else t("ranking.no_folds", reason=scores.words(t)),
         )
         return models_table("ranking", t("ranking.title", criterion=self._criterion), columns, note, 0)
