@@ -21,7 +21,7 @@ class Reviewed(NamedTuple):
 
     share: float
     rescaled: bool
-    """Whether the search chose the model's scale. The share is then in the response's own units."""
+    """Whether the model has another scale than the share, which is then in the response's own units."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -154,8 +154,6 @@ def test_the_promised_share_is_that_of_the_first_page(random, tmp_path, kind):
     elif kind == "robust":
         ours, null = (new.y - predicted["prediction"]).abs(), (new.y - new.y.median()).abs()
         expected = 1 - ours.clip(upper=3 * null.median()).sum() / null.clip(upper=3 * null.median()).sum()
-    elif kind == "logarithm":
-        expected = metrics.r2_score(np.log(new.y), np.log(predicted["median"]))
     else:
         expected = metrics.r2_score(new.y, predicted["prediction"], sample_weight=new.a if options else None)
     assert found.explained == pytest.approx(expected)
