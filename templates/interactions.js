@@ -1,5 +1,5 @@
 "use strict";
-// Sorting, copying and the Pareto explorer. The document reads in full without them.
+// Sorting, copying and the shortlist's explorer. The document reads in full without them.
 (() => {
   const lang = document.documentElement.lang;
 
@@ -89,27 +89,36 @@
   }
 
   function makeExplorable(explorer, number) {
-    const [points, controls, slider, output, panel, back] = [
-      ".points", ".controls", "input", "output", ".panel", ".back",
-    ].map((selector) => explorer.querySelector(selector));
-    const buttons = [...points.children];
-    const templates = explorer.querySelectorAll("template");
-    const levels = buttons.map((button) => Number(button.dataset.nonlinearity));
+    const [controls, slider, output, panel, back] = [".controls", "input", "output", ".panel", ".back"].map(
+      (selector) => explorer.querySelector(selector),
+    );
+    const views = [...explorer.querySelectorAll(".points")];
+    const templates = [...explorer.querySelectorAll("template")];
+    const levels = templates.map((template) => Number(template.dataset.nonlinearity));
+    // The slider gives what --max-nonlinearity does: a model of the contest's front.
+    const front = [...levels.keys()].filter((index) => !isNaN(levels[index]));
+    const stopsOf = (view) => [...view.children].map((button) => Number(button.value));
     const threeDecimals = new Intl.NumberFormat(lang, { minimumFractionDigits: 3 });
     const TIE = 1e-9;
     const roundedUp = (level) => Math.max(Math.ceil((level - TIE) * 1000), 0) / 1000;
+    const under = (ceiling) => front.findLast((index) => levels[index] <= ceiling + TIE) ?? front[0];
     const start = Number(explorer.dataset.start);
     const memory = `explorer${number}`;
     let current;
 
     function show(index, ceiling = roundedUp(levels[index])) {
       current = index;
-      slider.value = ceiling;
-      output.value = threeDecimals.format(slider.valueAsNumber);
-      buttons.forEach((button, other) => {
-        button.tabIndex = other === index ? 0 : -1;
-        button.setAttribute("aria-pressed", other === index);
-      });
+      if (!isNaN(ceiling)) slider.value = ceiling;
+      const selected = under(slider.valueAsNumber) === index;
+      output.value = selected ? threeDecimals.format(slider.valueAsNumber) : "–";
+      slider.classList.toggle("idle", !selected);
+      for (const view of views) {
+        const place = stopsOf(view).indexOf(index);
+        [...view.children].forEach((button, at) => {
+          button.tabIndex = at === Math.max(place, 0) ? 0 : -1;
+          button.setAttribute("aria-pressed", at === place);
+        });
+      }
       back.setAttribute("aria-disabled", index === start);
       panel.replaceChildren(templates[index].content.cloneNode(true));
       panel.querySelectorAll(".copy").forEach(makeCopyable);
@@ -120,28 +129,31 @@
       history.replaceState({ ...history.state, [memory]: [current, slider.valueAsNumber] }, "");
     }
 
-    function step(event) {
+    function step(event, stops, buttons = []) {
       const moves = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, Home: -Infinity, End: Infinity };
       if (!(event.key in moves) || event.altKey || event.metaKey) return;
       event.preventDefault();
-      show(Math.min(Math.max(current + moves[event.key], 0), buttons.length - 1));
-      if (event.target !== slider) buttons[current].focus();
+      const place = Math.min(Math.max(stops.indexOf(current) + moves[event.key], 0), stops.length - 1);
+      show(stops[place]);
+      buttons[place]?.focus();
     }
 
-    const allowed = (button, index) => "front" in button.dataset && levels[index] <= slider.valueAsNumber + TIE;
-    slider.min = roundedUp(levels[0]);
-    slider.max = roundedUp(levels.at(-1));
-    slider.addEventListener("input", () => show(Math.max(buttons.findLastIndex(allowed), 0), slider.value));
-    buttons.forEach((button, index) => button.addEventListener("click", () => show(index)));
+    slider.min = roundedUp(levels[front[0]]);
+    slider.max = roundedUp(levels[front.at(-1)]);
+    slider.parentElement.hidden = front.length < 2;
+    slider.addEventListener("input", () => show(under(slider.valueAsNumber), slider.value));
+    slider.addEventListener("keydown", (event) => step(event, front));
+    for (const view of views) {
+      view.addEventListener("click", (event) => show(Number(event.target.closest("button").value)));
+      view.addEventListener("keydown", (event) => step(event, stopsOf(view), view.children));
+      shareOut([...view.children], Number(view.dataset.aspect));
+    }
     back.addEventListener("click", () => show(start));
-    slider.addEventListener("keydown", step);
-    points.addEventListener("keydown", step);
     for (const type of ["click", "change", "keyup"]) explorer.addEventListener(type, remember);
     addEventListener("hashchange", remember);
-    shareOut(buttons, Number(points.dataset.aspect));
     const remembered = history.state?.[memory];
-    show(...(remembered?.[0] in buttons ? remembered : [start]));
-    points.hidden = controls.hidden = false;
+    show(...(remembered?.[0] in templates ? remembered : [start]));
+    for (const part of [...views, controls]) part.hidden = false;
   }
 
   let requested = null;

@@ -73,7 +73,9 @@ class AcrossScales(Comparison):
 class Shortlist:
     def __init__(self, contest: "Contest", model: Model) -> None:
         self.contest, self._model = contest, model
-        self._scored = contest.front_on(contest.sample.response).scored
+        self.front = contest.front_on(contest.sample.response)
+        """The paper's contest, on the response as it was given."""
+        self._scored = self.front.scored
         self._weighing = DownWeightOutliers(contest.candidates)
 
     @cached_property
@@ -105,6 +107,18 @@ class Shortlist:
     @cached_property
     def r2(self) -> Floats:
         return self.comparison.comparable("r2")
+
+    @cached_property
+    def views(self) -> dict[str, Floats]:
+        """The two costs that accuracy is weighed against."""
+        terms = np.array([entry.terms for entry in self.entries], float)
+        return {"terms": terms, "nonlinearity": self.comparison.own("nonlinearity")}
+
+    @property
+    def has_cloud(self) -> bool:
+        """Whether the contest has other models than its front, with an R² that is comparable with the list's."""
+        comparable = self.comparison.one_scale or not self.contest.sample.response.transformed
+        return comparable and self.contest.models > len(self.front.models)
 
     def with_role(self, role: str) -> Entry | None:
         return next((entry for entry in self.entries if role in entry.roles), None)
@@ -142,7 +156,7 @@ class Shortlist:
         given, scale = contest.sample.response, model.sample.response
         yield Entry(self._scored(model), ("chosen",), self._choosing(model), "chosen")
         yield from self._of_each_length()
-        yield from self._front(given)
+        yield from self._on_front()
         yield self._fixed(contest.linear, "linear", "linear")
         if scale != given and isinstance(model.design, Specification):
             yield self._fixed(contest.front_on(scale).linear, "linear")
@@ -189,10 +203,11 @@ class Shortlist:
                 continue
             yield Entry(self._scored(model), (role,), options_of(rule), procedures.behind(model, model.design))
 
-    def _front(self, response: Response) -> Iterator[Entry]:
-        front = self.contest.front_on(response)
-        levels = [model.nonlinearity for model in front.models]
-        for model, following in zip(front.models, [*levels[1:], math.inf], strict=True):
+    def _on_front(self) -> Iterator[Entry]:
+        front, screen = self.front, self.contest.procedures.screen
+        # What lies above a screen is unknown, so no ceiling may reach past it.
+        levels = [*(model.nonlinearity for model in front.models), math.inf if screen is None else screen + 1e-7]
+        for model, following in zip(front.models, levels[1:], strict=True):
             ceiling = ceiling_between(model.nonlinearity, following)
             gentle = model.nonlinearity <= INTERPRETABLE + TIE < following
             choosing = self._found_by(model, front.exact, max_nonlinearity=ceiling)

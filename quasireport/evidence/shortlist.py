@@ -52,6 +52,14 @@ class ScoredShortlist(Shortlist):
         family, score = self.contest.procedures.family, self.score(entry)
         return math.nan if score is None else family.shown_loss[1] * score.error if family.probability else score.mae
 
+    def cost(self, entry: Entry) -> float:
+        """The share by which its held-out error exceeds that of the model under review."""
+        return self.held_out(entry) / own - 1 if (own := self.held_out(self.chosen)) > 0 else math.nan
+
+    def is_wild(self, entry: Entry) -> bool:
+        """Whether its held-out loss is over twice that of using no predictor."""
+        return (score := self.score(entry)) is not None and score.r2 < -1
+
     @property
     def table(self) -> pd.DataFrame:
         shares = [score.r2 if score else math.nan for score in map(self.score, self.entries)]

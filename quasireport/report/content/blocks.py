@@ -74,21 +74,21 @@ class TableBlock:
 
 
 class Stop(NamedTuple):
-    """A point of the Pareto plot that the reader can choose, and what is then shown."""
+    """A model that the reader can choose, and what is then shown."""
 
-    nonlinearity: float
-    r2: float
-    on_front: bool
     title: Text
     summary: Text
+    nonlinearity: float | None
+    """Its L, if a ceiling δ can select it."""
     blocks: Sequence[Block]
 
 
 class Explorer(NamedTuple):
     stops: Sequence[Stop]
-    """In order of nonlinearity."""
     start: int
     """The stop of the model under review."""
+    points: Sequence[Sequence[tuple[int, float, float]]]
+    """For each plot, from left to right: a stop, and where it is drawn."""
 
 
 @dataclass(frozen=True)

@@ -57,20 +57,6 @@ def models_table(key: str, title: Text, columns: Sequence[Column], note: Text | 
     return TableBlock(key, title, header, [*zip(*cells, strict=True)], note, marked)
 
 
-def front_table(study: StudyResults) -> TableBlock:
-    t, front = study.t, study.front
-    compared = Comparison.numbered(front.models)
-    place = next((place for place, model in enumerate(front.models) if model.formula == study.model.formula), None)
-    changes = map(study.changes, (front.linear, *front.models), front.models)
-    columns: list[Column] = [
-        (t("column.number"), [*compared.named]),
-        *figure_columns(study, compared, "nonlinearity", "r2", "aic", "bic").values(),
-        (t("column.change"), [change or t("comparison.all_linear") for change in changes]),
-    ]
-    note = t.sentences(t(f"comparison.{'off_front' if place is None else 'marked'}"), study.u_note(front.models))
-    return models_table("front", t(f"comparison.{'front' if front.exact else 'front_unproven'}"), columns, note, place)
-
-
 def degrees_table(study: StudyResults, found: DegreeComparison, *, marked: bool) -> TableBlock:
     """The row that is `marked` is that of the model under review, if it is among them."""
     t, degree = study.t, len(study.model.design.coefficients) - 1

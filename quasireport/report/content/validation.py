@@ -2,10 +2,11 @@
 
 import math
 
-from quasireport.evidence import Plan, Score, Unavailable
+from quasireport.evidence import Plan, Unavailable
 from quasireport.families.calibration import Calibration
 from quasireport.language import Interval, Number, Text, fixed, name, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, TableBlock
+from quasireport.report.content.shortlist import ShortlistWords
 from quasireport.report.content.study import Section
 
 
@@ -117,30 +118,25 @@ class ValidationSection(Section):
         wild = t("validation.wild", r2=r_squared(found.tame.r2), **rows) if found.tame else None
         scaled = found.on_model_scale
         on_scale = t("validation.on_scale", response=self.study.response, r2=r_squared(scaled.r2)) if scaled else None
-        if found.curvature is None:
+        if found.curved != "chosen":
             return t.sentences(overall, wild, on_scale)
         gain, error = _gain(found.curvature_gain, found.curvature_std_error)
         verdict = "pays_absolute" if found.curvature == "pays" and gain.value <= error.value else found.curvature
-        compared = t(f"validation.curved_{found.curved}", gain=gain, error=error)
+        compared = t("validation.curved_chosen", gain=gain, error=error)
         return t.sentences(overall, compared, t(f"validation.{verdict}"), wild, on_scale)
-
-    def _strategy(self, score: Score) -> Text:
-        if score.strategy == "challenger" and self.contest:
-            number = [rival.formula for rival in self.contest.challengers].index(score.formula or "") + 1
-            return self.t("role.challenger", number=number)
-        if score.strategy in ("aic", "bic"):
-            best = self.t("role.best", criterion=self.study.criterion(score.strategy))
-            return self.study.under(best, self.study.ceiling)
-        if score.strategy == "chosen":
-            return self.study.role if self.study.rule in ("analyst", "formula") else self.t("role.rule")
-        return self.t(f"role.{score.strategy}")
 
     @property
     def scores(self) -> TableBlock | None:
         if not (found := self.study.validation):
             return None
         rows: list[list[Cell]] = []
-        for score in found.scores:
+        named, wild = [(self.t("role.fitted"), found.chosen)], None
+        if listed := self.study.shortlist:
+            words = ShortlistWords(self.study, listed)
+            entries = sorted(words.distinguished, key=lambda entry: entry is not listed.chosen)
+            named = [(words.title(entry), score) for entry in entries if (score := listed.score(entry))] or named
+            wild = words.wild(entries)
+        for title, score in named:
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
                 miss = {} if math.isfinite(found.calibration.auc) else {"mean_error": errors["mean_error"]}
@@ -148,10 +144,10 @@ class ValidationSection(Section):
                 errors = {key: significant(share * score.error, 4)} | miss
             explained = r_squared(score.r2), significant(score.r2_std_error, 2)
             gain = (None, None) if score is found.chosen else _gain(score.gain, score.gain_std_error)
-            rows.append([self._strategy(score), *errors.values(), *explained, *gain])
+            rows.append([title, *errors.values(), *explained, *gain])
         header = ("model", *errors, "held_out_r2", "std_error", "against_first", "std_error")
         note = self.t(f"validation.note_{found.loss}", response=self.names.brief(self.study.sample.response.name))
-        marked = 0 if len(rows) > 1 else None
+        note, marked = self.t.sentences(note, wild), 0 if len(rows) > 1 else None
         return self.tabulated("validation", "validation.scores", header, rows, note, header[-2:], marked_row=marked)
 
 

@@ -1,76 +1,80 @@
-"""Accuracy against nonlinearity, with the Pareto front: for a contest, and for the models of a comparison."""
+"""Accuracy against what it costs, with the Pareto front: for the shortlist, and for the models of a comparison."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from matplotlib.lines import Line2D
 
-from quasireport.arrays import Floats, undominated
-from quasireport.language import Language, as_typed, fixed, r_squared
-from quasireport.report.content.blocks import FigureBlock
-from quasireport.report.content.study import StudyResults
-from quasireport.report.plots.canvas import BLUE, GREEN, GREY, INK, MOST_POINTS, ORANGE, Canvas
+from quasireport.arrays import Floats, Ints, undominated
+from quasireport.language import Language, as_typed, r_squared
+from quasireport.report.content.blocks import Explorer, FigureBlock
+from quasireport.report.content.explorer import stops
+from quasireport.report.content.shortlist import ShortlistWords
+from quasireport.report.plots.canvas import BLUE, GREEN, GREY, MOST_POINTS, ORANGE, PALE, SKY, Canvas
 from quasireport.report.plots.plot import Plot
 
-# Poor models are cut off where they would squeeze the front into less than this share of the height.
-_FRONT_SHARE = 0.25
+# Against L, poor models are cut off where they would squeeze the front into less than this share of the height.
+_FRONT_SHARE = 0.6
+_AXES = {"terms": ("lengths", "shortlist.terms_axis"), "nonlinearity": ("pareto", "plot.nonlinearity")}
 
 
-def pareto_figure(study: StudyResults) -> FigureBlock:
-    t, contest, chosen = study.t, study.contest, study.contestant
-    assert contest is not None
-    front = np.array([(model.nonlinearity, model.r2) for model in study.front.models]).T
-    cloud = study.front.cloud(MOST_POINTS, study.evidence.seed)
-    rivals = {n: m for n, m in enumerate(study.evidence.challengers, 1) if not math.isnan(m.nonlinearity)}
-    rivals = {n: m for n, m in rivals.items() if m.sample.response == chosen.sample.response}
-    marked = [*front[1], chosen.centred_r2, *(model.centred_r2 for model in rivals.values())]
-    floor = max(marked) - np.ptp(marked) / _FRONT_SHARE if np.ptp(marked) > 1e-9 else -math.inf
-    shown = cloud[cloud["r2"] >= floor]
-    sampled = contest.models > MOST_POINTS
-
-    def draw(canvas: Canvas) -> None:
-        axes = canvas.axes
-        canvas.scatter(shown["nonlinearity"].to_numpy(), shown["r2"].to_numpy())
-        axes.step(*front, where="post", color=BLUE, lw=1, zorder=2)
-        (points,) = axes.plot(*front, "o", color=BLUE, ms=4.5 if front.shape[1] < 25 else 3, mew=0, zorder=3)
-        (star,) = axes.plot(
-            chosen.nonlinearity, chosen.centred_r2, "*", color=ORANGE, ms=13, mec="white", mew=0.6, zorder=5
-        )
-        canvas.key(star, study.role)
-        canvas.key(points, t("plot.front"))
-        canvas.key(
-            Line2D([], [], ls="", marker="o", ms=3.5, mew=0, color=GREY),
-            t("plot.sampled_models" if sampled else "plot.other_models"),
-        )
-        for position, (number, model) in enumerate(rivals.items()):
-            (mark,) = axes.plot(model.nonlinearity, model.centred_r2, "s", color=GREEN, ms=5, mew=0, zorder=4)
-            canvas.note(str(number), (model.nonlinearity, model.centred_r2), (-5, 0), ha="right")
-            if position == 0:
-                canvas.key(mark, t("plot.challengers"))
-        if study.front.linear.formula == study.front.models[0].formula:
-            canvas.note(t("role.linear"), (0, study.front.linear.r2), (0, -10), color=INK)
-        if study.ceiling is not None:
-            line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
-            canvas.key(line, t("plot.ceiling", ceiling=as_typed(study.ceiling)))
-        axes.margins(0.05, 0.13)
-        canvas.finish(t("plot.nonlinearity"), study.r2_label)
-
-    description = t(
-        "plot.pareto_description",
-        first=r_squared(front[1][0]),
-        last=r_squared(front[1][-1]),
-        most=fixed(front[0][-1], 3),
-        r2=r_squared(chosen.centred_r2),
-        nonlinearity=fixed(chosen.nonlinearity, 3),
-    )
+def shortlist_figure(words: ShortlistWords) -> FigureBlock:
+    """Two views: R² against the number of terms, and against L."""
+    t, listed, r2 = words.t, words.listed, words.listed.r2
+    plots, points, absent = [], [], False
+    for view, costs in listed.views.items():
+        shown = np.flatnonzero(np.isfinite(costs) & np.isfinite(r2))
+        shown = shown[np.lexsort((r2[shown], costs[shown]))]
+        front = shown[undominated(costs[shown], r2[shown])]
+        kept = r2[[*front, *(entry.number - 1 for entry in words.having("chosen", "linear", "challenger"))]]
+        squeezed = view == "nonlinearity" and np.ptp(kept) > 1e-9
+        shown = shown[r2[shown] >= (floor := kept.max() - np.ptp(kept) / _FRONT_SHARE if squeezed else -math.inf)]
+        absent |= len(shown) < len(r2)
+        key, axis = _AXES[view]
+        ends = {"first": r_squared(r2[front[0]], 4), "last": r_squared(r2[front[-1]], 4)}
+        description = t("shortlist.description", axis=t(axis), **ends)
+        plots.append(Plot(key, t, partial(_draw, words, view, shown, front, floor), (3.15, 2.4), description))
+        points.append([(int(at), float(costs[at]), float(r2[at])) for at in shown])
     caption = t.sentences(
-        t("plot.pareto_caption" if study.front.exact else "plot.pareto_unproven"),
-        t("plot.pareto_sampled", n=len(cloud)) if sampled else None,
-        t("plot.pareto_cut", n=len(cloud) - len(shown)) if len(shown) < len(cloud) else None,
-        t("plot.pareto_no_curve") if len(rivals) < len(contest.challengers) else None,
+        t("shortlist.caption"),
+        t("shortlist.cloud") if listed.has_cloud else None,
+        t("shortlist.absent") if absent else None,
     )
-    return FigureBlock([Plot("pareto", t, draw, (4.2, 2.5), description)], caption)
+    return FigureBlock(plots, caption, explorer=Explorer(stops(words), words.chosen.number - 1, points))
+
+
+def _draw(words: ShortlistWords, view: str, shown: Ints, front: Ints, floor: float, canvas: Canvas) -> None:
+    t, study, listed, axes = words.t, words.study, words.listed, canvas.axes
+    x, y, own = listed.views[view], listed.r2, words.chosen.number - 1
+    size = 4.5 if len(shown) < 25 else 3.4
+    if view == "nonlinearity" and listed.has_cloud:
+        cloud = listed.front.cloud(MOST_POINTS, study.evidence.seed)
+        cloud = cloud[cloud["r2"] >= floor]
+        canvas.scatter(cloud["nonlinearity"].to_numpy(), cloud["r2"].to_numpy(), PALE)
+    axes.step([*x[front], x[shown].max()], [*y[front], y[front[-1]]], where="post", color=BLUE, lw=1, zorder=2)
+    behind = np.setdiff1d(shown, front)
+    axes.plot(x[behind], y[behind], "o", color=SKY, ms=size, mew=0, zorder=2)
+    (dots,) = axes.plot(x[front], y[front], "o", color=BLUE, ms=size, mew=0, zorder=3)
+    (star,) = axes.plot(x[own], y[own], "*", color=ORANGE, ms=12, mec="white", mew=0.6, zorder=5)
+    rivals = [entry.number - 1 for entry in words.having("challenger")]
+    (squares,) = axes.plot(x[rivals], y[rivals], "s", color=GREEN, ms=5, mew=0, zorder=4)
+    if view == "terms":
+        canvas.key(star, t("shortlist.role.chosen"))
+        canvas.key(dots, t("plot.front"))
+    elif rivals:
+        canvas.key(squares, t("plot.challengers"))
+    if view == "nonlinearity" and study.ceiling is not None:
+        line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
+        canvas.key(line, t("plot.ceiling", ceiling=as_typed(study.ceiling)))
+    elif view == "nonlinearity":  # the two views have legends of one height
+        canvas.key(dots, t("plot.front"))
+    axes.margins(0.07, 0.12)
+    for entry in {entry.number: entry for entry in (*words.leading, *words.having("challenger"))}.values():
+        if (at := entry.number - 1) in shown:
+            side = 1 if at in front and (at != own or "most_accurate" in entry.roles) else -1
+            canvas.note(str(entry.number), (x[at], y[at]), (0, 9 * side), ha="center")
+    canvas.finish(t(_AXES[view][1]), study.r2_label, whole_x=view == "terms")
 
 
 def rivals_figure(t: Language, numbers: Sequence[int], nonlinearity: Floats, r2: Floats) -> FigureBlock | None:
