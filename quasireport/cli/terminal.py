@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from quasireport.cli.console import say, tabulate
 from quasireport.cli.text import tell
-from quasireport.comparison import Comparison
 from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.evidence import assess
@@ -17,14 +16,9 @@ from quasireport.models.model import Model
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import TableBlock
-from quasireport.report.content.model_tables import (
-    degrees_table,
-    figure_columns,
-    front_table,
-    models_table,
-    slopes_table,
-)
+from quasireport.report.content.model_tables import degrees_table, slopes_table
 from quasireport.report.content.notations import plain_text
+from quasireport.report.content.shortlist import ShortlistWords
 from quasireport.report.content.study import StudyResults
 from quasireport.report.options import parse_options
 from quasireport.sample import Sample
@@ -73,7 +67,7 @@ def warn_if_unproven(contest: Contest, model: Model) -> None:
         if model.choice and not model.choice.exact:
             _warn(t.sentences(t("finding.unproven_search.title"), t("winner.unproven")))
         return
-    for finding in unproven_searches(model, contest.front_on(model.sample.response)):
+    for finding in unproven_searches(model, contest.front_on(contest.sample.response)):
         _warn(finding.describe(spoken().lang))
 
 
@@ -86,18 +80,19 @@ def warn_about_dependence(model: Model) -> None:
 
 def show_contest(contest: Contest, model: Model) -> None:
     study = _study(contest, model)
-    t, front, exact = study.t, front_table(study), study.front.exact
+    assert study.shortlist is not None
+    t, words, exact = study.t, ShortlistWords(study, study.shortlist), study.shortlist.front.exact
     count = contest.models if contest.models < 1e12 else t("terminal.about", count=f"10^{len(str(contest.models)) - 1}")
     values = {"count": count, "rows": contest.sample.size, "proof": t(f"terminal.{'proven' if exact else 'unproven'}")}
-    key = "scaled_front" if model.sample.response.transformed else "front"
-    say(t(f"terminal.{key}", response=model.design.response_name, **values), style="bold")
-    show_table(front, t)
-    if rivals := study.evidence.challengers:
-        figures = figure_columns(study, Comparison.numbered(rivals), "nonlinearity", "r2", "aic", "bic").values()
-        formulas = t("plot.challengers"), [rival.formula for rival in rivals]
-        show_table(models_table("challengers", formulas[0], [*figures, formulas], None, None), t)
+    say(t("terminal.front", **values), style="bold")
+    show_table(words.table_without("aicc"), t)
     say()
-    show_model(model, " (*)" * (front.marked_row is not None))
+    for line in filter(None, [words.note(words.entries)]):
+        say(line)
+    for line in words.commands:
+        say(line, wrap=False)
+    say()
+    show_model(model, " (*)")
     for test in filter(lambda test: test.significant, contest.two_terms(model)):
         turns = t.list(map(significant, test.effect.turning_points))
         said = t(f"second_term.{'turn' if turns else 'monotone'}", name=f"'{test.variable}'", at=turns)
@@ -122,7 +117,7 @@ def show_choice(model: Model, mark: str = "") -> None:
         **{t(f"criterion.{key}"): fixed(getattr(model, key), 2) for key in ("aic", "aicc", "bic")},
     }
     summary = ", ".join(f"{name} {value}" for name, value in figures.items() if value != "–")
-    say(summary)
+    say(t("terminal.on_scale", response=study.response, figures=summary) if model.response_transform else summary)
     if model.fit.perfect:
         say(t("finding.perfect_fit.title"))
     if model.sample.response.transformed and not math.isnan(model.aic_original):

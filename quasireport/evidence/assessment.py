@@ -10,7 +10,6 @@ import pandas as pd
 
 from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
-from quasireport.contest.front import Front
 from quasireport.errors import InputError
 from quasireport.evidence import export
 from quasireport.evidence.associations import Association, WithoutRows, find_associations, shifts_without
@@ -88,8 +87,6 @@ class Evidence:
 
     # A model that comes without a contest has no choice to repeat, and no rivals.
     contest: Contest | None = None
-    front: Front | None = None
-    challengers: tuple[Model, ...] = ()
     second_terms: tuple[SecondTerm, ...] = ()
     stability: Stability | Unavailable = Unavailable("no_contest")
     two_term_tests: tuple[TwoTermTest, ...] | Unavailable = Unavailable("no_contest")
@@ -110,11 +107,6 @@ class Evidence:
 
     def __repr__(self) -> str:
         return f"<Evidence on {self.model.formula}>"
-
-    @cached_property
-    def contestant(self) -> Model:
-        """The model as any contest scores it. A robust fit has weights of its own, and so another R²."""
-        return self.front.scored(self.model) if self.front else self.model
 
     @_part
     def validation(self) -> Validation | Unavailable:
@@ -214,13 +206,11 @@ class ContestEvidence(Evidence):
     """On a model of a contest: the same parts, and those that need the search."""
 
     contest: Contest
-    front: Front
     shortlist: ScoredShortlist
 
     def __init__(self, resampler: Resampler, quick: bool, contest: Contest) -> None:
         super().__init__(resampler, quick)
-        self.contest, self.front = contest, contest.front_on(self.model.sample.response)
-        self.challengers = tuple(map(self.front.scored, contest.challengers))
+        self.contest = contest
         self.ceiling = contest.options["max_nonlinearity"] if self.ceiling is None else self.ceiling
         self.shortlist = ScoredShortlist(self)
 
@@ -246,7 +236,8 @@ class ContestEvidence(Evidence):
         """The significant two-term tests, graded."""
         if isinstance(tests := self.two_term_tests, Unavailable):
             return ()
-        return grade_second_terms(tests, least_squares_rows(self.front.rows, self.model))
+        rows = self.contest.front_on(self.model.sample.response).rows
+        return grade_second_terms(tests, least_squares_rows(rows, self.model))
 
     @_part
     def winners(self) -> tuple[Winner, ...]:

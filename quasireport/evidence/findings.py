@@ -15,6 +15,7 @@ from quasireport.evidence.diagnostics import Diagnostics
 from quasireport.evidence.groups import within_and_between
 from quasireport.evidence.influence import Decides, DecisiveRows, Influence
 from quasireport.evidence.shapes import SecondTerm
+from quasireport.evidence.shortlist import ScoredShortlist
 from quasireport.evidence.stability import Stability
 from quasireport.evidence.thresholds import (
     ENOUGH_GROUPS,
@@ -157,7 +158,8 @@ def verdict_of(severities: Collection[str]) -> ModelVerdict:
 
 def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
-    found = [*_of_sample(model.sample), *_of_fit(model, evidence.front), *_of_diagnostics(evidence.diagnostics)]
+    front = evidence.shortlist.front if evidence.shortlist else None
+    found = [*_of_sample(model.sample), *_of_fit(model, front), *_of_diagnostics(evidence.diagnostics)]
     found += [*kind_findings(model), *_of_groups(model)]
     found += dependence_findings(model, evidence.diagnostics.shared_trend)
     found += _of_second_terms(evidence.second_terms)
@@ -169,7 +171,7 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     if isinstance(evidence.stability, Stability):
         found += _of_stability(evidence.stability, evidence.associations)
     if isinstance(evidence.validation, Validation):
-        found += _of_validation(evidence.validation)
+        found += _of_validation(evidence.validation, evidence.shortlist)
     elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF_TO_VALIDATE:
         found += _of_leave_one_out(model, contest.challengers if contest else ())
     # Folds that choose other terms can predict well, but that is no merit of a constant.
@@ -306,7 +308,7 @@ def _of_stability(stability: Stability, associations: Sequence[Association]) -> 
         yield Finding("unstable_shape", "note", tuple(shaky), value=agreement[shaky[0]])
 
 
-def _of_validation(validation: Validation) -> Iterator[Finding]:
+def _of_validation(validation: Validation, shortlist: ScoredShortlist | None) -> Iterator[Finding]:
     if not validation.predictive:
         yield Finding("no_predictive_value", "serious", value=validation.chosen.r2, source=validation.chosen)
         return
@@ -316,9 +318,10 @@ def _of_validation(validation: Validation) -> Iterator[Finding]:
         severity: Severity = "caution" if validation.curvature == "does_not_pay" else "note"
         yield Finding("curvature_does_not_pay", severity, value=validation.curvature_gain)
     better = [score for score in validation.scores if _worthwhile(score.gain, score.gain_std_error)]
-    for score in better:
-        if score.strategy == "most_accurate":
-            yield Finding("curvature_left_out", "note", value=score.gain, source=score)
+    top = shortlist.with_role("most_accurate") if shortlist else None
+    score = shortlist.score(top) if shortlist and top and "challenger" not in top.roles else None
+    if score and _worthwhile(score.gain, score.gain_std_error):
+        yield Finding("curvature_left_out", "note", value=score.gain, source=score)
     if challengers := [score for score in better if score.strategy == "challenger"]:
         best = max(challengers, key=lambda score: score.gain)
         yield Finding("challenger_wins", "caution", value=best.gain, formula=best.formula, source=best)

@@ -92,7 +92,7 @@ class DataSection(Section):
     @of_contest
     def search(self, contest: Contest) -> Text:
         t, settings, choice = self.t, contest.procedures, self.model.choice
-        front, terms = self.study.front, len(contest.candidates.terms)
+        front, terms = contest.front_on(contest.sample.response), len(contest.candidates.terms)
         proof = {"budget": contest.effort.budget or DEFAULT_BUDGET, "gap": significant(front.r2_gap, 2)}
         return t.sentences(
             t("search.size", catalogue=settings.catalogue.name, terms=terms, models=contest.models),

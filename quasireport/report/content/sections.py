@@ -21,7 +21,7 @@ def sections_of(
     evidence: Evidence, options: DocumentSettings, comparison: FormulaComparison | None = None
 ) -> dict[str, Any]:
     """With a `comparison`, the evidence is that on its winner."""
-    study = StudyResults(evidence, options)
+    study = StudyResults(evidence, options, in_comparison=comparison is not None)
     title = "ranking.cover" if comparison else f"cover.{study.source}"
     cover = cover_of(study.t, options, study.sample, title)
     return {

@@ -71,7 +71,9 @@ class ShortlistWords(Section):
             **{name: (t(f"criterion.{name}"), compared.comparable(name)) for name in CRITERIA},
         }
         found: dict[str, Column] = {"terms": (t("shortlist.terms"), [entry.terms for entry in self.entries])}
-        found |= {key: column(head, key, values) for key, (head, values) in figures.items() if np.isfinite(values).any()}
+        found |= {
+            key: column(head, key, values) for key, (head, values) in figures.items() if np.isfinite(values).any()
+        }
         if listed.score(self.chosen):
             header = t("shortlist.held_out", measure=t(f"column.{listed.measure}"))
             digits = 3 if listed.measure == "mean_error" else 4
@@ -90,7 +92,7 @@ class ShortlistWords(Section):
         for view, costs in listed.views.items():
             if math.isfinite(costs[self.chosen.number - 1]):
                 better = listed.better_within(costs)
-                key = f"shortlist.{view}.{'beaten' if better else 'unbeaten'}"
+                key = f"shortlist.by_{view}.{'beaten' if better else 'unbeaten'}"
                 said.append(t(key, number=str(better.number) if better else ""))
         return t.sentences(
             t("shortlist.holds", n=len(self.entries), models=listed.contest.models),
@@ -142,15 +144,20 @@ class ShortlistWords(Section):
     @property
     def commands(self) -> list[Text]:
         """For the models beside the one under review. The HTML and the JSON have those that are too long for paper."""
-        commands = {self.name(entry): self.command(entry) for entry in self.leading if entry is not self.chosen}
-        short = {name: command for name, command in commands.items() if len(command) <= _LONGEST_COMMAND}
-        return [self.t("shortlist.to_review", name=name, command=code(command)) for name, command in short.items()]
+        commands = {str(entry.number): self.command(entry) for entry in self.leading if entry is not self.chosen}
+        short = {number: command for number, command in commands.items() if len(command) <= _LONGEST_COMMAND}
+        return [self.t("shortlist.to_review", number=at, command=code(command)) for at, command in short.items()]
 
     @property
     def table(self) -> TableBlock:
+        return self.table_without("cost")
+
+    def table_without(self, left_out: str) -> TableBlock:
         t, semicolon = self.t, str(self.t("common.semicolon"))
-        described = [lines([*filter(None, [t.clauses(self.roles(e)), self._terms(e)])], semicolon) for e in self.entries]
-        figures = [figure for key, figure in self.columns.items() if key != "cost"]
+        described = [
+            lines([*filter(None, [t.clauses(self.roles(e)), self._terms(e)])], semicolon) for e in self.entries
+        ]
+        figures = [figure for key, figure in self.columns.items() if key != left_out]
         columns = [(t("column.number"), [e.number for e in self.entries]), *figures, (t("shortlist.what"), described)]
         unscored = "held_out" in self.columns and not all(map(self.listed.score, self.entries))
         note = t.sentences(

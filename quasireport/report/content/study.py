@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from quasireport.contest import Contest
-from quasireport.contest.front import Front
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
@@ -34,14 +33,16 @@ def _constants(model: Model) -> dict[str, Any]:
 
 
 class StudyResults:
-    def __init__(self, evidence: Evidence, options: DocumentSettings) -> None:
+    def __init__(self, evidence: Evidence, options: DocumentSettings, *, in_comparison: bool = False) -> None:
         self.evidence, self.options = evidence, options
+        self.shortlist = None if in_comparison else evidence.shortlist
+        """A comparison of formulas has a list of its own, and a model must not have two numbers."""
         self.model: Model = evidence.model
         self.contest: Contest | None = evidence.contest
         self.source = "contest" if self.contest else "formula"
         """Where the model comes from, as the keys of sentences have it."""
         self.rule = self.model.choice.rule.name if self.model.choice else "formula"
-        self.contestant, self.ceiling = evidence.contestant, evidence.ceiling
+        self.ceiling = evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
         t = Language(options.lang, options.templates)
         self.t = t.reworded(*variants_for(self.model, self.contest), **_constants(self.model))
@@ -49,12 +50,6 @@ class StudyResults:
         self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
         self._terms: dict[Model, dict[str, Text]] = {}
-
-    @property
-    def front(self) -> Front:
-        """The contest on the model's scale. Only a document with a contest has one."""
-        assert self.evidence.front is not None
-        return self.evidence.front
 
     @property
     def stability(self) -> Stability | None:
@@ -73,8 +68,7 @@ class StudyResults:
         """What the contest's own rule chooses, if that is not the model under review."""
         if self.contest is None or self.contest.choose().formula == self.model.formula:
             return None
-        default = self.contest.choose()
-        return next((model for model in self.front.models if model.formula == default.formula), default)
+        return self.contest.choose()
 
     @property
     def searched(self) -> bool:
@@ -139,20 +133,22 @@ class StudyResults:
         return self.t("criterion.r2_search" if self.contest and "criterion.r2_search" in self.t else "criterion.r2")
 
     @property
-    def role(self) -> Text:
-        """What the model under review is called in tables and plots."""
-        return self.role_of(self.model, "chosen") if self.contest else self.t("role.fitted")
+    def no_criteria(self) -> Text:
+        return self.t(f"comparison.no_aic_{'perfect' if self.model.fit.perfect else 'robust'}")
 
-    def role_of(self, model: Model, otherwise: str) -> Text:
-        """Only the recommendation is called recommended: a ceiling or a criterion is the analyst's choice."""
-        recommended = model.choice and model.choice.rule.name == "recommendation"
-        return self.t("role.recommended" if recommended else f"role.{otherwise}")
+    @property
+    def role(self) -> Text:
+        """What the model under review is called in a plot."""
+        return self.t("role.fitted")
 
     @cached_property
     def response(self) -> Text:
-        """On the model's scale."""
-        plain = not (self.sample.response.transformed or self.model.link)
-        return self.names.brief(self.sample.response.name) if plain else as_text(self.typeset.response(self.model))
+        return self.scale_of(self.model)
+
+    def scale_of(self, model: Model) -> Text:
+        """The response, as the model's equation has it."""
+        plain = not (model.sample.response.transformed or model.link)
+        return self.names.brief(model.sample.response.name) if plain else as_text(self.typeset.response(model))
 
     def at(self, variable: str, value: float, digits: int = 4) -> Number:
         column = next(
@@ -172,12 +168,6 @@ class StudyResults:
     def criterion(self, name: str) -> Text:
         """As it is called within a sentence."""
         return self.t("criterion.adjusted" if name == "adj-r2" else f"criterion.{name}")
-
-    def under(self, role: Text, ceiling: float | None) -> Text:
-        """A role such as 'Best AIC', with the ceiling under which it holds."""
-        if ceiling is None:
-            return role if self.ceiling is None else self.t("role.free", role=role)
-        return self.t("role.under", role=role, ceiling=as_typed(ceiling))
 
     def u_note(self, models: Iterable[Model] = (), terms: Iterable[Term] = ()) -> Text | None:
         """Explains the u of an exponential transform, if any of the models or further terms has one."""
