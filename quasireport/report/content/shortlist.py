@@ -16,8 +16,8 @@ from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.model_tables import Column, column, models_table
 from quasireport.report.content.study import Section, StudyResults
 
-_SIDE_BY_SIDE = ("simpler", "chosen", "recommended", "most_accurate")
-_NAMED_ROLES = (*_SIDE_BY_SIDE, "linear", "interpretable", "challenger")
+SIDE_BY_SIDE = ("simpler", "chosen", "recommended", "most_accurate")
+_NAMED_ROLES = (*SIDE_BY_SIDE, "linear", "interpretable", "challenger")
 # What fits on the section's one page.
 _MOST_PREDICTORS, _LONGEST_COMMAND = 8, 240
 
@@ -33,7 +33,7 @@ class ShortlistWords(Section):
     @property
     def leading(self) -> list[Entry]:
         """Those that stand side by side."""
-        return self.having(*_SIDE_BY_SIDE)
+        return self.having(*SIDE_BY_SIDE)
 
     @property
     def distinguished(self) -> list[Entry]:
@@ -179,7 +179,7 @@ class ShortlistWords(Section):
         if "linear" in entry.roles or not earlier:
             own = study.terms_of(model)
             used = [join([self.names.brief(v), own[v]], ": ") for v in own if own[v] != t("common.dropped")]
-            terms = t("comparison.all_linear") if "linear" in entry.roles else t.list(used, 3)
+            terms = "" if "linear" in entry.roles else t.list(used, 3)
             scale = t("shortlist.of_scale", scale=study.scale_of(model)) if model.response_transform else ""
             return t.clauses([mark, terms, scale])
         changes = study.changes(earlier[-1].model, model, 2)

@@ -10,7 +10,7 @@ from quasireport.arrays import Floats, Ints, undominated
 from quasireport.language import Language, as_typed, r_squared
 from quasireport.report.content.blocks import Explorer, FigureBlock
 from quasireport.report.content.explorer import stops
-from quasireport.report.content.shortlist import ShortlistWords
+from quasireport.report.content.shortlist import SIDE_BY_SIDE, ShortlistWords
 from quasireport.report.plots.canvas import BLUE, GREEN, GREY, MOST_POINTS, ORANGE, PALE, SKY, Canvas
 from quasireport.report.plots.plot import Plot
 
@@ -70,11 +70,12 @@ def _draw(words: ShortlistWords, view: str, shown: Ints, front: Ints, floor: flo
     elif view == "nonlinearity":  # the two views have legends of one height
         canvas.key(dots, t("plot.front"))
     axes.margins(0.07, 0.12)
-    for entry in {entry.number: entry for entry in (*words.leading, *words.having("challenger"))}.values():
+    for entry in words.having(*SIDE_BY_SIDE, "challenger"):
         if (at := entry.number - 1) in shown:
-            side = 1 if at in front and (at != own or "most_accurate" in entry.roles) else -1
-            canvas.note(str(entry.number), (x[at], y[at]), (0, 9 * side), ha="center")
-    canvas.finish(t(_AXES[view][1]), study.r2_label, whole_x=view == "terms")
+            above = at in front and (at != own or "most_accurate" in entry.roles)
+            canvas.note(str(entry.number), (x[at], y[at]), (0, 9) if above else (9, -6), ha="center")
+    few = view == "terms" and np.ptp(x) < 4
+    canvas.finish(t(_AXES[view][1]), study.r2_label, whole_x=view == "terms", x_values=np.unique(x) if few else None)
 
 
 def rivals_figure(t: Language, numbers: Sequence[int], nonlinearity: Floats, r2: Floats) -> FigureBlock | None:
