@@ -239,6 +239,8 @@ def _distinctions(entries: list[Entry]) -> Iterator[tuple[str, int]]:
     if shorter:
         enough = (at for at in shorter if r2[at] >= r2[own] - (1 - _KEPT_SHARE) * abs(r2[own]))
         yield "simpler", next(enough, max(shorter, key=r2.__getitem__))
+    # A perfect fit has no AIC, and the criteria must not pass to a worse model for that.
+    perfect = any(entry.model.fit.perfect for entry in entries)
     for role, criterion in _WON_BY.items():
-        if np.isfinite(losses := compared.losses(criterion)).any():
+        if not (perfect and role in CRITERIA) and np.isfinite(losses := compared.losses(criterion)).any():
             yield role, int(losses.round(12).argmin())

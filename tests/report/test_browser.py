@@ -13,18 +13,21 @@ import quasireport as qr
 
 def shown(page):
     """The explored model's R², and its first slope."""
-    return page.inner_text(".panel dd"), page.inner_text(".panel tbody td:nth-child(4)")
+    return page.locator(".panel dd").nth(2).inner_text(), page.inner_text(".panel tbody td:nth-child(4)")
 
 
 def test_a_click_on_a_drawn_point_shows_that_model(visit, steam_report):
     page = visit(steam_report())
     # The marker that matplotlib drew, so that this fails if the buttons are not where the points are.
-    marker = page.locator('.explorer use[style*="fill: #0072b2"]').nth(6)
+    marker = page.locator('.view:last-child use[style*="fill: #0072b2"]').nth(6)
     marker.scroll_into_view_if_needed()
     box = marker.bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     assert shown(page)[0] == "0.8979"
     assert "0.1613 + 49.88·temperature" in page.get_attribute(".panel [role=math]", "aria-label")
+    assert page.inner_text(".panel pre").endswith("-y steam --transforms paper --max-nonlinearity 0.3")
+    page.locator(".points button span").first.click()
+    assert page.inner_text(".panel h4") == "Model 1 (Simpler)" and page.inner_text("output") == "–"
 
 
 def test_the_slider_shows_the_best_model_under_its_ceiling(visit, steam_report):
@@ -37,15 +40,15 @@ def test_the_slider_shows_the_best_model_under_its_ceiling(visit, steam_report):
 
 def test_the_front_and_the_tables_work_by_keyboard(visit, steam_report):
     page = visit(steam_report())
-    page.eval_on_selector("#comparison h2", "title => { title.tabIndex = -1; title.focus() }")
+    page.locator('.points [tabindex="0"]').first.focus()
     seen = []
-    for key in ["Tab", "ArrowRight", "Home", "Tab", "Tab", "ArrowRight", "End"]:
+    for key in ["ArrowRight", "Home", "End", "Tab", "ArrowLeft", "Tab", "Tab", "Home", "ArrowRight"]:
         page.keyboard.press(key)
-        seen += page.locator(".panel dd").all_inner_texts()[:1]
-    assert seen == ["0.8731", "0.8788", "0.8505", "0.8505", "0.8505", "0.8608", "0.8979"]
-    page.focus(".front th:nth-child(4) button")
+        seen.append(page.inner_text(".panel h4").split()[1])
+    assert seen == list("518877723")
+    page.focus(".shortlist th:nth-child(5) button")
     page.keyboard.press("Enter")
-    assert page.locator(".front tbody th").all_inner_texts() == list("7654321")
+    assert page.locator(".shortlist tbody th").all_inner_texts() == list("87654321")
 
 
 def test_tables_sort_by_value_in_any_number_format(visit, steam_report):
@@ -132,8 +135,8 @@ def off_front_report(review, trial):
 @pytest.mark.parametrize("width", [1200, 390])
 def test_each_tooltip_belongs_to_the_nearest_point(visit, off_front_report, width):
     page = visit(off_front_report, width=width)
-    page.locator(".points").scroll_into_view_if_needed()
-    buttons = page.locator(".points button").all()
+    page.locator(".view").last.scroll_into_view_if_needed()
+    buttons = page.locator(".view:last-child .points button").all()
     boxes, titles = [button.bounding_box() for button in buttons], [b.get_attribute("title") for b in buttons]
     centres = np.array([(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes])
     assert np.linalg.norm(np.diff(centres, axis=0), axis=1).min() < boxes[0]["width"] / 2  # the buttons overlap
@@ -160,17 +163,7 @@ def test_the_explorer_starts_on_the_star_and_returns_to_it(visit, off_front_repo
         assert page.get_attribute(".panel .pieces", "data-line") != own
         go_back()
     assert page.get_attribute(".panel .pieces", "data-line") == own
-    assert "not on the front" in page.inner_text(".panel h4")
-
-
-def test_the_explorer_gives_each_models_levels_and_names_its_intervals(visit, off_front_report, trial):
-    page = visit(off_front_report)
-    page.fill("input[type=range]", "0")
-    columns = np.c_[trial.g == "b", trial.g == "c", np.ones(80), trial[["x", "z", "w"]]].astype(float)
-    differences = page.locator(".explored-levels tbody td:nth-child(3)").all_inner_texts()
-    expected = np.linalg.lstsq(columns, trial.y)[0][:2]
-    assert [float(text.replace("−", "-")) for text in differences] == pytest.approx(expected, rel=0.01)
-    assert "usual 95% intervals, which take the model as given" in page.inner_text(".panel")
+    assert "Under review" in page.inner_text(".panel h4")
 
 
 def test_the_explorer_survives_back(visit, steam_report):

@@ -13,25 +13,25 @@ from quasireport.evidence import Resampling
 
 def test_later_sections_give_the_papers_tables(steam_report, words):
     front = re.findall(r"\d (0\.\d{3}) (0\.\d{4}) \d\d\.\d ", words(steam_report(), "reference"))
-    assert [r2 for _, r2 in front] == ["0.8505", "0.8608", "0.8731", "0.8788", "0.8863", "0.8970", "0.8979"]
+    assert [r2 for _, r2 in front][1:] == ["0.8505", "0.8608", "0.8731", "0.8788", "0.8863", "0.8970", "0.8979"]
     assert "lead in AIC over the linear one falls from 9.55 to 0.82" in words(steam_report(), "diagnostics")
     assert "−0.0982 to −0.0594" in words(steam_report(), "reference")
     assert "temperature 0.464 0.324 0.246 0.082 0.155 0.288 0.165 0.268" in words(steam_report(), "data")
     assert "The Pareto front is proven" in words(steam_report(), "data")
 
 
-def test_a_winner_is_headed_by_the_ceiling_under_which_it_wins(steam_report, words):
+def test_the_papers_models_stand_side_by_side(steam_report, words):
     text = words(steam_report(), "comparison")
-    assert "Chosen Interpretable (δ = 0.1) Best adjusted R², AIC, AICc and BIC (L ≤ 0.1) 0.8731" in text
-    assert "Most accurate Best adjusted R², AIC, AICc and BIC (any L) 0.8979" in text
-    assert "Best AIC (L ≤ 0.1)" in words(steam_report(), "validation")
+    assert "Model 4 Under review Interpretable, δ = 0.1 Model 8 Most accurate" in text
+    assert "0.8505 0.8731 0.8979" in text and "Model 8 has the list’s lowest AIC, AICc and BIC." in text
+    assert "Model 8 (Most accurate; Lowest AIC, AICc and BIC)" in words(steam_report(), "validation")
 
 
-def test_a_challenger_stands_among_the_leading_models(review, words, trial):
+def test_a_challenger_stands_in_the_shortlist(review, words, trial):
     formula = "y ~ np.log(x) + I(z**2) + g"
     contest, fit = qr.compete(trial, "y", ["x"], challengers=[formula]), smf.ols(formula, trial).fit()
     text = words(review(contest, quick=True, sections="comparison"))
-    assert re.search(rf"Challenger 1 Best [^.]* {fit.rsquared:.4f} {fit.rsquared_adj:.4f} \S+ {fit.aic:.1f} ", text)
+    assert re.search(rf" 3 \S+ {fit.rsquared:.4f} {fit.aic:.1f} \S+ {fit.bic:.1f} Most accurate; Challenger", text)
     assert formula in text
 
 
@@ -122,7 +122,7 @@ def test_a_robust_fit_stands_beside_least_squares_without_aic(review, words):
     y = np.where(x > 27, -40, 2 * x + np.resize([0.3, -0.2, -0.1], 30))
     report = review(qr.fit("y ~ x", pd.DataFrame({"x": x, "y": y}), robust="mm"), quick=True)
     assert "Rows 28, 29 and 30 keep less than half" in words(report, "effects")
-    assert re.search(rf"x {np.polyfit(x, y, 1)[0]:.3f} \S+ to \S+ 2\.00", words(report, "effects").replace("−", "-"))
+    assert re.search(rf"x {np.polyfit(x, y, 1)[0]:.3f} \S+ 2\.00", words(report, "effects").replace("−", "-"))
     assert not re.search(r"AIC [\d−]", words(report))
 
 
@@ -146,7 +146,7 @@ def test_any_formula_gives_a_whole_document(review, words, trial, formula):
 def test_a_perfect_fit_gives_no_weight_to_a_worse_model(review, words, trial):
     contest = qr.compete(trial.assign(y=np.sqrt(trial.x) + trial.w), "y", ["x", "w"], criterion="r2")
     text = words(review(contest, quick=True, sections="comparison"))
-    assert "1.0000 — — x: x → √x" in text and "Akaike" not in text and "×10" not in text
+    assert "1.0000 — — — Under review" in text and "owest AIC" not in text and "×10" not in text
 
 
 def test_hac_errors_are_advised_whatever_the_order_of_the_rows(words, trial):

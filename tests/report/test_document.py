@@ -109,7 +109,7 @@ def test_diamonds_stay_under_three_megabytes(review, reference_data):
 
 
 def test_notebooks_show_contests_models_and_reports(steam_contest, steam_report, words, trial):
-    assert "The Pareto front" in words(steam_contest._repr_html_())
+    assert "The shortlist" in words(steam_contest._repr_html_())
     assert "Intercept 10.17" in words(steam_contest.choose(max_nonlinearity=0.1)._repr_html_())
     assert steam_report()._repr_html_().startswith("<iframe")
     assert len(qr.compare_degrees(trial, "y", "x").figure().get_axes()) == 2
