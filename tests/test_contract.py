@@ -236,6 +236,7 @@ def subject_of(case):
         left = SCALES[case.scale][0] if case.scale else listed.response
         return [qr.fit(f"{left} ~ {TERMS}", table(), **options)]
     options |= {"response_transform": case.scale} if case.scale else {}
+    options |= {} if {"groups", "random", "matched"} & set(options) else {"independent": True}
     contest = qr.compete(table(), "amount" if case.scale else listed.response, PREDICTORS, **options)
     return [contest, contest.choose()]
 

@@ -17,7 +17,7 @@ PICKS = ["x", "ln", "sqrt", "x^-2", "x^3", "exp(-1.5u)", "2^(0.05x)"]
 
 
 def assert_pastes(model, data):
-    result = smf.ols(model.formula, data).fit()
+    result = smf.ols(model.formula, data).fit(cov_type=model.covariance.kind)
     # patsy writes a level that comes out of np.where as np.int64(6).
     assert list(result.params.index.str.replace(r"np\.int64\((\d+)\)", r"\1", regex=True)) == list(
         model.coefficients.index

@@ -142,6 +142,6 @@ def test_the_document_lists_each_step_with_its_cost_and_reason(panel, lang):
 
 
 def test_advice_to_remove_a_row_gives_its_number_in_the_file(panel):
-    panel.iloc[40, panel.columns.get_loc("y")] += 30
+    panel.iloc[40, panel.columns.get_indexer(["x", "y"])] = [3 * panel.x.max(), -30]
     findings = qr.assess(qr.fit("y ~ x", panel, drop_rows="1-9"), quick=True).findings
     assert any("--drop-rows 41)" in finding.describe() for finding in findings)
