@@ -334,3 +334,13 @@ def test_the_spreadsheet_formula_gives_it_when_pasted_beside_the_table(tmp_path)
     computed = pd.read_csv(path.with_suffix(".csv"))
     for case in CASES:
         assert computed[str(case)].to_numpy() == pytest.approx(reviewed(case).predictions, rel=1e-7), case
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_limit_on_the_terms_holds_and_keeps_the_strongest_predictor(family):
+    contest, _ = subject_of(Case(family, "plain", "contest"))
+    short = [contest.choose(max_terms=limit) for limit in (1, 2)]
+    for limit, model in enumerate(short, 1):
+        fixed_part = re.sub(r" \+ \([^()]*\|[^()]*\)", "", model.formula)
+        assert len(patsy.ModelDesc.from_formula(fixed_part).rhs_termlist) == 1 + limit and "dose" in fixed_part
+    assert {model.formula for model in short} <= {*contest.shortlist["formula"]}

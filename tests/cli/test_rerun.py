@@ -89,3 +89,17 @@ def test_a_declared_factor_keeps_the_level_na_in_any_letter_case(run, table, com
     written, again = rerun(run, *command.split(), "--categorical", "AREA", "--quick")
     assert again == written
     assert written["rows_used"] == 71
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--max-nonlinearity 0.2 --screen --categorical cyl", "--response-transform ln --challenger y~x*z"]
+)
+def test_a_listed_models_options_put_it_under_review(run, table, flags):
+    def record(*options):
+        return json.loads(run("compete", "table.csv", "-y", "y", *options, "--json").out)
+
+    listed = record("--na=-200", "-x", "x", "-x", "z", "-x", "cyl", "--transforms", "x,ln,x^2", *flags.split())
+    assert len({entry["formula"] for entry in listed["shortlist"]}) == len(listed["shortlist"]) > 4
+    for entry in listed["shortlist"]:
+        own = next(other for other in record(*entry["options"])["shortlist"] if "chosen" in other["roles"])
+        assert (own["formula"], own["aic"]) == (entry["formula"], pytest.approx(entry["aic"]))

@@ -133,7 +133,7 @@ class ShortlistWords(Section):
         rows += [[self.names.brief(v), *(own[v] for own in terms)] for v in used[:_MOST_PREDICTORS]]
         if any(model.interactions for model in models):
             rows.append([t("shortlist.interactions"), *(len(model.interactions) for model in models)])
-        header = ["", *(lines([self.name(e), *self.roles(e, criteria=False)], semicolon) for e in entries)]
+        header = [Text(), *(lines([self.name(e), *self.roles(e, criteria=False)], semicolon) for e in entries)]
         note = t.sentences(
             t("shortlist.side_by_side_note"),
             t("shortlist.more_predictors", n=len(used) - _MOST_PREDICTORS) if used[_MOST_PREDICTORS:] else None,
