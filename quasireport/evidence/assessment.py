@@ -241,7 +241,7 @@ class ContestEvidence(Evidence):
 
     @_part
     def winners(self) -> tuple[Winner, ...]:
-        """The best model by each criterion, under any ceiling and then without it, and how it differs from this one."""
+        """The best model by each criterion, under any ceiling and then without it."""
         return self._rivals.winners()
 
     @_part

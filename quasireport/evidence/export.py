@@ -82,11 +82,8 @@ def tables(evidence: "Evidence") -> dict[str, pd.DataFrame]:
     if not isinstance(evidence.two_term_tests, Unavailable):
         found["two_terms"] = _two_terms(evidence, evidence.two_term_tests)
     if not isinstance(evidence.winners, Unavailable):
-        winners = [
-            (w.criterion, w.ceiling, w.model.formula, w.exact, w.lead, w.search_adjusted_lead, (*w.reasons,))
-            for w in evidence.winners
-        ]
-        columns = ["criterion", "ceiling", "formula", "exact", "lead", "search_adjusted_lead", "reasons"]
+        winners = [(w.criterion, w.ceiling, w.model.formula, w.exact, w.lead) for w in evidence.winners]
+        columns = ["criterion", "ceiling", "formula", "exact", "lead"]
         found["winners"] = pd.DataFrame(winners, columns=columns).set_index("criterion")
     if not isinstance(ties := evidence.near_ties, Unavailable):
         formulas = [model.formula for model in ties.models]

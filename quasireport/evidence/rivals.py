@@ -1,10 +1,9 @@
 """Other models of the same data: the winners by each criterion, the near-ties, and polynomials of other degrees."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -24,10 +23,6 @@ from quasireport.models.model import Model
 from quasireport.threads import one_blas_thread
 from quasireport.unavailable import Unavailable
 
-Disagreement = Literal["drops_predictors", "keeps_predictors", "accepts_more_curvature", "other_transforms"]
-"""Why a criterion's winner is not the chosen model: it charges for each predictor and finds some not worth it; it
-keeps some that the choice dropped; it charges nothing for curvature; or it prefers other curves that bend no more."""
-
 FARTHEST_TIE = 10
 """A model with a larger Δ has almost no support (Burnham and Anderson)."""
 
@@ -45,10 +40,6 @@ class Winner(NamedTuple):
     exact: bool
     lead: float
     """How much better than the chosen model it is by its own criterion."""
-    search_adjusted_lead: float
-    """The same with one more parameter for each curved term. NaN for R² and adjusted R²."""
-    reasons: dict[Disagreement, tuple[str, ...]]
-    """Each with the predictors that it concerns. There are none when it is the chosen model."""
 
 
 class NearTies(NamedTuple):
@@ -90,8 +81,7 @@ class Rivals:
         return tuple(filter(None, found))
 
     def _winner(self, criterion: Criterion, ceiling: float | None) -> Winner | None:
-        own, counted = self._own, {"aic": "aic", "aicc": "aic", "bic": "bic"}.get(criterion)
-        ranking = self._front.briefly(criterion, ceiling)
+        own, ranking = self._own, self._front.briefly(criterion, ceiling)
         # The model under review comes first, and so wins a tie.
         compared = AcrossScales(
             dict(enumerate([own, *self.shortlist.comparison.models, *self._front.models_of(ranking)]))
@@ -100,10 +90,8 @@ class Rivals:
         losses = compared.losses(criterion)
         if not np.isfinite(losses[allowed]).any():
             return None
-        best = compared.models[place := int(np.where(allowed, losses.round(10), np.inf).argmin())]
-        curves = compared.own(f"{counted}_search") - compared.own(counted) if counted else np.full(len(losses), np.nan)
-        lead, reasons = losses[0] - losses[place], _reasons(own, best, self.shortlist.contest.sample.predictors)
-        return Winner(criterion, ceiling, best, ranking.exact, lead, lead + curves[0] - curves[place], reasons)
+        place = int(np.where(allowed, losses.round(10), np.inf).argmin())
+        return Winner(criterion, ceiling, compared.models[place], ranking.exact, losses[0] - losses[place])
 
     def near_ties(self) -> NearTies:
         """Under one of the paper's rules, those that play by it. Otherwise the shortlist's best by AIC."""
@@ -126,19 +114,6 @@ def _may_win(model: Model, own: Model, criterion: Criterion, ceiling: float | No
     """Whether it is under the ceiling, and has a figure that can be set against that of the model under review."""
     comparable = criterion != "adj-r2" or model.sample.response == own.sample.response
     return comparable and (ceiling is None or model.nonlinearity <= ceiling + TIE)
-
-
-def _reasons(chosen: Model, winner: Model, predictors: Sequence[str]) -> dict[Disagreement, tuple[str, ...]]:
-    own, other = (m.transforms | {factor.name: "factor" for factor in m.design.factors} for m in (chosen, winner))
-    changed = [name for name in predictors if own.get(name) != other.get(name)]
-    recurved = tuple(name for name in changed if name in chosen.effects and name in winner.effects)
-    bends_more = any(winner.effects[name].nonlinearity > chosen.effects[name].nonlinearity + TIE for name in recurved)
-    reasons: dict[Disagreement, tuple[str, ...]] = {
-        "drops_predictors": tuple(name for name in changed if name not in other),
-        "keeps_predictors": tuple(name for name in changed if name not in own),
-        "accepts_more_curvature" if bends_more else "other_transforms": recurved,
-    }
-    return {reason: names for reason, names in reasons.items() if names}
 
 
 @one_blas_thread()

@@ -106,16 +106,15 @@ def test_an_unproven_front_is_reported(kinds):
     assert "unproven_search" in kinds(quick(table, budget=10, criterion="r2"))
 
 
-def test_winners_say_where_and_why_they_differ(steam_contest, generated):
+def test_winners_say_how_far_they_lead(steam_contest, generated):
     capped = assess(steam_contest, steam_contest.choose(max_nonlinearity=0.1))
     winners = {(w.criterion, w.ceiling): w for w in capped.winners}
-    assert not winners["r2", 0.1].reasons and winners["r2", 0.1].lead == 0
+    assert winners["r2", 0.1].lead == 0
     assert (round(winners["aic", 0.1].model.r2, 4), round(winners["aic", None].model.r2, 4)) == (0.8731, 0.8979)
     aic = next(w for w in assess(steam_contest, steam_contest.linear).winners if w.criterion == "aic")
-    assert (round(aic.lead, 2), round(aic.search_adjusted_lead, 2)) == (9.55, 5.55)
-    assert [*aic.reasons] == ["accepts_more_curvature"]
+    assert round(aic.lead, 2) == 9.55
     bic = quick(generated(100, lambda t: t.a), max_nonlinearity=0).winners[-1]
-    assert bic.reasons == {"drops_predictors": ("b",)}
+    assert bic.model.formula == "y ~ a"
 
 
 def test_a_screen_leaves_no_winners_above_it():
