@@ -112,7 +112,6 @@ def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJ
     """Show the Pareto front and the choice, with no resampling and no plots."""
     study, frame = read_data(study_of(data, study_file, flags), flags)
     contest = study.compete(frame)
-    from quasireport import saved
     from quasireport.cli import terminal
 
     terminal.tell_about(contest.sample)
@@ -120,9 +119,10 @@ def compete(data: DataOrStudy = None, study_file: StudyFile = None, as_json: AsJ
     terminal.warn_if_unproven(contest, model)
     terminal.warn_about_dependence(model)
     if as_json:
-        print_data(saved.to_json(model, contest).encode())
+        print_data(terminal.as_json(model, contest).encode())
     else:
         terminal.show_contest(contest, model)
+        terminal.show_effect(contest, model)
 
 
 @app.command(
@@ -143,7 +143,6 @@ def fit(
     check_outputs(study, open_file)
     study, frame = read_data(study, flags)
     model = study.fit(formula, frame)
-    from quasireport import saved
     from quasireport.cli import terminal
 
     terminal.tell_about(model.sample)
@@ -154,9 +153,10 @@ def fit(
     else:
         terminal.warn_about_dependence(model)
     if as_json:
-        print_data(saved.to_json(model).encode())
+        print_data(terminal.as_json(model).encode())
     else:
         terminal.show_model(model)
+        terminal.show_effect(model)
 
 
 @app.command(

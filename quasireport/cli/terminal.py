@@ -20,8 +20,10 @@ from quasireport.report.content.model_tables import degrees_table, slopes_table
 from quasireport.report.content.notations import plain_text
 from quasireport.report.content.shortlist import ShortlistWords
 from quasireport.report.content.study import StudyResults
+from quasireport.report.content.subject import SubjectSection
 from quasireport.report.options import parse_options
 from quasireport.sample import Sample
+from quasireport.saved import to_json
 
 if TYPE_CHECKING:
     from quasireport.report.document import Writable
@@ -98,6 +100,18 @@ def show_contest(contest: Contest, model: Model) -> None:
         said = t(f"second_term.{'turn' if turns else 'monotone'}", name=f"'{test.variable}'", at=turns)
         say()
         say(f"{said} {t('column.best_pair')}: {test.effect.transform}. {t('remedy.two_terms')}")
+
+
+def show_effect(source: Contest | Model, model: Model | None = None) -> None:
+    if effect := (study := _study(source, model)).evidence.effect:
+        section = SubjectSection(study, effect)
+        show_table(table := section.estimates, study.t)
+        say(study.t.sentences(table.note, section.dependence, section.limits))
+
+
+def as_json(model: Model, contest: Contest | None = None) -> str:
+    effect = assess(contest or model, contest and model, quick=True).effect
+    return to_json(model, contest, **({"effect": effect.record()} if effect else {}))
 
 
 def show_choice(model: Model, mark: str = "") -> None:

@@ -17,6 +17,7 @@ from quasireport.evidence.cross_validation import Validation, cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.description import Description, describe_rows
 from quasireport.evidence.diagnostics import Diagnostics, diagnose
+from quasireport.evidence.effect import SubjectEffect
 from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
 from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
 from quasireport.evidence.left_out import left_out_tests
@@ -104,6 +105,8 @@ class Evidence:
         """The predictor that the study is about, if `effect` names one."""
         if self.subject is not None and self.subject not in self.model.margins:
             raise InputError(f"The model has no term in '{self.subject}', the subject of --effect. Add one.")
+        if self.subject is not None and not self.model.design.rowwise:
+            raise InputError("--effect needs terms that each follow from one row. Make lags and ranks with --derive.")
 
     def __repr__(self) -> str:
         return f"<Evidence on {self.model.formula}>"
@@ -153,6 +156,12 @@ class Evidence:
     def associations(self) -> tuple[Association, ...]:
         """How the response goes with each predictor of the model, the largest over the middle of the data first."""
         return find_associations(self.model, self.stability)
+
+    @cached_property
+    def effect(self) -> SubjectEffect | None:
+        """That of the `subject`, if the study has one."""
+        found = (entry for entry in (self.associations if self.subject else ()) if entry.variable == self.subject)
+        return next((SubjectEffect(self.model, entry, self.shortlist) for entry in found), None)
 
     @_part
     def term_tests(self) -> tuple[TermTest, ...]:

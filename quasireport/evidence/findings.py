@@ -12,6 +12,7 @@ from quasireport.contest.front import Front
 from quasireport.evidence.associations import Association
 from quasireport.evidence.cross_validation import Score, Validation, leave_one_out
 from quasireport.evidence.diagnostics import Diagnostics
+from quasireport.evidence.effect import SubjectEffect
 from quasireport.evidence.groups import within_and_between
 from quasireport.evidence.influence import Decides, DecisiveRows, Influence
 from quasireport.evidence.shapes import SecondTerm
@@ -22,6 +23,7 @@ from quasireport.evidence.thresholds import (
     FEWEST_DF_TO_VALIDATE,
     HONEST_R2,
     LEAST_R2,
+    POOR_OVERLAP,
     REMOVED_SHARE,
     SERIOUS_SHARE,
     SERIOUS_SIZE,
@@ -56,6 +58,9 @@ Kind = Literal[
     "missing_code",  # variables; value: the code; source: Notice (of the first variable)
     "spurious_trend",  # variables; value: the correlation of fitted and actual changes
     "perfect_fit",
+    "poor_overlap",  # variables: the subject; value: the share of the rows that have few counterparts
+    "subject_determined",  # variables: the subject; value: the share of its variance that the adjusters explain
+    "effect_depends_on_model",  # variables: the subject; value: the number of a model that disagrees
     "separation",  # variables; `model.separation` has any levels
     "overdispersion",  # value: size; source: Diagnostic
     "proportional_hazards",  # variables; value: size; source: Diagnostic
@@ -98,6 +103,12 @@ ModelVerdict = Literal["passed", "reservations", "do_not_use"]
 LISTED_ROWS = 5
 """The rows that a sentence names. It counts the others."""
 _SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
+# A study of one effect is not judged by its predictions, nor by what its adjusters' own effects are.
+_BESIDE_AN_EFFECT = (
+    "no_predictive_value", "wild_predictions", "curvature_does_not_pay", "curvature_left_out", "challenger_wins",
+    "collinearity",
+)  # fmt: skip
+_OF_ONE_CURVE = ("steep_curve", "sign_uncertain", "unstable_shape")
 
 _DECISIVE: dict[Decides, tuple[Kind, Severity]] = {
     "direction": ("rows_decide_direction", "serious"),
@@ -180,9 +191,33 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     # Effects within groups can be clear, and the variances of interest, though a new group's level is unpredictable.
     if model.estimator.levels and (not model.margins or any(own.p < LEVEL for own in model.estimates[1:])):
         found = [entry for entry in found if entry.kind != "no_predictive_value"]
+    found = [*_about_effect(found, evidence.effect)] if evidence.effect else found
     severities, kinds = get_args(Severity), get_args(Kind)
     found.sort(key=lambda finding: (severities.index(finding.severity), kinds.index(finding.kind)))
     return tuple(replace(finding, variants=variants_for(model, contest)) for finding in found)
+
+
+def _about_effect(found: Sequence[Finding], effect: SubjectEffect) -> Iterator[Finding]:
+    """The findings as they bear on the effect, and those that only such a study has."""
+    subject, (measure, share) = (effect.variable,), effect.overlap
+    for finding in (finding for finding in found if finding.kind not in _BESIDE_AN_EFFECT):
+        if finding.kind not in _OF_ONE_CURVE:
+            yield replace(finding, severity="note") if _spares(finding, effect) else finding
+        elif effect.variable in finding.variables and not effect.margin.levels:
+            yield replace(finding, variables=subject)
+    if severity := next((grade for grade in get_args(Severity)[:2] if share >= POOR_OVERLAP[measure][grade]), None):
+        yield Finding("poor_overlap" if effect.margin.levels else "subject_determined", severity, subject, value=share)
+    if dissenting := effect.dissenting:
+        yield Finding("effect_depends_on_model", "caution", subject, value=dissenting[0])
+
+
+def _spares(finding: Finding, effect: SubjectEffect) -> bool:
+    """Whether it concerns rows that hardly move the effect, or only the intervals for single cases."""
+    if isinstance(source := finding.source, DecisiveRows):
+        return not effect.is_far(effect.change(source.without))
+    if isinstance(source, Diagnostic):
+        return source.remedy == "distrust_prediction_intervals"
+    return finding.kind in ("looks_amount", "looks_proportion")
 
 
 def kind_findings(model: Model) -> Iterator[Finding]:
@@ -346,6 +381,7 @@ def variants_for(model: Model, contest: Contest | None) -> tuple[str, ...]:
     rule = model.choice.rule if contest and model.choice and model.choice.rule.name != "analyst" else None
     asked = contest.options["two_terms"] if contest else None
     applies = {
+        "adjusting": (contest or model).options.get("effect") is not None,
         "sampled": model.sample.multiplicity is not None,
         "criterion": rule and rule.criterion not in (None, "r2"),
         # The recommendation allows two terms unless told not to, and the other rules only if told to.

@@ -52,5 +52,7 @@ SERIOUS_SIZE: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 
 HONEST_R2 = 0.99
 """Up to this R², one honest predictor may explain the response, as a fish's length does its weight."""
 REMOVED_SHARE = {"serious": 0.3, "caution": 0.1, "note": 0.02}
+POOR_OVERLAP = {"propensity": {"serious": 0.95, "caution": 0.2}, "explained": {"serious": 0.99, "caution": 0.8}}
+"""By the measure of how far the adjusters determine the subject of a study."""
 MANY_DF = 50
 """From about here on, estimates are close to normal even if the errors are not."""

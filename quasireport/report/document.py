@@ -129,6 +129,7 @@ class Report(Writable):
     @one_blas_thread()
     def json(self, **extra: Any) -> str:
         found = self.evidence
+        extra |= {"effect": found.effect.record()} if found.effect else {}
         return to_json(found.model, found.contest, verdict=found.verdict, evidence=found.to_dict(), **extra)
 
 

@@ -22,6 +22,7 @@ MAY_NAME_A_FAMILY = {
     "tables/typed.py": "SPSS's ordinal measure is no family",
     "symbols.py": "SciPy's gamma distribution is no family",
     "selection/stages/lengths.py": "every search is by least squares",
+    "evidence/confounding.py": "a propensity score is a logistic regression",
     "saved/migration.py": "older formats left it out",
     "comparison/degrees.py": "degrees are compared by least squares",
     "selection/procedure.py": "every search is by least squares",

@@ -10,6 +10,8 @@ from quasireport.report.content.study import StudyResults
 # Other findings lead to the table of the rows that they name, or else to the checks.
 _EVIDENCE: dict[str, tuple[Kind, ...]] = {
     "section:validation": ("no_predictive_value", "curvature_does_not_pay", "sign_uncertain"),
+    "figure:subject:shortlist": ("effect_depends_on_model",),
+    "table:effect": ("poor_overlap", "subject_determined"),
     "section:comparison": ("curvature_left_out", "challenger_wins"),
     "section:data": ("gross_counts", "unproven_search", "unproven_front"),
     "table:columns": ("restates_response", "missing_code"),

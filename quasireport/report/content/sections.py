@@ -6,13 +6,13 @@ from quasireport.evidence import Evidence
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.builder import cover_of
 from quasireport.report.content.comparison import ComparisonSection
-from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
 from quasireport.report.content.groups import GroupsSection
 from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
 from quasireport.report.content.study import StudyResults
+from quasireport.report.content.subject import first_page
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
 
@@ -31,7 +31,7 @@ def sections_of(
         "contest": study.contest,
         "evidence": evidence,
         "cover": cover,
-        "decision": DecisionSection(study),
+        "decision": first_page(study),
         "comparison": (rivals := ComparisonSection(study)),
         "route": rivals,
         "effects": EffectsSection(study),
