@@ -290,6 +290,9 @@ class Ordinal(Generalised):
         shares = {f"P({name})": share for name, share in self.level_shares(rows.eta).items()}
         return {"prediction": mean, "lower": np.minimum(lower, mean), "upper": np.maximum(upper, mean), **shares}
 
+    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
+        return {"log_loss": float(np.average(self.deviances(sample.y, eta), weights=sample.weights)) / 2}
+
     def chance_range(self, mean: float, variance: float, margins: Floats) -> Floats:
         return (mean + margins * math.sqrt(variance)).clip(self.scores[0], self.scores[-1])
 

@@ -71,6 +71,8 @@ class Rows:
         """Results that depend on the predictors alone, which other scales and bootstrap replicates share."""
         self._bases, self._redrawn = Memo(), False
         self._unwhitened: Rows | None = None
+        self.pilots: tuple[Any, ...] = ()
+        """Working rows of the same predictors, whose cross-products a replicate may borrow."""
 
     def __len__(self) -> int:
         return len(self.sample)
@@ -92,7 +94,7 @@ class Rows:
     def _with_response(self, sample: Sample, *, redrawn: bool) -> "Rows":
         rows = Rows(sample, self.robustness, self.correlation)
         rows.shared, rows._bases, rows._redrawn = self.shared, self._bases, redrawn
-        rows._unwhitened = self._unwhitened
+        rows._unwhitened, rows.pilots = self._unwhitened, self.pilots
         return rows
 
     def on_scale(self, response: Response) -> "Rows":

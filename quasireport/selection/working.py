@@ -3,7 +3,7 @@
 import math
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from quasireport.selection.rows import Memo, Rows
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
+# With so many rows, and a linear predictor this near in root mean square, two fits have much the same information.
+_FEWEST_TO_BORROW, _NEAR = 2000, 0.2
 
 
 class WorkingRows(Rows):
@@ -32,8 +34,9 @@ class WorkingRows(Rows):
         # Without their memo, which holds these rows: such a cycle would keep every draw in memory.
         self._source = copy(rows)
         self._source.memo = Memo()
-        residuals = self.sample.y - found.eta + found.sample.offset
-        self._slack = max(rows.count * found.dispersion - float(self.sample.row_weights @ residuals**2), 0.0)
+        self._eta, self._family = found.eta - found.sample.offset, found.family.name
+        self._rss = float(self.sample.row_weights @ (self.sample.y - self._eta) ** 2)
+        self._slack = max(rows.count * found.dispersion - self._rss, 0.0)
 
     def _columns(self, layout: Specification) -> Floats:
         source = self._source  # keeps them for good, since every replicate and round weighs them anew
@@ -45,8 +48,36 @@ class WorkingRows(Rows):
         return factor
 
     def products(self, offered: CandidateCurves) -> tuple[Floats, Floats]:
-        gram, products = super().products(offered)
-        return gram, np.append(products[:-1], products[-1] + self._slack)
+        rows, surplus = self._borrowing or (self, 0.0)
+        gram, products = Rows.products(rows, offered)
+        return gram, np.append(products[:-1], products[-1] + self._slack - surplus)
+
+    @cached_property
+    def _borrowing(self) -> tuple[Rows, float] | None:
+        """These rows' scores under the weights of a pilot that is near enough, and the RSS which that adds.
+
+        The cross-products of all curves are most of a replicate's work, and a pilot has them already.
+        """
+        weights = self.sample.row_weights
+        pilots = [pilot for pilot in self._source.pilots if pilot._family == self._family]
+        distances = [np.average((self._eta - pilot._eta) ** 2, weights=weights) for pilot in pilots]
+        if min(distances, default=math.inf) > _NEAR**2:
+            return None
+        pilot = pilots[np.argmin(distances)]
+        theirs = np.maximum(pilot.sample.row_weights, 1e-300)
+        residuals = (self.sample.y - self._eta) * weights / theirs
+        rss, y = float(theirs @ residuals**2), self._eta + residuals
+        if not rss < 1e6 * self._rss:  # the difference would be lost to rounding
+            return None
+        return pilot.redrawn(replace(pilot.sample, y=y, observed=y)), rss - self._rss
+
+
+def with_pilots(rows: Rows) -> Rows:
+    """For replicates of these rows, after the procedure has run on them."""
+    piloted = copy(rows)
+    if len(rows) >= _FEWEST_TO_BORROW:
+        piloted.pilots = tuple(each for each in rows.memo.values() if isinstance(each, WorkingRows))
+    return piloted
 
 
 def working_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:

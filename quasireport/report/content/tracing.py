@@ -25,6 +25,8 @@ def _written(number: Callable[[float], Math], operation: str, left: Any, right: 
             return right
         case "add", _, float() if right < 0:
             return _written(number, "subtract", left, -right)
+        case "subtract", _, float() if right < 0:
+            return _written(number, "add", left, -right)
         case (("multiply" | "maximum"), Atom() | Group(), float()):
             return _written(number, operation, right, left)
         case "maximum", float(), Group("call", (Atom(text="max"), least, _)) if least == number(left):
