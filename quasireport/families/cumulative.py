@@ -16,6 +16,8 @@ from quasireport.families.newton import leverages
 _MOST_STEPS, _MOST_HALVINGS = 40, 30
 # Stands for the infinite thresholds beyond the lowest and the highest level.
 _FAR = 1e4
+# Two exponentials of this size can still be multiplied.
+_FARTHEST = 300.0
 
 
 def bounds(thresholds: Floats, codes: Ints) -> tuple[Floats, Floats]:
@@ -29,9 +31,15 @@ def log_chances(thresholds: Floats, codes: Ints, eta: Floats) -> Floats:
     return np.log(-np.expm1(-gaps))[codes] - softplus(eta - upper) - softplus(lower - eta)
 
 
+def below(thresholds: Floats, eta: Floats) -> Floats:
+    """The probabilities below each threshold, between a line of zeros and one of ones. A column for each row."""
+    odds = np.exp(eta.clip(-_FARTHEST, _FARTHEST)) * np.exp(-thresholds.clip(-_FARTHEST, _FARTHEST))[:, None]
+    return np.vstack([np.zeros(len(eta)), 1 / (1 + odds), np.ones(len(eta))])
+
+
 def chances(thresholds: Floats, eta: Floats) -> Floats:
     """A line for each level, and a column for each row."""
-    return np.diff(expit(thresholds[:, None] - eta), axis=0, prepend=0, append=1)
+    return np.diff(below(thresholds, eta), axis=0)
 
 
 def null_thresholds(codes: Ints, weights: Floats) -> Floats:
@@ -101,8 +109,8 @@ class RatedRows(NamedTuple):
         """The score test against coefficients of their own at each threshold: χ², its degrees of freedom, and the
         rows' scores, less what all thresholds share."""
         codes, weights, basis = self
-        shares, below = chances(thresholds, eta).clip(min=1e-12), expit(thresholds[:, None] - eta)
-        densities, cuts = below * (1 - below), range(len(thresholds))
+        shares, under = chances(thresholds, eta).clip(min=1e-12), below(thresholds, eta)[1:-1]
+        densities, cuts = under * (1 - under), range(len(thresholds))
         seen = (codes == np.arange(len(shares))[:, None]) / shares
         scores = -weights * densities * np.diff(seen, axis=0)
         information = np.zeros((len(cuts), basis.shape[1]) * 2)

@@ -169,12 +169,15 @@ class Generalised(Family):
     def working(self, found: Solution, largest: float = math.inf) -> Sample:
         """Its RSS changes as the deviance does near this fit. A row past `largest` gets more weight and a smaller
         residual, which leaves its score as it is."""
-        sample, mean = found.sample, self.mean(found.eta)
-        scores = self.derivatives(sample.y, mean)[0]
-        information = np.maximum(self.information(mean), np.maximum((scores / largest) ** 2, 1e-30))
+        sample, (scores, information) = found.sample, self._scoring_step(found.sample.y, found.eta)
+        information = np.maximum(information, np.maximum((scores / largest) ** 2, 1e-30))
         y = found.eta - sample.offset + scores / information
         response, weights = replace(sample.response, outcomes=None), information * sample.row_weights
         return replace(sample, response=response, y=y, observed=y, weights=weights, companions={})
+
+    def _scoring_step(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        """Each row's score for η, and its expected information."""
+        return self.derivatives(y, mean := self.mean(eta))[0], self.information(mean)
 
     def left_out(self, found: Solution, basis: Floats) -> Floats:
         """After one step of Newton's method."""

@@ -174,15 +174,14 @@ class Ordinal(Generalised):
         below = [0.0, *(expit(threshold - eta) for threshold in self.thresholds), 1.0]
         return {level: upper - lower for level, (lower, upper) in zip(self.labels, pairwise(below), strict=True)}
 
-    def _chances(self, mean: Floats) -> Floats:
-        return cumulative.chances(np.array(self.thresholds), self.link.of(mean))
-
     def variance(self, mean: Floats) -> Floats:
-        return ((np.array(self.scores)[:, None] - mean) ** 2 * self._chances(mean)).sum(axis=0)
+        chances = cumulative.chances(np.array(self.thresholds), self.link.of(mean))
+        return ((np.array(self.scores)[:, None] - mean) ** 2 * chances).sum(axis=0)
 
-    def information(self, mean: Floats) -> Floats:
-        chances = self._chances(mean)
-        return (1 - (chances * chances * chances).sum(axis=0)) / 3
+    def _scoring_step(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        below = cumulative.below(np.array(self.thresholds), eta)
+        chances, codes, rows = np.diff(below, axis=0), np.searchsorted(self.scores, y), np.arange(len(y))
+        return below[codes, rows] + below[codes + 1, rows] - 1, (1 - (chances * chances * chances).sum(axis=0)) / 3
 
     def derivatives(self, y: Floats, mean: Floats) -> tuple[Floats, Floats]:
         eta, edges = self.link.of(mean), cumulative.bounds(np.array(self.thresholds), np.searchsorted(self.scores, y))
