@@ -184,7 +184,7 @@ def _put_in_order(node: ast.AST) -> list[ast.Name]:
             operands = [node.left, *node.comparators]
         case ast.Call():
             operands = [keyword.value for keyword in node.keywords if keyword.arg in ("order", "date")]
-            dated = called(node) in ("days", "years", *DATE_PARTS, "min", "max", "diff")
+            dated = called(node) in ("days", "years", "month_name", "day_name", *DATE_PARTS, "min", "max", "diff")
             operands += node.args[:1] if dated or (called(node) == "isin" and _names_a_date(node)) else []
     operands = [unwrapped(operand, ("I", "lag", "shift", "min", "max")) for operand in operands]
     return [operand for operand in operands if isinstance(operand, ast.Name)]

@@ -145,6 +145,11 @@ def _date_part(name: str, date: Any) -> Any:
     return part if is_column(date) else part[0]
 
 
+def _date_name(part: str, first: int, names: tuple[str, ...], date: Any) -> pd.Categorical:
+    codes = np.nan_to_num(_date_part(part, _column(date)) - first, nan=-1).astype(np.int64)
+    return pd.Categorical.from_codes(codes, pd.Index(names))
+
+
 def _cut(x: Any, bins: list[float], right: bool = True, labels: Any = None, include_lowest: bool = False) -> Any:
     whole(len(bins) - 1, 1, MAX_FACTOR_LEVELS)
     return from_pandas(pd.cut(numbers(x), bins, right, labels, include_lowest=include_lowest))
@@ -179,6 +184,9 @@ _UNARY = """log log2 log10 log1p exp exp2 expm1 sqrt cbrt square reciprocal abs 
     trunc rint sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh radians deg2rad"""
 _BINARY = "maximum minimum power add subtract multiply divide mod hypot arctan2"
 DATE_PARTS = ("year", "quarter", "month", "day_of_week", "hour")
+MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+YEAR = 365.2425
 
 FUNCTIONS: dict[str, Function] = {
     **{name: _unary(getattr(np, name)) for name in _UNARY.split()},
@@ -197,7 +205,9 @@ FUNCTIONS: dict[str, Function] = {
     "text": Function(_text),
     "to_numeric": Function(lambda x, errors="raise": numbers(x, coerce=errors == "coerce")),
     "days": Function(days),
-    "years": Function(lambda date: 1970 + days(date) / 365.2425),
+    "years": Function(lambda date: 1970 + days(date) / YEAR),
+    "month_name": Function(partial(_date_name, "month", 1, MONTH_NAMES)),
+    "day_name": Function(partial(_date_name, "day_of_week", 0, DAY_NAMES)),
     **{name: Function(partial(_date_part, name)) for name in DATE_PARTS},
     **{name: Function(partial(_extreme, name), "statistic") for name in ("min", "max")},
     **{name: _statistic(getattr(np, name)) for name in ("mean", "median", "sum")},

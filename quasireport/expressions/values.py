@@ -16,7 +16,7 @@ from pandas.arrays import BooleanArray
 
 from quasireport.symbols import Symbol
 from quasireport.tables import parse_numbers
-from quasireport.tables.dates import Dates, months_or_numbers, read_dates
+from quasireport.tables.dates import Dates, dates_of_numbers, months_or_numbers, read_dates
 
 ARITHMETIC: dict[type, np.ufunc] = {
     ast.Add: np.add,
@@ -100,9 +100,11 @@ def dates(value: Any, order: str | None = None) -> Dates:
     if is_text(value) or (is_column(value) and pd.isna(value).all()):  # an empty column is read as numbers
         value = pd.Categorical(value)
         return read_dates(_distinct(value).tolist(), order).take(value.codes)
+    if isinstance(value, np.ndarray) and (found := dates_of_numbers(value)) is not None:
+        return Dates.stored(found)
     raise ValueError(
         "a date such as '2024-01-31' is needed, not a number. If these are a spreadsheet's serial numbers, format the "
-        "cells as dates and save it again. For numbers such as 20240131, write date.astype(str)"
+        "cells as dates and save it again"
     )
 
 

@@ -126,7 +126,11 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
         )
     if kind == "quasi" and not isinstance(family, Trials):
         raise InputError("Quasi-binomial standard errors are for events out of --trials. Drop --covariance quasi.")
-    if kind in ("HC1", "HC3") and not family.row_sandwich:
+    # Newey and West's few lags would leave a trend's interval far too narrow.
+    alone = sample.dependence.groups is None and sample.multiplicity is None and options["lags"] is None
+    if sample.table.preparation.calendar and alone and family.row_sandwich and family.fits_working_rows:
+        kind = kind or "AR1"
+    if kind in ("HC1", "HC3", "AR1") and not family.row_sandwich:
         raise InputError(f"This kind of fit has its own standard errors. Drop --covariance {kind}.")
     family = best_family(sample, _COUNTS, CountRules()) if family in _COUNTS and not options["family"] else family
     return family.configured(sample, options), Covariance.of(sample, kind, options["lags"])

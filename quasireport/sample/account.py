@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from quasireport.arrays import Ints
 from quasireport.expressions import Expression
 from quasireport.language import Language, Text, as_typed, name
+
+if TYPE_CHECKING:
+    from quasireport.sample.calendar import Calendar
 
 LeftOutReason = Literal[
     "row_number", "identifier", "names", "attached", "date", "constant", "empty", "other_rows", "mostly_empty",
@@ -60,6 +63,8 @@ class Preparation:
     """The groups and the times within which a lag counts rows."""
     frequencies_name: str | None = None
     sampling_weights_name: str | None = None
+    calendar: "Calendar | None" = None
+    """The trend and the seasons, if a contest derived them from its dates."""
 
     @property
     def rows_removed(self) -> int:

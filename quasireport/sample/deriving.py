@@ -164,13 +164,28 @@ def with_parts(table: Table, parts: Mapping[str, Expression]) -> Table:
     """With a derived column for each of these parts of a formula, named by its text."""
     for name, expression in parts.items():
         if not table.has(name, exactly=True):
-            preparation, frequencies = table.preparation, table.frequencies
-            rows = slice(None) if preparation.kept is None else preparation.kept
-            column, table = _derive(name, expression, table, preparation.series_by, rows, None)
-            if called(expression.tree) in DATE_PARTS:  # so that the level is called 2, and not 2.0
-                table = table.with_column(name, table.series(name).astype("Int64"))
-            table.preparation = replace(preparation, derived=(*preparation.derived, replace(column, text=name)))
-            table.frequencies = frequencies
+            table = _with_one_more(table, name, name, expression)
+    return table
+
+
+def with_derived(table: Table, texts: Mapping[str, str]) -> Table:
+    """As if these expressions, by name, had been among the options."""
+    for name, text in texts.items():
+        table = _with_one_more(table, name, text, Expression.parse(text, table))
+    given = (options := table.preparation.options).get("derive") or {}
+    derive = {**given, **texts} if isinstance(given, Mapping) else [*given, *map("`{}`={}".format, texts, texts.values())]
+    table.preparation = replace(table.preparation, options=options | {"derive": derive})
+    return table
+
+
+def _with_one_more(table: Table, name: str, text: str, expression: Expression) -> Table:
+    preparation, frequencies = table.preparation, table.frequencies
+    rows = slice(None) if preparation.kept is None else preparation.kept
+    column, table = _derive(name, expression, table, preparation.series_by, rows, None)
+    if called(expression.tree) in DATE_PARTS:  # so that the level is called 2, and not 2.0
+        table = table.with_column(name, table.series(name).astype("Int64"))
+    table.preparation = replace(preparation, derived=(*preparation.derived, replace(column, text=text)))
+    table.frequencies = frequencies
     return table
 
 

@@ -19,7 +19,7 @@ DATE_ORDER_KEY = "quasireport.date_order"
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: month for month, name in enumerate(_NAMES.split(), 1) for size in (3, 4, None)}
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|г|[年月日火水木金土曜]+")
+_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|m|г|[年月日火水木金土曜]+")
 _TIME = (
     r"(?:^|[ t,:_日])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?P<zone>z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
@@ -91,6 +91,10 @@ def _calendar_days(days: list[list[str]], texts: list[str], order: str | None, f
         numeric = all(map(str.isdecimal, days[0]))
         if not (numeric and 2 * np.ptp(valid["ymd"]) < np.ptp(next(iter(valid.values())))):
             del valid["ymd"]
+    # 01/02/1949 and its like are the firsts of months, and not the first days of each January.
+    monthly = {way: found for way, found in valid.items() if (found == found.astype("datetime64[M]")).all()}
+    if len(monthly) == 1 and len(days) > 12:
+        valid = monthly
     first, *others = valid.values()
     if not order and _lack_years(days, first):
         raise ValueError(f"'{texts[0]}' could be a month, or a day with no year. For months, pass --date-order mdy")
@@ -109,6 +113,28 @@ def months_or_numbers(values: Any) -> Any:
     year = (values - month) * 10_000
     dated = (month >= 1) & (month <= 12) & (year > 1799.5) & (year < 2199.5) & (np.abs(year - year.round()) < 1e-6)
     return 12 * year.round() + month if (dated | np.isnan(values)).all() else values
+
+
+def dates_of_numbers(values: Any) -> pd.DatetimeIndex | None:
+    """For 20240131, 202401, 01.2024, or a year with decimals, as R writes February 1949 as 1949.083."""
+    present = values[~np.isnan(values)]
+    if (months := months_or_numbers(values)) is not values:
+        values = present = (months - 1) / 12
+    if not ((present < 1500) | (present > 2200)).any():
+        months = np.floor(12 * values + 0.06)  # the decimals may have been rounded down
+        start, end = ((months + ahead - 12 * 1970).astype("datetime64[M]").astype("datetime64[s]") for ahead in (0, 1))
+        share = np.where(12 * values - months < 0.06, 0, 12 * values - months)
+        return pd.DatetimeIndex(start + (end - start) * share)
+    for form, unit in (("%Y%m", 100), ("%Y%m%d", 10_000)):
+        if ((present % 1 == 0) & (present > 1500 * unit) & (present < 2200 * unit)).all():
+            with suppress(ValueError):
+                return pd.DatetimeIndex(pd.to_datetime(pd.array(values, "Int64").astype("string"), format=form))
+    return None
+
+
+def has_date_form(text: str) -> bool:
+    fields = _fields(re.sub(_TIME, " ", re.sub(r"(\d)t\d{6}", r"\1 00:00", text.lower())))
+    return any(_parts(fields, order) for order in DATE_ORDERS)
 
 
 def with_date_order(frame: pd.DataFrame, order: str | None) -> pd.DataFrame:
