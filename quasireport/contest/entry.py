@@ -31,6 +31,7 @@ from quasireport.models.choice import Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
 from quasireport.sample import Notice, Sample, SampleRequest, Table, build_sample, prepare
+from quasireport.sample.calendar import with_calendar
 from quasireport.sample.groupings import columns_of, naming_columns, require_nested
 from quasireport.sample.redundancy import without_matching_variables
 from quasireport.search import Problem
@@ -99,7 +100,27 @@ def _about_one_effect(
     return options | {"effect": subject, "keep": tuple(dict.fromkeys([subject, *options["keep"]]))}, predictors
 
 
+def _with_dates(table: Table, request: SampleRequest, options: ContestOptions) -> tuple[Table, SampleRequest]:
+    """A trend and seasons stand for the dates, unless the analyst named predictors and the dates are not among them."""
+    time, named = table.find(options["time"]), request.predictors
+    others = [name for name in named or () if table.find(name) != time]
+    if named is not None and (len(others) == len(named) or table.dtype(time).kind in "fiu"):
+        return table, request
+    table = with_calendar(table, time, table.find(request.response))
+    if (calendar := table.preparation.calendar) is None:
+        return table, request
+    kept = {*map(table.find, (*options["keep"], *options["categorical"]))}
+    return table, replace(
+        request,
+        predictors=named and [*others, *calendar.names],
+        categorical=[*request.categorical, *calendar.seasons],
+        exclude=[] if named else [name for name in calendar.repeated if name not in kept],
+    )
+
+
 def _contest(table: Table, request: SampleRequest, options: ContestOptions, namespace: Mapping[str, Any]) -> Contest:
+    if options["time"]:
+        table, request = _with_dates(table, request, options)
     # The columns that tie rows together are predictors only when the analyst names them as such.
     terms, named = asked_terms(table, options), request.predictors
     require_nested(table, terms, [*map(table.find, named or ())])
@@ -110,7 +131,7 @@ def _contest(table: Table, request: SampleRequest, options: ContestOptions, name
         request,
         predictors=named if named is None else [*named, *sorted({*slopes} - {*map(table.find, named)})],
         categorical=[*options["categorical"], *request.categorical],
-        exclude=[*options["exclude"], *ties],
+        exclude=[*options["exclude"], *request.exclude, *ties],
         keep=[*options["keep"], *slopes],
         weights=options["weights"],
         columns=options["columns"] or {},

@@ -219,7 +219,8 @@ class Procedures:
     @cached_property
     def _recommendation(self) -> Procedure:
         sample = self.sample
-        keep = self._required.union(() if self.request.predictors is None else sample.predictors)
+        offered = calendar.names if (calendar := sample.table.preparation.calendar) else ()
+        keep = self._required.union(() if self.request.predictors is None else {*sample.predictors} - {*offered})
         # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
         keep = keep.union(*(f.aliased_by for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows))
         curves = Curves(self.candidate_curves, keep, self.policy, gaps=self.gap_penalties)

@@ -211,7 +211,7 @@ class _Tests:
         found = judged("autocorrelation", statistic, (1, df), fdtrc(1, df, statistic), size, remedy)
         return (
             allowed_for(found, "none")
-            if self.model.covariance.kind in ("HAC", "cluster", "survey") and self.model.sample.dependence
+            if self.model.covariance.kind in ("HAC", "AR1", "cluster", "survey") and self.model.sample.dependence
             else found
         )
 

@@ -13,6 +13,8 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.families.least_squares import LeastSquares
 from quasireport.families.mixed.family import Mixed
+from quasireport.families.ordinal import Ordinal
+from quasireport.families.partial import PartialLikelihood
 from quasireport.families.poisson import NegativeBinomial, Poisson
 from quasireport.families.registry import FAMILIES, family_named
 from quasireport.families.shares import Trials
@@ -128,9 +130,10 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
         raise InputError("Quasi-binomial standard errors are for events out of --trials. Drop --covariance quasi.")
     # Newey and West's few lags would leave a trend's interval far too narrow.
     alone = sample.dependence.groups is None and sample.multiplicity is None and options["lags"] is None
-    if sample.table.preparation.calendar and alone and family.row_sandwich and family.fits_working_rows:
+    one_residual = family.row_sandwich and not isinstance(family, PartialLikelihood | Ordinal)
+    if sample.table.preparation.calendar and alone and one_residual:
         kind = kind or "AR1"
-    if kind in ("HC1", "HC3", "AR1") and not family.row_sandwich:
+    if (kind in ("HC1", "HC3") and not family.row_sandwich) or (kind == "AR1" and not one_residual):
         raise InputError(f"This kind of fit has its own standard errors. Drop --covariance {kind}.")
     family = best_family(sample, _COUNTS, CountRules()) if family in _COUNTS and not options["family"] else family
     return family.configured(sample, options), Covariance.of(sample, kind, options["lags"])

@@ -1,6 +1,7 @@
 """The kinds of standard error."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,7 +72,7 @@ class Covariance:
         return correction * bread @ (sums.T @ sums) @ bread
 
     def degrees_of_freedom(
-        self, sample: Sample, coefficients: int, usual: float, residuals: Floats | None = None
+        self, sample: Sample, coefficients: int, usual: float, residuals: Callable[[], Floats] | None = None
     ) -> float:
         """Of the t and F tests. Those of a survey are its sampling units less the coefficients, as in R's svyglm.
 
@@ -79,7 +80,7 @@ class Covariance:
         """
         if self.kind == "AR1" and residuals is not None:
             times = np.asarray(sample.dependence.times)
-            errors = np.bincount(times, residuals) / np.sqrt(np.bincount(times))
+            errors = np.bincount(times, residuals()) / np.sqrt(np.bincount(times))
             return max(len(errors) * (1 - coefficients / len(times)) / Autoregression.of(errors).inflation, _FEWEST_DF)
         units = sample.size if (groups := sample.dependence.groups) is None else int(groups.max()) + 1
         return float({"cluster": units - 1, "survey": max(units - coefficients, 1)}.get(self.kind, usual))

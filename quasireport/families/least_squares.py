@@ -81,7 +81,7 @@ class LeastSquares(Linear):
             if covariance.kind == "nonrobust":
                 return fit
             matrix, lone_row = covariance.of_weighted_fit(sample, result)
-        df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid)
+        df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid, lambda: result.wresid)
         return replace(fit, covariance=matrix, df_inference=df, lone_row=lone_row)
 
     def fit_rotated(self, sample: Sample, rotated: Callable[[], Floats]) -> Fit:

@@ -1,21 +1,16 @@
-"""Rows that are not independent: matched sets, groups and dated series."""
+"""Rows that are not independent: matched sets and groups."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
-from quasireport.errors import InputError
 from quasireport.kinds.agreement import agreement
 from quasireport.kinds.codes import MOST_FACTOR_LEVELS, Code
 from quasireport.kinds.columns import ColumnView
 from quasireport.kinds.kind import DataKind
 from quasireport.kinds.words import CALENDAR
-from quasireport.sample.account import LeftOut
-from quasireport.sample.dependence import read_dependence
-from quasireport.sample.roles import read_predictor
 
-_FEWEST_SETS, _FEWEST_DATES = 12, 12
+_FEWEST_SETS = 12
 # Clustered errors need more groups than a variance does.
 _FEWEST_CLUSTERS = 20
 
@@ -85,28 +80,3 @@ def _has_company(code: Code) -> bool:
 
 def _are_nested(one: Code, other: Code) -> bool:
     return one.column.is_constant_within(other.column) or other.column.is_constant_within(one.column)
-
-
-def find_series(others: Sequence[ColumnView]) -> DataKind | None:
-    """A date that each row has to itself, and that orders the rows."""
-    for column in others:
-        if len(column.codes) < _FEWEST_DATES if not column.numeric else not CALENDAR.within(column.name):
-            continue
-        if len(column.levels) == len(column.codes) and _orders_rows(column):
-            return DataKind("series", column.name, True, {"time": column.name})
-    return None
-
-
-def _orders_rows(column: ColumnView) -> bool:
-    table = column.table
-    if column.numeric:
-        # R writes February 1949 as 1949.083. Whole years stay an ordinary predictor, as they have no seasons.
-        steps = np.diff(column.levels)
-        dated = len(steps) >= _FEWEST_DATES and column.levels[0] > 1500 and column.levels[-1] < 2200
-        return dated and not column.whole and np.ptp(steps) < 0.1 * steps.mean()
-    with suppress(InputError):
-        if read_predictor(table, column.name, categorical=False, chosen=False) == LeftOut(column.name, "date"):
-            rows = np.arange(1, len(table) + 1)[column.rows]
-            times = read_dependence(table, rows, None, column.name).times
-            return times is not None and abs(np.diff(times).sum()) == np.abs(np.diff(times)).sum()
-    return False

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quasireport.kinds.censoring import LateEntryError, find_censoring, find_follow_up
-from quasireport.kinds.codes import find_codes
+from quasireport.kinds.codes import MOST_FACTOR_LEVELS, find_codes
 from quasireport.kinds.columns import ColumnView, read_columns
-from quasireport.kinds.dependence import find_groups, find_matched, find_series
+from quasireport.kinds.dependence import find_groups, find_matched
 from quasireport.kinds.kind import DataKind, KindName
 from quasireport.kinds.responses import find_amount, find_ordinal, find_proportion
+from quasireport.kinds.series import find_series
 from quasireport.kinds.trials import find_trials
 from quasireport.sample import Sample, Table
 
@@ -58,11 +59,15 @@ def survey(
     if not (options.get("independent") or any(kind.kind in ("grouped", "matched") for kind in declared)):
         measured = not (outcome and outcome.certain) and _is_measured(y, options, declared)
         rows = [matched] if (matched := find_matched(y, codes)) else find_groups(codes, measured=measured)
-        in_order = options.get("time") or options.get("covariance") == "HAC"
-        if not (rows or in_order or (outcome and outcome.kind == "censored")):
-            rows = [find_series(others)]
-    factors = {*factors, *map(table.find, options.get("categorical", ()))}
-    named = [*(predictors or ()), *map(table.find, options.get("keep", ()))]
+    units: list[str] = []
+    undated = any(kind and kind.kind in ("censored", "matched") for kind in (outcome, *rows, *declared))
+    if not (undated or options.get("independent")) and (series := find_series(others)):
+        rows = rows if options.get("time") or options.get("covariance") == "HAC" else [*rows, series]
+        # A few series over the same dates are too few for clustered errors, and so each gets a coefficient.
+        few = {code.name for code in codes if code.count <= MOST_FACTOR_LEVELS and predictors is None}
+        units = [kind.column for kind in rows if kind and kind.kind == "grouped" and kind.column in few]
+    factors = {*factors, *units, *map(table.find, options.get("categorical", ()))}
+    named = [*(predictors or ()), *(table.find(name) for name in options.get("keep", ()) if table.has(name))]
     found = [_beside(kind, table, named, factors) for kind in (outcome, *rows) if kind]
     # To deny the groups is to say that an unnamed column, which only looked like a code, is a quantity.
     labels = [
@@ -74,8 +79,8 @@ def survey(
         found = [replace(kind, accept={**kind.accept, "exclude": []}) if kind.accept else kind for kind in found]
     return Survey(
         tuple(sorted((*declared, *found), key=lambda kind: kind.of_rows)),
-        tuple(code.name for code in labels if not code.is_place),
-        tuple(code.name for code in labels if code.is_place),
+        tuple(code.name for code in labels if not code.is_place and code.name not in units),
+        (*(code.name for code in labels if code.is_place), *units),
     )
 
 

@@ -112,7 +112,7 @@ class FitOptions(ModelOptions, FamilyOptions, PreparationOptions, DependenceOpti
         str | None,
         Option(
             "The kind of standard error. The default follows the groups, the times and the residuals.",
-            choices=("nonrobust", "HC1", "HC3", "HAC", "cluster", "survey", "quasi"),
+            choices=("nonrobust", "HC1", "HC3", "HAC", "AR1", "cluster", "survey", "quasi"),
         ),
     ]
     independent: Annotated[bool, Option("The rows are independent, whatever the table suggests.", default=False)]

@@ -28,6 +28,8 @@ _KNOT_QUANTILES = np.array([0.05, *np.arange(1, 10) / 10, 0.95])
 # To reach a rounder number, a knot may move this share of the way to the next knot.
 _KNOT_LEEWAY = 0.02
 _MOST_QUANTILES = 20_000
+# A trend's last knot lies within this share of its range.
+_LAST_KNOT = 0.85
 
 
 class Curve(NamedTuple):
@@ -73,12 +75,14 @@ def find_candidate_curves(
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
     collinear, logarithms = find_collinear(sample, listed, policy)
     found, jumping = {}, with_own_zeros(sample)
+    calendar = sample.table.preparation.calendar
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _quantiles(sample, column), candidates.terms[index]
         if column.name in listed:
             offered = _listed_curves(sample, column, candidates, policy, with_pairs=bool(two_terms))
         else:
             offered = _usual_curves(sample, column, x, policy, may_jump=column.name in jumping)
+            offered = filter(_can_be_continued, offered) if calendar and column.name == calendar.trend else offered
         if column.name in sample.dependence.slopes:  # every curve keeps the term about which its random slopes vary
             paired = (c if c.terms[1:] else Curve((straightest, *c.terms), c.penalty + 1) for c in offered)
             offered = (c for c in paired if c.terms[0] == straightest != c.terms[1])
@@ -92,8 +96,16 @@ def find_candidate_curves(
     rare = {
         f.name: int(np.sum(np.bincount(sample.columns[f.name], sample.frequencies) < policy.rare_level_rows))
         for f in sample.factors
+        if not (calendar and f.name in calendar.seasons)  # whose levels are all equally common
     }
     return CandidateCurves(found, sample.factors, collinear, logarithms, rare)
+
+
+def _can_be_continued(curve: Curve) -> bool:
+    """Forecasts continue a trend's last piece, so that must be straight, and not rest on the last few dates."""
+    line, *knots = curve.terms
+    last = line.low + _LAST_KNOT * (line.high - line.low)
+    return not line.curved and all(type(knot.transform) is Knot and knot.transform.at <= last for knot in knots)
 
 
 def _quantiles(sample: Sample, column: Numeric) -> Floats:
