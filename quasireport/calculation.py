@@ -14,6 +14,8 @@ from quasireport.formulas.layout import FittedFactor, inputs_from
 from quasireport.language import within
 from quasireport.models.model import Model
 from quasireport.models.training import level_shares
+from quasireport.sample import Factor
+from quasireport.sample.calendar import Calendar, days_of
 from quasireport.symbols import Symbol, as_symbol, take, weighted_sum
 from quasireport.terms.design import Coefficient, Design
 
@@ -29,6 +31,8 @@ class Input(NamedTuple):
     fitted_range: tuple[float, float] | None = None
     step: float = 1.0
     """A round change, of which the range holds from 20 to 200. Whole numbers stay whole."""
+    dated: bool = False
+    """Whether it is a date, as days since 1970. Its step is then a day or an hour."""
 
 
 @dataclass
@@ -82,6 +86,8 @@ class Calculation:
 
     def numbers(self, name: str) -> tuple[Symbol, None]:
         """A column that starts at its median."""
+        if (calendar := self._calendar) and name == calendar.trend:
+            return calendar.trend_at(self._date(calendar)), None
         if name not in self.inputs:
             sample = self.model.sample
             values = sample.columns.get(name)
@@ -92,6 +98,26 @@ class Calculation:
             step = max(10.0 ** math.floor(math.log10((high - low or 20) / 20)), float(not (values % 1).any()))
             self.inputs[name] = Input(name, Symbol("input", (), typical), (), (low, high), step)
         return self.inputs[name].symbol, None
+
+    @property
+    def _calendar(self) -> Calendar | None:
+        return self.model.sample.table.preparation.calendar
+
+    def _date(self, calendar: Calendar) -> Any:
+        """One date gives the trend and every season. It starts at the last one."""
+        if (name := calendar.dates) not in self.inputs:
+            days = np.asarray(days_of(self.model.sample.table, name))[self.model.sample.rows - 1]
+            low, high, step = float(np.nanmin(days)), float(np.nanmax(days)), 1 / 24 if (days % 1 > 0).any() else 1.0
+            self.inputs[name] = Input(name, date := Symbol("input", (), high), (), (low, high), step, dated=True)
+            self.refuse(~np.isfinite(date), f"missing date: {name}")
+        return np.where(np.isfinite(date := self.inputs[name].symbol), date, float(date.value))
+
+    def _season(self, calendar: Calendar, factor: Factor) -> Any:
+        season, known = calendar.seasons[factor.name], factor.levels + factor.aliased
+        codes = [known.index(level) if level in known else -1 for level in season.levels]
+        code = take(codes, season.position(self._date(calendar)))
+        self.refuse(code < 0, f"unseen season: {factor.name}")
+        return np.maximum(code, 0)
 
     def chosen(self, name: str, levels: tuple[str, ...], typical: int) -> Any:
         """The position of a level. A workbook's cell may hold one that is not listed."""
@@ -107,7 +133,11 @@ class Calculation:
             self.note((x < column.low) | (x > column.high), f"outside the fitted range: {column.name}")
             columns[column.name] = np.where(np.isfinite(x), x, column.low)
         for factor in design.factors:
-            code = self.chosen(factor.name, factor.levels + factor.aliased, int(level_shares(sample, factor).argmax()))
+            if (calendar := self._calendar) and factor.name in calendar.seasons:
+                code = self._season(calendar, factor)
+            else:
+                commonest = int(level_shares(sample, factor).argmax())
+                code = self.chosen(factor.name, factor.levels + factor.aliased, commonest)
             columns[factor.name] = np.where(code < len(factor.levels), code, 0)
         return columns
 

@@ -60,8 +60,14 @@
     return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : NaN;
   }
 
+  const DAY = 86400000; // milliseconds
   const fields = all(".field").map((element) => {
     const [control, slider] = element.querySelectorAll("input, select");
+    if (control.type.startsWith("date")) {
+      const read = () => control.valueAsNumber / DAY;
+      const write = (days) => (control.valueAsNumber = Math.round((days * DAY) / 1000) * 1000);
+      return { element, control, typical: Number(control.dataset.start), read, write };
+    }
     const typical = slider ? Number(control.dataset.start) : control.selectedIndex;
     const read = () => (slider ? parsed(control.value) : control.selectedIndex);
     const write = (value) => (slider ? (control.value = typed(value)) : (control.selectedIndex = value));
@@ -127,7 +133,7 @@
 
   function startHere() {
     start = calculated();
-    for (const { element, control } of fields) element.querySelector("small span").textContent = control.value;
+    for (const { element, control } of fields) element.querySelector("small span").textContent = control.value.replace(/(?<=\d)T(?=\d\d:)/, " ");
     update();
   }
 

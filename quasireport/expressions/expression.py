@@ -95,7 +95,7 @@ class Expression:
         inner = ast.walk(node) if isinstance(node, ast.BinOp) else ()
         extremes = [part for part in inner if called(part) in ("min", "max")]
         names = {used.id for part in (node, *extremes) for used in _put_in_order(part)}
-        columns = (_read(table, name) for name in names if table.dtype(name).kind not in "fiub")
+        columns = (read_column(table, name) for name in names if table.dtype(name).kind not in "fiub")
         return any(values.is_date(column) or values.is_ordered(column) for column in columns)
 
     def in_series(self, groups: str | None, time: str | None) -> Self:
@@ -150,7 +150,7 @@ class Expression:
             return learnt, _Interpreter(learnt, columns, date_order, learning=not self.fixed).value(learnt.tree)
 
     def _on(self, table: "Table") -> tuple[Self, Any]:
-        columns = {name: _read(table, table.find(name)) for name in self.columns}
+        columns = {name: read_column(table, table.find(name)) for name in self.columns}
         return self.fitted(columns, table.frame.attrs.get(DATE_ORDER_KEY))
 
     def _column(self, table: "Table") -> Any:
@@ -160,7 +160,7 @@ class Expression:
         return value
 
 
-def _read(table: "Table", name: str) -> Any:
+def read_column(table: "Table", name: str) -> Any:
     kind = table.series(name).dtype.kind
     if kind in "fiu":
         return table.numbers(name)[0]

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from quasireport.errors import InputError
-from quasireport.expressions import Expression
+from quasireport.expressions import values
+from quasireport.expressions.expression import read_column
 from quasireport.expressions.functions import DAY_NAMES, MONTH_NAMES, YEAR
 from quasireport.sample.deriving import with_derived
 from quasireport.sample.table import Table
+from quasireport.tables.dates import DATE_ORDER_KEY
 
 
 def _cycled(count: Any, length: int) -> Any:
@@ -72,20 +73,16 @@ class Calendar(NamedTuple):
 
 
 def days_of(table: Table, name: str) -> np.ndarray | None:
-    """Each row's date as days since 1970, NaN where it is missing. None if the column holds no dates."""
+    """Each row's date and hour as written, in days since 1970. None if the column holds no dates."""
     numbers, strays = table.numbers(name)
     present = numbers[~np.isnan(numbers)]
     # Whole years have no seasons, and make a trend as they are.
     if strays is None and ((present % 1 == 0) & (present < 10_000)).all():
         return None
-    with suppress(InputError):
-        quarters = Expression.parse(f"quarter({_quoted(name)})", table).evaluate(table)  # which times of day lack
-        return _days(table, name) if quarters.notna().any() else None
+    with suppress(ValueError):
+        found = values.dates(read_column(table, name), table.frame.attrs.get(DATE_ORDER_KEY))
+        return values.days(found, by_clock=True) if found.dated else None
     return None
-
-
-def _days(table: Table, name: str) -> np.ndarray:
-    return Expression.parse(f"days({_quoted(name)})", table).evaluate(table).to_numpy(np.float64, na_value=np.nan)
 
 
 def _quoted(name: str) -> str:

@@ -1,11 +1,12 @@
 """The calculator's labels, and its arithmetic in the notations of a page and of a workbook."""
 
+import datetime
 import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from quasireport.calculation import MOST_COEFFICIENTS, Calculation
-from quasireport.language import Text, code, join, span
+from quasireport.calculation import MOST_COEFFICIENTS, Calculation, Input
+from quasireport.language import Language, Text, code, join, span
 from quasireport.report.content.study import StudyResults
 from quasireport.symbols import Symbol, in_order
 
@@ -61,11 +62,18 @@ def written(symbol: Symbol, notation: str, operand: Callable[[Any], str]) -> str
     return getattr(OPERATIONS[symbol.operation], notation).format(*parts, all=",".join(parts), pairs=pairs)
 
 
+def _range(entry: Input, t: Language) -> Any:
+    if not (entry.dated and entry.fitted_range):
+        return entry.fitted_range and span(*entry.fitted_range)
+    low, high = (datetime.date(1970, 1, 1) + datetime.timedelta(days) for days in entry.fitted_range)
+    return t("common.interval", low=low, high=high)
+
+
 class Calculator:
     def __init__(self, study: StudyResults, found: Calculation) -> None:
         t, names, response = study.t, study.names, study.sample.response.name
         self.fields = [
-            (names.with_unit(name, names(name)), each, each.fitted_range and span(*each.fitted_range))
+            (names.with_unit(name, names(name)), each, _range(each, t))
             for name, each in found.inputs.items()
         ]
         self.results, self.probability = found.results, study.model.estimator.probability
@@ -79,7 +87,9 @@ class Calculator:
             self.labels["prediction"] = names.with_unit(response, self.labels["prediction"])
         self.interval = t("calculator.interval.confidence" if for_the_mean else "calculator.interval.prediction")
         self.introduction = t.sentences(
-            t("calculator.introduction"), t("calculator.weight") if study.sample.weights_name else None
+            t("calculator.introduction"),
+            t("calculator.date") if any(each.dated for each in found.inputs.values()) else None,
+            t("calculator.weight") if study.sample.weights_name else None
         )
         self.flags = []
         for rows, flag in found.flags:

@@ -28,6 +28,9 @@ class Names:
         return printable(self._sample.label(column))
 
     def unit(self, column: str) -> str | None:
+        calendar = self._sample.table.preparation.calendar
+        if calendar and column == calendar.trend:
+            return str(self._t("series.year" if calendar.origin is None else "series.day"))
         return self._sample.unit(column)
 
     def __call__(self, column: str) -> Text:

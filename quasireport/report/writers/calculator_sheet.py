@@ -12,6 +12,8 @@ from quasireport.report.content.calculator import Calculator, written
 from quasireport.symbols import Symbol
 
 _FIRST_ROW = 3
+# A spreadsheet's number for 1 January 1970.
+_SERIAL_1970 = 25_569
 _ENDS = {"lower": "low", "upper": "high"}
 _ENTRY = {"bg_color": "#FFF8DC", "border": 1, "align": "right"}
 STYLES: dict[str, dict[str, Any]] = {
@@ -44,8 +46,9 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
     put(sheet, 1, 0, calculator.introduction, "text")
     for column, key in enumerate(("predictor", "case", "start", "range")):
         put(sheet, _FIRST_ROW - 1, column, t(f"calculator.column.{key}"), "header")
-    for place, (label, (_, symbol, levels, *_), hint) in enumerate(calculator.fields):
-        row = _FIRST_ROW + place
+    for place, (label, entry, hint) in enumerate(calculator.fields):
+        row, symbol, levels, origin = _FIRST_ROW + place, entry.symbol, entry.levels, _SERIAL_1970 * entry.dated
+        form = {"num_format": "yyyy-mm-dd" + " hh:mm" * (entry.step < 1)} if entry.dated else {}
         cell = f"{front}!B{row + 1}"
         put(sheet, row, 0, label, "text")
         put(sheet, row, 3, hint, "text")
@@ -53,14 +56,15 @@ def write_calculator(workbook: Any, calculator: Calculator, t: Language, put: Ca
             if levels:
                 put(sheet, row, column, levels[symbol.value], style)
             else:
-                sheet.write_number(row, column, symbol.value, workbook.add_format(STYLES[style]))
+                sheet.write_number(row, column, symbol.value + origin, workbook.add_format(STYLES[style] | form))
         for column, level in enumerate(levels, 2):
             put(workings, place, column, level, "text")
         listed = xl_range_abs(place, 2, place, len(levels) + 1)
         if levels:
             sheet.data_validation(row, 1, row, 1, {"validate": "list", "source": f"={back}!{listed}"})
         position = f"SUMPRODUCT(EXACT({listed},{cell})*(COLUMN({listed})-2))-1"
-        step(place, label, position if levels else f"IF(ISNUMBER({cell}),{cell},NA())", symbol.value)
+        number = f"{cell}-{origin}" if origin else cell
+        step(place, label, position if levels else f"IF(ISNUMBER({cell}),{number},NA())", symbol.value)
     for row, symbol in [*enumerate(calculator.steps)][len(calculator.fields) :]:
         step(row, symbol.operation, written(symbol, "spreadsheet", partial(operand, row=row)), symbol.value)
     raised, flags = '""', ""
