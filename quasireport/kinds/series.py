@@ -20,7 +20,9 @@ _ATTRIBUTE = Vocabulary(r".*birth.* born dob bday expir.* рожд.* .*(生年�
 def find_series(others: Sequence[ColumnView]) -> DataKind | None:
     """The first column of dates that orders the rows, or that would if they had not been shuffled."""
     for column in others:
-        if _ATTRIBUTE.within(column.name) or not (CALENDAR.within(column.name) if column.numeric else _is_dated(column)):
+        if _ATTRIBUTE.within(column.name) or not (
+            CALENDAR.within(column.name) if column.numeric else _is_dated(column)
+        ):
             continue
         if (days := days_of(column.table, column.name)) is not None and _is_series(days[column.rows], column):
             return DataKind("series", column.name, True, {"time": column.name})

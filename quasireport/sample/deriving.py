@@ -173,7 +173,9 @@ def with_derived(table: Table, texts: Mapping[str, str]) -> Table:
     for name, text in texts.items():
         table = _with_one_more(table, name, text, Expression.parse(text, table))
     given = (options := table.preparation.options).get("derive") or {}
-    derive = {**given, **texts} if isinstance(given, Mapping) else [*given, *map("`{}`={}".format, texts, texts.values())]
+    derive = (
+        {**given, **texts} if isinstance(given, Mapping) else [*given, *map("`{}`={}".format, texts, texts.values())]
+    )
     table.preparation = replace(table.preparation, options=options | {"derive": derive})
     return table
 

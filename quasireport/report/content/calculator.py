@@ -73,8 +73,7 @@ class Calculator:
     def __init__(self, study: StudyResults, found: Calculation) -> None:
         t, names, response = study.t, study.names, study.sample.response.name
         self.fields = [
-            (names.with_unit(name, names(name)), each, _range(each, t))
-            for name, each in found.inputs.items()
+            (names.with_unit(name, names(name)), each, _range(each, t)) for name, each in found.inputs.items()
         ]
         self.results, self.probability = found.results, study.model.estimator.probability
         keys = {name: f"calculator.result.{name}" for name in found.results}
@@ -89,7 +88,7 @@ class Calculator:
         self.introduction = t.sentences(
             t("calculator.introduction"),
             t("calculator.date") if any(each.dated for each in found.inputs.values()) else None,
-            t("calculator.weight") if study.sample.weights_name else None
+            t("calculator.weight") if study.sample.weights_name else None,
         )
         self.flags = []
         for rows, flag in found.flags:
