@@ -120,7 +120,8 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
     kind, method = options["covariance"], options["robust"]
     (family := _family(sample, options)).require_support(sample)
     if sample.dependence.random:
-        family, kind = Mixed.in_place_of(family, sample), kind or ("cluster" if options["groups"] else "nonrobust")
+        clustered = options["groups"] or sample.table.preparation.calendar  # each group is then a series
+        family, kind = Mixed.in_place_of(family, sample), kind or ("cluster" if clustered else "nonrobust")
     if not family.additive_errors and (method or sample.response.transformed):
         raise InputError(
             f"The {family.name} family takes {'no robust fit' if method else 'the response as it is'}. "

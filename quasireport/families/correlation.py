@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg.lapack import dtbtrs
 from scipy.sparse import csr_array
 
 from quasireport.arrays import Floats, Ints
@@ -44,37 +43,6 @@ class Correlation:
             sums = csr_array((np.ones(len(clusters)), (clusters, np.arange(len(clusters))))) @ matrix
             matrix = matrix - (sums * (share / sizes)[:, None])[clusters]
         return matrix
-
-
-@dataclass(frozen=True)
-class Autoregression:
-    """AR(1) errors with independent noise. Their correlation is `first` at lag 1, and falls by `decay` at each lag."""
-
-    first: float
-    decay: float
-
-    @classmethod
-    def of(cls, residuals: Floats) -> "Autoregression":
-        """From the first autocorrelations, each raised by about what fitting a trend has taken out of it."""
-        count = len(residuals)
-        lags = range(1, round(count ** (1 / 3)) + 2)
-        found = np.array([residuals[lag:] @ residuals[:-lag] for lag in lags]) / (residuals @ residuals + 1e-300)
-        first = float(np.clip(found[0] + 4 * (1 + found[0]) / count, 0, highest := max(_HIGHEST, 1 - 3 / count)))
-        found += 4 * (1 + 2 * max(found.sum(), 0)) / count * (1 - found)
-        # The standard error in the denominator keeps chance correlations from passing for a slow decay.
-        return cls(first, float(np.clip(found[1:].sum() / (abs(found[:-1].sum()) + count**-0.5), first, highest)))
-
-    @property
-    def inflation(self) -> float:
-        """How many times the variance of a long mean exceeds that of independent errors."""
-        return 1 + 2 * self.first / (1 - self.decay)
-
-    def products(self, x: Floats) -> Floats:
-        """XᵀRX for the errors' correlation matrix R, and rows in order of time."""
-        bands = np.array([np.ones(len(x)), np.full(len(x), -self.decay)])
-        past = dtbtrs(bands, x, uplo="L")[0][:-1]  # each row, plus the decayed sum of those before it
-        later = self.first * x[1:].T @ past
-        return x.T @ x + later + later.T
 
 
 def _clusterings(dependence: Dependence) -> list[Ints]:

@@ -1,7 +1,6 @@
 """The kinds of standard error."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +8,10 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.correlation import Autoregression
 from quasireport.sample import Sample
 
 # A row with more leverage than this decides a coefficient alone.
 _FULL_LEVERAGE = 1 - 1e-13
-_FEWEST_DF = 3.0
 
 
 @dataclass(frozen=True)
@@ -71,17 +68,8 @@ class Covariance:
             correction = {"HC1": rows / spare, "survey": rows / (rows - 1)}.get(self.kind, 1)
         return correction * bread @ (sums.T @ sums) @ bread
 
-    def degrees_of_freedom(
-        self, sample: Sample, coefficients: int, usual: float, residuals: Callable[[], Floats] | None = None
-    ) -> float:
-        """Of the t and F tests. Those of a survey are its sampling units less the coefficients, as in R's svyglm.
-
-        An autoregression's are the independent rows that its `residuals`, which are weighted, are worth.
-        """
-        if self.kind == "AR1" and residuals is not None:
-            times = np.asarray(sample.dependence.times)
-            errors = np.bincount(times, residuals()) / np.sqrt(np.bincount(times))
-            return max(len(errors) * (1 - coefficients / len(times)) / Autoregression.of(errors).inflation, _FEWEST_DF)
+    def degrees_of_freedom(self, sample: Sample, coefficients: int, usual: float) -> float:
+        """Of the t and F tests. Those of a survey are its sampling units less the coefficients, as in R's svyglm."""
         units = sample.size if (groups := sample.dependence.groups) is None else int(groups.max()) + 1
         return float({"cluster": units - 1, "survey": max(units - coefficients, 1)}.get(self.kind, usual))
 
@@ -89,29 +77,10 @@ class Covariance:
         """The sandwich of a least-squares fit by statsmodels or, if it has none, NaN and the row that is the cause."""
         model = result.model
         leverage = np.einsum("ij,ji->i", model.wexog, model.pinv_wexog)
-        if self.kind == "AR1":
-            return self._autoregressive(sample, model.wexog, result.wresid, result.normalized_cov_params), None
         own = leverage if sample.frequencies is None else leverage / sample.frequencies
         if self.kind == "HC3" and own.max() > _FULL_LEVERAGE:
             return result.normalized_cov_params * math.nan, int(sample.rows[own.argmax()])
         return self.sandwich(sample, model.wexog * result.wresid[:, None], result.normalized_cov_params, leverage), None
-
-    def _autoregressive(self, sample: Sample, x: Floats, residuals: Floats, bread: Floats) -> Floats:
-        """The times' errors follow an autoregression with noise. What differs among the rows of a time is left to HAC."""
-        times = np.asarray(sample.dependence.times)
-        roots = np.sqrt(np.bincount(times))
-        shared = np.array([np.bincount(times, column) / roots for column in x.T]).T
-        errors = np.bincount(times, residuals) / roots
-        # Glejser's regression lets the errors' spread change with the predictors.
-        sizes = np.abs(errors)
-        spread = (shared @ np.linalg.lstsq(shared, sizes, rcond=1e-9)[0]).clip(min=sizes.mean() / 2)
-        meat = Autoregression.of(errors).products(shared * spread[:, None])
-        # The fit has taken the trace from the errors' sum of squares.
-        matrix = (errors @ errors) / max(spread @ spread - np.vdot(bread, meat), 1e-300) * bread @ meat @ bread
-        if len(roots) == len(times):
-            return matrix
-        scores = (x - (shared / roots[:, None])[times]) * residuals[:, None]
-        return matrix + self.of(sample, "HAC", None).sandwich(sample, scores, bread)
 
     def arguments(self, sample: Sample) -> dict[str, Any]:
         """For the `fit` of a statsmodels model of the sample's rows."""

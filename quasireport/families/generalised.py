@@ -11,6 +11,7 @@ from scipy.special import chdtrc, fdtrc, ndtri
 
 from quasireport.arrays import Bools, Floats
 from quasireport.families import newton
+from quasireport.families.autoregression import with_serial_errors
 from quasireport.families.calibration import Calibration, bins_of
 from quasireport.families.checks import FEWEST_DF, Diagnostic, judged, skipped
 from quasireport.families.covariance import Covariance
@@ -122,6 +123,9 @@ class Generalised(Family):
         params = np.asarray(result.params)
         found = replace(found, params=params, eta=basis @ params + sample.offset)
         matrix, lone_row = result.normalized_cov_params, None
+        if covariance.kind == "AR1":
+            fit = self._fit_of(found, matrix, covariance, None, intercept=intercept)
+            return with_serial_errors(fit, found.working(), basis)
         if covariance.kind != "nonrobust" or found.separated or self.free_dispersion:
             matrix, lone_row = _working_covariance(found, basis, covariance)
         return self._fit_of(found, matrix, covariance, lone_row, intercept=intercept)

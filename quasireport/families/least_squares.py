@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dtrtri
 from scipy.special import stdtrit
 
 from quasireport.arrays import Floats, r_factor
+from quasireport.families.autoregression import with_serial_errors
 from quasireport.families.checks import LEVEL, breusch_pagan
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator, SolvedRows
@@ -80,8 +81,10 @@ class LeastSquares(Linear):
             fit = _kept(sample, result := model.fit(), origin)
             if covariance.kind == "nonrobust":
                 return fit
+            if covariance.kind == "AR1":
+                return with_serial_errors(fit, sample, basis)
             matrix, lone_row = covariance.of_weighted_fit(sample, result)
-        df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid, lambda: result.wresid)
+        df = covariance.degrees_of_freedom(sample, len(fit.params), fit.df_resid)
         return replace(fit, covariance=matrix, df_inference=df, lone_row=lone_row)
 
     def fit_rotated(self, sample: Sample, rotated: Callable[[], Floats]) -> Fit:

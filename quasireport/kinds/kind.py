@@ -67,5 +67,5 @@ def as_flags(options: Mapping[str, Any]) -> list[str]:
     words: list[str] = []
     for option, given in options.items():
         for value in given if isinstance(given, list) else [given]:
-            words += [f"--{option}"] if value is True else [f"--{option}", value]
+            words += [f"--{option.replace('_', '-')}", *([] if value is True else [value])]
     return words

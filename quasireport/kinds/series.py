@@ -11,6 +11,8 @@ from quasireport.sample.calendar import days_of
 from quasireport.tables.dates import has_date_form
 
 _FEWEST_DATES, _GLANCE = 12, 5
+# In usual steps.
+_WIDEST_GAP = 25
 # This share of the steps from row to row go one way. The others may lead back to the start of another series.
 _IN_ORDER = 0.9
 # These dates are properties of a row, even in a table that they sort.
@@ -24,9 +26,22 @@ def find_series(others: Sequence[ColumnView]) -> DataKind | None:
             CALENDAR.within(column.name) if column.numeric else _is_dated(column)
         ):
             continue
-        if (days := days_of(column.table, column.name)) is not None and _is_series(days[column.rows], column):
-            return DataKind("series", column.name, True, {"time": column.name})
+        days, accept = days_of(column.table, column.name), {"time": column.name}
+        if days is None and (order := _gapless_order(column)):
+            days, accept = days_of(column.table, column.name, order), accept | {"date_order": order}
+        if days is not None and _is_series(days[column.rows], column):
+            return DataKind("series", column.name, True, accept)
     return None
+
+
+def _gapless_order(column: ColumnView) -> str | None:
+    """01/02/1949 and its like are a series of months in one order, and in the other a few days of each January."""
+    orders = []
+    for order in ("dmy", "mdy"):
+        if (days := days_of(column.table, column.name, order)) is not None:
+            steps = np.diff(np.unique(days[~np.isnan(days)]))
+            orders += [order] if steps.size and steps.max() < _WIDEST_GAP * np.median(steps) else []
+    return orders[0] if len(orders) == 1 else None
 
 
 def _is_dated(column: ColumnView) -> bool:

@@ -72,15 +72,15 @@ class Calendar(NamedTuple):
         return 1970 + days / YEAR if self.origin is None else days - self.origin
 
 
-def days_of(table: Table, name: str) -> np.ndarray | None:
+def days_of(table: Table, name: str, order: str | None = None) -> np.ndarray | None:
     """Each row's date and hour as written, in days since 1970. None if the column holds no dates."""
     numbers, strays = table.numbers(name)
-    present = numbers[~np.isnan(numbers)]
+    present = numbers[np.isfinite(numbers)]
     # Whole years have no seasons, and make a trend as they are.
     if strays is None and ((present % 1 == 0) & (present < 10_000)).all():
         return None
     with suppress(ValueError):
-        found = values.dates(read_column(table, name), table.frame.attrs.get(DATE_ORDER_KEY))
+        found = values.dates(read_column(table, name), table.frame.attrs.get(DATE_ORDER_KEY, order))
         return values.days(found, by_clock=True) if found.dated else None
     return None
 
@@ -127,12 +127,13 @@ def _unused(table: Table, dates: str, names: tuple[str, ...]) -> str:
 def _repeats(
     table: Table, names: Collection[str], rows: np.ndarray, days: np.ndarray, seasons: list[np.ndarray]
 ) -> Iterator[str]:
-    """Columns that count the time or its years, or have a value for each level of a season."""
+    """Columns that count the time, its years or its months, or have a value for each level of a season."""
     years = np.floor(days).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+    parts = years, _month(days) + 1
     for name in names:
         numbers = table.numbers(name)[0][rows] if table.dtype(name).kind in "fiu" else np.zeros(len(rows))
         with np.errstate(all="ignore"):
-            counts = (numbers == years).all() or abs(np.corrcoef(numbers, days)[0, 1]) > 0.99999
+            counts = any((numbers == part).all() for part in parts) or abs(np.corrcoef(numbers, days)[0, 1]) > 0.99999
         codes = table.levels(name).codes[rows] if table.series(name).iloc[rows[:200]].nunique() <= 24 else years * 0
         if counts or any(len({*pd.unique(24 * codes + own)}) == own.max() + 1 == len({*codes}) for own in seasons):
             yield name

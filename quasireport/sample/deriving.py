@@ -185,7 +185,7 @@ def _with_one_more(table: Table, name: str, text: str, expression: Expression) -
     rows = slice(None) if preparation.kept is None else preparation.kept
     column, table = _derive(name, expression, table, preparation.series_by, rows, None)
     if called(expression.tree) in DATE_PARTS:  # so that the level is called 2, and not 2.0
-        table = table.with_column(name, table.series(name).astype("Int64"))
+        table = table.with_column(name, (part := table.series(name)).astype("Int64" if part.hasnans else np.int64))
     table.preparation = replace(preparation, derived=(*preparation.derived, replace(column, text=text)))
     table.frequencies = frequencies
     return table

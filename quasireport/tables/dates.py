@@ -91,10 +91,6 @@ def _calendar_days(days: list[list[str]], texts: list[str], order: str | None, f
         numeric = all(map(str.isdecimal, days[0]))
         if not (numeric and 2 * np.ptp(valid["ymd"]) < np.ptp(next(iter(valid.values())))):
             del valid["ymd"]
-    # 01/02/1949 and its like are the firsts of months, and not the first days of each January.
-    monthly = {way: found for way, found in valid.items() if (found == found.astype("datetime64[M]")).all()}
-    if len(monthly) == 1 and len(days) > 12:
-        valid = monthly
     first, *others = valid.values()
     if not order and _lack_years(days, first):
         raise ValueError(f"'{texts[0]}' could be a month, or a day with no year. For months, pass --date-order mdy")
@@ -117,7 +113,7 @@ def months_or_numbers(values: Any) -> Any:
 
 def dates_of_numbers(values: Any) -> pd.DatetimeIndex | None:
     """For 20240131, 202401, 01.2024, or a year with decimals, as R writes February 1949 as 1949.083."""
-    present = values[~np.isnan(values)]
+    present = (values := np.where(np.isfinite(values), values, np.nan))[~np.isnan(values)]
     if (months := months_or_numbers(values)) is not values:
         values = present = (months - 1) / 12
     if not ((present < 1500) | (present > 2200)).any():

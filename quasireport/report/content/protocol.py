@@ -60,8 +60,14 @@ class DataSection(Section):
     @property
     def derived(self) -> TableBlock:
         t, sample = self.t, self.study.sample
+        calendar = sample.table.preparation.calendar
+        reasons = dict.fromkeys(calendar.names if calendar else (), t("series.offered"))
         rows: list[list[Cell]] = [
-            [code(column.definition), sample.rows_lost_to(column.name), column.reason or t("data.no_reason")]
+            [
+                code(column.definition),
+                sample.rows_lost_to(column.name),
+                column.reason or reasons.get(column.name, t("data.no_reason")),
+            ]
             for column in sample.table.preparation.derived
         ]
         header = ("column", "data.rows_lost", "data.analysts_reason")

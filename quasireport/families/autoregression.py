@@ -1,0 +1,76 @@
+"""Standard errors for a series whose errors follow AR(1) with added noise.
+
+Newey and West's sandwich sees only a few lags, so a trend's 95% interval covers about 70% where neighbouring errors
+correlate at 0.8. This one continues the correlations to every lag.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dtbtrs
+
+from quasireport.arrays import Floats
+from quasireport.families.covariance import Covariance
+from quasireport.families.fit import Fit
+from quasireport.families.projection import root_weights
+from quasireport.sample import Sample
+
+# Fitting a trend and a few other terms lowers a correlation by about this many times 1/n.
+_BIAS = 4
+_STEP = 1e-4
+
+
+class Autoregression(NamedTuple):
+    """The errors' correlation is `first` at lag 1, and is multiplied by `decay` at each further lag."""
+
+    first: float
+    decay: float
+
+    @classmethod
+    def of(cls, residuals: Floats) -> "Autoregression":
+        count, highest = len(residuals), max(0.98, 1 - 3 / len(residuals))
+        lags = range(1, round(count ** (1 / 3)) + 2)
+        found = np.array([residuals[lag:] @ residuals[:-lag] for lag in lags]) / (residuals @ residuals or 1.0)
+        first = float(np.clip(found[0] + _BIAS * (1 + found[0]) / count, 0, highest))
+        found += _BIAS * (1 + 2 * max(found.sum(), 0)) / count * (1 - found)
+        # The standard error in the denominator keeps chance correlations from passing for a slow decay.
+        return cls(first, float(np.clip(found[1:].sum() / (abs(found[:-1].sum()) + count**-0.5), first, highest)))
+
+    def products(self, x: Floats) -> Floats:
+        """XᵀRX for the errors' correlation matrix R, and rows in order of time."""
+        bands = np.array([np.ones(len(x)), np.full(len(x), -self.decay)])
+        past = dtbtrs(bands, x, uplo="L")[0][:-1]  # each row, plus the decayed sum of those before it
+        later = self.first * x[1:].T @ past
+        return x.T @ x + later + later.T
+
+
+def with_serial_errors(fit: Fit, working: Sample, basis: Floats) -> Fit:
+    """`working` is the least-squares problem that the fit solves.
+
+    Rows of one time share its error, and what differs among them is left to Driscoll and Kraay's sandwich. The degrees
+    of freedom are Satterthwaite's, so a trend has fewer than a season.
+    """
+    root, times = root_weights(working), np.asarray(working.dependence.times)
+    x, residuals = basis * root[:, None], (working.y - basis @ fit.params) * root
+    bread, roots = np.linalg.pinv(x.T @ x, hermitian=True), np.sqrt(np.bincount(times))
+    shared = np.array([np.bincount(times, column) / roots for column in x.T]).T
+    errors = np.bincount(times, residuals) / roots
+    # Glejser's regression lets the errors' spread change with the predictors.
+    sizes = np.abs(errors) / (np.abs(errors).mean() or 1.0)
+    spread = (shared @ np.linalg.lstsq(shared, sizes, rcond=1e-9)[0]).clip(min=0.5)
+    found, scaled = Autoregression.of(errors), shared * spread[:, None]
+    meat = found.products(scaled)
+    # The fit has taken the trace from the errors' sum of squares.
+    variance = (errors @ errors) / max(spread @ spread - np.vdot(bread, meat), 1e-9)
+    matrix = variance * bread @ meat @ bread
+
+    # The covariance's slope in the correlations, with the variance of the innovations held fixed.
+    nearby = Autoregression(found.first + _STEP, found.decay + _STEP).products(scaled)
+    slope = variance * bread @ (nearby - meat) @ bread / _STEP + matrix * 2 * found.first / (1 - found.first**2)
+    sensitivity = slope * np.sqrt((1 - found.first**2) / (2 * len(errors)))
+    if len(roots) < len(times):
+        scores = (x - (shared / roots[:, None])[times]) * residuals[:, None]
+        matrix = matrix + Covariance.of(working, "HAC", None).sandwich(working, scores, bread)
+    fit = replace(fit, covariance=matrix, sensitivities=sensitivity[None])
+    return replace(fit, df_inference=float(fit.degrees_of_freedom(np.eye(len(matrix))).min()))
