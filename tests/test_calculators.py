@@ -181,3 +181,22 @@ def test_the_page_says_why_a_model_has_no_calculator(term):
     page = calculator(qr.fit(f"level ~ {term}", table())).html()
     assert "There is no calculator, because" in page
     assert 'class="calculator"' not in page
+
+
+@pytest.mark.parametrize(("spacing", "form"), [("B", "%Y-%m-%d"), ("3h", "%Y-%m-%dT%H:%M")])
+def test_one_date_gives_the_trend_and_the_seasons(visit, tmp_path, spacing, form):
+    dates = pd.date_range("2020-01-01", periods=600, freq=spacing)
+    y = dates.month % 5 + dates.day_of_week + dates.hour % 7 + np.arange(600) / 50 + np.sin(np.arange(600) ** 2)
+    contest = qr.compete(pd.DataFrame({"date": dates, "y": y}), "y")
+    rows = pd.DataFrame({"date": pd.date_range("2020-02-01", periods=40, freq="567h").strftime(form)})
+    report, expected = calculator(contest, contest.choose()), contest.choose().predict(rows)
+    assert_alike(pd.DataFrame(visit(report).evaluate(ENTER, rows.to_dict("records"))), expected, spacing)
+    if shutil.which("soffice"):
+        book = openpyxl.load_workbook(report.save(tmp_path / "whole.xlsx"))
+        book["Calculator"]["B4"] = pd.Timestamp(rows["date"][3]).to_pydatetime()
+        book.save(tmp_path / "a.xlsx")
+        profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+        convert = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", "a.xlsx"]
+        subprocess.run(convert, cwd=tmp_path, check=True)
+        found = openpyxl.load_workbook(tmp_path / "out" / "a.xlsx", data_only=True)["Calculator"]["B7"].value
+        assert found == pytest.approx(expected["prediction"][3])

@@ -53,14 +53,12 @@ def with_serial_errors(fit: Fit, working: Sample, basis: Floats) -> Fit:
     """
     root, times = root_weights(working), np.asarray(working.dependence.times)
     x, residuals = basis * root[:, None], (working.y - basis @ fit.params) * root
-    bread, roots = np.linalg.pinv(x.T @ x, hermitian=True), np.sqrt(np.bincount(times))
+    bread: Floats = np.linalg.pinv(x.T @ x, hermitian=True).astype(np.float64)
+    roots = np.sqrt(np.bincount(times))
     shared = np.array([np.bincount(times, column) / roots for column in x.T]).T
     errors = np.bincount(times, residuals) / roots
-    # Glejser's regression lets the errors' spread change with the predictors.
-    sizes = np.abs(errors) / (np.abs(errors).mean() or 1.0)
-    spread = (shared @ np.linalg.lstsq(shared, sizes, rcond=1e-9)[0]).clip(min=0.5)
-    found, scaled = Autoregression.of(errors), shared * spread[:, None]
-    meat = found.products(scaled)
+    found, spread = Autoregression.of(errors), _spread(errors, shared)
+    meat = found.products(scaled := shared * spread[:, None])
     # The fit has taken the trace from the errors' sum of squares.
     variance = (errors @ errors) / max(spread @ spread - np.vdot(bread, meat), 1e-9)
     matrix = variance * bread @ meat @ bread
@@ -74,3 +72,12 @@ def with_serial_errors(fit: Fit, working: Sample, basis: Floats) -> Fit:
         matrix = matrix + Covariance.of(working, "HAC", None).sandwich(working, scores, bread)
     fit = replace(fit, covariance=matrix, sensitivities=sensitivity[None])
     return replace(fit, df_inference=float(fit.degrees_of_freedom(np.eye(len(matrix))).min()))
+
+
+def _spread(errors: Floats, x: Floats) -> Floats:
+    """The errors' relative sizes by Glejser's regression, shrunk towards 1 by twice what chance would explain."""
+    sizes = np.abs(errors) / (np.abs(errors).mean() or 1.0) - 1
+    coefficients, _, rank, _ = np.linalg.lstsq(x, sizes, rcond=1e-9)
+    fitted = x @ coefficients
+    by_chance = rank * np.sum((sizes - fitted) ** 2) / max(len(x) - rank, 1)
+    return (1 + max(1 - 2 * by_chance / (fitted @ fitted or 1.0), 0) * fitted).clip(min=0.5)

@@ -62,7 +62,10 @@ def survey(
     units: list[str] = []
     undated = any(kind and kind.kind in ("censored", "matched") for kind in (outcome, *rows, *declared))
     if not (undated or options.get("independent")) and (series := find_series(others)):
-        rows = rows if options.get("time") or options.get("covariance") == "HAC" else [*rows, series]
+        # Groups allow for any correlation within them, so their dates matter only as a predictor.
+        grouped = any(kind and kind.kind == "grouped" for kind in (*rows, *declared))
+        idle = grouped and predictors is not None and series.column not in predictors
+        rows = rows if idle or options.get("time") or options.get("covariance") == "HAC" else [*rows, series]
         # A few series over the same dates are too few for clustered errors, and so each gets a coefficient.
         few = {code.name for code in codes if code.count <= MOST_FACTOR_LEVELS and predictors is None}
         units = [kind.column for kind in rows if kind and kind.kind == "grouped" and kind.column in few]
@@ -93,9 +96,11 @@ def formula_kinds(sample: Sample, options: Mapping[str, Any]) -> tuple[DataKind,
         values[sample.rows - 1] = sample.observed
         table = table.with_column(response.name, values)
     try:
-        return survey(table, response.name, options, sample.predictors, [f.name for f in sample.factors]).kinds
+        kinds = survey(table, response.name, options, sample.predictors, [f.name for f in sample.factors]).kinds
     except LateEntryError as error:
         return (error.kind,)
+    # Dates that several rows share, as those of sales do, are too common a reason to fail a formula.
+    return tuple(k for k in kinds if k.kind != "series" or k.adopted or table.series(str(k.column)).is_unique)
 
 
 def with_worded_scale(table: Table, response: str, options: Any) -> Any:
