@@ -193,10 +193,10 @@ def test_one_date_gives_the_trend_and_the_seasons(visit, tmp_path, spacing, form
     assert_alike(pd.DataFrame(visit(report).evaluate(ENTER, rows.to_dict("records"))), expected, spacing)
     if shutil.which("soffice"):
         book = openpyxl.load_workbook(report.save(tmp_path / "whole.xlsx"))
-        book["Calculator"]["B4"] = pd.Timestamp(rows["date"][3]).to_pydatetime()
+        book["Calculator"]["B4"] = pd.Timestamp(rows["date"][4]).to_pydatetime()
         book.save(tmp_path / "a.xlsx")
         profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
         convert = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", "a.xlsx"]
         subprocess.run(convert, cwd=tmp_path, check=True)
         found = openpyxl.load_workbook(tmp_path / "out" / "a.xlsx", data_only=True)["Calculator"]["B7"].value
-        assert found == pytest.approx(expected["prediction"][3])
+        assert found == pytest.approx(expected["prediction"][4])
