@@ -64,6 +64,7 @@ Kind = Literal[
     "separation",  # variables; `model.separation` has any levels
     "overdispersion",  # value: size; source: Diagnostic
     "proportional_hazards",  # variables; value: size; source: Diagnostic
+    "proportional_odds",  # value: size; source: Diagnostic
     "calibration",  # value: size; source: Diagnostic
     "events_per_coefficient",  # value: size; source: Diagnostic
     "down_weighted",  # rows; value: their share
@@ -87,6 +88,7 @@ Kind = Literal[
     "sign_uncertain",  # variables: the usual interval excludes zero, and the one with selection does not
     "unstable_shape",  # variables; value: the smallest share of draws that agree with the chosen bend
     "unequal_variance",  # value: size; source: Diagnostic
+    "variance_power",  # value: size; source: Diagnostic
     "zeros",  # value: size; source: Diagnostic
     "autocorrelation",  # value: size; source: Diagnostic
     "collinearity",  # variables; value: the largest VIF; source: Diagnostic

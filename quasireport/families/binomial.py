@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from quasireport.arrays import Bools, Floats
 from quasireport.families.checks import Diagnostic, events_per_coefficient
 from quasireport.families.covariance import Covariance
+from quasireport.families.family import EffectScaleName
 from quasireport.families.fit import Solution
 from quasireport.families.generalised import Generalised, softplus
 from quasireport.families.means import LOGIT
@@ -24,14 +25,14 @@ class Binomial(Generalised):
     """One trial a row, with η = ln(p / (1 − p))."""
 
     name = "binomial"
-    variants = ("likelihood", "yes_no")
+    variants: ClassVar[tuple[str, ...]] = ("likelihood", "yes_no")
     link = LOGIT
     probability = True
     symbol = "P"
-    effect_scale = "odds_ratio"
+    effect_scale: ClassVar[EffectScaleName] = "odds_ratio"
     shown_loss = ("log_loss", 0.5)
     support = "one of two outcomes"
-    outcome_options = ("event",)
+    outcome_options: ClassVar[tuple[str, ...]] = ("event",)
 
     def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
         """Unless this family was asked for, a response with more than two values is read as numbers."""

@@ -37,7 +37,7 @@ class _Scale(NamedTuple):
 
     def expected(self, eta: Floats) -> Floats:
         steps = zip(np.diff(self.scores).tolist(), self.thresholds, strict=True)
-        return sum((step * expit(eta - threshold) for step, threshold in steps), self.scores[0])  # type: ignore[return-value]
+        return sum((step * expit(eta - threshold) for step, threshold in steps), self.scores[0])  # type: ignore[arg-type]
 
     @lru_cache(maxsize=32)  # noqa: B019 (a tuple of numbers, which may as well stay)
     def tabulated(self) -> tuple[Floats, Floats, Floats]:
@@ -171,7 +171,7 @@ class Ordinal(Generalised):
     # The distribution
 
     def level_shares(self, eta: Floats) -> dict[str, Floats]:
-        below = [0.0, *(expit(threshold - eta) for threshold in self.thresholds), 1.0]
+        below: list[Any] = [0.0, *(expit(threshold - eta) for threshold in self.thresholds), 1.0]
         return {level: upper - lower for level, (lower, upper) in zip(self.labels, pairwise(below), strict=True)}
 
     def variance(self, mean: Floats) -> Floats:
@@ -324,7 +324,7 @@ def _covariance(found: Solution, rows: cumulative.RatedRows, free: Ints, kind: C
     """Of the free parameters, and the row that leaves HC3 undefined, if one does."""
     sample, thresholds = found.sample, vars(found.family)["thresholds"]
     of_eta, of_thresholds, information = rows.derivatives(np.append(found.params, thresholds))
-    bread = np.linalg.pinv(information[np.ix_(free, free)], rtol=1e-14, hermitian=True)
+    bread: Any = np.linalg.pinv(information[np.ix_(free, free)], rtol=1e-14, hermitian=True)
     if kind.kind == "nonrobust":
         return bread, None
     basis, scores = (

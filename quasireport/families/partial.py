@@ -75,7 +75,8 @@ class PartialLikelihood(Family):
     def observations(self, sample: Sample) -> int:
         """The events, as in R."""
         sets = self.sets(sample)
-        return max(round(sets.observed @ (sets.weights if sample.multiplicity is None else sample.multiplicity)), 2)
+        events = sets.observed @ (sets.weights if sample.multiplicity is None else sample.multiplicity)
+        return max(round(float(events)), 2)
 
     def strata(self, sample: Sample) -> Bools:
         return self.sets(sample).observed > 0
@@ -219,7 +220,7 @@ class PartialLikelihood(Family):
 
 def _prior(sets: Sets, columns: Floats) -> Floats:
     """The precision of the unit-information prior: what one event says of the coefficients where they are zero."""
-    return sets.at(np.zeros(len(columns))).information(columns) / (sets.weights @ sets.observed)
+    return sets.at(np.zeros(len(columns))).information(columns) / float(sets.weights @ sets.observed)
 
 
 def _solved(sets: Sets, information: Floats, right: Floats) -> Floats:

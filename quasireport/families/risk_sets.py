@@ -6,6 +6,7 @@ the rows. Efron's rule treats d tied events as d steps, at each of which a furth
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -39,7 +40,7 @@ class RiskSets:
         """At each event time, the weighted sums over the rows at risk, and over those whose event it is."""
         count = 2 * len(self.times) + 2
         if columns is None:
-            totals = np.bincount(self._slots, weights, count)
+            totals: Any = np.bincount(self._slots, weights, count)
         else:
             totals = csc_array((weights, self._slots, self._pointers), shape=(count, len(weights))) @ columns
         return (totals[2::2] + totals[3::2])[::-1].cumsum(axis=0)[::-1], totals[3::2]

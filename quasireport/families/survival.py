@@ -67,7 +67,7 @@ def _groups(sample: Sample, risks: Floats, count: int) -> Iterator[tuple[Sample,
 def _binned(sample: Sample, risks: Floats, horizon: float) -> Iterator[tuple[int, float, float, float]]:
     """For each group that was followed to the horizon: its rows, its predicted and observed risk, and the variance
     that the observed one has if the prediction is right."""
-    events = np.count_nonzero(sample.companions["status"].values[sample.y <= horizon])
+    events = int(np.count_nonzero(sample.companions["status"].values[sample.y <= horizon]))
     for rows, sets, predicted in _groups(sample, risks, max(min(events // _EVENTS_PER_BIN, _MOST_BINS), 2)):
         observed, variance = sets.risk_by(horizon)
         if rows.y.max() >= horizon or observed > 1 - 1e-9:

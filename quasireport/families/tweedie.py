@@ -128,17 +128,20 @@ class Tweedie(Generalised):
         counts = np.ones(positive.sum()) if sample.multiplicity is None else sample.multiplicity[positive]
         log_y = np.log(sample.y[positive])
         log_parts = (2 - p) * log_y + np.log(sample.precisions[positive] / (2 - p))
+        order = log_parts.argsort()  # a spline is several times quicker on sorted values
+        counts, log_y, log_parts = counts[order], log_y[order], log_parts[order]
         log_phi = math.log(deviance / sample.effective_size)
         for _ in range(30):
             inside = (log_parts - log_phi).clip(_LOG_PARTS[0], _LOG_PARTS[-1])
             slopes, misfit = series(inside, 1), deviance / math.exp(log_phi)
             curvature = max(misfit - 2 * counts @ series(inside, 2), misfit)
             step = float(np.clip((misfit - 2 * counts @ slopes) / curvature, -1, 1))
-            if abs(step) < 1e-6:
+            if abs(step) < 1e-3:
                 break
             log_phi += step
         saturated = series(inside) + slopes * (log_parts - log_phi - inside) - log_y
-        return float(misfit - 2 * counts @ saturated), math.exp(log_phi)
+        # The last step is short enough for its gain to be that of a parabola.
+        return float(misfit - 2 * counts @ saturated - curvature * step**2 / 2), math.exp(log_phi + step)
 
     def excess_variance(self, mean: Floats, dispersion: Floats | float) -> Floats:
         return super().excess_variance(mean, self.likeliest_share * dispersion)
@@ -161,9 +164,10 @@ class Tweedie(Generalised):
     def _power_test(self, found: Solution, ties: Dependence) -> Diagnostic:
         """Park's test: under the right power, squared Pearson residuals have no trend in ln μ."""
         sample, p, eta = found.sample, self.power, found.eta
-        if found.separated or len(sample) - len(found.params) < FEWEST_DF or not np.ptp(eta) > 1e-9:
-            reason = "separation" if found.separated else "too_few_rows" if np.ptp(eta) > 1e-9 else "no_predictor"
-            return skipped("variance_power", reason)
+        if found.separated:
+            return skipped("variance_power", "separation")
+        if len(sample) - len(found.params) < FEWEST_DF or not np.ptp(eta) > 1e-9:
+            return skipped("variance_power", "too_few_rows" if np.ptp(eta) > 1e-9 else "no_predictor")
         dispersions = found.dispersion / sample.precisions
         squares = self.pearson(found) ** 2 / dispersions
         # A square is as uncertain as the amount's kurtosis says, and so says little where zeros are the rule.

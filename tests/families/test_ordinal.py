@@ -122,6 +122,12 @@ def test_the_check_of_proportional_odds():
     assert verdicts == ["passed", "failed"]
 
 
+def test_odds_that_are_not_proportional_keep_the_model_from_passing():
+    report = qr.Report(fitted(ratings(0, 1500, 0.05), "rating ~ np.log(size)"), quick=True)
+    assert report.evidence.verdict != "passed"
+    assert "act differently at different points of the scale" in report.html()
+
+
 def test_held_out_rows_are_scored_against_the_shares_of_the_levels():
     model = fitted(ratings(1, 2000), "rating ~ np.log(size)")
     assert qr.assess(model).validation.chosen.r2 == pytest.approx(model.r2, abs=0.003)

@@ -49,7 +49,9 @@ def test_the_power_is_recovered_and_passes_its_check(power, dispersion):
 
 def test_a_variance_that_follows_another_power_is_found_and_allowed_for():
     table = claims(0, 3000, 1.3, lambda mean: 0.2 * mean)
-    check = qr.assess(fitted(table, covariance="nonrobust"), quick=True).diagnostics["variance_power"]
+    report = qr.Report(fitted(table, covariance="nonrobust"), quick=True)
+    check = report.evidence.diagnostics["variance_power"]
+    assert "does not follow the model’s power" in report.html()
     assert (check.verdict, check.size > 0) == ("failed", True)
     assert fitted(table).covariance.kind == "HC3"
 

@@ -1,0 +1,27 @@
+"""A replicate of many rows borrows the cross-products of its curves, and chooses as it would with its own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import quasireport as qr
+from quasireport.selection import working
+
+
+@pytest.mark.parametrize("options", [{}, {"status": "status"}], ids=["yes/no", "cox"])
+def test_borrowed_products_give_the_same_draws(options, monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(1, 20, (3000, 2)), columns=["a", "b"])
+    times = rng.exponential(np.exp(2 + 0.05 * table["b"]) / table["a"])
+    table = table.assign(y=times.clip(max=3), status=times < 3) if options else table.assign(y=times < 1)
+
+    def slopes():
+        resampling = qr.Resampling(draws=40, workers=1)
+        return qr.assess(qr.compete(table, "y", **options), resampling=resampling).stability.slope_draws
+
+    borrowed, redrawn = [], working.WorkingRows.redrawn
+    monkeypatch.setattr(working.WorkingRows, "redrawn", lambda *rows: borrowed.append(1) or redrawn(*rows))
+    quick = slopes()
+    assert len(borrowed) >= 40
+    monkeypatch.setattr(working, "_FEWEST_TO_BORROW", np.inf)
+    assert np.isclose(quick, slopes(), rtol=0.01).all(axis=1).mean() >= 0.9
