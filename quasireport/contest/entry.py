@@ -172,18 +172,22 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
     procedures = Procedures(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
-        keep=_kept(sample, request.keep), family=family, families=families, covariance=covariance,
+        keep=_kept(sample, request.keep, options["effect"]), family=family, families=families, covariance=covariance,
     )  # fmt: skip
     procedures.rule()  # refuses a rule that the family cannot follow, before any slow work
     return Contest(rows, procedures)
 
 
-def _kept(sample: Sample, names: Sequence[str]) -> frozenset[str]:
+def _kept(sample: Sample, names: Sequence[str], subject: str | None) -> frozenset[str]:
+    """A study of one effect keeps every predictor."""
+    if subject is not None and subject not in sample.predictors:
+        reason = next((entry.describe() for entry in sample.left_out if entry.column == subject), "it has another role")
+        raise InputError(f"'{subject}' cannot be the subject of --effect, because {reason}. Name a predictor.")
     kept = frozenset(sample.table.find(name) for name in names)
     for name in kept:
         if name not in sample.predictors:
             raise unknown("predictor to keep called", name, sample.predictors)
-    return kept
+    return kept if subject is None else frozenset(sample.predictors)
 
 
 def _restatements(sample: Sample, candidates: Candidates, problem: Problem) -> list[Notice]:

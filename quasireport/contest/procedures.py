@@ -242,7 +242,7 @@ class Procedures:
 
     def _adjusting(self, subject: str, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         """For a study of one effect. The response keeps its scale, since the effect is wanted in its own units."""
-        policy, candidates = self.adjustment, self.adjustment.generous(curves.candidates, subject)
+        policy, candidates = self.adjustment, self.adjustment.generous(curves.candidates, self.sample, subject)
         bends = FurtherBends(candidates, subject, policy.term_penalty, policy.most_columns(self.sample, self.family))
         stages = (
             *self._by_least_squares(replace(curves, candidates=candidates), bends, start=self.straightest),

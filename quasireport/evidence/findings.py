@@ -104,7 +104,10 @@ ModelVerdict = Literal["passed", "reservations", "do_not_use"]
 
 LISTED_ROWS = 5
 """The rows that a sentence names. It counts the others."""
-_SHARES = ("rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted")
+_SHARES = (
+    "rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted",
+    "poor_overlap", "subject_determined",
+)  # fmt: skip
 # A study of one effect is not judged by its predictions, nor by what its adjusters' own effects are.
 _BESIDE_AN_EFFECT = (
     "no_predictive_value", "wild_predictions", "curvature_does_not_pay", "curvature_left_out", "challenger_wins",

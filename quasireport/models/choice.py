@@ -71,6 +71,7 @@ class Choice:
         rule = self.rule
         key = "criterion" if rule.criterion not in (None, "r2") else "r2"
         key = rule.name if rule.name in ("analyst", "recommendation") else key
+        key = "adjustment" if any(step.stage == "confounding" for step in self.trace) else key
         if rule.name == "length":
             return t(f"length.{'exactly' if rule.terms else 'at_most'}", terms=rule.terms or rule.max_terms)
         criterion = t("criterion.adjusted" if rule.criterion == "adj-r2" else f"criterion.{rule.criterion or 'r2'}")

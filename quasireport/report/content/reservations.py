@@ -11,7 +11,7 @@ from quasireport.report.content.study import StudyResults
 _EVIDENCE: dict[str, tuple[Kind, ...]] = {
     "section:validation": ("no_predictive_value", "curvature_does_not_pay", "sign_uncertain"),
     "figure:subject:shortlist": ("effect_depends_on_model",),
-    "table:effect": ("poor_overlap", "subject_determined"),
+    "table:description": ("poor_overlap", "subject_determined"),
     "section:comparison": ("curvature_left_out", "challenger_wins"),
     "section:data": ("gross_counts", "unproven_search", "unproven_front"),
     "table:columns": ("restates_response", "missing_code"),
@@ -26,6 +26,9 @@ _EVIDENCE: dict[str, tuple[Kind, ...]] = {
 _IN_DOUBT: dict[str, tuple[Kind, ...]] = {
     "analysis": ("restates_response", "perfect_fit", "spurious_trend", "rows_removed", "few_rows"),
     "effect": (
+        "poor_overlap",
+        "subject_determined",
+        "effect_depends_on_model",
         "separation",
         "turning_point",
         "second_term",

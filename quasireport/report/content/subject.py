@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
+from quasireport.arrays import thinned
 from quasireport.evidence.effect import SubjectEffect
 from quasireport.language import Interval, Number, Text, estimates, percent, significant, strong
 from quasireport.models.scales import Change
@@ -18,7 +18,6 @@ from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GREY, GUIDE, MOST_POINTS, Canvas
 from quasireport.report.plots.plot import Plot
 
-Key = TypeVar("Key")
 _MOST_LEVELS, _MOST_MODELS, _MOST_NAMED = 8, 11, 30
 
 
@@ -122,7 +121,7 @@ class SubjectSection(DecisionSection):
             said.append(self._say("across_shortlist", count=len(effect.rivals), low=low, high=high))
         if effect.left_out:
             low, *_, high = map(shown, sorted([effect.leading, *effect.left_out.values()]))
-            name = self._farthest(effect.left_out)[0]
+            name = self._moving[0]
             said.append(self._say("across_adjusters", low=low, high=high, name=self.names.brief(name)))
         return self.t.sentences(*said)
 
@@ -149,9 +148,11 @@ class SubjectSection(DecisionSection):
     def figure(self) -> FigureBlock | None:
         t, effect, levels = self.t, self.effect, len(self.effect.margin.levels)
         rivals = {number: change for number, change in effect.rivals.items() if change is not effect.leading}
+        by_size = sorted(rivals, key=rivals.__getitem__)
+        spread = sorted(by_size[place] for place in thinned(len(by_size), _MOST_MODELS))  # from the least to the most
         panels = {
-            "shortlist": {self._say("model", number=n): rivals[n] for n in sorted(self._farthest(rivals))},
-            "adjusters": {self.names.brief(v): effect.left_out[v] for v in self._farthest(effect.left_out)},
+            "shortlist": {self._say("model", number=n): rivals[n] for n in spread},
+            "adjusters": {self.names.brief(v): effect.left_out[v] for v in self._moving[:_MOST_MODELS]},
         }
         panels = {key: changes for key, changes in panels.items() if changes}
         own, key = EffectPlots(self.study, effect.variable), f"effect:{effect.variable}"
@@ -165,14 +166,15 @@ class SubjectSection(DecisionSection):
             t("plot.effects_caption") if drawn else None,
             t("plot.band_caption") if drawn and not (levels and own.shows_rows) else None,
             self._say("forest_caption") if panels else None,
-            self._say("farthest_only") if max(len(rivals), len(effect.left_out)) > _MOST_MODELS else None,
+            self._say("some_only") if max(len(rivals), len(effect.left_out)) > _MOST_MODELS else None,
         )
         return FigureBlock(plots, caption, in_row=True) if plots else None
 
-    def _farthest(self, changes: Mapping[Key, Change]) -> list[Key]:
-        return sorted(changes, key=lambda key: -abs(changes[key].estimate - self.effect.leading.estimate))[
-            :_MOST_MODELS
-        ]
+    @property
+    def _moving(self) -> list[str]:
+        """The adjusters, by how far the estimate moves without each."""
+        changes, own = self.effect.left_out, self.effect.leading.estimate
+        return sorted(changes, key=lambda name: -abs(changes[name].estimate - own))
 
     def _forest(self, key: str, changes: Mapping[Text, Change], size: Size) -> Plot:
         """Under the model's own estimate. Both such plots have the same axis."""

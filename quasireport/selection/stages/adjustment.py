@@ -12,8 +12,10 @@ from functools import cached_property
 import numpy as np
 
 from quasireport.arrays import Floats
+from quasireport.curves.pieces import Knot
 from quasireport.curves.term import Term
 from quasireport.families.family import Family
+from quasireport.language import within
 from quasireport.sample import Response, Sample
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.procedure import Selection, Stage
@@ -29,21 +31,29 @@ _TOLERANCE = 1e-4
 class AdjustmentPolicy:
     """How generous the adjusters' curves are. `benchmarks/effect.py` shows what that buys."""
 
-    curve_share: float = 0.5
-    """The share of its usual penalty that an adjuster's curve pays."""
-    term_penalty: float = 5.0
-    """What a further term must lower n ln RSS by, which is about p = 0.025."""
+    term_penalty: float = 4.0
+    """What a further term must lower n ln RSS by, which is about p = 0.05."""
     rows_per_column: float = 5
     """Further terms stop when the model has a column for every so many rows, or cases of the rarer outcome."""
+    tails: tuple[float, ...] = (0.02, 0.006)
+    """Further knots may leave these shares of the rows beyond them. The groups differ most in the tails."""
+    tail_rows: int = 10
+    """Such a knot needs this many rows beyond it."""
 
-    def generous(self, candidates: CandidateCurves, subject: str) -> CandidateCurves:
-        """The subject's own curves pay in full."""
-        cheaper = {
-            name: tuple(curve._replace(penalty=curve.penalty * self.curve_share) for curve in curves)
-            for name, curves in candidates.curves.items()
-            if name != subject
-        }
-        return replace(candidates, curves=candidates.curves | cheaper)
+    def generous(self, candidates: CandidateCurves, sample: Sample, subject: str) -> CandidateCurves:
+        """With knots in the tails of each adjuster that may have any."""
+        curves = dict(candidates.curves)
+        for name, own in candidates.curves.items():
+            broken = [c for c in own if len(c.terms) == 2 and type(c.terms[1].transform) is Knot]
+            if name == subject or not broken:
+                continue
+            x, (line, _), known = sample.columns[name], broken[0].terms, [c.terms[1].transform for c in broken]
+            places = sample.quantiles(x, [*self.tails, *(1 - share for share in self.tails)])
+            for at in dict.fromkeys(float(f"{at:.{within(at, line.low, line.high, 2).digits}g}") for at in places):
+                if Knot(at) not in known and min(np.sum(x < at), np.sum(x > at)) >= self.tail_rows:
+                    knot = Term.monotone(name, Knot(at), line.low, line.high, 0.0)
+                    curves[name] += (broken[0]._replace(terms=(line, knot)),)
+        return replace(candidates, curves=curves)
 
     def most_columns(self, sample: Sample, family: Family) -> float:
         rarer = min(sample.y_mean, 1 - sample.y_mean) if sample.response.outcomes else 1
@@ -97,7 +107,7 @@ def _beside(products: Floats, held: list[int], free: list[int]) -> Floats:
 class PredictingTheSubject:
     """Runs least-squares stages with the subject in place of the response, and keeps whatever terms they add.
 
-    A factor takes that place level by level. The step's outcome is 'added', with the predictors that gained a term.
+    A factor takes that place level by level. The outcome is 'added', with the predictors that gained a term, or 'none'.
     """
 
     subject: str
@@ -117,10 +127,8 @@ class PredictingTheSubject:
         for target in rows.shared.get_or_make((self, own[0]), as_responses):
             others = Selection(target, selection.effort, design=others).through(self.stages).specification
         terms = tuple(term for term in others.terms if term not in design.spans)
-        if not (terms or others.interactions):
-            return selection
         names = [*(term.variable for term in terms), *(name for pair in others.interactions for name in pair.variables)]
         selection = replace(
             selection, design=Specification((*design.terms, *terms), design.factors, others.interactions)
         )
-        return selection.noting("confounding", "added", variables=tuple(dict.fromkeys(names)))
+        return selection.noting("confounding", "added" if names else "none", variables=tuple(dict.fromkeys(names)))
