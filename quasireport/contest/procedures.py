@@ -204,8 +204,10 @@ class Procedures:
 
     @cached_property
     def _interactions(self) -> Interactions | None:
-        allowed = self.options["interactions"] is not False
-        return Interactions(self.policy, self.candidate_curves.collinear) if allowed else None
+        barred, subject = self.candidate_curves.collinear, self.options["effect"]
+        if subject and not self.adjustment.may_interact(self.sample, self.linear, subject):
+            barred |= {subject}
+        return None if self.options["interactions"] is False else Interactions(self.policy, barred)
 
     @cached_property
     def lengths(self) -> Lengths:

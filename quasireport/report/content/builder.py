@@ -27,11 +27,11 @@ _LAYOUTS: dict[str, Layout] = {
 _TITLES = ("section", "ranking.section", "monitoring.section")
 
 
-def cover_of(t: Language, options: DocumentSettings, sample: Sample, title_key: str) -> Document:
+def cover_of(t: Language, options: DocumentSettings, sample: Sample, title_key: str, **names: str) -> Document:
     """A document that has no sections yet."""
     data = t("cover.data", file=sample.reading.name) if sample.reading else ""
     return Document(
-        title=join([options.title or t(title_key, response=str(Names(sample, t)(sample.response.name)))]),
+        title=join([options.title or t(title_key, response=str(Names(sample, t)(sample.response.name)), **names)]),
         byline=join([options.author or "", t.show(options.date), data], " · "),
         purpose=join([options.purpose or ""]),
         author=options.author or "",

@@ -22,8 +22,8 @@ def sections_of(
 ) -> dict[str, Any]:
     """With a `comparison`, the evidence is that on its winner."""
     study = StudyResults(evidence, options, in_comparison=comparison is not None)
-    title = "ranking.cover" if comparison else f"cover.{study.source}"
-    cover = cover_of(study.t, options, study.sample, title)
+    title = "ranking.cover" if comparison else "subject.cover" if evidence.subject else f"cover.{study.source}"
+    cover = cover_of(study.t, options, study.sample, title, subject=str(study.names(evidence.subject or "")))
     return {
         "t": study.t,
         "options": options,

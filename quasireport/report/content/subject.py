@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from quasireport.arrays import thinned
 from quasireport.evidence.effect import SubjectEffect
 from quasireport.language import Interval, Number, Text, estimates, percent, significant, strong
 from quasireport.models.scales import Change
@@ -149,7 +148,7 @@ class SubjectSection(DecisionSection):
         t, effect, levels = self.t, self.effect, len(self.effect.margin.levels)
         rivals = {number: change for number, change in effect.rivals.items() if change is not effect.leading}
         by_size = sorted(rivals, key=rivals.__getitem__)
-        spread = sorted(by_size[place] for place in thinned(len(by_size), _MOST_MODELS))  # from the least to the most
+        spread = sorted({by_size[round(at)] for at in np.linspace(0, len(rivals) - 1, min(len(rivals), _MOST_MODELS))})
         panels = {
             "shortlist": {self._say("model", number=n): rivals[n] for n in spread},
             "adjusters": {self.names.brief(v): effect.left_out[v] for v in self._moving[:_MOST_MODELS]},

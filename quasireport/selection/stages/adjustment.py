@@ -7,7 +7,7 @@ Chernozhukov and Hansen (2014). No stage looks at the subject's coefficient.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from quasireport.sample import Response, Sample
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.procedure import Selection, Stage
 from quasireport.selection.rows import Rows
-from quasireport.terms.interaction import columns_of, variable_of
+from quasireport.terms.interaction import MainEffect, columns_of, variable_of
 from quasireport.terms.specification import Specification
 
 # A term is a candidate while the model's columns leave this share of its variation.
@@ -39,6 +39,17 @@ class AdjustmentPolicy:
     """Further knots may leave these shares of the rows beyond them. The groups differ most in the tails."""
     tail_rows: int = 10
     """Such a knot needs this many rows beyond it."""
+    most_explained: float = 0.3
+    """The subject may interact only if the adjusters explain less of its variance than this.
+
+    Where its groups overlap poorly, the average of an effect that varies rests on rows that have no counterparts. A
+    constant effect is estimated where they do overlap.
+    """
+
+    def may_interact(self, sample: Sample, lines: Specification, subject: str) -> bool:
+        own, others = _parted(lines, subject)
+        fits = ((target.projection(others), target.y) for target in _as_responses(Rows(sample).thinned, own))
+        return all(fit.rss / fit.df_resid > (1 - self.most_explained) * (y @ y) / len(y) for fit, y in fits)
 
     def generous(self, candidates: CandidateCurves, sample: Sample, subject: str) -> CandidateCurves:
         """With knots in the tails of each adjuster that may have any."""
@@ -115,16 +126,8 @@ class PredictingTheSubject:
 
     def __call__(self, selection: Selection) -> Selection:
         rows, design = selection.rows, selection.specification
-        own = [part for part in (*design.factors, *design.terms) if variable_of(part) == self.subject]
-        others = Specification(
-            tuple(term for term in design.terms if term not in own), tuple(f for f in design.factors if f not in own)
-        )
-
-        def as_responses() -> list[Rows]:
-            columns, response = columns_of(own[0], rows.sample.columns).T, Response(self.subject)
-            return [Rows(replace(rows.sample, response=response, observed=y, y=y), rows.robustness) for y in columns]
-
-        for target in rows.shared.get_or_make((self, own[0]), as_responses):
+        own, others = _parted(design, self.subject)
+        for target in rows.shared.get_or_make((self, own), partial(_as_responses, rows, own)):
             others = Selection(target, selection.effort, design=others).through(self.stages).specification
         terms = tuple(term for term in others.terms if term not in design.spans)
         names = [*(term.variable for term in terms), *(name for pair in others.interactions for name in pair.variables)]
@@ -132,3 +135,15 @@ class PredictingTheSubject:
             selection, design=Specification((*design.terms, *terms), design.factors, others.interactions)
         )
         return selection.noting("confounding", "added" if names else "none", variables=tuple(dict.fromkeys(names)))
+
+
+def _parted(design: Specification, subject: str) -> tuple[MainEffect, Specification]:
+    """The subject's first term, and the adjusters' main effects."""
+    own = [part for part in (*design.factors, *design.terms) if variable_of(part) == subject]
+    terms, factors = (term for term in design.terms if term not in own), (f for f in design.factors if f not in own)
+    return own[0], Specification(tuple(terms), tuple(factors))
+
+
+def _as_responses(rows: Rows, part: MainEffect) -> list[Rows]:
+    columns, response = columns_of(part, rows.sample.columns).T, Response(variable_of(part))
+    return [Rows(replace(rows.sample, response=response, observed=y, y=y), rows.robustness) for y in columns]
