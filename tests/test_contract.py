@@ -344,3 +344,16 @@ def test_a_limit_on_the_terms_holds_and_keeps_the_strongest_predictor(family):
         fixed_part = re.sub(r" \+ \([^()]*\|[^()]*\)", "", model.formula)
         assert len(patsy.ModelDesc.from_formula(fixed_part).rhs_termlist) == 1 + limit and "dose" in fixed_part
     assert {model.formula for model in short} <= {*contest.shortlist["formula"]}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_effect_is_the_change_in_what_is_predicted(family):
+    listed, rows = FAMILIES[family], table().assign(given=table()["site"] == "b")
+    adjusted, shorter = (
+        qr.fit(f"{listed.response} ~ given + {terms}", rows, effect="given", **listed.options)
+        for terms in ("dose + year", "dose")
+    )
+    effect = qr.assess(adjusted, quick=True).effect
+    for model, found in ((adjusted, effect.leading), (shorter, effect.left_out["year"])):
+        off, on = (model.predict(rows.assign(given=given, ward="—"))["prediction"].mean() for given in (False, True))
+        assert found.estimate == pytest.approx(on / off if "matched" in listed.options else on - off, rel=1e-3)
