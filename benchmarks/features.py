@@ -46,6 +46,36 @@ def generated(rows: int, predictors: int, seed: int = 2027) -> pd.DataFrame:
     return pd.DataFrame(x).add_prefix("v").assign(y=y.round(4))
 
 
+def in_every_family(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
+    """The table with a response of each kind that follows its own, and the options that fit it."""
+    random, rows = np.random.default_rng(0), len(table)
+    eta = ((table["y"] - table["y"].mean()) / table["y"].std()).to_numpy().clip(-4, 4)
+    latent, mean, share = eta + random.logistic(size=rows), np.exp(1 + eta / 3), 1 / (1 + np.exp(-eta))
+    trials, claims = random.integers(5, 30, rows), random.poisson(mean / 3)
+    times, ends = random.exponential(np.exp(-eta / 2)), random.exponential(2, rows)
+    groups, fours = random.integers(rows // 20, size=rows), latent.reshape(-1, 4)
+    kinds: dict[str, tuple[dict, dict[str, str]]] = {
+        "least squares": ({}, {}),
+        "robust": ({"y": (eta + 0.3 * random.standard_t(2, rows)).round(4)}, {"robust": "mm"}),
+        "mixed": ({"y": (eta + random.normal(0, 0.5, rows)[groups]).round(4), "g": groups}, {"random": "g"}),
+        "binomial": ({"y": (latent > 0).astype(int)}, {}),
+        "trials": ({"y": random.binomial(trials, share), "n": trials}, {"trials": "n"}),
+        "fractional": ({"y": random.beta(8 * share, 8 - 8 * share).round(4)}, {}),
+        "poisson": ({"y": random.poisson(mean)}, {}),
+        "negative-binomial": ({"y": random.negative_binomial(2, 2 / (2 + mean))}, {}),
+        "gamma": ({"y": random.gamma(3, mean).round(4)}, {}),
+        "tweedie": ({"y": random.gamma(2 * claims, 50).round(2)}, {}),
+        "ordinal": ({"y": np.digitize(latent, [-2, -0.5, 0.5, 2])}, {}),
+        "cox": ({"y": np.minimum(times, ends).round(4) + 1e-4, "died": (times < ends).astype(int)}, {"status": "died"}),
+        "conditional-logistic": (
+            {"y": (fours == fours.max(axis=1, keepdims=True)).ravel().astype(int), "set": np.arange(rows) // 4},
+            {"matched": "set"},
+        ),
+    }
+    for name, (columns, options) in kinds.items():
+        yield name, table.assign(**columns), options or ({} if name == "least squares" else {"family": name})
+
+
 class Run(NamedTuple):
     seconds: float
     """By the clock, so the machine must be idle."""
