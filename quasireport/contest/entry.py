@@ -199,12 +199,12 @@ def _restatements(sample: Sample, candidates: Candidates, problem: Problem) -> l
     centred = problem.factor[1:, -len(candidates.terms) - 1 :]
     squares = np.einsum("ij,ij->j", centred, centred)
     alone = (centred[:, -1] @ centred[:, :-1]) ** 2 / (squares[:-1] * squares[-1])
-    best = np.zeros(len(sample.numeric))
+    best, calendar = np.zeros(len(sample.numeric)), sample.table.preparation.calendar
     np.maximum.at(best, candidates.variable, alone)
     return [
         Notice(column.name, "restates_response", min(float(r2), 1.0))
         for column, r2 in zip(sample.numeric, best, strict=True)
-        if r2 >= _RESTATES
+        if r2 >= _RESTATES and not (calendar and column.name == calendar.trend)
     ]
 
 

@@ -393,4 +393,7 @@ def variants_for(model: Model, contest: Contest | None) -> tuple[str, ...]:
         "one_term": rule and (asked is False if rule.recommends else not asked),
         "ceiling": rule and rule.max_nonlinearity is not None and rule.max_nonlinearity < 1,
     }
-    return *model.estimator.variants, *(name for name, holds in applies.items() if holds)
+    forecast = (
+        ["forecast"] if model.sample.table.preparation.calendar and model.sample.dependence.groups is None else []
+    )
+    return *forecast, *model.estimator.variants, *(name for name, holds in applies.items() if holds)

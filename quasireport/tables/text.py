@@ -19,6 +19,7 @@ import pyarrow.csv
 
 from quasireport.errors import InputError
 from quasireport.tables.cells import ColumnCells
+from quasireport.tables.dates import has_date_form
 from quasireport.tables.grid import RawTable, ReadRequest, check_size, option
 from quasireport.tables.header import HEAD_ROWS, Head, find_header
 
@@ -288,9 +289,15 @@ def _score(splitter: Splitter, lines: list[str]) -> _Score:
 
 
 def _is_one_column(lines: list[str]) -> bool:
-    """Whether every line under the first is a single number, as 1,5 and 1 234 are."""
+    """Whether every line under the first is a single number, as 1,5 and 1 234 are, or a date, as Jul 1961 is."""
     head = Head([[line] for line in lines if line.strip()])
     named = head.words[:1].any() and any(map(str.isalpha, head.rows[0][0]))
+    if (
+        named
+        and head.rows[1:]
+        and all(re.search(r"[^\W\d]", line) and has_date_form(line) for (line,) in head.rows[1:])
+    ):
+        return True
     return bool(named and head.numbers[1:].any() and not head.words[1:].any())
 
 

@@ -123,3 +123,14 @@ def test_a_trends_standard_error_is_that_of_its_autocorrelated_errors(copies):
     table = pd.DataFrame({"t": t, "y": errors(4000, 0.8)}).sample(frac=1, random_state=0)
     model = qr.fit("y ~ t", pd.concat([table] * copies), time="t", covariance="AR1")
     assert model.estimates[1].std_error == pytest.approx(5 / np.linalg.norm(t - t.mean()), rel=0.15)
+
+
+def test_a_trend_that_explains_nearly_everything_does_not_restate_the_response():
+    table = pd.DataFrame({"month": MONTHS, "y": np.arange(151) + errors(151, 0.5)})
+    assert qr.compete(table, "y").sample.notices == ()
+
+
+@pytest.mark.parametrize("dates", [["Jul 1961"], ["1 Jul 1961", "2 Jul 1961"], ["Jul 1, 1961"], ["1961 Q3", "1961 Q4"]])
+def test_a_file_of_new_dates_alone_has_one_column(tmp_path, dates):
+    (tmp_path / "new.csv").write_text("\n".join(["month", *dates, ""]), encoding="utf-8")
+    assert qr.read_table(tmp_path / "new.csv").to_dict("list") == {"month": dates}

@@ -1,5 +1,6 @@
 """How columns and rows are named in sentences, tables, equations and plots."""
 
+import datetime
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -69,12 +70,16 @@ class Names:
 
     def legend(self, columns: Iterable[str], *, briefly: bool = False) -> Text:
         """What an equation's symbols stand for, and their units. `briefly` leaves shortened names as they are."""
-        entries, defined = [], False
+        entries, defined, calendar = [], False, self._sample.table.preparation.calendar
         for column in columns:
             symbol, label, unit = as_text(self.symbol(column)), self.label(column), self.unit(column)
             label = str(symbol) if briefly and not self.lettered(column) else label
             defined |= str(symbol) != label
-            if self.lettered(column):
+            if calendar and column == calendar.trend:
+                start, defined = datetime.date(1970, 1, 1) + datetime.timedelta(calendar.origin or 0), True
+                key = "series.in_years" if calendar.origin is None else "series.in_days"
+                entries.append(self._t(key, trend=symbol, dates=name(self.label(calendar.dates)), start=start))
+            elif self.lettered(column):
                 entries.append(self.with_unit(column, join([symbol, label], ": ")))
             elif unit or str(symbol) != label:  # a shortened name is the start of its label
                 entries.append(self.with_unit(column, join([symbol, label.removeprefix(str(symbol))])))
