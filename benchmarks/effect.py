@@ -60,6 +60,20 @@ def dose(random: np.random.Generator) -> Study:
     return measured(random, x, bends + x.x2 + random.normal(size=len(x)), 0.5 * bends + 0.08 * x.x2)
 
 
+def curved_dose(random: np.random.Generator) -> Study:
+    x = adjusters(random, 400, 3)
+    t = np.exp(0.3 * (np.abs(x.x0) + x.x1) + 0.4 * random.normal(size=len(x)))
+    table = x.assign(t=t, y=3 * t / (1 + t) + np.abs(x.x0) + 0.08 * x.x1 + random.normal(size=len(x)))
+    return table, lambda start, end: 3 * (end / (1 + end) - start / (1 + start))
+
+
+def varying(random: np.random.Generator) -> Study:
+    x = adjusters(random, 600, 4)
+    t, gain = treated(random, 0.7 * x.x0 + 0.3 * x.x1**2), 0.5 + 0.6 * x.x0
+    table = x.assign(t=t, y=gain * t + x.x0 + 0.4 * x.x1**2 + (1 + 0.5 * t) * random.normal(size=len(x)))
+    return table, lambda start, end: gain.mean()
+
+
 def yes_no(random: np.random.Generator) -> Study:
     x = adjusters(random, 1000, 4)
     bends = 0.5 * x.x0**2 + np.abs(x.x1)
@@ -75,6 +89,8 @@ STUDIES: dict[str, Callable[[np.random.Generator], Study]] = {
     "faint bends that drive the exposure": faint_bends,
     "weak predictors that drive the exposure": weak_predictors,
     "a numeric exposure": dose,
+    "a numeric exposure that saturates": curved_dose,
+    "an effect and a spread that vary": varying,
     "a yes/no response": yes_no,
 }
 
