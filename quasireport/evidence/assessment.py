@@ -160,8 +160,11 @@ class Evidence:
     @cached_property
     def effect(self) -> SubjectEffect | None:
         """That of the `subject`, if the study has one."""
-        found = (entry for entry in (self.associations if self.subject else ()) if entry.variable == self.subject)
-        return next((SubjectEffect(self.model, entry, self.shortlist) for entry in found), None)
+        if self.subject is None:
+            return None
+        drawn = {e.variable: e for e in self.stability.predictors} if isinstance(self.stability, Stability) else {}
+        found = next(entry for entry in self.associations if entry.variable == self.subject)
+        return SubjectEffect(self.model, found, self.shortlist, drawn.get(self.subject))
 
     @_part
     def term_tests(self) -> tuple[TermTest, ...]:

@@ -13,14 +13,14 @@ from quasireport.contest.shortlist import Shortlist
 from quasireport.errors import InputError
 from quasireport.evidence.associations import Association
 from quasireport.evidence.confounding import Overlap, Sensitivity, e_value, find_overlap, robustness_value, without
+from quasireport.evidence.stability import PredictorStability
 from quasireport.families.covariance import Covariance
 from quasireport.models.margins import Averages, Grid, Margin
 from quasireport.models.model import Model
 from quasireport.models.scales import Change, EffectScale, Increment
 
-_DIFFERENCE, _RATIO = EffectScale("difference"), EffectScale("ratio")
-# A model that is further behind in AIC has almost no support (Burnham and Anderson).
-_SUPPORTED = 10
+# A model that is no further behind in AIC has substantial support (Burnham and Anderson).
+_SUPPORTED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class SubjectEffect:
     model: Model
     association: Association
     shortlist: Shortlist | None
+    drawn: PredictorStability | None = None
+    """The subject in the bootstrap, if that was run."""
 
     @property
     def variable(self) -> str:
@@ -69,15 +71,15 @@ class SubjectEffect:
         has_ratio = self.model.estimator.probability or (scale.compounds and not own)
         return own if sample.dependence.sets is not None else ("difference", *["ratio"] * has_ratio, *own)
 
-    def change(self, model: Model, measure: str | None = None) -> Change:
+    def change(self, model: Model, measure: str | None = None, widening: tuple[float, float] = (1, 1)) -> Change:
         grid, among, measure = self.grid(model), max(len(self.margin.levels), 2), measure or self.measures[0]
-        if measure not in ("difference", "ratio"):
-            return grid.change(among=among)
-        (values, gradients, fit), per = grid.means, self.increment.between(*grid.values) if self.increment else 1.0
-        means = Averages(np.log(values), gradients / values[:, None], fit) if measure == "ratio" else grid.means
-        found = means.difference(per=per, among=among)
-        ends = (math.nan, math.nan) if fit.perfect else (found.lower, found.upper)
-        return (_RATIO if measure == "ratio" else _DIFFERENCE).change(found.estimate, *ends)
+        figures = grid.means if measure in ("difference", "ratio") else grid.equation
+        if measure == "ratio":
+            figures = Averages(np.log(figures.values), figures.gradients / figures.values[:, None], model.fit)
+        found = figures.difference(per=self.increment.between(*grid.values) if self.increment else 1.0, among=among)
+        reach = math.nan if model.fit.perfect else found.upper - found.estimate
+        ends = found.estimate - widening[0] * reach, found.estimate + widening[1] * reach
+        return EffectScale(measure).change(found.estimate, *ends)
 
     @cached_property
     def crude_model(self) -> Model:
@@ -90,7 +92,20 @@ class SubjectEffect:
 
     @cached_property
     def adjusted(self) -> dict[str, Change]:
-        return {measure: self.change(self.model, measure) for measure in self.measures}
+        return {measure: self.change(self.model, measure, self._widening) for measure in self.measures}
+
+    @property
+    def with_selection(self) -> bool:
+        """Whether the interval allows for the choice of the subject's own curve. Levels have no curve to choose."""
+        return self.association.with_selection and not self.margin.levels
+
+    @property
+    def _widening(self) -> tuple[float, float]:
+        """How many times as far as the usual ends those of the bootstrap's interval lie from the estimate."""
+        if not (self.with_selection and self.drawn and (usual := self.drawn.middle)):
+            return 1.0, 1.0
+        below, above = np.abs(np.array(self.drawn.middle_interval) - usual.estimate) / (usual.upper - usual.estimate)
+        return (below, above) if self.margin.scale.factor > 0 else (above, below)
 
     @property
     def leading(self) -> Change:
@@ -135,8 +150,8 @@ class SubjectEffect:
         if not self.shortlist:
             return []
         aic = self.shortlist.comparison.comparable("aic")
-        behind = aic - aic[self.shortlist.chosen.number - 1] > _SUPPORTED
-        return [number for number, change in self.rivals.items() if self.is_far(change) and not behind[number - 1]]
+        close = aic - aic[self.shortlist.chosen.number - 1] <= _SUPPORTED
+        return [number for number, change in self.rivals.items() if self.is_far(change) and close[number - 1]]
 
     @cached_property
     def overlap(self) -> Overlap:
@@ -167,6 +182,7 @@ class SubjectEffect:
                 name: _figures(changes[name]) for name in self.measures[1:]
             }
         return record | {
+            "with_selection": self.with_selection,
             "adjusters": self.adjusters,
             "range": self.range,
             "shortlist": [{"number": number, **_figures(change)} for number, change in self.rivals.items()],

@@ -93,11 +93,13 @@ class SubjectSection(DecisionSection):
     @property
     def _adjusters(self) -> Text:
         t, sample, names = self.t, self.model.sample, self.effect.adjusters
+        searched = self.study.searched and not self.effect.margin.levels
         return t.sentences(
             self._say("adjusters", names=t.list(map(self.names.brief, names), _MOST_NAMED)) if names else None,
             self._say("no_consequences" if names else "no_adjusters"),
             self.dropped,
             self._say("averaged") if "difference" in self.effect.measures else None,
+            self._say(f"curve.{'allowed' if self.effect.with_selection else 'given'}") if searched else None,
             self.kind,
             t(
                 "origin.rows" if sample.size == sample.rows_read else "origin.rows_of",

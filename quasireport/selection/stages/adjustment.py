@@ -29,7 +29,7 @@ _TOLERANCE = 1e-4
 
 @dataclass(frozen=True, kw_only=True)
 class AdjustmentPolicy:
-    """How generous the adjusters' curves are. `benchmarks/effect.py` shows what that buys."""
+    """How generous the adjusters' curves are. `benchmarks/effect.py` measures the bias that is left."""
 
     term_penalty: float = 4.0
     """What a further term must lower n ln RSS by, which is about p = 0.05."""
