@@ -76,7 +76,9 @@ def two_values(page, listed: dict[str, dict[str, str]]) -> Iterator[str]:
 def false_superlatives(page, listed: dict[str, dict[str, str]]) -> Iterator[str]:
     """As far as the printed digits can tell."""
     heads, section = [*listed["1"]], text(page.get_element_by_id("comparison"))
-    figures = {head: np.array([number(row[head]) for row in listed.values()]) for head in heads[1:-1] if "," not in head}
+    figures = {
+        head: np.array([number(row[head]) for row in listed.values()]) for head in heads[1:-1] if "," not in head
+    }
     r2 = figures[heads[3]]
     claims = re.findall(r"Model (\d+) has the list’s lowest ([^.]*)", section)
     for name, row in listed.items():

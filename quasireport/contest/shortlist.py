@@ -20,7 +20,7 @@ from quasireport.sample import Response
 from quasireport.selection.procedure import Procedure, Stage
 from quasireport.selection.stages.criterion import OnFront
 from quasireport.selection.stages.fixed import Fixed, OnScale
-from quasireport.selection.stages.lengths import OfLength, length_of
+from quasireport.selection.stages.lengths import SHORT, OfLength, length_of
 from quasireport.selection.stages.weights import DownWeightOutliers
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 _WON_BY: dict[str, Criterion] = {"most_accurate": "r2", "aic": "aic", "aicc": "aicc", "bic": "bic"}
 # The simpler model that a reader is offered keeps this share of the R² of the model under review, if any does.
 _KEPT_SHARE = 0.9
+# Of a longer recommendation, the middle lengths would take seconds, and are searched only on request.
+_EVERY_LENGTH = 24
 # Where the contest allows these, a model of the paper's is still a model without them.
 _PAPER_ONLY = {"two_terms": None, "interactions": None}
 
@@ -190,10 +192,11 @@ class Shortlist:
         contest, procedures, recommendation = self.contest, self.contest.procedures, Rule("recommendation")
         selection = contest.paths.through(procedures.of(recommendation).stages)
         rules = {recommendation: "recommended"}
-        for terms in procedures.lengths(selection):
+        own = length_of(selection.specification)
+        spans = [(1, None)] if own <= _EVERY_LENGTH else [(1, SHORT), (own, None)]
+        for terms in (terms for span in spans for terms in procedures.lengths(selection, *span)):
             at_most = length_of(OfLength(procedures.lengths, terms)(selection).specification) == terms
             rules[Rule("length", max_terms=terms) if at_most else Rule("length", terms=terms)] = "length"
-        own = length_of(selection.specification)
         for rule, role in rules.items():
             rule = recommendation if rule.max_terms == own else rule
             try:

@@ -6,7 +6,7 @@ exchange of predictors, and each result competes at its own length. The search e
 A model of many predictors is tried only without its weakest few.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +44,8 @@ class LengthSearch:
     size_penalties: Floats
     """By the number of coefficients, with the intercept."""
     rows: float
+    _neighbours: dict[Picks, list[tuple[int, float, Picks]]] = field(default_factory=dict)
+    """What `_around` has found, since searches of neighbouring lengths pass through the same models."""
 
     def best(self, lengths: range, near: Picks) -> dict[int, tuple[float, Picks]]:
         """By length: the least rows · ln(1 − R²) + penalties that was found from `near`, and its model."""
@@ -54,7 +56,8 @@ class LengthSearch:
             seen.update(leaders)
             bases = sorted({base for picks in leaders for base in self._bases(picks)} - tried)
             tried.update(bases)
-            for length, score, picks in (each for base in bases for each in self._around(base)):
+            self._neighbours.update({base: self._around(base) for base in bases if base not in self._neighbours})
+            for length, score, picks in (each for base in bases for each in self._neighbours[base]):
                 if length in lengths and score < found.get(length, (np.inf,))[0] - _TIE:
                     found[length] = score, picks
             leaders = [picks for _, picks in found.values() if picks not in seen]

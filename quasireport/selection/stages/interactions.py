@@ -1,6 +1,7 @@
 """The stage that adds interactions, one at a time, where they are worth their penalty."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, combinations
 
@@ -35,16 +36,22 @@ class Interactions:
     """Predictors that may not interact."""
 
     def __call__(self, selection: Selection) -> Selection:
-        def added() -> tuple[Basis, float, tuple[Step, ...]]:
+        return wider[-1] if (wider := self.each(selection)) else selection.noting("interactions", "none")
+
+    def each(self, selection: Selection) -> list[Selection]:
+        """The model after each interaction that is added."""
+
+        def added() -> list[tuple[Basis, float, tuple[Step, ...]]]:
             # A whole selection in its own rows' memo would be a cycle, which keeps every replicate in memory.
-            found = self._added(replace(selection, penalty=0.0, trace=()))
-            return found.design, found.penalty, found.trace
+            return [(s.design, s.penalty, s.trace) for s in self._added(replace(selection, penalty=0.0, trace=()))]
 
-        design, penalty, trace = selection.rows.memo.get_or_make((self, selection.design), added)
-        return replace(selection, design=design, penalty=selection.penalty + penalty, trace=(*selection.trace, *trace))
+        return [
+            replace(selection, design=design, penalty=selection.penalty + penalty, trace=(*selection.trace, *trace))
+            for design, penalty, trace in selection.rows.memo.get_or_make((self, selection.design), added)
+        ]
 
-    def _added(self, selection: Selection) -> Selection:
-        rows, count, start = selection.rows.thinned, selection.rows.count, selection
+    def _added(self, selection: Selection) -> Iterator[Selection]:
+        rows, count = selection.rows.thinned, selection.rows.count
         fit, policy = rows.projection(selection.design), self.policy
         pairs, columns, tried = _candidates(rows, selection.specification, fit, self.barred, policy)
         unit = policy.bic_unit(count)
@@ -68,7 +75,7 @@ class Interactions:
                 break
             selection, fit = replace(selection, design=wider, penalty=selection.penalty + float(penalties[best])), refit
             selection = selection.noting("interactions", "added", variables=pair.variables, value=gain, spent=1.0)
-        return selection.noting("interactions", "none") if selection is start else selection
+            yield selection
 
 
 def _candidates(

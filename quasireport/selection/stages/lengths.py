@@ -13,6 +13,7 @@ from quasireport.errors import InputError
 from quasireport.models.choice import Step
 from quasireport.search.lengths import LengthSearch
 from quasireport.selection.procedure import HASTY, Effort, Selection, Stage
+from quasireport.selection.rows import Rows
 from quasireport.selection.scoring import aicc_corrections
 from quasireport.selection.stages.curves import Curves
 from quasireport.selection.stages.interactions import Interactions
@@ -25,7 +26,7 @@ BEYOND = 3
 # The exact search takes no infinite penalty for a factor. This one, for each row, asks it to divide the RSS by e²⁰.
 _BARRED = 20.0
 # Short models are those that a reader would choose among. They are built up from nothing, and are quick to prove.
-_SHORT, _MOST_NODES = 8, 2_000
+SHORT, _MOST_NODES = 8, 2_000
 
 
 def length_of(design: Specification) -> int:
@@ -40,13 +41,8 @@ class CurvesOfEachLength(Curves):
     def each(self, selection: Selection, lengths: range, near: Specification) -> Iterator[Selection]:
         """Models without interactions, on rows that least squares can judge."""
         rows, firsts = selection.rows, self._stepwise.first_options
-        gram, products = rows.products(self.candidates)
-        start = rows.shared.get_or_make((self.candidates, "start"), lambda: self._stepwise.start(gram, firsts + 1))
-        correlations = start.correlations.copy()
-        correlations[-1] = correlations[:, -1] = start.correlations_with(products)
-        sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
-        penalties, terms = self.penalties(rows), np.array([*map(len, self._parts)])
-        search = LengthSearch(correlations, self._columns, firsts, terms, penalties, sizes, rows.count)
+        search = rows.memo.get_or_make((self, "search"), partial(self._search, rows))
+        penalties, terms = search.penalties, search.terms
         brief = replace(selection, effort=Effort(min(selection.effort.budget or _MOST_NODES, _MOST_NODES)))
         seed = firsts.copy()
         for option, parts in enumerate(self._parts):  # of those within `near`, each predictor's longest
@@ -55,9 +51,18 @@ class CurvesOfEachLength(Curves):
                 seed[group] = option
         for length, (_, found) in search.best(lengths, tuple(seed.tolist())).items():
             picks, proven = np.array(found), False
-            if selection.effort.proofs and length <= _SHORT:
+            if selection.effort.proofs and length <= SHORT:
                 picks, proven = self._prove(search, picks, brief)
             yield self.chosen(selection, picks, penalties, proven=proven or None)
+
+    def _search(self, rows: Rows) -> LengthSearch:
+        (gram, products), firsts = rows.products(self.candidates), self._stepwise.first_options
+        start = rows.shared.get_or_make((self.candidates, "start"), lambda: self._stepwise.start(gram, firsts + 1))
+        correlations = start.correlations.copy()
+        correlations[-1] = correlations[:, -1] = start.correlations_with(products)
+        sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
+        terms = np.array([*map(len, self._parts)])
+        return LengthSearch(correlations, self._columns, firsts, terms, self.penalties(rows), sizes, rows.count)
 
     def _prove(self, search: LengthSearch, picks: Ints, selection: Selection) -> tuple[Ints, bool]:
         """The exact search can only cap the number of columns, so the parts that have several stay as they are.
@@ -103,7 +108,7 @@ class Lengths:
         own, found = length_of(recommended.specification), dict[int, Leader]()
         longest = own + BEYOND if longest is None else longest
         beyond = range(own + 1, own + 1 + BEYOND * math.ceil((longest - own) / BEYOND))
-        for band in range(1, min(own, _SHORT + 1)), range(_SHORT + 1, own), beyond:
+        for band in range(1, min(own, SHORT + 1)), range(SHORT + 1, own), beyond:
             if band and band[0] <= longest and band[-1] >= shortest:
                 key = self, recommended.family, recommended.design, recommended.effort.proofs, band
                 found |= recommended.rows.memo.get_or_make(key, partial(self._leaders, recommended, band))
@@ -140,15 +145,8 @@ class Lengths:
         near = start.specification if band.start > 1 else Specification((), ())
         for additive in self.curves.each(start, lengths, near):
             yield additive
-            if self.interactions is None or (room := band[-1] - length_of(additive.specification)) <= 0:
-                continue
-            # Each interaction that the stage adds makes a model of one more term.
-            policy = self.interactions.policy
-            for count in range(1, min(room, policy.most_interactions) + 1):
-                wider = replace(self.interactions, policy=replace(policy, most_interactions=count))(additive)
-                if len(wider.specification.interactions) < count:
-                    break
-                yield wider
+            if self.interactions and length_of(additive.specification) < band[-1]:
+                yield from self.interactions.each(additive)
 
 
 def _scored(proposal: Selection, recommended: Selection) -> Leader:
