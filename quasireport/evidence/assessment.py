@@ -229,7 +229,11 @@ class ContestEvidence(Evidence):
     @_part
     def validation(self) -> Validation | Unavailable:
         """The choice of every model of the shortlist, repeated in each fold and scored on held-out rows."""
-        return Unavailable("quick") if self.quick else cross_validate(self._resampler, self.shortlist.procedures)
+        if self.quick:
+            return Unavailable("quick")
+        # The contest's own winners take a search each, and the document quotes the shortlist's.
+        skipped = () if self.shortlist.affordable else ("most_accurate", "aic", "bic")
+        return cross_validate(self._resampler, self.shortlist.procedures, skipped)
 
     @_part
     def stability(self) -> Stability | Unavailable:

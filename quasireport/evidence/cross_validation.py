@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
@@ -104,7 +104,9 @@ class Validation:
         return pd.DataFrame(map(vars, self.scores)).set_index("strategy")
 
 
-def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Validation | Unavailable:
+def cross_validate(
+    resampler: Resampler, listed: Listed | None = None, skipped: Collection[str] = ()
+) -> Validation | Unavailable:
     model, contest = resampler.model, resampler.contest
     if model.fit.perfect:
         return Unavailable("perfect_fit")
@@ -116,7 +118,7 @@ def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Valida
     width = max(len(model.fit.params), contest.procedures.linear.width if contest else 0)
     if len(folds) < 2 or min(len(fold.trains) for fold in folds) < width + 2:
         return Unavailable("too_few_rows" if resampler.unit == "rows" or len(folds) > 1 else "too_few_groups")
-    outcomes = predict_held_out(resampler, folds, listed)
+    outcomes = predict_held_out(resampler, folds, listed, skipped)
     if 2 * sum(not outcome.forecasts for outcome in outcomes) > len(folds):
         return Unavailable("too_few_rows")
     given = _Scorer.of(resampler, folds, outcomes, replace(model.sample.response, transform=IDENTITY, shift=0.0))
@@ -130,7 +132,7 @@ def cross_validate(resampler: Resampler, listed: Listed | None = None) -> Valida
     curved: Literal["chosen", "most_accurate"] | None = None
     if contest and (model.nonlinearity or model.interactions or model.sample.response != resampler.sample.response):
         curved = "chosen"
-    elif contest and contest.models > 1:
+    elif contest and contest.models > 1 and "most_accurate" in given.values:
         curved = "most_accurate"
     gain, error = given.gain(curved, "linear") if curved else (math.nan, math.nan)
     verdict: Curvature = "pays" if gain > error else "unclear" if gain > 0 else "does_not_pay"

@@ -1,7 +1,8 @@
 """Predictions for held-out rows, from models that were chosen and fitted without them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -66,8 +67,13 @@ def make_folds(resampler: Resampler) -> list[Fold]:
     return [Fold(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(min(wanted, len(sizes)))]
 
 
-def predict_held_out(resampler: Resampler, folds: list[Fold], listed: Listed | None = None) -> list[HeldOut]:
-    job = partial(_held_out, resampler.procedure, listed or {}, resampler.rows, resampler.fold_effort)
+def predict_held_out(
+    resampler: Resampler, folds: list[Fold], listed: Listed | None = None, skipped: Collection[str] = ()
+) -> list[HeldOut]:
+    """Without the procedure's `skipped` rivals."""
+    rivals = {role: own for role, own in resampler.procedure.rivals.items() if role not in ("flexible", *skipped)}
+    procedure = replace(resampler.procedure, rivals=rivals)
+    job = partial(_held_out, procedure, listed or {}, resampler.rows, resampler.fold_effort)
     return resampler.run(job, folds, "folds")
 
 
@@ -76,7 +82,7 @@ def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, 
     paths = Paths(Selection(training, effort, procedure.family))
     try:
         chosen = paths.through(procedure.stages)
-        rivals = {role: procedure.rival(chosen, role) for role in procedure.rivals if role != "flexible"}
+        rivals = {role: procedure.rival(chosen, role) for role in procedure.rivals}
         forecasts = {"chosen": _forecast(chosen, training, new, floored=procedure.floored)}
         forecasts |= {role: _forecast(rival, training, new) for role, rival in rivals.items()}
     except InputError:

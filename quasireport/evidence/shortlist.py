@@ -13,7 +13,7 @@ from quasireport.selection.thinning import LARGE
 if TYPE_CHECKING:
     from quasireport.evidence.assessment import Evidence
 
-_DISTINCTIONS = {"recommended", "simpler", "most_accurate"}
+_DISTINCTIONS = {"recommended", "simpler", "most_accurate", "linear"}
 # A least-squares fit costs its rows times the square of its columns, and any other fit about this many times as much.
 _MOST_WORK, _ITERATIONS = 500_000_000, 20
 
@@ -27,12 +27,16 @@ class ScoredShortlist(Shortlist):
         self._evidence = evidence
 
     @property
-    def procedures(self) -> dict[str, Procedure]:
-        """Those that the folds would not run in any case. Of a large study, only the models with a distinction."""
+    def affordable(self) -> bool:
+        """Whether every model can be fitted again in each fold."""
         family, rows = self.contest.procedures.family, min(len(self.contest.sample), LARGE)
         work = rows * sum(len(entry.model.fit.params) ** 2 for entry in self.entries)
-        affordable = work * (1 if family.searched_directly and family == family.plain else _ITERATIONS) <= _MOST_WORK
-        scored = (entry for entry in self.entries if affordable or _DISTINCTIONS & {*entry.roles})
+        return work * (1 if family.searched_directly and family == family.plain else _ITERATIONS) <= _MOST_WORK
+
+    @property
+    def procedures(self) -> dict[str, Procedure]:
+        """Those that the folds would not run in any case. Of a large study, only the models with a distinction."""
+        scored = self.entries if self.affordable else [e for e in self.entries if _DISTINCTIONS & {*e.roles}]
         return {str(e.number): e.repeated_by for e in scored if isinstance(e.repeated_by, Procedure)}
 
     def score(self, entry: Entry) -> Score | None:
