@@ -107,7 +107,7 @@ def test_contrasts_stay_where_the_rows_are(birds):
         birds.wing[birds.species == level].min() < at < birds.wing[birds.species == level].max() for level in pair
     )
     assert change.estimate == pytest.approx(np.diff(reference.predict(pd.DataFrame({"species": pair, "wing": at})))[0])
-    assert np.isnan([shift.change.estimate for shift in found["species"].levels]).all()
+    assert [shift.end for shift in found["species"].levels if np.isnan(shift.change.estimate)] == ["large"]
     assert found["wing"].given == {"species": "large"} and found["wing"].typical.start > 330
     assert found["wing"].typical.change.estimate / found["wing"].increment.size == pytest.approx(
         reference.params["wing"]

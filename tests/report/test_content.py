@@ -24,7 +24,7 @@ def test_the_papers_models_stand_side_by_side(steam_report, words):
     text = words(steam_report(), "comparison")
     assert "Model 4 Under review Interpretable, δ = 0.1 Model 8 Most accurate" in text
     assert "0.8505 0.8731 0.8979" in text and "Model 8 has the list’s lowest AIC, AICc and BIC." in text
-    assert "Model 8 (Most accurate; Lowest AIC, AICc and BIC)" in words(steam_report(), "validation")
+    assert "Model 8 (Most accurate; Lowest AIC, AICc and BIC)" in words(steam_report(), "reference")
 
 
 def test_a_challenger_stands_in_the_shortlist(review, words, trial):

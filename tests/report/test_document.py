@@ -74,9 +74,11 @@ def test_users_text_stays_text_in_html(awkward_report, awkward_names, words):
     assert "<b>" not in page and "<i>" not in page
 
 
-def test_names_are_drawn_as_written(awkward_report, awkward_names):
-    for name in awkward_names[:-1]:
-        assert awkward_report.figures[f"effect:{name}"].axes[0].get_xlabel() == name
+@pytest.mark.parametrize("half", [slice(0, 6), slice(6, -1)])
+def test_names_are_drawn_as_written(review, awkward_report, awkward_names, half):
+    table, names = awkward_report.evidence.model.sample.table.frame, awkward_names[half]
+    figures = review(qr.compete(table, awkward_names[-1], names, transforms="x", criterion="r2"), quick=True).figures
+    assert [figures[f"effect:{name}"].axes[0].get_xlabel() for name in names] == names
 
 
 def test_ids_are_unique_and_every_plot_has_a_text_alternative(steam_report):

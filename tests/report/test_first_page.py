@@ -150,8 +150,9 @@ def test_a_weak_model_is_for_average_effects_only(review, words, noise, rough):
 
 
 def test_only_the_recommendation_is_called_recommended(review, steam_report, words, trial):
-    assert "Recommended" not in words(steam_report()) and "Chosen" in words(steam_report(), "comparison")
-    assert "Recommended" in words(review(qr.compete(trial, "y"), quick=True, sections="comparison"))
+    both = re.compile(r"Under review\W+Recommended")
+    assert "Under review" in (text := words(steam_report(), "comparison")) and not both.search(text)
+    assert both.search(words(review(qr.compete(trial, "y"), quick=True, sections="comparison")))
 
 
 def test_only_nine_effects_are_drawn_and_the_tables_have_the_rest(wide_report, steam_report, words):

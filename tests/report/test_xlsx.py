@@ -3,14 +3,17 @@ import re
 import openpyxl
 import pytest
 
+from quasireport.language import Language
+
 
 def test_every_table_has_a_sheet_with_numbers_as_numbers(steam_report, tmp_path):
     book = openpyxl.load_workbook(steam_report().save(tmp_path / "steam.xlsx"))
     captions = re.findall(r"<figcaption>(Table \d+\.)", steam_report().html())
     assert [sheet["A1"].value[: len(c)] for sheet, c in zip(book.worksheets[1:-2], captions, strict=True)] == captions
-    assert book.sheetnames[1:3] == ["1 The leading models side by…", "2 Slopes from end to end"]
-    header, first, second = [*book.worksheets[2].values][2:5]
-    assert header[4:8] == ("Slope k", "Std. error", "Usual 95% interval: from", "Usual 95% interval: to")
+    assert book.sheetnames[1] == "1 What accuracy costs"
+    slopes = next(sheet for sheet in book if sheet.title.endswith(" Slopes from end to end"))
+    header, first, second = [*slopes.values][2:5]
+    assert header[4:8] == ("Slope k", "Std. error", "Local slope: from", "Local slope: to")
     assert [*first[4:6], *second[4:6]] == pytest.approx([-0.074027, 0.007292, 0.207969, 0.041887], abs=1e-6)
 
 
@@ -26,4 +29,5 @@ def test_text_is_never_a_formula(awkward_report, awkward_names, tmp_path):
 @pytest.mark.parametrize("lang", ["ru", "ja"])
 def test_other_languages_keep_numbers_as_numbers(steam_report, tmp_path, lang):
     book = openpyxl.load_workbook(steam_report(lang).save(tmp_path / "steam.xlsx"))
-    assert book.worksheets[2]["E4"].value == pytest.approx(-0.074027, abs=1e-6)
+    slopes = next(sheet for sheet in book if str(Language(lang)("effects.slopes")) in sheet["A1"].value)
+    assert slopes["E4"].value == pytest.approx(-0.074027, abs=1e-6)

@@ -1,7 +1,9 @@
 """The first page: the verdict, how well the model predicts, what it is, what matters, and the reservations."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 
 from quasireport.evidence import Unavailable, Validation
 from quasireport.evidence.gains import Cutoff
@@ -20,7 +22,9 @@ from quasireport.report.content.study import Section
 # An equation of about two lines, with its legend, fits on the page. A longer one opens the section on effects.
 _SHORT_EQUATION = 420
 _LONGEST_LEGEND = 500
-_RANGES, _NAMED = 3, 8
+_RANGES = 3
+# A list of names in the summary is cut short after about so many letters.
+_LETTERS_NAMED = 90
 # The shares of the rows, in per cent, that the table of cut-offs flags.
 _CUTOFFS = (5, 10, 25, 50)
 # Half of the variation, which comes to about 30% of the absolute error.
@@ -109,21 +113,27 @@ class DecisionSection(Section):
         if not (used := [entry.variable for entry in self.evidence.associations]):
             return t.sentences(t("effect.no_predictor"), self.dropped)
         straight = [name for name, effect in model.effects.items() if not effect.nonlinearity]
-        curved = [brief(name) for name in used if name in model.effects and name not in straight]
+        curved = [name for name in used if name in model.effects and name not in straight]
         pairs = [t("summary.pair", first=brief(a), second=t.list(map(brief, b))) for a, *b in model.interactions]
+        more = [t("common.more", n=len(pairs) - 3)] * (len(pairs) > 3)
         shape = "curved" if len(curved) < max(len(model.effects), 2) else "all_curved"
         return t.sentences(
-            t("summary.uses", response=brief(model.sample.response.name), names=t.list(map(brief, used), _NAMED)),
-            t(f"summary.{shape}", names=t.list(curved, _NAMED), n=min(len(curved), 2)) if curved else None,
+            t("summary.uses", response=brief(model.sample.response.name), names=self._named(used)),
+            t(f"summary.{shape}", names=self._named(curved), n=min(len(curved), 2)) if curved else None,
             t("summary.straight") if straight and not (curved or model.no_curve) else None,
-            t("summary.interacts", pairs=t.list(pairs, 3)) if pairs else None,
+            t("summary.interacts", pairs=t.clauses(pairs[:3] + more)) if pairs else None,
             self.dropped,
         )
+
+    def _named(self, names: Iterable[str]) -> Text:
+        shown = [*map(self.names.brief, names)]
+        fitting = sum(length <= _LETTERS_NAMED for length in accumulate(len(str(each)) for each in shown))
+        return self.t.list(shown, max(fitting, 1))
 
     @property
     def simpler(self) -> Text | None:
         """What a simpler model would cost."""
-        listed = self.evidence.shortlist
+        listed = self.study.shortlist
         if not (listed and (other := listed.with_role("simpler")) and "comparison" in self.study.options.sections):
             return None
         pair, key = (other, listed.chosen), "held_out_cost"
@@ -219,11 +229,11 @@ class DecisionSection(Section):
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
         tied = [entry.variable for entry in shown if entry.tied]
         note = t.sentences(
-            t("effect.smaller", names=self.names.list(entry.variable for entry in rest)) if rest else None,
+            t("effect.smaller", names=self._named(entry.variable for entry in rest)) if rest else None,
             see("table:in-words-more") if rest else None,
             t("effect.note.importance"),
+            t("effect.note.tied", names=self._named(tied)) if tied else None,
             t("effect.note.typical") if any(entry.means for entry in shown) else None,
-            t("effect.note.tied", names=self.names.list(tied)) if tied else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
@@ -236,7 +246,7 @@ class DecisionSection(Section):
 
     @property
     def dropped(self) -> Text | None:
-        dropped = self.names.list(name for name in self.study.sample.predictors if name not in self.model.margins)
+        dropped = self._named(name for name in self.study.sample.predictors if name not in self.model.margins)
         by_rule = self.study.rule not in ("analyst", "formula")
         return self.t("effect.dropped" if by_rule else "rule.dropped", names=dropped) if dropped else None
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from quasireport.arrays import Floats
 from quasireport.evidence import DecisiveRows, Diagnostic, Unavailable
-from quasireport.language import Number, Text, fixed, join, p_value, percent, significant
+from quasireport.language import Number, Text, fixed, join, p_value, percent, see, significant
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
 from quasireport.report.content.figures import residuals
 from quasireport.report.content.reservations import callouts_of
@@ -17,7 +17,13 @@ _BESIDE_A_NAMED_ROW = 3
 class DiagnosticsSection(Section):
     @property
     def reference(self) -> list[TableBlock | None]:
-        return [self.named_rows, self.notable, self.inflation]
+        return [self.checks, self.named_rows, self.notable, self.inflation]
+
+    @property
+    def tally(self) -> Text:
+        verdicts = [entry.verdict for entry in self.evidence.diagnostics.checks if not math.isnan(entry.size)]
+        said = self.t("diagnostics.tally", failed=verdicts.count("failed"), count=len(verdicts))
+        return self.t.sentences(said if verdicts else None, see("table:checks"))
 
     @property
     def checks(self) -> TableBlock:

@@ -18,14 +18,15 @@ class ValidationSection(Section):
     @property
     def reference(self) -> list[TableBlock | None]:
         if (found := self._calibration) is None:
-            return [self.choices]
+            return [self.scores, self.choices]
         shown = self.study.expectation
         rows: list[list[Cell]] = [
             [each.rows, shown(each.predicted), shown(each.observed), Interval(shown(each.lower), shown(each.upper))]
             for each in found.bins
         ]
         header, note = ("rows", "predicted", "observed", "by_chance"), self.t("calibration.note")
-        return [self.choices, self.tabulated("calibration", "calibration.title", header, rows, note, sortable=False)]
+        bins = self.tabulated("calibration", "calibration.title", header, rows, note, sortable=False)
+        return [self.scores, self.choices, bins]
 
     @property
     def _calibration(self) -> Calibration | None:

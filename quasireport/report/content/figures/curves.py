@@ -71,19 +71,20 @@ class EffectFigures(Section):
     def further(self, drawn: Collection[str]) -> FigureBlock | None:
         """The effects and the interactions that are not among the keys `drawn`. A pair of values needs no picture."""
         rest = [each for each in self._drawable if f"effect:{each.variable}" not in drawn and not each.is_pair]
-        room = _MOST_PLOTS - len(drawn)
-        plots, caption = self._gallery(rest[:room], IN_A_ROW)
         # Each pair once, along its numeric predictor of the larger effect, or the one with more than two values.
         pairs: dict[frozenset[str], tuple[EffectPlots, str]] = {}
         for each in sorted(self._numeric, key=lambda each: not each.is_curve):
             for other in (other for other in each.partners if other != each.drawn_within):
                 pairs.setdefault(frozenset((each.variable, other)), (each, other))
-        for one, other in [*pairs.values()][:_ACROSS]:
+        room = _MOST_PLOTS - len(drawn)
+        paired = [*pairs.values()][: min(_ACROSS, max(room - len(rest), 1))]
+        plots, caption = self._gallery(rest[: room - len(paired)], IN_A_ROW)
+        for one, other in paired:
             plots.append(one.interaction(f"interaction:{one.variable}:{other}", IN_A_ROW, other))
         caption = self.t.sentences(
             caption,
             self.t("plot.interactions_caption") if pairs else None,
-            self.t("plot.largest_only") if len(rest) > room or len(pairs) > _ACROSS else None,
+            self.t("plot.largest_only") if len(plots) < len(rest) + len(pairs) else None,
         )
         return FigureBlock(plots, caption) if plots else None
 
