@@ -39,6 +39,8 @@ class AdjustmentPolicy:
     """Further knots may leave these shares of the rows beyond them. The groups differ most in the tails."""
     tail_rows: int = 10
     """Such a knot needs this many rows beyond it."""
+    subject_share: float = 0.3
+    """The share of its usual penalty that a one-term curve of the subject pays, since a wrong line is a bias too."""
     most_explained: float = 0.3
     """The subject may interact only if the adjusters explain less of its variance than this.
 
@@ -52,10 +54,13 @@ class AdjustmentPolicy:
         return all(fit.rss / fit.df_resid > (1 - self.most_explained) * (y @ y) / len(y) for fit, y in fits)
 
     def generous(self, candidates: CandidateCurves, sample: Sample, subject: str) -> CandidateCurves:
-        """With knots in the tails of each adjuster that may have any."""
+        """With cheaper curves for the subject, and knots in the tails of each adjuster that may have any."""
         curves = dict(candidates.curves)
         for name, own in candidates.curves.items():
             broken = [c for c in own if len(c.terms) == 2 and type(c.terms[1].transform) is Knot]
+            if name == subject:
+                share = self.subject_share
+                curves[name] = tuple(c if c.terms[1:] else c._replace(penalty=share * c.penalty) for c in own)
             if name == subject or not broken:
                 continue
             x, (line, _), known = sample.columns[name], broken[0].terms, [c.terms[1].transform for c in broken]
