@@ -290,14 +290,12 @@ def _score(splitter: Splitter, lines: list[str]) -> _Score:
 
 def _is_one_column(lines: list[str]) -> bool:
     """Whether every line under the first is a single number, as 1,5 and 1 234 are, or a date, as Jul 1961 is."""
-    head = Head([[line] for line in lines if line.strip()])
-    named = head.words[:1].any() and any(map(str.isalpha, head.rows[0][0]))
-    if (
-        named
-        and head.rows[1:]
-        and all(re.search(r"[^\W\d]", line) and has_date_form(line) for (line,) in head.rows[1:])
-    ):
+    lines = [line for line in lines if line.strip()]
+    dated = (bool(re.search(r"[^\W\d]", line)) and has_date_form(line) for line in lines)
+    if lines[1:] and not next(dated) and all(dated):
         return True
+    head = Head([[line] for line in lines])
+    named = head.words[:1].any() and any(map(str.isalpha, head.rows[0][0]))
     return bool(named and head.numbers[1:].any() and not head.words[1:].any())
 
 
