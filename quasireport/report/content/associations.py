@@ -101,9 +101,13 @@ class AssociationWords(Section):
         return t.sentences(
             t(f"effect.{key}", **values),
             t("effect.given", settings=t.list(given)) if given else None,
-            *(t(f"effect.{kind}", at=self.value(variable, at)) for at, kind in [*found.turns.items()][:1]),
+            *(t(f"effect.{kind}", at=self._turn(found, at)) for at, kind in [*found.turns.items()][:1]),
             t("effect.chance") if shift.change.direction == "unclear" else None,
         )
+
+    def _turn(self, found: Association, at: float) -> Text:
+        place, low, high = (self.value(found.variable, x) for x in (at, *found.turn_intervals[at]))
+        return self.t("effect.interval", change=place, interval=self.t("effect.ends", low=low, high=high))
 
     def _per(self, variable: str, increment: Increment) -> Text:
         (kind, size), unit = increment, self.names.unit(variable)

@@ -1,10 +1,10 @@
 """Each predictor's coefficient, slope and curve."""
 
-import math
+from collections import Counter
 from dataclasses import replace
 
 from quasireport.families.fit import Estimate
-from quasireport.language import Interval, Text, fixed, join, p_value, significant, span, with_interval
+from quasireport.language import Interval, Text, fixed, join, p_value, see, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.calculator import Calculator, calculator_of
@@ -14,7 +14,7 @@ from quasireport.report.content.levels import LevelTables
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
 
-_NAMED_ROWS = 40
+_NAMED_ROWS, _COEFFICIENTS_ON_A_PAGE = 40, 24
 
 
 class EffectsSection(Section):
@@ -47,25 +47,12 @@ class EffectsSection(Section):
         return replace(table, title=self.t("effects.smaller")) if shown else table
 
     @property
-    def levels(self) -> TableBlock:
-        """A factor with two levels is told in full in words."""
-        t, words = self.t, AssociationWords(self.study)
-        rows: list[list[Cell]] = []
-        for found in filter(lambda entry: len(entry.levels) > 1, self.evidence.associations):
-            head: list[Cell] = [self.names.brief(found.variable), p_value(found.p), str(found.levels[0].start)]
-            for place, shift in enumerate(found.levels):
-                rows.append([*(["", "", ""] if place else head), str(shift.end), *with_interval(*shift.change[:3])])
-        header = [*self.headers("predictor", "joint_p"), t("explorer.reference"), t("explorer.level")]
-        header += [words.heading("level_difference"), t("column.usual_interval")]
-        apart = any(math.isnan(shift.change.estimate) for found in self.evidence.associations for shift in found.levels)
-        note = t.sentences(t("effects.levels_note"), t("effects.levels_apart") if apart else None)
-        return TableBlock("levels", t("effects.levels"), header, rows, note, sortable=False)
-
-    @property
     def reference(self) -> list[TableBlock | None]:
-        tables = LevelTables(self.study)
+        tables, whole = LevelTables(self.study), self.coefficients
+        long = len(whole.rows) > _COEFFICIENTS_ON_A_PAGE
+        every = replace(whole, title=self.t("terms.all_coefficients")) if long else None
         own = [tables.thresholds, tables.shares(leading=False)]
-        return [self.coefficients, *own, self.levels, self.slopes, self.parts, self.two_term_tests]
+        return [every, *own, self.slopes, self.parts, self.two_term_tests]
 
     @property
     def slopes(self) -> TableBlock:
@@ -112,6 +99,20 @@ class EffectsSection(Section):
                 rows.append(head + [pieces.get(part[:2])] * turning + self._estimate(part.slope))
         keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error"]
         return TableBlock("parts", self.t("effects.parts"), self.headers(*keys), rows)
+
+    @property
+    def leading_coefficients(self) -> TableBlock:
+        """As many as one page has room for. The terms with the most coefficients are left to the appendix."""
+        whole, terms = self.coefficients, [c.variables for c in self.model.design.coefficients]
+        if len(terms) <= _COEFFICIENTS_ON_A_PAGE:
+            return whole
+        sizes = Counter(terms)
+        while sizes.total() > _COEFFICIENTS_ON_A_PAGE:
+            del sizes[max(reversed(sizes), key=sizes.__getitem__)]
+        rows = [row for row, term in zip(whole.rows, terms, strict=True) if term in sizes]
+        rest = self.t("terms.some_coefficients", count=len(terms) - len(rows))
+        note = self.t.sentences(rest, see("table:coefficients"), whole.note)
+        return replace(whole, key="coefficients-leading", rows=rows, note=note)
 
     @property
     def coefficients(self) -> TableBlock:

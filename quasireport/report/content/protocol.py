@@ -2,13 +2,13 @@
 
 from quasireport.contest import Contest
 from quasireport.curves.transforms import Exponential
-from quasireport.language import Text, as_typed, code, fixed, join, name, significant, span
+from quasireport.language import Text, as_typed, code, estimates, fixed, join, name, percent, significant, span, within
 from quasireport.report.content.blocks import Cell, Fact, TableBlock
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, of_contest
 from quasireport.search import DEFAULT_BUDGET
 
-_TRANSFORMS_A_TABLE = 9
+_TRANSFORMS_A_TABLE, _LEVELS = 9, 12
 
 
 class DataSection(Section):
@@ -23,23 +23,38 @@ class DataSection(Section):
         return facts + [Fact(t(f"data.{role}"), name(column.name)) for role, column in sample.companions.items()]
 
     @property
+    def description(self) -> TableBlock:
+        t, names, sample, found = self.t, self.names, self.study.sample, self.evidence.description
+        rows: list[list[Cell]] = []
+        for column, missing, moments, quantiles, counts in found.columns:
+            label = names.with_unit(column, names.brief(column))
+            label = t("description.response", name=label) if column == sample.response.name else label
+            if counts is None:
+                low, median, high = quantiles
+                cells = [t("description.pair", first=estimates(m, m + sd)[0], second=sd) for m, sd in moments]
+                rows.append([label, "", *cells, within(median, low, high), span(low, high), missing])
+                continue
+            listed = sorted(counts, key=lambda level: -counts[level][0].rows)[:_LEVELS]
+            for place, level in enumerate(level for level in counts if level in listed):
+                cells = [t("description.pair", first=n, second=percent(share, 1)) for n, share in counts[level]]
+                rows.append(["" if place else label, level, *cells, "", "", "" if place else missing])
+            if more := len(counts) - len(listed):
+                rows.append(["", t("common.more", n=more), *[""] * (len(found.groups) + 4)])
+        subject = names.brief(self.evidence.subject or "")
+        groups = [(t("effects.level", factor=subject, level=level), n) for level, n in found.groups.items()]
+        heads = [t("description.group", name=h, rows=n) for h, n in [(t("description.all"), sample.size), *groups]]
+        header = ("column", "terms.level", *heads, "description.median", "description.range", "description.missing")
+        note = t.sentences(
+            t("description.note"), None if sample.sampling_weights is None else t("description.weighted")
+        )
+        return self.tabulated("description", "description.title", header, rows, note, sortable=False)
+
+    @property
     def columns(self) -> TableBlock:
-        t, names, sample = self.t, self.names, self.study.sample
-        response = sample.response.name
-        low, high = float(sample.observed.min()), float(sample.observed.max())
-        values: dict[str, tuple[str, Text]] = {response: ("response", t.show(span(low, high)))}
-        if outcomes := sample.response.outcomes:
-            values[response] = "response", t.list(outcomes)
-        values |= {c.name: ("numeric", t.show(span(c.low, c.high))) for c in sample.numeric}
-        values |= {factor.name: ("factor", t.list(factor.levels + factor.aliased, 12)) for factor in sample.factors}
-        shown = {column: self._shown_as(column) for column in values}
-        renamed = any(str(text) != column for column, text in shown.items())
-        rows = [
-            (column, shown[column] if renamed else None, names.unit(column) or None, t(f"data.role.{role}"), listed)
-            for column, (role, listed) in values.items()
-        ]
-        header = ("column", "shown_as", "unit", "role", "values")
-        return self.tabulated("columns", "data.columns", header, rows, optional=header[1:3], sortable=False)
+        """Only those that the document calls by another name."""
+        shown = {column: self._shown_as(column) for column in self.names.columns}
+        rows = [(column, text) for column, text in shown.items() if str(text) != column]
+        return self.tabulated("columns", "data.columns", ("column", "shown_as"), rows, sortable=False)
 
     def _shown_as(self, column: str) -> Text:
         """The column's own name stands beside it, and is not repeated."""

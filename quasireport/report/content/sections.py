@@ -9,10 +9,12 @@ from quasireport.report.content.comparison import ComparisonSection
 from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
 from quasireport.report.content.groups import GroupsSection
+from quasireport.report.content.methods import MethodsSection
 from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
 from quasireport.report.content.study import StudyResults
 from quasireport.report.content.subject import first_page
+from quasireport.report.content.terms import TermsSection
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
 
@@ -35,6 +37,8 @@ def sections_of(
         "comparison": (rivals := ComparisonSection(study)),
         "route": rivals,
         "effects": EffectsSection(study),
+        "terms": TermsSection(study),
+        "methods": MethodsSection(study),
         "groups": GroupsSection(study),
         "validation": ValidationSection(study),
         "diagnostics": DiagnosticsSection(study),
