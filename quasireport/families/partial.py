@@ -242,9 +242,13 @@ def _maximise(
     """By Newton's method. If the likeliest coefficients are infinite, also the direction in which they grow."""
     prior = np.zeros((len(slopes),) * 2) if prior is None else prior
     likelihood, events = sets.at(columns @ slopes), sets.weights @ sets.observed
+    information, size = prior, math.inf
     for _ in range(_MOST_STEPS):
         gradient = (sets.weights * (sets.observed - likelihood.expected)) @ columns - prior @ slopes
-        step = _solved(sets, likelihood.information(columns) + prior, gradient)
+        # The information is most of a step's work, and a short step hardly changes it.
+        if not tolerance <= size < 20 * tolerance:
+            information = likelihood.information(columns) + prior
+        step = _solved(sets, information, gradient)
         # A row far out in a predictor has a huge η, which moves in proportion.
         eta, move = columns @ slopes, columns @ step
         size = float((np.abs(move - move.mean()) / (1 + np.abs(eta - eta.mean()) / 10)).max())

@@ -43,7 +43,8 @@ class RiskSets:
             totals: Any = np.bincount(self._slots, weights, count)
         else:
             totals = csc_array((weights, self._slots, self._pointers), shape=(count, len(weights))) @ columns
-        return (totals[2::2] + totals[3::2])[::-1].cumsum(axis=0)[::-1], totals[3::2]
+        latest_first = totals[:1:-2] + totals[-2:1:-2]
+        return latest_first.cumsum(axis=0, out=latest_first)[::-1], totals[3::2]
 
     def by_time(self, steps: Floats) -> Floats:
         """The sum over each event time's steps."""
