@@ -337,12 +337,14 @@ def test_the_spreadsheet_formula_gives_it_when_pasted_beside_the_table(tmp_path)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_limit_on_the_terms_holds_and_keeps_the_strongest_predictor(family):
+def test_a_limit_on_the_terms_holds_and_loses_to_no_line_in_the_strongest_predictor(family):
     contest, _ = subject_of(Case(family, "plain", "contest"))
     short = [contest.choose(max_terms=limit) for limit in (1, 2)]
     for limit, model in enumerate(short, 1):
         fixed_part = re.sub(r" \+ \([^()]*\|[^()]*\)", "", model.formula)
-        assert len(patsy.ModelDesc.from_formula(fixed_part).rhs_termlist) == 1 + limit and "dose" in fixed_part
+        assert len(patsy.ModelDesc.from_formula(fixed_part).rhs_termlist) == 1 + limit
+    line = qr.fit(f"{FAMILIES[family].response} ~ dose", table(), **FAMILIES[family].options)
+    assert short[0].aic < line.aic + 0.1 if np.isfinite(line.aic) else short[0].r2 > line.r2
     assert {model.formula for model in short} <= {*contest.shortlist["formula"]}
 
 
