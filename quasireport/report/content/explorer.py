@@ -25,6 +25,7 @@ def _stop(words: ShortlistWords, entry: Entry, *, in_full: bool) -> Stop:
     t, study = words.t, words.study
     model = study.model if entry is words.chosen else entry.model
     figures = {key: Fact(header, cells[entry.number - 1]) for key, (header, cells) in words.columns.items()}
+    figures.pop("aicc", None)  # the others fill a line
     blocks = [Block("equation", (study.typeset.equation(model), None))] if in_full else []
     blocks.append(Block("headline", ([fact for fact in figures.values() if fact.value is not None],)))
     if in_full and (slopes := slopes_table(study, model, model.effects)):
