@@ -77,7 +77,7 @@ def describe_rows(sample: Sample, subject: str | None) -> Description:
         return Described(name, missing, counts=counts)
 
     sizes = {level: round(n.sum()) for level, n in zip(by.values(), rows[1:], strict=True)}
-    return Description(sizes, tuple(described(*column) for column in columns.items()))
+    return Description(sizes, tuple(described(*column) for column in columns.items() if not by or column[0] != subject))
 
 
 def _moments(x: Floats, weights: Floats, rows: float) -> Moments:

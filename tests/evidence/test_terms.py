@@ -120,7 +120,7 @@ def test_rows_are_described_by_the_subjects_levels_with_their_weights_and_gaps()
     found, used = assessed("y ~ a + b + x", data, effect="b", sampling_weights="w").description, data.dropna()
     columns, old = {each.column: each for each in found.columns}, used[used["b"] == "old"]
     assert found.groups == used["b"].value_counts().to_dict()
-    assert {name: each.missing for name, each in columns.items()} == {"y": 0, "x": 7, "a": 0, "b": 0}
+    assert {name: each.missing for name, each in columns.items()} == {"y": 0, "x": 7, "a": 0}
     assert columns["x"].moments[2].mean == pytest.approx(np.average(old["x"], weights=old["w"]))
     share = old["w"][old["a"] == "c"].sum() / old["w"].sum()
     assert columns["a"].counts["c"][2] == pytest.approx(((old["a"] == "c").sum(), share))

@@ -50,8 +50,11 @@ class MethodsSection(Section):
             if not rule.recommends:
                 criterion = self.study.criterion(rule.criterion or "r2")
                 yield t("methods.contest", models=self.contest.models, criterion=criterion)
+            elif self.evidence.subject:
+                yield t("methods.adjustment")
             else:
-                yield t("methods.adjustment" if self.evidence.subject else "methods.recommendation")
+                yield t("methods.recommendation")
+                yield t("methods.curves") if self.contest.models > 1 else None
                 searched = options["interactions"] is not False and len(sample.predictors) > 1
                 yield t("methods.interactions") if searched else None
             if rule.max_nonlinearity is not None:
@@ -83,6 +86,7 @@ class MethodsSection(Section):
             yield t("methods.errors_chosen")
         yield t("methods.effect", name=self.names(self.evidence.subject)) if self.evidence.subject else None
         yield t("methods.tests") if self.evidence.term_tests else None
+        yield None if all(found.in_model for found in self.evidence.term_tests) else t("methods.left_out")
         yield t("methods.means") if any(found.means for found in levels) else None
         yield t("methods.tukey") if any(len(found.differences) > 1 for found in levels) else None
         yield t("methods.peaks") if any(found.turns for found in self.evidence.associations) else None
@@ -90,7 +94,7 @@ class MethodsSection(Section):
 
     def _validation(self) -> Said:
         t, stability, validation = self.t, self.study.stability, self.study.validation
-        if stability and any(found.with_selection for found in self.evidence.associations):
+        if self.study.searched and stability and any(found.with_selection for found in self.evidence.associations):
             yield t("methods.bootstrap", draws=stability.draws)
         if validation is None:
             yield t("methods.not_validated")

@@ -73,8 +73,11 @@ class StudyResults:
     @property
     def searched(self) -> bool:
         """Whether the model was one of several, so that its usual intervals are too narrow."""
-        choice = self.model.choice
-        return self.contest.models > 1 or bool(choice and choice.rule.criterion) if self.contest else choice is not None
+        model, choice = self.model, self.model.choice
+        if self.contest is None:
+            return choice is not None
+        changed = model.interactions or len(model.margins) < len(self.sample.predictors)
+        return self.contest.models > 1 or bool(choice and (choice.rule.criterion or changed))
 
     @property
     def reservations(self) -> int:
