@@ -133,6 +133,7 @@ def _contest(table: Table, request: SampleRequest, options: ContestOptions, name
         categorical=[*options["categorical"], *request.categorical],
         exclude=[*options["exclude"], *request.exclude, *ties],
         keep=[*options["keep"], *slopes],
+        needs_predictor=not terms,
         weights=options["weights"],
         columns=options["columns"] or {},
         response_transform=None if options["response_transform"] in ("auto", "none") else options["response_transform"],

@@ -126,6 +126,9 @@ def _build(table: Table, request: SampleRequest) -> Sample:
         sample = with_sampling_weights(sample, weights[sampling_name][positions])
     chosen = request.predictors is not None
     sample = _with_predictors(sample, predictors, left_out, chosen=chosen)
+    if not (sample.columns or chosen) and request.needs_predictor:
+        reasons = "".join(f" '{entry.column}' is left out because {entry.describe()}." for entry in sample.left_out[:8])
+        raise InputError(f"No column can serve as a predictor.{reasons} Name the predictors with -x.")
     if request.additive:
         sample = refuse_redundant(sample) if chosen else without_redundant(sample, set(map(table.find, request.keep)))
     order = {name: position for position, name in enumerate(table.names)}
@@ -253,9 +256,6 @@ def _with_predictors(sample: Sample, reads: list[Read], left_out: list[LeftOut],
             two_valued = not low < values[0] < high and not ((values > low) & (values < high)).any()
             numeric.append(Numeric(name, low, high, two_valued))
             notices.append(missing_code(name, columns[name], low, high))
-    if not columns and not chosen:
-        reasons = "".join(f" '{entry.column}' is left out because {entry.describe()}." for entry in left_out[:8])
-        raise InputError(f"No column can serve as a predictor.{reasons} Name the predictors with -x.")
     return replace(
         sample,
         numeric=tuple(numeric),

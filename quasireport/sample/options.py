@@ -57,6 +57,8 @@ class SampleRequest:
     """Columns whose numbers only label subjects, schools and the like."""
     kinds: "tuple[DataKind, ...] | None" = None
     """What kinds of data the table holds, if it has been looked over."""
+    needs_predictor: bool = True
+    """False if the groups' variances are a result by themselves."""
     within: Ints | None = None
     """The numbers of the only rows that may be used."""
     additive: bool = True
