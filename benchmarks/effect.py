@@ -2,7 +2,7 @@
 
     python benchmarks/effect.py [TABLES]
 
-Each study is also analysed by straight lines in every adjuster, and by the recommendation with `--keep`.
+Each study is also analysed by straight lines in every adjuster. The intervals are those of `--quick`.
 """
 
 import sys
@@ -99,9 +99,8 @@ def errors(study: Study) -> dict[str, tuple[float, float, bool]]:
     """By analysis: the estimate less the truth, its standard error, and whether its interval covers."""
     (table, truth), found = study, {}
     contest = qr.compete(table, "y", effect="t", progress=False)
-    kept = qr.compete(table, "y", keep="t", progress=False).choose()
     ends = [0, 1] if table.t.nunique() == 2 else table.t.quantile([0.1, 0.9]).tolist()
-    for name, model in {"--effect": contest.choose(), "lines": contest.linear, "--keep": kept}.items():
+    for name, model in {"--effect": contest.choose(), "lines": contest.linear}.items():
         change, true = model.margins["t"].at(ends).means.difference(), truth(*ends)
         found[name] = change.estimate - true, change.std_error, change.lower <= true <= change.upper
     return found

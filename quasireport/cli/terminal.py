@@ -110,7 +110,7 @@ def show_effect(source: Contest | Model, model: Model | None = None) -> None:
 
 
 def as_json(model: Model, contest: Contest | None = None) -> str:
-    effect = assess(contest or model, contest and model, quick=True).effect
+    effect = assess(contest or model, model if contest else None, quick=True).effect
     return to_json(model, contest, **({"effect": effect.record()} if effect else {}))
 
 

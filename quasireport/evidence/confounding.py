@@ -67,6 +67,8 @@ def without(model: Model, names: Collection[str]) -> Model:
 def find_overlap(grid: Grid) -> Overlap:
     """From the model's own terms in the adjusters. Of a factor, the grid's two levels are compared."""
     margin, name, model = grid.margin, grid.margin.column.name, grid.margin.model
+    if _is_determined(model.sample, name):
+        return Overlap("propensity" if margin.levels else "explained", 1.0)
     rows = model.sample.take(np.flatnonzero(np.isin(margin.observed, grid.values))) if margin.levels else model.sample
     rows = rows.thinned(LARGE)
     y = 1.0 * (rows.columns[name] == grid.values[1]) if margin.levels else rows.columns[name]
@@ -76,7 +78,10 @@ def find_overlap(grid: Grid) -> Overlap:
     rows = replace(rows, companions={}, dependence=Dependence())
     if margin.levels:
         found = Binomial().solve(rows, basis)
-        overlap = Overlap("propensity", rows.average(1.0 * (np.abs(found.eta - logit(rows.y_mean)) > _LOPSIDED)))
+        lopsided = np.abs(found.eta - logit(rows.y_mean)) > _LOPSIDED
+        if found.separation is not None:  # such rows have no counterpart at all, though Firth's fit shrinks their score
+            lopsided |= (reach := np.abs(basis @ found.separation)) > 1e-3 * reach.max()
+        overlap = Overlap("propensity", rows.average(1.0 * lopsided))
         statistic = found.null_deviance - found.deviance
     else:
         overlap = Overlap("explained", 1 - Projection.on(rows, basis).rss / rows.y_variation)
@@ -84,11 +89,20 @@ def find_overlap(grid: Grid) -> Overlap:
     return overlap if chdtrc(basis.shape[1] - 1, statistic) < _BEYOND_CHANCE else overlap._replace(share=0.0)
 
 
+def _is_determined(sample: Sample, name: str) -> bool:
+    """Whether an adjuster had to give way to the subject, as a clinic does that gave only one treatment.
+
+    A column that the subject determines by itself is taken for another name of it.
+    """
+    ties = [entry.others for entry in sample.left_out if entry.reason == "redundant" and len(entry.others) > 1]
+    return any(name in others for others in (*ties, *(factor.aliased_by for factor in sample.factors)))
+
+
 def robustness_value(t: float, df: float, *, for_interval: bool = False) -> float:
     """Cinelli and Hazlett's (2020): the partial R² that a confounder needs with both the subject and the response."""
     f = abs(t) / math.sqrt(df)
     f -= stdtrit(df - 1, 0.975) / math.sqrt(df - 1) if for_interval and df > 1 else 0
-    return float(2 / (1 + math.sqrt(1 + 4 / f**2))) if f > 0 else 0.0
+    return 0.0 if f <= 0 else float(2 / (1 + math.sqrt(1 + 4 / f**2)))
 
 
 def e_value(ratio: float) -> float:

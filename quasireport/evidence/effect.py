@@ -55,8 +55,8 @@ class SubjectEffect:
 
     @property
     def increment(self) -> Increment | None:
-        """The step that a difference is told for, if the model makes it alike for every such step."""
-        return self.association.increment if self.model.mean.is_linear else None
+        """The step that the effect is told for, if the model makes it alike for every such step."""
+        return self.association.increment if self.model.mean.is_linear or "difference" not in self.measures else None
 
     def grid(self, model: Model) -> Grid:
         margin = model.margins[self.variable]

@@ -130,6 +130,13 @@ def test_overlap_is_that_of_a_logistic_propensity_score():
     )
 
 
+def test_groups_that_never_meet_give_no_effect_to_rely_on():
+    table = study(60)
+    clinics = table.assign(g=table.g + table.t.astype(str))
+    for apart in (table.assign(a=table.a + 20 * table.t), clinics):
+        assert ("poor_overlap", "serious") in [(found.kind, found.severity) for found in of_contest(apart).findings]
+
+
 def test_a_low_r2_is_no_reason_against_an_effect():
     table = study(drive=0).assign(y=np.random.default_rng(3).normal(size=400))
     assert qr.assess(qr.fit("y ~ t + a + b", table), quick=True).verdict == "do_not_use"

@@ -64,7 +64,12 @@ class SubjectSection(DecisionSection):
         figures = {"adjusted": strong(t.show(adjusted)), "interval": interval}
         figures["crude"] = t.show(self._figures(effect.crude[self._measure], self._measure)[0])
         body = t.sentences(
-            self._say("lead", measure=self._label(self._measure), compared=self._compared, **figures),
+            self._say(
+                "lead" if effect.adjusters else "lead_alone",
+                measure=self._label(self._measure),
+                compared=self._compared,
+                **figures,
+            ),
             self._say("widest", count=levels) if (levels := len(effect.margin.levels)) > 2 else None,
             self._say("not_none") if answer == "unclear" else None,
         )
@@ -87,17 +92,21 @@ class SubjectSection(DecisionSection):
             rows.append(
                 [label, *(c for by in (effect.crude, effect.adjusted) for c in self._figures(by[measure], measure))]
             )
-        header = ["", *(self._say(key) for key in ("crude", "interval", "adjusted", "interval"))]
+        header = [Text(), *(self._say(key) for key in ("crude", "interval", "adjusted", "interval"))]
         return TableBlock("effect", t("subject.heading"), header, rows, self._adjusters, marked, sortable=False)
 
     @property
     def _adjusters(self) -> Text:
         t, sample, names = self.t, self.model.sample, self.effect.adjusters
+        unused = [
+            entry.column for entry in sample.left_out if entry.reason in ("redundant", "mostly_empty", "other_rows")
+        ]
         searched = self.study.searched and not self.effect.margin.levels
         return t.sentences(
             self._say("adjusters", names=t.list(map(self.names.brief, names), _MOST_NAMED)) if names else None,
             self._say("no_consequences" if names else "no_adjusters"),
             self.dropped,
+            self._say("unused", names=self.names.list(unused)) if unused else None,
             self._say("averaged") if "difference" in self.effect.measures else None,
             self._say(f"curve.{'allowed' if self.effect.with_selection else 'given'}") if searched else None,
             self.kind,

@@ -144,7 +144,8 @@ class PredictingTheSubject:
 
 def _parted(design: Specification, subject: str) -> tuple[MainEffect, Specification]:
     """The subject's first term, and the adjusters' main effects."""
-    own = [part for part in (*design.factors, *design.terms) if variable_of(part) == subject]
+    parts: list[MainEffect] = [*design.factors, *design.terms]
+    own = [part for part in parts if variable_of(part) == subject]
     terms, factors = (term for term in design.terms if term not in own), (f for f in design.factors if f not in own)
     return own[0], Specification(tuple(terms), tuple(factors))
 
