@@ -78,7 +78,7 @@ def predict_held_out(
 
 
 def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, fold: Fold) -> HeldOut:
-    training, new = rows.take(fold.trains), rows.sample.take(fold.held)
+    training, new = rows.take(fold.trains).borrowing(), rows.sample.take(fold.held)
     paths = Paths(Selection(training, effort, procedure.family))
     try:
         chosen = paths.through(procedure.stages)

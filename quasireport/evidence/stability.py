@@ -27,7 +27,6 @@ from quasireport.families.fit import Estimate
 from quasireport.sample import Response
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.fixed import OnScale
-from quasireport.selection.working import with_pilots
 from quasireport.terms.specification import Specification
 from quasireport.unavailable import Unavailable
 
@@ -79,13 +78,13 @@ class Bootstrap:
 
     def __init__(self, resampler: Resampler) -> None:
         # New rows remember no other work, which could otherwise change the pilots.
-        procedure, rows, response = resampler.procedure, Rows(resampler.rows.sample), resampler.model.sample.response
+        procedure, rows, response = resampler.procedure, resampler.rows.borrowing(), resampler.model.sample.response
         self.procedure, self.response, self.units = procedure, response, resampler.units
         self.effort, self.seed = resampler.draw_effort, resampler.seed
         start = replace(OnScale(response)(procedure.run(rows, resampler.fold_effort)), family=procedure.family)
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit = procedure.family.estimate(scaled, flexible.design)
-        self.original = with_pilots(rows)
+        self.original = rows
         self.simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
         numeric, contrasts = resampler.sample.numeric, choose_contrasts(resampler.model, find_ties(resampler.model))
         self.ends = {column.name: np.array(resampler.sample.middle(column.name)) for column in numeric}
@@ -100,7 +99,8 @@ class Bootstrap:
             return self.original.redrawn(self.simulate(random))
         factors = random.exponential(size=self.units.max() + 1)[self.units]
         factors /= sample.average(factors)
-        return Rows(replace(sample.weighted_by(factors), sampling_weights=factors * sample.sampling_weights))
+        sample = replace(sample.weighted_by(factors), sampling_weights=factors * sample.sampling_weights)
+        return Rows(sample).borrowing()
 
     def draw(self, index: int) -> Draw | None:
         """None if the procedure finds no model."""

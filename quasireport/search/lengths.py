@@ -8,6 +8,7 @@ A model of many predictors is tried only without its weakest few.
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -90,18 +91,29 @@ class LengthSearch:
         return np.searchsorted(self.first_options, np.arange(len(self.columns)), "right") - 1
 
     @cached_property
-    def _by_width(self) -> list[tuple[Ints, Ints, Floats]]:
-        """Options of about one width are scored together: their numbers, their columns and their correlations.
+    def _by_width(self) -> list[tuple[Ints, Ints]]:
+        """Options of about one width are scored together: their numbers, and their columns and then the response.
 
-        The response comes last. A narrower factor is filled up by repeating its columns.
+        A narrower factor is filled up by repeating its columns.
         """
         widths = [n if n <= _WIDEST_CURVE else 2 ** (n - 1).bit_length() for n in map(len, self.columns)]
-        groups = []
+        groups, last = [], len(self.correlations) - 1
         for width in sorted({*widths}):
             options = np.flatnonzero(np.array(widths) == width)
-            columns = np.array([[*np.resize(self.columns[option], width), -1] for option in options], dtype=np.int64)
-            groups.append((options, columns, self.correlations[columns[:, :, None], columns[:, None, :]]))
+            columns = [[*(self.columns[option] * 2)[:width], last] for option in options]
+            groups.append((options, np.array(columns, dtype=np.int64)))
         return groups
+
+    @cached_property
+    def _pairs(self) -> tuple[Ints, Ints, Floats, list[Ints]]:
+        """Curves share most of their columns, so each pair of them is worked out once.
+
+        These are the pairs' two columns and their correlation, and for each width the pairs that fill its blocks.
+        """
+        count, narrow = len(self.correlations), [c.T for _, c in self._by_width if c.shape[1] <= _WIDEST_CURVE + 1]
+        codes = [np.minimum(own, own[:, None]) * count + np.maximum(own, own[:, None]) for own in narrow]
+        pairs = np.unique(np.concatenate([each.ravel() for each in codes]))
+        return *np.divmod(pairs, count), self.correlations.take(pairs), [pairs.searchsorted(each) for each in codes]
 
     @cached_property
     def _widths(self) -> Ints:
@@ -117,13 +129,19 @@ class LengthSearch:
         others = np.where(lacking.sum() > lacking, np.inf, paid)  # only one predictor that must be kept can come back
         scores = self.penalties + np.where(picks == self.first_options, others, np.inf)[self._owners]
         scores += self.size_penalties.take(len(used) + 1 + self._widths, mode="clip")
-        for options, columns, blocks in self._by_width:
-            if (allowed := np.isfinite(scores[options])).any():
-                along = explained[columns[allowed]]
-                left = _unexplained(blocks[allowed] - along @ along.swapaxes(1, 2))
-                scores[options[allowed]] += self.rows * np.log(np.maximum(left, _SMALLEST_RSS))
+        first, second, correlations, places = self._pairs
+        pairs = correlations - np.einsum("pk,pk->p", explained.take(first, axis=0), explained.take(second, axis=0))
+        for (options, columns), place in zip_longest(self._by_width, places):
+            if place is not None:
+                left = _left_by_curves(pairs.take(place))
+            else:
+                allowed = np.isfinite(scores[options])
+                options, columns, along = options[allowed], columns[allowed], explained[columns[allowed]]
+                blocks = self.correlations[columns[:, :, None], columns[:, None]]
+                left = _left_by_factors(blocks - along @ along.swapaxes(1, 2))
+            scores[options] += self.rows * np.log(np.maximum(left, _SMALLEST_RSS))
         found = []
-        for added in np.unique(self.terms).tolist():
+        for added in np.flatnonzero(np.bincount(self.terms)).tolist():
             option = int((alike := np.where(self.terms == added, scores, np.inf)).argmin())
             group = self._owners[option]
             found.append(
@@ -132,14 +150,17 @@ class LengthSearch:
         return found
 
 
-def _unexplained(blocks: Floats) -> Floats:
-    """What each Gram matrix's columns leave of its last. Infinite for a curve with a redundant column."""
-    if (width := blocks.shape[1] - 1) > _WIDEST_CURVE:
-        slopes = np.linalg.solve(blocks[:, :-1, :-1] + 100 * _SMALLEST_PIVOT * np.eye(width), blocks[:, :-1, -1:])
-        return (blocks[:, -1:, -1:] - blocks[:, -1:, :-1] @ slopes).ravel()
-    independent = np.ones(len(blocks), dtype=bool)
-    while blocks.shape[1] > 1:
-        independent &= blocks[:, 0, 0] > _SMALLEST_PIVOT
-        pivots = np.where(independent, blocks[:, 0, 0], np.inf)[:, None, None]
-        blocks = blocks[:, 1:, 1:] - blocks[:, 1:, :1] * blocks[:, :1, 1:] / pivots
-    return np.where(independent, blocks[:, 0, 0], np.inf)
+def _left_by_factors(blocks: Floats) -> Floats:
+    """What each Gram matrix's columns leave of its last."""
+    ridge = 100 * _SMALLEST_PIVOT * np.eye(blocks.shape[1] - 1)
+    slopes = np.linalg.solve(blocks[:, :-1, :-1] + ridge, blocks[:, :-1, -1:])
+    return (blocks[:, -1:, -1:] - blocks[:, -1:, :-1] @ slopes).ravel()
+
+
+def _left_by_curves(blocks: Floats) -> Floats:
+    """The same for many small matrices, which lie along the last axis. Infinite for one with a redundant column."""
+    independent = np.ones(blocks.shape[2], dtype=bool)
+    while len(blocks) > 1:
+        independent &= blocks[0, 0] > _SMALLEST_PIVOT
+        blocks = blocks[1:, 1:] - blocks[1:, :1] * (blocks[:1, 1:] / np.where(independent, blocks[0, 0], np.inf))
+    return np.where(independent, blocks[0, 0], np.inf)

@@ -56,8 +56,9 @@ class Stepwise:
 
     def start(self, gram: Floats, picks: Ints) -> Start:
         """From the cross-products of the intercept and the columns. Descents from near `picks` are the quickest."""
-        means, correlations = gram[0, 1:] / gram[0, 0], np.zeros_like(gram)
-        centred = np.subtract(gram[1:, 1:], np.outer(gram[0, 1:], means), out=correlations[:-1, :-1])
+        means, correlations = gram[0, 1:] / gram[0, 0], np.zeros(gram.shape)
+        centred = np.multiply(gram[1:, :1], -means, out=correlations[:-1, :-1])
+        centred += gram[1:, 1:]
         varies = centred.diagonal() > _CONSTANT * gram.diagonal()[1:]
         scales = varies / np.sqrt(np.where(varies, centred.diagonal(), 1))
         centred *= scales

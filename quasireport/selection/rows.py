@@ -5,6 +5,7 @@ bootstrap replicate, then costs one product of a matrix and a vector.
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
@@ -71,8 +72,8 @@ class Rows:
         """Results that depend on the predictors alone, which other scales and bootstrap replicates share."""
         self._bases, self._redrawn = Memo(), False
         self._unwhitened: Rows | None = None
-        self.pilots: tuple[Any, ...] = ()
-        """Working rows of the same predictors, whose cross-products a replicate may borrow."""
+        self.pilots: list[Rows] | None = None
+        """Working rows of the same predictors, whose cross-products may be borrowed. None forbids it."""
 
     def __len__(self) -> int:
         return len(self.sample)
@@ -107,12 +108,20 @@ class Rows:
     def redrawn(self, sample: Sample) -> "Rows":
         """The same predictors with other outcomes, which are given on some scale."""
         rows = self._with_response(sample.on_scale(self.sample.response), redrawn=True)
-        rows.memo[sample.response] = self._with_response(sample, redrawn=True)
+        rows.pilots = copy(self.pilots)  # so that no replicate depends on another
+        rows.memo[sample.response] = rows._with_response(sample, redrawn=True)
+        return rows
+
+    def borrowing(self) -> "Rows":
+        """The same rows afresh, for a draw or a fold, whose searches may save work by approximating."""
+        rows = Rows(self.sample, self.robustness, self.correlation)
+        rows.pilots = []
         return rows
 
     def take(self, positions: Ints) -> "Rows":
         robustness = None if self.robustness is None else self.robustness[positions]
-        return Rows(self.sample.take(positions), robustness, self.correlation)
+        rows = Rows(self.sample.take(positions), robustness, self.correlation)
+        return rows if self.pilots is None else rows.borrowing()
 
     def whitened(self, correlation: Correlation | None) -> "Rows":
         """Rows that are whitened for a mixed model stay so, since that is part of the model."""
@@ -261,6 +270,10 @@ class Rows:
 
         products = self.memo.get_or_make(key, of_response)
         return self.shared[key], products
+
+    def kept_with_products(self, curves: CandidateCurves) -> Memo:
+        """For what follows from those cross-products alone."""
+        return self.shared
 
 
 def _beginning(design: Specification) -> Specification | None:

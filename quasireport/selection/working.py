@@ -18,8 +18,10 @@ from quasireport.selection.rows import Memo, Rows
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
-# With so many rows, and a linear predictor this near in root mean square, two fits have much the same information.
-_FEWEST_TO_BORROW, _NEAR = 2000, 0.2
+# Cross-products of fewer multiplications are as quick to make as to borrow.
+_LEAST_WORK_TO_BORROW = 10_000_000
+# The cosine between the roots of two sets of weights whose ratio has a standard deviation of a half in its logarithm.
+_ALIKE = 0.97
 
 
 class WorkingRows(Rows):
@@ -34,7 +36,7 @@ class WorkingRows(Rows):
         # Without their memo, which holds these rows: such a cycle would keep every draw in memory.
         self._source = copy(rows)
         self._source.memo = Memo()
-        self._eta, self._family = found.eta - found.sample.offset, found.family.name
+        self._eta = found.eta - found.sample.offset
         self._rss = float(self.sample.row_weights @ (self.sample.y - self._eta) ** 2)
         self._slack = max(rows.count * found.dispersion - self._rss, 0.0)
 
@@ -48,36 +50,40 @@ class WorkingRows(Rows):
         return factor
 
     def products(self, offered: CandidateCurves) -> tuple[Floats, Floats]:
-        rows, surplus = self._borrowing or (self, 0.0)
+        rows, slack = self._products_from(offered)
         gram, products = Rows.products(rows, offered)
-        return gram, np.append(products[:-1], products[-1] + self._slack - surplus)
+        return gram, np.append(products[:-1], products[-1] + slack)
+
+    def kept_with_products(self, curves: CandidateCurves) -> Memo:
+        return self._products_from(curves)[0].shared
+
+    def _products_from(self, offered: CandidateCurves) -> tuple[Rows, float]:
+        costly = len(self) * offered.layout.width**2 >= _LEAST_WORK_TO_BORROW
+        return (costly and self._borrowing) or (self, self._slack)
 
     @cached_property
     def _borrowing(self) -> tuple[Rows, float] | None:
-        """These rows' scores under the weights of a pilot that is near enough, and the RSS which that adds.
+        """These rows' scores under the weights of a pilot, and their slack. Rows that are like no pilot become one.
 
-        The cross-products of all curves are most of a replicate's work, and a pilot has them already.
+        The cross-products of all curves are most of the work on a draw or a fold, and a pilot has them already. The
+        scores stay exact, and so a search errs only as Newton's method does with a Hessian from nearby.
         """
+        if (pilots := self._source.pilots) is None:
+            return None
         weights = self.sample.row_weights
-        pilots = [pilot for pilot in self._source.pilots if pilot._family == self._family]
-        distances = [np.average((self._eta - pilot._eta) ** 2, weights=weights) for pilot in pilots]
-        if min(distances, default=math.inf) > _NEAR**2:
+        shares = weights / weights.sum()
+        likeness = [np.sqrt(shares * (own := pilot.sample.row_weights) / own.sum()).sum() for pilot in pilots]
+        if not max(likeness, default=0.0) >= _ALIKE:
+            pilots.append(self.redrawn(self.sample))
             return None
-        pilot = pilots[np.argmin(distances)]
+        pilot = pilots[np.argmax(likeness)]
         theirs = np.maximum(pilot.sample.row_weights, 1e-300)
-        residuals = (self.sample.y - self._eta) * weights / theirs
-        rss, y = float(theirs @ residuals**2), self._eta + residuals
-        if not rss < 1e6 * self._rss:  # the difference would be lost to rounding
+        scale = weights.sum() / theirs.sum()
+        residuals = (self.sample.y - self._eta) * weights / (scale * theirs)
+        rss, total, y = float(theirs @ residuals**2), (self._rss + self._slack) / scale, self._eta + residuals
+        if not rss < 1e6 * total:  # the difference would be lost to rounding
             return None
-        return pilot.redrawn(replace(pilot.sample, y=y, observed=y)), rss - self._rss
-
-
-def with_pilots(rows: Rows) -> Rows:
-    """For replicates of these rows, after the procedure has run on them."""
-    piloted = copy(rows)
-    if len(rows) >= _FEWEST_TO_BORROW:
-        piloted.pilots = tuple(each for each in rows.memo.values() if isinstance(each, WorkingRows))
-    return piloted
+        return pilot.redrawn(replace(pilot.sample, y=y, observed=y)), total - rss
 
 
 def working_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:

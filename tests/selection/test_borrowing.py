@@ -19,9 +19,10 @@ def test_borrowed_products_give_the_same_draws(options, monkeypatch):
         resampling = qr.Resampling(draws=40, workers=1)
         return qr.assess(qr.compete(table, "y", **options), resampling=resampling).stability.slope_draws
 
-    borrowed, redrawn = [], working.WorkingRows.redrawn
-    monkeypatch.setattr(working.WorkingRows, "redrawn", lambda *rows: borrowed.append(1) or redrawn(*rows))
+    borrowed, redrawn = [], working.Rows.redrawn
+    monkeypatch.setattr(working.Rows, "redrawn", lambda *rows: borrowed.append(1) or redrawn(*rows))
+    monkeypatch.setattr(working, "_LEAST_WORK_TO_BORROW", 0)
     quick = slopes()
-    assert len(borrowed) >= 40
-    monkeypatch.setattr(working, "_FEWEST_TO_BORROW", np.inf)
+    assert len(borrowed) >= 80  # once to draw the outcomes, and again for each borrowing
+    monkeypatch.setattr(working, "_LEAST_WORK_TO_BORROW", np.inf)
     assert np.isclose(quick, slopes(), rtol=0.01).all(axis=1).mean() >= 0.9

@@ -153,19 +153,22 @@ def _sweep(state: Sweeps, pivot: int) -> None:
 def _swept_block(state: Sweeps, start: int, width: int) -> int:
     """The swept matrix's block for a group and the response. Returns the number of the group's columns in use."""
     rows, row_of, block, y, used = state.rows, state.row, state.block, len(state.gram) - 1, 0
+    # The matrix is symmetric, and is read along its rows: an entry from each of many rows would miss the cache.
     for i in range(width + 1):
         own = start + i if i < width else y
         swept, line = row_of[own] >= 0, block[i]
         source = rows[row_of[own]] if swept else state.gram[own] if i < width else state.response
         for j in range(width):
             line[j] = source[start + j] if swept or row_of[start + j] < 0 else 0.0
-        last = source[y] if swept else state.response[own]
-        for row in range(0 if swept else state.column[-1]):
-            factor, other = source[state.column[row]], rows[row, start:]
-            for j in range(width):
-                line[j] -= factor * other[j]
-            last -= factor * rows[row, y]
-        line[width], used = last, used + swept
+        line[width], used = source[y] if swept else state.response[own], used + swept
+    for row in range(state.column[-1]):
+        pivot, other, last = state.column[row], rows[row, start:], rows[row, y]
+        for i in range(width + 1):
+            if i == width or row_of[start + i] < 0:
+                factor, line = state.gram[pivot, start + i] if i < width else state.response[pivot], block[i]
+                for j in range(width):
+                    line[j] -= factor * other[j]
+                line[width] -= factor * last
     return used
 
 

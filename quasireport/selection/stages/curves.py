@@ -13,7 +13,7 @@ from quasireport import search
 from quasireport.arrays import Floats, Ints
 from quasireport.curves.pieces import Knot, LogKnot
 from quasireport.curves.term import Term
-from quasireport.search.stepwise import Stepwise
+from quasireport.search.stepwise import Start, Stepwise
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.policy import Policy
 from quasireport.selection.procedure import Selection
@@ -100,13 +100,18 @@ class Curves:
         penalties[self._stepwise.first_options] = np.where(kept, np.inf, 0.0)
         return penalties
 
+    def _start(self, rows: Rows) -> tuple[Start, Floats]:
+        """With the response's correlations."""
+        gram, products = rows.products(self.candidates)
+        make = partial(self._stepwise.start, gram, self._stepwise.first_options + 1)
+        start = rows.kept_with_products(self.candidates).get_or_make((self.candidates, "start"), make)
+        return start, start.correlations_with(products)
+
     def __call__(self, selection: Selection) -> Selection:
         rows, count, penalties = selection.rows, selection.rows.count, self.penalties(selection.rows)
         sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
         stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
-        gram, products = rows.products(self.candidates)
-        start = rows.shared.get_or_make((self.candidates, "start"), lambda: stepwise.start(gram, straightest))
-        response = start.correlations_with(products)
+        start, response = self._start(rows)
         descend = partial(stepwise.descend, start, response, penalties, sizes[1:], count)
 
         picks = rows.memo.get_or_make((self.candidates, penalties.tobytes()), lambda: descend(straightest))

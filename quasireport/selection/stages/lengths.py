@@ -56,10 +56,9 @@ class CurvesOfEachLength(Curves):
             yield self.chosen(selection, picks, penalties, proven=proven or None)
 
     def _search(self, rows: Rows) -> LengthSearch:
-        (gram, products), firsts = rows.products(self.candidates), self._stepwise.first_options
-        start = rows.shared.get_or_make((self.candidates, "start"), lambda: self._stepwise.start(gram, firsts + 1))
+        (start, response), firsts = self._start(rows), self._stepwise.first_options
         correlations = start.correlations.copy()
-        correlations[-1] = correlations[:, -1] = start.correlations_with(products)
+        correlations[-1] = correlations[:, -1] = response
         sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
         terms = np.array([*map(len, self._parts)])
         return LengthSearch(correlations, self._columns, firsts, terms, self.penalties(rows), sizes, rows.count)
