@@ -93,7 +93,7 @@ class AssociationWords(Section):
         if found.increment:
             effect = self.model.effects.get(variable)
             bent = found.moderations or (effect and effect.nonlinearity and not found.increment.is_ratio)
-            key, values["per"] = "average_rate" if bent else "rate", self._per(variable, found.increment)
+            key, values["per"] = "average_rate" if bent else "rate", self.per(variable, found.increment)
         if found.means:
             key = "means_per" if found.increment else "means"
             values["first"], values["last"] = (strong(t.show(self.study.prediction(mean))) for mean in found.means)
@@ -109,7 +109,7 @@ class AssociationWords(Section):
         place, low, high = (self.value(found.variable, x) for x in (at, *found.turn_intervals[at]))
         return self.t("effect.interval", change=place, interval=self.t("effect.ends", low=low, high=high))
 
-    def _per(self, variable: str, increment: Increment) -> Text:
+    def per(self, variable: str, increment: Increment) -> Text:
         (kind, size), unit = increment, self.names.unit(variable)
         step = significant(size, 1)
         if kind == "units":

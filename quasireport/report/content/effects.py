@@ -8,11 +8,11 @@ from quasireport.language import Interval, Text, fixed, join, p_value, see, sign
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.calculator import Calculator, calculator_of
-from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.levels import LevelTables
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
+from quasireport.report.content.subject import first_page
 
 _NAMED_ROWS, _COEFFICIENTS_ON_A_PAGE = 40, 24
 
@@ -28,20 +28,23 @@ class EffectsSection(Section):
 
     @property
     def figure(self) -> FigureBlock | None:
-        first = DecisionSection(self.study).figure if "decision" in self.study.options.sections else None
+        first = first_page(self.study).figure if "decision" in self.study.options.sections else None
         return EffectFigures(self.study).further([plot.key for plot in first.plots] if first else [])
 
     @property
     def details(self) -> TableBlock:
         words = AssociationWords(self.study)
-        rows = [(self.names(found.variable), words.details(found)) for found in self.evidence.associations]
+        told = (found for found in self.evidence.associations if self.evidence.subject in (None, found.variable))
+        rows = [(self.names(found.variable), words.details(found)) for found in told]
         response = self.names.brief(self.study.sample.response.name)
         header = self.headers("predictor", self.t("column.association", response=response))
         return self.tabulated("details", "effects.details", header, [row for row in rows if row[1]], sortable=False)
 
     @property
-    def in_words(self) -> TableBlock:
-        """Of the predictors that the first page has no room for."""
+    def in_words(self) -> TableBlock | None:
+        """Of the predictors that the first page has no room for. An adjuster's would be taken for its effect."""
+        if self.evidence.subject:
+            return None
         shown = self.study.leading_effects
         table = AssociationWords(self.study).table("in-words-more", self.evidence.associations[shown:])
         return replace(table, title=self.t("effects.smaller")) if shown else table

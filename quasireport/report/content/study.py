@@ -93,8 +93,6 @@ class StudyResults:
     @property
     def leading_effects(self) -> int:
         """How many predictors the first page describes."""
-        if self.evidence.subject:
-            return 0
         if "effects" not in self.options.sections:
             return len(self.evidence.associations)
         count = len(self.evidence.associations)  # one or two more are not worth a table of their own

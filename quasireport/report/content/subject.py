@@ -48,7 +48,7 @@ class SubjectSection(DecisionSection):
     def _compared(self) -> Text:
         effect = self.effect
         if effect.increment:
-            return self._say("per", per=self._words._per(effect.variable, effect.increment))
+            return self._say("per", per=self._words.per(effect.variable, effect.increment))
         start, end = (self._words.value(effect.variable, value) for value in effect.ends)
         return self._say("between", start=start, end=end)
 
