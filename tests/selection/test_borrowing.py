@@ -8,12 +8,14 @@ import quasireport as qr
 from quasireport.selection import working
 
 
-@pytest.mark.parametrize("options", [{}, {"status": "status"}], ids=["yes/no", "cox"])
+@pytest.mark.parametrize("options", [{}, {"status": "status"}, {"matched": "set"}], ids=["yes/no", "cox", "matched"])
 def test_borrowed_products_give_the_same_draws(options, monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(1, 20, (3000, 2)), columns=["a", "b"])
     times = rng.exponential(np.exp(2 + 0.05 * table["b"]) / table["a"])
-    table = table.assign(y=times.clip(max=3), status=times < 3) if options else table.assign(y=times < 1)
+    table["y"] = times.clip(max=3) if "status" in options else times < 1
+    for option, name in options.items():
+        table[name] = times < 3 if option == "status" else np.arange(3000) // 5
 
     def slopes():
         resampling = qr.Resampling(draws=40, workers=1)

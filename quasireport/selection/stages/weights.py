@@ -53,8 +53,8 @@ class Decorrelate:
     candidates: Candidates
 
     def __call__(self, selection: Selection) -> Selection:
-        rows = selection.rows
-        if not rows.sample.dependence or rows.sample.dependence.random:
+        rows, ties = selection.rows, selection.rows.sample.dependence
+        if (ties.groups is None and ties.times is None) or ties.random:
             return selection
         design = self.candidates.specification(self.candidates.straightest)
         found = Correlation.of(rows.projection(design).residuals, rows.sample.dependence, design.width)
