@@ -32,7 +32,7 @@ class Score:
     """One way of getting a model, judged on held-out rows, in the response's own units."""
 
     strategy: str
-    """'chosen', 'linear', 'most_accurate', 'aic', 'bic' or 'challenger'."""
+    """'chosen', 'linear', 'most_accurate', 'aic', 'bic', 'challenger' or, in a mixed model, 'known_group'."""
     formula: str | None
     """A challenger's. The other strategies may choose a different formula in each fold."""
     error: float

@@ -91,6 +91,8 @@ def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, 
     # Under a log link the linear model is exp(a + bx), which is a poor stand-in for a straight line.
     if "linear" in rivals and procedure.family.link == LOG and not (new.response.outcomes or new.exposure_name):
         further["straight"] = _forecast(Selection(training, effort, design=rivals["linear"].design), training, new)
+    if new.dependence.random:
+        further["known_group"] = _forecast(chosen, training, new, floored=procedure.floored, own_group=True)
     for name, other in listed.items():
         with suppress(InputError):
             found, floored = paths.through(other.stages), other.floored
@@ -99,7 +101,10 @@ def _held_out(procedure: Procedure, listed: Listed, rows: Rows, effort: Effort, 
     return HeldOut(forecasts, all(selection.exact for selection in (chosen, *rivals.values())), further)
 
 
-def _forecast(selection: Selection, training: Rows, new: Sample, *, floored: bool = False) -> Forecast:
+def _forecast(
+    selection: Selection, training: Rows, new: Sample, *, floored: bool = False, own_group: bool = False
+) -> Forecast:
+    """With `own_group`, each new row also gets its group's effect, as the group's other rows show it."""
     response, design = selection.rows.sample.response, selection.design
     rows, basis = complete_rows(training.on_scale(response), design), design.basis(new.columns, len(new))
     fit, seen = selection.family.estimate(rows, design), rows.projection(design).columns
@@ -107,4 +112,5 @@ def _forecast(selection: Selection, training: Rows, new: Sample, *, floored: boo
     with np.errstate(all="ignore"):
         values = mean.floored(basis @ fit.params + new.offset)
         values = np.where(seen.determines(basis) & usable_rows(new, design), values, np.nan)
-        return Forecast((response, mean.link), values, mean(values))
+        known = own_group and fit.family.given_own_group(fit, new.on_scale(response), values, floored=floored)
+        return Forecast((response, mean.link), *(known or (values, mean(values))))

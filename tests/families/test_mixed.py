@@ -321,3 +321,25 @@ def test_a_predictor_with_a_random_slope_keeps_its_straight_term_and_its_share_o
     assert [model.transforms for model in contest.front_models] == [{"x": "x"}]
     importance = assess(contest, quick=True).associations[0].importance
     assert importance == pytest.approx(smf.ols("y ~ x + np.log(x)", table).fit().rsquared, abs=0.01)
+
+
+@pytest.mark.parametrize("response", ["y", "np.log(y + 99)"])
+def test_the_held_out_error_is_given_for_a_new_group_and_for_a_known_one(response):
+    """A new group adds its own variance of 9. A known one adds about 1/7, as seven other rows give its effect."""
+    table, effects, errors = grouped(0, groups=120)
+    model = qr.fit(f"{response} ~ x + (1 | g)", table.assign(y=table["x"] + 3 * effects[0] + errors))
+    report = qr.Report(model, resampling=qr.Resampling(draws=40, folds=5))
+    scores = report.evidence.validation.table
+    assert scores.loc[["chosen", "known_group"], "rmse"].tolist() == pytest.approx([10**0.5, (8 / 7) ** 0.5], rel=0.1)
+    assert "In a known group, held-out rows are missed by" in report.html()
+
+
+def test_groups_alone_give_their_variance():
+    """In a balanced design, REML's variances are those of the analysis of variance."""
+    table, effects, errors = grouped(0)
+    table = table[["g"]].assign(y=effects[0] + errors)
+    contest, groups = qr.compete(table, "y", random="g"), table.groupby("g")["y"]
+    within = groups.var().mean()
+    expected = [groups.mean().var() - within / 8, within]
+    assert (contest.choose().variance_components["sd"] ** 2).tolist() == pytest.approx(expected, rel=1e-4)
+    assert "Differences between groups" in qr.Report(contest, resampling=qr.Resampling(draws=40)).html()

@@ -137,6 +137,8 @@ class ValidationSection(Section):
             entries = sorted(words.distinguished, key=lambda entry: entry is not listed.chosen)
             named = [(words.title(entry), score) for entry in entries if (score := listed.score(entry))] or named
             wild = words.wild(entries)
+        if known := found.by_name.get("known_group"):
+            named.insert(1, (self.t("role.known_group"), known))
         for title, score in named:
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
