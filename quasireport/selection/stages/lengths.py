@@ -40,6 +40,8 @@ class CurvesOfEachLength(Curves):
 
     def each(self, selection: Selection, lengths: range, near: Specification) -> Iterator[Selection]:
         """Models without interactions, on rows that least squares can judge."""
+        if not self._options:
+            return
         rows, firsts = selection.rows, self._stepwise.first_options
         search = rows.memo.get_or_make((self, "search"), partial(self._search, rows))
         penalties, terms = search.penalties, search.terms
