@@ -130,3 +130,12 @@ def test_frequencies_are_described_as_the_rows_that_they_stand_for():
     data = DATA.assign(n=(DATA["w"] * 1000).round())
     (y, _), rows = assessed("y ~ x", data, frequencies="n").description.columns, data["y"].repeat(data["n"])
     assert [*y.moments[0], *y.quantiles] == pytest.approx(rows.agg(["mean", "std", "min", "median", "max"]).tolist())
+
+
+def test_a_peak_of_a_shape_that_no_candidate_has_is_covered():
+    random, covered = np.random.default_rng(0), 0
+    for x in random.uniform(0.5, 10, (12, 200)):
+        data = pd.DataFrame({"x": x, "y": 5 * x * np.exp(-x / 4) + random.normal(size=len(x))})
+        (low, high), *_ = qr.assess(qr.compete(data, "y"), quick=True).associations[0].turn_intervals.values()
+        covered += low <= 4 <= high < low + 4
+    assert covered >= 10
