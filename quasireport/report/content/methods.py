@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from quasireport.language import Text, as_typed, join, name
 from quasireport.report.content.study import Section
+from quasireport.terms.specification import Specification
 from quasireport.version import __version__
 
 Said = Iterator[Text | None]
@@ -89,7 +90,10 @@ class MethodsSection(Section):
         yield None if all(found.in_model for found in self.evidence.term_tests) else t("methods.left_out")
         yield t("methods.means") if any(found.means for found in levels) else None
         yield t("methods.tukey") if any(len(found.differences) > 1 for found in levels) else None
-        yield t("methods.peaks") if any(found.turns for found in self.evidence.associations) else None
+        if turning := [found for found in self.evidence.associations if found.turns]:
+            yield t("methods.peaks")
+            chosen = isinstance(model.design, Specification) and not all(found.given for found in turning)
+            yield t("methods.peaks_spline") if chosen else None
         yield t("methods.after_search") if self.study.searched else None
 
     def _validation(self) -> Said:
