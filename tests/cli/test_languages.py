@@ -23,7 +23,7 @@ KEPT = {
     "AICc",
     "BIC",
 }
-KEPT |= {"Breusch", "Pagan", "AUC", "compare", "Firth"}
+KEPT |= {"Breusch", "Pagan", "AUC", "compare", "Firth", "quasireport", "report"}
 
 
 @pytest.mark.parametrize("lang", ["ru", "ja"])

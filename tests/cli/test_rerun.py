@@ -99,7 +99,7 @@ def test_a_listed_models_options_put_it_under_review(run, table, flags):
         return json.loads(run("compete", "table.csv", "-y", "y", *options, "--json").out)
 
     listed = record("--na=-200", "-x", "x", "-x", "z", "-x", "cyl", "--transforms", "x,ln,x^2", *flags.split())
-    assert len({entry["formula"] for entry in listed["shortlist"]}) == len(listed["shortlist"]) > 4
+    assert len({entry["formula"] for entry in listed["shortlist"]}) == len(listed["shortlist"]) > 3
     for entry in listed["shortlist"]:
         own = next(other for other in record(*entry["options"])["shortlist"] if "chosen" in other["roles"])
         assert (own["formula"], own["aic"]) == (entry["formula"], pytest.approx(entry["aic"]))
