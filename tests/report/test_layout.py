@@ -66,14 +66,14 @@ def test_every_table_of_rows_is_in_the_responses_own_units(house_report, houses,
 def test_a_contest_on_a_new_scale_says_so(review, houses, words):
     contest = qr.compete(houses, "price", response_transform="ln")
     text = words(review(contest, quick=True, sections="comparison"))
-    assert "ln price" in text and "AIC on the original scale" in text
+    assert "R² refers to ln price, and the criteria to price." in text
 
 
-def test_a_lead_that_the_charge_for_curves_reverses_is_no_lead(review, words):
+def test_the_criteria_are_said_to_charge_nothing_for_the_search(review, words):
     x = np.linspace(1, 3, 40)
     data = pd.DataFrame({"x": x, "y": np.log(x) + np.resize([0.25, -0.25, -0.25, 0.25], 40)})
     contest = qr.compete(data, "y", transforms="x,ln", criterion="r2")
     line, curve = (smf.ols(formula, data).fit().aic for formula in ("y ~ x", "y ~ np.log(x)"))
     text = words(review(contest, contest.pick({"x": "x"}), quick=True, sections="comparison")).replace("−", "-")
     assert curve < line < curve + 2
-    assert re.search(rf"{line:.1f} \S+ \S+ {line:.1f} .* {curve:.1f} \S+ \S+ {curve + 2:.1f} ", text)
+    assert re.search(rf"AIC {line:.1f} {curve:.1f} .* The criteria charge nothing for the search", text)
