@@ -93,6 +93,12 @@ class FormulaComparison(Comparison):
         """Each model's errors in the same folds. The recommendation is chosen again in each."""
         return held_out_scores(self, self.contest, resampling or Resampling(progress=self.options["progress"]), seed)
 
+    @property
+    def leading_weight(self) -> float:
+        """The weight of the best of the formulas, among the formulas alone."""
+        deltas = self.ranking["delta"][self.ranking["number"].isin(self.given)]
+        return 1 / sum(math.exp((deltas.min() - delta) / 2) for delta in deltas)
+
     def closest_rival(self, resampling: Resampling, seed: int) -> tuple[int, Score] | None:
         """The formula that the best of the formulas leads by the fewest standard errors on held-out rows.
 

@@ -106,7 +106,7 @@ LISTED_ROWS = 5
 """The rows that a sentence names. It counts the others."""
 _SHARES = (
     "rows_removed", "functional_form", "second_term", "unstable_shape", "down_weighted",
-    "poor_overlap", "subject_determined",
+    "poor_overlap", "subject_determined", "proportional_odds",
 )  # fmt: skip
 # A study of one effect is not judged by its predictions, nor by what its adjusters' own effects are.
 _BESIDE_AN_EFFECT = (

@@ -60,6 +60,7 @@ def test_a_reservation_says_what_it_changes_and_whether_to_sign(steam_report, wo
     )
     page = words(steam_report(), "decision")
     assert f"that of working days: {after:.3f} lb higher instead of {before:.3f} lb higher" in page
+    assert "Both are for each extra day." in page
     assert "Sign once those values are confirmed." in page
 
 
@@ -109,7 +110,28 @@ def test_a_comparison_names_the_winning_formula_beside_the_recommendation(words,
     text = words(qr.ComparisonReport(comparison, resampling=qr.Resampling(draws=40, folds=4, progress=False)))
     best = 1 + np.argmin([smf.ols(formula, trial).fit().aic for formula in ("y ~ x", "y ~ x + g")])
     assert f"Model {best} is the best of the 2 formulas" in text
-    assert f"the recommendation, model 3, clearly beats model {best}" in text
+    assert f"the recommendation, model 3, clearly beats model {best}" in text and "Challenger" not in text
+    fits = [smf.ols(formula, trial).fit() for formula in ("y ~ x", "y ~ x + g")]
+    first, second = (fit.aic + 2 * (k := fit.df_model + 2) * (k + 1) / (79 - k) for fit in fits)
+    share = re.search(r"Among the formulas it has (\d+)%", text)[1]
+    assert int(share) == pytest.approx(100 / (1 + np.exp(-abs(first - second) / 2)), abs=1)
+
+
+def test_a_floor_that_binds_is_told_beside_the_effects(review, words, trial):
+    table = trial.assign(y=(trial.x + 2 * trial.z - 4).clip(lower=0))
+    model = qr.compete(table, "y", ["x", "z"], family="gaussian", transforms="x", response_transform="x").choose()
+    share = (smf.ols(model.formula, table).fit().fittedvalues <= 0).mean()
+    assert f"In {share:.0%} of the rows the prediction is held at zero" in words(review(model, quick=True), "decision")
+
+
+def test_a_level_is_drawn_at_the_probability_that_its_sentence_gives(review, words, lapses):
+    table = lapses.assign(old=np.where(lapses.age > 45, "old", "young"), event=1 * (lapses.lapsed == "yes"))
+    report, fit = review(qr.fit("event ~ use + old", table), quick=True), smf.logit("event ~ use + old", table).fit()
+    means = {level: 100 * fit.predict(table.assign(old=level)).mean() for level in ("old", "young")}
+    axes = report.figures["effect:old"].axes[0]
+    drawn = [dict(zip(means, line.get_xdata(), strict=True)) for line in axes.lines if len(line.get_xdata()) == 2]
+    assert pytest.approx(means, abs=0.01) in drawn
+    assert all(f"{mean:.1f}% at “{level}”" in words(report, "decision") for level, mean in means.items())
 
 
 def test_levels_keep_their_own_order(review, trial):

@@ -30,7 +30,7 @@ _CUTOFFS = (5, 10, 25, 50)
 # Half of the variation, which comes to about 30% of the absolute error.
 _ROUGH_SHARE = {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}
 _ROUGH_AUC = 0.8
-_MANY_UNSCORED = 0.05
+_MANY_ROWS = 0.05
 
 
 class DecisionSection(Section):
@@ -50,7 +50,7 @@ class DecisionSection(Section):
     @property
     def _unscored(self) -> Text | None:
         share = found.unscored / (found.rows + found.unscored) if (found := self.study.validation) else 0
-        return self.t("accuracy.unscored", share=percent(share)) if share > _MANY_UNSCORED else None
+        return self.t("accuracy.unscored", share=percent(share)) if share > _MANY_ROWS else None
 
     @property
     def _is_rough(self) -> bool:
@@ -227,6 +227,9 @@ class DecisionSection(Section):
         wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
+        # On any other scale, the effects are worked out from the floored predictions.
+        floored = self.model.mean.is_linear and self.model.mean.floor is not None
+        at_zero = self.model.sample.average(1.0 * (self.model.fitted_means <= 0)) if floored else 0
         tied = [entry.variable for entry in shown if entry.tied]
         note = t.sentences(
             t("effect.smaller", names=self._named(entry.variable for entry in rest)) if rest else None,
@@ -234,6 +237,7 @@ class DecisionSection(Section):
             t("effect.note.importance"),
             t("effect.note.tied", names=self._named(tied)) if tied else None,
             t("effect.note.typical") if any(entry.means for entry in shown) else None,
+            t("effect.note.floored", share=percent(at_zero)) if at_zero >= _MANY_ROWS else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
@@ -286,7 +290,8 @@ class DecisionSection(Section):
             low, high = (words.value(column.name, end) for end in (column.low, column.high))
             ranges.append(t("decision.range", name=self.names.brief(column.name), low=low, high=high))
         covered = t("decision.covered", ranges=t.list(ranges)) if ranges else None
-        return [Callout("note", t("decision.beyond"), t.sentences(covered, t("decision.stay"), see("table:columns")))]
+        said = t.sentences(covered, t("decision.stay"), see("table:description"))
+        return [Callout("note", t("decision.beyond"), said)]
 
     @property
     def more_findings(self) -> Text | None:

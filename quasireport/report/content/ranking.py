@@ -41,9 +41,10 @@ class RankingSection(Section):
         key = "only" if len(own) == 1 else "narrowly" if len(close) else "best"
         body = t.sentences(
             t("ranking.formula", number=number, formula=code(own["formula"][0])),
-            t("ranking.weight", share=percent(own["weight"][0])),
+            t("ranking.weight", share=percent(self._comparison.leading_weight)) if len(own) > 1 else None,
             t("ranking.close", numbers=self._listed(close)) if len(close) else None,
             self._on_unseen_rows(number),
+            t("ranking.outdone", number=best, criterion=self._criterion) if best != number and len(own) > 1 else None,
             self._beside_recommendation(number),
             t("ranking.reviewed", number=best, verdict=review.title),
             see("section:decision"),

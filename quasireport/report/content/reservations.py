@@ -11,10 +11,9 @@ from quasireport.report.content.study import StudyResults
 _EVIDENCE: dict[str, tuple[Kind, ...]] = {
     "section:validation": ("no_predictive_value", "curvature_does_not_pay", "sign_uncertain"),
     "figure:subject:shortlist": ("effect_depends_on_model",),
-    "table:description": ("poor_overlap", "subject_determined"),
+    "table:description": ("poor_overlap", "subject_determined", "restates_response", "missing_code"),
     "section:comparison": ("curvature_left_out", "challenger_wins"),
     "section:data": ("gross_counts", "unproven_search", "unproven_front"),
-    "table:columns": ("restates_response", "missing_code"),
     "table:removed": ("rows_removed",),
     "table:two-terms": ("turning_point", "second_term"),
     "table:within-between": ("within_between",),
@@ -83,6 +82,8 @@ def _without_rows(study: StudyResults, finding: Finding) -> Text | None:
     found = next((entry for entry in study.evidence.associations if entry.variable == refit.most_moved), None)
     if not (found and found.typical):
         return study.t("signature.unmoved", **study.rows(finding.rows)) if finding.kind.startswith("rows_") else None
-    before, after = map(AssociationWords(study).change, (found.typical.change, refit.changes[found.variable]))
+    t, words, step = study.t, AssociationWords(study), found.increment
+    before, after = map(words.change, (found.typical.change, refit.changes[found.variable]))
     name = study.names.brief(found.variable)
-    return study.t("signature.without", name=name, before=before, after=after, **study.rows(finding.rows))
+    said = t("signature.without", name=name, before=before, after=after, **study.rows(finding.rows))
+    return t.sentences(said, t("signature.per", per=words.per(found.variable, step)) if step else None)
