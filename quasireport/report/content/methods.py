@@ -85,7 +85,10 @@ class MethodsSection(Section):
         steps = model.choice.trace if model.choice else ()
         if any(step.stage == "errors" and step.outcome != "nonrobust" for step in steps):
             yield t("methods.errors_chosen")
-        yield t("methods.effect", name=self.names(self.evidence.subject)) if self.evidence.subject else None
+        if effect := self.evidence.effect:
+            yield t("methods.effect", name=self.names(effect.variable)) if "difference" in effect.measures else None
+            measure = t(f"subject.method.{effect.sensitivity.measure}")
+            yield t("subject.method.checks", measure=measure) if effect.adjusters else None
         yield t("methods.tests") if self.evidence.term_tests else None
         yield None if all(found.in_model for found in self.evidence.term_tests) else t("methods.left_out")
         yield t("methods.means") if any(found.means for found in levels) else None
@@ -98,7 +101,8 @@ class MethodsSection(Section):
 
     def _validation(self) -> Said:
         t, stability, validation = self.t, self.study.stability, self.study.validation
-        if self.study.searched and stability and any(found.with_selection for found in self.evidence.associations):
+        told = [self.evidence.effect] if self.evidence.effect else self.evidence.associations
+        if self.study.searched and stability and any(found.with_selection for found in told):
             yield t("methods.bootstrap", draws=stability.draws)
         if validation is None:
             yield t("methods.not_validated")

@@ -88,7 +88,8 @@ class SubjectSection(DecisionSection):
                 rows.append([self._say("mean_at", level=level), *cells])
         marked = len(rows)
         for measure in effect.measures:
-            label = self._say("row", measure=self._label(measure), compared=self._compared)
+            label = self._label(measure)
+            label = self._say("row", measure=label, compared=self._compared) if measure == self._measure else label
             rows.append(
                 [label, *(c for by in (effect.crude, effect.adjusted) for c in self._figures(by[measure], measure))]
             )
@@ -173,7 +174,7 @@ class SubjectSection(DecisionSection):
             plots = [own.levels(key, size, MOST_POINTS) if levels else own.curve(key, size, MOST_POINTS, (), (), False)]
         plots += [self._forest(key, changes, size) for key, changes in panels.items()]
         caption = t.sentences(
-            t("plot.effects_caption") if drawn else None,
+            t("plot.effects_caption") if drawn and (own.shows_rows or not levels) else None,
             t("plot.band_caption") if drawn and not (levels and own.shows_rows) else None,
             self._say("forest_caption") if panels else None,
             self._say("some_only") if max(len(rivals), len(effect.left_out)) > _MOST_MODELS else None,
@@ -201,7 +202,8 @@ class SubjectSection(DecisionSection):
             canvas.axes.hlines(places, lower, upper, color=colors, lw=1.2)
             canvas.axes.scatter(estimate, places, s=14, color=colors, zorder=3)
             names = [self._say("own"), *changes]
-            canvas.finish(self._label(self._measure), self._say(f"axis.{key}"), categories=names)
+            across = self._label(self._measure) if unit == 1 else self._say("axis.points")
+            canvas.finish(across, self._say(f"axis.{key}"), categories=names)
 
         return Plot(f"subject:{key}", self.t, draw, size, self.dependence)
 
