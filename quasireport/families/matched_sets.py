@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit
 
 from quasireport.arrays import Floats, Ints
@@ -33,7 +34,12 @@ class MatchedSets:
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """By set, of values in the order of `rows`."""
-        return np.add.reduceat(values, self.starts)
+        return self._members @ values
+
+    @cached_property
+    def _members(self) -> csr_array:
+        count = len(self.rows)
+        return csr_array((np.ones(count), np.arange(count), np.append(self.starts, count)), (len(self.sizes), count))
 
     @cached_property
     def roots(self) -> np.ndarray:
@@ -56,7 +62,7 @@ class MatchedSets:
         return eta
 
     def at(self, eta: Floats) -> "Conditional":
-        return Conditional(self, eta)
+        return (OneCase if self.cases.max(initial=0) == 1 else Conditional)(self, eta)
 
     def draw(self, eta: Floats, random: np.random.Generator) -> Floats:
         """New cases, as many in each set as before. A set is drawn again until it has that many."""
@@ -111,3 +117,15 @@ class Conditional:
         sets, scores = self.sets, np.zeros_like(columns)
         scores[sets.rows[sets.starts]] = sets.sums((columns * (sets.observed - self.expected)[:, None])[sets.rows])
         return scores
+
+
+class OneCase(Conditional):
+    """With one case in each set, the likelihood is a multinomial logit's, which is several times quicker."""
+
+    def __init__(self, sets: MatchedSets, eta: Floats) -> None:
+        self.sets, self.expected, eta = sets, sets.observed.copy(), eta[sets.rows]
+        eta = eta - np.maximum.reduceat(eta, sets.starts)[sets.owners]
+        totals = sets.sums(odds := np.exp(eta))
+        self.expected[sets.rows] = odds / totals[sets.owners]
+        self.by_set = eta[sets.observed[sets.rows] > 0] - np.log(totals)
+        self.log_likelihood = float(self.by_set.sum())
