@@ -9,10 +9,28 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+_BLOCK_ROWS = 4096
+
 
 def r_factor(matrix: Floats) -> Floats:
     """R of the QR decomposition, of one small matrix or of a stack of them."""
     return cast(Floats, np.linalg.qr(matrix, mode="r"))
+
+
+def weighted_r_factor(matrix: Floats, last: Floats, weights: Floats) -> Floats:
+    """That of the weighted matrix with one more column, from those of its blocks of rows."""
+    blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(matrix), _BLOCK_ROWS))
+    factors = [r_factor((np.vstack([matrix[rows].T, last[rows]]) * np.sqrt(weights[rows])).T) for rows in blocks]
+    return r_factor(np.vstack(factors))
+
+
+def weighted_gram(matrix: Floats, weights: Floats) -> Floats:
+    """XᵀWX, for weights that are not negative. Blocks of rows spare it a weighted copy of the whole matrix."""
+    roots, gram = np.sqrt(weights), 0.0
+    for start in range(0, len(matrix) or 1, _BLOCK_ROWS):
+        block = matrix[start : start + _BLOCK_ROWS].T * roots[start : start + _BLOCK_ROWS]
+        gram += block @ block.T
+    return cast(Floats, gram)
 
 
 def variances_of(rows: Floats, covariance: Floats) -> Floats:

@@ -27,6 +27,7 @@ from quasireport.families.fit import Estimate
 from quasireport.sample import Response
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.fixed import OnScale
+from quasireport.selection.working import lending, working_rows
 from quasireport.terms.specification import Specification
 from quasireport.unavailable import Unavailable
 
@@ -77,14 +78,14 @@ class Bootstrap:
     """A replicate may choose another scale or family. Its terms are refitted with the model's own, for its slopes."""
 
     def __init__(self, resampler: Resampler) -> None:
-        # New rows remember no other work, which could otherwise change the pilots.
-        procedure, rows, response = resampler.procedure, resampler.rows.borrowing(), resampler.model.sample.response
+        # New rows take what they remember with them when the bootstrap is done.
+        procedure, rows, response = resampler.procedure, Rows(resampler.rows.sample), resampler.model.sample.response
         self.procedure, self.response, self.units = procedure, response, resampler.units
         self.effort, self.seed = resampler.draw_effort, resampler.seed
         start = replace(OnScale(response)(procedure.run(rows, resampler.fold_effort)), family=procedure.family)
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit = procedure.family.estimate(scaled, flexible.design)
-        self.original = rows
+        self.original = rows if fit.family.searched_directly else lending(rows, working_rows(rows, fit))
         self.simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
         numeric, contrasts = resampler.sample.numeric, choose_contrasts(resampler.model, find_ties(resampler.model))
         self.ends = {column.name: np.array(resampler.sample.middle(column.name)) for column in numeric}

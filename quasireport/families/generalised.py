@@ -1,7 +1,6 @@
 """What generalised linear models share. A subclass states its support, link, variance, deviance and distribution."""
 
 import math
-import warnings
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -9,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, weighted_r_factor
 from quasireport.families import newton
 from quasireport.families.autoregression import with_serial_errors
 from quasireport.families.calibration import Calibration, bins_of
@@ -24,8 +23,8 @@ from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 from quasireport.symbols import quantile
 
-# Beyond this η, a discrete outcome's score and weight no longer change, and statsmodels would overflow.
-_FARTHEST = 100.0
+# A larger Pearson residual would cost the last step its digits, so such a row's weight is raised from next to nothing.
+_LARGEST_RESIDUAL = 1e6
 # A trial step of Newton's method may go anywhere, and its mean must stay finite.
 _FINITE = 300.0
 # A mean deviance this small is rounding, and so is the likelihood if φ is estimated from it.
@@ -119,15 +118,18 @@ class Generalised(Family):
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         found = newton.maximise(sample, self, basis, tolerance=newton.FINE)
-        result = newton.family_of(found)._statsmodels_step(found, basis)
-        params = np.asarray(result.params)
-        found = replace(found, params=params, eta=basis @ params + sample.offset)
-        matrix, lone_row = result.normalized_cov_params, None
+        params, matrix = _statsmodels_step(found, basis)
+        if not found.separated:  # a step would lead away from Firth's estimate
+            found = replace(found, params=params, eta=basis @ params + sample.offset)
         if covariance.kind == "AR1":
             fit = self._fit_of(found, matrix, covariance, None, intercept=intercept)
             return with_serial_errors(fit, found.working(), basis)
-        if covariance.kind != "nonrobust" or found.separated or self.free_dispersion:
-            matrix, lone_row = _working_covariance(found, basis, covariance)
+        matrix, lone_row = (
+            matrix * (found.dispersion if self.free_dispersion or covariance.kind == "quasi" else 1),
+            None,
+        )
+        if covariance.kind not in ("nonrobust", "quasi"):
+            matrix, lone_row = _sandwich(found, basis, covariance, matrix)
         return self._fit_of(found, matrix, covariance, lone_row, intercept=intercept)
 
     def _fit_of(
@@ -155,21 +157,6 @@ class Generalised(Family):
             solution=found,
         )
 
-    def _statsmodels_step(self, found: Solution, basis: Floats) -> Any:
-        """One step from the solution. Firth's estimate is the plain one of slightly changed rows."""
-        y, weights = found.sample.y, found.sample.row_weights
-        if found.separated:
-            y, weights = self.firth(y, weights, newton.leverages(basis, found.working().row_weights))
-        offset = found.sample.offset + (found.eta.clip(-_FARTHEST, _FARTHEST) - found.eta) * (not self.free_dispersion)
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")  # it takes any close fit for separation, which has been dealt with
-            return self._glm(y, basis, offset=offset, var_weights=weights, hasconst=True).fit(found.params, maxiter=1)
-
-    def _glm(self, y: Floats, basis: Floats, **keywords: Any) -> Any:
-        from statsmodels.genmod import families, generalized_linear_model
-
-        return generalized_linear_model.GLM(y, basis, self.for_statsmodels(families), **keywords)
-
     def working(self, found: Solution, largest: float = math.inf) -> Sample:
         """Its RSS changes as the deviance does near this fit. A row past `largest` gets more weight and a smaller
         residual, which leaves its score as it is."""
@@ -191,12 +178,14 @@ class Generalised(Family):
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
         """The estimates are not refitted, since they may be Firth's."""
-        from statsmodels.genmod.generalized_linear_model import GLMResults, GLMResultsWrapper
+        from statsmodels.genmod import families
+        from statsmodels.genmod.generalized_linear_model import GLM, GLMResults, GLMResultsWrapper
 
         weights = sample.weights if sample.frequencies is None else sample.row_weights / sample.frequencies
-        model = self._glm(
-            sample.y, basis, exposure=sample.exposure, freq_weights=sample.frequencies, var_weights=weights
-        )
+        model = GLM(
+            sample.y, basis, self.for_statsmodels(families),
+            exposure=sample.exposure, freq_weights=sample.frequencies, var_weights=weights,
+        )  # fmt: skip
         model.mu = model.predict(fit.params)
         model.scale = model.estimate_scale(model.mu)
         information = -model.hessian(fit.params, scale=1.0, observed=False)
@@ -336,17 +325,26 @@ def softplus(x: Floats) -> Floats:
     return np.log1p(np.exp(-np.abs(x))) + np.maximum(x, 0)
 
 
-def _working_covariance(found: Solution, basis: Floats, covariance: Covariance) -> tuple[Floats, int | None]:
+def _statsmodels_step(found: Solution, basis: Floats) -> tuple[Floats, Floats]:
+    """One step of reweighted least squares from the solution: the coefficients, and the inverse information.
+
+    statsmodels gets the working rows rotated, which leaves as few as there are columns.
+    """
+    from statsmodels.regression.linear_model import OLS
+
+    working = found.working(_LARGEST_RESIDUAL * math.sqrt(found.dispersion))
+    factor = weighted_r_factor(basis, working.y, working.row_weights)
+    result = OLS(factor[:, -1], factor[:, :-1], hasconst=True).fit()
+    return result.params, result.normalized_cov_params
+
+
+def _sandwich(found: Solution, basis: Floats, covariance: Covariance, usual: Floats) -> tuple[Floats, int | None]:
     """At the fit, the working least squares has the same information and scores, and every kind of sandwich."""
     from statsmodels.regression.linear_model import WLS
 
     working = found.working()
     with np.errstate(divide="ignore", invalid="ignore"):
         linearised = WLS(working.y, basis, weights=working.weights).fit()
-        scaled = found.family.free_dispersion or covariance.kind == "quasi"
-        usual = linearised.normalized_cov_params * (found.dispersion if scaled else 1)
-        if covariance.kind in ("nonrobust", "quasi"):
-            return usual, None
         matrix, lone_row = covariance.of_weighted_fit(found.sample, linearised)
     return at_least(matrix, usual) if found.separated and not lone_row else matrix, lone_row
 

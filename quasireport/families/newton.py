@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, weighted_gram
 from quasireport.families.fit import Solution
 from quasireport.sample import Sample
 
@@ -111,7 +111,7 @@ def _start(sample: Sample, family: "Generalised", basis: Floats, near: Solution 
 
 
 def _solve(basis: Floats, weights: Floats, right: Floats) -> Floats:
-    gram = (basis.T * weights) @ basis
+    gram = weighted_gram(basis, weights)
     diagonal = gram.diagonal()
     gram.flat[:: len(gram) + 1] += _RIDGE * (diagonal + 1e-3 * diagonal.max()) + 1e-300
     solution, failed = dposv(gram, right)[1:]

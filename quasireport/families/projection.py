@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular
 from scipy.linalg.lapack import dtrtri
 
-from quasireport.arrays import Bools, Floats, Ints, r_factor
+from quasireport.arrays import Bools, Floats, Ints, r_factor, weighted_gram
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
 
@@ -213,6 +213,13 @@ def weighed(sample: Sample, columns: Floats) -> Floats:
         sums = np.bincount(sets, weights * column)
         np.multiply(column - (sums / totals - sums.sum() / totals.sum())[sets], root, out=result)
     return moved
+
+
+def gram_of(sample: Sample, columns: Floats) -> Floats:
+    """The cross-products of the columns as least squares sees them."""
+    if sample.dependence.sets is None:
+        return weighted_gram(columns, sample.row_weights)
+    return (moved := weighed(sample, columns)).T @ moved
 
 
 def root_weights(sample: Sample) -> Floats:

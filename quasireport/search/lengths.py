@@ -121,7 +121,7 @@ class LengthSearch:
 
     def _around(self, base: Picks) -> list[tuple[int, float, Picks]]:
         """For each length, the best model that adds at most one predictor to `base`."""
-        picks, used = np.array(base), [column for option in base for column in self.columns[option]]
+        picks, used = np.array(base, np.int64), [column for option in base for column in self.columns[option]]
         factor = np.linalg.cholesky(self.correlations[np.ix_(used, used)] + _SMALLEST_RSS * np.eye(len(used)))
         explained = solve_triangular(factor, self.correlations[used], lower=True, check_finite=False).T
         own = self.penalties[picks]

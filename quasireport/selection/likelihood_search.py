@@ -21,8 +21,9 @@ from quasireport.models.model import Model
 from quasireport.selection.exact_search import ExactSearch, Query
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
-from quasireport.selection.working import working_rows
+from quasireport.selection.working import working_at
 from quasireport.terms.candidates import Candidates
+from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
 
 # A fit costs about as much as its rows and this many more.
@@ -33,8 +34,8 @@ _LEADERS, _HASTY_LEADERS, _ROUNDS = 12, 3, 6
 _MOST_NODES = 30_000
 # With many rows the approximation is close, and with many terms each round is slow.
 _MANY_CELLS, _FEW_ROUNDS = 1_000_000, 2
-# The cloud behind the front is background, and each of its points is a fit.
-_MOST_CLOUD_WORK = 1_000_000
+# The cloud behind the front is background, and each of its points is a fit, whose cost grows with its columns.
+_MOST_CLOUD_WORK, _NARROW, _FEWEST_IN_CLOUD = 1_000_000, 10, 10
 
 Entrant = tuple[tuple[int, ...], tuple[bool, ...]]
 """Each numeric predictor's candidate or -1, and whether each factor is in."""
@@ -63,16 +64,18 @@ class LikelihoodSearch:
         """Of one fit, in rows. Variances are found by differences, whose number grows as the square of theirs."""
         return len(self.rows) + _ROWS_OF_OVERHEAD * max(self.family.parameters, 1) ** 2
 
+    def design(self, entrant: Entrant) -> Specification:
+        return self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
+
     def fit(self, entrant: Entrant) -> Solution:
-        design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
-        return self.rows.solution(self.family, design)
+        return self.rows.solution(self.family, self.design(entrant))
 
     def results(self, entrants: Iterable[Entrant], near: Solution) -> dict[Entrant, EntrantFit]:
         known: dict[Entrant, EntrantFit] = self.rows.memo.get_or_make((self.candidates, self.family), dict)
         found = {}
         for entrant in entrants:
             if entrant not in known:
-                design = self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
+                design = self.design(entrant)
                 fit = self.family.solve(self.rows.sample, self.rows.basis(design), near)
                 null = fit.null_deviance if self.family.parameters else near.null_deviance
                 level = max((self.candidates.nonlinearity[index] for index in entrant[0] if index >= 0), default=0.0)
@@ -125,7 +128,7 @@ class LikelihoodSearch:
         while every is None and centre not in visited and len(visited) < rounds:
             visited.add(centre)
             fit = self.fit(centre)
-            ranking = propose(ExactSearch(working_rows(self.rows, fit), self.candidates))
+            ranking = propose(ExactSearch(working_at(self.rows, self.family, self.design(centre)), self.candidates))
             blocks = ranking.blocks[:, : len(self.candidates.factors)].tolist()
             found |= self.results(zip(map(tuple, ranking.choices.tolist()), map(tuple, blocks), strict=True), fit)
             centre = next((each for each in order(found)[centres] if each not in visited), centre)
@@ -184,7 +187,8 @@ class LikelihoodSearch:
 
     def affordable(self, limit: int, *, exact: bool) -> int:
         """An exact front has had every model fitted already."""
-        return limit if exact else min(limit, max(_MOST_CLOUD_WORK // self.cost, 20))
+        cost = self.cost * max(self.design(self.straightest).width // _NARROW, 1)
+        return limit if exact else min(limit, max(_MOST_CLOUD_WORK // cost, _FEWEST_IN_CLOUD))
 
 
 def search_for(rows: Rows, candidates: Candidates, family: Family) -> ExactSearch | LikelihoodSearch:

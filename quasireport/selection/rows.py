@@ -29,7 +29,7 @@ from quasireport.terms.specification import Specification
 
 Kept = TypeVar("Kept")
 
-_MOST_CELLS_KEPT = 2**25
+MOST_CELLS_KEPT = 2**25
 _MOST_BASIS_CELLS = 2**22
 _SOLUTIONS_KEPT = 12
 _MOST_WHITENED_ROWS = 100_000
@@ -72,7 +72,7 @@ class Rows:
         """Results that depend on the predictors alone, which other scales and bootstrap replicates share."""
         self._bases, self._redrawn = Memo(), False
         self._unwhitened: Rows | None = None
-        self.pilots: list[Rows] | None = None
+        self.pilots: list[Any] | None = None
         """Working rows of the same predictors, whose cross-products may be borrowed. None forbids it."""
 
     def __len__(self) -> int:
@@ -258,7 +258,7 @@ class Rows:
         layout, key = curves.layout, (curves, "products")
 
         def of_response() -> Floats:
-            if len(self) * layout.width <= _MOST_CELLS_KEPT:
+            if len(self) * layout.width <= MOST_CELLS_KEPT:
                 columns = self.shared.get_or_make(curves, lambda: self._columns(layout))
                 self.shared["pool"] = layout, columns, self.shared.get_or_make(key, lambda: columns.T @ columns)
                 return np.append(self.y @ columns, self.y @ self.y)

@@ -4,24 +4,36 @@ import math
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from quasireport.arrays import Floats
+from quasireport.families.family import Family
 from quasireport.families.fit import Solution
 from quasireport.families.least_squares import LeastSquares
+from quasireport.families.projection import gram_of, root_weights
 from quasireport.models.model import Model
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import HASTY, Selection, Stage
-from quasireport.selection.rows import Memo, Rows
+from quasireport.selection.rows import MOST_CELLS_KEPT, Memo, Rows
+from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
 
 _ROUNDS = 5
 # Cross-products of fewer multiplications are as quick to make as to borrow.
 _LEAST_WORK_TO_BORROW = 10_000_000
-# The cosine between the roots of two sets of weights whose ratio has a standard deviation of a half in its logarithm.
-_ALIKE = 0.97
+# Two fits have much the same information if their linear predictors differ by at most this standard deviation.
+_NEAR = 0.5
+
+
+class Pilot(NamedTuple):
+    """Working rows that lend their cross-products."""
+
+    family: str
+    eta: Floats
+    rows: Rows
 
 
 class WorkingRows(Rows):
@@ -36,13 +48,13 @@ class WorkingRows(Rows):
         # Without their memo, which holds these rows: such a cycle would keep every draw in memory.
         self._source = copy(rows)
         self._source.memo = Memo()
-        self._eta = found.eta - found.sample.offset
+        self._eta, self._family = found.eta - found.sample.offset, found.family.name
         self._rss = float(self.sample.row_weights @ (self.sample.y - self._eta) ** 2)
         self._slack = max(rows.count * found.dispersion - self._rss, 0.0)
 
-    def _columns(self, layout: Specification) -> Floats:
-        source = self._source  # keeps them for good, since every replicate and round weighs them anew
-        return self.weigh(source.shared.get_or_make((layout, "columns"), partial(source.basis, layout)))
+    @property
+    def pilot(self) -> Pilot:
+        return Pilot(self._family, self._eta, self.redrawn(self.sample))
 
     def factor(self, layout: Specification) -> Floats:
         factor = super().factor(layout)
@@ -50,9 +62,16 @@ class WorkingRows(Rows):
         return factor
 
     def products(self, offered: CandidateCurves) -> tuple[Floats, Floats]:
-        rows, slack = self._products_from(offered)
-        gram, products = Rows.products(rows, offered)
-        return gram, np.append(products[:-1], products[-1] + slack)
+        (rows, slack), layout, source = self._products_from(offered), offered.layout, self._source
+        if len(self) * layout.width > MOST_CELLS_KEPT:
+            gram, products = Rows.products(rows, offered)
+            return gram, np.append(products[:-1], products[-1] + slack)
+        # Every round and replicate weighs the same columns anew, so they are kept once, unweighted.
+        columns = source.shared.get_or_make(
+            (layout, "columns"), partial(layout.basis, source.sample.columns, len(self))
+        )
+        gram = rows.shared.get_or_make((offered, "products"), partial(gram_of, rows.sample, columns))
+        return gram, np.append((rows.y * root_weights(rows.sample)) @ columns, rows.y @ rows.y + slack)
 
     def kept_with_products(self, curves: CandidateCurves) -> Memo:
         return self._products_from(curves)[0].shared
@@ -70,13 +89,13 @@ class WorkingRows(Rows):
         """
         if (pilots := self._source.pilots) is None:
             return None
-        weights = self.sample.row_weights
-        shares = weights / weights.sum()
-        likeness = [np.sqrt(shares * (own := pilot.sample.row_weights) / own.sum()).sum() for pilot in pilots]
-        if not max(likeness, default=0.0) >= _ALIKE:
-            pilots.append(self.redrawn(self.sample))
+        weights, alike = self.sample.row_weights, [pilot for pilot in pilots if pilot.family == self._family]
+        gaps, shares = [self._eta - pilot.eta for pilot in alike], weights / weights.sum()
+        variances = [shares @ (gap - shares @ gap) ** 2 for gap in gaps]
+        if not min(variances, default=math.inf) <= _NEAR**2:
+            pilots.append(self.pilot)
             return None
-        pilot = pilots[np.argmax(likeness)]
+        pilot = alike[np.argmin(variances)].rows
         theirs = np.maximum(pilot.sample.row_weights, 1e-300)
         scale = weights.sum() / theirs.sum()
         residuals = (self.sample.y - self._eta) * weights / (scale * theirs)
@@ -88,6 +107,19 @@ class WorkingRows(Rows):
 
 def working_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:
     return rows.with_shared(errors) if (errors := found.family.shared_errors) else WorkingRows(rows, found, policy)
+
+
+def working_at(rows: Rows, family: Family, design: Basis, policy: Policy = POLICY) -> Rows:
+    """Those of this design's fit, which every search from it shares."""
+    key = family, design, policy.largest_residual
+    return rows.memo.get_or_make(key, lambda: working_rows(rows, rows.solution(family, design), policy))
+
+
+def lending(rows: Rows, working: Rows) -> Rows:
+    """The rows with one more pilot, for the searches near it that need not be exact."""
+    rows = copy(rows)
+    rows.pilots = [*(rows.pilots or ()), *([working.pilot] if isinstance(working, WorkingRows) else ())]
+    return rows
 
 
 def least_squares_rows(rows: Rows, model: Model) -> Rows:
@@ -116,8 +148,7 @@ class Reweighted:
             selection = replace(selection, design=design).noting("straight", "start")
         best, best_fit, tried = None if self.start else selection, fit, {design}
         for _ in range(self.rounds):
-            key = family, design, self.policy.largest_residual
-            working = rows.memo.get_or_make(key, partial(working_rows, rows, fit, self.policy))
+            working = working_at(rows, family, design, self.policy)
             proposal = replace(selection, rows=working, effort=HASTY, family=LeastSquares()).through(self.stages)
             design = proposal.design
             fit = rows.solution(family, design, fit)

@@ -17,7 +17,7 @@ from quasireport.selection.rows import Rows
 from quasireport.selection.scoring import aicc_corrections
 from quasireport.selection.stages.curves import Curves
 from quasireport.selection.stages.interactions import Interactions
-from quasireport.selection.working import working_rows
+from quasireport.selection.working import lending, working_at, working_rows
 from quasireport.terms.specification import Specification
 
 BEYOND = 3
@@ -128,15 +128,19 @@ class Lengths:
                 new, length = _scored(proposal, recommended), length_of(proposal.specification)
                 best[length] = min(best.get(length, new), new, key=lambda leader: leader[:2])
 
-        def near(design: Specification) -> Selection:
-            working = working_rows(rows, rows.solution(family, design))
+        def on(working: Rows, design: Specification) -> Selection:
             return self.decorrelate(Selection(working, HASTY, design=design))
 
-        enter(self._proposals(start if family.searched_directly else near(start.specification), band))
+        if family.searched_directly:
+            enter(self._proposals(start, band))
+        else:
+            enter(self._proposals(on(first := working_at(rows, family, start.design), start.specification), band))
+            lender = lending(rows, first) if rows.pilots is None else rows
         # Working rows misjudge models far from their own fit, so the short ones are sought again near theirs.
         for length in [] if family.searched_directly else [n for n in band if n < own and n.bit_count() == 1]:
             if length in best:
-                enter(self._proposals(near(best[length].design), range(band.start, min(2 * length, band.stop))))
+                near = on(working_rows(lender, rows.solution(family, best[length].design)), best[length].design)
+                enter(self._proposals(near, range(band.start, min(2 * length, band.stop))))
         return {length: leader for length, leader in best.items() if length in band}
 
     def _proposals(self, start: Selection, band: range) -> Iterator[Selection]:
