@@ -229,7 +229,7 @@ class DecisionSection(Section):
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
         # On any other scale, the effects are worked out from the floored predictions.
         floored = self.model.mean.is_linear and self.model.mean.floor is not None
-        at_zero = self.model.sample.average(1.0 * (self.model.fitted_means <= 0)) if floored else 0
+        at_zero = self.model.sample.average((self.model.fitted_means <= 0).astype(float)) if floored else 0
         tied = [entry.variable for entry in shown if entry.tied]
         note = t.sentences(
             t("effect.smaller", names=self._named(entry.variable for entry in rest)) if rest else None,
