@@ -307,7 +307,7 @@ class Generalised(Family):
             **self.calibration_figures(sample, eta, dispersion),
         )
 
-    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
+    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, Any]:
         """The fields of `Calibration` that only this family has."""
         return {}
 

@@ -220,7 +220,8 @@ class PartialLikelihood(Family):
 
 def _prior(sets: Sets, columns: Floats) -> Floats:
     """The precision of the unit-information prior: what one event says of the coefficients where they are zero."""
-    return sets.at(np.zeros(len(columns))).information(columns) / float(sets.weights @ sets.observed)
+    events: Any = sets.weights @ sets.observed
+    return sets.at(np.zeros(len(columns))).information(columns) / events
 
 
 def _solved(sets: Sets, information: Floats, right: Floats) -> Floats:
