@@ -139,7 +139,7 @@ class Mixed(LeastSquares):
             return super().solve(sample, basis)
         plain, start = Projection.on(sample, basis), near and getattr(near.family, "variances", None)
         sums = GroupSums(levels_of(sample), plain.columns.vectors, plain.residuals)
-        found = sums.likeliest(start.parameters if start else None, restricted=False)
+        found = sums.likeliest(start.parameters if start else None, restricted=False, roughly=True)
         params = plain.params + _to_basis(plain) @ found.coefficients
         return Solution(sample, self.of(sample)._at(sums, found), params, basis @ params)
 

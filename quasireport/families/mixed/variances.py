@@ -20,6 +20,8 @@ from quasireport.arrays import Floats, Ints
 
 # The step of the numerical derivatives, and the move below which Newton's method has converged.
 _STEP, _CONVERGED = 2e-3, 1e-4
+# A move this short leaves an error of about its square, which is near enough for a search.
+_NEAR = 0.05
 _MOST_ITERATIONS, _MOST_HALVINGS = 100, 12
 # A parameter is the inverse hyperbolic sine of an entry of Λ, and so is linear near zero and a logarithm far from it.
 _START, _LARGEST = 1.5, 13.0
@@ -142,13 +144,15 @@ class GroupSums:
                 return index
         return None
 
-    def likeliest(self, start: Floats | None = None, *, restricted: bool) -> Variances:
+    def likeliest(self, start: Floats | None = None, *, restricted: bool, roughly: bool = False) -> Variances:
         """By REML if `restricted`. `start` has the parameters of a similar fit."""
         first = np.concatenate([_START * np.eye(len(triangle))[triangle] for triangle in self._triangles])
         # The slope is zero at a variance of zero, whether or not that is the best one.
         start = first if start is None else np.where((first > 0) & (np.abs(start) < 0.1), 0.1, start)
         with np.errstate(invalid="ignore"):
-            found = _minimum(lambda parameters: self._loss(parameters, restricted), start)
+            found = _minimum(
+                lambda parameters: self._loss(parameters, restricted), start, _NEAR if roughly else _CONVERGED
+            )
         return self.at(np.where(np.abs(found) < 10 * _CONVERGED, 0.0, found), restricted=restricted)
 
     def uncertainty(self, found: Variances) -> list[tuple[Floats, Floats, float]]:
@@ -187,14 +191,14 @@ def _derivatives(function: Callable[[Floats], float], point: Floats, value: floa
     return (up - down) / (2 * _STEP), np.nan_to_num(hessian / _STEP**2, posinf=0, neginf=0)
 
 
-def _minimum(function: Callable[[Floats], float], point: Floats) -> Floats:
+def _minimum(function: Callable[[Floats], float], point: Floats, converged: float) -> Floats:
     """Newton's method. It takes each curvature without its sign, and so leaves a saddle."""
     value = function(point)
     for _ in range(_MOST_ITERATIONS):
         gradient, hessian = _derivatives(function, point, value)
         curvatures, axes = np.linalg.eigh(hessian)
         move = -axes @ np.clip(gradient @ axes / np.maximum(np.abs(curvatures), 1e-6), -1.5, 1.5)
-        if np.abs(move).max() < _CONVERGED:
+        if np.abs(move).max() < (converged if curvatures[0] > 0 else _CONVERGED):
             return point + move
         trials = ((point + move / 2**halvings).clip(-_LARGEST, _LARGEST) for halvings in range(_MOST_HALVINGS))
         better = next(((trial, lower) for trial in trials if (lower := function(trial)) < value), None)
