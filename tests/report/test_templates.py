@@ -85,7 +85,7 @@ def test_a_section_can_link_and_give_a_verdict(styled, words):
 
 def test_one_macro_can_be_replaced_alone(styled):
     page = styled({"macros/html.j2": "{% macro table(table) %}<hr title='{{ table.key }}'>{% endmacro %}"}).html()
-    assert "<hr title='columns'>" in page and "<table" not in page and '<dl class="facts">' in page
+    assert "<hr title='description'>" in page and "<table" not in page and '<dl class="facts">' in page
 
 
 def test_the_frame_can_be_replaced(styled):

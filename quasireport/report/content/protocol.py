@@ -43,7 +43,8 @@ class DataSection(Section):
         subject = names.brief(self.evidence.subject or "")
         groups = [(t("effects.level", factor=subject, level=level), n) for level, n in found.groups.items()]
         heads = [t("description.group", name=h, rows=n) for h, n in [(t("description.all"), sample.size), *groups]]
-        header = ("column", "terms.level", *heads, "description.median", "description.range", "description.missing")
+        overall = self.headers("description.median", "description.range", "description.missing")
+        header = [*self.headers("column", "terms.level"), *heads, *overall]
         note = t.sentences(
             t("description.note"), None if sample.sampling_weights is None else t("description.weighted")
         )

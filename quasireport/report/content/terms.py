@@ -77,8 +77,8 @@ class TermsSection(Section):
                 levels, apart = [self._level(variable, at) for at in (end, start)], apart or math.isnan(change.estimate)
                 head = [self.names.brief(variable), self._where(given)]
                 rows.append([*head, *levels, *with_interval(*change[:3]), p_value(p)])
-        change = AssociationWords(self.study).heading("level_difference")
-        header = ("predictor", "terms.where", "terms.level", "terms.against", change, "terms.interval", "terms.p")
+        heading = AssociationWords(self.study).heading("level_difference")
+        header = ("predictor", "terms.where", "terms.level", "terms.against", heading, "terms.interval", "terms.p")
         note = t.sentences(
             t("terms.pairs_note"),
             None if self.model.mean.is_linear else t("terms.pairs_scale"),
