@@ -106,6 +106,14 @@ def errors(study: Study) -> dict[str, tuple[float, float, bool]]:
     return found
 
 
+def covers_with_selection(study: Study) -> bool:
+    """A full report widens a numeric exposure's interval for the choice of its curve."""
+    (table, truth), resampling = study, qr.Resampling(draws=40, progress=False)
+    effect = qr.assess(qr.compete(table, "y", effect="t", progress=False), resampling=resampling).effect
+    true = truth(*effect.ends) / (effect.increment.between(*effect.ends) if effect.increment else 1)
+    return effect.leading.lower <= true <= effect.leading.upper
+
+
 def main(tables: int) -> None:
     print(f"{tables} tables each. Bias in standard errors, and coverage.")
     for title, simulate in STUDIES.items():
@@ -113,6 +121,8 @@ def main(tables: int) -> None:
         means = {name: np.mean([run[name] for run in runs], axis=0) for name in runs[0]}
         cells = (f"{name} {bias / error:+.2f} {covered:6.1%}" for name, (bias, error, covered) in means.items())
         print(f"{title:42}", "   ".join(cells), flush=True)
+    covered = [covers_with_selection(curved_dose(np.random.default_rng(seed))) for seed in range(tables // 2)]
+    print(f"With the bootstrap, on half as many tables, the exposure that saturates has {np.mean(covered):.1%}.")
 
 
 if __name__ == "__main__":
