@@ -9,6 +9,7 @@ import pytest
 import quasireport as qr
 from quasireport.families.registry import FAMILIES
 from quasireport.language import Language
+from quasireport.report.content.methods import family_key
 from quasireport.report.content.sections import sections_of
 from quasireport.report.options import parse_options
 
@@ -57,7 +58,7 @@ def test_every_family_has_its_tables_and_its_own_methods(response, options, said
 
 
 def test_every_family_of_the_registry_is_worded():
-    assert all(f"methods.family.{each.options['robust'] or each.name}" in Language("en") for each in FAMILIES)
+    assert [key for key in map(family_key, FAMILIES) if key not in Language("en")] == []
 
 
 def test_the_methods_follow_the_selection():

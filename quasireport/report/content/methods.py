@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from quasireport.families.family import Family
 from quasireport.language import Text, as_typed, join, name
 from quasireport.report.content.study import Section
 from quasireport.terms.specification import Specification
@@ -9,6 +10,11 @@ from quasireport.version import __version__
 
 Said = Iterator[Text | None]
 _NAMED = 12
+
+
+def family_key(family: Family) -> str:
+    """Of the sentence that names the family, and any method by which it resists outliers."""
+    return "methods.family.{family}_{robust}".format_map(family.options).removesuffix("_None")
 
 
 class MethodsSection(Section):
@@ -32,9 +38,9 @@ class MethodsSection(Section):
 
     def _model(self) -> Said:
         t, model, sample = self.t, self.model, self.model.sample
-        response, robust = self.names(sample.response.name), model.estimator.options["robust"]
+        response, key = self.names(sample.response.name), family_key(model.estimator)
         figures = model.estimator.figures(model.solution)
-        yield t(f"methods.family.{robust or model.family}", response=response, **figures)
+        yield t(key, response=response, **figures)
         yield t("methods.family_chosen") if self.contest and len(self.contest.procedures.families) > 1 else None
         yield t("methods.transformed", response=self.study.response) if sample.response.transformed else None
         yield t("methods.offset", column=name(sample.exposure_name)) if sample.exposure_name else None
