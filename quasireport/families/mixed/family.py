@@ -15,7 +15,7 @@ from scipy.special import ndtr, stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.checks import FEWEST_DF, Diagnostic, Remedy, judged, skipped
+from quasireport.families.checks import FEWEST_DF, Diagnostic, Remedy, allowed_for, judged, skipped
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family, LinearPrediction, SolvedRows
 from quasireport.families.fit import Fit, Solution
@@ -216,7 +216,8 @@ class Mixed(LeastSquares):
         errors = self.shared_errors.whitening(found.sample)(errors[:, None])[:, 0]
         size = float(np.mean(errors[follows] * errors[ties.previous[follows]]) / np.mean(errors**2))
         z = size * math.sqrt(follows.sum())
-        return [judged("autocorrelation", z * z, (1,), 2 * ndtr(-abs(z)), size, "distrust_standard_errors")]
+        check = judged("autocorrelation", z * z, (1,), 2 * ndtr(-abs(z)), size, "distrust_standard_errors")
+        return [check if covariance.kind == "nonrobust" else allowed_for(check, "none")]
 
     # What is saved
 

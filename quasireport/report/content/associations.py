@@ -110,7 +110,7 @@ class AssociationWords(Section):
         return self.t("effect.interval", change=place, interval=self.t("effect.ends", low=low, high=high))
 
     def per(self, variable: str, increment: Increment) -> Text:
-        (kind, size), unit = increment, self.names.unit(variable)
+        (kind, size), unit = increment, self.names.unit(variable, increment[1])
         step = significant(size, 1)
         if kind == "units":
             key = "step" if size != 1 else "named_unit" if unit else "unit"

@@ -28,10 +28,10 @@ class Names:
     def label(self, column: str) -> str:
         return printable(self._sample.label(column))
 
-    def unit(self, column: str) -> str | None:
+    def unit(self, column: str, amount: float = 1) -> str | None:
         calendar = self._sample.table.preparation.calendar
         if calendar and column == calendar.trend:
-            return str(self._t("series.year" if calendar.origin is None else "series.day"))
+            return str(self._t("series.year" if calendar.origin is None else "series.day", n=amount))
         return self._sample.unit(column)
 
     def __call__(self, column: str) -> Text:
