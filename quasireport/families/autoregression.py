@@ -60,7 +60,7 @@ def with_serial_errors(fit: Fit, working: Sample, basis: Floats) -> Fit:
     found, spread = Autoregression.of(errors), _spread(errors, shared)
     meat = found.products(scaled := shared * spread[:, None])
     # The fit has taken the trace from the errors' sum of squares.
-    variance = (errors @ errors) / max(spread @ spread - np.vdot(bread, meat), 1e-9)
+    variance = (errors @ errors) / max(float(spread @ spread - np.vdot(bread, meat)), 1e-9)
     matrix = variance * bread @ meat @ bread
 
     # The covariance's slope in the correlations, with the variance of the innovations held fixed.

@@ -148,7 +148,7 @@ class Code:
     def _is_unnamed_text(self) -> bool:
         if self.count < _FEWEST_UNNAMED:
             return False
-        nested = self.in_runs and (self.count > MOST_FACTOR_LEVELS or self.has_traits)
+        nested = self.in_runs and (self.count >= _MANY or self.has_traits)
         return (nested or self.followed_over_time) and self.agrees(1e-4, 0.1)
 
     def _is_unnamed_number(self) -> bool:
@@ -158,7 +158,9 @@ class Code:
         if not self.in_runs and self._describes_smaller_groups():
             return False
         panel = self.in_runs and self.followed_over_time
-        if panel and self.count >= _MANY and self.has_traits and not self.serial:
+        # Units that were numbered off in turn, or followed over time, and that each have a figure of their own.
+        numbered = self.serial and self.in_runs and self.column.levels[0] == 1 and self.agreement.roughness > _ROUGH
+        if (numbered or (panel and not self.serial)) and self.count >= _MANY and self.has_traits:
             return True
         if not panel and self.count < _FEWEST_UNNAMED:
             return False
