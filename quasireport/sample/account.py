@@ -104,7 +104,8 @@ class LeftOut:
         kept = ("makes_weights", "dispensable", "shares_response", "cut_from_response", "rescaled_response")
         remedy = {"attached": "encoding", "too_many": "predictors", **dict.fromkeys(kept, "keep")}.get(self.reason)
         said = t.sentences(self.words(t), t(f"terminal.remedy.{remedy}") if remedy else None).clause()
-        return f"{said} (--groups '{self.column}')" if self.reason == "identifier" else said
+        option = {"identifier": "groups", "date": "time"}.get(self.reason)
+        return f"{said} (--{option} '{self.column}')" if option else said
 
 
 @dataclass(frozen=True)
