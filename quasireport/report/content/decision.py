@@ -240,6 +240,9 @@ class DecisionSection(Section):
             t("effect.note.floored", share=percent(at_zero)) if at_zero >= _MANY_ROWS else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
+            t("effect.note.widest")
+            if any(len(e.levels) > 1 and e.typical and e.levels_differ for e in shown)
+            else None,
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
         )
         return AssociationWords(self.study).table("in-words", shown, note)
