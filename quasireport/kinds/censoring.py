@@ -177,9 +177,8 @@ def _event(status: ColumnView, time: ColumnView) -> tuple[str, bool]:
     levels = [*map(level_name, status.levels)]
     lasting = [LASTING.within(level) or _NO.covers(level) or level == "0" for level in levels]
     if len(levels) > 2:
-        likeliest = max(
-            range(len(levels)), key=lambda at: (ENDING.within(levels[at]), not lasting[at], status.sizes[at])
-        )
+        early = [not lasting[at] and _shorter(status.codes == at, time) > -_CLEAR for at in range(len(levels))]
+        likeliest = max(range(len(levels)), key=lambda at: (ENDING.within(levels[at]), early[at], status.sizes[at]))
         return levels[likeliest], False
     if (at_end := _level_at_end(status, time)) is not None:
         return levels[1 - at_end], True
@@ -194,6 +193,9 @@ def _event(status: ColumnView, time: ColumnView) -> tuple[str, bool]:
         # Under this name, 1 marks the event in some tables and its absence in others. Censored times tend to be longer.
         event = yes if shorter > 0 else 1 - yes
         return levels[event], abs(shorter) > _CLEAR and status.codes[time.values.argmax()] != event
+    # Some tables write 1 for alive. Its rows then clearly outlast the others, up to the longest time.
+    if shorter < -1.5 * _CLEAR and status.codes[time.values.argmax()] == yes and not ENDING.within(status.name):
+        return levels[1 - yes], False
     # Of 1 and 2, the event is 2 by R's convention, which the times must bear out.
     return levels[yes], any(lasting) or shorter > _CLEAR
 

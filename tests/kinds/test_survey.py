@@ -56,6 +56,11 @@ def test_the_event_is_found_however_the_status_is_coded(trial, name, censored, e
     )
 
 
+def test_a_status_whose_ones_outlast_its_zeros_is_in_doubt(trial):
+    (kind,) = looked_at(trial.assign(status=1 - trial["status"]), "months").kinds
+    assert (kind.certain, kind.accept["event"]) == (False, "0")
+
+
 def test_a_status_belongs_to_its_own_time(trial, rng):
     frame = trial.rename(columns={"months": "os_months", "status": "os_event"})
     frame["pfs_months"] = np.where(rng.random(200) < 0.5, frame["os_months"], frame["os_months"] / 2)
@@ -90,6 +95,8 @@ def test_several_outcomes_are_in_doubt_until_the_event_is_named(trial, rng):
     trial["status"] *= rng.integers(1, 3, 200)
     assert seen(trial, "months") == [("censored", "status", False)]
     assert seen(trial, "months", event=2) == [("censored", "status", True)]
+    alive_as_two = trial.assign(status=trial["status"].map({0: 2, 1: 1, 2: 3}))
+    assert looked_at(alive_as_two, "months").kinds[0].accept["event"] != "2"
 
 
 def test_start_and_stop_times_are_refused(trial, rng):
