@@ -20,7 +20,6 @@ from quasireport.report.content.model_tables import degrees_table, slopes_table
 from quasireport.report.content.notations import plain_text
 from quasireport.report.content.shortlist import ShortlistWords
 from quasireport.report.content.study import StudyResults
-from quasireport.report.content.subject import SubjectSection
 from quasireport.report.options import parse_options
 from quasireport.sample import Sample
 from quasireport.saved import to_json
@@ -104,6 +103,8 @@ def show_contest(contest: Contest, model: Model) -> None:
 
 def show_effect(source: Contest | Model, model: Model | None = None) -> None:
     if effect := (study := _study(source, model)).evidence.effect:
+        from quasireport.report.content.subject import SubjectSection  # it loads matplotlib
+
         section = SubjectSection(study, effect)
         show_table(table := section.estimates, study.t)
         say(study.t.sentences(table.note, section.dependence, section.limits))

@@ -53,6 +53,8 @@ class LengthSearch:
         kept = np.isinf(self.penalties[self.first_options]) & (near == self.first_options)
         found: dict[int, tuple[float, Picks]] = {}
         leaders, seen, tried = [tuple((near + kept).tolist())], set[Picks](), set[Picks]()
+        if (required := np.isinf(self.penalties[self.first_options])).sum() > _MANY_PREDICTORS:
+            leaders.append(tuple((self.first_options + required).tolist()))  # their weakest few would not lead there
         while leaders:
             seen.update(leaders)
             bases = sorted({base for picks in leaders for base in self._bases(picks)} - tried)

@@ -45,6 +45,13 @@ def test_no_adjuster_is_dropped_for_predicting_little(rule):
     assert all(entry.model.margins.keys() == {"a", "b", "g", "t"} for entry in evidence.shortlist.entries)
 
 
+def test_the_shortest_model_of_many_adjusters_is_found():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(300, 10)), columns=[*"tabcdefghi"])
+    table["y"] = table.h**2 + table.i**2 + random.normal(size=300)
+    assert len(qr.compete(table, "y", effect="t").choose(max_terms=10).coefficients) == 11
+
+
 def test_bends_that_drive_the_exposure_leave_no_bias():
     """Each is too faint in the response to be chosen for that. The errors are set against the true model's."""
     errors = []
