@@ -38,10 +38,10 @@ def percent(share: float, decimals: int = 0) -> Number:
     return Number(float(share), "percent", decimals)
 
 
-def r_squared(value: float, decimals: int = 3, *, unlike: float = 1.0) -> Number:
-    """With more decimals where it would otherwise read as 1, or as the value that it is `unlike`."""
-    gaps = [gap for gap in (1 - value, abs(unlike - value)) if gap > 1e-12]
-    return fixed(value, min(max([decimals, *(-math.floor(math.log10(gap)) for gap in gaps)]), 8))
+def r_squared(value: float, decimals: int = 3) -> Number:
+    """With more decimals where it would otherwise read as 1."""
+    needed = -math.floor(math.log10(gap)) if (gap := abs(1 - value)) > 1e-12 else 0
+    return fixed(value, min(max(decimals, needed), 8))
 
 
 def within(value: float, low: float, high: float, digits: int = 4) -> Number:
