@@ -220,8 +220,8 @@ class PartialLikelihood(Family):
 
 def _prior(sets: Sets, columns: Floats) -> Floats:
     """The precision of the unit-information prior: what one event says of the coefficients where they are zero."""
-    events: Any = sets.weights @ sets.observed
-    return sets.at(np.zeros(len(columns))).information(columns) / events
+    information: Any = sets.at(np.zeros(len(columns))).information(columns)
+    return information / (sets.weights @ sets.observed)
 
 
 def _solved(sets: Sets, information: Floats, right: Floats) -> Floats:
