@@ -13,15 +13,11 @@ _BLOCK_ROWS = 4096
 
 
 def r_factor(matrix: Floats) -> Floats:
-    """R of the QR decomposition, of one small matrix or of a stack of them."""
+    """R of the QR decomposition, of one matrix or of a stack of small ones."""
+    if matrix.ndim == 2 and len(matrix) > max(_BLOCK_ROWS, 8 * matrix.shape[1]):  # a block stays in the cache
+        step = max(_BLOCK_ROWS, 8 * matrix.shape[1])
+        return r_factor(np.vstack([r_factor(matrix[start : start + step]) for start in range(0, len(matrix), step)]))
     return cast(Floats, np.linalg.qr(matrix, mode="r"))
-
-
-def weighted_r_factor(matrix: Floats, last: Floats, weights: Floats) -> Floats:
-    """That of the weighted matrix with one more column, from those of its blocks of rows."""
-    blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(matrix), _BLOCK_ROWS))
-    factors = [r_factor((np.vstack([matrix[rows].T, last[rows]]) * np.sqrt(weights[rows])).T) for rows in blocks]
-    return r_factor(np.vstack(factors))
 
 
 def weighted_gram(matrix: Floats, weights: Floats) -> Floats:

@@ -107,7 +107,9 @@ def _forecast(
     """With `own_group`, each new row also gets its group's effect, as the group's other rows show it."""
     response, design = selection.rows.sample.response, selection.design
     rows, basis = complete_rows(training.on_scale(response), design), design.basis(new.columns, len(new))
-    fit, seen = selection.family.estimate(rows, design), rows.projection(design).columns
+    weights = selection.rows.robustness  # from which a robust fit may start
+    weighed = Rows(rows.sample, weights) if weights is not None and len(weights) == len(rows) else rows
+    fit, seen = selection.family.estimate(weighed, design), rows.projection(design).columns
     mean = fit.family.mean_function(fit, floored=floored)
     with np.errstate(all="ignore"):
         values = mean.floored(basis @ fit.params + new.offset)

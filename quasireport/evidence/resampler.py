@@ -33,8 +33,9 @@ _BATCHES = 40
 Unit = Literal["rows", "groups", "blocks"]
 """What stays together: nothing, the rows of a group, or a block of consecutive times."""
 
-HeldFixed = Literal["pick", "screening"]
-"""What cannot be repeated: the analyst's judgement, and the terms above a ceiling that were discarded beforehand."""
+HeldFixed = Literal["pick", "screening", "weights"]
+"""What cannot be repeated: the analyst's judgement, and the terms above a ceiling that were discarded beforehand.
+The draws of a robust fit to many rows also choose under the robustness weights of the rows themselves."""
 
 _WORK_PER_DRAW = 40_000_000
 _DRAW_BUDGETS = (300, 10_000)
@@ -181,6 +182,11 @@ class Resampler:
     def unit(self) -> Unit:
         return "rows" if not self.ties else "blocks" if self.ties.clusters is self.ties.blocks else "groups"
 
+    @property
+    def holds_weights(self) -> bool:
+        drawn_by_signs = self.contest is not None and self.sample.sampling_weights is None
+        return drawn_by_signs and self.model.estimator.keeps_its_weights(self.rows.sample)
+
     def resampled(self, model: Model) -> Basis:
         if isinstance(model.design, Specification):
             return model.design
@@ -226,6 +232,7 @@ class Resampler:
             # A model that comes without its contest cannot be chosen again either.
             "pick": self.procedure.rule.name == "analyst" and (self.contest or self.model.choice) is not None,
             "screening": bool(self.contest and any(entry.term for entry in self.contest.candidates.exclusions)),
+            "weights": self.holds_weights,
         }
         return Plan(
             seed=self.seed,

@@ -24,6 +24,7 @@ from quasireport.evidence.importance import find_ties
 from quasireport.evidence.resampler import Plan, Resampler, complete_rows, generator
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.fit import Estimate
+from quasireport.families.projection import Projection
 from quasireport.sample import Response
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.fixed import OnScale
@@ -83,10 +84,12 @@ class Bootstrap:
         self.procedure, self.response, self.units = procedure, response, resampler.units
         self.effort, self.seed = resampler.draw_effort, resampler.seed
         start = replace(OnScale(response)(procedure.run(rows, resampler.fold_effort)), family=procedure.family)
+        if resampler.holds_weights:  # a sign leaves a residual's size, and so its weight, as it is
+            rows = Rows(rows.sample, start.rows.robustness) if len(start.rows) == len(rows) else rows
         flexible, scaled = procedure.rival(start, "flexible"), rows.on_scale(response)
         fit = procedure.family.estimate(scaled, flexible.design)
         self.original = rows if fit.family.searched_directly else lending(rows, working_rows(rows, fit))
-        self.simulate = fit.family.simulator(fit, scaled.projection(flexible.design), resampler.ties)
+        self.simulate = fit.family.simulator(fit, Projection.of(scaled.sample, flexible.design), resampler.ties)
         numeric, contrasts = resampler.sample.numeric, choose_contrasts(resampler.model, find_ties(resampler.model))
         self.ends = {column.name: np.array(resampler.sample.middle(column.name)) for column in numeric}
         self.ends |= {name: contrast.grid.values for name, contrast in contrasts.items()}

@@ -44,6 +44,9 @@ class SolvedRows(Protocol):
     def sample(self) -> Sample: ...
 
     @property
+    def robustness(self) -> Floats | None: ...
+
+    @property
     def thinned(self) -> "SolvedRows": ...
 
     def basis(self, design: Basis) -> Floats: ...
@@ -193,6 +196,10 @@ class Family(ABC):
     def plain(self) -> "Family":
         """The family that fits the same model with every row counted in full."""
         return self
+
+    def keeps_its_weights(self, sample: Sample) -> bool:
+        """Whether every reasonable model of these rows has much the same `search_weights`."""
+        return False
 
     def search_weights(self, rows: SolvedRows, design: Basis) -> Floats | None:
         """The robustness weights under which `plain` searches for terms. None counts every row in full."""

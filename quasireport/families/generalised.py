@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
-from quasireport.arrays import Bools, Floats, weighted_r_factor
+from quasireport.arrays import Bools, Floats
 from quasireport.families import newton
 from quasireport.families.autoregression import with_serial_errors
 from quasireport.families.calibration import Calibration, bins_of
@@ -17,10 +17,11 @@ from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator
 from quasireport.families.fit import Fit, Solution
 from quasireport.families.means import Link
-from quasireport.families.projection import Projection
+from quasireport.families.projection import Projection, root_weights
 from quasireport.families.simulation import ParametricBootstrap
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
+from quasireport.search import triangular_factor
 from quasireport.symbols import quantile
 
 # A larger Pearson residual would cost the last step its digits, so such a row's weight is raised from next to nothing.
@@ -333,7 +334,7 @@ def _statsmodels_step(found: Solution, basis: Floats) -> tuple[Floats, Floats]:
     from statsmodels.regression.linear_model import OLS
 
     working = found.working(_LARGEST_RESIDUAL * math.sqrt(found.dispersion))
-    factor = weighted_r_factor(basis, working.y, working.row_weights)
+    factor = triangular_factor([(np.vstack([basis.T, working.y]) * root_weights(working)).T])
     result = OLS(factor[:, -1], factor[:, :-1], hasconst=True).fit()
     return result.params, result.normalized_cov_params
 

@@ -1,19 +1,21 @@
 """Fits that outliers cannot overturn, by statsmodels: MM (high breakdown) and Huber."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
+from scipy.special import ndtri
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, r_factor
 from quasireport.errors import InputError
 from quasireport.families.checks import Remedy
 from quasireport.families.covariance import Covariance
 from quasireport.families.family import Residuals, SolvedRows
 from quasireport.families.fit import LEAST_WEIGHT, Fit, Robustness, Solution
 from quasireport.families.least_squares import LeastSquares, Linear
+from quasireport.families.newton import projected
 from quasireport.families.projection import Projection, Spanning, root_weights
 from quasireport.families.s_estimate import s_estimate
 from quasireport.sample import Sample
@@ -23,6 +25,9 @@ from quasireport.terms.design import Basis
 _CAP = 3.0
 # A floor on the scale leaves the weights defined when most rows fit exactly.
 _LEAST_SCALE = 1e-9
+_MOST_STEPS = 200
+# With so many rows, every reasonable model finds much the same outliers.
+_MANY_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Robust(Linear):
     loss = "absolute"
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        fit = _fitted(sample, basis, self.method, intercept=intercept)
+        fit = _fitted(sample, basis, self.method, None, intercept=intercept)
         if covariance.kind == "nonrobust" or fit.perfect:
             return fit
         # The sandwich of the estimating equations, at the fitted scale.
@@ -60,15 +65,27 @@ class Robust(Linear):
     def plain(self) -> LeastSquares:
         return LeastSquares()
 
+    def keeps_its_weights(self, sample: Sample) -> bool:
+        return len(sample) >= _MANY_ROWS
+
     def search_weights(self, rows: SolvedRows, design: Basis) -> Floats | None:
         """MM's whatever the method, because Huber's leave a gross outlier its pull."""
         weights = Robust("mm").estimate(rows, design).robustness_weights
         return None if weights is None else weights.clip(min=LEAST_WEIGHT)
 
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
+        return self._solved(sample, basis, None)
+
+    def estimate(self, rows: SolvedRows, design: Basis) -> Solution:
+        """Many rows that have been weighed already need no new search for their outliers."""
+        if rows.robustness is None or not self.keeps_its_weights(rows.sample):
+            return super().estimate(rows, design)
+        return self._solved(rows.sample, rows.basis(design), rows.robustness)
+
+    def _solved(self, sample: Sample, basis: Floats, near: Floats | None) -> Solution:
         intercept = bool((basis[:, 0] == 1).all())
         kept, params = Spanning.of(basis, intercept=intercept).kept, np.zeros(basis.shape[1])
-        fit = self.fit(sample, basis[:, kept], Covariance(), intercept=intercept)
+        fit = _fitted(sample, basis[:, kept], self.method, near, intercept=intercept)
         params[kept] = fit.params
         return Solution(sample, self, params, basis @ params, robustness_weights=fit.robustness_weights)
 
@@ -119,30 +136,50 @@ def _norm(method: str) -> Any:
     return norms.HuberT() if method == "huber" else norms.TukeyBiweight()
 
 
-def _fitted(sample: Sample, basis: Floats, method: str, *, intercept: bool) -> Fit:
-    from statsmodels.robust.robust_linear_model import RLM
+def _m_estimate(y: Floats, orthonormal: Floats, method: str, near: Floats | None) -> tuple[Floats, float]:
+    """By reweighted least squares. MM keeps the scale of its start, and Huber's follows the residuals."""
+    params, scale = (y @ orthonormal, math.nan) if method == "huber" else s_estimate(y, orthonormal, near)
+    # The coefficients' standard errors are about the scale.
+    norm, tolerance = _norm(method), max(1e-8, 1e-9 * len(y)) if near is None else 1e-3
+    for _ in range(_MOST_STEPS):
+        residuals = y - orthonormal @ params
+        scale = max(float(np.median(np.abs(residuals)) / ndtri(0.75)) if method == "huber" else scale, _LEAST_SCALE)
+        params = params + (step := projected(orthonormal, norm.weights(residuals / scale), residuals))
+        if np.abs(step).max() < tolerance * scale:
+            break
+    return params, scale
 
+
+def _by_statsmodels(y: Floats, orthonormal: Floats, method: str, params: Floats, scale: float) -> Any:
+    """Its figures at the estimate. Its own iterations would decompose the whole design anew at every step."""
+    from statsmodels.robust.robust_linear_model import RLM, RLMResults
+
+    class OfOrthonormalColumns(RLM):  # type: ignore[misc]
+        def _initialize(self) -> None:
+            self.nobs, self.df_model, self.df_resid = len(y), len(params) - 1, len(y) - len(params)
+            self.normalized_cov_params = np.eye(len(params))
+
+    model = OfOrthonormalColumns(y, orthonormal, M=_norm(method), hasconst=True)
+    model.weights = model.M.weights((y - orthonormal @ params) / scale)
+    return RLMResults(model, params, model.normalized_cov_params, scale)
+
+
+def _fitted(sample: Sample, basis: Floats, method: str, near: Floats | None, *, intercept: bool) -> Fit:
     y, prior, root = sample.y, sample.row_weights, root_weights(sample)
-    constant = np.linalg.lstsq(basis, np.ones(len(y)), rcond=None)[0]
+    to_basis = dtrtri(r_factor(exog := basis * root[:, None]))[0]
+    orthonormal = (to_basis.T @ exog.T).T
+    constant = np.eye(basis.shape[1])[0]
+    if not (basis[:, 0] == 1).all():
+        constant = np.linalg.lstsq(basis, np.ones(len(y)), rcond=None)[0]
     centred = intercept or bool(np.allclose(basis @ constant, 1))
-    # statsmodels' tolerances are absolute, so the response goes in without a unit or a level.
+    # The floor on the scale is absolute, so the response goes in without a unit or a level.
     origin = float(np.median(y)) if centred else 0.0
     unit = float(np.median(np.abs(y - origin) * root) or np.mean(np.abs(y - origin) * root))
-    endog, exog = (y - origin) * root / unit, basis * root[:, None]
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # most rows may fit exactly
-        norm = _norm(method)
-        model = RLM(endog, exog, M=norm)
-        if method == "huber":
-            result = model.fit(maxiter=200)
-        else:
-            start, scale = s_estimate(endog, exog)
-            result = model.fit(
-                start_params=start, start_scale=max(scale, _LEAST_SCALE), update_scale=False, maxiter=200
-            )
-        scale = max(float(result.scale), _LEAST_SCALE)
-        weights = np.asarray(norm.weights(result.resid / scale))
-        covariance = np.nan_to_num(result.bcov_scaled) * unit**2
+    endog = (y - origin) * root / unit
+    with np.errstate(all="ignore"):  # most rows may fit exactly
+        result = _by_statsmodels(endog, orthonormal, method, *_m_estimate(endog, orthonormal, method, near))
+        scale, weights = float(result.scale), np.asarray(result.weights)
+        covariance = to_basis @ np.nan_to_num(result.bcov_scaled) @ to_basis.T * unit**2
     kept = weights * prior
     rss = float(kept @ (result.resid * unit / root) ** 2)
     total = float(kept @ (y - (np.average(y, weights=kept) if centred else 0.0)) ** 2)
@@ -152,7 +189,7 @@ def _fitted(sample: Sample, basis: Floats, method: str, *, intercept: bool) -> F
         )
     r2 = 1 - rss / total
     return Fit(
-        params=result.params * unit + constant * origin,
+        params=to_basis @ result.params * unit + constant * origin,
         covariance=covariance,
         df_resid=float(result.df_resid),
         df_inference=float(result.df_resid),

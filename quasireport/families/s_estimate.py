@@ -4,9 +4,11 @@ This is Salibián-Barrera and Yohai's fast-S on Koller and Stahel's nonsingular 
 rows of one array. The loss and the scale are those of R's lmrob.
 """
 
+from functools import cached_property
+
 import numpy as np
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Floats, Ints, weighted_gram
 
 _BISQUARE = 1.54764
 """Where Tukey's loss levels off, in scales, for a breakdown point of one half."""
@@ -21,24 +23,29 @@ _UNLIKE = 0.3
 _WORK = 2e8
 
 
-def s_estimate(y: Floats, basis: Floats) -> tuple[Floats, float]:
-    """The coefficients and their scale. `basis` has independent columns, and the same input gives the same result."""
-    orthonormal, triangle = np.linalg.qr(basis)
-    rng, everything = np.random.default_rng(0), _Rows(y, orthonormal)
+def s_estimate(y: Floats, orthonormal: Floats, near: Floats | None = None) -> tuple[Floats, float]:
+    """The coefficients of orthonormal columns, and their scale. The same input gives the same result.
+
+    Given `near`, the robustness weights of a similar fit, it is the local minimum that they lead to.
+    """
+    rng, everything = np.random.default_rng(0), _Rows(y, orthonormal, rough=near is not None)
+    if near is not None:
+        params, scales = everything.refined(everything.step(y[None], near[None]), steps=200, keep=1)
+        return params[0], float(scales[0])
     rows = _rows_for_trials(orthonormal, rng)
-    sampled = everything if len(rows) == len(y) else _Rows(y[rows], orthonormal[rows])
-    trials = int(np.clip(_WORK / (len(rows) * len(triangle) ** 2), 4, _TRIALS))
+    sampled = everything if len(rows) == len(y) else _Rows(y[rows], orthonormal[rows], rough=True)
+    trials = int(np.clip(_WORK / (len(rows) * orthonormal.shape[1] ** 2), 4, _TRIALS))
 
     params, scales = sampled.narrowed(sampled.starts(trials, rng))
     for _ in range(5):
         rivals, rival_scales = sampled.narrowed(sampled.neighbours(params[0], scales[0], trials))
-        if not rival_scales[0] < scales[0] * (1 - 1e-6):
+        if not rival_scales[0] < scales[0] * (1 - 100 * sampled.tolerance):
             break
         params, scales = rivals, rival_scales
     params[0] = sampled.untied(params[0], scales[0], trials)
     if sampled is not everything:
-        params, scales = everything.refined(params, steps=200, keep=1)
-    return np.linalg.solve(triangle, params[0]), float(scales[0])
+        params, scales = everything.refined(everything.refined(params, steps=3, keep=1)[0], steps=200, keep=1)
+    return params[0], float(scales[0])
 
 
 def _rows_for_trials(basis: Floats, rng: np.random.Generator) -> Ints:
@@ -54,20 +61,24 @@ def _rows_for_trials(basis: Floats, rng: np.random.Generator) -> Ints:
 class _Rows:
     """Every `params` here has one row of coefficients for each trial, and every `scales` one number."""
 
-    def __init__(self, y: Floats, basis: Floats) -> None:
+    def __init__(self, y: Floats, basis: Floats, *, rough: bool) -> None:
         self.y, self.basis = y, basis
+        self.tolerance = 5e-5 if rough else max(1e-8, 1e-10 * len(y))
+        """Of the scale, and far below its standard error."""
         rows, self.width = basis.shape
         # Counting the coefficients' degrees of freedom keeps few rows from looking too precise.
         self._loss = (rows - self.width) / 2
         self._least_scale = 1e-13 * (float(np.median(np.abs(y))) or float(np.abs(y).max()) or 1.0)
-        small = rows * self.width**2 < 500_000
-        self._products = (basis[:, :, None] * basis[:, None, :]).reshape(rows, -1) if small else None
+
+    @cached_property
+    def _products(self) -> Floats:
+        return (self.basis[:, :, None] * self.basis[:, None, :]).reshape(len(self.basis), -1)
 
     def starts(self, trials: int, rng: np.random.Generator) -> Floats:
         """Exact fits to random rows, and least absolute deviations, which copes with factors of many levels."""
         params, weights, residuals = np.zeros((1, self.width)), np.ones((1, len(self.y))), self.y[None]
         for _ in range(10):
-            params = params + self._step(residuals, weights)
+            params = params + self.step(residuals, weights)
             sizes = np.abs(residuals := self._residuals(params))
             weights = 1 / np.maximum(sizes, max(sizes.mean() / 1000, self._least_scale))
         preferences = np.vstack([weights / weights.max(), 1 - rng.random((trials - 2, len(self.y)))])
@@ -116,7 +127,7 @@ class _Rows:
         scales = np.array([scale])
         for _ in range(16):
             residuals = self._residuals(params)
-            params = params + self._step(residuals, _closeness(residuals, scales) ** 2)
+            params = params + self.step(residuals, _closeness(residuals, scales) ** 2)
         return params, (_closeness(self._residuals(params), scales) ** 3).sum(axis=1)
 
     def narrowed(self, params: Floats) -> tuple[Floats, Floats]:
@@ -131,10 +142,10 @@ class _Rows:
         middle = min((len(self.y) + self.width) // 2, len(self.y) - 1)
         scales = np.maximum(np.partition(np.abs(residuals), middle, axis=1)[:, middle] / 0.6745, self._least_scale)
         for _ in range(steps):
-            params = params + self._step(residuals, _closeness(residuals, scales) ** 2)
+            params = params + self.step(residuals, _closeness(residuals, scales) ** 2)
             residuals, earlier = self._residuals(params), scales
             scales = self._nearer_scales(residuals, scales)
-            if np.abs(scales / earlier - 1).max() < 1e-8:
+            if np.abs(scales / earlier - 1).max() < self.tolerance:
                 break
         for _ in range(2):
             scales = self._nearer_scales(residuals, scales)
@@ -152,14 +163,14 @@ class _Rows:
     def _residuals(self, params: Floats) -> Floats:
         return self.y - params @ self.basis.T
 
-    def _step(self, residuals: Floats, weights: Floats) -> Floats:
+    def step(self, residuals: Floats, weights: Floats) -> Floats:
         gradients = (weights * residuals) @ self.basis
         return np.asarray(np.linalg.solve(self._grams(weights), gradients[:, :, None])[:, :, 0], dtype=np.float64)
 
     def _grams(self, weights: Floats) -> Floats:
         """With a trace of ridge, so that a level whose rows are all rejected stays where it is."""
-        if self._products is None:
-            grams = np.array([(self.basis.T * trial) @ self.basis for trial in weights])
+        if len(weights) == 1 or self.basis.size * self.width >= 500_000:
+            grams = np.array([weighted_gram(self.basis, trial) for trial in weights])
         else:
             grams = (weights @ self._products).reshape(-1, self.width, self.width)
         diagonals = grams.reshape(len(grams), -1)[:, :: self.width + 1]

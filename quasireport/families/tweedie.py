@@ -24,6 +24,8 @@ from quasireport.terms.specification import Specification
 
 # At 1 the amounts would lie on a lattice, and at 2 there could be no zeros.
 _POWER_RANGE = (1.05, 1.95)
+# Of Newton's method on the power: the step of its differences, and its iterations.
+_STEP, _MOST_STEPS = 0.002, 20
 # The density's series is summed for this range of ln(parts). Beyond it, its logarithm is a straight line.
 _LOG_PARTS = np.linspace(-12, 12, 481)
 _TERMS = 48
@@ -105,18 +107,18 @@ class Tweedie(Generalised):
         return Generalised.fit(self._likeliest(sample, basis), sample, basis, covariance, intercept=intercept)
 
     def _likeliest(self, sample: Sample, basis: Floats) -> Self:
-        """With the power that maximises the profile likelihood."""
-        from scipy.optimize import minimize_scalar
-
-        start = self.solve(sample, basis)
-
-        def at(power: float) -> Solution:
-            family = replace(self, power=float(power))
-            return family.solve(sample, basis, replace(start, family=family))
-
-        best = minimize_scalar(lambda power: at(power).loss, bounds=_POWER_RANGE, options={"xatol": 1e-4})
-        family = replace(self, power=round(float(best.x), 4))
-        return replace(family, likeliest_share=family._profile(found := at(family.power))[1] / found.dispersion)
+        """With the power that maximises the profile likelihood, by Newton's method."""
+        found, (least, most) = self.solve(sample, basis), _POWER_RANGE
+        for _ in range(_MOST_STEPS):
+            # At the likeliest coefficients, holding them leaves the profile's slope as it is.
+            power = vars(found.family)["power"]
+            up, down = (replace(found, family=replace(self, power=power + step)).loss for step in (_STEP, -_STEP))
+            move = -_STEP * (up - down) / (2 * max(up + down - 2 * found.loss, 1e-300))
+            family = replace(self, power=round(float(np.clip(power + np.clip(move, -0.2, 0.2), least, most)), 4))
+            found = family.solve(sample, basis, replace(found, family=family))
+            if abs(family.power - power) < 2 * _STEP:
+                break
+        return replace(family, likeliest_share=family._profile(found)[1] / found.dispersion)
 
     def likelihood_loss(self, found: Solution) -> float:
         return self._profile(found)[0]

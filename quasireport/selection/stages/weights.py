@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from quasireport.families.correlation import Correlation
 from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
@@ -9,6 +11,8 @@ from quasireport.selection.stages.criterion import BestBy
 from quasireport.terms.candidates import Candidates
 
 _ROUNDS = 8
+# Many rows' weights have settled once a round changes them by less than this on average.
+_SETTLED = 0.02
 # A good specification is enough to recognise outliers by, so these searches need not be proven.
 _BUDGET = 20_000
 
@@ -25,7 +29,9 @@ class DownWeightOutliers:
     candidates: Candidates
 
     def __call__(self, selection: Selection) -> Selection:
-        rows = selection.rows.memo.get_or_make((self, selection.family), lambda: self._weighed(selection))
+        rows: Rows | None = selection.rows
+        if selection.rows.robustness is None:  # a replicate of many rows comes with its weights
+            rows = selection.rows.memo.get_or_make((self, selection.family), lambda: self._weighed(selection))
         if rows is None:
             return selection
         return replace(selection, rows=rows).noting("weights", "mm", value=1 - rows.count / len(rows))
@@ -33,11 +39,15 @@ class DownWeightOutliers:
     def _weighed(self, selection: Selection) -> Rows | None:
         effort = Effort(min(selection.effort.budget or _BUDGET, _BUDGET))
         design, tried = self.candidates.specification(self.candidates.straightest), set[object]()
+        rows, many = selection.rows, selection.family.keeps_its_weights(selection.rows.sample)
         while design not in tried and len(tried) < _ROUNDS:
             tried.add(design)
-            if (weights := selection.family.search_weights(selection.rows, design)) is None:
+            if (weights := selection.family.search_weights(rows if many else selection.rows, design)) is None:
                 return None
-            rows = Rows(selection.rows.sample, weights)
+            earlier, rows = rows.robustness, Rows(selection.rows.sample, weights)
+            # Among many predictors, some idle one's transform changes in every round.
+            if many and earlier is not None and np.abs(weights - earlier).mean() < _SETTLED:
+                break
             design = BestBy(self.candidates)(Selection(rows, effort)).specification
         return rows
 
