@@ -220,8 +220,7 @@ class PartialLikelihood(Family):
 
 def _prior(sets: Sets, columns: Floats) -> Floats:
     """The precision of the unit-information prior: what one event says of the coefficients where they are zero."""
-    information: Any = sets.at(np.zeros(len(columns))).information(columns)
-    return information / (sets.weights @ sets.observed)
+    return np.asarray(sets.at(np.zeros(len(columns))).information(columns) / (sets.weights @ sets.observed))
 
 
 def _solved(sets: Sets, information: Floats, right: Floats) -> Floats:
