@@ -220,12 +220,12 @@ class PartialLikelihood(Family):
 
 def _prior(sets: Sets, columns: Floats) -> Floats:
     """The precision of the unit-information prior: what one event says of the coefficients where they are zero."""
-    return np.asarray(sets.at(np.zeros(len(columns))).information(columns) / (sets.weights @ sets.observed))
+    return sets.at(np.zeros(len(columns))).information(columns) / (sets.weights @ sets.observed)
 
 
 def _solved(sets: Sets, information: Floats, right: Floats) -> Floats:
     ridge = _RIDGE * (sets.weights @ sets.observed + 1) + 1e-13 * information.diagonal()
-    return np.linalg.solve(information + np.diag(ridge), right)
+    return np.asarray(np.linalg.solve(information + np.diag(ridge), right), np.float64)
 
 
 def _start(sets: Sets, columns: Floats, eta: Floats) -> Floats:
