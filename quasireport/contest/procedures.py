@@ -203,18 +203,23 @@ class Procedures:
         return self.keep.union(name for name, own in self.sample.options.items() if own.transform or own.transforms)
 
     @cached_property
+    def _search_policy(self) -> Policy:
+        policy = self.policy
+        if not self.family.additive_errors:
+            return replace(policy.without_shares(), column_penalty=policy.likelihood_column_penalty)
+        return policy.without_shares() if self.options["effect"] else policy
+
+    @cached_property
     def _interactions(self) -> Interactions | None:
         barred, subject = self.candidate_curves.collinear, self.options["effect"]
         if subject and not self.adjustment.may_interact(self.sample, self.linear, subject):
             barred |= {subject}
-        return None if self.options["interactions"] is False else Interactions(self.policy, barred)
+        return None if self.options["interactions"] is False else Interactions(self._search_policy, barred)
 
     @cached_property
     def lengths(self) -> Lengths:
         """Unlike the recommendation, a shorter model may drop predictors that the analyst merely named."""
-        own, policy = self._unscreened, self.policy
-        if not self.family.additive_errors:
-            policy = replace(policy, column_penalty=policy.likelihood_column_penalty)
+        own, policy = self._unscreened, self._search_policy
         curves = CurvesOfEachLength(own.candidate_curves, self._required, policy)
         return Lengths(curves, own._interactions, Decorrelate(own.candidates))
 
@@ -225,7 +230,7 @@ class Procedures:
         keep = self._required.union(() if self.request.predictors is None else {*sample.predictors} - {*offered})
         # A factor that lost levels to other predictors is whole only beside them. A row or two do not matter.
         keep = keep.union(*(f.aliased_by for f in sample.factors if f.aliased_rows >= self.policy.rare_level_rows))
-        curves = Curves(self.candidate_curves, keep, self.policy, gaps=self.gap_penalties)
+        curves = Curves(self.candidate_curves, keep, self._search_policy, gaps=self.gap_penalties)
         further = (self._interactions,) if self._interactions else ()
         subject = self.options["effect"]
         stages = self._adjusting(subject, curves, further) if subject else self._recommending(curves, further)
@@ -233,7 +238,7 @@ class Procedures:
         collinear, share = self.candidate_curves.collinear, self.policy.likelihood_flexible_share
         share = self.policy.flexible_share if self.family.additive_errors else share
         flexible = Curves(
-            self.candidate_curves, frozenset(keep | (set(sample.predictors) - collinear)), self.policy, share
+            self.candidate_curves, frozenset(keep | (set(sample.predictors) - collinear)), self._search_policy, share
         )
         rivals = {**procedure.rivals, "flexible": self._curving(flexible, further, self.straightest)}
         return replace(procedure, floored=True, rivals=rivals)
@@ -257,7 +262,6 @@ class Procedures:
 
     def _recommending(self, curves: Curves, further: tuple[Stage, ...]) -> tuple[Stage, ...]:
         if not self.family.additive_errors:
-            curves = replace(curves, policy=replace(self.policy, column_penalty=self.policy.likelihood_column_penalty))
             lines = replace(curves, candidates=curves.candidates.straight)
             straight = self._by_least_squares(lines, start=self.straightest, rounds=1)
             return (WithoutGrossCounts((*straight, *self._curving(curves, further, None))),)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quasireport.curves.nonlinearity import Curve
-from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
+from quasireport.curves.pieces import AboveZero, Cap, Knot, LogKnot, ShiftedLog
 from quasireport.curves.transforms import Custom, Doubling, Exponential, Power, RepeatedPower, Transform
 from quasireport.errors import InputError, unknown
 
@@ -67,8 +67,8 @@ def parse_transform(name: str) -> Transform:
         return Exponential(_usable(name, float(match[1])))
     if match := re.fullmatch(rf"2\^\({_NUMBER}\*?x\)", text):
         return Doubling(_usable(name, float(match[1])))
-    if match := re.fullmatch(rf"(ln)?knot\({_NUMBER}\)", text):
-        return (LogKnot if match[1] else Knot)(float(match[2]))
+    if match := re.fullmatch(rf"(knot|lnknot|cap)\({_NUMBER}\)", text):
+        return {"knot": Knot, "lnknot": LogKnot, "cap": Cap}[match[1]](float(match[2]))
     if match := re.fullmatch(rf"(?:ln|log)\(x\+{_NUMBER}\)", text):
         return ShiftedLog(float(match[1]))
     if text == AboveZero.name:

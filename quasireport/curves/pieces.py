@@ -1,4 +1,4 @@
-"""Transforms that depend on a value of the data: a knot, a floor, a shift, or zero."""
+"""Transforms that depend on a value of the data: a knot, a cap, a shift, or zero."""
 
 from dataclasses import dataclass
 
@@ -45,6 +45,35 @@ class LogKnot(Transform):
 
     def expression(self, x: str, numpy: str) -> str:
         return f"{numpy}.log({numpy}.maximum({x}, {self.at!r}))"
+
+
+@dataclass(frozen=True)
+class Cap(Transform):
+    """min(x, at): a line that levels off."""
+
+    at: float
+
+    is_arithmetic = False
+
+    @property
+    def name(self) -> str:
+        return f"cap({shortest(self.at)})"
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.minimum(x, self.at)
+
+    def expression(self, x: str, numpy: str) -> str:
+        return f"{numpy}.minimum({x}, {self.at!r})"
+
+    def slope_range(self, low: float, high: float) -> tuple[float, float]:
+        return float(high <= self.at), 1.0
+
+    def area(self, low: float, high: float) -> Area:
+        flat = max(high - self.at, 0) / (high - low)
+        return Area(flat, -flat)
+
+    def obstacle(self, low: float, high: float) -> Obstacle | None:
+        return None if low < self.at else "not_monotone"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The curves that the recommendation may give each predictor, each with its penalty.
 
-They depend on the predictors alone, never on the response, so every bootstrap replicate and fold can share them.
+Every bootstrap replicate and fold shares them. The response decides only which near-collinear predictor comes first.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
+from quasireport.curves.pieces import AboveZero, Cap, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY, LN, Power, RepeatedPower, Transform
 from quasireport.sample import Factor, Numeric, Sample
@@ -28,6 +28,10 @@ _KNOT_QUANTILES = np.array([0.05, *np.arange(1, 10) / 10, 0.95])
 # To reach a rounder number, a knot may move this share of the way to the next knot.
 _KNOT_LEEWAY = 0.02
 _MOST_QUANTILES = 20_000
+# A predictor with fewer steps between its values, such as a number of bedrooms, has no tail.
+_FEWEST_STEPS = 6
+# Over a range that data have, ln² x grows much as √x does.
+_GROWTH: dict[type, float] = {Cap: 0.0, AboveZero: 0.0, LogKnot: 0.0, ShiftedLog: 0.0, RepeatedPower: 0.5}
 # A trend's last knot lies within this share of its range.
 _LAST_KNOT = 0.85
 
@@ -41,14 +45,28 @@ class Curve(NamedTuple):
     natural: bool = False
     """Whether the curve has no penalty beside ln y, as ln x has none."""
 
+    @property
+    def is_smooth_term(self) -> bool:
+        return len(self.terms) == 1 and not isinstance(self.terms[0].transform, Cap)
+
+    @property
+    def growth(self) -> float:
+        """The power of x that the curve follows in the upper tail, from 0 for a logarithm to 1 for a line."""
+        transforms = [term.transform for term in self.terms]
+        power = max(each.power if isinstance(each, Power) else _GROWTH.get(type(each), 1.0) for each in transforms)
+        return min(max(power, 0.0), 1.0)
+
 
 @dataclass(frozen=True, eq=False)
 class CandidateCurves:
     curves: dict[str, tuple[Curve, ...]]
-    """Each numeric predictor's curves. The first is its straightest, and has no penalty."""
+    """Each numeric predictor's curves. The first is its straightest, and has no penalty.
+
+    These and the factors are in the order of their names, so that a search takes one path whatever the table's order.
+    """
     factors: tuple[Factor, ...]
     collinear: frozenset[str]
-    """Predictors that are near-collinear with earlier ones. Each takes one term at most, and no interaction.
+    """Predictors that are near-collinear with stronger ones. Each takes one term at most, and no interaction.
 
     Freer curves would only trace the small differences between measures of one thing.
     """
@@ -56,6 +74,9 @@ class CandidateCurves:
     """Those among them that are another predictor's logarithm, which enter only if they are kept."""
     rare_levels: dict[str, int]
     """The number of rare levels in each factor."""
+    skewness: dict[str, float]
+    order: dict[str, int]
+    """Each predictor's place in the table."""
 
     @cached_property
     def layout(self) -> Specification:
@@ -74,10 +95,11 @@ def find_candidate_curves(
 ) -> CandidateCurves:
     """A predictor that is `listed` takes the analyst's own transforms, and pairs of them only on request."""
     collinear, logarithms = find_collinear(sample, listed, policy)
-    found, jumping = {}, with_own_zeros(sample)
+    found, skewness, jumping = {}, {}, with_own_zeros(sample)
     calendar = sample.table.preparation.calendar
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _quantiles(sample, column), candidates.terms[index]
+        skewness[column.name] = _skewness(x) if np.count_nonzero(np.diff(x)) >= _FEWEST_STEPS else 0.0
         if column.name in listed:
             offered = _listed_curves(sample, column, candidates, policy, with_pairs=bool(two_terms))
         else:
@@ -98,7 +120,14 @@ def find_candidate_curves(
         for f in sample.factors
         if not (calendar and f.name in calendar.seasons)  # whose levels are all equally common
     }
-    return CandidateCurves(found, sample.factors, collinear, logarithms, rare)
+    factors = tuple(sorted(sample.factors, key=lambda factor: factor.name))
+    order = {column.name: place for columns in (sample.factors, sample.numeric) for place, column in enumerate(columns)}
+    return CandidateCurves(dict(sorted(found.items())), factors, collinear, logarithms, rare, skewness, order)
+
+
+def _skewness(x: Floats) -> float:
+    scaled = (x - x.mean()) / (np.ptp(x) or 1.0)
+    return float((scaled * scaled) @ scaled * math.sqrt(len(x)) / max(scaled @ scaled, 1e-100) ** 1.5)
 
 
 def _can_be_continued(curve: Curve) -> bool:
@@ -153,7 +182,7 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
 
     powers: list[Transform] = [LN, Power(0.5), Power(-1.0), Power(2.0)] if 0 <= policy.least_range * low < high else []
     singles = {t.transform: t for power in powers if isinstance(t := admit(sample, column, power), Term)}
-    yield from (_single(single, policy) for single in singles.values())
+    yield from (_single(single, policy) for power, single in singles.items() if power != Power(2.0))
     line, log = term(IDENTITY), singles.get(LN)
     quadratics = []
     if 1e-100 < column.high - column.low < 1e100:
@@ -167,6 +196,11 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
         zeros = int(np.searchsorted(x, 0, "right"))
         least = float(sample.columns[column.name].min(where=sample.columns[column.name] > 0, initial=math.inf))
         yield Curve((term(ShiftedLog(least)),), policy.shifted_log_penalty)
+        if zeros < len(x) and _skewness(x) > policy.long_tail:
+            typical = float(f"{x[(zeros + len(x)) // 2]:.1g}")
+            yield Curve(
+                (term(ShiftedLog(typical if typical > 2 * least else least)),), policy.shifted_log_penalty, True
+            )
         if may_jump and min(zeros, len(x) - zeros) >= policy.piece_rows:
             jump = term(AboveZero())
             yield Curve((line, jump), policy.jump_penalty)
@@ -182,6 +216,7 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
         if min(start, len(x) - end) >= policy.piece_rows
     ]
     for knot, at, _ in knots:
+        yield Curve((term(Cap(at)),), policy.cap_penalty)
         yield Curve((line, knot), policy.knot_penalty)
         if log:
             yield Curve((log, term(LogKnot(at + shift), shift)), policy.knot_penalty)

@@ -17,30 +17,34 @@ _ROWS_RANKED = 1_000
 
 
 def find_collinear(sample: Sample, listed: Collection[str], policy: Policy) -> tuple[frozenset[str], frozenset[str]]:
-    """The predictors that are near-collinear with earlier ones, and those among them that are another's logarithm."""
-    some, names = thinned(sample, _ROWS_RANKED), [column.name for column in sample.numeric]
+    """The predictors that are near-collinear with stronger ones, and those among them that are another's logarithm."""
+    some, names = thinned(sample, _ROWS_RANKED), sorted(column.name for column in sample.numeric)
     if len(names) < 2:
         return frozenset(), frozenset()
     columns = [some.columns[name] for name in names]
     with np.errstate(invalid="ignore", divide="ignore"):
-        ranks = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns]))
-        linear = np.nan_to_num(np.corrcoef([x / np.ptp(x) for x in columns]))
+        ranks = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns])) - np.eye(len(names))
+        linear = np.nan_to_num(np.corrcoef([x / np.ptp(x) for x in (*columns, some.y)]))
     logged = {
         names[one]
         for one, other in np.argwhere((ranks > _IN_STEP) & policy.bar_logarithms).tolist()
-        if one != other and names[other] not in listed and is_logarithm(columns[one], columns[other])
+        if names[other] not in listed and is_logarithm(columns[one], columns[other])
     }
-    np.fill_diagonal(linear, 1 + 1e-9)  # a ridge, so that an exact dependence does not stop the factorisation
+    np.fill_diagonal(linear, 1 + 1e-9)  # a ridge, so that an exact dependence does not stop the inversion
     rest = np.flatnonzero([name not in logged for name in names])
-    tolerance = np.linalg.cholesky(linear[np.ix_(rest, rest)]).diagonal() ** 2
-    alike = np.tril(ranks[np.ix_(rest, rest)] > policy.collinear_correlation, -1).any(axis=1)
-    repeating = rest[alike | (tolerance < policy.collinear_tolerance)]
-    return frozenset(logged.union(names[index] for index in repeating)), frozenset(logged)
+    while True:  # of those that repeat others, the one that the straight lines would miss least goes first
+        inverse = np.linalg.inv(linear[np.ix_(rest, rest)])
+        repeating = (ranks[np.ix_(rest, rest)] > policy.collinear_correlation).any(axis=1)
+        repeating |= inverse.diagonal() * policy.collinear_tolerance > 1
+        if not repeating.any():
+            return frozenset(names).difference(names[index] for index in rest), frozenset(logged)
+        missed = (inverse @ linear[rest, -1]) ** 2 / inverse.diagonal()
+        rest = np.delete(rest, np.where(repeating, missed, np.inf).argmin())
 
 
 def with_own_zeros(sample: Sample) -> frozenset[str]:
     """The predictors that may jump at zero, because no other column or earlier jump marks the same rows."""
-    names = [column.name for column in sample.numeric if column.low == 0 and not column.two_valued]
+    names = sorted(column.name for column in sample.numeric if column.low == 0 and not column.two_valued)
     if not names:
         return frozenset()
     some = thinned(sample)

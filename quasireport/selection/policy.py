@@ -4,7 +4,7 @@ The recommendation minimises n ln RSS plus penalties. A penalty "in BIC units" i
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from quasireport.families.counts import CountRules
 @dataclass(frozen=True, kw_only=True)
 class Policy(CountRules):
     # Predictors
-    column_penalty: float = 2.0
-    """AIC's penalty for each column of a predictor that is in the model."""
+    column_penalty: float = 1.3
+    """For each column of a predictor that is in the model. AIC's 2 drops too many real effects of a small table."""
     likelihood_column_penalty: float = 1.0
-    """The same for a yes/no response or a count, whose rows say less, so that AIC would drop real effects."""
+    """The same for a yes/no response or a count, whose rows say less."""
     large_sample_rows: float = math.exp(5)
     """Past this many rows, a predictor also pays ln(n / this), since an idle one can then be told from a weak one."""
+    predictor_share: float = 0.01
+    """However many the rows, a predictor must remove this share of the RSS to be worth its place in the equation."""
     enough_rows: float = 5_000
     """Past this many rows anything is significant, so the BIC unit grows in proportion to n."""
     rare_level_rows: int = 5
@@ -34,9 +36,9 @@ class Policy(CountRules):
 
     # Near-collinear predictors
     collinear_correlation: float = 0.98
-    """A predictor with a higher rank correlation with an earlier one is near-collinear."""
+    """Of two predictors with a higher rank correlation, the weaker is near-collinear."""
     collinear_tolerance: float = 0.001
-    """So is one whose tolerance, the share of its variance that the earlier ones leave, is below this."""
+    """So is the weakest of those whose tolerance, the share of their variance that the others leave, is below this."""
     collinear_share: float = 0.05
     """A near-collinear predictor must also remove this share of the RSS, as it blurs the effects of the others."""
     bar_logarithms: bool = True
@@ -46,25 +48,33 @@ class Policy(CountRules):
     log_penalty: float = 0.7
     """For ln x."""
     power_penalty: float = 1.0
-    """For √x, 1/x, x², or a transform that the analyst lists."""
+    """For √x, 1/x, or a transform that the analyst lists."""
     shifted_log_penalty: float = 1.5
     """For ln(x + c), where x starts at zero."""
     jump_penalty: float = 1.5
     """For a jump at zero."""
     quadratic_penalty: float = 2.0
     """For a quadratic in x or in ln x, or another pair of terms."""
+    cap_penalty: float = 2.0
+    """For min(x, c), a line that levels off."""
     knot_penalty: float = 2.5
     """For each knot of a broken line."""
+    further_share: float = 0.02
+    """However many the rows, a curve's every further term and each interaction must remove this share of the RSS."""
     free_log_on_log: bool = True
     """Whether ln x is free beside ln y, where it gives a power law."""
+    tail_penalty: float = 1.5
+    """A line there sends y far off at the next large x, so it pays this times the skewness of x, up to 2."""
     first_curve_penalty: float = 3.0
     """Leaving straight lines costs this times ln(numeric predictors), as some curve among many fits by chance."""
-    small_sample_penalty: float = 60.0
-    """Leaving straight lines also costs this divided by n."""
+    small_sample_penalty: float = 400.0
+    """Leaving straight lines also costs this divided by n, or as much as halving the RSS gains if that is less."""
 
     # Which curves are candidates
     least_range: float = 1.2
     """A power or a logarithm needs this ratio of max to min. On a narrower range, as of years, it is a line."""
+    long_tail: float = 1.0
+    """A predictor with zeros and a greater skewness may take ln(x + its typical value) in the place of ln x."""
     piece_rows: int = 8
     """Each piece of a broken line, and each side of a jump, needs this many rows."""
     knot_spacing: float = 0.16
@@ -95,6 +105,8 @@ class Policy(CountRules):
     """An interaction must remove this share of the leave-one-out error."""
     interaction_errors: float = 1.0
     """The error that an interaction removes must also exceed this many standard errors."""
+    interaction_in_own_units: bool = True
+    """Whether, beside ln y or √y, it must not raise that error in the response's own units either."""
 
     # The response's scale
     scale_penalty: float = 1.0
@@ -104,7 +116,7 @@ class Policy(CountRules):
     log_tolerance: float = 0.1
     """ln y may raise the absolute leave-one-out error by this share for each unit a row that it gains in the score."""
     root_gain: float = 0.02
-    """√y is hard to explain, so it must remove this share of the absolute leave-one-out error."""
+    """√y is hard to explain, so it must remove this share of the absolute and of the squared leave-one-out error."""
 
     # The flexible model that the bootstrap takes for the truth
     flexible_share: float = 0.3
@@ -118,7 +130,20 @@ class Policy(CountRules):
 
     def penalty_for_curving(self, rows: float, numeric_predictors: int) -> float:
         """For having any curve, interaction or other scale at all."""
-        return self.first_curve_penalty * math.log(max(numeric_predictors, 1)) + self.small_sample_penalty / rows
+        few_rows = min(self.small_sample_penalty / rows, rows * math.log(2))
+        return self.first_curve_penalty * math.log(max(numeric_predictors, 1)) + few_rows
+
+    def without_shares(self) -> "Policy":
+        """For a search in which a small term may matter: one that adjusts an effect, or one on working rows."""
+        return replace(self, predictor_share=0, further_share=0)
+
+    def rows_for_shares(self, rows: float, r2: float, predictors: int) -> float:
+        """What turns a share of the RSS into a penalty: n, or less where all effects are small.
+
+        A predictor is never asked for more than half of what an average one explains.
+        """
+        average = r2 / max(1 - r2, 1e-12) / max(predictors, 1)
+        return rows * min(1, average / (2 * self.predictor_share)) if self.predictor_share else rows
 
     def _few_of(self, rows: int) -> int:
         return max(1, int(self.few_rows * rows))

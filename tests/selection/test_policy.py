@@ -109,13 +109,25 @@ def years():
     return table.assign(y=np.exp(200 * np.log(table.a / 1990) + np.random.default_rng(1).normal(0, 0.2, 200)))
 
 
+def long_tailed(zeros, seed):
+    """The response is skewed, and the rows hardly tell its curve in a."""
+    random = np.random.default_rng(seed)
+    a = random.lognormal(0, 0.8, 80) * (np.arange(80) >= 80 * zeros)
+    return pd.DataFrame({"a": a, "y": np.exp(np.sqrt(a) + random.normal(size=80))})
+
+
+def far_corner(seed):
+    """A slight product on the scale of ln y, where the largest rows decide the error in y."""
+    return random_table(150, "ab", lambda t, r: np.exp((t.a + t.b) / 2 + t.a * t.b / 50 + r.normal(0, 0.5, 150)), seed)
+
+
 def twin(table):
     return table.a * np.random.default_rng(1).normal(1, 0.03, len(table))
 
 
 def sum_of_others():
     table = uniform(200, "ab").assign(c=lambda t: t.a + t.b + np.random.default_rng(1).normal(0, 0.01, 200))
-    return plus_lines(tempting(table, table.c - table.a - table.b, 6, "ab"), "ab")
+    return tempting(table, table.c - table.a - table.b, 6, "ab").assign(y=lambda t: t.y + 3 * (t.a - t.b))
 
 
 def logarithm_first():
@@ -128,9 +140,10 @@ WIDE_STEP = "y ~ a + np.maximum(a - 4.95, 0) + np.maximum(a - 6.82, 0)"
 INF = math.inf
 # For each rule: its value when it is off, a table, and the model that the table should get.
 RULES = {
-    "column_penalty": (0, lambda: idle(100, 1.5), LINE),
+    "column_penalty": (0, lambda: idle(100, 1), LINE),
     "likelihood_column_penalty": (2, lambda: random_table(140, "ab", weak_odds, seed=0), LINES),
     "large_sample_rows": (INF, lambda: idle(2000, 3.5), LINE),
+    "predictor_share": (0, lambda: idle(2000, 12), LINE),
     "enough_rows": (INF, lambda: bent(14_000, np.log, 12), LINE),
     "rare_level_rows": (0, lambda: idle(100, 5, b=["rare"] * 3 + ["usual"] * 97), LINE),
     "collinear_correlation": (INF, lambda: idle(200, 6, b=twin), LINE),
@@ -138,11 +151,15 @@ RULES = {
     "collinear_tolerance": (0, sum_of_others, LINES),
     "bar_logarithms": (False, logarithm_first, "y ~ np.log(a)"),
     "log_penalty": (0, lambda: bent(200, np.log, 3), LINE),
-    "power_penalty": (0, lambda: bent(200, np.square, 4), LINE),
+    "power_penalty": (0, lambda: bent(200, np.sqrt, 3), LINE),
     "shifted_log_penalty": (0, lambda: bent(200, np.log1p, 5, zeros=0.02), LINE),
     "jump_penalty": (0, lambda: bent(200, lambda a: a + 3 * (a > 0), 4, zeros=0.3), LINE),
     "quadratic_penalty": (0, lambda: plus_lines(bent(200, np.square, 8), "a"), LINE),
     "knot_penalty": (0, lambda: plus_lines(bent(200, lambda a: np.maximum(a, 5), 8), "a"), LINE),
+    "cap_penalty": (0, lambda: bent(200, lambda a: np.minimum(a, 5.5), 6), LINE),
+    "further_share": (0, lambda: plus_lines(bent(2000, np.square, 30), "a"), LINE),
+    "tail_penalty": (0, lambda: long_tailed(0.0, seed=1), "np.log(y) ~ np.log(a)"),
+    "long_tail": (INF, lambda: long_tailed(0.2, seed=0), "np.log(y) ~ np.log(a + 1.0)"),
     "free_log_on_log": (
         False,
         lambda: random_table(60, "a", lambda t, r: t.a * r.lognormal(0, 0.6, 60), seed=2),
@@ -151,12 +168,12 @@ RULES = {
     "first_curve_penalty": (0, lambda: bent(200, np.log, 5, "abcd"), LINE),
     "small_sample_penalty": (0, lambda: bent(20, np.log, 4), LINE),
     "least_range": (0, years, "np.log(y) ~ a"),
-    "piece_rows": (1, lambda: plus_lines(bent(60, lambda a: np.maximum(a, a.quantile(0.1, "nearest")), 15), "a"), LINE),
+    "piece_rows": (1, lambda: plus_lines(bent(60, lambda a: np.maximum(a, a.quantile(0.1, "nearest")), 20), "a"), LINE),
     "knot_spacing": (0, lambda: plus_lines(bent(400, step, 34), "a"), WIDE_STEP),
     "largest_residual": (INF, lambda: random_table(300, "ab", one_odd_outcome, seed=4), LINES),
     "few_rows": (0, lambda: far_rows(2000, 4, 26), LINE),
     "leverage_limit": (INF, lambda: far_rows(2000, 4, 26), LINE),
-    "two_rows_from": (INF, lambda: far_rows(60, 2, 12), LINE),
+    "two_rows_from": (INF, lambda: far_rows(60, 2, 16), LINE),
     "winsorise": (False, lambda: mistyped(lambda t: 8 + t.a, "a", seed=1), LINE),
     "interaction_penalty": (0, lambda: interacting(400, 13, "abcde"), FIVE_LINES),
     "pair_search_penalty": (0, lambda: interacting(400, 13, "abcde"), FIVE_LINES),
@@ -164,9 +181,10 @@ RULES = {
     "interaction_columns": (99, many_levels, "y ~ C(b, Treatment('A')) + a"),
     "interaction_gain": (0, lambda: interacting(4000, 30), LINES),
     "interaction_errors": (0, lambda: random_table(100, "ab", noisy_corners, seed=18), LINES),
-    "scale_penalty": (0, lambda: random_table(60, "a", lambda t, r: 5 + t.a + r.normal(0, 2, 60), seed=25), LINE),
+    "interaction_in_own_units": (False, lambda: far_corner(seed=5), "np.log(y) ~ a + b"),
+    "scale_penalty": (0, lambda: random_table(200, "a", lambda t, r: (5 + t.a) * r.normal(1, 0.15, 200), seed=5), LINE),
     "refit_on_given_scale": (False, lambda: mistyped(lambda t: 3 * np.log(t.a) + t.b / 2, "ab", seed=2), LINES),
-    "log_tolerance": (INF, lambda: spreading(seed=4), LINES),
+    "log_tolerance": (INF, lambda: spreading(seed=10), LINES),
     "root_gain": (-INF, lambda: spreading(seed=0), LINES),
 }
 FLEXIBLE = {
@@ -192,7 +210,9 @@ def formula(table, policy):
 @pytest.mark.parametrize("rule", RULES)
 def test_the_model_is_wrong_without_the_rule(rule):
     off, make, right = RULES[rule]
-    with_it, without = (formula(make(), policy) for policy in (POLICY, replace(POLICY, **{rule: off})))
+    # The least shares of the RSS would hide several rules that decide where they do not apply, as for a likelihood.
+    usual = POLICY if rule in ("predictor_share", "further_share") else POLICY.without_shares()
+    with_it, without = (formula(make(), policy) for policy in (usual, replace(usual, **{rule: off})))
     assert with_it == right if right else with_it.count(":") == 3
     assert without != with_it
 

@@ -25,6 +25,7 @@ TRUTHS = {
 SHAPES = {
     "knot": lambda t, e: 3 * np.maximum(t.a - t.a.median(), 0) - t.a - t.b + e,
     "jump": lambda t, e: -8 * (t.dose > 0) - 3 * np.log(t.dose.clip(lower=1)) + t.b + e,
+    "cap": lambda t, e: 3 * np.minimum(t.a, t.a.median()) + t.b + e,
     "product": lambda t, e: (t.a - 4) * (t.b - 7) + e,
     "by level": lambda t, e: np.where(t.side == "left", 2, -1) * t.a + t.b + e,
 }
@@ -72,6 +73,35 @@ def test_the_formula_refits_and_the_saved_model_predicts_the_same(truth, tmp_pat
 def test_a_knot_has_its_two_slopes():
     pieces = recommended(table_of(SHAPES["knot"])).effects["a"].pieces
     assert [piece.slope.estimate for piece in pieces] == pytest.approx([-1, 2], abs=0.1)
+
+
+def test_a_line_that_levels_off_stays_level_and_can_be_picked():
+    table = table_of(SHAPES["cap"])
+    model = recommended(table, "a", "b")
+    far = model.predict(pd.DataFrame({"a": [7, 700], "b": 5}))["prediction"]
+    assert far[0] == far[1] == pytest.approx(3 * table["a"].median() + 5, abs=0.1)
+    assert model.nonlinearity == pytest.approx((10 - table["a"].median()) / 9, abs=0.01)
+    assert qr.compete(table, "y", ["a", "b"]).pick(model.transforms).formula == model.formula
+
+
+def test_a_square_comes_with_its_line():
+    assert recommended(table_of(lambda t, e: t.a**2 + e), "a").transforms == {"a": "x + x^2"}
+
+
+def test_many_small_effects_are_all_kept():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(20_000, 6))).add_prefix("x")
+    table["y"] = 0.06 * table.sum(axis=1) + rng.normal(size=len(table))
+    assert len(recommended(table).transforms) == 6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_the_columns_does_not_choose_between_near_twins(seed):
+    table = table_of(lambda t, e: 3 * np.log(t.a) + t.b + e, seed=seed)
+    table["twin"] = table["b"] + np.random.default_rng(9).normal(0, 0.3, len(table))
+    forwards, backwards = recommended(table), recommended(table.iloc[:, ::-1])
+    assert forwards.transforms == backwards.transforms
+    assert forwards.transforms.keys() & {"b", "twin"} == {"b"}
 
 
 def test_a_jump_at_zero_leaves_no_false_plateau():

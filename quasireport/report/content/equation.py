@@ -5,7 +5,7 @@ from functools import cache
 from itertools import count
 
 from quasireport.curves.catalogues import parse_transform
-from quasireport.curves.pieces import AboveZero, Knot, LogKnot, ShiftedLog
+from quasireport.curves.pieces import AboveZero, Cap, Knot, LogKnot, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Doubling, Exponential, Logarithm, Power, RepeatedPower, Transform
 from quasireport.errors import InputError
@@ -184,6 +184,8 @@ class Typesetter:
                 return call("max", self._number(0), self._shifted(x, -at, within(at, *ends, _KNOT_DIGITS).digits))
             case LogKnot(at):
                 return call("ln", call("max", x, self._numeral(within(at, *ends, _KNOT_DIGITS))))
+            case Cap(at):
+                return call("min", x, self._numeral(within(at, *ends, _KNOT_DIGITS)))
             case ShiftedLog(by):
                 return call("ln", self._shifted(x, by, _KNOT_DIGITS if ends[0] >= 0 else _ALL_DIGITS))
             case AboveZero():

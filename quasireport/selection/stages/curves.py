@@ -1,7 +1,7 @@
 """The stage that gives each predictor the curve that is worth its penalty, or drops the predictor."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -11,7 +11,7 @@ import numpy as np
 
 from quasireport import search
 from quasireport.arrays import Floats, Ints
-from quasireport.curves.pieces import Knot, LogKnot
+from quasireport.curves.pieces import Cap, Knot, LogKnot
 from quasireport.curves.term import Term
 from quasireport.search.stepwise import Start, Stepwise
 from quasireport.selection.candidate_curves import CandidateCurves
@@ -22,10 +22,8 @@ from quasireport.selection.scoring import aicc_corrections
 from quasireport.terms.interaction import MainEffect, variable_of, width_of
 from quasireport.terms.specification import Specification
 
-_Option = tuple[tuple[MainEffect, ...], float, bool]
-"""One form of a predictor: the fields of a `Curve`, whose terms may also be a factor or nothing."""
-
 _MOST_PROOFS = 3
+_MOST_SKEWNESS = 2.0
 # Prediction intervals lose this many degrees of freedom for each column dropped, and one for each curve and knot.
 _SPENT_ON_DROPPING = 0.5
 
@@ -47,19 +45,25 @@ class Curves:
     """By predictor, the share of rows that its missing values cost."""
 
     @cached_property
-    def _options(self) -> list[list[_Option]]:
+    def _options(self) -> list[list[tuple[MainEffect, ...]]]:
         """For each factor and then each numeric predictor: nothing, its straightest form, and its other curves."""
-        factors: list[Sequence[_Option]] = [[((factor,), 0.0, False)] for factor in self.candidates.factors]
-        return [[((), 0.0, False), *options] for options in (*factors, *self.candidates.curves.values())]
+        factors: list[list[tuple[MainEffect, ...]]] = [[(), (factor,)] for factor in self.candidates.factors]
+        return factors + [[(), *(curve.terms for curve in curves)] for curves in self.candidates.curves.values()]
 
     @cached_property
     def _predictors(self) -> list[MainEffect]:
         """Each predictor in its straightest form."""
-        return [options[1][0][0] for options in self._options]
+        return [options[1][0] for options in self._options]
 
     @cached_property
     def _parts(self) -> list[tuple[MainEffect, ...]]:
-        return [parts for options in self._options for parts, *_ in options]
+        return [parts for options in self._options for parts in options]
+
+    @cached_property
+    def _further(self) -> Floats:
+        """How many terms each option has beyond its first. A cap counts as two, for its slope and its place."""
+        caps = [any(isinstance(p, Term) and isinstance(p.transform, Cap) for p in parts) for parts in self._parts]
+        return np.maximum(np.array([*map(len, self._parts)]) - 1.0, caps)
 
     @cached_property
     def _columns(self) -> list[list[int]]:
@@ -76,25 +80,35 @@ class Curves:
     @cached_property
     def _curve_penalties(self) -> dict[bool, Floats]:
         """Each option's penalty for its curve, in BIC units, by whether the response is logged."""
-        curves = [option for options in self._options for option in options]
-        usual = np.array([penalty and self.stiffness * penalty for _, penalty, _ in curves], dtype=np.float64)
-        free = np.array([natural and self.stiffness < np.inf for *_, natural in curves], dtype=bool)
-        return {False: usual, True: np.where(free, 0.0, usual)}
+        usual, beside_log = ([0.0, 0.0] * len(self.candidates.factors) for _ in range(2))
+        for name, curves in self.candidates.curves.items():
+            skewness = min(max(self.candidates.skewness[name], 0), _MOST_SKEWNESS)
+            tail = self.policy.tail_penalty * skewness * any(curve.natural for curve in curves)
+            usual += [0.0, *(c.penalty for c in curves)]
+            beside_log += [0.0, *(0.0 if c.natural else c.penalty + tail * c.growth for c in curves)]
+        if self.stiffness == np.inf:
+            return dict.fromkeys((False, True), np.where(usual, np.inf, 0.0))
+        return {False: self.stiffness * np.array(usual), True: self.stiffness * np.array(beside_log)}
 
-    def _entry_penalty(self, part: MainEffect, count: float) -> float:
+    def _entry_penalty(self, part: MainEffect, count: float, least: float) -> float:
         """The penalty for having the predictor at all, in whatever form."""
         name, policy = variable_of(part), self.policy
         penalty = policy.column_penalty * width_of(part) + math.log(max(count / policy.large_sample_rows, 1))
-        penalty += policy.bic_unit(count) * self.candidates.rare_levels.get(name, 0)
+        penalty = max(penalty, least) + policy.bic_unit(count) * self.candidates.rare_levels.get(name, 0)
         if name in self.candidates.collinear and name not in self.keep:
             penalty += np.inf if name in self.candidates.logarithms else policy.collinear_share * count
         return penalty + policy.gap_penalty * self.gaps.get(name, 0) * count
 
     def penalties(self, rows: Rows) -> Floats:
         """Each option's whole penalty. Dropping a predictor is free, or infinite if it must be kept."""
-        count, logged = rows.count, rows.sample.response.transform.power == 0
-        entry = [self._entry_penalty(part, count) for part in self._predictors]
-        penalties = self.policy.bic_unit(count) * self._curve_penalties[logged]
+        count, logged, policy = rows.count, rows.sample.response.transform.power == 0, self.policy
+        start, response = self._start(rows)
+        lines = response[start.swept]
+        r2 = float(lines @ np.linalg.solve(start.among, lines)) if policy.predictor_share else 0.0
+        unit, whole = policy.bic_unit(count), policy.rows_for_shares(count, r2, len(self._options))
+        entry = [self._entry_penalty(part, count, policy.predictor_share * whole) for part in self._predictors]
+        surplus = min(self.stiffness, 1) * max(policy.further_share * whole - policy.quadratic_penalty * unit, 0)
+        penalties = unit * self._curve_penalties[logged] + surplus * self._further
         penalties += np.repeat(entry, [*map(len, self._options)] or 0)
         kept = [variable_of(part) in self.keep for part in self._predictors]
         penalties[self._stepwise.first_options] = np.where(kept, np.inf, 0.0)
@@ -128,11 +142,12 @@ class Curves:
     def chosen(self, selection: Selection, picks: Ints, penalties: Floats, **details: Any) -> Selection:
         """The selection with the design that has one option of each predictor."""
         parts = [part for pick in picks for part in self._parts[pick]]
+        parts.sort(key=lambda part: self.candidates.order[variable_of(part)])
         terms = tuple(part for part in parts if isinstance(part, Term))
         design = Specification(terms, tuple(part for part in parts if not isinstance(part, Term)))
         curved = tuple(name for name, own in design.curves.items() if len(own) > 1 or own[0].curved)
         dropped = sum(map(width_of, compress(self._predictors, picks == self._stepwise.first_options)))
-        knots = sum(isinstance(term.transform, Knot | LogKnot) for term in terms)
+        knots = sum(isinstance(term.transform, Knot | LogKnot | Cap) for term in terms)
         spent = float(len(curved) + knots + _SPENT_ON_DROPPING * dropped)
         size = aicc_corrections(selection.rows.sample.effective_size, design.width)[-1]
         selection = replace(selection, design=design, penalty=float(penalties[picks].sum() + size))
@@ -140,11 +155,11 @@ class Curves:
 
     @cached_property
     def _singles(self) -> list[list[int]]:
-        """For each numeric predictor, its options of one term, from concave to convex."""
+        """For each numeric predictor, its options of one smooth term, from concave to convex."""
         firsts = self._stepwise.first_options.tolist()[len(self.candidates.factors) :]
         return [
             sorted(
-                (first + 1 + index for index, curve in enumerate(curves) if len(curve.terms) == 1),
+                (first + 1 + index for index, curve in enumerate(curves) if curve.is_smooth_term),
                 key=lambda option: getattr(self._parts[option][0], "bend", 0.0),
             )
             for first, curves in zip(firsts, self.candidates.curves.values(), strict=True)
@@ -153,9 +168,11 @@ class Curves:
     def _proved(
         self, gram: Floats, response: Floats, penalties: Floats, sizes: Floats, selection: Selection, picks: Ints
     ) -> tuple[Ints, search.Ranking]:
-        """The best single terms and factors beside the curves of several terms in `picks`."""
+        """The best single terms and factors beside the caps and the curves of several terms in `picks`."""
         dropping, count = self._stepwise.first_options, len(self.candidates.factors)
-        several = [len(self._parts[pick]) > 1 for pick in picks[count:]]
+        several = [
+            bool(self._parts[pick]) and pick not in own for pick, own in zip(picks[count:], self._singles, strict=True)
+        ]
         held = [column for pick in compress(picks[count:], several) for column in self._columns[pick]]
         searched = [count + index for index, fixed in enumerate(several) if not fixed]
         singles = [option for group in searched for option in self._singles[group - count]]

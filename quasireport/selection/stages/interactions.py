@@ -14,7 +14,7 @@ from quasireport.models.choice import Step
 from quasireport.selection.policy import Policy
 from quasireport.selection.procedure import Selection
 from quasireport.selection.rows import Rows
-from quasireport.selection.scoring import aicc_corrections, paired_gain
+from quasireport.selection.scoring import aicc_corrections, loo_errors, paired_gain
 from quasireport.terms.design import Basis
 from quasireport.terms.interaction import Interaction, MainEffect, products, variable_of, width_of
 from quasireport.terms.specification import Specification
@@ -54,14 +54,15 @@ class Interactions:
         rows, count = selection.rows.thinned, selection.rows.count
         fit, policy = rows.projection(selection.design), self.policy
         pairs, columns, tried = _candidates(rows, selection.specification, fit, self.barred, policy)
-        unit = policy.bic_unit(count)
+        unit, predictors = policy.bic_unit(count), len(rows.sample.predictors)
+        whole = policy.rows_for_shares(count, 1 - fit.rss / max(rows.y @ rows.y, 1e-300), predictors)
         choosing = policy.pair_search_penalty * math.log(max(tried, 1)) * max(count / policy.enough_rows, 1)
         sizes = aicc_corrections(count, selection.specification.width + sum(pair.width for pair in pairs))
         for _ in range(min(policy.most_interactions, len(pairs))):
             if fit.rss <= 1e-12 * (rows.y @ rows.y):  # a perfect fit, up to rounding
                 break
             design, widths = selection.specification, np.array([pair.width for pair in pairs])
-            penalties = policy.interaction_penalty * unit * widths + choosing
+            penalties = np.maximum(policy.interaction_penalty * unit * widths + choosing, policy.further_share * whole)
             penalties += sizes[design.width + widths] - sizes[design.width]
             scores = count * np.log(_shares_left(fit, columns)) + penalties
             if not scores[best := int(scores.argmin())] < 0:
@@ -72,6 +73,10 @@ class Interactions:
             refit, clusters = rows.projection(wider), rows.sample.dependence.clusters
             gain, error = paired_gain(fit.loo_residuals**2, refit.loo_residuals**2, clusters)
             if not gain > max(policy.interaction_gain, policy.interaction_errors * error):
+                break
+            # Taken back from another scale, a product can put a far row much further off than it seems here.
+            errors = (loo_errors(rows, each) ** 2 for each in (design, wider))
+            if policy.interaction_in_own_units and rows.sample.response.transformed and paired_gain(*errors).share < 0:
                 break
             selection, fit = replace(selection, design=wider, penalty=selection.penalty + float(penalties[best])), refit
             selection = selection.noting("interactions", "added", variables=pair.variables, value=gain, spent=1.0)

@@ -68,13 +68,13 @@ class BestScale:
         return _Trial(start, stages, found, self._score(found))
 
     def _is_sound(self, trial: _Trial, given: _Trial) -> bool:
-        """A scale can win the likelihood just by evening out the spread, so its absolute errors are checked too."""
+        """A scale can win the likelihood just by evening out the spread, so its errors in y's own units are checked."""
         if self.policy.refit_on_given_scale and self._score(replace(trial.found, rows=given.found.rows)) < trial.score:
             return False
         base, rival = (np.abs(loo_errors(each.found.rows, each.found.design)) for each in (given, trial))
         gain, rows = paired_gain(base, rival).share, trial.found.rows
         if rows.sample.response.transform != LN:
-            return gain > self.policy.root_gain
+            return min(gain, paired_gain(base**2, rival**2).share) > self.policy.root_gain
         return -gain < self.policy.log_tolerance * (given.score - trial.score) / rows.count
 
     def _score(self, selection: Selection) -> float:
