@@ -13,6 +13,8 @@ from quasireport.terms.specification import Specification
 
 # A logarithm has this rank correlation with its argument, even if it was rounded.
 _IN_STEP = 0.999
+# Two parts of a total have a partial correlation below minus this.
+_OFFSETTING = 0.9
 _ROWS_RANKED = 1_000
 
 
@@ -32,14 +34,16 @@ def find_collinear(sample: Sample, listed: Collection[str], policy: Policy) -> t
     }
     np.fill_diagonal(linear, 1 + 1e-9)  # a ridge, so that an exact dependence does not stop the inversion
     rest = np.flatnonzero([name not in logged for name in names])
-    while True:  # of those that repeat others, the one that the straight lines would miss least goes first
+    while True:
         inverse = np.linalg.inv(linear[np.ix_(rest, rest)])
         repeating = (ranks[np.ix_(rest, rest)] > policy.collinear_correlation).any(axis=1)
         repeating |= inverse.diagonal() * policy.collinear_tolerance > 1
         if not repeating.any():
             return frozenset(names).difference(names[index] for index in rest), frozenset(logged)
-        missed = (inverse @ linear[rest, -1]) ** 2 / inverse.diagonal()
-        rest = np.delete(rest, np.where(repeating, missed, np.inf).argmin())
+        # A total goes before its parts, which offset each other once it is known. Else the least missed goes first.
+        sizes = np.sqrt(inverse.diagonal())
+        parts = (inverse / np.outer(sizes, sizes) - np.eye(len(rest)) > _OFFSETTING).any(axis=1)
+        rest = np.delete(rest, np.lexsort((np.abs(inverse @ linear[rest, -1]) / sizes, parts, ~repeating))[0])
 
 
 def with_own_zeros(sample: Sample) -> frozenset[str]:

@@ -127,7 +127,7 @@ def twin(table):
 
 def sum_of_others():
     table = uniform(200, "ab").assign(c=lambda t: t.a + t.b + np.random.default_rng(1).normal(0, 0.01, 200))
-    return tempting(table, table.c - table.a - table.b, 6, "ab").assign(y=lambda t: t.y + 3 * (t.a - t.b))
+    return plus_lines(tempting(table, table.c - table.a - table.b, 6, "ab"), "ab")
 
 
 def logarithm_first():

@@ -225,7 +225,7 @@ def test_dependence_is_not_taken_for_curvature(ties):
         table["y"] = 20 + table.x + errors
         aware += not is_straight(recommended(table, "x", **ties))
         naive += not is_straight(recommended(table, "x", independent=True))
-    assert aware <= 4 and naive >= 12
+    assert aware <= 2 and naive >= 10
 
 
 def test_unequal_variance_brings_hc3_errors():
@@ -263,7 +263,7 @@ def test_prediction_intervals_allow_for_the_search():
     assert 0.92 < np.mean(inside) < 0.98
 
 
-def test_of_predictors_that_repeat_each_other_the_first_stay():
+def test_a_total_yields_to_its_parts():
     """Age is schooling plus experience plus 6, apart from one slip."""
     for seed in range(5):
         rng = np.random.default_rng(seed)
