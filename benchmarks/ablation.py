@@ -35,7 +35,7 @@ OFF = {
     "most_interactions": 99,
     "interaction_columns": 99,
     **dict.fromkeys(["large_sample_rows", "enough_rows", "log_tolerance", "largest_residual"], math.inf),
-    **dict.fromkeys(["collinear_correlation", "leverage_limit", "two_rows_from"], math.inf),
+    **dict.fromkeys(["collinear_correlation", "leverage_limit", "two_rows_from", "long_tail"], math.inf),
     **dict.fromkeys(["interaction_gain", "root_gain"], -math.inf),
 }
 STRAIGHT_TABLES = 600

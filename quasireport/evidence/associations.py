@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.curves.pieces import Knot, LogKnot
+from quasireport.curves.pieces import Cap, Knot, LogKnot
 from quasireport.evidence.contrasts import Contrast, LevelPairs, choose_contrasts, common_levels, rounded
 from quasireport.evidence.importance import find_ties, measure_importance
 from quasireport.evidence.stability import PredictorStability, Stability
@@ -184,16 +184,18 @@ def _with_pieces(found: Association, effect: Effect) -> Association:
         sample = sample.take(np.flatnonzero(sample.columns[other] == code))
     cuts, whole = sample.quantiles(sample.columns[name], _CUTS), sample.is_whole(name)
     terms = (c.term for c in margin.model.design.coefficients if c.term and c.variables == (name,))
-    knots = [term.transform.at for term in terms if isinstance(term.transform, Knot | LogKnot)]
+    knots = [term.transform.at for term in terms if isinstance(term.transform, Knot | LogKnot | Cap)]
     turns: dict[float, Literal["peak", "trough"]] = {}
     intervals = {}
     for piece, following in pairwise(effect.pieces):
         clear = not any(abs(side.slope.t) <= 2 for side in (piece, following))
         if clear and cuts[0] < piece.high < cuts[-1] and piece.high != effect.after_jump:
+            low, high = turn_interval(effect, piece.high)
+            if low == effect.low or high == effect.high:  # it may only level off, which a quadratic cannot show
+                continue
             at = next((k for k in knots if abs(k - piece.high) < 1e-3 * (cuts[-1] - cuts[0])), piece.high)
             at = rounded(sample, name, round(at) if whole else at)
             turns[at] = "peak" if piece.slope.estimate * margin.scale.factor > 0 else "trough"
-            low, high = turn_interval(effect, piece.high)
             low, high = (np.floor(low), np.ceil(high)) if whole else (low, high)
             intervals[at] = float(min(low, at)), float(max(high, at))
     if corners := [*knots, *turns, *filter(None, [effect.after_jump])]:
