@@ -1,6 +1,7 @@
 """Progress on standard error, shown only once a job has turned out to be slow."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,14 +14,17 @@ _SECONDS_BETWEEN_LINES = 10.0
 
 @contextmanager
 def progress_bar(job: str, total: int, *, show: bool = True) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with the amount done. A terminal gets a bar, and a log gets a few lines."""
+    """Yield a function to call with the amount done. A terminal gets a bar, and a log gets a few lines.
+
+    A job in another thread shows nothing, since two bars would garble each other.
+    """
     description = str(spoken()(f"terminal.job.{job}"))
     due = time.monotonic() + _PATIENCE
     draw: Callable[[int], None] | None = None
 
     def update(done: int) -> None:
         nonlocal due, draw
-        if not show or time.monotonic() < due:
+        if not show or threading.current_thread() is not threading.main_thread() or time.monotonic() < due:
             return
         if sys.stderr.isatty():
             draw = draw or _open_bar(stack, description, total)

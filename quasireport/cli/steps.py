@@ -82,6 +82,7 @@ def review(study: Study, frame: "pd.DataFrame", open_file: bool) -> None:
     terminal.tell_about(contest.sample)
     document = study.report(contest, command=command_words())
     model = document.evidence.model
+    document.evidence.prepare()
     terminal.warn_if_unproven(contest, model)
     save(document, study.options["output"], open_file)
     terminal.show_verdict(document)

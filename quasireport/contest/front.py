@@ -126,6 +126,10 @@ class Front:
         frame = pd.DataFrame(columns, copy=False)
         return frame.sort_values(["r2", "nonlinearity"], ascending=[False, True], kind="stable", ignore_index=True)
 
+    @property
+    def has_cloud(self) -> bool:
+        return self._candidates.models > len(self.models) and self._search.affordable(1, exact=self.exact) > 0
+
     def cloud(self, limit: int, seed: int) -> pd.DataFrame:
         """The nonlinearity and R² of every model or, when there are more than `limit`, of a seeded sample."""
         choices = search.sample_choices(self.problem, self._search.affordable(limit, exact=self.exact), seed)

@@ -120,7 +120,7 @@ class Shortlist:
     def has_cloud(self) -> bool:
         """Whether the contest has other models than its front, with an R² that is comparable with the list's."""
         comparable = self.comparison.one_scale or not self.contest.sample.response.transformed
-        return comparable and self.contest.models > len(self.front.models)
+        return comparable and self.front.has_cloud
 
     def with_role(self, role: str) -> Entry | None:
         return next((entry for entry in self.entries if role in entry.roles), None)

@@ -1,8 +1,11 @@
 """The entry point: all the evidence on one model."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property
+from threading import Thread
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
@@ -192,6 +195,9 @@ class Evidence:
             if rows in refits or self.model.fit.df_resid > np.isin(self.model.sample.rows, rows).sum()
         )
 
+    def prepare(self) -> None:
+        """For a caller that will want every part. Slow ones may then be computed side by side."""
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every part that applies, as data frames by name. `influence.table`, with a line for each row, is left out."""
         return export.tables(self)
@@ -225,6 +231,19 @@ class ContestEvidence(Evidence):
         self.contest = contest
         self.ceiling = contest.options["max_nonlinearity"] if self.ceiling is None else self.ceiling
         self.shortlist = ScoredShortlist(self)
+
+    def prepare(self) -> None:
+        """The shortlist and the bootstrap share no rows, so neither can change the other's result."""
+
+        def search() -> None:
+            with suppress(Exception):  # whoever asks for the part next meets the same error
+                _ = self.shortlist.entries, self.second_terms, self.influence
+
+        if self._resampler.large and self.resampling.workers != 1 and "stability" not in vars(self):
+            beside = Thread(target=copy_context().run, args=(search,), daemon=True)
+            beside.start()
+            _ = self.associations, self.diagnostics, self.calibration
+            beside.join()
 
     @_part
     def validation(self) -> Validation | Unavailable:

@@ -223,9 +223,12 @@ class Resampler:
     def fold_effort(self) -> Effort:
         return self.draw_effort._replace(budget=_FOLD_BUDGET_MULTIPLE * self.draw_budget)
 
+    @property
+    def large(self) -> bool:
+        return len(self.positions) * self._width > _CELLS_FOR_THREADS
+
     def run(self, job: Callable[[Task], Outcome], tasks: Sequence[Task], name: str) -> list[Outcome]:
-        large = len(self.positions) * self._width > _CELLS_FOR_THREADS
-        return run_tasks(job, tasks, name, self.options, large=large)
+        return run_tasks(job, tasks, name, self.options, large=self.large)
 
     def plan(self, effort: Effort, exact: list[bool]) -> Plan:
         held: dict[HeldFixed, bool] = {

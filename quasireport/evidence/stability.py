@@ -79,8 +79,8 @@ class Bootstrap:
     """A replicate may choose another scale or family. Its terms are refitted with the model's own, for its slopes."""
 
     def __init__(self, resampler: Resampler) -> None:
-        # New rows take what they remember with them when the bootstrap is done.
-        procedure, rows, response = resampler.procedure, Rows(resampler.rows.sample), resampler.model.sample.response
+        # New rows remember no other work, which could otherwise change the pilots.
+        procedure, rows, response = resampler.procedure, resampler.rows.borrowing(), resampler.model.sample.response
         self.procedure, self.response, self.units = procedure, response, resampler.units
         self.effort, self.seed = resampler.draw_effort, resampler.seed
         start = replace(OnScale(response)(procedure.run(rows, resampler.fold_effort)), family=procedure.family)

@@ -34,6 +34,7 @@ from quasireport.terms.design import Design
 # statsmodels loops over the event times in Python, and beyond this many one step takes longer than a whole search.
 _MOST_TIMES_FOR_STATSMODELS = 300
 _RISK_SETS: WeakKeyDictionary[Sample, RiskSets] = WeakKeyDictionary()
+_CONCORDANCES: WeakKeyDictionary[Solution, float] = WeakKeyDictionary()
 
 
 def _log_hazard(risk: Floats) -> Floats:
@@ -228,4 +229,11 @@ class Cox(PartialLikelihood):
     def figures(self, found: Solution) -> dict[str, Any]:
         sets, sample = self.sets(found.sample), found.sample
         events = int(sets.observed.sum() if sample.frequencies is None else sets.observed @ sample.frequencies)
-        return {**vars(self), "events": events, "concordance": sets.concordance(found.eta)}
+        return {**vars(self), "events": events, "concordance": _concordance(found, sets)}
+
+
+def _concordance(found: Solution, sets: RiskSets) -> float:
+    """A document asks for it several times, and it takes many passes over the rows."""
+    if found not in _CONCORDANCES:
+        _CONCORDANCES[found] = sets.concordance(found.eta)
+    return _CONCORDANCES[found]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.special import fdtrc, stdtr, stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints, variances_of
 from quasireport.errors import InputError
+from quasireport.families.tukey import tukey_critical, tukey_p
 from quasireport.sample import Sample
 
 if TYPE_CHECKING:
@@ -201,24 +202,10 @@ class Fit:
         error = size * math.sqrt(max(float(scaled @ covariance @ scaled), 0.0))
         t = value / error if error > 0 and not self.perfect else math.nan
         df = np.asarray(self.degrees_of_freedom(contrast[None] / size)).item()
-        critical, p = (stdtrit(df, 0.975), 2 * stdtr(df, -abs(t))) if among == 2 else _tukey(t, among, df)
+        critical = stdtrit(df, 0.975) if among == 2 else tukey_critical(among, df)
+        p = 2 * stdtr(df, -abs(t)) if among == 2 else tukey_p(t, among, df)
         margin = float(critical) * error
         return Estimate(value, error, t, float(p), value - margin, value + margin)
-
-
-def _tukey(t: float, means: int, df: float) -> tuple[float, float]:
-    """The critical value of t, and its p."""
-    # A quantile takes a tenth of a second, so nearly equal degrees of freedom share one.
-    distribution, quantile = _studentised_range(means, float(f"{df:.3g}"))
-    return quantile / math.sqrt(2), distribution.sf(math.sqrt(2) * abs(t))
-
-
-@cache
-def _studentised_range(means: int, df: float) -> tuple[Any, float]:
-    from scipy.stats import studentized_range
-
-    distribution = studentized_range(means, df if df < 10_000 else math.inf)
-    return distribution, float(distribution.ppf(0.95))
 
 
 def small_sample_penalty(k: int, rows: int) -> float:

@@ -118,7 +118,7 @@ class Generalised(Family):
         return newton.maximise(sample, self, basis, near)
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        found = newton.maximise(sample, self, basis, tolerance=newton.FINE)
+        found = newton.maximise(sample, self, basis, tolerance=newton.fine(sample))
         params, matrix = _statsmodels_step(found, basis)
         if not found.separated:  # a step would lead away from Firth's estimate
             found = replace(found, params=params, eta=basis @ params + sample.offset)

@@ -16,11 +16,16 @@ if TYPE_CHECKING:
 
 _MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
 # The largest move of any row's η in the last step. Newton's method then leaves about its square.
-ROUGH, FINE = 1e-2, 1e-7
+ROUGH, _FINE = 1e-2, 1e-7
 # A shorter step cannot overshoot, and needs no look at the deviance.
 _SHORT = 0.3
 # A ridge just above rounding gives a redundant column, such as a level that a fold lacks, no coefficient.
 _RIDGE = 1e-13
+
+
+def fine(sample: Sample) -> float:
+    """The tolerance of a fit that is shown. Among many rows, the one that moves most overstates the rest by far."""
+    return min(max(_FINE, 5e-9 * len(sample)), ROUGH / 10)
 
 
 def maximise(

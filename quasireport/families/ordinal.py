@@ -233,7 +233,7 @@ class Ordinal(Generalised):
         """statsmodels' OrderedModel takes no weights and differentiates numerically, so these figures are our own."""
         if not np.allclose(basis @ newton.projected(basis, ones := np.ones(len(basis)), ones), 1):
             raise InputError("The intercept of an ordinal model is one of its thresholds. Keep it in the formula.")
-        found, rows, free = self._maximised(sample, basis, None, newton.FINE)
+        found, rows, free = self._maximised(sample, basis, None, newton.fine(sample))
         matrix, lone_row = _covariance(found, rows, free, covariance)
         return self._fit_of(found, matrix[: basis.shape[1], : basis.shape[1]], covariance, lone_row, intercept=True)
 
@@ -243,7 +243,7 @@ class Ordinal(Generalised):
         from statsmodels.base.model import LikelihoodModelResults
         from statsmodels.miscmodels.ordinal_model import OrderedModel, OrderedResults, OrderedResultsWrapper
 
-        found, rows, free = self._maximised(sample, basis, None, newton.FINE)
+        found, rows, free = self._maximised(sample, basis, None, newton.fine(sample))
         model = OrderedModel(self._on(sample)[1], basis, distr="logit", hasconst=False)
         gaps, steps = np.diff(self.thresholds), np.eye(len(self.thresholds))
         gradient = block_diag(np.eye(basis.shape[1]), np.vstack([steps[0], np.diff(steps, axis=0) / gaps[:, None]]))[
@@ -311,7 +311,7 @@ class Ordinal(Generalised):
         if len(cuts) < 2 or basis.shape[1] < 2:
             return skipped("proportional_odds", "too_few_rows" if len(cuts) < 2 else "no_predictor")
         sample = replace(sample, y=sample.y.clip(self.scores[cuts[0]], self.scores[cuts[-1] + 1]))
-        merged, rows, _ = self._maximised(sample, basis, None, newton.FINE)
+        merged, rows, _ = self._maximised(sample, basis, None, newton.fine(sample))
         if merged.separated:
             return skipped("proportional_odds", "separation")
         statistic, df, scores = rows.test_of_parallel_lines(np.array(vars(merged.family)["thresholds"]), merged.eta)

@@ -22,7 +22,7 @@ from quasireport.families.family import Family, LinearPrediction
 from quasireport.families.fit import Fit, Solution
 from quasireport.families.matched_sets import Conditional, MatchedSets
 from quasireport.families.means import Link
-from quasireport.families.newton import FINE, ROUGH, leverages
+from quasireport.families.newton import ROUGH, fine, leverages
 from quasireport.families.risk_sets import Hazards, RiskSets
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
@@ -109,7 +109,7 @@ class PartialLikelihood(Family):
             raise InputError(f"The {self.name} family has no intercept to remove. Drop the 0 or -1 from the formula.")
         columns, sets = basis[:, 1:], self.sets(sample)
         self.require_information(sample, columns)
-        found = self.solve(sample, basis, tolerance=FINE)
+        found = self.solve(sample, basis, tolerance=fine(sample))
         if columns.size and not found.separated and (model := self.proportional_hazards(sample, columns)):
             slopes = found.params[1:]
             bread = np.linalg.inv(-model.hessian(slopes))

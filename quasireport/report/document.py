@@ -116,6 +116,7 @@ class Report(Writable):
 
     @cached_property
     def _content(self) -> dict[str, Any]:
+        self.evidence.prepare()
         return sections_of(self.evidence, self.options)
 
     @cached_property
@@ -128,7 +129,7 @@ class Report(Writable):
 
     @one_blas_thread()
     def json(self, **extra: Any) -> str:
-        found = self.evidence
+        (found := self.evidence).prepare()
         extra |= {"effect": found.effect.record()} if found.effect else {}
         return to_json(found.model, found.contest, verdict=found.verdict, evidence=found.to_dict(), **extra)
 

@@ -40,6 +40,14 @@ class Start(NamedTuple):
         scale = centred[-1] ** -0.5 if centred[-1] > _CONSTANT * products[-1] else 0.0
         return centred * np.append(self.scales, scale) * scale
 
+    def coefficients(self, response: Floats) -> Floats:
+        """Of the first model. They are refined, since an explicit inverse loses digits."""
+        found, step = np.zeros(len(self.swept)), np.zeros(len(response))
+        for _ in range(3):
+            step[self.swept] = response[self.swept] - self.among @ found
+            found -= self.rows @ step
+        return found
+
 
 class Stepwise:
     """Each group is a run of adjacent columns, and each option is a set of them. Options are numbered in turn."""
@@ -85,13 +93,7 @@ class Stepwise:
         gram, swept, size = start.correlations, start.swept, len(start.swept)
         rows, column, row = np.empty_like(gram), np.zeros(len(gram), np.int64), np.full(len(gram), -1, np.int64)
         rows[:size], column[:size], column[-1], row[swept] = start.rows, swept, size, np.arange(size)
-        # The response's column holds its coefficients. They are refined, since an explicit inverse loses digits.
-        coefficients = np.zeros(len(gram))
-        for _ in range(3):
-            step = np.zeros(len(gram))
-            step[swept] = response[swept] - start.among @ coefficients[swept]
-            coefficients[swept] -= start.rows @ step
-        rows[:size, -1] = coefficients[swept]
+        rows[:size, -1] = start.coefficients(response)
         block = (int(np.diff(self._menu[0]).max(initial=0)) + 1,) * 2
         state = Sweeps(gram, response, rows, column, row, np.empty(block), np.empty(block))
         with _compiling:

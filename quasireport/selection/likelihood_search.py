@@ -35,7 +35,7 @@ _MOST_NODES = 30_000
 # With many rows the approximation is close, and with many terms each round is slow.
 _MANY_CELLS, _FEW_ROUNDS = 1_000_000, 2
 # The cloud behind the front is background, and each of its points is a fit, whose cost grows with its columns.
-_MOST_CLOUD_WORK, _NARROW, _FEWEST_IN_CLOUD = 1_000_000, 10, 10
+_MOST_CLOUD_WORK, _NARROW, _FEWEST_IN_CLOUD = 1_000_000, 10, 20
 
 Entrant = tuple[tuple[int, ...], tuple[bool, ...]]
 """Each numeric predictor's candidate or -1, and whether each factor is in."""
@@ -63,6 +63,10 @@ class LikelihoodSearch:
     def cost(self) -> int:
         """Of one fit, in rows. Variances are found by differences, whose number grows as the square of theirs."""
         return len(self.rows) + _ROWS_OF_OVERHEAD * max(self.family.parameters, 1) ** 2
+
+    @property
+    def large(self) -> bool:
+        return self.cost * len(self.candidates.terms) >= _MANY_CELLS
 
     def design(self, entrant: Entrant) -> Specification:
         return self.candidates.specification(np.array(entrant[0], dtype=np.int64), entrant[1])
@@ -121,8 +125,7 @@ class LikelihoodSearch:
         centres: slice,
     ) -> search.Ranking:
         """The entrants that `order` keeps. The search is repeated from each of its `centres`."""
-        cells = self.cost * len(self.candidates.terms)
-        rounds = _ROUNDS if cells < _MANY_CELLS else _FEW_ROUNDS
+        rounds = _FEW_ROUNDS if self.large else _ROUNDS
         centre, visited = self.straightest, set[Entrant]()
         found = {} if every is None else self.results(every, self.fit(centre))
         while every is None and centre not in visited and len(visited) < rounds:
@@ -154,7 +157,7 @@ class LikelihoodSearch:
         def run() -> search.Ranking:
             droppable = () if query.criterion == "r2" else set(self.candidates.predictors) - query.keep
             budget = Effort(min(effort.budget or _MOST_NODES, _MOST_NODES))
-            leaders = query.most - 1 + (_LEADERS if budget.budget == _MOST_NODES else _HASTY_LEADERS)
+            leaders = query.most - 1 + (_LEADERS if budget.budget == _MOST_NODES and not self.large else _HASTY_LEADERS)
             return self.contest(
                 self.every(effort, query.ceiling, droppable),
                 lambda working: working.best(query._replace(most=leaders), budget),
@@ -186,9 +189,9 @@ class LikelihoodSearch:
         return unexplained, loss + 2 * (self.family.parameters + len(anchor.fit.params))
 
     def affordable(self, limit: int, *, exact: bool) -> int:
-        """An exact front has had every model fitted already."""
-        cost = self.cost * max(self.design(self.straightest).width // _NARROW, 1)
-        return limit if exact else min(limit, max(_MOST_CLOUD_WORK // cost, _FEWEST_IN_CLOUD))
+        """An exact front has had every model fitted already. A few points would be no cloud."""
+        count = _MOST_CLOUD_WORK // (self.cost * max(self.design(self.straightest).width // _NARROW, 1))
+        return limit if exact else min(limit, count) if count >= _FEWEST_IN_CLOUD else 0
 
 
 def search_for(rows: Rows, candidates: Candidates, family: Family) -> ExactSearch | LikelihoodSearch:

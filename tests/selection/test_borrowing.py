@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
+from quasireport.evidence.stability import Bootstrap
 from quasireport.selection import working
 
 
@@ -17,9 +18,11 @@ def test_borrowed_products_give_the_same_draws(options, monkeypatch):
     for option, name in options.items():
         table[name] = times < 3 if option == "status" else np.arange(3000) // 5
 
+    bootstrap = Bootstrap(qr.assess(qr.compete(table, "y", **options))._resampler)
+
     def slopes():
-        resampling = qr.Resampling(draws=40, workers=1)
-        return qr.assess(qr.compete(table, "y", **options), resampling=resampling).stability.slope_draws
+        shapes = [bootstrap.draw(index).shapes for index in range(40)]
+        return [[each[name].slope for name in "ab"] for each in shapes]
 
     borrowed, redrawn = [], working.Rows.redrawn
     monkeypatch.setattr(working.Rows, "redrawn", lambda *rows: borrowed.append(1) or redrawn(*rows))

@@ -103,8 +103,7 @@ class Curves:
         """Each option's whole penalty. Dropping a predictor is free, or infinite if it must be kept."""
         count, logged, policy = rows.count, rows.sample.response.transform.power == 0, self.policy
         start, response = self._start(rows)
-        lines = response[start.swept]
-        r2 = float(lines @ np.linalg.solve(start.among, lines)) if policy.predictor_share else 0.0
+        r2 = float(response[start.swept] @ start.coefficients(response))
         unit, whole = policy.bic_unit(count), policy.rows_for_shares(count, r2, len(self._options))
         entry = [self._entry_penalty(part, count, policy.predictor_share * whole) for part in self._predictors]
         surplus = min(self.stiffness, 1) * max(policy.further_share * whole - policy.quadratic_penalty * unit, 0)
@@ -116,10 +115,14 @@ class Curves:
 
     def _start(self, rows: Rows) -> tuple[Start, Floats]:
         """With the response's correlations."""
-        gram, products = rows.products(self.candidates)
-        make = partial(self._stepwise.start, gram, self._stepwise.first_options + 1)
-        start = rows.kept_with_products(self.candidates).get_or_make((self.candidates, "start"), make)
-        return start, start.correlations_with(products)
+
+        def made() -> tuple[Start, Floats]:
+            gram, products = rows.products(self.candidates)
+            make = partial(self._stepwise.start, gram, self._stepwise.first_options + 1)
+            start = rows.kept_with_products(self.candidates).get_or_make((self.candidates, "start"), make)
+            return start, start.correlations_with(products)
+
+        return rows.memo.get_or_make((self.candidates, "start"), made)
 
     def __call__(self, selection: Selection) -> Selection:
         rows, count, penalties = selection.rows, selection.rows.count, self.penalties(selection.rows)
