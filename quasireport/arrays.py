@@ -22,11 +22,11 @@ def r_factor(matrix: Floats) -> Floats:
 
 def weighted_gram(matrix: Floats, weights: Floats) -> Floats:
     """XᵀWX, for weights that are not negative. Blocks of rows spare it a weighted copy of the whole matrix."""
-    roots, gram = np.sqrt(weights), 0.0
-    for start in range(0, len(matrix) or 1, _BLOCK_ROWS):
+    roots, gram = np.sqrt(weights), np.zeros((matrix.shape[1],) * 2)
+    for start in range(0, len(matrix), _BLOCK_ROWS):
         block = matrix[start : start + _BLOCK_ROWS].T * roots[start : start + _BLOCK_ROWS]
         gram += block @ block.T
-    return cast(Floats, gram)
+    return gram
 
 
 def variances_of(rows: Floats, covariance: Floats) -> Floats:

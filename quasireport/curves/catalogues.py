@@ -68,7 +68,7 @@ def parse_transform(name: str) -> Transform:
     if match := re.fullmatch(rf"2\^\({_NUMBER}\*?x\)", text):
         return Doubling(_usable(name, float(match[1])))
     if match := re.fullmatch(rf"(knot|lnknot|cap)\({_NUMBER}\)", text):
-        return {"knot": Knot, "lnknot": LogKnot, "cap": Cap}[match[1]](float(match[2]))
+        return (Knot if match[1] == "knot" else LogKnot if match[1] == "lnknot" else Cap)(float(match[2]))
     if match := re.fullmatch(rf"(?:ln|log)\(x\+{_NUMBER}\)", text):
         return ShiftedLog(float(match[1]))
     if text == AboveZero.name:

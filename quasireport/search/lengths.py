@@ -84,7 +84,7 @@ class LengthSearch:
             lost = slopes[own] @ np.linalg.solve(inverse[own, own], slopes[own]) if option != absent else 0.0
             saved = self.penalties[option] - self.penalties[absent]
             worth.append(
-                (self.rows * np.log1p(abs(lost) / rss) - saved) / max(self.terms[option], 1) if lost else np.inf
+                (self.rows * np.log1p(abs(lost) / rss) - saved) / max(int(self.terms[option]), 1) if lost else np.inf
             )
         return worth
 
