@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from units import command_seconds, median_seconds
 
 import quasireport as qr
-from quasireport.families.risk_sets import RiskSets
+from quasireport.families.partial.risk_sets import RiskSets
 
 # Each table's time, status, event and predictors.
 TABLES = {

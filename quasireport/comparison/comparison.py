@@ -14,7 +14,7 @@ from quasireport.arrays import Floats
 from quasireport.comparison.averaging import AveragedModel
 from quasireport.comparison.nesting import nested_tests
 from quasireport.errors import InputError
-from quasireport.families.fit import Estimate, small_sample_penalty
+from quasireport.families.common.fit import Estimate, small_sample_penalty
 from quasireport.language import Language, Text
 from quasireport.models.choice import Criterion
 from quasireport.models.model import Model

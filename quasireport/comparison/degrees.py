@@ -10,8 +10,8 @@ import pandas as pd
 from quasireport import display
 from quasireport.comparison import CRITERIA, Comparison
 from quasireport.errors import InputError
-from quasireport.families.covariance import Covariance
-from quasireport.families.least_squares import LeastSquares
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.parsing import parse
 from quasireport.limits import MAX_DEGREE

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from quasireport.arrays import Floats, r_factor
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.projection import root_weights
 from quasireport.families.family import Family
-from quasireport.families.projection import root_weights
 from quasireport.formulas.conditioning import Conditioner, Polynomial, Spread
 from quasireport.formulas.design import FormulaDesign, polynomials_of
 from quasireport.formulas.layout import LaidOut, lay_out, multiplied

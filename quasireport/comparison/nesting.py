@@ -15,7 +15,7 @@ from scipy.linalg import null_space, qr, solve_triangular
 from scipy.special import chdtrc, fdtrc
 
 from quasireport.arrays import Floats
-from quasireport.families.fit import Fit
+from quasireport.families.common.fit import Fit
 from quasireport.models.model import Model
 from quasireport.threads import one_blas_thread
 

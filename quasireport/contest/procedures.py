@@ -10,7 +10,7 @@ import numpy as np
 
 from quasireport.curves.catalogues import Catalogue
 from quasireport.errors import InputError
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
 from quasireport.families.family import Family
 from quasireport.models.choice import Criterion, Rule
 from quasireport.models.model import Model

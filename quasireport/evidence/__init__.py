@@ -9,7 +9,7 @@ from quasireport.evidence.rivals import Winner
 from quasireport.evidence.shapes import slopes_by_part
 from quasireport.evidence.stability import Stability
 from quasireport.evidence.thresholds import STEEP
-from quasireport.families.checks import Diagnostic
+from quasireport.families.common.checks import Diagnostic
 from quasireport.unavailable import Unavailable
 
 __all__ = [

@@ -30,8 +30,8 @@ from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
 from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
 from quasireport.evidence.shortlist import ScoredShortlist
 from quasireport.evidence.stability import Stability, measure_stability
-from quasireport.families.calibration import Calibration
-from quasireport.families.projection import Projection
+from quasireport.families.common.calibration import Calibration
+from quasireport.families.common.projection import Projection
 from quasireport.models.effects import Part
 from quasireport.models.model import Model
 from quasireport.models.term_tests import TermTest, type_two_tests

@@ -13,8 +13,8 @@ from quasireport.curves.pieces import Cap, Knot, LogKnot
 from quasireport.evidence.contrasts import Contrast, LevelPairs, choose_contrasts, common_levels, rounded
 from quasireport.evidence.importance import find_ties, measure_importance
 from quasireport.evidence.stability import PredictorStability, Stability
-from quasireport.families.covariance import Covariance
-from quasireport.families.projection import Spanning
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.projection import Spanning
 from quasireport.models.effects import Effect
 from quasireport.models.margins import Grid
 from quasireport.models.model import Model

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import chdtrc, logit, stdtrit
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.binomial import Binomial
-from quasireport.families.covariance import Covariance
-from quasireport.families.projection import Projection, Spanning
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.projection import Projection, Spanning
+from quasireport.families.generalised.binomial import Binomial
 from quasireport.models.margins import Grid
 from quasireport.models.model import Model
 from quasireport.sample import Response, Sample

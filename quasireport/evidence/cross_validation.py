@@ -16,9 +16,9 @@ from quasireport.evidence.folds import Fold, HeldOut, Listed, make_folds, predic
 from quasireport.evidence.gains import Cutoff, measure_gains
 from quasireport.evidence.resampler import Plan, Resampler
 from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
-from quasireport.families.calibration import Calibration
-from quasireport.families.means import LOGIT
-from quasireport.families.projection import ratio
+from quasireport.families.common.calibration import Calibration
+from quasireport.families.common.means import LOGIT
+from quasireport.families.common.projection import ratio
 from quasireport.models.model import Model
 from quasireport.sample import Response, Sample
 from quasireport.unavailable import Unavailable

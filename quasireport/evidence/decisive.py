@@ -27,10 +27,10 @@ from quasireport.evidence.thresholds import (
     OTHER_BEND,
     ROWS_PER_MEMBER,
 )
-from quasireport.families.checks import LEVEL
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Estimate
-from quasireport.families.projection import Projection
+from quasireport.families.common.checks import LEVEL
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Estimate
+from quasireport.families.common.projection import Projection
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
 from quasireport.selection.rows import Memo, Rows

@@ -14,7 +14,7 @@ from statsmodels.stats.stattools import jarque_bera
 from quasireport.arrays import Floats, Ints, r_factor
 from quasireport.evidence.thresholds import MANY_DF
 from quasireport.evidence.trends import SharedTrend, find_shared_trend
-from quasireport.families.checks import (
+from quasireport.families.common.checks import (
     FEWEST_DF,
     THRESHOLDS,
     Check,
@@ -25,8 +25,8 @@ from quasireport.families.checks import (
     judged,
     skipped,
 )
-from quasireport.families.correlation import Correlation
-from quasireport.families.projection import Projection, root_weights
+from quasireport.families.common.correlation import Correlation
+from quasireport.families.common.projection import Projection, root_weights
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 from quasireport.terms.specification import Specification

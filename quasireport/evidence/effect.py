@@ -14,7 +14,7 @@ from quasireport.errors import InputError
 from quasireport.evidence.associations import Association
 from quasireport.evidence.confounding import Overlap, Sensitivity, e_value, find_overlap, robustness_value, without
 from quasireport.evidence.stability import PredictorStability
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
 from quasireport.models.margins import Averages, Grid, Margin
 from quasireport.models.model import Model
 from quasireport.models.scales import Change, EffectScale, Increment

@@ -11,7 +11,7 @@ from quasireport.evidence.cross_validation import Validation
 from quasireport.evidence.influence import Influence
 from quasireport.evidence.levels import LevelMean
 from quasireport.evidence.stability import Stability
-from quasireport.families.fit import Estimate, JointTest
+from quasireport.families.common.fit import Estimate, JointTest
 from quasireport.models.effects import Part
 from quasireport.models.model import Model
 from quasireport.selection.stages.two_terms import TwoTermTest

@@ -30,7 +30,7 @@ from quasireport.evidence.thresholds import (
     SHAPE_AGREEMENT,
 )
 from quasireport.evidence.trends import SharedTrend
-from quasireport.families.checks import LEVEL, Diagnostic
+from quasireport.families.common.checks import LEVEL, Diagnostic
 from quasireport.families.mixed.slopes import paying_slope
 from quasireport.kinds import DataKind
 from quasireport.language import Language, Text, code, percent, significant

@@ -11,7 +11,7 @@ import numpy as np
 from quasireport.arrays import Floats, Ints
 from quasireport.errors import InputError
 from quasireport.evidence.resampler import Resampler, complete_rows, generator
-from quasireport.families.means import LOG, Link
+from quasireport.families.common.means import LOG, Link
 from quasireport.sample import Response, Sample
 from quasireport.selection.paths import Paths
 from quasireport.selection.procedure import Effort, Procedure, Selection

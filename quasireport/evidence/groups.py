@@ -7,10 +7,10 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.checks import LEVEL
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Estimate
-from quasireport.families.projection import Spanning
+from quasireport.families.common.checks import LEVEL
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Estimate
+from quasireport.families.common.projection import Spanning
 from quasireport.models.model import Model
 from quasireport.sample import Factor
 

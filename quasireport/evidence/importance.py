@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from quasireport.arrays import Floats, thinned
-from quasireport.families.projection import Spanning
+from quasireport.families.common.projection import Spanning
 from quasireport.models.model import Model
 from quasireport.selection.thinning import LARGE
 

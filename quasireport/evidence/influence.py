@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats, Ints
 from quasireport.evidence.thresholds import COOKS_LIMIT
-from quasireport.families.projection import Projection
+from quasireport.families.common.projection import Projection
 from quasireport.models.model import Model
 
 Decides = Literal["direction", "curvature", "choice", "coefficients"]

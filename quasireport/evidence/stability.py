@@ -23,8 +23,8 @@ from quasireport.evidence.contrasts import choose_contrasts
 from quasireport.evidence.importance import find_ties
 from quasireport.evidence.resampler import Plan, Resampler, complete_rows, generator
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
-from quasireport.families.fit import Estimate
-from quasireport.families.projection import Projection
+from quasireport.families.common.fit import Estimate
+from quasireport.families.common.projection import Projection
 from quasireport.sample import Response
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.fixed import OnScale

@@ -1,6 +1,6 @@
 """The limits at which evidence becomes a finding. Those of the checks' sizes are with the families' checks."""
 
-from quasireport.families.checks import Check
+from quasireport.families.common.checks import Check
 
 # Resampling
 

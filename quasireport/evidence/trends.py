@@ -9,8 +9,8 @@ from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, Ints
 from quasireport.evidence.thresholds import RANDOM_WALK, SHORTEST_SERIES, STEADY_TREND
-from quasireport.families.checks import LEVEL
-from quasireport.families.projection import Orthonormal, Projection
+from quasireport.families.common.checks import LEVEL
+from quasireport.families.common.projection import Orthonormal, Projection
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from quasireport.errors import InputError
-from quasireport.families.binomial import Binomial
+from quasireport.families.common.covariance import Covariance
 from quasireport.families.counts import CountRules, are_counts, best_family
-from quasireport.families.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.least_squares import LeastSquares
+from quasireport.families.generalised.binomial import Binomial
+from quasireport.families.generalised.ordinal import Ordinal
+from quasireport.families.generalised.poisson import NegativeBinomial, Poisson
+from quasireport.families.generalised.shares import Trials
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.families.mixed.family import Mixed
-from quasireport.families.ordinal import Ordinal
-from quasireport.families.partial import PartialLikelihood
-from quasireport.families.poisson import NegativeBinomial, Poisson
+from quasireport.families.partial.family import PartialLikelihood
 from quasireport.families.registry import FAMILIES, family_named
-from quasireport.families.shares import Trials
 from quasireport.options import ContestOptions, FitOptions, declared
 from quasireport.options.groups import FamilyOptions
 from quasireport.sample import Response, Sample, Table

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.families.checks import LEVEL
+from quasireport.families.common.checks import LEVEL
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.projection import Projection, paired, ratio, root_weights
 from quasireport.families.family import Family
-from quasireport.families.fit import Solution
-from quasireport.families.least_squares import LeastSquares
-from quasireport.families.newton import family_of
-from quasireport.families.poisson import Count, NegativeBinomial, Poisson, overdispersion
-from quasireport.families.projection import Projection, paired, ratio, root_weights
+from quasireport.families.generalised.newton import family_of
+from quasireport.families.generalised.poisson import Count, NegativeBinomial, Poisson, overdispersion
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.sample import Sample
 from quasireport.sample.outcomes import not_counts
 from quasireport.terms.specification import Specification

@@ -15,12 +15,12 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.families.calibration import Calibration
-from quasireport.families.checks import Check, Diagnostic, Remedy
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.means import Link, MeanFunction
-from quasireport.families.projection import Projection
+from quasireport.families.common.calibration import Calibration
+from quasireport.families.common.checks import Check, Diagnostic, Remedy
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import Link, MeanFunction
+from quasireport.families.common.projection import Projection
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import listed_rows

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
-from quasireport.families.binomial import Binomial
-from quasireport.families.conditional import ConditionalLogistic
-from quasireport.families.cox import Cox
 from quasireport.families.family import Family
-from quasireport.families.gamma import Gamma
-from quasireport.families.least_squares import LeastSquares
+from quasireport.families.generalised.binomial import Binomial
+from quasireport.families.generalised.gamma import Gamma
+from quasireport.families.generalised.ordinal import Ordinal
+from quasireport.families.generalised.poisson import NegativeBinomial, Poisson
+from quasireport.families.generalised.shares import Fractional, Trials
+from quasireport.families.generalised.tweedie import Tweedie
+from quasireport.families.linear.least_squares import LeastSquares
+from quasireport.families.linear.robust import Robust
 from quasireport.families.mixed.family import Mixed
-from quasireport.families.ordinal import Ordinal
-from quasireport.families.poisson import NegativeBinomial, Poisson
-from quasireport.families.robust import Robust
-from quasireport.families.shares import Fractional, Trials
-from quasireport.families.tweedie import Tweedie
+from quasireport.families.partial.conditional import ConditionalLogistic
+from quasireport.families.partial.cox import Cox
 
 FAMILIES: tuple[Family, ...] = (
     LeastSquares(),

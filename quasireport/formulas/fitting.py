@@ -24,7 +24,7 @@ from quasireport.families.choosing import (
     read_outcome,
     with_computed_outcome,
 )
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
 from quasireport.formulas.design import FormulaDesign
 from quasireport.formulas.layout import require_defined
 from quasireport.formulas.parsing import ParsedFormula, parse, recognise_response

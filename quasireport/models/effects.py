@@ -14,7 +14,7 @@ from quasireport.curves.nonlinearity import arc_nonlinearity, area_by_quadrature
 from quasireport.curves.pieces import AboveZero
 from quasireport.curves.shape import slope_range_by_differences, turning_points
 from quasireport.curves.term import Term
-from quasireport.families.fit import Estimate
+from quasireport.families.common.fit import Estimate
 from quasireport.models.margins import Grid, Margin
 from quasireport.sample import Numeric
 from quasireport.terms.design import Sweep

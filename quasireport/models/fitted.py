@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Floats
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Estimate, Fit, Robustness, Solution, small_sample_penalty
+from quasireport.families.common.means import MeanFunction
+from quasireport.families.common.projection import Projection
 from quasireport.families.family import Family
-from quasireport.families.fit import Estimate, Fit, Robustness, Solution, small_sample_penalty
-from quasireport.families.means import MeanFunction
-from quasireport.families.projection import Projection
 from quasireport.models.choice import Choice
 from quasireport.options import FitOptions
 from quasireport.sample import Sample

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints, thinned
-from quasireport.families.fit import Estimate, Fit
+from quasireport.families.common.fit import Estimate, Fit
 from quasireport.models.fitted import FittedDesign
 from quasireport.models.scales import Change, EffectScale, Increment
 from quasireport.sample import Factor, Numeric, Sample

@@ -12,7 +12,7 @@ import pandas as pd
 from quasireport import display
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.fit import Estimate
+from quasireport.families.common.fit import Estimate
 from quasireport.families.mixed.effects import effects_table, variance_components
 from quasireport.kinds import DataKind, formula_kinds
 from quasireport.models.effects import Effect

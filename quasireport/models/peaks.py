@@ -6,8 +6,8 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.fit import Fit
-from quasireport.families.projection import Spanning
+from quasireport.families.common.fit import Fit
+from quasireport.families.common.projection import Spanning
 from quasireport.models.effects import Effect
 from quasireport.terms.specification import Specification
 

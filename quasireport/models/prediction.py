@@ -10,9 +10,9 @@ import pandas as pd
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
+from quasireport.families.common.fit import Fit
+from quasireport.families.common.means import MeanFunction
 from quasireport.families.family import Family, LinearPrediction
-from quasireport.families.fit import Fit
-from quasireport.families.means import MeanFunction
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.account import DerivedColumn
 from quasireport.sample.deriving import derive_again, lacking_sources

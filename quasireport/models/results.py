@@ -23,7 +23,7 @@ from statsmodels.regression.linear_model import RegressionResults
 from statsmodels.stats.outliers_influence import OLSInfluence
 
 from quasireport.arrays import Floats
-from quasireport.families.fit import Fit
+from quasireport.families.common.fit import Fit
 from quasireport.sample import Sample
 from quasireport.terms.outline import Outline, design_info
 from quasireport.terms.specification import Specification

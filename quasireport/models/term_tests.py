@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from quasireport.arrays import Floats
-from quasireport.families.fit import JointTest
+from quasireport.families.common.fit import JointTest
 from quasireport.models.fitted import FittedDesign
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, variances_of
-from quasireport.families.projection import ratio
+from quasireport.families.common.projection import ratio
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Sample
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import fdtrc, stdtr
 
 from quasireport.arrays import Bools
-from quasireport.families.projection import ratio
+from quasireport.families.common.projection import ratio
 from quasireport.models.training import ErrorSummary
 from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
 from quasireport.sample import Sample

@@ -9,9 +9,9 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Fit
-from quasireport.families.projection import Spanning
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit
+from quasireport.families.common.projection import Spanning
 from quasireport.models.margins import average_rows
 from quasireport.monitoring.checks import ALPHA, welch
 from quasireport.monitoring.reference import ReferencePerformance

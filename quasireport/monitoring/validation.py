@@ -14,7 +14,7 @@ from scipy.special import logit
 from quasireport import saved
 from quasireport.arrays import Floats
 from quasireport.evidence.findings import ModelVerdict, verdict_of
-from quasireport.families.calibration import Calibration
+from quasireport.families.common.calibration import Calibration
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
 from quasireport.models.training import ErrorSummary, moments

@@ -10,7 +10,7 @@ from quasireport.curves.nonlinearity import Curve
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Custom, Logarithm, Power
 from quasireport.errors import missing_function
-from quasireport.families.means import MeanFunction
+from quasireport.families.common.means import MeanFunction
 from quasireport.families.registry import family_from_record
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Response

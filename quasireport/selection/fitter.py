@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from quasireport.arrays import Floats
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Robustness
 from quasireport.families.family import Family
-from quasireport.families.fit import Fit, Robustness
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 from quasireport.selection.rows import Rows

@@ -15,8 +15,8 @@ import numpy as np
 from quasireport import search
 from quasireport.arrays import Floats, Ints
 from quasireport.curves.nonlinearity import TIE
+from quasireport.families.common.fit import Solution, small_sample_penalty
 from quasireport.families.family import Family
-from quasireport.families.fit import Solution, small_sample_penalty
 from quasireport.models.model import Model
 from quasireport.selection.exact_search import ExactSearch, Query
 from quasireport.selection.procedure import Effort

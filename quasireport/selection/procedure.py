@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.covariance import Covariance
 from quasireport.families.family import Family
-from quasireport.families.least_squares import LeastSquares
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.models.choice import Choice, Rule, Step
 from quasireport.models.model import Model
 from quasireport.selection.rows import Rows

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.linalg import qr
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.correlation import Correlation
+from quasireport.families.common.correlation import Correlation
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.projection import Orthonormal, Projection, root_weights, weighed
 from quasireport.families.family import Family
-from quasireport.families.fit import Solution
 from quasireport.families.mixed.family import SharedErrors
-from quasireport.families.projection import Orthonormal, Projection, root_weights, weighed
 from quasireport.sample import Response, Sample
 from quasireport.search import Problem, block_rows, triangular_factor
 from quasireport.selection.candidate_curves import CandidateCurves

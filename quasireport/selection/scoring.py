@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.means import MeanFunction
-from quasireport.families.projection import ratio, root_weights
+from quasireport.families.common.means import MeanFunction
+from quasireport.families.common.projection import ratio, root_weights
 from quasireport.selection.rows import Rows
 from quasireport.terms.design import Basis
 

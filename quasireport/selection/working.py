@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.arrays import Floats
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.projection import gram_of, root_weights
 from quasireport.families.family import Family
-from quasireport.families.fit import Solution
-from quasireport.families.least_squares import LeastSquares
-from quasireport.families.projection import gram_of, root_weights
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.models.model import Model
 from quasireport.selection.candidate_curves import CandidateCurves
 from quasireport.selection.policy import POLICY, Policy

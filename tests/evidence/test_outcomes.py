@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import quasireport as qr
 from quasireport.evidence.folds import make_folds
-from quasireport.families.projection import Projection
+from quasireport.families.common.projection import Projection
 
 FROZEN = Path(__file__).parents[1] / "families"
 R = json.loads((FROZEN / "r_glm.json").read_text())

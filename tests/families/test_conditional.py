@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 import quasireport as qr
 from quasireport.evidence.folds import make_folds
-from quasireport.families.matched_sets import MatchedSets
+from quasireport.families.partial.matched_sets import MatchedSets
 from quasireport.saved import to_json
 
 HERE = Path(__file__).parent

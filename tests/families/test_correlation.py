@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quasireport.families.correlation import Correlation
+from quasireport.families.common.correlation import Correlation
 from quasireport.sample import Table
 from quasireport.sample.dependence import read_dependence
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.families.risk_sets import RiskSets
+from quasireport.families.partial.risk_sets import RiskSets
 from quasireport.saved import to_json
 
 HERE = Path(__file__).parent

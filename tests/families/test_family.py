@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.families.gamma import Gamma
-from quasireport.families.partial import PartialLikelihood
-from quasireport.families.projection import Projection
+from quasireport.families.common.projection import Projection
+from quasireport.families.generalised.gamma import Gamma
+from quasireport.families.partial.family import PartialLikelihood
 from quasireport.families.registry import FAMILIES, family_from_record
 
 ROWS = 400

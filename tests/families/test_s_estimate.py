@@ -7,7 +7,7 @@ import patsy
 import pytest
 
 import quasireport as qr
-from quasireport.families.s_estimate import s_estimate
+from quasireport.families.linear.s_estimate import s_estimate
 from quasireport.selection.rows import Rows
 
 LMROB = json.loads((Path(__file__).parent / "r_lmrob.json").read_text())

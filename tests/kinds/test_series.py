@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 import quasireport as qr
-from quasireport.families.autoregression import Autoregression
+from quasireport.families.common.autoregression import Autoregression
 from quasireport.sample.calendar import SEASONS
 
 MONTHS = pd.date_range("1949-01", periods=151, freq="MS")

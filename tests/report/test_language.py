@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from quasireport import unavailable
 from quasireport.evidence import cross_validation, findings, resampler, shapes, stability
-from quasireport.families import checks
+from quasireport.families.common import checks
 from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within
 from quasireport.language.messages import built_in_messages

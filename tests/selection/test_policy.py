@@ -11,7 +11,7 @@ from scipy.linalg import toeplitz
 from scipy.special import expit
 
 import quasireport as qr
-from quasireport.families.correlation import Correlation
+from quasireport.families.common.correlation import Correlation
 from quasireport.families.counts import CountRules
 from quasireport.selection.policy import POLICY, Policy
 from quasireport.selection.procedure import HASTY, Selection

@@ -15,15 +15,15 @@ from scipy.special import ndtr, stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.checks import FEWEST_DF, Diagnostic, Remedy, allowed_for, judged, skipped
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.checks import FEWEST_DF, Diagnostic, Remedy, allowed_for, judged, skipped
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import MeanFunction
+from quasireport.families.common.projection import Projection, root_weights
 from quasireport.families.family import Family, LinearPrediction, SolvedRows
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.least_squares import LeastSquares
-from quasireport.families.means import MeanFunction
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.families.mixed.effects import GroupEffects, GroupTable, LevelEffects, levels_of, unexplained_variances
 from quasireport.families.mixed.variances import GroupSums, Variances, Whitening
-from quasireport.families.projection import Projection, root_weights
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 from quasireport.symbols import take

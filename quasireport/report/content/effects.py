@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from quasireport.families.fit import Estimate
+from quasireport.families.common.fit import Estimate
 from quasireport.language import Interval, Text, fixed, join, p_value, see, significant, span, with_interval
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock

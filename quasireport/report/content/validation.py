@@ -3,7 +3,7 @@
 import math
 
 from quasireport.evidence import Plan, Unavailable
-from quasireport.families.calibration import Calibration
+from quasireport.families.common.calibration import Calibration
 from quasireport.language import Interval, Number, Text, fixed, name, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.shortlist import ShortlistWords

@@ -9,7 +9,7 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.curves.term import Term
-from quasireport.families.projection import Projection
+from quasireport.families.common.projection import Projection
 from quasireport.models.choice import Step
 from quasireport.selection.policy import Policy
 from quasireport.selection.procedure import Selection

@@ -16,8 +16,8 @@ from scipy.special import fdtrc
 from quasireport.arrays import Floats, r_factor
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.term import Term
-from quasireport.families.covariance import Covariance
-from quasireport.families.least_squares import LeastSquares
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.models.effects import Effect
 from quasireport.models.model import Model
 from quasireport.selection.fitter import Fitter

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quasireport.families.correlation import Correlation
+from quasireport.families.common.correlation import Correlation
 from quasireport.selection.procedure import Effort, Selection
 from quasireport.selection.rows import Rows
 from quasireport.selection.stages.criterion import BestBy

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from quasireport.evidence import Influence
-from quasireport.families.calibration import Calibration
+from quasireport.families.common.calibration import Calibration
 from quasireport.report.content.blocks import FigureBlock
 from quasireport.report.content.study import StudyResults
 from quasireport.report.plots.canvas import BLUE, GUIDE, Canvas

@@ -17,15 +17,15 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.binomial import Binomial
-from quasireport.families.calibration import Calibration, bins_of
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.calibration import Calibration, bins_of
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import LOG
+from quasireport.families.common.projection import Projection
 from quasireport.families.family import Residuals, Simulator
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.matched_sets import Conditional, MatchedSets
-from quasireport.families.means import LOG
-from quasireport.families.partial import PartialLikelihood
-from quasireport.families.projection import Projection
+from quasireport.families.generalised.binomial import Binomial
+from quasireport.families.partial.family import PartialLikelihood
+from quasireport.families.partial.matched_sets import Conditional, MatchedSets
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Companion, Outcome

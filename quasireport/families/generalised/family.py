@@ -9,16 +9,16 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families import newton
-from quasireport.families.autoregression import with_serial_errors
-from quasireport.families.calibration import Calibration, bins_of
-from quasireport.families.checks import FEWEST_DF, Diagnostic, judged, skipped
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.autoregression import with_serial_errors
+from quasireport.families.common.calibration import Calibration, bins_of
+from quasireport.families.common.checks import FEWEST_DF, Diagnostic, judged, skipped
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import Link
+from quasireport.families.common.projection import Projection, root_weights
+from quasireport.families.common.simulation import ParametricBootstrap
 from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.means import Link
-from quasireport.families.projection import Projection, root_weights
-from quasireport.families.simulation import ParametricBootstrap
+from quasireport.families.generalised import newton
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 from quasireport.search import triangular_factor

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families.projection import Orthonormal
+from quasireport.families.common.projection import Orthonormal
 from quasireport.language import Language, Text
 from quasireport.unavailable import Reason, Unavailable
 

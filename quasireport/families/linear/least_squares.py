@@ -10,14 +10,14 @@ from scipy.linalg.lapack import dtrtri
 from scipy.special import stdtrit
 
 from quasireport.arrays import Floats, r_factor
-from quasireport.families.autoregression import with_serial_errors
-from quasireport.families.checks import LEVEL, breusch_pagan
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.autoregression import with_serial_errors
+from quasireport.families.common.checks import LEVEL, breusch_pagan
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import MeanFunction
+from quasireport.families.common.projection import Projection, root_weights
+from quasireport.families.common.simulation import WildBootstrap
 from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator, SolvedRows
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.means import MeanFunction
-from quasireport.families.projection import Projection, root_weights
-from quasireport.families.simulation import WildBootstrap
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 from quasireport.terms.design import Basis

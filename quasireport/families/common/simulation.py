@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.correlation import Correlation
-from quasireport.families.fit import Solution
+from quasireport.families.common.correlation import Correlation
+from quasireport.families.common.fit import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 
 if TYPE_CHECKING:
-    from quasireport.families.generalised import Generalised
+    from quasireport.families.generalised.family import Generalised
 
 _HIGHEST_CORRELATION = 0.95
 

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families.checks import Diagnostic, events_per_coefficient
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.checks import Diagnostic, events_per_coefficient
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.means import LOGIT
 from quasireport.families.family import EffectScaleName
-from quasireport.families.fit import Solution
-from quasireport.families.generalised import Generalised, softplus
-from quasireport.families.means import LOGIT
+from quasireport.families.generalised.family import Generalised, softplus
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import find_outcomes

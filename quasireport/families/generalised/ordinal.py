@@ -12,13 +12,13 @@ from scipy.special import chdtrc, expit
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, quoted
-from quasireport.families import cumulative, newton
-from quasireport.families.checks import Diagnostic, judged, skipped
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.checks import Diagnostic, judged, skipped
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import Link
 from quasireport.families.family import Family, LinearPrediction
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.generalised import Generalised, at_least
-from quasireport.families.means import Link
+from quasireport.families.generalised import cumulative, newton
+from quasireport.families.generalised.family import Generalised, at_least
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Outcome

@@ -10,13 +10,13 @@ from scipy.special import chdtrc, entr, gammaln
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.binomial import Binomial
-from quasireport.families.checks import FEWEST_DF, LEVEL, THRESHOLDS, Diagnostic, allowed_for, judged, skipped
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.checks import FEWEST_DF, LEVEL, THRESHOLDS, Diagnostic, allowed_for, judged, skipped
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.projection import Projection
 from quasireport.families.family import Residuals
-from quasireport.families.fit import Solution
-from quasireport.families.generalised import Generalised
-from quasireport.families.projection import Projection
+from quasireport.families.generalised.binomial import Binomial
+from quasireport.families.generalised.family import Generalised
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.deriving import weights_column

@@ -15,16 +15,16 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families import survival
-from quasireport.families.calibration import Calibration
-from quasireport.families.checks import Diagnostic
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.calibration import Calibration
+from quasireport.families.common.checks import Diagnostic
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import Link
+from quasireport.families.common.projection import Projection
 from quasireport.families.family import Residuals, Simulator
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.means import Link
-from quasireport.families.partial import PartialLikelihood
-from quasireport.families.projection import Projection
-from quasireport.families.risk_sets import Hazards, RiskSets
+from quasireport.families.partial import survival
+from quasireport.families.partial.family import PartialLikelihood
+from quasireport.families.partial.risk_sets import Hazards, RiskSets
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import Status

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.generalised import softplus
-from quasireport.families.newton import leverages
+from quasireport.families.generalised.family import softplus
+from quasireport.families.generalised.newton import leverages
 
 _MOST_STEPS, _MOST_HALVINGS = 40, 30
 # Stands for the infinite thresholds beyond the lowest and the highest level.

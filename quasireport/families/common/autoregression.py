@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg.lapack import dtbtrs
 
 from quasireport.arrays import Floats
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Fit
-from quasireport.families.projection import root_weights
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit
+from quasireport.families.common.projection import root_weights
 from quasireport.sample import Sample
 
 # Fitting a trend and a few other terms lowers a correlation by about this many times 1/n.

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from quasireport.arrays import Floats, weighted_gram
-from quasireport.families.fit import Solution
+from quasireport.families.common.fit import Solution
 from quasireport.sample import Sample
 
 if TYPE_CHECKING:
-    from quasireport.families.generalised import Generalised
+    from quasireport.families.generalised.family import Generalised
 
 _MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
 # The largest move of any row's η in the last step. Newton's method then leaves about its square.

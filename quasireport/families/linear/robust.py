@@ -10,14 +10,14 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Floats, r_factor
 from quasireport.errors import InputError
-from quasireport.families.checks import Remedy
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.checks import Remedy
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import LEAST_WEIGHT, Fit, Robustness, Solution
+from quasireport.families.common.projection import Projection, Spanning, root_weights
 from quasireport.families.family import Residuals, SolvedRows
-from quasireport.families.fit import LEAST_WEIGHT, Fit, Robustness, Solution
-from quasireport.families.least_squares import LeastSquares, Linear
-from quasireport.families.newton import projected
-from quasireport.families.projection import Projection, Spanning, root_weights
-from quasireport.families.s_estimate import s_estimate
+from quasireport.families.generalised.newton import projected
+from quasireport.families.linear.least_squares import LeastSquares, Linear
+from quasireport.families.linear.s_estimate import s_estimate
 from quasireport.sample import Sample
 from quasireport.terms.design import Basis
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families.fit import Solution
-from quasireport.families.generalised import Generalised
-from quasireport.families.means import LOG
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.means import LOG
+from quasireport.families.generalised.family import Generalised
 
 
 @dataclass(frozen=True)

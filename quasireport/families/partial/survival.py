@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import chdtrc, log_ndtr
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.calibration import Bin, SurvivalCurve
-from quasireport.families.checks import LEVEL, Diagnostic, judged, skipped
-from quasireport.families.correlation import Correlation
-from quasireport.families.fit import Solution
-from quasireport.families.risk_sets import Hazards, RiskSets
+from quasireport.families.common.calibration import Bin, SurvivalCurve
+from quasireport.families.common.checks import LEVEL, Diagnostic, judged, skipped
+from quasireport.families.common.correlation import Correlation
+from quasireport.families.common.fit import Solution
+from quasireport.families.partial.risk_sets import Hazards, RiskSets
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 from quasireport.terms.design import Design

@@ -10,12 +10,12 @@ from scipy.special import chdtrc, digamma, gammaln, ndtr, xlogy, zeta
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
-from quasireport.families.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Solution
-from quasireport.families.generalised import Generalised, softplus
-from quasireport.families.means import LOG
-from quasireport.families.newton import family_of
+from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Solution
+from quasireport.families.common.means import LOG
+from quasireport.families.generalised.family import Generalised, softplus
+from quasireport.families.generalised.newton import family_of
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import listed_rows, not_counts

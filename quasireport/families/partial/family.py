@@ -16,14 +16,14 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.checks import Diagnostic, events_per_coefficient
-from quasireport.families.covariance import Covariance
+from quasireport.families.common.checks import Diagnostic, events_per_coefficient
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import Link
 from quasireport.families.family import Family, LinearPrediction
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.matched_sets import Conditional, MatchedSets
-from quasireport.families.means import Link
-from quasireport.families.newton import ROUGH, fine, leverages
-from quasireport.families.risk_sets import Hazards, RiskSets
+from quasireport.families.generalised.newton import ROUGH, fine, leverages
+from quasireport.families.partial.matched_sets import Conditional, MatchedSets
+from quasireport.families.partial.risk_sets import Hazards, RiskSets
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
 

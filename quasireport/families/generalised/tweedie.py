@@ -10,13 +10,13 @@ import numpy as np
 from scipy.special import chdtrc, gammainc, gammaincc, gammaincinv, gammaln, logsumexp
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families import newton
-from quasireport.families.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
-from quasireport.families.covariance import Covariance
-from quasireport.families.fit import Fit, Solution
-from quasireport.families.generalised import Generalised
-from quasireport.families.means import LOG
-from quasireport.families.poisson import Poisson, check_zeros, with_exposure, zero_shares
+from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
+from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.fit import Fit, Solution
+from quasireport.families.common.means import LOG
+from quasireport.families.generalised import newton
+from quasireport.families.generalised.family import Generalised
+from quasireport.families.generalised.poisson import Poisson, check_zeros, with_exposure, zero_shares
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Outcome

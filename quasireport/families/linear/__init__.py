@@ -1,0 +1,1 @@
+"""Responses that are their equation plus an independent error: least squares and robust fits."""
