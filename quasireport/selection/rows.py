@@ -70,7 +70,7 @@ class Rows:
         """Results that depend on the response."""
         self.shared = Memo()
         """Results that depend on the predictors alone, which other scales and bootstrap replicates share."""
-        self._bases, self.is_redrawn = Memo(), False
+        self._bases, self._redrawn = Memo(), False
         self._unwhitened: Rows | None = None
         self.pilots: list[Any] | None = None
         """Working rows of the same predictors, whose cross-products may be borrowed. None forbids it."""
@@ -94,7 +94,7 @@ class Rows:
 
     def _with_response(self, sample: Sample, *, redrawn: bool) -> "Rows":
         rows = Rows(sample, self.robustness, self.correlation)
-        rows.shared, rows._bases, rows.is_redrawn = self.shared, self._bases, redrawn
+        rows.shared, rows._bases, rows._redrawn = self.shared, self._bases, redrawn
         rows._unwhitened, rows.pilots = self._unwhitened, self.pilots
         return rows
 
@@ -102,7 +102,7 @@ class Rows:
         if response == self.sample.response:
             return self
         return self.memo.get_or_make(
-            response, lambda: self._with_response(self.sample.on_scale(response), redrawn=self.is_redrawn)
+            response, lambda: self._with_response(self.sample.on_scale(response), redrawn=self._redrawn)
         )
 
     def redrawn(self, sample: Sample) -> "Rows":
@@ -137,7 +137,7 @@ class Rows:
         """Whitened for a mixed model. Other scales and replicates with the same variances share the columns."""
         kept, most = self.shared.get_or_make("whitened", Memo), max(_MOST_WHITENED_ROWS // len(self), 2)
         first = kept.recent(errors, partial(Rows, self.sample, None, errors), min(most, _MOST_DESIGNS))
-        return self.memo.get_or_make(errors, partial(first._with_response, self.sample, redrawn=self.is_redrawn))
+        return self.memo.get_or_make(errors, partial(first._with_response, self.sample, redrawn=self._redrawn))
 
     @property
     def thinned(self) -> "Rows":
@@ -195,7 +195,7 @@ class Rows:
         if self.thinned is not self:
             return self._factored(design)
         room = _MOST_DESIGN_CELLS // (len(self) * getattr(design, "width", 1))
-        fewest = _FEWEST_DESIGNS * (2 if self.is_redrawn else 1)  # replicates run in parallel
+        fewest = _FEWEST_DESIGNS * (2 if self._redrawn else 1)  # replicates run in parallel
         return self._bases.recent(design, partial(self._factored, design), min(max(room, fewest), _MOST_DESIGNS))
 
     def _factored(self, design: Basis) -> Orthonormal:
@@ -241,7 +241,7 @@ class Rows:
         def reduced() -> Problem:
             blocks = [len(factor.levels) - 1 for factor in candidates.factors]
             blocks += [len(candidates.held)] if candidates.held else []
-            reusable = self.is_redrawn and not candidates.held
+            reusable = self._redrawn and not candidates.held
             factor = self._refactored(candidates) if reusable else self.factor(candidates.layout)
             size = self.sample.effective_size
             return Problem(factor, np.array(blocks, np.int64), candidates.variable, candidates.nonlinearity, size)

@@ -25,9 +25,8 @@ _ROUNDS = 5
 # Cross-products of fewer multiplications are as quick to make as to borrow.
 _LEAST_WORK_TO_BORROW = 10_000_000
 # Two fits have much the same information if their linear predictors differ by at most this standard deviation.
-_NEAR = 0.5
-# A replicate's differs from that of its source by chance, which mostly averages out over the rows.
-_NEAR_BY_CHANCE = 1.0
+# Most of such a difference averages out over the rows.
+_NEAR = 1.0
 
 
 class Pilot(NamedTuple):
@@ -94,7 +93,7 @@ class WorkingRows(Rows):
         weights, alike = self.sample.row_weights, [pilot for pilot in pilots if pilot.family == self._family]
         gaps, shares = [self._eta - pilot.eta for pilot in alike], weights / weights.sum()
         variances = [shares @ (gap - shares @ gap) ** 2 for gap in gaps]
-        if not min(variances, default=math.inf) <= (_NEAR_BY_CHANCE if self._source.is_redrawn else _NEAR) ** 2:
+        if not min(variances, default=math.inf) <= _NEAR**2:
             pilots.append(self.pilot)
             return None
         pilot = alike[np.argmin(variances)].rows
