@@ -1,17 +1,23 @@
 """The manual's examples run, page by page and in order, and print what it shows. Its links lead somewhere."""
 
+import json
 import re
 import shlex
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 import quasireport as qr
 from quasireport.cli import main
+from quasireport.evidence import thresholds
+from quasireport.families import checks
+from quasireport.selection.policy import POLICY
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = ROOT / "docs" / "which-analysis.md"
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:#|/\*|\{#-?) *([\w./-]+\.\w+)")
 
@@ -43,7 +49,7 @@ def run(arguments, monkeypatch):
     assert stop.value.code == 0, arguments
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page) and page != RECIPES], ids=lambda p: p.name)
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "120")
@@ -66,6 +72,57 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
                 file.write(code)
         out, err = capsys.readouterr()
         printed = " ".join((err + out).split())
+
+
+def test_each_recipe_gives_a_usable_model_of_its_kind(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (_, download), *recipes = examples(RECIPES)
+    exec(download, {})
+    results = {}
+    for _, code in recipes:
+        (arguments,) = commands(code)
+        run([*arguments, "--quick", "-o", "result.json"], monkeypatch)
+        result = json.loads(Path("result.json").read_text(encoding="utf-8"))
+        assert result["verdict"] != "do_not_use", arguments
+        assert all(kind["adopted"] for kind in result["data"]["kinds"]), arguments
+        results.setdefault(Path(arguments[2]).stem, result)
+    assert {table: result["chosen"]["family"] for table, result in results.items()} == {
+        "trees": "gaussian",
+        "birthwt": "binomial",
+        "Insurance": "poisson",
+        "esoph": "binomial",
+        "GasolineYield": "fractional",
+        "mroz": "tweedie",
+        "housing": "ordinal",
+        "gbsg": "cox",
+        "sleepstudy": "gaussian",
+        "infert": "conditional-logistic",
+        "drinks": "gaussian",
+        "nhefs_complete": "gaussian",
+    }
+    assert [part["term"] for part in results["sleepstudy"]["chosen"]["variance_components"]][1] == "Days"
+    assert "trend" in results["drinks"]["chosen"]["formula"]
+    assert results["nhefs_complete"]["effect"]["variable"] == "qsmk"
+
+
+def numbers_in(named, prefix=""):
+    for name, value in named.items():
+        if isinstance(value, dict):
+            yield from numbers_in(value, f"{prefix}{name}.")
+        elif not isinstance(value, bool):
+            yield prefix + name, value
+
+
+def test_the_table_of_thresholds_is_the_code():
+    constants = {name: value for name, value in vars(thresholds).items() if name.isupper()}
+    in_code = dict(numbers_in(asdict(POLICY) | constants | checks.THRESHOLDS | {"LEVEL": checks.LEVEL}))
+    page = (ROOT / "docs" / "thresholds.md").read_text(encoding="utf-8")
+    documented = {
+        name.strip("`"): float(value)
+        for values, names in re.findall(r"\| ([\d., ]+) \| (`.+`) \|$", page, re.MULTILINE)
+        for name, value in zip(names.split(", "), values.split(", "), strict=True)
+    }
+    assert documented == pytest.approx(in_code, rel=1e-3)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
