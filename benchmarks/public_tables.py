@@ -34,6 +34,14 @@ seconds <- system.time(for (k in unique(d$fold)) {
 cat(sum(seconds[1:2]), ifelse(is.na(predicted), "nan", predicted))
 """
 
+_EARTH = """
+suppressMessages(library(earth))
+tables <- lapply(commandArgs(TRUE), read.csv, stringsAsFactors = TRUE)
+seconds <- system.time(for (d in tables) for (held in split(seq_len(nrow(d)), d$fold))
+  predict(earth(y ~ ., d[-held, names(d) != "fold"], degree = 2), d[held, ]))
+cat(sum(seconds[1:2]))
+"""
+
 
 class Task(NamedTuple):
     name: str
@@ -59,6 +67,16 @@ class Task(NamedTuple):
             printed = subprocess.check_output(["Rscript", script, data, family], stderr=subprocess.DEVNULL)
         seconds, *predicted = map(float, printed.split())
         return np.array(predicted), seconds
+
+
+def earth_seconds(every: list[Task]) -> float:
+    """The processor's, to fit and predict every fold, without R's start and the reading."""
+    with tempfile.TemporaryDirectory() as folder:
+        script, files = Path(folder, "fit.R"), [Path(folder, f"{number}.csv") for number in range(len(every))]
+        script.write_text(_EARTH)
+        for task, file in zip(every, files, strict=True):
+            task.table.assign(fold=task.fold).to_csv(file, index=False)
+        return float(subprocess.check_output(["Rscript", script, *files], stderr=subprocess.DEVNULL))
 
 
 def count_terms(model) -> int:

@@ -1,12 +1,12 @@
 """The recommendation on held-out rows of 192 public tables, beside straight lines, mgcv and a random forest.
 
     pip install -e ".[dev]"
-    python benchmarks/recommendation.py [--no-peers] [--check] [--findings]
+    python benchmarks/recommendation.py [--no-peers] [--check] [--findings] [--earth]
 
 Errors are ratios to those of the straight-line model with every predictor, in the response's own units, as geometric
 means over the tables. Times are the processor's. --check runs no peer, and fails if an error is above its recorded
 figure. With --findings, each whole table gets its evidence instead, and the result is the number of findings and the
-width of the intervals that include selection.
+width of the intervals that include selection. --earth runs no other peer, and compares the time with that of R's earth.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from public_tables import Task, count_terms, tasks
+from public_tables import Task, count_terms, earth_seconds, tasks
 from sklearn.ensemble import RandomForestRegressor
 from threadpoolctl import threadpool_limits
 
@@ -109,12 +109,15 @@ if __name__ == "__main__":
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--check", action="store_true")
     parser.add_argument("--findings", action="store_true")
+    parser.add_argument("--earth", action="store_true")
     options = parser.parse_args()
     threadpool_limits(1)
     wide = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (99, 15))).add_prefix("v")
     qr.compete(wide, "v0").choose()  # loads the compiled search
     if options.findings:
         findings()
+    elif options.earth:
+        print(f"{accuracy(peers=False).seconds.item() / earth_seconds([*tasks(LISTING)]):.2f} of earth's time")
     elif options.check:
         check()
     else:

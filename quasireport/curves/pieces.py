@@ -24,6 +24,9 @@ class Knot(Transform):
     def __call__(self, x: Floats) -> Floats:
         return np.maximum(x - self.at, 0)
 
+    def increment(self, x: Floats, low: float, high: float) -> Floats:
+        return np.maximum(x - max(self.at, low), min(self.at - low, 0))
+
     def expression(self, x: str, numpy: str) -> str:
         return f"{numpy}.maximum({x} {'+' if self.at < 0 else '-'} {abs(self.at)!r}, 0)"
 
@@ -43,6 +46,9 @@ class LogKnot(Transform):
     def __call__(self, x: Floats) -> Floats:
         return np.log(np.maximum(x, self.at))
 
+    def increment(self, x: Floats, low: float, high: float) -> Floats:
+        return self(x) - np.log(max(low, self.at))
+
     def expression(self, x: str, numpy: str) -> str:
         return f"{numpy}.log({numpy}.maximum({x}, {self.at!r}))"
 
@@ -61,6 +67,9 @@ class Cap(Transform):
 
     def __call__(self, x: Floats) -> Floats:
         return np.minimum(x, self.at)
+
+    def increment(self, x: Floats, low: float, high: float) -> Floats:
+        return self(x) - min(low, self.at)
 
     def expression(self, x: str, numpy: str) -> str:
         return f"{numpy}.minimum({x}, {self.at!r})"

@@ -52,9 +52,12 @@ class Curve(NamedTuple):
     @property
     def growth(self) -> float:
         """The power of x that the curve follows in the upper tail, from 0 for a logarithm to 1 for a line."""
-        transforms = [term.transform for term in self.terms]
-        power = max(each.power if isinstance(each, Power) else _GROWTH.get(type(each), 1.0) for each in transforms)
-        return min(max(power, 0.0), 1.0)
+        power = 0.0
+        for transform in (term.transform for term in self.terms):
+            power = max(power, transform.power if type(transform) is Power else _GROWTH.get(type(transform), 1.0))
+            if power >= 1:
+                return 1.0
+        return power
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,18 +106,19 @@ def find_candidate_curves(
         if column.name in listed:
             offered = _listed_curves(sample, column, candidates, policy, with_pairs=bool(two_terms))
         else:
-            offered = _usual_curves(sample, column, x, policy, may_jump=column.name in jumping)
+            offered = _usual_curves(sample, column, candidates, x, policy, may_jump=column.name in jumping)
             offered = filter(_can_be_continued, offered) if calendar and column.name == calendar.trend else offered
         if column.name in sample.dependence.slopes:  # every curve keeps the term about which its random slopes vary
             paired = (c if c.terms[1:] else Curve((straightest, *c.terms), c.penalty + 1) for c in offered)
             offered = (c for c in paired if c.terms[0] == straightest != c.terms[1])
         several = two_terms is not False and column.name not in collinear
-        curves = [c for c in offered if c.terms != (straightest,) and (len(c.terms) == 1 or several)]
+        curves = [c for c in offered if (several if c.terms[1:] else c.terms[0] != straightest)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
         shares = policy.share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
         # A curve is barred if a few rows would decide it, unless they would decide the straight line as much.
         fragile = set(compress(terms, shares > max(policy.leverage_limit, shares[0] + 1e-9)))
-        found[column.name] = (Curve((straightest,), 0.0), *(c for c in curves if fragile.isdisjoint(c.terms)))
+        curves = [c for c in curves if fragile.isdisjoint(c.terms)] if fragile else curves
+        found[column.name] = (Curve((straightest,), 0.0), *curves)
     rare = {
         f.name: int(np.sum(np.bincount(sample.columns[f.name], sample.frequencies) < policy.rare_level_rows))
         for f in sample.factors
@@ -170,7 +174,9 @@ def _listed_curves(
         )
 
 
-def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *, may_jump: bool) -> Iterator[Curve]:
+def _usual_curves(
+    sample: Sample, column: Numeric, candidates: Candidates, x: Floats, policy: Policy, *, may_jump: bool
+) -> Iterator[Curve]:
     """`x` holds the column's quantiles."""
     shift, values = shift_of(sample, column.name), int(np.count_nonzero(np.diff(x))) + 1
     if values < 3:
@@ -181,7 +187,8 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
         return Term.monotone(column.name, transform, column.low, column.high, by)
 
     powers: list[Transform] = [LN, Power(0.5), Power(-1.0), Power(2.0)] if 0 <= policy.least_range * low < high else []
-    singles = {t.transform: t for power in powers if isinstance(t := admit(sample, column, power), Term)}
+    known = {each.transform: each for each in candidates.of(column.name)}
+    singles = {p: t for p in powers if isinstance(t := known.get(p) or admit(sample, column, p), Term)}
     yield from (_single(single, policy) for power, single in singles.items() if power != Power(2.0))
     line, log = term(IDENTITY), singles.get(LN)
     quadratics = []
@@ -210,13 +217,17 @@ def _usual_curves(sample: Sample, column: Numeric, x: Floats, policy: Policy, *,
 
     places = np.unique(x[(_KNOT_QUANTILES * (len(x) - 1)).round().astype(np.int64)]) if values > 3 else x[:0]
     below, through = np.searchsorted(x, places).tolist(), np.searchsorted(x, places, "right").tolist()
+
+    def piece(transform: Transform, rise: float, by: float = 0.0) -> Term:
+        return Term(column.name, transform, column.low, column.high, by, rise)
+
     knots = [
-        (term(Knot(at)), at, end)
+        (piece(Knot(at), column.high - at), at, end)
         for at, start, end in zip(_rounded(places, x), below, through, strict=True)
         if min(start, len(x) - end) >= policy.piece_rows
     ]
     for knot, at, _ in knots:
-        yield Curve((term(Cap(at)),), policy.cap_penalty)
+        yield Curve((piece(Cap(at), at - column.low),), policy.cap_penalty)
         yield Curve((line, knot), policy.knot_penalty)
         if log:
             yield Curve((log, term(LogKnot(at + shift), shift)), policy.knot_penalty)

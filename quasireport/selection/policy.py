@@ -151,8 +151,11 @@ class Policy(CountRules):
     def share_of_few_rows(self, columns: Floats) -> Floats:
         """For each column, the share of its sum of squares that its most extreme rows hold."""
         few = max(self._few_of(len(columns)), 1 + (len(columns) >= self.two_rows_from))
-        squares = (columns - columns.mean(axis=0)) ** 2
-        return np.partition(squares, -few, axis=0)[-few:].sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
+        squares = columns - columns.sum(axis=0) / len(columns)
+        squares *= squares
+        totals = np.maximum(squares.sum(axis=0), 1e-300)
+        squares.partition(-few, axis=0)
+        return squares[-few:].sum(axis=0) / totals
 
     def winsorised_excess(self, losses: Floats) -> float:
         """What the sum of the losses falls by when the few largest count as the next largest."""

@@ -149,7 +149,8 @@ def test_the_effect_without_a_named_row_is_that_of_a_refit(data):
 
 @pytest.mark.parametrize("left", ["y", "np.log(y)"])
 def test_a_challenger_that_wins_is_the_best_by_aic(data, left):
-    data = data.assign(y=np.exp(np.sin(data.area / 500) + data.noise))
+    wave = 2 + np.sin(data.area / 500) + data.noise
+    data = data.assign(y=wave if left == "y" else np.exp(wave))
     contest = qr.compete(data, "y", ["area"], criterion="aic", challengers=[f"{left} ~ np.sin(area / 500)"])
     winner = next(winner for winner in assess(contest, quick=True).winners if winner.criterion == "aic")
     assert winner.model.formula == contest.challengers[0].formula

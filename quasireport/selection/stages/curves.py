@@ -62,14 +62,16 @@ class Curves:
     @cached_property
     def _further(self) -> Floats:
         """How many terms each option has beyond its first. A cap counts as two, for its slope and its place."""
-        caps = [any(isinstance(p, Term) and isinstance(p.transform, Cap) for p in parts) for parts in self._parts]
-        return np.maximum(np.array([*map(len, self._parts)]) - 1.0, caps)
+        numeric = (
+            [0, *(len(c.terms) - 1 or not c.is_smooth_term for c in own)] for own in self.candidates.curves.values()
+        )
+        return np.concatenate([[0.0, 0.0] * len(self.candidates.factors), *numeric])
 
     @cached_property
     def _columns(self) -> list[list[int]]:
         """Each option's columns in the candidates' layout, not counting its intercept."""
-        spans = self.candidates.layout.spans
-        return [[c - 1 for part in parts for c in range(spans[part].start, spans[part].stop)] for parts in self._parts]
+        own = {part: [*range(span.start - 1, span.stop - 1)] for part, span in self.candidates.layout.spans.items()}
+        return [[column for part in parts for column in own[part]] for parts in self._parts]
 
     @cached_property
     def _stepwise(self) -> Stepwise:
@@ -85,7 +87,7 @@ class Curves:
             skewness = min(max(self.candidates.skewness[name], 0), _MOST_SKEWNESS)
             tail = self.policy.tail_penalty * skewness * any(curve.natural for curve in curves)
             usual += [0.0, *(c.penalty for c in curves)]
-            beside_log += [0.0, *(0.0 if c.natural else c.penalty + tail * c.growth for c in curves)]
+            beside_log += [0.0, *(0.0 if c.natural else c.penalty + (tail and tail * c.growth) for c in curves)]
         if self.stiffness == np.inf:
             return dict.fromkeys((False, True), np.where(usual, np.inf, 0.0))
         return {False: self.stiffness * np.array(usual), True: self.stiffness * np.array(beside_log)}
