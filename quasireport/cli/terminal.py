@@ -31,8 +31,8 @@ _STYLES = {"serious": "bold red", "caution": "bold yellow", "note": "", "good": 
 _ROWS_NAMED = 20
 
 
-def _study(subject: Contest | Model, model: Model | None = None) -> StudyResults:
-    return StudyResults(assess(subject, model, quick=True), parse_options(lang=spoken().lang))
+def _study(source: Contest | Model, model: Model | None = None) -> StudyResults:
+    return StudyResults(assess(source, model, quick=True), parse_options(lang=spoken().lang))
 
 
 def tell_about(sample: Sample) -> None:
@@ -176,8 +176,8 @@ def show_model(model: Model, mark: str = "") -> None:
         for row, plain in zip(rows, model.least_squares.estimates, strict=True):
             row.append(significant(plain.estimate, 6))
     tabulate(headers, rows, text=[0])
-    if (errors := model.covariance).kind != "nonrobust":
-        say(t(f"effects.errors.{errors.kind.lower()}", lags=errors.lags))
+    if model.covariance.kind != "nonrobust":
+        say(study.standard_errors)
     if not model.estimator.additive_errors:
         show_table(AssociationWords(study).table("in-words", study.evidence.associations), t)
         return
@@ -187,9 +187,8 @@ def show_model(model: Model, mark: str = "") -> None:
     for name, reason in model.no_curve.items():
         say(f"'{name}': {t(f'slope.no_curve.{reason}')}")
     if model.robust:
-        named = model.sample.rows[model.robust.down_weighted].tolist()
         say()
-        say(t("robust.rows" if named else "robust.no_rows", **study.rows(named, _ROWS_NAMED)))
+        say(study.down_weighted(_ROWS_NAMED))
 
 
 def show_degrees(comparison: DegreeComparison) -> None:

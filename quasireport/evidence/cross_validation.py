@@ -15,7 +15,7 @@ from quasireport.curves.transforms import IDENTITY
 from quasireport.evidence.folds import Fold, HeldOut, Listed, make_folds, predict_held_out
 from quasireport.evidence.gains import Cutoff, measure_gains
 from quasireport.evidence.resampler import Plan, Resampler
-from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, WILD_PREDICTION
+from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, ROUGH_AUC, ROUGH_SHARE, WILD_PREDICTION
 from quasireport.families.common.calibration import Calibration
 from quasireport.families.common.means import LOGIT
 from quasireport.families.common.projection import ratio
@@ -90,14 +90,25 @@ class Validation:
     def predictive(self) -> bool:
         """Whether the held-out R² is clearly above zero, wild predictions apart.
 
-        Choosing from few rows makes that score noisy, so straight lines may vouch for one that is positive.
+        Choosing from few rows makes that score noisy, so a positive one also counts if the linear model's is clear.
         """
         own = [score for score in (self.chosen, self.on_model_scale, self.tame) if score and score.r2 > LEAST_R2]
         lines = [score for score in self.scores if score.strategy == "linear"]
         # A search finds the one lucky predictor in noise, so a model that came from one needs a wider margin.
         margin = 1.5 if lines else 1.0
-        vouched = any(score.r2 > score.r2_std_error for score in lines)
-        return any(vouched or score.r2 > margin * score.r2_std_error for score in own)
+        lines_predict = any(score.r2 > score.r2_std_error for score in lines)
+        return any(lines_predict or score.r2 > margin * score.r2_std_error for score in own)
+
+    @property
+    def auc(self) -> float:
+        return self.calibration.auc if self.calibration else math.nan
+
+    @property
+    def rough(self) -> bool:
+        """Whether single cases are predicted poorly, on whichever scale suits the model."""
+        if not math.isnan(self.auc):
+            return self.auc < ROUGH_AUC
+        return all(score.r2 < ROUGH_SHARE[self.loss] for score in (self.chosen, self.on_model_scale) if score)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -14,13 +14,11 @@ from quasireport.errors import InputError
 from quasireport.evidence.associations import Association
 from quasireport.evidence.confounding import Overlap, Sensitivity, e_value, find_overlap, robustness_value, without
 from quasireport.evidence.stability import PredictorStability
+from quasireport.evidence.thresholds import SUPPORTED
 from quasireport.families.common.covariance import Covariance
 from quasireport.models.margins import Averages, Grid, Margin
 from quasireport.models.model import Model
 from quasireport.models.scales import Change, EffectScale, Increment
-
-# A model that is no further behind in AIC has substantial support (Burnham and Anderson).
-_SUPPORTED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +148,7 @@ class SubjectEffect:
         if not self.shortlist:
             return []
         aic = self.shortlist.comparison.comparable("aic")
-        close = aic - aic[self.shortlist.chosen.number - 1] <= _SUPPORTED
+        close = aic - aic[self.shortlist.chosen.number - 1] <= SUPPORTED
         return [number for number, change in self.rivals.items() if self.is_far(change) and close[number - 1]]
 
     @cached_property

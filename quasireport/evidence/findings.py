@@ -19,6 +19,7 @@ from quasireport.evidence.shapes import SecondTerm
 from quasireport.evidence.shortlist import ScoredShortlist
 from quasireport.evidence.stability import Stability
 from quasireport.evidence.thresholds import (
+    DOWN_WEIGHTED_SHARE,
     ENOUGH_GROUPS,
     FEWEST_DF_TO_VALIDATE,
     HONEST_R2,
@@ -266,7 +267,7 @@ def _of_fit(model: Model, front: Front | None) -> Iterator[Finding]:
         yield Finding("few_rows", "caution" if spare < FEWEST_DF_TO_VALIDATE else "note", value=spare)
     if len(aside := model.solution.down_weighted):
         rows, share = model.sample.lines(aside), len(aside) / len(model.sample)
-        yield Finding("down_weighted", "caution" if share > 0.05 else "note", rows=rows, value=share)
+        yield Finding("down_weighted", "caution" if share > DOWN_WEIGHTED_SHARE else "note", rows=rows, value=share)
     # A search of working rows has no bound to give, and the document says where it was made.
     if model.estimator.searched_directly:
         yield from unproven_searches(model, front)

@@ -7,15 +7,13 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
+from quasireport.evidence.thresholds import WITHIN_BETWEEN_GAP
 from quasireport.families.common.checks import LEVEL
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Estimate
 from quasireport.families.common.projection import Spanning
 from quasireport.models.model import Model
 from quasireport.sample import Factor
-
-# A clear difference is a finding only if it is this share of the effect within groups.
-_LEAST_GAP = 0.25
 
 
 class WithinBetween(NamedTuple):
@@ -53,7 +51,7 @@ def within_and_between(model: Model) -> tuple[WithinBetween, ...]:
         within = reached.get((name, level), np.append(contrast, 0 * added))
         reached[name, level] = between = within + np.append(0 * contrast, added)
         own, among, gap = (fit.estimate(spanning.contrast(each)) for each in (within, between, between - within))
-        differs = gap.p * len(tested) < LEVEL and abs(gap.estimate) > _LEAST_GAP * abs(own.estimate)
+        differs = gap.p * len(tested) < LEVEL and abs(gap.estimate) > WITHIN_BETWEEN_GAP * abs(own.estimate)
         found.append(WithinBetween(name, level, groups, own, among, gap.p, differs))
     return tuple(entry for entry in found if np.isfinite(entry.p))
 

@@ -71,7 +71,7 @@ class Points:
     quantile: Floats
     """The normal quantile of the studentised residual's rank among all rows, for the Q–Q plot."""
     spread: Floats
-    """√|studentised|, for the scale–location plot."""
+    """√|studentised|, for a scale–location plot."""
     leverage: Floats
     cooks_distance: Floats
     """Of least squares, as is the leverage."""
@@ -82,11 +82,10 @@ class Points:
 
 
 class Trend(NamedTuple):
-    """Means within bins of the fitted values, over all rows: guide lines for the plots. Empty for a few rows."""
+    """Means within bins of the fitted values, over all rows, for the residuals' plot. Empty for a few rows."""
 
     fitted: Floats
     residual: Floats
-    spread: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -198,7 +197,7 @@ def _thinned(points: Points, required: Ints, seed: int) -> Points:
 
 
 def _trend(points: Points) -> Trend:
-    usable = np.flatnonzero(np.isfinite(points.spread))
+    usable = np.flatnonzero(np.isfinite(points.studentised))
     bins = min(_BINS, len(usable) // _ROWS_PER_BIN)
     parts = np.array_split(usable[np.argsort(points.fitted[usable])], bins) if bins >= 3 else []
     return Trend(*(np.array([getattr(points, name)[part].mean() for part in parts]) for name in Trend._fields))

@@ -17,14 +17,12 @@ from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
 from quasireport.evidence.cross_validation import Score, cross_validate
 from quasireport.evidence.resampler import Resampler, Resampling
+from quasireport.evidence.thresholds import FARTHEST_TIE
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Choice, Criterion
 from quasireport.models.model import Model
 from quasireport.threads import one_blas_thread
 from quasireport.unavailable import Unavailable
-
-FARTHEST_TIE = 10
-"""A model with a larger Δ has almost no support (Burnham and Anderson)."""
 
 _NEAR_TIES = 8
 _FURTHER_DEGREES = 2

@@ -12,6 +12,8 @@ LEAST_R2 = 0.005
 """A held-out R², or a gain in it, that is worth a reviewer's time."""
 WILD_PREDICTION = 0.5
 """A prediction is wild when it leaves the response's range by this share of that range."""
+ROUGH_AUC, ROUGH_SHARE = 0.8, {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}
+"""Below these, single cases are predicted poorly. Half of the variation comes to about 30% of the absolute error."""
 SHAPE_AGREEMENT = 0.5
 """A curve is unstable if a smaller share of the bootstrap replicates bend its way."""
 LEAST_WIDTH, WIDTH_FOR_FEW_ROWS = 1.12, 2.0
@@ -29,6 +31,10 @@ CLEAR_LEAD, LEAD_LEFT = 4.0, 0.25
 OTHER_BEND = 0.1
 """A change in a term's signed nonlinearity that makes it another choice."""
 
+# Other models, after Burnham and Anderson
+SUPPORTED, FARTHEST_TIE = 2, 10
+"""In AIC behind the best: up to the first a model has substantial support, and beyond the second almost none."""
+
 # Curves
 
 STEEP = 0.3
@@ -41,6 +47,8 @@ FEWEST_ON_A_SIDE = 5
 # Series and groups
 
 SHORTEST_SERIES, ENOUGH_GROUPS = 12, 30
+WITHIN_BETWEEN_GAP = 0.25
+"""A clear difference between groups is a finding only if it is this share of the effect within them."""
 RANDOM_WALK = 40
 """Length times Durbin–Watson, which a random walk exceeds about once in a hundred. Each term adds 10 for residuals."""
 STEADY_TREND = 0.7
@@ -51,6 +59,8 @@ STEADY_TREND = 0.7
 SERIOUS_SIZE: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5, "overdispersion": 2.0}
 HONEST_R2 = 0.99
 """Up to this R², one honest predictor may explain the response, as a fish's length does its weight."""
+DOWN_WEIGHTED_SHARE = 0.05
+"""A robust fit that sets more of the rows aside gets a caution."""
 REMOVED_SHARE = {"serious": 0.3, "caution": 0.1, "note": 0.02}
 POOR_OVERLAP = {"propensity": {"serious": 0.95, "caution": 0.2}, "explained": {"serious": 0.99, "caution": 0.8}}
 """By the measure of how far the adjusters determine the subject of a study."""

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def summary_html(subject: Contest | Model) -> str:
+def summary_html(source: Contest | Model) -> str:
     """The equation, with the front of a contest or the coefficients of a model."""
-    content = sections_of(assess(subject, quick=True), parse_options())
+    content = sections_of(assess(source, quick=True), parse_options())
     return html.write(document_of(content, ["notebook"], folder=""), "notebook.html.j2").decode()
 
 

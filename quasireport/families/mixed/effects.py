@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from quasireport.arrays import Floats, Ints
 from quasireport.families.mixed.variances import Level, Variances, Whitening
@@ -33,6 +34,11 @@ class LevelEffects(NamedTuple):
     @property
     def sd(self) -> Floats:
         return np.sqrt(self.covariance.diagonal())
+
+    @property
+    def half_widths(self) -> Floats:
+        """Of the effects' 95% intervals."""
+        return ndtri(0.975) * self.errors
 
     @property
     def terms(self) -> tuple[str, ...]:

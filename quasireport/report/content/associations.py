@@ -26,8 +26,8 @@ class AssociationWords(Section):
             for entry in found
         ]
         response = names.brief(self.study.sample.response.name)
-        subject = "typical" if any(entry.means for entry in found) else "association"
-        header = [t("column.predictor"), t("effect.importance"), t(f"column.{subject}", response=response)]
+        told = "typical" if any(entry.means for entry in found) else "association"
+        header = [t("column.predictor"), t("effect.importance"), t(f"column.{told}", response=response)]
         return TableBlock(key, t("decision.slopes"), header, rows, note, sortable=False)
 
     def heading(self, key: str) -> Text:
@@ -110,8 +110,8 @@ class AssociationWords(Section):
         return self.t("effect.interval", change=place, interval=self.t("effect.ends", low=low, high=high))
 
     def per(self, variable: str, increment: Increment) -> Text:
-        (kind, size), unit = increment, self.names.unit(variable, increment[1])
-        step = significant(size, 1)
+        kind, size = increment
+        step, unit = significant(size, 1), self.names.unit(variable, size)
         if kind == "units":
             key = "step" if size != 1 else "named_unit" if unit else "unit"
             return self.t(f"effect.per.{key}", step=join([self.t.show(step) if size != 1 else "", unit or ""], "\xa0"))

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from quasireport.evidence import Unavailable, Validation
+from quasireport.evidence.associations import share_at_zero
 from quasireport.evidence.gains import Cutoff
 from quasireport.kinds import announcement
 from quasireport.language import Text, fixed, name, percent, r_squared, see
@@ -27,9 +28,6 @@ _RANGES = 3
 _LETTERS_NAMED = 90
 # The shares of the rows, in per cent, that the table of cut-offs flags.
 _CUTOFFS = (5, 10, 25, 50)
-# Half of the variation, which comes to about 30% of the absolute error.
-_ROUGH_SHARE = {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}
-_ROUGH_AUC = 0.8
 _MANY_ROWS = 0.05
 
 
@@ -37,7 +35,7 @@ class DecisionSection(Section):
     @property
     def verdict(self) -> Callout:
         t, verdict = self.t, self.evidence.verdict
-        rough = verdict != "do_not_use" and self._is_rough
+        rough = verdict != "do_not_use" and self.study.validation and self.study.validation.rough
         key: str = verdict
         if verdict == "passed":
             key = "untested" if not self.study.validation else "rough" if rough else key
@@ -52,18 +50,9 @@ class DecisionSection(Section):
         share = found.unscored / (found.rows + found.unscored) if (found := self.study.validation) else 0
         return self.t("accuracy.unscored", share=percent(share)) if share > _MANY_ROWS else None
 
-    @property
-    def _is_rough(self) -> bool:
-        """Whether held-out rows show that single cases are predicted poorly, on whichever scale suits the model."""
-        if not (found := self.study.validation):
-            return False
-        if (auc := _auc(found)) is not None:
-            return auc < _ROUGH_AUC
-        return all(score.r2 < _ROUGH_SHARE[found.loss] for score in (found.chosen, found.on_model_scale) if score)
-
     def _accuracy(self, found: Validation) -> Text:
         t, share, scaled = self.t, found.chosen.r2, found.on_model_scale
-        lead = self._average_miss(found) if (auc := _auc(found)) is None else t("accuracy.auc", auc=percent(auc))
+        lead = self._average_miss(found) if math.isnan(found.auc) else t("accuracy.auc", auc=percent(found.auc))
         if found.gains and share > 0.005:
             tenth, everyone = found.gains[9], found.gains[-1]
             rates = {"rate": percent(1 - tenth.false_alarms), "overall": percent(1 - everyone.false_alarms)}
@@ -94,9 +83,8 @@ class DecisionSection(Section):
                 scaled = entry.model.link or entry.model.sample.response.transformed
                 rivals.append((score.mae, "" if entry is listed.chosen else "scaled_lines" if scaled else "lines"))
         miss, key = min((rival for rival in rivals if math.isfinite(rival[0])), default=(0, ""))
-        return (
-            self.t(f"accuracy.{key}", error=self.names.amount(self.model.sample.response.name, miss)) if key else None
-        )
+        error = self.names.amount(self.model.sample.response.name, miss)
+        return self.t(f"accuracy.{key}", error=error) if key else None
 
     def _fit(self, unavailable: Unavailable) -> Text:
         """Silence about held-out rows must not be taken for a pass."""
@@ -134,7 +122,7 @@ class DecisionSection(Section):
     def simpler(self) -> Text | None:
         """What a simpler model would cost."""
         listed = self.study.shortlist
-        if not (listed and (other := listed.with_role("simpler")) and "comparison" in self.study.options.sections):
+        if not (listed and (other := listed.with_role("simpler")) and self.study.has("comparison")):
             return None
         pair, key = (other, listed.chosen), "held_out_cost"
         shares = [score.r2 for score in map(listed.score, pair) if score]
@@ -155,11 +143,10 @@ class DecisionSection(Section):
     def origin(self) -> Text:
         """Where the model comes from, in words that need no knowledge of the method."""
         t, sample = self.t, self.model.sample
-        rows = "origin.rows" if sample.size == sample.rows_read else "origin.rows_of"
         return t.sentences(
             t(f"origin.{self.study.rule}"),
             t("origin.scale", response=self.study.response) if sample.response.transformed else None,
-            t(rows, n=sample.size, total=sample.rows_read),
+            self._rows_used,
             None if sample.weights_name is None else t("rule.weighted", column=name(sample.weights_name)),
             self.if_worded("origin.estimator"),
             self.override,
@@ -167,9 +154,14 @@ class DecisionSection(Section):
         )
 
     @property
+    def _rows_used(self) -> Text:
+        used, total = self.model.sample.size, self.model.sample.rows_read
+        return self.t("origin.rows" if used == total else "origin.rows_of", n=used, total=total)
+
+    @property
     def override(self) -> Text:
         t, reason = self.t, self.study.options.override_reason
-        picked = self.study.rule == "analyst" and self.study.by_rule
+        picked = self.study.rule == "analyst" and self.contest and self.contest.choose().formula != self.model.formula
         return t.sentences(
             t("override.other") if picked else None,
             t("override.reason", reason=reason) if reason else t("override.no_reason") if picked else None,
@@ -185,8 +177,8 @@ class DecisionSection(Section):
         used = [self.study.sample.response.name, *(c.name for c in design.numeric), *(f.name for f in design.factors)]
         # The tails of names often hold their units, and go only where they would crowd the page.
         legends = (self.names.legend(used), self.names.legend(used, briefly=True))
-        entries = [legends[len(str(legends[0])) > _LONGEST_LEGEND // 2 and "data" in self.study.options.sections]]
-        if len(str(entries[0])) > _LONGEST_LEGEND and "data" in self.study.options.sections:
+        entries = [legends[len(str(legends[0])) > _LONGEST_LEGEND // 2 and self.study.has("data")]]
+        if len(str(entries[0])) > _LONGEST_LEGEND and self.study.has("data"):
             entries = [self.names.legend(used[:1]), t("legend.elsewhere")]
         functions = {atom.text for atom in leaves(self.equation.whole) if atom.kind == "function"}
         applies = {
@@ -218,7 +210,7 @@ class DecisionSection(Section):
     @cached_property
     def has_equation(self) -> bool:
         length = 2 * len(str(self.equation)) + len(str(self.legend))  # it is set twice as wide as its legend
-        return "effects" not in self.study.options.sections or length <= _SHORT_EQUATION
+        return not self.study.has("effects") or length <= _SHORT_EQUATION
 
     @property
     def slopes(self) -> TableBlock:
@@ -227,9 +219,8 @@ class DecisionSection(Section):
         wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
-        # On any other scale, the effects are worked out from the floored predictions.
-        floored = self.model.mean.is_linear and self.model.mean.floor is not None
-        at_zero = self.model.sample.average((self.model.fitted_means <= 0).astype(float)) if floored else 0
+        at_zero = share_at_zero(self.model)
+        widest = any(len(entry.levels) > 1 and entry.typical and entry.levels_differ for entry in shown)
         tied = [entry.variable for entry in shown if entry.tied]
         note = t.sentences(
             t("effect.smaller", names=self._named(entry.variable for entry in rest)) if rest else None,
@@ -240,9 +231,7 @@ class DecisionSection(Section):
             t("effect.note.floored", share=percent(at_zero)) if at_zero >= _MANY_ROWS else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
-            t("effect.note.widest")
-            if any(len(e.levels) > 1 and e.typical and e.levels_differ for e in shown)
-            else None,
+            t("effect.note.widest") if widest else None,
             t("effect.note.held" if len(found) > 1 else "effect.note.alone"),
         )
         return AssociationWords(self.study).table("in-words", shown, note)
@@ -303,7 +292,3 @@ class DecisionSection(Section):
         counts["notes"] = len(further) - counts["reservations"]
         said = [self.t(f"decision.more_{kind}", n=count) for kind, count in counts.items() if count]
         return self.t.sentences(*said, see("section:diagnostics")) if further else None
-
-
-def _auc(found: Validation) -> float | None:
-    return found.calibration.auc if found.calibration and not math.isnan(found.calibration.auc) else None

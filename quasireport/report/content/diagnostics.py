@@ -43,8 +43,8 @@ class DiagnosticsSection(Section):
             t("diagnostics.kept_rows") if found.rows < len(self.study.sample) else None,
             t("diagnostics.order_time", column=self.names(found.time)) if found.time else None,
         )
-        header = self.headers("check", "p", "size", "verdict")
-        return TableBlock("checks", t("diagnostics.checks"), header, rows, note, sortable=False)
+        header = ("check", "p", "size", "verdict")
+        return self.tabulated("checks", "diagnostics.checks", header, rows, note, sortable=False)
 
     def _size(self, entry: Diagnostic) -> Text | None:
         if math.isnan(entry.size):
@@ -131,9 +131,9 @@ class DiagnosticsSection(Section):
             return levels[name][value] if name in levels else self.study.at(name, value)
 
         rows = [[*self._row(row), *(cell(name, row) for name in shown)] for row in named]
-        header = self.headers("row", "observed", "fitted", *map(self.names.brief, shown))
+        header = ("row", "observed", "fitted", *map(self.names.brief, shown))
         note = self.t("influence.named_some") if len(shown) < len(sample.predictors) else None
-        return TableBlock("named-rows", self.t("influence.named"), header, rows, note)
+        return self.tabulated("named-rows", "influence.named", header, rows, note)
 
     @property
     def further_findings(self) -> list[Callout]:
@@ -150,5 +150,5 @@ class DiagnosticsSection(Section):
             for row, residual, leverage, cook in measures
         ]
         limits = {"residual": found.outlier_limit, "leverage": found.leverage_limit, "distance": found.cooks_limit}
-        header = self.headers("row", "observed", "fitted", "studentised", "leverage", "cook")
-        return TableBlock("influence", self.t("influence.notable"), header, rows, self.t("influence.limits", **limits))
+        header = ("row", "observed", "fitted", "studentised", "leverage", "cook")
+        return self.tabulated("influence", "influence.notable", header, rows, self.t("influence.limits", **limits))

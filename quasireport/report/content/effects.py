@@ -28,7 +28,7 @@ class EffectsSection(Section):
 
     @property
     def figure(self) -> FigureBlock | None:
-        first = first_page(self.study).figure if "decision" in self.study.options.sections else None
+        first = first_page(self.study).figure if self.study.has("decision") else None
         return EffectFigures(self.study).further([plot.key for plot in first.plots] if first else [])
 
     @property
@@ -37,7 +37,7 @@ class EffectsSection(Section):
         told = (found for found in self.evidence.associations if self.evidence.subject in (None, found.variable))
         rows = [(self.names(found.variable), words.details(found)) for found in told]
         response = self.names.brief(self.study.sample.response.name)
-        header = self.headers("predictor", self.t("column.association", response=response))
+        header = ("predictor", self.t("column.association", response=response))
         return self.tabulated("details", "effects.details", header, [row for row in rows if row[1]], sortable=False)
 
     @property
@@ -60,20 +60,19 @@ class EffectsSection(Section):
     @property
     def slopes(self) -> TableBlock:
         t, transformed = self.t, self.study.sample.response.transformed
-        rows: list[list[Cell]] = []
-        for name, effect in self.model.effects.items():
-            rows.append(
-                [
-                    self.names.brief(name),
-                    self.study.typeset.transform(effect.transform),
-                    fixed(effect.nonlinearity, 3),
-                    fixed(effect.arc_nonlinearity, 3),
-                    *(self._estimate(effect.slope) if effect.slope else [None] * 2),
-                    Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
-                    *([significant(effect.original_slope) if effect.slope else None] if transformed else []),
-                ]
-            )
-        header = self.headers("predictor", "transform", "nc", "arc", "slope", "std_error", "local")
+        rows: list[list[Cell]] = [
+            [
+                self.names.brief(name),
+                self.study.typeset.transform(effect.transform),
+                fixed(effect.nonlinearity, 3),
+                fixed(effect.arc_nonlinearity, 3),
+                *(self._estimate(effect.slope) if effect.slope else [None] * 2),
+                Interval(*map(significant, effect.local_slopes)) if effect.nonlinearity else None,
+                *([significant(effect.original_slope) if effect.slope else None] if transformed else []),
+            ]
+            for name, effect in self.model.effects.items()
+        ]
+        header = ("predictor", "transform", "nc", "arc", "slope", "std_error", "local", *["original"] * transformed)
         response = self.names.brief(self.study.sample.response.name)
         note = t.sentences(
             t("effects.introduction", response=self.study.response),
@@ -82,7 +81,7 @@ class EffectsSection(Section):
             t("effects.steep_note") if self.evidence.parts else None,
             t("effects.original_note", response=response) if transformed else None,
         )
-        return TableBlock("slopes", t("effects.slopes"), header + self.headers("original") * transformed, rows, note)
+        return self.tabulated("slopes", "effects.slopes", header, rows, note)
 
     @property
     def no_curve(self) -> list[Text]:
@@ -100,8 +99,8 @@ class EffectsSection(Section):
             for part in parts:
                 head: list[Cell] = [self.names.brief(name), span(part.low, part.high), part.rows]
                 rows.append(head + [pieces.get(part[:2])] * turning + self._estimate(part.slope))
-        keys = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error"]
-        return TableBlock("parts", self.t("effects.parts"), self.headers(*keys), rows)
+        header = ["predictor", "part", "rows", *["nc"] * turning, "average_slope", "std_error"]
+        return self.tabulated("parts", "effects.parts", header, rows)
 
     @property
     def leading_coefficients(self) -> TableBlock:
@@ -121,24 +120,22 @@ class EffectsSection(Section):
     def coefficients(self) -> TableBlock:
         t, model = self.t, self.model
         functions, numbers = self.study.typeset.functions(model), self.study.typeset.rounding(model).coefficients
+        # Once the bootstrap has given an effect its interval, a narrower one must not stand beside that.
+        with_intervals = not (self.study.stability or model.fit.perfect)
         rows: list[list[Cell]] = []
         for c, found, number in zip(model.design.coefficients, model.estimates, numbers, strict=True):
             symbols = [as_text(functions[part.name]) for part in c.product or (c,) if part.name in functions]
             term = join([*symbols, self.study.typeset.coefficient(c)], ": ")
-            # Once the bootstrap has given an effect its interval, a narrower one must not stand beside that.
-            interval = (
-                None if self.study.stability or model.fit.perfect else with_interval(found.estimate, *found[4:])[1]
-            )
+            interval = with_interval(found.estimate, found.lower, found.upper)[1] if with_intervals else None
             rows.append([term, number, self._estimate(found)[1], interval, fixed(found.t, 2), p_value(found.p)])
         references = []
         for factor in model.design.factors:
             coded = {c.level for c in model.design.coefficients if c.factor == factor.name}
             if len(others := [level for level in factor.levels if level not in coded]) == 1:
-                references.append(t("effects.level", factor=self.names.brief(factor.name), level=others[0]))
-        kind = model.covariance.kind.lower()
+                references.append(self.names.level(factor.name, others[0]))
         note = t.sentences(
             t("effects.references", levels=t.clauses(references)) if references else None,
-            None if model.fit.perfect else t(f"effects.errors.{kind}", lags=model.covariance.lags),
+            None if model.fit.perfect else self.study.standard_errors,
             t("effects.after_search") if self.study.searched and not model.fit.perfect else None,
         )
         header = ("term", "estimate", "std_error", "usual_interval", "t", "p")
@@ -146,11 +143,11 @@ class EffectsSection(Section):
 
     @property
     def robust(self) -> Text | None:
-        if (robust := self.model.robust) is None:
+        if self.model.robust is None:
             return None
-        rows = self.model.sample.rows[robust.down_weighted]
-        named = self.t("robust.rows" if len(rows) else "robust.no_rows", **self.study.rows(rows.tolist(), _NAMED_ROWS))
-        return self.t.sentences(named, self.t("robust.contest") if self.contest else None)
+        return self.t.sentences(
+            self.study.down_weighted(_NAMED_ROWS), self.t("robust.contest") if self.contest else None
+        )
 
     @property
     def robust_coefficients(self) -> TableBlock | None:
@@ -160,8 +157,8 @@ class EffectsSection(Section):
         for term, *fits in zip(model.design.coefficients, model.least_squares.estimates, model.estimates, strict=True):
             cells = (cell for fit in fits for cell in self._estimate(fit))
             rows.append([self.study.typeset.coefficient(term), *cells])
-        header = self.headers("term", "least_squares", "std_error", "robust", "std_error")
-        return TableBlock("robust", self.t("robust.coefficients"), header, rows)
+        header = ("term", "least_squares", "std_error", "robust", "std_error")
+        return self.tabulated("robust", "robust.coefficients", header, rows)
 
     @property
     def two_term_tests(self) -> TableBlock | None:
@@ -180,10 +177,10 @@ class EffectsSection(Section):
             ]
             for test in tests
         ]
-        header = self.headers("predictor", "best_pair", "pairs", "r2_gain", "p", "significant")
+        header = ("predictor", "best_pair", "pairs", "r2_gain", "p", "significant")
         note = t.sentences(
             t("second_term.method"),
             t("second_term.note", level=significant(tests[0].level, 2, trim=True)),
             self.study.u_note(terms=[term for test in tests for term in test.terms]),
         )
-        return TableBlock("two-terms", t("second_term.title"), header, rows, note)
+        return self.tabulated("two-terms", "second_term.title", header, rows, note)

@@ -95,7 +95,7 @@ class Typesetter:
         if coefficient.product:
             return join(map(self.coefficient, coefficient.product), " × ")
         if coefficient.factor is not None:
-            return self._t("effects.level", factor=self._names.brief(coefficient.factor), level=coefficient.level)
+            return self._names.level(coefficient.factor, coefficient.level)
         if coefficient.term is not None:
             return as_text(self._term(coefficient.term))
         return self._t("effects.intercept") if coefficient.name == "Intercept" else code(coefficient.name)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
 
 from quasireport.evidence.groups import within_and_between
 from quasireport.families.mixed.effects import LevelEffects
@@ -59,8 +58,8 @@ class GroupsSection(Section):
             t("groups.at_zero") if (found["sd"] == 0).any() else None,
             t("groups.singular") if (found["correlation"].abs() > 0.9999).any() else None,
         )
-        header = [t(f"groups.column.{key}") for key in ("level", "count", "term", "sd", "correlation", "share")]
-        return TableBlock("variances", t("groups.variances"), header, rows, note, sortable=False)
+        header = [f"groups.column.{key}" for key in ("level", "count", "term", "sd", "correlation", "share")]
+        return self.tabulated("variances", "groups.variances", header, rows, note, sortable=False)
 
     def _varying(self) -> Iterator[tuple[LevelEffects, int]]:
         return ((level, int(i)) for level in self.model.estimator.levels[::-1] for i in np.flatnonzero(level.sd))
@@ -77,7 +76,7 @@ class GroupsSection(Section):
     def _draw(self, level: LevelEffects, place: int, canvas: Canvas) -> None:
         order = np.argsort(level.effects[:, place])
         ranks = np.unique(np.linspace(0, len(order) - 1, _MOST_PLOTTED).round().astype(int))
-        effects, margins = level.effects[order[ranks], place], ndtri(0.975) * level.errors[order[ranks], place]
+        effects, margins = level.effects[order[ranks], place], level.half_widths[order[ranks], place]
         canvas.axes.axhline(0, **GUIDE)
         canvas.axes.vlines(ranks + 1, effects - margins, effects + margins, color=BLUE, alpha=0.35, lw=1)
         canvas.axes.plot(ranks + 1, effects, "o", color=BLUE, ms=2.5)
@@ -91,10 +90,9 @@ class GroupsSection(Section):
             name = join([self.names.brief(found.variable), *filter(None, [found.level])], ": ")
             cells = (cell for own in (found.within, found.between) for cell in with_interval(own.estimate, *own[-2:]))
             rows.append([name, self._groups(found.groups), *cells, p_value(found.p)])
-        level, within, between = (self.t(f"groups.column.{key}") for key in ("level", "within", "between"))
-        predictor, interval, p = self.headers("predictor", "usual_interval", "p")
-        header, note = [predictor, level, within, interval, between, interval, p], self.t("groups.within_note")
-        return TableBlock("within-between", self.t("groups.within"), header, rows, note)
+        level, within, between = (f"groups.column.{key}" for key in ("level", "within", "between"))
+        header = ("predictor", level, within, "usual_interval", between, "usual_interval", "p")
+        return self.tabulated("within-between", "groups.within", header, rows, self.t("groups.within_note"))
 
     @property
     def reference(self) -> list[TableBlock]:

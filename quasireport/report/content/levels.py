@@ -16,7 +16,7 @@ class LevelTables(Section):
         """At the two ends of each typical contrast: for the leading predictors, or for the others."""
         t, words = self.t, AssociationWords(self.study)
         found = [(entry, entry.typical) for entry in self.evidence.associations if entry.typical and entry.shares]
-        first = _PREDICTORS * ("decision" in self.study.options.sections)
+        first = _PREDICTORS if self.study.has("decision") else 0
         if not (found := found[:first] if leading else found[first:]):
             return None
         levels = [*found[0][0].shares]

@@ -32,9 +32,8 @@ class MethodsSection(Section):
         yield t("methods.filtered", count=filtered) if filtered else None
         reasons = t.list(dict.fromkeys(t(f"methods.removed.{entry.reason}") for entry in sample.removed))
         yield t("methods.incomplete", count=lost, reasons=reasons) if lost else None
-        yield from (
-            t(f"methods.weighted.{kind}", column=name(column)) for kind, column in sample.weight_columns.items()
-        )
+        for kind, column in sample.weight_columns.items():
+            yield t(f"methods.weighted.{kind}", column=name(column))
 
     def _model(self) -> Said:
         t, model, sample = self.t, self.model, self.model.sample
@@ -85,7 +84,7 @@ class MethodsSection(Section):
         if model.fit.perfect:
             return
         kind, levels = model.covariance.kind.lower(), self.evidence.adjusted_levels
-        yield t(f"effects.errors.{kind}", lags=model.covariance.lags)
+        yield self.study.standard_errors
         if dependence.groups_name and kind in ("cluster", "survey"):
             yield t("methods.clusters", column=name(dependence.groups_name))
         steps = model.choice.trace if model.choice else ()
@@ -116,6 +115,5 @@ class MethodsSection(Section):
         plan, choice = validation.plan, self.model.choice
         repeated = self.contest and choice and choice.rule.name != "analyst"
         yield t("methods.nested_folds" if repeated else "methods.folds", folds=validation.folds)
-        if plan.unit != "rows":
-            yield t(f"plan.folds.{plan.unit if plan.column else 'row_order'}", column=name(plan.column or ""))
+        yield self.study.kept_together(plan, "folds")
         yield t("plan.subsample", n=plan.subsample) if plan.subsample else None

@@ -75,18 +75,11 @@ class MonitoringContent(Worded):
         for key, (promised, actual) in figures.items():
             # The check of the errors stands beside the figure that the verdict quotes.
             check = found.checks.get({"miss": "error", "error": ""}.get(key, key) if found.promises_a_miss else key)
-            outcome = (
-                [p_value(check.p), t(f"monitoring.{'broken' if check.failed else 'kept'}")] if check else [None, ""]
-            )
-            if not (math.isnan(actual.value) or (key == "bias" and not check)):
-                rows.append(
-                    [
-                        t(f"monitoring.figure.{'rate' if key == 'bias' and found.is_rate else key}"),
-                        promised,
-                        actual,
-                        *outcome,
-                    ]
-                )
+            if math.isnan(actual.value) or (key == "bias" and not check):
+                continue
+            label = t(f"monitoring.figure.{'rate' if key == 'bias' and found.is_rate else key}")
+            verdict = t("monitoring.broken" if check.failed else "monitoring.kept") if check else ""
+            rows.append([label, promised, actual, p_value(check.p) if check else None, verdict])
         header = ("criterion", "monitoring.promise", "monitoring.new", "p", "verdict")
         note = t.sentences(
             t("monitoring.from_held_out" if reference.held_out else "monitoring.from_fit"),
@@ -98,8 +91,7 @@ class MonitoringContent(Worded):
 
     @property
     def figure(self) -> FigureBlock:
-        names = self._names
-        return actual_figure(self.t, self._found, names.with_unit(self._response, names.brief(self._response)))
+        return actual_figure(self.t, self._found, self._names.axis(self._response))
 
     @property
     def findings(self) -> list[Callout]:
@@ -111,14 +103,11 @@ class MonitoringContent(Worded):
     @property
     def unchanged(self) -> Text:
         """What the tables leave out, since they list only changes."""
-        t, slopes = self.t, self._found.slope_changes
+        t, slopes, drifts = self.t, self._found.slope_changes, self._found.drifts
         untested = [self._term(entry.variable, entry.level) for entry in slopes if math.isnan(entry.p)]
         counts = {
             "effects": (sum(not entry.changed for entry in slopes) - len(untested), len(slopes)),
-            "predictors": (
-                sum(not (e.drifted or math.isnan(e.fitted)) for e in self._found.drifts),
-                len(self._found.drifts),
-            ),
+            "predictors": (sum(not (entry.drifted or math.isnan(entry.fitted)) for entry in drifts), len(drifts)),
         }
         said = [t(f"monitoring.steady.{key}", n=n, total=total) for key, (n, total) in counts.items() if n]
         return t.sentences(*said, t("monitoring.steady.untested", names=t.list(untested, 6)) if untested else None)
@@ -132,9 +121,8 @@ class MonitoringContent(Worded):
             fitted = span(column.low, column.high) if column else None
             shift = fixed(entry.shift, 2, signed=True)
             rows.append([self._term(entry.variable, entry.level), *means, shift, fitted, entry.outside])
-        keys = ("fitted", "new", "shift", "range", "outside")
-        header = [t("column.predictor"), *(t(f"monitoring.drift.{key}") for key in keys)]
-        return TableBlock("drift", t("monitoring.drift.title"), header, rows, t("monitoring.drift.note"))
+        header = ("predictor", *(f"monitoring.drift.{key}" for key in ("fitted", "new", "shift", "range", "outside")))
+        return self.tabulated("drift", "monitoring.drift.title", header, rows, t("monitoring.drift.note"))
 
     @property
     def slopes(self) -> TableBlock:
@@ -142,11 +130,11 @@ class MonitoringContent(Worded):
         for entry in (entry for entry in self._found.slope_changes if entry.changed):
             signed, refit, *ends = estimates(entry.signed, entry.refit, entry.lower, entry.upper)
             rows.append([self._term(entry.variable, entry.level), signed, refit, Interval(*ends)])
-        header = self.headers("predictor", *(f"monitoring.refit.{key}" for key in ("signed", "new", "interval")))
+        header = ("predictor", *(f"monitoring.refit.{key}" for key in ("signed", "new", "interval")))
         predictor = self._reference.predictor
         link, left_side = predictor.mean.link, code(predictor.formula.partition("~")[0].strip())
         note = t("monitoring.refit.note", scale=t(f"monitoring.refit.link.{link.name}") if link else left_side)
-        return TableBlock("refit", t("monitoring.refit.title"), header, rows, note)
+        return self.tabulated("refit", "monitoring.refit.title", header, rows, note)
 
     @property
     def facts(self) -> list[Fact]:
@@ -172,9 +160,8 @@ class MonitoringContent(Worded):
             reason, _, column = flag.partition(": ")
             key = "monitoring.removed." + ("domain" if reason.startswith("outside") else reason.replace(" ", "_"))
             rows.append([join([t(key), column], ": "), count])
-        return self.tabulated(
-            "removed", "monitoring.removed.title", ("reason", "rows"), rows, t("monitoring.removed.note")
-        )
+        note = t("monitoring.removed.note")
+        return self.tabulated("removed", "monitoring.removed.title", ("reason", "rows"), rows, note)
 
     @property
     def command(self) -> str | None:

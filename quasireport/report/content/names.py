@@ -61,6 +61,14 @@ class Names:
         alike = sum(_without_middle(str(self(other))) == short for other in self.columns) if short != whole else 1
         return name(short if alike == 1 else whole)
 
+    def level(self, column: str, level: object) -> Text:
+        """Such as 'site = north'."""
+        return self._t("effects.level", factor=self.brief(column), level=level)
+
+    def axis(self, column: str) -> Text:
+        """For an axis or a header: the brief name, with its unit."""
+        return self.with_unit(column, self.brief(column))
+
     def with_unit(self, column: str, text: Text) -> Text:
         unit = self.unit(column)
         return self._t("common.with_unit", name=text, unit=unit) if unit else text
@@ -123,3 +131,7 @@ class RowNames:
         text = f"{value:.15g}" if isinstance(value, float) else printable(str(value)).strip().removesuffix(" 00:00:00")
         shown = text if len(text) <= _LONGEST_ROW_NAME else text[: _LONGEST_ROW_NAME - 1] + "…"
         return shown if shown == text and (self._names == value).sum() == 1 else f"{shown} ({row})"
+
+    def labels(self, rows: Iterable[int]) -> list[str]:
+        """For a plot, where a row without a name shows its number."""
+        return [self(row) or str(row) for row in rows]

@@ -27,7 +27,7 @@ class DataSection(Section):
         t, names, sample, found = self.t, self.names, self.study.sample, self.evidence.description
         rows: list[list[Cell]] = []
         for column, missing, moments, quantiles, counts in found.columns:
-            label = names.with_unit(column, names.brief(column))
+            label = names.axis(column)
             label = t("description.response", name=label) if column == sample.response.name else label
             if counts is None:
                 low, median, high = quantiles
@@ -40,11 +40,9 @@ class DataSection(Section):
                 rows.append(["" if place else label, level, *cells, "", "", "" if place else missing])
             if more := len(counts) - len(listed):
                 rows.append(["", t("common.more", n=more), *[""] * (len(found.groups) + 4)])
-        subject = names.brief(self.evidence.subject or "")
-        groups = [(t("effects.level", factor=subject, level=level), n) for level, n in found.groups.items()]
+        groups = [(names.level(self.evidence.subject or "", level), n) for level, n in found.groups.items()]
         heads = [t("description.group", name=h, rows=n) for h, n in [(t("description.all"), sample.size), *groups]]
-        overall = self.headers("description.median", "description.range", "description.missing")
-        header = [*self.headers("column", "terms.level"), *heads, *overall]
+        header = ("column", "terms.level", *heads, "description.median", "description.range", "description.missing")
         note = t.sentences(
             t("description.note"), None if sample.sampling_weights is None else t("description.weighted")
         )
@@ -78,13 +76,9 @@ class DataSection(Section):
         t, sample = self.t, self.study.sample
         calendar = sample.table.preparation.calendar
         reasons = dict.fromkeys(calendar.names if calendar else (), t("series.offered"))
-        rows: list[list[Cell]] = [
-            [
-                code(column.definition),
-                sample.rows_lost_to(column.name),
-                column.reason or reasons.get(column.name, t("data.no_reason")),
-            ]
-            for column in sample.table.preparation.derived
+        rows = [
+            (code(c.definition), sample.rows_lost_to(c.name), c.reason or reasons.get(c.name, t("data.no_reason")))
+            for c in sample.table.preparation.derived
         ]
         header = ("column", "data.rows_lost", "data.analysts_reason")
         return self.tabulated("derived", "data.derived", header, rows, t("data.derived_note"), sortable=False)
@@ -103,13 +97,9 @@ class DataSection(Section):
 
     @property
     def removed(self) -> TableBlock:
-        rows: list[list[Cell]] = [
-            [e.column, self.t("data.written_na" if e.written_na else f"removed.{e.reason}"), e.count]
-            for e in self.study.sample.removed
-        ]
-        return self.tabulated(
-            "removed", "data.removed", ("column", "reason", "rows"), rows, self.t("data.removed_note")
-        )
+        t, removed = self.t, self.study.sample.removed
+        rows = [(e.column, t("data.written_na" if e.written_na else f"removed.{e.reason}"), e.count) for e in removed]
+        return self.tabulated("removed", "data.removed", ("column", "reason", "rows"), rows, t("data.removed_note"))
 
     @of_contest
     def search(self, contest: Contest) -> Text:
@@ -162,15 +152,10 @@ class DataSection(Section):
         shared: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         for (variable, reason), transforms in lost.items():
             shared.setdefault((reason, tuple(transforms)), []).append(variable)
-        t = self.t
-        rows: list[list[Cell]] = [
-            [
-                t.list(map(self.names.brief, variables)),
-                t("search.all_curves")
-                if reason == "two_values"
-                else t.list(map(self.study.typeset.transform, transforms)),
-                t(f"exclusion.{reason}"),
-            ]
-            for (reason, transforms), variables in shared.items()
-        ]
+        t, rows = self.t, []
+        for (reason, names), variables in shared.items():
+            curves = (
+                t("search.all_curves") if reason == "two_values" else t.list(map(self.study.typeset.transform, names))
+            )
+            rows.append((t.list(map(self.names.brief, variables)), curves, t(f"exclusion.{reason}")))
         return self.tabulated("exclusions", "search.exclusions", ("predictor", "transform", "reason"), rows)

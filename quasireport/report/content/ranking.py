@@ -9,6 +9,7 @@ import numpy as np
 from quasireport.comparison import CRITERIA
 from quasireport.comparison.nesting import kind_of_test
 from quasireport.evidence import Score, Unavailable
+from quasireport.evidence.thresholds import SUPPORTED
 from quasireport.language import Text, code, fixed, join, p_value, percent, see, significant, with_interval
 from quasireport.ranking import FormulaComparison
 from quasireport.report.content.blocks import Callout, Cell, FigureBlock, TableBlock
@@ -17,8 +18,6 @@ from quasireport.report.content.figures.pareto import rivals_figure
 from quasireport.report.content.model_tables import Column, column, figure_columns, models_table, weight_columns
 from quasireport.report.content.study import Section
 
-# Within this of the best, a model has substantial support (Burnham and Anderson).
-_CLOSE = 2.0
 _ACROSS, _MOST_SIDE_BY_SIDE, _MOST_TESTS, _LISTED = 4, 12, 40, 8
 
 
@@ -37,7 +36,7 @@ class RankingSection(Section):
         """Which of the analyst's own formulas won, and whether the win holds on unseen rows."""
         t, review, best = self.t, self._review.verdict, self._numbers[0]
         own = self._ranking[self._ranking["number"].isin(self._comparison.given)].reset_index()
-        number, close = int(own["number"][0]), own["number"][1:][own["delta"][1:] - own["delta"][0] <= _CLOSE]
+        number, close = int(own["number"][0]), own["number"][1:][own["delta"][1:] - own["delta"][0] <= SUPPORTED]
         key = "only" if len(own) == 1 else "narrowly" if len(close) else "best"
         body = t.sentences(
             t("ranking.formula", number=number, formula=code(own["formula"][0])),
@@ -147,13 +146,13 @@ class RankingSection(Section):
             [int(row.smaller), int(row.larger), int(row.df), significant(row.f), fixed(row.df_resid), p_value(row.p)]
             for row in shown.itertuples()
         ]
-        header = [t(f"ranking.test.{key}") for key in ("smaller", "larger", "added", "f", "df")] + self.headers("p")
+        header = (*(f"ranking.test.{key}" for key in ("smaller", "larger", "added", "f", "df")), "p")
         note = t.sentences(
             t("ranking.test.note"),
             t(f"ranking.test.{kind_of_test(best)}", kind=best.covariance.kind),
             t("ranking.test.cut", count=len(shown), total=len(tests)) if len(shown) < len(tests) else None,
         )
-        return TableBlock("nested", t("ranking.test.title"), header, rows, note)
+        return self.tabulated("nested", "ranking.test.title", header, rows, note)
 
     @property
     def averaged(self) -> TableBlock:
@@ -163,9 +162,9 @@ class RankingSection(Section):
             rows.append([self.names(name), fixed(weight, 3), None, None])
             if name in slopes.index and slopes["turning"][name] < 0.5:
                 rows[-1][2:] = with_interval(*slopes.loc[name, ["slope", "lower", "upper"]])
-        header = [t("column.predictor"), t("ranking.importance"), t("column.slope"), t("ranking.unconditional")]
+        header = ("predictor", "ranking.importance", "slope", "ranking.unconditional")
         scale = self.study.response if self._comparison.one_scale else self.names(self.study.sample.response.name)
-        return TableBlock("averaged", t("ranking.averaged"), header, rows, t("ranking.averaged_note", scale=scale))
+        return self.tabulated("averaged", "ranking.averaged", header, rows, t("ranking.averaged_note", scale=scale))
 
     @property
     def rows(self) -> TableBlock | None:
@@ -179,8 +178,8 @@ class RankingSection(Section):
             [t.list(numbers), size, size - comparison.sample.size, self.study.row_list(lost, 2 * _LISTED)]
             for (size, lost), numbers in alike.items()
         ]
-        header = [t("column.number"), *(t(f"ranking.rows.{key}") for key in ("alone", "lost", "which"))]
-        return TableBlock("rows-alone", t("ranking.rows.title"), header, rows)
+        header = ("number", "ranking.rows.alone", "ranking.rows.lost", "ranking.rows.which")
+        return self.tabulated("rows-alone", "ranking.rows.title", header, rows)
 
 
 def _outcome(lead: float, score: Score) -> str:

@@ -49,7 +49,7 @@ def _without_folders(word: str) -> str:
 
 
 def loading(sample: Sample, *, as_read: bool) -> str | None:
-    """The call that gives the data, unless only the analyst has them. `as_read` vouches that nobody changed them."""
+    """The call that gives the data, unless only the analyst has them. `as_read` says that nobody changed them."""
     reading, frame = sample.reading, sample.table.source
     if reading and reading.path and (as_read or _reads_the_same(reading, frame)):
         return _call("data = qr.read_table", [reading.name], reading.options)
@@ -69,9 +69,9 @@ def _reads_the_same(reading: Reading, frame: pd.DataFrame) -> bool:
 def refit_script(evidence: Evidence, load: str | None, comparison: FormulaComparison | None = None) -> str:
     """It leaves the refitted model in `model`, and its evidence in `report`."""
     model, contest = evidence.model, evidence.contest
-    report, subject = "Report", "contest, model" if contest else "model"
+    report, source = "Report", "contest, model" if contest else "model"
     if comparison:  # the other formulas have a say in the rows
-        report, subject = "ComparisonReport", "comparison"
+        report, source = "ComparisonReport", "comparison"
         options = _bearing_on_figures(CompareOptions, {**comparison.options, "challengers": ()})
         arguments = [[own.text for own in comparison.given.values()], _Verbatim("data"), comparison.criterion]
         steps = [_call("comparison = qr.compare", arguments, options), "model = comparison.best"]
@@ -89,7 +89,7 @@ def refit_script(evidence: Evidence, load: str | None, comparison: FormulaCompar
     written = _call("qr.Resampling", [], resampling | {"budget": evidence.resampling.budget}, width=None)
     assessing = _bearing_on_figures(AssessOptions, {name: getattr(evidence, name) for name in declared(AssessOptions)})
     assessing["resampling"] = None if written.endswith("()") else _Verbatim(written)
-    steps.append(_call(f"report = qr.{report}", [_Verbatim(subject)], assessing))
+    steps.append(_call(f"report = qr.{report}", [_Verbatim(source)], assessing))
     imports = ["import numpy as np"] * any("np." in step for step in steps if contest) + ["import quasireport as qr"]
     return "\n".join([*imports, "", *filter(None, [load]), *steps, "print(model.coefficients)"])
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from quasireport.contest import Contest
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
-from quasireport.evidence import Evidence, Influence, Stability, Unavailable, Validation
+from quasireport.evidence import Evidence, Influence, Plan, Stability, Unavailable, Validation
 from quasireport.evidence.findings import LISTED_ROWS, variants_for
 from quasireport.language import Language, Number, Text, as_typed, name, percent, significant, within
 from quasireport.models.model import Model
@@ -42,7 +42,6 @@ class StudyResults:
         self.source = "contest" if self.contest else "formula"
         """Where the model comes from, as the keys of sentences have it."""
         self.rule = self.model.choice.rule.name if self.model.choice else "formula"
-        self.ceiling = evidence.ceiling
         self.sample = self.contest.sample.on_scale(self.model.sample.response) if self.contest else self.model.sample
         t = Language(options.lang, options.templates)
         self.t = t.reworded(*variants_for(self.model, self.contest), **_constants(self.model))
@@ -50,6 +49,9 @@ class StudyResults:
         self.row_names = RowNames(self.sample, options.row_label)
         self.typeset = Typesetter(self.names, self.t)
         self._terms: dict[Model, dict[str, Text]] = {}
+
+    def has(self, section: str) -> bool:
+        return section in self.options.sections
 
     @property
     def stability(self) -> Stability | None:
@@ -62,13 +64,6 @@ class StudyResults:
     @property
     def influence(self) -> Influence | None:
         return available(self.evidence.influence)
-
-    @cached_property
-    def by_rule(self) -> Model | None:
-        """What the contest's own rule chooses, if that is not the model under review."""
-        if self.contest is None or self.contest.choose().formula == self.model.formula:
-            return None
-        return self.contest.choose()
 
     @property
     def searched(self) -> bool:
@@ -86,19 +81,20 @@ class StudyResults:
     @property
     def leading_findings(self) -> int:
         """How many the first page has: all of them, if no later section could list the rest."""
-        if "diagnostics" not in self.options.sections:
+        if not self.has("diagnostics"):
             return len(self.evidence.findings)
-        return min(self.reservations, _FINDINGS_ON_PAGE_ONE) * ("decision" in self.options.sections)
+        return min(self.reservations, _FINDINGS_ON_PAGE_ONE) if self.has("decision") else 0
 
     @property
     def leading_effects(self) -> int:
         """How many predictors the first page describes."""
-        if "effects" not in self.options.sections:
-            return len(self.evidence.associations)
-        count = len(self.evidence.associations)  # one or two more are not worth a table of their own
-        return (count if count <= _EFFECTS_ON_PAGE_ONE + 2 else _EFFECTS_ON_PAGE_ONE) * (
-            "decision" in self.options.sections
-        )
+        count = len(self.evidence.associations)
+        if not self.has("effects"):
+            return count
+        if not self.has("decision"):
+            return 0
+        # One or two more are not worth a table of their own.
+        return count if count <= _EFFECTS_ON_PAGE_ONE + 2 else _EFFECTS_ON_PAGE_ONE
 
     @property
     def family(self) -> Text | None:
@@ -107,22 +103,37 @@ class StudyResults:
         if (key := f"family.{model.family}") not in t:
             return None
         sample, figures = model.sample, model.estimator.figures(model.solution)
-        separators = [t("effects.level", factor=brief(v), level=at) if at else brief(v) for v, at in model.separation]
+        separators = [self.names.level(v, at) if at else brief(v) for v, at in model.separation]
+        censored = figures.get("censored", ())
         return t.sentences(
             t(key, response=brief(sample.response.name), share=percent(sample.y_mean, 1), **figures),
             t("family.exposure", column=name(sample.exposure_name)) if sample.exposure_name else None,
-            t("family.competing", censored=t.list(others, 5))
-            if len(others := figures.get("censored", ())) > 1
-            else None,
+            t("family.competing", censored=t.list(censored, 5)) if len(censored) > 1 else None,
             t("family.firth", names=t.list(separators, 5)) if separators else None,
         )
 
     def prediction(self, value: float) -> Number:
         return percent(value, 1) if self.model.estimator.probability else significant(value)
 
-    def expectation(self, value: float) -> Number:
-        """Of an outcome. Where that is yes or no it is a probability, whatever the model predicts."""
-        return percent(value, 1) if self.sample.response.outcomes else self.prediction(value)
+    @property
+    def prediction_unit(self) -> int:
+        """What predictions are multiplied by, so that a probability is in per cent."""
+        return 100 if self.model.estimator.probability else 1
+
+    @property
+    def standard_errors(self) -> Text:
+        errors = self.model.covariance
+        return self.t(f"effects.errors.{errors.kind.lower()}", lags=errors.lags)
+
+    def down_weighted(self, limit: int) -> Text:
+        """The rows that a robust fit has set aside."""
+        rows = sorted(self.model.sample.rows[self.model.solution.down_weighted].tolist())
+        return self.t("robust.rows" if rows else "robust.no_rows", **self.rows(rows, limit))
+
+    def kept_together(self, plan: Plan, kind: str) -> Text | None:
+        """The groups or blocks of the 'draws' or the 'folds'."""
+        key = f"plan.{kind}.{plan.unit if plan.column else 'row_order'}"
+        return None if plan.unit == "rows" else self.t(key, column=name(plan.column or ""), n=plan.units)
 
     @cached_property
     def named_rows(self) -> list[int]:
@@ -139,11 +150,6 @@ class StudyResults:
     def no_criteria(self) -> Text:
         return self.t(f"comparison.no_aic_{'perfect' if self.model.fit.perfect else 'robust'}")
 
-    @property
-    def role(self) -> Text:
-        """What the model under review is called in a plot."""
-        return self.t("role.fitted")
-
     @cached_property
     def response(self) -> Text:
         return self.scale_of(self.model)
@@ -154,9 +160,7 @@ class StudyResults:
         return self.names.brief(model.sample.response.name) if plain else as_text(self.typeset.response(model))
 
     def at(self, variable: str, value: float, digits: int = 4) -> Number:
-        column = next(
-            column for column in (*self.sample.numeric, *self.model.design.numeric) if column.name == variable
-        )
+        column = next(c for c in (*self.sample.numeric, *self.model.design.numeric) if c.name == variable)
         return within(value, column.low, column.high, digits)
 
     def row_list(self, rows: Iterable[int], limit: int = LISTED_ROWS) -> Text:

@@ -34,7 +34,7 @@ class SubjectSection(DecisionSection):
         return self.t(f"subject.{key}", **self._about, **values)
 
     def _unit(self, measure: str) -> float:
-        return 100 if measure == "difference" and self.model.estimator.probability else 1
+        return self.study.prediction_unit if measure == "difference" else 1
 
     def _figures(self, change: Change, measure: str) -> tuple[Number, Interval]:
         estimate, *ends = estimates(*np.multiply(change[:3], self._unit(measure)))
@@ -90,18 +90,15 @@ class SubjectSection(DecisionSection):
         for measure in effect.measures:
             label = self._label(measure)
             label = self._say("row", measure=label, compared=self._compared) if measure == self._measure else label
-            rows.append(
-                [label, *(c for by in (effect.crude, effect.adjusted) for c in self._figures(by[measure], measure))]
-            )
+            cells = (cell for by in (effect.crude, effect.adjusted) for cell in self._figures(by[measure], measure))
+            rows.append([label, *cells])
         header = [Text(), *(self._say(key) for key in ("crude", "interval", "adjusted", "interval"))]
         return TableBlock("effect", t("subject.heading"), header, rows, self._adjusters, marked, sortable=False)
 
     @property
     def _adjusters(self) -> Text:
         t, sample, names = self.t, self.model.sample, self.effect.adjusters
-        unused = [
-            entry.column for entry in sample.left_out if entry.reason in ("redundant", "mostly_empty", "other_rows")
-        ]
+        unused = [e.column for e in sample.left_out if e.reason in ("redundant", "mostly_empty", "other_rows")]
         searched = self.study.searched and not self.effect.margin.levels
         return t.sentences(
             self._say("adjusters", names=t.list(map(self.names.brief, names), _MOST_NAMED)) if names else None,
@@ -111,11 +108,7 @@ class SubjectSection(DecisionSection):
             self._say("averaged") if "difference" in self.effect.measures else None,
             self._say(f"curve.{'allowed' if self.effect.with_selection else 'given'}") if searched else None,
             self.kind,
-            t(
-                "origin.rows" if sample.size == sample.rows_read else "origin.rows_of",
-                n=sample.size,
-                total=sample.rows_read,
-            ),
+            self._rows_used,
             self.override,
         )
 
@@ -141,14 +134,13 @@ class SubjectSection(DecisionSection):
         """Overlap, and the strength of a confounder that would explain the effect away."""
         effect, (measure, estimate, interval) = self.effect, self.effect.sensitivity
         shown = percent if measure == "robustness_value" else significant
+        perfect, unclear = self.model.fit.perfect, effect.leading.direction == "unclear"
         overlap = f"overlap.{effect.overlap.measure if effect.overlap.share else 'none'}"
         return self.t.sentences(
             self._say(overlap, share=percent(effect.overlap.share)) if effect.adjusters else None,
             self._say("causal"),
-            None if self.model.fit.perfect else self._say(measure, strength=shown(estimate)),
-            self._say("for_interval", strength=shown(interval))
-            if effect.leading.direction != "unclear" and not self.model.fit.perfect
-            else None,
+            None if perfect else self._say(measure, strength=shown(estimate)),
+            None if perfect or unclear else self._say("for_interval", strength=shown(interval)),
         )
 
     @cached_property

@@ -46,7 +46,7 @@ class TermsSection(Section):
         return value if isinstance(value, str) else AssociationWords(self.study).value(variable, value)
 
     def _where(self, given: Given) -> Text | None:
-        said = (self.t("effects.level", factor=self.names.brief(v), level=self._level(v, x)) for v, x in given.items())
+        said = (self.names.level(v, self._level(v, x)) for v, x in given.items())
         conditional = any(pair.given for found in self.evidence.adjusted_levels for pair in found.differences)
         return self.t.clauses(said) or (self.t("terms.overall") if conditional else None)
 
@@ -54,7 +54,7 @@ class TermsSection(Section):
     def means(self) -> TableBlock:
         """The cells of two factors are listed once, within the less important one."""
         t, family, response = self.t, self.model.estimator, self.study.sample.response.name
-        unit, rows, listed = 100 if family.probability else 1, list[list[Cell]](), set[tuple[str, str]]()
+        unit, rows, listed = self.study.prediction_unit, list[list[Cell]](), set[tuple[str, str]]()
         for variable, given, means, _ in self.evidence.adjusted_levels:
             if not any((other, variable) in listed for other in given):
                 listed |= {(variable, other) for other in given}
@@ -62,8 +62,7 @@ class TermsSection(Section):
                 for level, count, *figures in means:
                     head = [self.names.brief(variable), self._where(given), self._level(variable, level)]
                     rows.append([*head, count if counted else None, *with_interval(*(unit * x for x in figures))])
-        own = self.names.with_unit(response, self.names.brief(response))
-        mean = own if family.additive_errors else t("plot.axis.mean")
+        mean = self.names.axis(response) if family.additive_errors else t("plot.axis.mean")
         header = ("predictor", "terms.where", "terms.level", "rows", mean, "usual_interval")
         note = t.sentences(t("terms.means_note"), t("terms.cells_note") if listed else None)
         return self.tabulated("means", "terms.means", header, rows, note, ["terms.where"], sortable=False)

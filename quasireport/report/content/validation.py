@@ -4,7 +4,7 @@ import math
 
 from quasireport.evidence import Plan, Unavailable
 from quasireport.families.common.calibration import Calibration
-from quasireport.language import Interval, Number, Text, fixed, name, percent, r_squared, significant
+from quasireport.language import Interval, Number, Text, fixed, percent, r_squared, significant
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.shortlist import ShortlistWords
 from quasireport.report.content.study import Section
@@ -19,7 +19,7 @@ class ValidationSection(Section):
     def reference(self) -> list[TableBlock | None]:
         if (found := self._calibration) is None:
             return [self.scores, self.choices]
-        shown = self.study.expectation
+        shown = self._outcome
         rows: list[list[Cell]] = [
             [each.rows, shown(each.predicted), shown(each.observed), Interval(shown(each.lower), shown(each.upper))]
             for each in found.bins
@@ -27,6 +27,10 @@ class ValidationSection(Section):
         header, note = ("rows", "predicted", "observed", "by_chance"), self.t("calibration.note")
         bins = self.tabulated("calibration", "calibration.title", header, rows, note, sortable=False)
         return [self.scores, self.choices, bins]
+
+    def _outcome(self, value: float) -> Number:
+        """Where the outcome is yes or no its mean is a probability, whatever the model predicts."""
+        return percent(value, 1) if self.study.sample.response.outcomes else self.study.prediction(value)
 
     @property
     def _calibration(self) -> Calibration | None:
@@ -37,7 +41,7 @@ class ValidationSection(Section):
         if (found := self._calibration) is None:
             return None
         figures = {key: significant(getattr(found, key)) for key in ("deviance", "log_loss", "auc", "brier")}
-        figures |= {key: self.study.expectation(getattr(found, key)) for key in ("predicted", "observed")}
+        figures |= {key: self._outcome(getattr(found, key)) for key in ("predicted", "observed")}
         figures |= {key: percent(getattr(found, key), 1) for key in ("zeros", "expected_zeros")}
         return self.t.sentences(
             self.t("family.calibration", **figures),
@@ -53,12 +57,6 @@ class ValidationSection(Section):
             t("plan.subsample", n=plan.subsample) if plan.subsample else None,
         ]
 
-    def _unit(self, plan: Plan, kind: str) -> Text | None:
-        if plan.unit == "rows":
-            return None
-        key = plan.unit if plan.column else "row_order"
-        return self.t(f"plan.{kind}.{key}", column=name(plan.column or ""), n=plan.units)
-
     @property
     def stability(self) -> Text:
         t, found = self.t, self.evidence.stability
@@ -66,7 +64,7 @@ class ValidationSection(Section):
             return t("stability.unavailable", reason=found.words(t))
         return t.sentences(
             t("stability.method", n=found.draws),
-            self._unit(found.plan, "draws"),
+            self.study.kept_together(found.plan, "draws"),
             t("stability.same_model", share=percent(found.same_model)),
             t("stability.neighbours") if found.same_model < 0.5 and "pick" not in found.plan.held_fixed else None,
             t("stability.same_scale", share=percent(found.same_scale)) if self.model.response_transform else None,
@@ -92,8 +90,8 @@ class ValidationSection(Section):
         for factor, share in found.factors.items():
             same = percent(1 - share if terms[factor] == t("common.dropped") else share)
             rows.append([self.names.brief(factor), terms[factor], same, ""])
-        header = self.headers("predictor", "transform", "same_transform", "bends")
-        return TableBlock("stability", t("stability.transforms"), header, rows, t("stability.intervals_note"))
+        header = ("predictor", "transform", "same_transform", "bends")
+        return self.tabulated("stability", "stability.transforms", header, rows, t("stability.intervals_note"))
 
     @property
     def validation(self) -> Text:
@@ -102,7 +100,7 @@ class ValidationSection(Section):
             return t("validation.unavailable", reason=found.words(t))
         return t.sentences(
             t("validation.method" if self.contest else "validation.method_formula", n=found.folds),
-            self._unit(found.plan, "folds"),
+            self.study.kept_together(found.plan, "folds"),
             t("validation.absolute") if found.loss == "absolute" else None,
             t("validation.unscored", n=found.unscored) if found.unscored else None,
             *self._limits(found.plan, "folds"),
@@ -142,7 +140,7 @@ class ValidationSection(Section):
         for title, score in named:
             errors = {"mean_error": significant(score.mae), "rms_error": significant(score.rmse)}
             if found.calibration:
-                miss = {} if math.isfinite(found.calibration.auc) else {"mean_error": errors["mean_error"]}
+                miss = {} if math.isfinite(found.auc) else {"mean_error": errors["mean_error"]}
                 key, share = self.model.estimator.shown_loss
                 errors = {key: significant(share * score.error, 4)} | miss
             explained = r_squared(score.r2), significant(score.r2_std_error, 2)

@@ -41,10 +41,8 @@ class EffectFigures(Section):
         count = len(shown) + len(others)
         size = IN_A_ROW if others or count == _ACROSS else (3.2, 1.95)
         plots, caption = self._gallery([each for each in self._drawable if each in shown], size)
-        plots, caption = (
-            [*plots, *(plot for plot, _ in others)],
-            self.t.sentences(caption, *(said for _, said in others)),
-        )
+        plots += [plot for plot, _ in others]
+        caption = self.t.sentences(caption, *(said for _, said in others))
         return FigureBlock(plots, caption, in_row=True) if plots else None
 
     def _lone(self) -> FigureBlock:
@@ -52,9 +50,8 @@ class EffectFigures(Section):
         t, (only,), influence = self.t, self._drawable, self.study.influence
         rows: Sequence[int] = self.study.named_rows
         rivals = []
-        if decisive := next(
-            (d for d in (influence.decisive if influence else ()) if only.variable in d.variables), None
-        ):
+        found = influence.decisive if influence else ()
+        if decisive := next((entry for entry in found if only.variable in entry.variables), None):
             rows = decisive.rows
             rivals.append(RivalCurve(t("plot.without", **self.study.rows(rows, 2)), decisive.without, ORANGE))
         if (plain := self.model.least_squares) is not self.model:

@@ -31,7 +31,7 @@ def degrees_figure(comparison: DegreeComparison, t: Language) -> FigureBlock:
             (line,) = canvas.axes.plot(profile["x"], profile["fit"], color=color, ls=dashes, lw=1.2)
             canvas.key(line, t("degrees.degree", degree=degree))
         label = first.design.response_name if response.transformed else names.brief(response.name)
-        canvas.finish(names.with_unit(variable, names.brief(variable)), label)
+        canvas.finish(names.axis(variable), label)
 
     def criteria(canvas: Canvas) -> None:
         for key, marker, (color, dashes) in zip(CRITERIA, "os^", _STYLES[1:], strict=False):

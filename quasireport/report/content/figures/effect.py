@@ -43,14 +43,14 @@ class EffectPlots(Section):
         self.variable, self.margin, response = variable, self.model.margins[variable], self.model.sample.response
         self.found = next(entry for entry in self.evidence.associations if entry.variable == variable)
         self.shows_rows = self.model.estimator.additive_errors
-        self._unit = 100 if self.model.estimator.probability else 1
+        self._unit = study.prediction_unit
         terms = [c.term for c in self.model.design.coefficients if c.variables == (variable,)]
         self.log_x = bool(terms) and all(term and _is_logarithm(term) for term in terms)
         self.log_y = self.shows_rows and self.margin.scale.compounds
         # A negative power or a shifted logarithm would send some partial residuals to infinity.
         self._own_units = self.log_y or response.transform.power in (0.5, 1)
         self._whole_x, self._effect = self.model.sample.is_whole(variable), self.model.effects.get(variable)
-        up = self.names.with_unit(response.name, self.names.brief(response.name)) if self._own_units else study.response
+        up = self.names.axis(response.name) if self._own_units else study.response
         self._labels = (
             self.names.with_unit(variable, self.names(variable)),
             up if self.shows_rows else self.t("plot.axis.mean"),
@@ -118,7 +118,7 @@ class EffectPlots(Section):
             else:
                 marked, (centres, points) = on_curve(grid, values[named]) * self._unit, grouped_rows(grid)
                 canvas.axes.plot(centres, points * self._unit, "o", color=GREY, ms=4, zorder=2)
-            keys = [(canvas.axes.plot(x, fit, color=BLUE, zorder=3)[0], study.role)]
+            keys = [(canvas.axes.plot(x, fit, color=BLUE, zorder=3)[0], self.t("role.fitted"))]
             if self.has_chord and not rows:
                 chord = self.model.profile(self.variable, x)["chord"]
                 canvas.axes.plot(x, chord, color=INK, lw=0.8, ls=(0, (4, 3)), zorder=2)
@@ -129,7 +129,7 @@ class EffectPlots(Section):
             for (label, _, color), y in zip(rivals, others, strict=True):
                 keys.append((canvas.axes.plot(x, y, color=color, ls=(0, (5, 1.2, 1, 1.2)), zorder=3)[0], label))
             canvas.axes.fill_between(x, lower, upper, color=BLUE, alpha=0.15, lw=0, zorder=2)
-            canvas.name_rows(values[named], marked, [study.row_names(row) or str(row) for row in rows])
+            canvas.name_rows(values[named], marked, study.row_names.labels(rows))
             for artist, label in keys if keyed else ():
                 canvas.key(artist, label)
             canvas.finish(*self._labels, whole_x=self._whole_x)
@@ -143,7 +143,7 @@ class EffectPlots(Section):
     def levels(self, key: str, size: Size, most: int) -> Plot:
         """Of a factor, or of a number with two values. They run down the side, in their own order."""
         column, values, words = self.margin.column, self.margin.observed, AssociationWords(self.study)
-        grid = self.margin.at(range(len(column.levels)) if isinstance(column, Factor) else self.margin.two_values)
+        grid = self.margin.at(self.margin.levels)
         names = column.levels if isinstance(column, Factor) else [words.value(column.name, x) for x in grid.values]
 
         def draw(canvas: Canvas) -> None:

@@ -64,9 +64,9 @@ def _draw(words: ShortlistWords, view: str, shown: Ints, front: Ints, floor: flo
         canvas.key(dots, t("plot.front"))
     elif rivals:
         canvas.key(squares, t("plot.challengers"))
-    if view == "nonlinearity" and study.ceiling is not None:
-        line = axes.axvline(study.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
-        canvas.key(line, t("plot.ceiling", ceiling=as_typed(study.ceiling)))
+    if view == "nonlinearity" and study.evidence.ceiling is not None:
+        line = axes.axvline(study.evidence.ceiling, color=GREY, lw=0.8, ls=(0, (4, 3)))
+        canvas.key(line, t("plot.ceiling", ceiling=as_typed(study.evidence.ceiling)))
     elif view == "nonlinearity":  # the two views have legends of one height
         canvas.key(dots, t("plot.front"))
     axes.margins(0.07, 0.12)

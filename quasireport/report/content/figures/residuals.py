@@ -36,7 +36,7 @@ def _calibration(study: StudyResults, found: Calibration) -> Plot:
 
 def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
     t, rows = study.t, study.named_rows or influence.notable.rows[:_NAMED].tolist()
-    named, labels = influence.points.rows.searchsorted(rows), [study.row_names(row) or str(row) for row in rows]
+    named, labels = influence.points.rows.searchsorted(rows), study.row_names.labels(rows)
 
     def panel(across: str, up: str) -> Callable[[Canvas], None]:
         def draw(canvas: Canvas) -> None:
@@ -50,7 +50,7 @@ def residuals_figure(study: StudyResults, influence: Influence) -> FigureBlock:
             else:
                 axes.axhline(0, **GUIDE)
             if across == "fitted":
-                axes.plot(influence.trend.fitted, getattr(influence.trend, up), color=BLUE, zorder=3)
+                axes.plot(influence.trend.fitted, influence.trend.residual, color=BLUE, zorder=3)
             axes.margins(0.09)
             x, y = (getattr(influence.points, measure)[named] for measure in (across, up))
             finite = np.flatnonzero(np.isfinite(x) & np.isfinite(y))

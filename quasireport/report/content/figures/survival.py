@@ -25,7 +25,7 @@ def survival_plots(study: StudyResults) -> list[tuple[Plot, Text]]:
             canvas.key(line, t(f"survival.{group}"))
         canvas.axes.axvline(horizon, **GUIDE)
         canvas.axes.set_xlim(left=0)
-        canvas.finish(study.names.with_unit(response, study.names.brief(response)), t("survival.axis"))
+        canvas.finish(study.names.axis(response), t("survival.axis"))
 
     caption = t.sentences(t("survival.caption"), None if curves is own.curves else t("survival.held_out"))
     return [(Plot("survival", t, draw, IN_A_ROW, caption), caption)]
