@@ -34,6 +34,11 @@ def variances_of(rows: Floats, covariance: Floats) -> Floats:
     return np.einsum("ij,ij->i", rows @ covariance, rows).clip(min=0)
 
 
+def sums_by(codes: Ints, matrix: Floats) -> Floats:
+    """A row for each code from 0, with the sums of the rows that have it."""
+    return np.array([np.bincount(codes, column) for column in matrix.T], float).reshape(-1, codes.max() + 1).T
+
+
 def group_means(x: Floats, y: Floats, count: int) -> tuple[Floats, Floats]:
     """The means of both in groups of equal size, taken in the order of x."""
     groups = np.array_split(np.argsort(x, kind="stable"), min(count, len(x)))

@@ -27,6 +27,7 @@ from quasireport.families.common.checks import (
 )
 from quasireport.families.common.correlation import Correlation
 from quasireport.families.common.projection import Projection, root_weights
+from quasireport.families.family import CheckedFit
 from quasireport.models.model import Model
 from quasireport.sample.dependence import Dependence
 from quasireport.terms.specification import Specification
@@ -74,8 +75,8 @@ def diagnose(model: Model, plain: Projection, dependence: Dependence) -> Diagnos
     family, found = model.estimator, model.solution
     tested = np.arange(len(model.sample)) if dependence.order is None else dependence.order
     tested = tested[~np.isin(tested, found.down_weighted)]
-    own, inflation = family.term_checks(found, model.design, dependence), _inflation(model, plain)
-    own += family.checks(found, plain.columns.basis, model.covariance, dependence)
+    own = family.checks(CheckedFit(found, model.design, plain.columns.basis, model.covariance, dependence))
+    inflation = _inflation(model, plain)
     listed = () if isinstance(inflation, Unavailable) else inflation
     summary = Diagnostics(checks=(), inflation=listed, rows=len(tested), time=dependence.time_name)
     obstacles: dict[Reason, bool] = {

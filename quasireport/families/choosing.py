@@ -23,7 +23,7 @@ from quasireport.options.groups import FamilyOptions
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import read_dependence
 from quasireport.sample.groupings import RandomTerm, random_terms, with_groupings
-from quasireport.sample.outcomes import find_outcomes
+from quasireport.sample.outcomes import find_outcomes, listed_rows
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
 
@@ -116,9 +116,17 @@ def _family(sample: Sample, options: FitOptions) -> Family:
     return family_named(name, options["robust"] if name == LeastSquares.name else None, _given(request))
 
 
+def _require_support(family: Family, sample: Sample) -> None:
+    if (bad := ~family.supports(sample.observed)).any():
+        raise InputError(
+            f"The response '{sample.response.name}' must be {family.support}, and is {sample.observed[bad][0]:g} "
+            f"({listed_rows(sample.rows[bad])}). Correct it. {family.remedy}"
+        )
+
+
 def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Covariance]:
     kind, method = options["covariance"], options["robust"]
-    (family := _family(sample, options)).require_support(sample)
+    _require_support(family := _family(sample, options), sample)
     if sample.dependence.random:
         clustered = options["groups"] or sample.table.preparation.calendar  # each group is then a series
         family, kind = Mixed.in_place_of(family, sample), kind or ("cluster" if clustered else "nonrobust")

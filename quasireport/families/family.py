@@ -12,18 +12,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.errors import InputError
 from quasireport.families.common.calibration import Calibration
-from quasireport.families.common.checks import Check, Diagnostic, Remedy
+from quasireport.families.common.checks import Check, Diagnostic, Remedy, allowed_for
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import Link, MeanFunction
 from quasireport.families.common.projection import Projection
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
-from quasireport.sample.outcomes import listed_rows
 from quasireport.sample.response import read_measurement
 from quasireport.sample.sample import Outcome
 from quasireport.terms.design import Basis, Design
@@ -72,6 +71,25 @@ class LinearPrediction(NamedTuple):
     basis: Sequence[Floats] = ()
     covariance: Floats | None = None
     """The rows' columns of the basis, and the covariance of their coefficients, for a family with random effects."""
+
+    def with_confidence_interval(self, level: float) -> dict[str, Floats]:
+        """Wald's, on the scale of the linear predictor."""
+        eta, margin = self.eta, ndtri((1 + level) / 2) * np.sqrt(self.eta_variance)
+        return {"prediction": self.mean(eta), "lower": self.mean(eta - margin), "upper": self.mean(eta + margin)}
+
+
+class CheckedFit(NamedTuple):
+    """What a family's checks look at."""
+
+    solution: Solution
+    design: Design
+    basis: Floats
+    covariance: Covariance
+    dependence: Dependence
+
+    def if_usual_errors(self, check: Diagnostic, remedy: Remedy = "none") -> Diagnostic:
+        """A failure of something that only the usual standard errors assume is allowed for by any other kind."""
+        return check if self.covariance.kind == "nonrobust" else allowed_for(check, remedy)
 
 
 class Residuals(NamedTuple):
@@ -158,13 +176,6 @@ class Family(ABC):
         """The n of BIC and AICc."""
         return sample.effective_size
 
-    def require_support(self, sample: Sample) -> None:
-        if (bad := ~self.supports(sample.observed)).any():
-            raise InputError(
-                f"The response '{sample.response.name}' must be {self.support}, and is {sample.observed[bad][0]:g} "
-                f"({listed_rows(sample.rows[bad])}). Correct it. {self.remedy}"
-            )
-
     def supports(self, outcomes: Floats) -> Bools:
         """Which outcomes are possible."""
         return np.isfinite(outcomes)
@@ -229,10 +240,12 @@ class Family(ABC):
 
     def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
         """The standard errors that suit a chosen model of independent rows, and the p of any test that decided."""
+        if rows.sample.sampling_weights is not None:
+            return Covariance("survey"), math.nan
         return self.formula_errors(self.estimate(rows, design), rows.basis(design)), math.nan
 
     def formula_errors(self, found: Solution, basis: Floats) -> Covariance:
-        """Those of an analyst's own formula, if no kind was asked for."""
+        """Those of an analyst's own formula, if no kind was asked for and there are no sampling weights."""
         return Covariance()
 
     def dispersion(self, found: Solution) -> float:
@@ -306,19 +319,15 @@ class Family(ABC):
     # Evidence
 
     @abstractmethod
-    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
+    def simulator(self, found: Solution, plain: Projection, dependence: Dependence) -> Simulator:
         """For the bootstrap. `plain` is the same design under least squares."""
 
     @abstractmethod
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """`plain` is the same design on the working rows."""
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
         """Those of its own assumptions, which come before its `residual_checks`."""
-        return []
-
-    def term_checks(self, found: Solution, design: Design, ties: Dependence) -> list[Diagnostic]:
-        """Those that test each predictor, and name the ones at fault. They come first."""
         return []
 
     def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration | None:

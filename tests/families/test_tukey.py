@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import studentized_range
 from scipy.stats import t as student
 
-from quasireport.families.tukey import tukey_critical, tukey_p
+from quasireport.families.common.tukey import tukey_critical, tukey_p
 
 
 @pytest.mark.parametrize(("means", "df"), [(3, 1), (4, 2.5), (6, 17), (30, 2900), (200, 40), (5, math.inf)])

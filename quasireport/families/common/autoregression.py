@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dtbtrs
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, sums_by
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit
 from quasireport.families.common.projection import root_weights
@@ -55,7 +55,7 @@ def with_serial_errors(fit: Fit, working: Sample, basis: Floats) -> Fit:
     x, residuals = basis * root[:, None], (working.y - basis @ fit.params) * root
     bread: Floats = np.linalg.pinv(x.T @ x, hermitian=True).astype(np.float64)
     roots = np.sqrt(np.bincount(times))
-    shared = np.array([np.bincount(times, column) / roots for column in x.T]).T
+    shared = sums_by(times, x) / roots[:, None]
     errors = np.bincount(times, residuals) / roots
     found, spread = Autoregression.of(errors), _spread(errors, shared)
     meat = found.products(scaled := shared * spread[:, None])

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from quasireport.arrays import Floats
 from quasireport.sample import Sample
+
+if TYPE_CHECKING:
+    from quasireport.families.family import Family
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 20
 
@@ -74,3 +77,11 @@ def bins_of(
         ends = chance_range(predicted, variance, np.array([-1.96, 1.96]) / math.sqrt(weights[own].sum()))
         bins.append(Bin(int(own.sum()), float(predicted), float(observed), *ends.tolist()))
     return tuple(bins)
+
+
+def calibration_slope(family: "Family", sample: Sample, eta: Floats) -> float:
+    centred = eta - sample.offset - np.mean(eta - sample.offset)
+    if not (np.ptp(centred) > 1e-9 and np.ptp(sample.y) > 0):
+        return math.nan
+    line = family.solve(sample, np.column_stack([np.ones(len(sample)), centred]))
+    return math.nan if line.separated else float(line.params[1])

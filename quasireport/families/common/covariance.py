@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, sums_by
 from quasireport.errors import InputError
 from quasireport.sample import Sample
 
@@ -59,7 +59,7 @@ class Covariance:
             times = self.arguments(sample)["cov_kwds"].get("time", np.arange(len(sample)))
             return sandwich_covariance.cov_nw_groupsum((scores, bread), self.lags, times, use_correction=False)
         if groups is not None and self.kind in ("cluster", "survey"):
-            units, sums = int(groups.max()) + 1, np.array([np.bincount(groups, column) for column in scores.T]).T
+            units, sums = int(groups.max()) + 1, sums_by(groups, scores)
             correction = units / (units - 1) * ((rows - 1) / spare if self.kind == "cluster" else 1)
         else:
             # A row that stands for f independent ones holds the sum of their scores, and f times their leverage.
@@ -100,3 +100,10 @@ class Covariance:
         # Driscoll and Kraay's form sums the scores of each time, and so takes the rows in any order.
         keywords = {"time": times, "maxlags": self.lags, "use_correction": False, "df_correction": False}
         return {"cov_type": "hac-groupsum", "cov_kwds": keywords}
+
+
+def at_least(matrix: Floats, usual: Floats) -> Floats:
+    """A sandwich sees no error in separated rows, whose outcome is certain. So it may only add to the usual one."""
+    root = np.linalg.cholesky(usual + 1e-14 * np.diag(usual.diagonal()))
+    sizes, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, np.nan_to_num(matrix)).T))
+    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T

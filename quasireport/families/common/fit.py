@@ -10,7 +10,7 @@ from scipy.special import fdtrc, stdtr, stdtrit
 
 from quasireport.arrays import Bools, Floats, Ints, variances_of
 from quasireport.errors import InputError
-from quasireport.families.tukey import tukey_critical, tukey_p
+from quasireport.families.common.tukey import tukey_critical, tukey_p
 from quasireport.sample import Sample
 
 if TYPE_CHECKING:

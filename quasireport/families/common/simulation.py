@@ -45,9 +45,9 @@ class ParametricBootstrap:
     correlation: float = 0.0
 
     @classmethod
-    def of(cls, fit: Solution, family: "Generalised", ties: Dependence) -> "ParametricBootstrap":
+    def of(cls, fit: Solution, family: "Generalised", dependence: Dependence) -> "ParametricBootstrap":
         independent = cls(fit.sample, family.fitted_law(fit), family.draw)
-        if (clusters := ties.clusters) is None:
+        if (clusters := dependence.clusters) is None:
             return independent
         seen = Correlation.of(family.pearson(fit), Dependence(clusters), len(fit.params)).intraclass[0]
         # Cutting normal scores into outcomes weakens their correlation, by about this share.
@@ -62,9 +62,13 @@ class ParametricBootstrap:
     def __call__(self, random: np.random.Generator) -> Sample:
         if self.clusters is None:
             return _with_outcomes(self.sample, self.draw(self.law, random).astype(np.float64))
-        common = np.sqrt(self.correlation) * random.standard_normal(self.clusters.max() + 1)[self.clusters]
-        own = np.sqrt(1 - self.correlation) * random.standard_normal(len(self.sample))
-        return _with_outcomes(self.sample, self._at(common + own))
+        return _with_outcomes(self.sample, self._at(correlated_scores(self.clusters, self.correlation, random)))
+
+
+def correlated_scores(clusters: Ints, correlation: float, random: np.random.Generator) -> Floats:
+    """A standard normal score for each row, with this correlation within a cluster."""
+    common = np.sqrt(correlation) * random.standard_normal(clusters.max() + 1)[clusters]
+    return common + np.sqrt(1 - correlation) * random.standard_normal(len(clusters))
 
 
 def _with_outcomes(sample: Sample, y: Floats) -> Sample:

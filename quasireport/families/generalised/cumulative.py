@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from quasireport.arrays import Floats, Ints
+from quasireport.families.common.solving import downhill, leverages, ridge_solve
 from quasireport.families.generalised.family import softplus
-from quasireport.families.generalised.newton import leverages
 
-_MOST_STEPS, _MOST_HALVINGS = 40, 30
+_MOST_STEPS = 40
 # Stands for the infinite thresholds beyond the lowest and the highest level.
 _FAR = 1e4
 # Two exponentials of this size can still be multiplied.
@@ -80,10 +80,7 @@ class RatedRows(NamedTuple):
         for _ in range(_MOST_STEPS):
             of_eta, of_thresholds, information = self.derivatives(params)
             gradient = np.append(of_eta @ self.basis, of_thresholds.sum(axis=1))
-            information = information[np.ix_(free, free)]
-            # A ridge just above rounding gives a redundant column, such as a level that a fold lacks, no coefficient.
-            ridge = 1e-13 * np.diag(information.diagonal() + 1e-3 * information.diagonal().max())
-            step[free] = np.linalg.solve(information + ridge, gradient[free])
+            step[free] = ridge_solve(information[np.ix_(free, free)], gradient[free])
             size = max(np.abs(self.basis @ step[:width]).max(), *np.abs(step[width:]))
             gaps = np.diff(params[width:])
             near = (np.abs(np.diff(step[width:])) < min(size, 0.3) ** 0.5 * gaps + 1e-300).all()
@@ -95,8 +92,7 @@ class RatedRows(NamedTuple):
         return params, None if size < 1e-3 else step
 
     def _downhill(self, params: Floats, step: Floats) -> float:
-        before, shares = self.loss(params), 0.5 ** np.arange(_MOST_HALVINGS)
-        return float(next((share for share in shares if self.loss(params + share * step) <= before), 0))
+        return downhill(lambda share: self.loss(params + share * step))
 
     def penalised(self) -> "RatedRows":
         """Each row gains half its leverage at both ends of the scale (Kosmidis, 2014), so estimates are finite."""

@@ -8,20 +8,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, r_factor
 from quasireport.families.common.autoregression import with_serial_errors
-from quasireport.families.common.calibration import Calibration, bins_of
+from quasireport.families.common.calibration import Calibration, bins_of, calibration_slope
 from quasireport.families.common.checks import FEWEST_DF, Diagnostic, judged, skipped
-from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.covariance import Covariance, at_least
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import Link
 from quasireport.families.common.projection import Projection, root_weights
 from quasireport.families.common.simulation import ParametricBootstrap
-from quasireport.families.family import Family, LinearPrediction, Residuals, Simulator
+from quasireport.families.common.solving import fine, leverages, working_rows
+from quasireport.families.family import CheckedFit, Family, LinearPrediction, Residuals, Simulator
 from quasireport.families.generalised import newton
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
-from quasireport.search import triangular_factor
 from quasireport.symbols import quantile
 
 # A larger Pearson residual would cost the last step its digits, so such a row's weight is raised from next to nothing.
@@ -58,9 +58,10 @@ class Generalised(Family):
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         """The unit deviances."""
 
-    @abstractmethod
     def law(self, mean: Floats, excess: Floats | float = 0.0) -> Any:
-        """SciPy's distribution of outcomes with this mean, and with the variance V(μ) + `excess`."""
+        """SciPy's distribution of outcomes with this mean, and with the variance V(μ) + `excess`. A family whose
+        distribution needs more than that has its own `fitted_law`."""
+        raise NotImplementedError
 
     def for_statsmodels(self, families: Any) -> Any:
         """The same family, from the module `statsmodels.genmod.families`. One that is not there has its own `fit`."""
@@ -118,20 +119,16 @@ class Generalised(Family):
         return newton.maximise(sample, self, basis, near)
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        found = newton.maximise(sample, self, basis, tolerance=newton.fine(sample))
+        found = newton.maximise(sample, self, basis, tolerance=fine(sample))
         params, matrix = _statsmodels_step(found, basis)
         if not found.separated:  # a step would lead away from Firth's estimate
             found = replace(found, params=params, eta=basis @ params + sample.offset)
-        if covariance.kind == "AR1":
-            fit = self._fit_of(found, matrix, covariance, None, intercept=intercept)
-            return with_serial_errors(fit, found.working(), basis)
-        matrix, lone_row = (
-            matrix * (found.dispersion if self.free_dispersion or covariance.kind == "quasi" else 1),
-            None,
-        )
-        if covariance.kind not in ("nonrobust", "quasi"):
+        scaled = self.free_dispersion or covariance.kind == "quasi"
+        matrix, lone_row = matrix * (found.dispersion if scaled else 1), None
+        if covariance.kind not in ("nonrobust", "quasi", "AR1"):
             matrix, lone_row = _sandwich(found, basis, covariance, matrix)
-        return self._fit_of(found, matrix, covariance, lone_row, intercept=intercept)
+        fit = self._fit_of(found, matrix, covariance, lone_row, intercept=intercept)
+        return with_serial_errors(fit, found.working(), basis) if covariance.kind == "AR1" else fit
 
     def _fit_of(
         self, found: Solution, matrix: Floats, covariance: Covariance, lone_row: int | None, *, intercept: bool
@@ -159,13 +156,8 @@ class Generalised(Family):
         )
 
     def working(self, found: Solution, largest: float = math.inf) -> Sample:
-        """Its RSS changes as the deviance does near this fit. A row past `largest` gets more weight and a smaller
-        residual, which leaves its score as it is."""
-        sample, (scores, information) = found.sample, self._scoring_step(found.sample.y, found.eta)
-        information = np.maximum(information, np.maximum((scores / largest) ** 2, 1e-30))
-        y = found.eta - sample.offset + scores / information
-        response, weights = replace(sample.response, outcomes=None), information * sample.row_weights
-        return replace(sample, response=response, y=y, observed=y, weights=weights, companions={})
+        scores, information = self._scoring_step(found.sample.y, found.eta)
+        return working_rows(found, scores, np.maximum(information, 1e-30), largest)
 
     def _scoring_step(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """Each row's score for η, and its expected information."""
@@ -174,7 +166,7 @@ class Generalised(Family):
     def left_out(self, found: Solution, basis: Floats) -> Floats:
         """After one step of Newton's method."""
         scores, information = self.derivatives(found.sample.y, self.mean(found.eta))
-        leverage = newton.leverages(basis, found.sample.row_weights * information).clip(max=0.99)
+        leverage = leverages(basis, found.sample.row_weights * information).clip(max=0.99)
         return found.eta - leverage / (1 - leverage) * scores / np.maximum(information, 1e-300)
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
@@ -196,12 +188,10 @@ class Generalised(Family):
 
     def formula_errors(self, found: Solution, basis: Floats) -> Covariance:
         """A sandwich where the likelihood misstates the variance, as weights make it do if φ is fixed."""
-        if found.sample.sampling_weights is not None:
-            return Covariance("survey")
         weighted = not (self.free_dispersion or np.allclose(found.sample.precisions, 1))
         if not (weighted or self.misstates_variance(found, basis)):
             return Covariance()
-        return Covariance("HC1" if newton.leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
+        return Covariance("HC1" if leverages(basis, np.ones(len(basis))).max() > 1 - 1e-6 else "HC3")
 
     def dispersion(self, found: Solution) -> float:
         return max(self.pearson_dispersion(found), 1e-30) if self.free_dispersion else 1.0
@@ -238,12 +228,10 @@ class Generalised(Family):
         return self.link.of(np.maximum(means, sample.y[sample.y > 0].min() / 2))
 
     def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
-        """A confidence interval is Wald's on the link's scale. A prediction interval takes quantiles of the family's
-        distribution, whose variance is raised by that of the fitted mean, μ² var(η)."""
-        mean = rows.mean(rows.eta)
+        """Quantiles of the family's distribution, whose variance is raised by that of the fitted mean, μ² var(η)."""
         if self.probability:
-            margin = ndtri((1 + level) / 2) * np.sqrt(rows.eta_variance)
-            return {"prediction": mean, "lower": rows.mean(rows.eta - margin), "upper": rows.mean(rows.eta + margin)}
+            return rows.with_confidence_interval(level)
+        mean = rows.mean(rows.eta)
         # SciPy's search for a discrete quantile does not end beyond these means.
         centre = mean if self.free_dispersion else mean.clip(1e-12, 1e12)
         law = self.law(centre, self.excess_variance(mean, rows.dispersion) + rows.eta_variance.clip(max=4) * mean**2)
@@ -258,8 +246,8 @@ class Generalised(Family):
 
     # Evidence
 
-    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
-        return ParametricBootstrap.of(found, self, ties)
+    def simulator(self, found: Solution, plain: Projection, dependence: Dependence) -> Simulator:
+        return ParametricBootstrap.of(found, self, dependence)
 
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Dunn and Smyth's quantile residuals, which are standard normal if the model is right."""
@@ -269,10 +257,10 @@ class Generalised(Family):
         residuals = np.where(below < above, 1, -1) * ndtri(np.minimum(below, above).clip(min=1e-300))
         return Residuals(found.mean, residuals, residuals)
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        return [self._link_test(found, basis, ties)]
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        return [self._link_test(fit.solution, fit.basis, fit.dependence)]
 
-    def _link_test(self, found: Solution, basis: Floats, ties: Dependence) -> Diagnostic:
+    def _link_test(self, found: Solution, basis: Floats, dependence: Dependence) -> Diagnostic:
         """Pregibon's test, by likelihood ratio: whether the square and the cube of η add anything."""
         if found.separated:
             return skipped("functional_form", "separation")
@@ -290,20 +278,17 @@ class Generalised(Family):
         sample, wider = found.sample, self.solve(found.sample, np.hstack([basis, added]), found)
         scores = added * (sample.row_weights * self.derivatives(sample.y, self.mean(wider.eta))[0])[:, None]
         gain = max(found.loss - wider.loss, 0.0) * (found.dispersion if self.free_dispersion else 1)
-        statistic, clusters = gain / found.dispersion / ties.design_effect(scores), ties.clusters
+        statistic, clusters = gain / found.dispersion / dependence.design_effect(scores), dependence.clusters
         p = chdtrc(df, statistic) if clusters is None else fdtrc(df, max(clusters.max(), 1), statistic / df)
         return judged("functional_form", statistic, (df,), float(p), gain / found.deviance, "add_curves")
 
     def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration:
-        means, centred, slope = self.mean(eta), eta - sample.offset - np.mean(eta - sample.offset), math.nan
-        if np.ptp(centred) > 1e-9 and np.ptp(sample.y) > 0:
-            line = self.solve(sample, np.column_stack([np.ones(len(sample)), centred]))
-            slope = math.nan if line.separated else float(line.params[1])
+        means = self.mean(eta)
         return Calibration(
             deviance=float(np.average(self.deviances(sample.y, eta), weights=sample.weights)),
             predicted=float(np.average(means, weights=sample.weights)),
             observed=sample.y_mean,
-            slope=slope,
+            slope=calibration_slope(self, sample, eta),
             bins=bins_of(sample, means, dispersion * self.variance(means), self.chance_range),
             **self.calibration_figures(sample, eta, dispersion),
         )
@@ -334,7 +319,7 @@ def _statsmodels_step(found: Solution, basis: Floats) -> tuple[Floats, Floats]:
     from statsmodels.regression.linear_model import OLS
 
     working = found.working(_LARGEST_RESIDUAL * math.sqrt(found.dispersion))
-    factor = triangular_factor([(np.vstack([basis.T, working.y]) * root_weights(working)).T])
+    factor = r_factor((np.vstack([basis.T, working.y]) * root_weights(working)).T)
     result = OLS(factor[:, -1], factor[:, :-1], hasconst=True).fit()
     return result.params, result.normalized_cov_params
 
@@ -348,10 +333,3 @@ def _sandwich(found: Solution, basis: Floats, covariance: Covariance, usual: Flo
         linearised = WLS(working.y, basis, weights=working.weights).fit()
         matrix, lone_row = covariance.of_weighted_fit(found.sample, linearised)
     return at_least(matrix, usual) if found.separated and not lone_row else matrix, lone_row
-
-
-def at_least(matrix: Floats, usual: Floats) -> Floats:
-    """A sandwich sees no error in separated rows, whose outcome is certain. So it may only add to the usual one."""
-    root = np.linalg.cholesky(usual + 1e-14 * np.diag(usual.diagonal()))
-    sizes, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, np.nan_to_num(matrix)).T))
-    return (root @ axes * np.maximum(sizes, 1)) @ (root @ axes).T

@@ -5,27 +5,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from quasireport.arrays import Floats, weighted_gram
 from quasireport.families.common.fit import Solution
+from quasireport.families.common.solving import ROUGH, downhill, leverages, ridge_solve, step_size
 from quasireport.sample import Sample
 
 if TYPE_CHECKING:
     from quasireport.families.generalised.family import Generalised
 
-_MOST_STEPS, _MOST_FIRTH_STEPS, _MOST_HALVINGS = 60, 300, 40
-# The largest move of any row's η in the last step. Newton's method then leaves about its square.
-ROUGH, _FINE = 1e-2, 1e-7
+_MOST_STEPS, _MOST_FIRTH_STEPS = 60, 300
 # A shorter step cannot overshoot, and needs no look at the deviance.
 _SHORT = 0.3
-# A ridge just above rounding gives a redundant column, such as a level that a fold lacks, no coefficient.
-_RIDGE = 1e-13
-
-
-def fine(sample: Sample) -> float:
-    """The tolerance of a fit that is shown. Among many rows, the one that moves most overstates the rest by far."""
-    return min(max(_FINE, 5e-9 * len(sample)), ROUGH / 10)
 
 
 def maximise(
@@ -60,9 +51,9 @@ def iterate(
         drift = max((abs(math.log(value / before[name])) for name, value in vars(family).items()), default=0.0)
         scores, information = family.derivatives(y, mean)
         gradient = (weights * scores) @ basis
-        step = _solve(basis, weights * information, gradient)
+        step = ridge_solve(weighted_gram(basis, weights * information), gradient)
         move = basis @ step
-        size = _size(move, eta)
+        size = step_size(move, eta)
         if max(size, drift) < tolerance:
             return Solution(sample, family, params + step, eta + move)
         # Separation: the likelihood has stopped rising, and yet some rows' η still grows.
@@ -79,15 +70,6 @@ def iterate(
     return Solution(sample, family, params, eta, np.nan_to_num(step))
 
 
-def leverages(basis: Floats, weights: Floats) -> Floats:
-    return np.clip(weights * np.einsum("ij,ij->i", basis @ _solve(basis, weights, np.eye(basis.shape[1])), basis), 0, 1)
-
-
-def projected(basis: Floats, weights: Floats, eta: Floats) -> Floats:
-    """The coefficients that come nearest to giving this linear predictor."""
-    return _solve(basis, weights, (weights * eta) @ basis)
-
-
 def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: float) -> Solution:
     """Maximises the likelihood times Jeffreys' prior, which is always finite (Firth, 1993)."""
     sample, family, weights = diverged.sample, family_of(diverged).before_firth(), diverged.sample.row_weights
@@ -97,8 +79,8 @@ def _firth(diverged: Solution, basis: Floats, near: Solution | None, tolerance: 
         mean = family.mean(eta)
         y, trials = family.firth(sample.y, weights, leverages(basis, weights * family.information(mean)))
         scores, information = family.derivatives(y, mean)
-        step = _solve(basis, trials * information, (trials * scores) @ basis)
-        size = _size(move := basis @ step, eta)
+        step = ridge_solve(weighted_gram(basis, trials * information), (trials * scores) @ basis)
+        size = step_size(move := basis @ step, eta)
         # The leverages hold only nearby.
         share = min(_downhill(family, y, trials, eta, move), 1 / size) if size > _SHORT else 1.0
         params, eta = params + share * step, eta + share * move
@@ -112,23 +94,10 @@ def _start(sample: Sample, family: "Generalised", basis: Floats, near: Solution 
     mean, weights = family.mean(near.eta) if near else family.starting_means(sample), sample.row_weights
     eta = near.eta if near else family.link.of(mean)
     scores, information = family.derivatives(sample.y, mean)
-    return _solve(basis, weights * information, (weights * (information * (eta - sample.offset) + scores)) @ basis)
-
-
-def _solve(basis: Floats, weights: Floats, right: Floats) -> Floats:
-    gram = weighted_gram(basis, weights)
-    diagonal = gram.diagonal()
-    gram.flat[:: len(gram) + 1] += _RIDGE * (diagonal + 1e-3 * diagonal.max()) + 1e-300
-    solution, failed = dposv(gram, right)[1:]
-    return np.linalg.lstsq(np.nan_to_num(gram), np.nan_to_num(right), rcond=None)[0] if failed else solution
-
-
-def _size(move: Floats, eta: Floats) -> float:
-    """A row far out in a predictor has a huge η, which moves in proportion."""
-    return float((np.abs(move) / (1 + np.abs(eta) / 10)).max())
+    return ridge_solve(
+        weighted_gram(basis, weights * information), (weights * (information * (eta - sample.offset) + scores)) @ basis
+    )
 
 
 def _downhill(family: "Generalised", y: Floats, weights: Floats, eta: Floats, move: Floats) -> float:
-    """The share of a move to take, halved until the deviance does not rise."""
-    before, shares = weights @ family.deviances(y, eta), 0.5 ** np.arange(_MOST_HALVINGS)
-    return float(next((share for share in shares if weights @ family.deviances(y, eta + share * move) <= before), 0))
+    return downhill(lambda share: float(weights @ family.deviances(y, eta + share * move)))

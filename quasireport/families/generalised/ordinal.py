@@ -13,12 +13,13 @@ from scipy.special import chdtrc, expit
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, quoted
 from quasireport.families.common.checks import Diagnostic, judged, skipped
-from quasireport.families.common.covariance import Covariance
+from quasireport.families.common.covariance import Covariance, at_least
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import Link
-from quasireport.families.family import Family, LinearPrediction
-from quasireport.families.generalised import cumulative, newton
-from quasireport.families.generalised.family import Generalised, at_least
+from quasireport.families.common.solving import ROUGH, fine, leverages, projected
+from quasireport.families.family import CheckedFit, Family, LinearPrediction
+from quasireport.families.generalised import cumulative
+from quasireport.families.generalised.family import Generalised
 from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.sample import Outcome
@@ -126,10 +127,8 @@ class Ordinal(Generalised):
     def new_outcomes(self, table: Table, response: Response, companions: Mapping[str, str]) -> tuple[Floats, Any]:
         if not self._worded:
             return table.numbers(table.find(response.name))
-        found, known = (
-            table.levels(table.find(response.name)),
-            dict(zip(map(loosely, self.labels), self.scores, strict=True)),
-        )
+        found = table.levels(table.find(response.name))
+        known = dict(zip(map(loosely, self.labels), self.scores, strict=True))
         values = np.array([*(known.get(loosely(name), np.nan) for name in found.names), np.nan])[found.codes]
         return values, np.isnan(values) & (found.codes >= 0)
 
@@ -197,30 +196,22 @@ class Ordinal(Generalised):
     # Fitting
 
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
-        return self._maximised(sample, basis, near, newton.ROUGH)[0]
+        return self._maximised(sample, basis, near, ROUGH)[0]
 
     def _maximised(
         self, sample: Sample, basis: Floats, near: Solution | None, tolerance: float
     ) -> tuple[Solution, cumulative.RatedRows, Ints]:
         """The fit, the rows whose likelihood it maximises, and which of their parameters are free."""
         family, codes = self._on(sample)
-        rows, width, middle = (
-            cumulative.RatedRows(codes, sample.row_weights, basis),
-            basis.shape[1],
-            family.thresholds.index(0),
-        )
-        free, null = (
-            np.delete(np.arange(width + len(family.thresholds)), width + middle),
-            cumulative.null_thresholds(codes, rows.weights),
-        )
-        start = np.append(
-            newton.projected(basis, rows.weights, np.full(len(codes), -null[middle])), null - null[middle]
-        )
+        rows, width = cumulative.RatedRows(codes, sample.row_weights, basis), basis.shape[1]
+        middle, null = family.thresholds.index(0), cumulative.null_thresholds(codes, rows.weights)
+        free = np.delete(np.arange(width + len(family.thresholds)), width + middle)
+        start = np.append(projected(basis, rows.weights, np.full(len(codes), -null[middle])), null - null[middle])
         with np.errstate(all="ignore"):
             first = start
             if near and not near.separated and isinstance(near.family, Ordinal) and near.family.scores == family.scores:
                 thresholds = np.subtract(near.family.thresholds, shift := near.family.thresholds[middle])
-                first = np.append(newton.projected(basis, rows.weights, near.eta - shift), thresholds)
+                first = np.append(projected(basis, rows.weights, near.eta - shift), thresholds)
             params, separation = rows.maximise(first, free, tolerance)
             if separation is not None and first is not start:
                 params, separation = rows.maximise(start, free, tolerance)
@@ -231,9 +222,9 @@ class Ordinal(Generalised):
 
     def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
         """statsmodels' OrderedModel takes no weights and differentiates numerically, so these figures are our own."""
-        if not np.allclose(basis @ newton.projected(basis, ones := np.ones(len(basis)), ones), 1):
+        if not np.allclose(basis @ projected(basis, ones := np.ones(len(basis)), ones), 1):
             raise InputError("The intercept of an ordinal model is one of its thresholds. Keep it in the formula.")
-        found, rows, free = self._maximised(sample, basis, None, newton.fine(sample))
+        found, rows, free = self._maximised(sample, basis, None, fine(sample))
         matrix, lone_row = _covariance(found, rows, free, covariance)
         return self._fit_of(found, matrix[: basis.shape[1], : basis.shape[1]], covariance, lone_row, intercept=True)
 
@@ -243,16 +234,14 @@ class Ordinal(Generalised):
         from statsmodels.base.model import LikelihoodModelResults
         from statsmodels.miscmodels.ordinal_model import OrderedModel, OrderedResults, OrderedResultsWrapper
 
-        found, rows, free = self._maximised(sample, basis, None, newton.fine(sample))
+        found, rows, free = self._maximised(sample, basis, None, fine(sample))
         model = OrderedModel(self._on(sample)[1], basis, distr="logit", hasconst=False)
         gaps, steps = np.diff(self.thresholds), np.eye(len(self.thresholds))
-        gradient = block_diag(np.eye(basis.shape[1]), np.vstack([steps[0], np.diff(steps, axis=0) / gaps[:, None]]))[
-            :, free
-        ]
+        of_thresholds = np.vstack([steps[0], np.diff(steps, axis=0) / gaps[:, None]])
+        gradient = block_diag(np.eye(basis.shape[1]), of_thresholds)[:, free]
         params = np.concatenate([fit.params, self.thresholds[:1], np.log(gaps)])
-        plain = LikelihoodModelResults(
-            model, params, gradient @ _covariance(found, rows, free, covariance)[0] @ gradient.T
-        )
+        matrix = gradient @ _covariance(found, rows, free, covariance)[0] @ gradient.T
+        plain = LikelihoodModelResults(model, params, matrix)
         plain.mle_retvals, plain.mle_settings = {"converged": True}, {"optimizer": "newton"}
         model.df_model, model.df_resid = basis.shape[1], len(basis) - len(params)
         result = OrderedResults(model, plain)
@@ -295,15 +284,15 @@ class Ordinal(Generalised):
     def chance_range(self, mean: float, variance: float, margins: Floats) -> Floats:
         return (mean + margins * math.sqrt(variance)).clip(self.scores[0], self.scores[-1])
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        return [self._proportional_odds(found, basis, ties), *super().checks(found, basis, covariance, ties)]
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        return [self._proportional_odds(fit.solution, fit.basis, fit.dependence), *super().checks(fit)]
 
     def figures(self, found: Solution) -> dict[str, Any]:
         least, greatest = (level_name(self.scores[end]) for end in (0, -1))
         ends = {"lowest": self.labels[0], "highest": self.labels[-1], "least": least, "greatest": greatest}
         return super().figures(found) | ends
 
-    def _proportional_odds(self, found: Solution, basis: Floats, ties: Dependence) -> Diagnostic:
+    def _proportional_odds(self, found: Solution, basis: Floats, dependence: Dependence) -> Diagnostic:
         """Merging levels leaves the model true if it was, so rare levels at the ends are merged for the test."""
         sample, codes = found.sample, np.searchsorted(self.scores, found.sample.y)
         below = np.bincount(codes, sample.multiplicity).cumsum()
@@ -311,11 +300,11 @@ class Ordinal(Generalised):
         if len(cuts) < 2 or basis.shape[1] < 2:
             return skipped("proportional_odds", "too_few_rows" if len(cuts) < 2 else "no_predictor")
         sample = replace(sample, y=sample.y.clip(self.scores[cuts[0]], self.scores[cuts[-1] + 1]))
-        merged, rows, _ = self._maximised(sample, basis, None, newton.fine(sample))
+        merged, rows, _ = self._maximised(sample, basis, None, fine(sample))
         if merged.separated:
             return skipped("proportional_odds", "separation")
         statistic, df, scores = rows.test_of_parallel_lines(np.array(vars(merged.family)["thresholds"]), merged.eta)
-        adjusted, gain = statistic / ties.design_effect(scores), max(statistic - df, 0.0)
+        adjusted, gain = statistic / dependence.design_effect(scores), max(statistic - df, 0.0)
         size = gain / max(gain + merged.null_deviance - merged.deviance, 1e-9)
         return judged("proportional_odds", adjusted, (df,), chdtrc(df, adjusted), size, "model_thresholds_apart")
 
@@ -327,11 +316,8 @@ def _covariance(found: Solution, rows: cumulative.RatedRows, free: Ints, kind: C
     bread: Any = np.linalg.pinv(information[np.ix_(free, free)], rtol=1e-14, hermitian=True)
     if kind.kind == "nonrobust":
         return bread, None
-    basis, scores = (
-        rows.basis[: len(sample)],
-        np.hstack([rows.basis * of_eta[:, None], of_thresholds.T])[: len(sample), free],
-    )
-    leverage = newton.leverages(basis, found.working().row_weights)
+    scores = np.hstack([rows.basis * of_eta[:, None], of_thresholds.T])[: len(sample), free]
+    leverage = leverages(rows.basis[: len(sample)], found.working().row_weights)
     if kind.kind == "HC3" and leverage.max() > 1 - 1e-9:
         return bread * math.nan, int(sample.rows[leverage.argmax()])
     matrix = kind.sandwich(sample, scores, bread, leverage)

@@ -11,9 +11,9 @@ from scipy.special import chdtrc, digamma, gammaln, ndtr, xlogy, zeta
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError
 from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
-from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Solution
 from quasireport.families.common.means import LOG
+from quasireport.families.family import CheckedFit
 from quasireport.families.generalised.family import Generalised, softplus
 from quasireport.families.generalised.newton import family_of
 from quasireport.sample import Response, Sample, Table
@@ -83,18 +83,17 @@ class Count(Generalised):
         ratio = np.maximum((self.variance(mean) + excess) / mean - 1, 1e-7)
         return nbinom(mean / ratio, 1 / (1 + ratio))
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        zeros = check_zeros(found, self.law(self.mean(found.eta)).pmf(0), ties)
-        return [self._spread(found, basis, covariance), zeros, *super().checks(found, basis, covariance, ties)]
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        zeros = check_zeros(fit.solution, self.law(self.mean(fit.solution.eta)).pmf(0), fit.dependence)
+        return [self._spread(fit), zeros, *super().checks(fit)]
 
-    def _spread(self, found: Solution, basis: Floats, covariance: Covariance) -> Diagnostic:
-        if len(basis) - basis.shape[1] < FEWEST_DF:
+    def _spread(self, fit: CheckedFit) -> Diagnostic:
+        if len(fit.basis) - fit.basis.shape[1] < FEWEST_DF:
             return skipped("overdispersion", "too_few_rows")
-        poisson = Poisson().solve(found.sample, basis)
-        _, statistic, p = overdispersion(poisson, basis)
+        poisson = Poisson().solve(fit.solution.sample, fit.basis)
+        _, statistic, p = overdispersion(poisson, fit.basis)
         entry = judged("overdispersion", statistic, (1,), p, poisson.dispersion, "use_negative_binomial")
-        ignored = isinstance(self, Poisson) and covariance.kind == "nonrobust"
-        return entry if ignored else allowed_for(entry, "none")
+        return fit.if_usual_errors(entry) if isinstance(self, Poisson) else allowed_for(entry, "none")
 
     def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
         return zero_shares(sample, self.law(self.mean(eta)).pmf(0))
@@ -196,13 +195,13 @@ def with_exposure(outcome: Outcome, table: Table, column: str | None) -> Outcome
     return outcome._replace(companions={"exposure": Companion(name, np.where(exposure == 0, np.nan, exposure))})
 
 
-def check_zeros(found: Solution, chances: Floats, ties: Dependence) -> Diagnostic:
+def check_zeros(found: Solution, chances: Floats, dependence: Dependence) -> Diagnostic:
     """The variance ignores that the model was fitted, so the test errs towards silence."""
     sample = found.sample
     weights = sample.row_weights / sample.precisions if found.family.free_dispersion else sample.row_weights
     scores = weights * ((sample.y == 0) - chances)
     excess = float(scores.sum())
-    z = excess / math.sqrt(ties.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
+    z = excess / math.sqrt(dependence.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
     return judged("zeros", z * z, (1,), float(2 * ndtr(-abs(z))), excess / weights.sum(), "model_zeros_apart")
 
 

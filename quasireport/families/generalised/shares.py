@@ -10,15 +10,13 @@ from scipy.special import chdtrc, entr, gammaln
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.common.checks import FEWEST_DF, LEVEL, THRESHOLDS, Diagnostic, allowed_for, judged, skipped
+from quasireport.families.common.checks import FEWEST_DF, LEVEL, THRESHOLDS, Diagnostic, judged, skipped
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Solution
 from quasireport.families.common.projection import Projection
-from quasireport.families.family import Residuals
-from quasireport.families.generalised.binomial import Binomial
-from quasireport.families.generalised.family import Generalised
+from quasireport.families.family import CheckedFit, Residuals
+from quasireport.families.generalised.binomial import Binomial, Logistic, check_rarer_outcome
 from quasireport.sample import Response, Sample, Table
-from quasireport.sample.dependence import Dependence
 from quasireport.sample.deriving import weights_column
 from quasireport.sample.outcomes import listed_rows, not_counts
 from quasireport.sample.response import read_measurement
@@ -30,10 +28,8 @@ _MOST_VARIANCE = 0.999
 
 
 @dataclass(frozen=True)
-class Proportion(Binomial):
+class Proportion(Logistic):
     """What the two have in common: a variance of φ μ (1 − μ), over the row's precision."""
-
-    shown_loss = ("deviance", 1.0)
 
     def supports(self, outcomes: Floats) -> Bools:
         return (outcomes >= 0) & (outcomes <= 1)
@@ -44,17 +40,11 @@ class Proportion(Binomial):
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return np.maximum(super().deviances(y, eta) - 2 * (entr(y) + entr(1 - y)), 0)
 
-    def draw(self, law: Any, random: np.random.Generator) -> Floats:
-        return law.rvs(random_state=random)
-
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Deviance residuals, which unlike quantile residuals need no more of a distribution than its variance."""
         y, precisions = found.sample.y, found.sample.precisions
         residuals = np.sign(y - found.mean) * np.sqrt(precisions * self.deviances(y, found.eta) / dispersion)
         return Residuals(found.mean, residuals, residuals)
-
-    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
-        return {}
 
     def chance_range(self, mean: float, variance: float, margins: Floats) -> Floats:
         return super().chance_range(mean, variance, margins * math.sqrt(variance / max(mean * (1 - mean), 1e-300)))
@@ -66,16 +56,11 @@ class Fractional(Proportion):
 
     name = "fractional"
     variants = ("likelihood", "share", "fractional")
-    symbol = ""
     effect_scale = "points"
     support = "a share from 0 to 1"
     remedy = "For a percentage, divide by 100 with --derive; for a count of events, give its --trials."
-    outcome_options = ()
     free_dispersion = True
     parameters = 1
-
-    def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
-        return read_measurement(table, response)
 
     def likelihood_loss(self, found: Solution) -> float:
         """Nelder and Pregibon's extended quasi-likelihood, less what is the same for all models of these rows."""
@@ -91,9 +76,6 @@ class Fractional(Proportion):
 
     def misstates_variance(self, found: Solution, basis: Floats) -> bool:
         return True
-
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        return Generalised.checks(self, found, basis, covariance, ties)
 
 
 class _ShareOfTrials(NamedTuple):
@@ -115,7 +97,10 @@ class _ShareOfTrials(NamedTuple):
 class Trials(Proportion):
     """The sample holds each row's share of events, and its trials as its precision, as R's glm does."""
 
+    name = Binomial.name
     variants = ("likelihood", "share", "trials")
+    symbol = "P"
+    effect_scale = "odds_ratio"
     outcome_options = ("trials",)
     support = "a count of events out of its trials"
     remedy = "Name a column on the left of a formula, and make it with --derive if need be."
@@ -171,8 +156,6 @@ class Trials(Proportion):
         """Overdispersion multiplies the usual covariance, which few rows estimate better than a sandwich. But one
         factor will not do if the rows with many trials, which decide the fit, have more than their share of it."""
         sample = found.sample
-        if sample.sampling_weights is not None:
-            return Covariance("survey")
         if not self._spread(found).p < LEVEL:
             return Covariance()
         squares = sample.precisions * self.pearson(found) ** 2
@@ -182,9 +165,9 @@ class Trials(Proportion):
     def prediction_errors(self, sample: Sample, eta: Floats, dispersions: Floats) -> tuple[Floats, Floats, Floats]:
         return super().prediction_errors(sample, eta, dispersions / sample.precisions)
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        spread = self._spread(found) if covariance.kind == "nonrobust" else allowed_for(self._spread(found), "none")
-        return [spread, *super().checks(found, basis, covariance, ties)]
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        spread = fit.if_usual_errors(self._spread(fit.solution))
+        return [spread, check_rarer_outcome(fit.solution), *super().checks(fit)]
 
     def _spread(self, found: Solution) -> Diagnostic:
         """Pearson's χ² with Farrington's correction, by which it holds for few trials too. One trial adds nothing."""

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.special import chdtrc, gammainc, gammaincc, gammaincinv, gammaln, logsumexp
 
 from quasireport.arrays import Bools, Floats
-from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
+from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, judged, skipped
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import LOG
+from quasireport.families.family import CheckedFit
 from quasireport.families.generalised import newton
 from quasireport.families.generalised.family import Generalised
 from quasireport.families.generalised.poisson import Poisson, check_zeros, with_exposure, zero_shares
@@ -158,12 +159,12 @@ class Tweedie(Generalised):
     def misstates_variance(self, found: Solution, basis: Floats) -> bool:
         return self._power_test(found, Dependence()).p < LEVEL
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        power, zeros = self._power_test(found, ties), check_zeros(found, 1 - self.fitted_law(found).positive, ties)
-        power = power if covariance.kind == "nonrobust" else allowed_for(power, "distrust_prediction_intervals")
-        return [power, zeros, *super().checks(found, basis, covariance, ties)]
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        power = fit.if_usual_errors(self._power_test(fit.solution, fit.dependence), "distrust_prediction_intervals")
+        zeros = check_zeros(fit.solution, 1 - self.fitted_law(fit.solution).positive, fit.dependence)
+        return [power, zeros, *super().checks(fit)]
 
-    def _power_test(self, found: Solution, ties: Dependence) -> Diagnostic:
+    def _power_test(self, found: Solution, dependence: Dependence) -> Diagnostic:
         """Park's test: under the right power, squared Pearson residuals have no trend in ln μ."""
         sample, p, eta = found.sample, self.power, found.eta
         if found.separated:
@@ -178,7 +179,9 @@ class Tweedie(Generalised):
         weights = counts / variances
         eta, level = eta - np.average(eta, weights=weights), np.average(squares, weights=weights) or 1.0
         scores = weights * eta * (squares / level - 1)
-        statistic = scores.sum() ** 2 / max(weights @ eta**2, scores**2 @ (1 / counts)) / ties.design_effect(scores)
+        statistic = (
+            scores.sum() ** 2 / max(weights @ eta**2, scores**2 @ (1 / counts)) / dependence.design_effect(scores)
+        )
         rows = replace(sample, y=squares, weights=weights, companions={})
         trend = newton.iterate(rows, Poisson(), np.column_stack([np.ones(len(eta)), eta])).params[1]
         return judged("variance_power", statistic, (1,), chdtrc(1, statistic), trend, "use_hc3")

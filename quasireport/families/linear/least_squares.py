@@ -61,10 +61,12 @@ class Linear(Family):
         """On the model's scale."""
         return sample.y - eta, dispersions, np.ones(len(sample))
 
-    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
+    def simulator(self, found: Solution, plain: Projection, dependence: Dependence) -> Simulator:
         # Residuals are smaller than errors, by as much as each row pulls the fit towards itself.
         residuals = (found.sample.y - found.eta) / np.sqrt(np.where(plain.columns.sole, 1, 1 - plain.columns.leverage))
-        return WildBootstrap(found, residuals, np.arange(len(residuals)) if ties.clusters is None else ties.clusters)
+        return WildBootstrap(
+            found, residuals, np.arange(len(residuals)) if dependence.clusters is None else dependence.clusters
+        )
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from quasireport.families.common.checks import Remedy
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import LEAST_WEIGHT, Fit, Robustness, Solution
 from quasireport.families.common.projection import Projection, Spanning, root_weights
+from quasireport.families.common.solving import projected
 from quasireport.families.family import Residuals, SolvedRows
-from quasireport.families.generalised.newton import projected
 from quasireport.families.linear.least_squares import LeastSquares, Linear
 from quasireport.families.linear.s_estimate import s_estimate
 from quasireport.sample import Sample

@@ -15,17 +15,16 @@ from scipy.special import ndtr, stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.families.common.checks import FEWEST_DF, Diagnostic, Remedy, allowed_for, judged, skipped
+from quasireport.families.common.checks import FEWEST_DF, Diagnostic, Remedy, judged, skipped
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import MeanFunction
 from quasireport.families.common.projection import Projection, root_weights
-from quasireport.families.family import Family, LinearPrediction, SolvedRows
+from quasireport.families.family import CheckedFit, Family, LinearPrediction, SolvedRows
 from quasireport.families.linear.least_squares import LeastSquares
 from quasireport.families.mixed.effects import GroupEffects, GroupTable, LevelEffects, levels_of, unexplained_variances
 from quasireport.families.mixed.variances import GroupSums, Variances, Whitening
 from quasireport.sample import Sample
-from quasireport.sample.dependence import Dependence
 from quasireport.symbols import take
 from quasireport.terms.design import Basis
 
@@ -208,16 +207,17 @@ class Mixed(LeastSquares):
         mean = replace(rows.mean, factor=factor, offset=offset)
         return self.predict_with(rows._replace(eta=eta, eta_variance=variance, mean=mean), critical)
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
         """The autocorrelation that the random effects leave. Without any, the whitened residuals are independent."""
-        if ties.previous is None or self.shared_errors is None or (follows := ties.previous >= 0).sum() < FEWEST_DF:
+        found, previous = fit.solution, fit.dependence.previous
+        if previous is None or self.shared_errors is None or (follows := previous >= 0).sum() < FEWEST_DF:
             return [skipped("autocorrelation", "grouped")]
         errors = (found.sample.y - found.eta) * root_weights(found.sample)
         errors = self.shared_errors.whitening(found.sample)(errors[:, None])[:, 0]
-        size = float(np.mean(errors[follows] * errors[ties.previous[follows]]) / np.mean(errors**2))
+        size = float(np.mean(errors[follows] * errors[previous[follows]]) / np.mean(errors**2))
         z = size * math.sqrt(follows.sum())
         check = judged("autocorrelation", z * z, (1,), 2 * ndtr(-abs(z)), size, "distrust_standard_errors")
-        return [check if covariance.kind == "nonrobust" else allowed_for(check, "none")]
+        return [fit.if_usual_errors(check)]
 
     # What is saved
 

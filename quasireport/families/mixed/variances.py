@@ -184,10 +184,10 @@ def _derivatives(function: Callable[[Floats], float], point: Floats, value: floa
     """The gradient and the Hessian, by central differences."""
     steps = _STEP * np.eye(len(point))
     up, down = (np.array([function(point + sign * step) for step in steps]) for sign in (1, -1))
-    hessian = np.diag(bends := up + down - 2 * value)
+    hessian = np.diag(second_differences := up + down - 2 * value)
     for i, j in combinations(range(len(point)), 2):
         both = function(point + steps[i] + steps[j]) + function(point - steps[i] - steps[j]) - 2 * value
-        hessian[i, j] = hessian[j, i] = (both - bends[i] - bends[j]) / 2
+        hessian[i, j] = hessian[j, i] = (both - second_differences[i] - second_differences[j]) / 2
     return (up - down) / (2 * _STEP), np.nan_to_num(hessian / _STEP**2, posinf=0, neginf=0)
 
 

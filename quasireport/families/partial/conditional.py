@@ -10,14 +10,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import ndtri
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.common.calibration import Calibration, bins_of
+from quasireport.families.common.calibration import Calibration, bins_of, calibration_slope
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import LOG
@@ -32,7 +31,6 @@ from quasireport.sample.sample import Companion, Outcome
 
 # statsmodels loops over the sets in Python, and beyond this many one step takes longer than a whole search.
 _MOST_SETS_FOR_STATSMODELS = 200
-_MATCHED_SETS: WeakKeyDictionary[Sample, MatchedSets] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -88,10 +86,8 @@ class ConditionalLogistic(PartialLikelihood):
 
     # Fitting
 
-    def sets(self, sample: Sample) -> MatchedSets:
-        if (sets := _MATCHED_SETS.get(sample)) is None:
-            sets = _MATCHED_SETS[sample] = MatchedSets(sample.companions["matched"].values.astype(np.int64), sample.y)
-        return sets
+    def find_sets(self, sample: Sample) -> MatchedSets:
+        return MatchedSets(sample.companions["matched"].values.astype(np.int64), sample.y)
 
     def observations(self, sample: Sample) -> int:
         """In each set, the rows of its rarer outcome."""
@@ -151,7 +147,7 @@ class ConditionalLogistic(PartialLikelihood):
 
     # Evidence
 
-    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
+    def simulator(self, found: Solution, plain: Projection, dependence: Dependence) -> Simulator:
         return partial(_redrawn, found.sample, self.sets(found.sample), found.eta)
 
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
@@ -170,7 +166,7 @@ class ConditionalLogistic(PartialLikelihood):
             deviance=float(self.row_losses(sample, eta).mean()),
             predicted=float(chances.mean()),
             observed=rows.y_mean,
-            slope=self.calibration_slope(sample, eta),
+            slope=calibration_slope(self, sample, eta),
             bins=bins_of(rows, chances.round(12), chances * (1 - chances), Binomial().chance_range),
             auc=_concordance(sets, eta),
         )

@@ -15,13 +15,13 @@ from scipy.special import ndtri
 
 from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
-from quasireport.families.common.calibration import Calibration
+from quasireport.families.common.calibration import Calibration, calibration_slope
 from quasireport.families.common.checks import Diagnostic
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import Link
 from quasireport.families.common.projection import Projection
-from quasireport.families.family import Residuals, Simulator
+from quasireport.families.family import CheckedFit, Residuals, Simulator
 from quasireport.families.partial import survival
 from quasireport.families.partial.family import PartialLikelihood
 from quasireport.families.partial.risk_sets import Hazards, RiskSets
@@ -29,11 +29,9 @@ from quasireport.sample import Response, Sample, Table
 from quasireport.sample.dependence import Dependence
 from quasireport.sample.outcomes import Status
 from quasireport.sample.sample import Companion, Outcome
-from quasireport.terms.design import Design
 
 # statsmodels loops over the event times in Python, and beyond this many one step takes longer than a whole search.
 _MOST_TIMES_FOR_STATSMODELS = 300
-_RISK_SETS: WeakKeyDictionary[Sample, RiskSets] = WeakKeyDictionary()
 _CONCORDANCES: WeakKeyDictionary[Solution, float] = WeakKeyDictionary()
 
 
@@ -121,11 +119,8 @@ class Cox(PartialLikelihood):
 
     # Fitting
 
-    def sets(self, sample: Sample) -> RiskSets:
-        if (sets := _RISK_SETS.get(sample)) is None:
-            status = sample.companions["status"].values
-            sets = _RISK_SETS[sample] = RiskSets(sample.y, status, sample.row_weights, sample.frequencies)
-        return sets
+    def find_sets(self, sample: Sample) -> RiskSets:
+        return RiskSets(sample.y, sample.companions["status"].values, sample.row_weights, sample.frequencies)
 
     def _passed(self, sets: RiskSets) -> int:
         """The event times up to the horizon. Rows that have none so early, as a fold may, count their first."""
@@ -192,8 +187,8 @@ class Cox(PartialLikelihood):
 
     # Evidence
 
-    def simulator(self, found: Solution, plain: Projection, ties: Dependence) -> Simulator:
-        return survival.CensoredBootstrap.of(found, self.likelihood(found), ties)
+    def simulator(self, found: Solution, plain: Projection, dependence: Dependence) -> Simulator:
+        return survival.CensoredBootstrap.of(found, self.likelihood(found), dependence)
 
     def residuals(self, found: Solution, plain: Projection, dispersion: float) -> Residuals:
         """Quantile residuals, positive for an early event. A censored row is given a random rest of its time."""
@@ -202,12 +197,11 @@ class Cox(PartialLikelihood):
         residuals = ndtri(np.exp(-hazards).clip(1e-300, 1 - 1e-16))
         return Residuals(found.mean, residuals, residuals)
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        at_horizon = survival.check_calibration(found.sample, found.mean, self.horizon, ties)
-        return [*super().checks(found, basis, covariance, ties), at_horizon]
-
-    def term_checks(self, found: Solution, design: Design, ties: Dependence) -> list[Diagnostic]:
-        return [survival.check_proportional_hazards(found, self.likelihood(found), design, ties)]
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        found = fit.solution
+        hazards = survival.check_proportional_hazards(found, self.likelihood(found), fit.design, fit.dependence)
+        at_horizon = survival.check_calibration(found.sample, found.mean, self.horizon, fit.dependence)
+        return [hazards, *super().checks(fit), at_horizon]
 
     def calibration(self, sample: Sample, eta: Floats, dispersion: float) -> Calibration | None:
         if not len((sets := self.sets(sample)).times):
@@ -216,7 +210,7 @@ class Cox(PartialLikelihood):
             deviance=math.nan,
             predicted=float(np.average(risks := _risk(eta), weights=sample.weights)),
             observed=sets.risk_by(self.horizon)[0],
-            slope=self.calibration_slope(sample, eta),
+            slope=calibration_slope(self, sample, eta),
             bins=survival.bins_at(sample, risks, self.horizon),
             auc=sets.concordance(eta),
             curves=survival.curves_by_risk(sample, risks),

@@ -9,26 +9,25 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import ndtri
 
-from quasireport.arrays import Bools, Floats
+from quasireport.arrays import Bools, Floats, sums_by
 from quasireport.errors import InputError
 from quasireport.families.common.checks import Diagnostic, events_per_coefficient
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
 from quasireport.families.common.means import Link
-from quasireport.families.family import Family, LinearPrediction
-from quasireport.families.generalised.newton import ROUGH, fine, leverages
-from quasireport.families.partial.matched_sets import Conditional, MatchedSets
-from quasireport.families.partial.risk_sets import Hazards, RiskSets
+from quasireport.families.common.solving import ROUGH, fine, leverages, step_size, working_rows
+from quasireport.families.family import CheckedFit, Family, LinearPrediction
+from quasireport.families.partial.matched_sets import MatchedSets
+from quasireport.families.partial.risk_sets import RiskSets
 from quasireport.sample import Sample
-from quasireport.sample.dependence import Dependence
 
 Sets = RiskSets | MatchedSets
-Likelihood = Hazards | Conditional
+_SETS: WeakKeyDictionary[Sample, Sets] = WeakKeyDictionary()
 
 _MOST_STEPS, _MOST_HALVINGS = 60, 30
 # For each event. A ridge this small gives a redundant column, such as a level that a fold lacks, no coefficient.
@@ -50,8 +49,14 @@ class PartialLikelihood(Family):
     residual_checks = ()
 
     @abstractmethod
-    def sets(self, sample: Sample) -> Sets:
+    def find_sets(self, sample: Sample) -> Sets:
         """The sets of rows within which the likelihood compares."""
+
+    def sets(self, sample: Sample) -> Any:
+        """The same, kept for as long as the sample is."""
+        if sample not in _SETS:
+            _SETS[sample] = self.find_sets(sample)
+        return _SETS[sample]
 
     @abstractmethod
     def intercept(self, likelihood: Any, eta: Floats) -> float:
@@ -90,10 +95,8 @@ class PartialLikelihood(Family):
         if direction is not None and start.any():  # a start from another model can be so far off that rows vanish
             return self.solve(sample, basis, None, tolerance)
         if direction is not None:
-            slopes, direction = (
-                _maximise(sets, columns, start, tolerance, _prior(sets, columns))[0],
-                np.r_[0, direction],
-            )
+            slopes = _maximise(sets, columns, start, tolerance, _prior(sets, columns))[0]
+            direction = np.r_[0, direction]
         return replace(self._with_intercept(sample, columns, slopes), separation=direction)
 
     def _with_intercept(self, sample: Sample, columns: Floats, slopes: Floats) -> Solution:
@@ -166,27 +169,19 @@ class PartialLikelihood(Family):
         return moves @ sandwich @ moves.T
 
     def working(self, found: Solution, largest: float = math.inf) -> Sample:
-        """Its scores are exactly the likelihood's."""
-        sample, likelihood = found.sample, self.likelihood(found)
+        likelihood = self.likelihood(found)
         scores = likelihood.sets.observed - likelihood.expected
-        information = np.maximum(self.working_weights(likelihood), np.maximum((scores / largest) ** 2, 1e-12))
-        y, response = found.eta + scores / information, replace(sample.response, outcomes=None)
-        weights = information * sample.row_weights
-        return replace(sample, response=response, y=y, observed=y, weights=weights, companions={})
+        return working_rows(found, scores, np.maximum(self.working_weights(likelihood), 1e-12), largest)
 
     def left_out(self, found: Solution, basis: Floats) -> Floats:
         """After one step of Newton's method."""
         columns = basis[:, 1:] - basis[:, 1:].mean(axis=0)
         moves = self.likelihood(found).scores(columns) @ np.linalg.pinv(self._information(found, columns))
         if (sets := found.sample.dependence.sets) is not None:
-            totals = np.zeros_like(moves)
-            np.add.at(totals, sets, moves)
-            moves = totals[sets]
+            moves = sums_by(sets, moves)[sets]
         return found.eta - np.einsum("ij,ij->i", columns, moves)
 
     def formula_errors(self, found: Solution, basis: Floats) -> Covariance:
-        if found.sample.sampling_weights is not None:
-            return Covariance("survey")
         return Covariance("nonrobust" if np.allclose(found.sample.precisions, 1) else "HC1")
 
     # Losses and prediction
@@ -201,21 +196,12 @@ class PartialLikelihood(Family):
         return self.link.of(means)
 
     def predict(self, rows: LinearPrediction, level: float) -> dict[str, Floats]:
-        """The interval is Wald's, on the scale of the linear predictor."""
-        margin = ndtri((1 + level) / 2) * np.sqrt(rows.eta_variance)
-        moves = {"prediction": rows.eta, "lower": rows.eta - margin, "upper": rows.eta + margin}
-        return {name: rows.mean(eta) for name, eta in moves.items()}
+        return rows.with_confidence_interval(level)
 
     # Evidence
 
-    def checks(self, found: Solution, basis: Floats, covariance: Covariance, ties: Dependence) -> list[Diagnostic]:
-        return [events_per_coefficient(self.observations(found.sample), len(found.params) - 1)]
-
-    def calibration_slope(self, sample: Sample, eta: Floats) -> float:
-        if not np.ptp(eta) > 1e-9:
-            return math.nan
-        line = self.solve(sample, np.column_stack([np.ones(len(eta)), eta - eta.mean()]))
-        return math.nan if line.separated else float(line.params[1])
+    def checks(self, fit: CheckedFit) -> list[Diagnostic]:
+        return [events_per_coefficient(self.observations(fit.solution.sample), fit.basis.shape[1] - 1)]
 
 
 def _prior(sets: Sets, columns: Floats) -> Floats:
@@ -249,9 +235,8 @@ def _maximise(
         if not tolerance <= size < 20 * tolerance:
             information = likelihood.information(columns) + prior
         step = _solved(sets, information, gradient)
-        # A row far out in a predictor has a huge η, which moves in proportion.
         eta, move = columns @ slopes, columns @ step
-        size = float((np.abs(move - move.mean()) / (1 + np.abs(eta - eta.mean()) / 10)).max())
+        size = step_size(move - move.mean(), eta - eta.mean())
         flat = not step @ gradient > _FLAT * events
         if size < tolerance or (flat and size < ROUGH):
             return slopes + step, None

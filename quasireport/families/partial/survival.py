@@ -12,6 +12,7 @@ from quasireport.families.common.calibration import Bin, SurvivalCurve
 from quasireport.families.common.checks import LEVEL, Diagnostic, judged, skipped
 from quasireport.families.common.correlation import Correlation
 from quasireport.families.common.fit import Solution
+from quasireport.families.common.simulation import correlated_scores
 from quasireport.families.partial.risk_sets import Hazards, RiskSets
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
@@ -23,7 +24,7 @@ _RISK_GROUPS, _MOST_CORNERS = 3, 80
 _HIGHEST_CORRELATION = 0.9
 
 
-def check_proportional_hazards(found: Solution, hazards: Hazards, design: Design, ties: Dependence) -> Diagnostic:
+def check_proportional_hazards(found: Solution, hazards: Hazards, design: Design, dependence: Dependence) -> Diagnostic:
     """Grambsch and Therneau's score test, as in R's `cox.zph`: whether the coefficients move with Kaplan and Meier's
     estimate. The size is the root of χ² − df for each event, about the Schoenfeld residuals' correlation with time."""
     sets, terms = hazards.sets, [coefficient.variables for coefficient in design.coefficients[1:]]
@@ -37,7 +38,7 @@ def check_proportional_hazards(found: Solution, hazards: Hazards, design: Design
     plain, mixed, squared = (hazards.information(columns, trend**power) for power in range(3))
     variance = squared - mixed @ np.linalg.pinv(plain, hermitian=True) @ mixed
     scores = hazards.scores(columns, trend)
-    gradient, design_effect = scores.sum(axis=0), ties.design_effect(scores)
+    gradient, design_effect = scores.sum(axis=0), dependence.design_effect(scores)
 
     def test(own: np.ndarray) -> tuple[float, int, float]:
         block = variance[np.ix_(own, own)]
@@ -84,7 +85,7 @@ def bins_at(sample: Sample, risks: Floats, horizon: float) -> tuple[Bin, ...]:
     )
 
 
-def check_calibration(sample: Sample, risks: Floats, horizon: float, ties: Dependence) -> Diagnostic:
+def check_calibration(sample: Sample, risks: Floats, horizon: float, dependence: Dependence) -> Diagnostic:
     """Nam and D'Agostino's test, with Greenwood's allowance for censoring. The size is the mean gap in risk."""
     groups = [*_binned(sample, risks, horizon)]
     if len(groups) < 2:
@@ -92,7 +93,10 @@ def check_calibration(sample: Sample, risks: Floats, horizon: float, ties: Depen
     rows, predicted, observed, variance = np.transpose(groups)
     whole = RiskSets(sample.y, sample.companions["status"].values, sample.row_weights)
     errors = sample.row_weights * (whole.pseudo_values(horizon) - risks)
-    statistic, df = float(((observed - predicted) ** 2 / variance).sum()) / ties.design_effect(errors), len(groups) - 1
+    statistic, df = (
+        float(((observed - predicted) ** 2 / variance).sum()) / dependence.design_effect(errors),
+        len(groups) - 1,
+    )
     size = float(np.average(np.abs(observed - predicted), weights=rows))
     return judged("calibration", statistic, (df,), float(chdtrc(df, statistic)), size, "distrust_risks")
 
@@ -124,10 +128,10 @@ class CensoredBootstrap:
     """Of the normal scores behind the event times of a cluster."""
 
     @classmethod
-    def of(cls, fit: Solution, hazards: Hazards, ties: Dependence) -> "CensoredBootstrap":
+    def of(cls, fit: Solution, hazards: Hazards, dependence: Dependence) -> "CensoredBootstrap":
         sample, sets, clusters, correlation = fit.sample, hazards.sets, np.arange(len(fit.eta)), 0.0
-        if ties.clusters is not None:
-            clusters, residuals = ties.clusters, sets.observed - hazards.expected
+        if dependence.clusters is not None:
+            clusters, residuals = dependence.clusters, sets.observed - hazards.expected
             seen = Correlation.of(residuals, Dependence(clusters), len(fit.params)).intraclass[0]
             # Martingale residuals keep about this share of the scores' correlation: the less, the fewer the events.
             correlation = min(seen / (0.85 * math.sqrt(sets.observed.mean())), _HIGHEST_CORRELATION)
@@ -136,8 +140,7 @@ class CensoredBootstrap:
 
     def __call__(self, random: np.random.Generator) -> Sample:
         sample, censoring = self.sample, self.censoring
-        scores = math.sqrt(self.correlation) * random.standard_normal(self.clusters.max() + 1)[self.clusters]
-        scores += math.sqrt(1 - self.correlation) * random.standard_normal(len(sample))
+        scores = correlated_scores(self.clusters, self.correlation, random)
         lasts = np.append(self.event_times, np.inf)[self.baseline.searchsorted(np.log(-log_ndtr(scores)) - self.eta)]
         stayed = censoring.survival[censoring.times.searchsorted(sample.y)] * random.random(len(sample))
         later = np.append(censoring.times, sample.y.max())[np.searchsorted(-censoring.survival[1:], -stayed)]
