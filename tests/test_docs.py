@@ -12,7 +12,7 @@ import pytest
 import quasireport as qr
 from quasireport.cli import main
 from quasireport.evidence import thresholds
-from quasireport.families import checks
+from quasireport.families.common import checks
 from quasireport.selection.policy import POLICY
 
 ROOT = Path(__file__).parent.parent

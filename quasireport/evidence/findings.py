@@ -192,7 +192,7 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     elif not model.fit.perfect and model.fit.df_resid >= FEWEST_DF_TO_VALIDATE:
         found += _of_leave_one_out(model, contest.challengers if contest else ())
     # Folds that choose other terms can predict well, but that is no merit of a constant.
-    if not (model.effects or model.design.factors) and all(entry.kind != "no_predictive_value" for entry in found):
+    if not model.margins and all(entry.kind != "no_predictive_value" for entry in found):
         found.append(Finding("no_predictive_value", "serious", value=0.0))
     # Effects within groups can be clear, and the variances of interest, though a new group's level is unpredictable.
     if model.estimator.levels and (not model.margins or any(own.p < LEVEL for own in model.estimates[1:])):

@@ -131,6 +131,7 @@ class Report(Writable):
     def json(self, **extra: Any) -> str:
         (found := self.evidence).prepare()
         extra |= {"effect": found.effect.record()} if found.effect else {}
+        extra |= {"shortlist": found.shortlist} if found.contest else {}
         return to_json(found.model, found.contest, verdict=found.verdict, evidence=found.to_dict(), **extra)
 
 

@@ -203,3 +203,9 @@ def test_bad_subjects_are_refused(steam_contest, plots):
         assess(plots)
     with pytest.raises(qr.InputError, match="'seed'"):
         assess(steam_contest, seed=-1)
+
+
+@pytest.mark.parametrize("formula", ["y ~ I(a * b)", "y ~ a:b"])
+def test_a_formula_of_one_product_has_predictive_value(generated, formula):
+    found = assess(qr.fit(formula, generated(200, lambda t: t.a * t.b, seed=1)), quick=True)
+    assert "no_predictive_value" not in {finding.kind for finding in found.findings}

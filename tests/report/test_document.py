@@ -115,3 +115,9 @@ def test_notebooks_show_contests_models_and_reports(steam_contest, steam_report,
     assert "Intercept 10.17" in words(steam_contest.choose(max_nonlinearity=0.1)._repr_html_())
     assert steam_report()._repr_html_().startswith("<iframe")
     assert len(qr.compare_degrees(trial, "y", "x").figure().get_axes()) == 2
+
+
+def test_the_saved_shortlist_has_held_out_errors(steam_contest):
+    report = qr.Report(steam_contest, resampling=qr.Resampling(draws=40, folds=3))
+    chosen = next(entry for entry in json.loads(report.json())["shortlist"] if "chosen" in entry["roles"])
+    assert chosen["held_out"] == pytest.approx(report.evidence.validation.chosen.mae)
