@@ -12,6 +12,7 @@ from scipy.special import ndtri
 from quasireport.arrays import Floats
 from quasireport.models.model import Model
 from quasireport.sample import Numeric
+from quasireport.terms.design import predictor_names
 
 # A model with less weight moves no figure, so it must not deny a row its prediction either.
 _NEGLIGIBLE = 1e-10
@@ -30,7 +31,8 @@ class AveragedModel:
 
     @property
     def predictors(self) -> list[str]:
-        return [*dict.fromkeys([*self.offered, *(name for model in self.models for name in _variables(model))])]
+        used = (name for model in self.models for name in predictor_names(model.design))
+        return [*dict.fromkeys([*self.offered, *used])]
 
     def __repr__(self) -> str:
         return f"<Average of {len(self.models):,} models for {self.models[0].sample.response.name}>"
@@ -38,7 +40,8 @@ class AveragedModel:
     @property
     def importance(self) -> pd.Series:
         """By predictor, most important first: the summed weight of the models that use it."""
-        sums = [self.weights @ [name in _variables(model) for model in self.models] for name in self.predictors]
+        used = [predictor_names(model.design) for model in self.models]
+        sums = [self.weights @ [name in own for own in used] for name in self.predictors]
         series = pd.Series(sums, pd.Index(self.predictors, name="variable"), dtype=float, name="importance")
         return series.sort_values(ascending=False, kind="stable")
 
@@ -82,10 +85,6 @@ class AveragedModel:
         return pd.DataFrame(rows.values(), pd.Index(list(rows), name="variable"), columns)
 
 
-def _variables(model: Model) -> list[str]:
-    return [column.name for column in model.design.numeric] + [factor.name for factor in model.design.factors]
-
-
 def _margin(weights: Floats, values: Floats, margins: Floats, level: float) -> Floats:
     """The unconditional half-width. Each model's own keeps its t quantile."""
     return np.sqrt(weights @ (margins**2 + (ndtri((1 + level) / 2) * (values - weights @ values)) ** 2))
@@ -93,7 +92,7 @@ def _margin(weights: Floats, values: Floats, margins: Floats, level: float) -> F
 
 def _slope(model: Model, column: Numeric, own_units: bool) -> tuple[float, float]:
     """From one end of the range to the other, averaged over any interaction, and its standard error."""
-    if column.name not in _variables(model):
+    if column.name not in predictor_names(model.design):
         return 0.0, 0.0
     if column.name not in model.effects and model.no_curve.get(column.name) not in ("interaction", "categorical"):
         return math.nan, math.nan

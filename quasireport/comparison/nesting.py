@@ -47,9 +47,8 @@ def nested_tests(models: Mapping[Any, Model]) -> pd.DataFrame:
             if kind_of_test(model) != "ratio":
                 restrictions = null_space(solve_triangular(r, q.T @ other.basis()).T).T
                 f = _wald(model.fit, restrictions, df := model.fit.joint_degrees_of_freedom(restrictions))
-            elif (
-                math.isinf(df) or other.estimator != model.estimator
-            ):  # deviances under two Tweedie powers differ in unit
+            elif math.isinf(df) or other.estimator != model.estimator:
+                # The log-likelihoods, since deviances under two Tweedie powers differ in unit.
                 f = max(other.aic - model.aic + 2 * added, 0.0) / added
             else:
                 f = max(other.fit.rss - model.fit.rss, 0.0) / model.fit.variance / added

@@ -1,11 +1,12 @@
 """R's ways of writing an option within a formula, such as Surv(time, status), as a plain formula and that option."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from quasireport.errors import InputError
 from quasireport.expressions.grammar import shortened
+from quasireport.sample.deriving import with_definitions
 
 Spelled = tuple[str, dict[str, Any]]
 
@@ -45,7 +46,7 @@ def _trials(text: str) -> Spelled:
     options = {"trials": _column(total[1]) if total else f"{events} + {others[0]}"}
     if re.fullmatch(_NAME, events):
         return f"{events} ~{text[found.end() :]}", options
-    return f"Q({events!r}) ~{text[found.end() :]}", options | {"derive": f"`{events}`={events}"}
+    return f"Q({events!r}) ~{text[found.end() :]}", options | {"derive": {events: events}}
 
 
 def _sets(text: str) -> Spelled:
@@ -66,12 +67,8 @@ def spelled_options(formulas: Sequence[Any], options: Any) -> tuple[list[Any], A
     for text in formulas:
         for spelling in _SPELLINGS if isinstance(text, str) else ():
             text, said = spelling(text)
-            if definition := said.pop("derive", None):
-                earlier = options["derive"]
-                earlier = (
-                    [f"`{name}`={code}" for name, code in earlier.items()] if isinstance(earlier, Mapping) else earlier
-                )
-                options = options | {"derive": [*dict.fromkeys([*earlier, definition])]}
+            if "derive" in said:
+                options = with_definitions(options, said.pop("derive"))
             for option, value in said.items():
                 if options[option] is not None and str(options[option]) != value:
                     raise InputError(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Floats, Ints, sums_by, thinned
 from quasireport.kinds.columns import ColumnView
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 4000, 40, 12
@@ -56,7 +56,7 @@ def _whole_groups(outer: Ints, groups: Ints) -> Ints:
     rows = np.flatnonzero((outer >= 0) & (groups >= 0))
     step = min(len(rows) // _MOST_ROWS + 1, int(outer.max()) // 100 + 1)
     rows = rows[outer[rows] % step == 0]
-    return rows if len(rows) <= _MOST_ROWS else np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+    return rows[thinned(len(rows), _MOST_ROWS)]
 
 
 def _design(columns: Sequence[ColumnView], rows: Ints, most: int) -> list[Floats]:
@@ -73,7 +73,7 @@ def _design(columns: Sequence[ColumnView], rows: Ints, most: int) -> list[Floats
 
 
 def _means(matrix: Floats, codes: Ints) -> Floats:
-    return np.column_stack([np.bincount(codes, column) for column in matrix.T]) / np.bincount(codes)[:, None]
+    return sums_by(codes, matrix) / np.bincount(codes)[:, None]
 
 
 def _fit(centred: Floats) -> tuple[float, int, Floats]:

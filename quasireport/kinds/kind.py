@@ -69,3 +69,7 @@ def as_flags(options: Mapping[str, Any]) -> list[str]:
         for value in given if isinstance(given, list) else [given]:
             words += [f"--{option.replace('_', '-')}", *([] if value is True else [value])]
     return words
+
+
+def in_expression(column: str) -> str:
+    return column if column.isidentifier() else f"`{column}`"

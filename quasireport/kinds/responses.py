@@ -3,7 +3,7 @@
 import numpy as np
 
 from quasireport.kinds.columns import ColumnView
-from quasireport.kinds.kind import DataKind
+from quasireport.kinds.kind import DataKind, in_expression
 from quasireport.kinds.words import COUNT, DURATION, MONEY, RATING, SHARE
 from quasireport.tables import reading_of
 
@@ -39,13 +39,9 @@ def find_proportion(response: ColumnView) -> DataKind | None:
     named = SHARE.within(response.name) or (reading is not None and response.name in reading.percentages)
     # Values that crowd up to 1 and never pass it are bounded there. A measurement in a large unit just thins out.
     bounded = len(y) >= _FEWEST_ROWS and np.count_nonzero(y > 0.95) >= max(3, 0.02 * len(y))
-    if named or bounded:
-        return DataKind("proportion", None, True, {"family": "fractional"})
-    return (
-        DataKind("proportion", None, False, {"family": "fractional"})
-        if len(y) >= _FEWEST_ROWS and y.max() > 0.6
-        else None
-    )
+    if named or bounded or (len(y) >= _FEWEST_ROWS and y.max() > 0.6):
+        return DataKind("proportion", None, bool(named or bounded), {"family": "fractional"})
+    return None
 
 
 def _percentage(response: ColumnView) -> DataKind | None:
@@ -53,7 +49,7 @@ def _percentage(response: ColumnView) -> DataKind | None:
     y, name = response.values, response.name
     if y.max() < 100 or len(response.levels) <= _LONG_SCALE or np.count_nonzero(y > 95) < max(5, 0.1 * len(y)):
         return None
-    derive = f"share={name if name.isidentifier() else f'`{name}`'}/100"
+    derive = f"share={in_expression(name)}/100"
     accept = {"derive": derive, "response": "share", "exclude": [name], "family": "fractional"}
     return DataKind("proportion", None, False, accept)
 

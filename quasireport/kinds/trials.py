@@ -6,7 +6,7 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.kinds.columns import ColumnView
-from quasireport.kinds.kind import DataKind
+from quasireport.kinds.kind import DataKind, in_expression
 from quasireport.kinds.words import DURATION, MONEY, OPPOSITES, SIZE, SUCCESSES, TRIALS, Vocabulary, words_of
 
 # If the two columns were unrelated, so many rows would be expected to break the bound.
@@ -28,7 +28,7 @@ def find_trials(events: ColumnView, others: Sequence[ColumnView]) -> DataKind | 
     for failures in counts:
         if _are_opposites(events.name, failures.name):
             restated = _restatements(events, events.values + failures.values, others, failures)
-            total = " + ".join(name if name.isidentifier() else f"`{name}`" for name in (events.name, failures.name))
+            total = " + ".join(map(in_expression, (events.name, failures.name)))
             return DataKind("trials", failures.name, True, {"trials": total, "exclude": [failures.name, *restated]})
     return None
 

@@ -1,29 +1,28 @@
 """Predictions for new rows: one row out for each row in, with a reason wherever there is no value."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.families.common.fit import Fit
 from quasireport.families.common.means import MeanFunction
 from quasireport.families.family import Family, LinearPrediction
+from quasireport.models.flags import Flags, finite_values, known_codes, level_codes
 from quasireport.sample import Factor, Numeric, Response, Sample, Table
 from quasireport.sample.account import DerivedColumn
 from quasireport.sample.deriving import derive_again, lacking_sources
 from quasireport.sample.groupings import columns_of
-from quasireport.tables import MARKERS, is_code, parse_numbers
+from quasireport.tables import is_code
 from quasireport.tables.dates import with_date_order
-from quasireport.terms.design import Design
+from quasireport.terms.design import Design, predictor_names
 
 # Rows are taken in blocks that stay in the processor's cache.
 _BLOCK = 8192
-_UNSEEN, _MISSING = -1, -2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,7 +80,7 @@ class Predictor:
     def table(self, data: Any, *also: str) -> Table:
         """The new rows, with those of the model's columns, and of the ones named, that the study derived."""
         table, weights = Table(data), self.weights_name
-        needed = [*(column.name for column in self.design.numeric), *(f.name for f in self.design.factors), *also]
+        needed = [*predictor_names(self.design), *also]
         groups = columns_of(self.family.group_table.terms) if self.family.group_table else []
         needed += [name for name in (weights, *groups) if name and not lacking_sources(self.derived, table, name)]
         return derive_again(self.derived, table, needed, self.missing_codes)
@@ -115,7 +114,7 @@ class Predictor:
         eta: Floats,
         spread: Floats,
         table: Table,
-        flags: "Flags",
+        flags: Flags,
         level: float,
         groups: dict[str, Any],
         basis: list[Any],
@@ -180,18 +179,18 @@ class Predictor:
         errors, variances, slopes = self.family.prediction_errors(sample, self.eta(sample), dispersions)
         return errors, variances, basis * slopes[:, None]
 
-    def _read(self, table: Table, flags: "Flags") -> dict[str, Any]:
+    def _read(self, table: Table, flags: Flags) -> dict[str, Any]:
         columns: dict[str, Any] = {}
         for column in self.design.numeric:
             values, strays = table.numbers(table.find(column.name))
             if self.missing_codes:
                 values = np.where(is_code(values, self.missing_codes), np.nan, values)
             if not (values.size and column.low <= values.min() and values.max() <= column.high):
-                values = _finite(column, values, strays, flags)
+                values = finite_values(column, values, strays, flags)
                 flags.note((values < column.low) | (values > column.high), f"outside the fitted range: {column.name}")
             columns[column.name] = values
         for factor in self.design.factors:
-            columns[factor.name] = _codes(table, factor, flags)
+            columns[factor.name] = known_codes(table, factor, flags)
         if flags.any:
             for name, rows in self.design.undefined(columns, len(table)).items():
                 flags.refuse(rows, f"outside the domain of the transform: {name}")
@@ -206,13 +205,13 @@ class Predictor:
             eta[block], variance[block] = self.params @ basis, np.einsum("ij,ij->j", self.covariance @ basis, basis)
         return eta, np.maximum(variance, 0)
 
-    def _companion(self, role: str, table: Table, flags: "Flags") -> Floats:
+    def _companion(self, role: str, table: Table, flags: Flags) -> Floats:
         """With a harmless value in each row that is refused."""
         values = self.family.read_companion(role, table, self.companions[role])
         flags.refuse(np.isnan(values), f"no usable {role}: {self.companions[role]}")
         return np.where(flags.refused, 1.0, values)
 
-    def _groups(self, table: Table, flags: "Flags") -> dict[str, Any]:
+    def _groups(self, table: Table, flags: Flags) -> dict[str, Any]:
         """Each row's code in the family's table of groups, and the values that its random slopes multiply."""
         if (groups := self.family.group_table) is None:
             return {}
@@ -221,18 +220,17 @@ class Predictor:
             keys, wanted, end = np.zeros(len(labels), np.int64), np.zeros(len(table), np.int64), end - len(labels)
             for name, texts in zip(term.columns, labels.T, strict=True):
                 own, levels = pd.factorize(texts)
-                found = _level_codes(table, Factor(name, tuple(levels))) if table.has(name) else -1
+                found = level_codes(table, Factor(name, tuple(levels))) if table.has(name) else -1
                 keys, wanted = (key * (len(levels) + 2) + code + 2 for key, code in ((keys, own), (wanted, found)))
             places = pd.Index(keys).get_indexer(pd.Index(wanted))
             # An inner group's effect is measured from that of the outer group in which it was fitted.
             known = (places >= 0) & (groups.parents[end + places] == codes)
             flags.note(~known, f"new group: {term.name}")
             codes = np.where(known, end + places, codes)
-        slopes = {name: Numeric(name, 0.0, 0.0) for name in groups.slopes}
-        values = {name: _finite(column, *table.numbers(table.find(name)), flags) for name, column in slopes.items()}
-        return {"group": codes} | {f"slope {name}": x for name, x in values.items()}
+        slopes = (finite_values(Numeric(x, 0.0, 0.0), *table.numbers(table.find(x)), flags) for x in groups.slopes)
+        return {"group": codes} | {f"slope {name}": x for name, x in zip(groups.slopes, slopes, strict=True)}
 
-    def _weights(self, table: Table, flags: "Flags") -> Floats | None:
+    def _weights(self, table: Table, flags: Flags) -> Floats | None:
         """A row with no usable weight gets the mean weight."""
         if self.weights_name is None or not table.has(self.weights_name):
             return None
@@ -245,72 +243,3 @@ class Predictor:
 def require_level(level: float) -> None:
     if not 0 < level < 1:
         raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
-
-
-def _finite(column: Numeric, values: Floats, strays: Bools | None, flags: "Flags") -> Floats:
-    """The values, with a harmless one in each row that is refused for having none."""
-    finite = np.isfinite(values)
-    if finite.all():
-        return values
-    words = np.zeros(len(values), dtype=bool) if strays is None else strays
-    flags.refuse(words, f"not a number: {column.name}")
-    flags.refuse(np.isnan(values) & ~words, f"missing value: {column.name}")
-    flags.refuse(np.isinf(values), f"infinite value: {column.name}")
-    return np.where(finite, values, column.low)
-
-
-def _codes(table: Table, factor: Factor, flags: "Flags") -> Ints:
-    codes = _level_codes(table, factor)
-    flags.refuse(codes == _MISSING, f"missing value: {factor.name}")
-    flags.refuse(codes == _UNSEEN, f"unseen level: {factor.name}")
-    return np.maximum(codes, 0)
-
-
-def _level_codes(table: Table, factor: Factor) -> Ints:
-    found = table.levels(table.find(factor.name))
-    known = {level: code for code, level in enumerate(factor.levels)} | dict.fromkeys(factor.aliased, 0)
-    named = dict.fromkeys(MARKERS, _MISSING) | known
-    # A file may spell a level another way than the one that was fitted: 2.0 or 2,0 for 2, TRUE for True.
-    if others := [name for name in found.names if name not in named]:
-        respelled = _plainly(list(known))
-        counts = Counter(respelled)
-        near = {text: code for code, text in zip(known.values(), respelled, strict=True) if counts[text] == 1}
-        named |= {name: near.get(plain, _UNSEEN) for name, plain in zip(others, _plainly(others), strict=True)}
-    return np.array([*(named[name] for name in found.names), _MISSING])[found.codes]
-
-
-def _plainly(levels: Sequence[str]) -> list[str | float]:
-    numbers, _ = parse_numbers(pd.Series(levels, dtype=object))
-    texts = [level.casefold().removesuffix(" 00:00:00") for level in levels]
-    return [text if np.isnan(number) else number for text, number in zip(texts, numbers.tolist(), strict=True)]
-
-
-class Flags:
-    """Each row's reasons, held as a code so that only distinct texts are ever built."""
-
-    def __init__(self, rows: int) -> None:
-        self.refused = np.zeros(rows, dtype=bool)
-        self._codes = np.zeros(rows, dtype=np.int64)
-        self._texts = [""]
-
-    @property
-    def any(self) -> bool:
-        return len(self._texts) > 1
-
-    def note(self, rows: Bools, reason: str) -> None:
-        if not rows.any():
-            return
-        positions = np.flatnonzero(rows)
-        inverse, earlier = pd.factorize(self._codes[positions])
-        self._codes[positions] = len(self._texts) + inverse
-        texts = (self._texts[code] for code in earlier)
-        self._texts += [
-            text if reason in text.split("; ") else f"{text}; {reason}".removeprefix("; ") for text in texts
-        ]
-
-    def refuse(self, rows: Bools, reason: str) -> None:
-        self.note(rows, reason)
-        self.refused |= rows
-
-    def texts(self) -> Any:
-        return pd.Series(self._texts).array.take(self._codes)

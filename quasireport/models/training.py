@@ -10,6 +10,7 @@ from quasireport.arrays import Floats, variances_of
 from quasireport.families.common.projection import ratio
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Sample
+from quasireport.terms.design import predictor_names
 
 # Far from the fitted rows a model expects large errors of itself, but its review promised nothing of the kind. So
 # extrapolation may add only these shares of the error variance: to that of a row, and to that of the mean.
@@ -83,7 +84,7 @@ class TrainingSummary:
     @classmethod
     def of(cls, predictor: Predictor, sample: Sample, means: Floats) -> "TrainingSummary":
         design, columns = predictor.design, sample.columns
-        names = [sample.response.name, *(column.name for column in design.numeric), *(f.name for f in design.factors)]
+        names = [sample.response.name, *predictor_names(design)]
         predicted = sample.take(np.flatnonzero(~np.isnan(means))) if np.isnan(means).any() else sample
         observed, expected = predictor.family.outcomes(sample, means)
         return cls(

@@ -2,8 +2,8 @@
 
 from quasireport.sample.account import LeftOut, Notice, RemovedRows
 from quasireport.sample.building import build_sample
-from quasireport.sample.deriving import prepare
 from quasireport.sample.options import Column, ColumnsLike, SampleRequest
+from quasireport.sample.preparing import prepare
 from quasireport.sample.sample import Factor, Numeric, Response, Sample
 from quasireport.sample.table import Table
 

@@ -10,9 +10,9 @@ from quasireport.arrays import Bools, Ints
 from quasireport.errors import InputError, quoted, unknown
 from quasireport.limits import MAX_FACTOR_LEVELS, MAX_PREDICTORS
 from quasireport.sample.account import LeftOut, LeftOutReason, RemovedRows
-from quasireport.sample.deriving import weights_column
 from quasireport.sample.options import Column, SampleRequest, parse_column
 from quasireport.sample.outcomes import single_outcome
+from quasireport.sample.preparing import weights_column
 from quasireport.sample.redundancy import refuse_redundant, without_redundant
 from quasireport.sample.response import on_model_scale, read_measurement, requested_response
 from quasireport.sample.roles import (

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Floats, Ints, sums_by
 from quasireport.errors import InputError
 from quasireport.sample.groupings import Grouping
 from quasireport.sample.table import Table
@@ -64,8 +64,7 @@ class Dependence:
         if self.clusters is None:
             return 1.0
         centred = (scores - scores.mean(axis=0)).reshape(len(scores), -1)
-        sums = np.array([np.bincount(self.clusters, column) for column in centred.T])
-        count = sums.shape[1]
+        count = len(sums := sums_by(self.clusters, centred))
         return max(1.0, float((sums**2).sum() / ((centred**2).sum() or 1.0)) * count / max(count - 1, 1))
 
     @cached_property

@@ -99,12 +99,13 @@ def require_nested(table: Table, terms: Sequence[RandomTerm], fixed: Sequence[st
 
 def with_groupings(sample: "Sample", terms: Sequence[RandomTerm]) -> "Sample":
     """Its rows lack none of the terms' columns. The outermost level gives its groups, unless it has wider ones."""
-    found, ties = _groupings(sample.table, sample.rows, terms, sample.predictors), sample.dependence
-    if found and (ties.groups is None or ties.random):
-        ties = replace(ties, groups=found[-1].codes, groups_name=found[-1].term.name)
-    if found and ties.groups is not None and not found[-1].lies_within(ties.groups):
-        raise InputError(f"A group of '{found[-1].term.name}' spans several of '{ties.groups_name}'. Drop --groups.")
-    return replace(sample, dependence=replace(ties, random=found))
+    found, dependence = _groupings(sample.table, sample.rows, terms, sample.predictors), sample.dependence
+    if found and (dependence.groups is None or dependence.random):
+        dependence = replace(dependence, groups=found[-1].codes, groups_name=found[-1].term.name)
+    if found and dependence.groups is not None and not found[-1].lies_within(dependence.groups):
+        outer, wider = found[-1].term.name, dependence.groups_name
+        raise InputError(f"A group of '{outer}' spans several of '{wider}'. Drop --groups.")
+    return replace(sample, dependence=replace(dependence, random=found))
 
 
 def _groupings(table: Table, rows: Ints, terms: Sequence[RandomTerm], fixed: Sequence[str]) -> tuple[Grouping, ...]:

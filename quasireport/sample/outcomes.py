@@ -9,7 +9,7 @@ import numpy as np
 
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.errors import InputError, first_few, quoted, unknown
-from quasireport.sample.table import Table, level_name, loosely
+from quasireport.sample.table import Levels, Table, level_name, loosely
 from quasireport.tables import mostly_numbers
 
 _YES = {"1", "yes", "y", "t", "+", "ja", "oui", "si", "sí", "sim", "да", "はい", "あり", "有", "有り"}
@@ -48,7 +48,7 @@ class Outcomes(NamedTuple):
         for yes, no in permutations(known):
             if yes in _YES and no in _NO and "2" not in levels.names:
                 known = dict.fromkeys(_YES, known[yes]) | dict.fromkeys(_NO, known[no])
-        values = np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
+        values = _looked_up(levels, known)
         return values, np.isnan(values) & (levels.codes >= 0)
 
 
@@ -81,11 +81,12 @@ class Status(NamedTuple):
         """1 for the event, 0 for a censored time, and NaN for any other value."""
         if len(self.censored) == 1:
             return Outcomes(self.censored[0], self.event).coded(table, name)[0]
-        known, levels = (
-            dict.fromkeys(map(_plain, self.censored or _NO), 0.0) | {_plain(self.event): 1.0},
-            table.levels(name),
-        )
-        return np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
+        known = dict.fromkeys(map(_plain, self.censored or _NO), 0.0) | {_plain(self.event): 1.0}
+        return _looked_up(table.levels(name), known)
+
+
+def _looked_up(levels: Levels, known: dict[str, float]) -> Floats:
+    return np.array([*(known.get(_plain(level), np.nan) for level in levels.names), np.nan])[levels.codes]
 
 
 def _plain(level: str) -> str:

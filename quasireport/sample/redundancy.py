@@ -215,9 +215,4 @@ def without_matching_variables(sample: Sample, request: SampleRequest) -> Sample
             f"{quoted(idle)} cannot have an effect within the sets of '{sample.dependence.sets_name}', which each "
             "hold one value. Choose predictors that differ within a set."
         )
-    return replace(
-        sample,
-        numeric=tuple(column for column in sample.numeric if column.name not in idle),
-        factors=tuple(factor for factor in sample.factors if factor.name not in idle),
-        left_out=(*sample.left_out, *(LeftOut(name, "matched_on") for name in idle)),
-    )
+    return _reduced(sample, [], {}, [LeftOut(name, "matched_on") for name in idle])

@@ -112,27 +112,11 @@ def _effect(model: "Model", variable: str) -> dict[str, Any]:
         unknown = dict.fromkeys(["transform", "nonlinearity", "slope"])
         return {"variable": variable, **unknown, "reason": model.no_curve[variable]}
     effect = model.effects[variable]
-    record: dict[str, Any] = {
-        "variable": variable,
-        "transform": effect.transform,
-        "nonlinearity": effect.nonlinearity,
-    }
+    record: dict[str, Any] = {"variable": variable, "transform": effect.transform, "nonlinearity": effect.nonlinearity}
     if slope := effect.slope:
-        return record | {
-            "slope": slope.estimate,
-            "std_error": slope.std_error,
-            "lower": slope.lower,
-            "upper": slope.upper,
-        }
-    pieces = [
-        {
-            "low": piece.low,
-            "high": piece.high,
-            "nonlinearity": piece.nonlinearity,
-            "slope": piece.slope.estimate,
-        }
-        for piece in effect.pieces
-    ]
+        interval = {"lower": slope.lower, "upper": slope.upper}
+        return record | {"slope": slope.estimate, "std_error": slope.std_error, **interval}
+    pieces = [piece._asdict() | {"slope": piece.slope.estimate} for piece in effect.pieces]
     return record | {"slope": None, "turning_points": effect.turning_points, "pieces": pieces}
 
 

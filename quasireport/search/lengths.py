@@ -83,9 +83,8 @@ class LengthSearch:
             own = slice(stop, stop := stop + len(self.columns[option]))
             lost = slopes[own] @ np.linalg.solve(inverse[own, own], slopes[own]) if option != absent else 0.0
             saved = self.penalties[option] - self.penalties[absent]
-            worth.append(
-                (self.rows * np.log1p(abs(lost) / rss) - saved) / max(int(self.terms[option]), 1) if lost else np.inf
-            )
+            loss = self.rows * np.log1p(np.abs(lost) / rss) - saved
+            worth.append(loss / (self.terms[option] or 1) if lost else np.inf)
         return worth
 
     @cached_property

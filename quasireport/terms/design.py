@@ -88,3 +88,8 @@ class Design(Basis, Protocol):
 
     def undefined(self, columns: Columns, rows: int) -> dict[str, Bools]:
         """For each variable, the rows where it is outside the domain of a term."""
+
+
+def predictor_names(design: Design) -> list[str]:
+    """Numeric predictors, then factors."""
+    return [column.name for column in design.numeric] + [factor.name for factor in design.factors]

@@ -73,7 +73,7 @@ def _overdispersed(random, mean, theta):
 # A rule, the value that switches it off, the rows, the response, and the family that the rule secures.
 RULES = [
     ("count_lead", 0, 60, lambda r, x: r.binomial(8, 0.1 + 0.04 * x), "gaussian"),
-    ("largest_count", np.inf, 200, lambda r, x: _overdispersed(r, 5000 * np.exp(x / 5), 0.2), "gaussian"),
+    ("largest_count", np.inf, 200, lambda r, x: _overdispersed(r, 5000 * np.exp(x / 5), 0.23), "gaussian"),
     ("large_mean", np.inf, 200, lambda r, x: (r.gamma(3, 20 * np.exp(x / 5)) * (x > x.min())).round(), "gaussian"),
     ("common_zeros", 1, 200, lambda r, x: _overdispersed(r, 20 * np.exp(x / 5), 0.3), "negative-binomial"),
     ("least_variance", 0, 400, lambda r, x: r.poisson(20, len(x)) * (r.random(len(x)) < 0.3 + x / 25), "poisson"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 
 import quasireport as qr
 from quasireport.families.common.projection import Projection
@@ -24,6 +25,7 @@ def model(request):
     amounts = random.gamma(6, np.exp(x) / 6)
     responses = (amounts, random.poisson(3 * amounts), 1 * (random.random(ROWS) < (1 + x) / 4))
     y = next(y for y in responses if family.supports(y).all())
+    y = np.digitize(y, [1.5, 2.5, 4]) if family.name == "ordinal" else y
     data = pd.DataFrame({"x": x, "y": y, "matched": np.arange(ROWS) // 4})
     if "status" in family.outcome_options:
         data = data.assign(y=np.minimum(y, leaves := random.uniform(0, 12, ROWS)), status=y < leaves)
@@ -43,12 +45,14 @@ def test_a_row_left_out_is_predicted_as_a_refit_would(model):
     row = int(np.argsort(np.abs(moves))[-ROWS // 4])
     sets = np.arange(ROWS) if model.sample.dependence.sets is None else model.sample.dependence.sets
     others = np.flatnonzero(sets != sets[row])
-    refit = family.fit(model.sample.take(others), basis[others], model.covariance, intercept=True)
+    params = family.fit(rest := model.sample.take(others), basis[others], model.covariance, intercept=True).params
+    if family.name == "ordinal":  # its approximation holds the thresholds fixed
+        params = minimize(lambda params: family.row_losses(rest, basis[others] @ params).sum(), params).x
     # A robust fit's approximation holds the robustness weights fixed.
     tolerance = 0.5 if family.resists_outliers else 0.05
     # A partial likelihood only compares rows, so its moves are measured from the average row's.
     centre = basis.mean(axis=0) * isinstance(family, PartialLikelihood)
-    assert moves[row] == pytest.approx((basis[row] - centre) @ (refit.params - model.fit.params), rel=tolerance)
+    assert moves[row] == pytest.approx((basis[row] - centre) @ (params - model.fit.params), rel=tolerance)
 
 
 def test_simulated_outcomes_are_possible_and_centred_on_the_fit(model):

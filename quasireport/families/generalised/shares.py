@@ -17,8 +17,8 @@ from quasireport.families.common.projection import Projection
 from quasireport.families.family import CheckedFit, Residuals
 from quasireport.families.generalised.binomial import Binomial, Logistic, check_rarer_outcome
 from quasireport.sample import Response, Sample, Table
-from quasireport.sample.deriving import weights_column
 from quasireport.sample.outcomes import listed_rows, not_counts
+from quasireport.sample.preparing import weights_column
 from quasireport.sample.response import read_measurement
 from quasireport.sample.roles import read_numbers
 from quasireport.sample.sample import Companion, Outcome
