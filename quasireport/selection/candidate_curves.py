@@ -125,7 +125,7 @@ def find_candidate_curves(
         if not (calendar and f.name in calendar.seasons)  # whose levels are all equally common
     }
     factors = tuple(sorted(sample.factors, key=lambda factor: factor.name))
-    order = {column.name: place for columns in (sample.factors, sample.numeric) for place, column in enumerate(columns)}
+    order = {name: place for place, name in enumerate([f.name for f in sample.factors] + [*found])}
     return CandidateCurves(dict(sorted(found.items())), factors, collinear, logarithms, rare, skewness, order)
 
 

@@ -84,6 +84,15 @@ def test_a_line_that_levels_off_stays_level_and_can_be_picked():
     assert qr.compete(table, "y", ["a", "b"]).pick(model.transforms).formula == model.formula
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ratio_of_two_alike_sizes_is_found(seed):
+    rng = np.random.default_rng(seed)
+    eligible = rng.lognormal(6, 1.3, 600)
+    table = pd.DataFrame({"members": eligible * rng.beta(2, 0.7, 600), "eligible": eligible})
+    table["y"] = table["members"] / eligible * rng.lognormal(0, 0.001, 600)
+    assert recommended(table).formula == "np.log(y) ~ np.log(members) + np.log(eligible)"
+
+
 def test_a_square_comes_with_its_line():
     assert recommended(table_of(lambda t, e: t.a**2 + e), "a").transforms == {"a": "x + x^2"}
 

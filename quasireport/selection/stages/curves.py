@@ -126,14 +126,22 @@ class Curves:
 
         return rows.memo.get_or_make((self.candidates, "start"), made)
 
+    def _first_picks(self, rows: Rows) -> Ints:
+        """Lines or, beside ln y, logarithms. A descent changes one curve at a time, and could miss a power law."""
+        picks = self._stepwise.first_options + 1
+        if rows.sample.response.transform.power == 0 and self.stiffness < np.inf:
+            for group, curves in enumerate(self.candidates.curves.values(), len(self.candidates.factors)):
+                picks[group] += next((index for index, curve in enumerate(curves) if curve.natural), 0)
+        return picks
+
     def __call__(self, selection: Selection) -> Selection:
         rows, count, penalties = selection.rows, selection.rows.count, self.penalties(selection.rows)
         sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
-        stepwise, straightest = self._stepwise, self._stepwise.first_options + 1
+        stepwise, first = self._stepwise, self._first_picks(rows)
         start, response = self._start(rows)
         descend = partial(stepwise.descend, start, response, penalties, sizes[1:], count)
 
-        picks = rows.memo.get_or_make((self.candidates, penalties.tobytes()), lambda: descend(straightest))
+        picks = rows.memo.get_or_make((self.candidates, penalties.tobytes()), lambda: descend(first))
         proven, gap = False, 1.0
         for _ in range(_MOST_PROOFS if selection.effort.proofs else 0):
             best, ranking = self._proved(start.correlations, response, penalties, sizes, selection, picks)

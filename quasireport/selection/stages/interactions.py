@@ -55,7 +55,7 @@ class Interactions:
         fit, policy = rows.projection(selection.design), self.policy
         pairs, columns, tried = _candidates(rows, selection.specification, fit, self.barred, policy)
         unit, predictors = policy.bic_unit(count), len(rows.sample.predictors)
-        whole = policy.rows_for_shares(count, 1 - fit.rss / max(rows.y @ rows.y, 1e-300), predictors)
+        whole = policy.rows_for_shares(count, 1 - fit.rss / max(float(rows.y @ rows.y), 1e-300), predictors)
         choosing = policy.pair_search_penalty * math.log(max(tried, 1)) * max(count / policy.enough_rows, 1)
         sizes = aicc_corrections(count, selection.specification.width + sum(pair.width for pair in pairs))
         for _ in range(min(policy.most_interactions, len(pairs))):
@@ -75,8 +75,8 @@ class Interactions:
             if not gain > max(policy.interaction_gain, policy.interaction_errors * error):
                 break
             # Taken back from another scale, a product can put a far row much further off than it seems here.
-            errors = (loo_errors(rows, each) ** 2 for each in (design, wider))
-            if policy.interaction_in_own_units and rows.sample.response.transformed and paired_gain(*errors).share < 0:
+            checked = policy.interaction_in_own_units and rows.sample.response.transformed
+            if checked and paired_gain(loo_errors(rows, design) ** 2, loo_errors(rows, wider) ** 2).share < 0:
                 break
             selection, fit = replace(selection, design=wider, penalty=selection.penalty + float(penalties[best])), refit
             selection = selection.noting("interactions", "added", variables=pair.variables, value=gain, spent=1.0)
