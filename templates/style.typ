@@ -22,6 +22,7 @@
   text(0.98em, fill: accent)[#counter(heading).display(it.numbering)#h(0.6em)#it.body],
 )
 #show heading.where(level: 2): it => block(above: 1.15em, below: 0.6em, sticky: true, text(0.93em, it.body))
+#show regex("--[a-z][a-z-]*"): box // an option is not broken at its hyphens
 #show link: set text(fill: accent)
 #show math.equation: set text(font: ("New Computer Modern Math", ..body-font))
 

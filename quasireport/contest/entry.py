@@ -171,6 +171,7 @@ def _entered(table: Table, request: SampleRequest, options: ContestOptions, *, m
     # Whoever names a predictor, as in a calibration, knows that it fits closely.
     if request.predictors is None and (notices := _restatements(sample, candidates, problem)):
         rows.sample = sample = replace(sample, notices=(*notices, *sample.notices))
+    options = options | {"keep": tuple(name for name in options["keep"] if name != options["effect"])}  # it is implied
     procedures = Procedures(
         sample=sample, options=options, request=request, catalogue=catalogue, candidates=candidates,
         keep=_kept(sample, request.keep, options["effect"]), family=family, families=families, covariance=covariance,

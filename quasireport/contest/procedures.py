@@ -241,7 +241,8 @@ class Procedures:
             self.candidate_curves, frozenset(keep | (set(sample.predictors) - collinear)), self._search_policy, share
         )
         rivals = {**procedure.rivals, "flexible": self._curving(flexible, further, self.straightest)}
-        return replace(procedure, floored=True, rivals=rivals)
+        # A floor would shrink an average effect that least squares already estimates well.
+        return replace(procedure, floored=subject is None, rivals=rivals)
 
     def _curving(self, curves: Curves, further: tuple[Stage, ...], start: Specification | None) -> tuple[Stage, ...]:
         once = self._by_least_squares(*further, rounds=1) if further else ()

@@ -129,15 +129,6 @@ def shifts_without(
     return WithoutRows(rows, changes, max(moved, key=moved.__getitem__, default=None))
 
 
-def share_at_zero(model: Model) -> float:
-    """The share of rows that a floor holds at zero, so that a straight effect does not hold for them.
-
-    On any other scale the effects are worked out from the floored predictions.
-    """
-    floored = model.mean.is_linear and model.mean.floor is not None
-    return model.sample.average((model.fitted_means <= 0).astype(float)) if floored else 0.0
-
-
 def _shift(grid: Grid, start: int = 0, end: int = 1, per: Increment | None = None) -> Shift:
     first, last = (grid.margin.shown(grid.values[place]) for place in (start, end))
     # The pair that stands for a factor is its widest, so its interval must allow for all the pairs.

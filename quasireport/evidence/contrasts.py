@@ -69,7 +69,7 @@ class LevelPairs:
                 return None
             given[name] = rounded(self.margin.model.sample, name, (max(lows) + min(highs)) / 2)
         # Where the difference is the same at all their values, none needs naming.
-        alike = self.margin.model.mean.is_linear or self.margin.scale.compounds
+        alike = self.margin.model.is_linear or self.margin.scale.compounds
         given = {name: at for name, at in given.items() if name in self.margin.partners or not alike}
         return (replace(self.margin, given=given) if given else self.margin).at([first, second])
 
@@ -98,8 +98,8 @@ def _of_number(model: Model, margin: Margin, tied: tuple[str, ...]) -> Contrast:
             ends = _telling_values(margin, rows)
             break
     grid, effect = margin.at(ends), model.effects.get(name)
-    # Under a root or another power of the response, no step has the same effect throughout.
-    if not (model.mean.is_linear or margin.scale.compounds):
+    # Under a floor that binds, or a power of the response, no step has the same effect throughout.
+    if not (model.is_linear or margin.scale.compounds):
         return Contrast(grid)
     parts = (part for c in model.design.coefficients for part in c.product or (c,) if name in part.variables)
     terms = [effect.single] if effect and effect.single else [part.term for part in parts]
@@ -109,7 +109,7 @@ def _of_number(model: Model, margin: Margin, tied: tuple[str, ...]) -> Contrast:
         return Contrast(grid, Increment("percent", 1) if margin.scale.name == "percent" else ratio)
     if transforms == {IDENTITY}:
         return Contrast(grid, grid.step)
-    if effect and model.mean.is_linear and effect.nonlinearity <= INTERPRETABLE and not margin.partners:
+    if effect and model.is_linear and effect.nonlinearity <= INTERPRETABLE and not margin.partners:
         return Contrast(effect.ends, effect.ends.step)  # the slope k
     return Contrast(grid)
 

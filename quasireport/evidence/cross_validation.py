@@ -15,7 +15,14 @@ from quasireport.curves.transforms import IDENTITY
 from quasireport.evidence.folds import Fold, HeldOut, Listed, make_folds, predict_held_out
 from quasireport.evidence.gains import Cutoff, measure_gains
 from quasireport.evidence.resampler import Plan, Resampler
-from quasireport.evidence.thresholds import FEWEST_DF_TO_VALIDATE, LEAST_R2, ROUGH_AUC, ROUGH_SHARE, WILD_PREDICTION
+from quasireport.evidence.thresholds import (
+    EXPLODED_R2,
+    FEWEST_DF_TO_VALIDATE,
+    LEAST_R2,
+    ROUGH_AUC,
+    ROUGH_SHARE,
+    WILD_PREDICTION,
+)
 from quasireport.families.common.calibration import Calibration
 from quasireport.families.common.means import LOGIT
 from quasireport.families.common.projection import ratio
@@ -47,6 +54,11 @@ class Score:
     rmse: float
     mae: float
     """Both ignore precisions."""
+
+    @property
+    def explodes(self) -> bool:
+        """Whether some prediction ran off so far that the figures tell only how far."""
+        return not (self.r2 > EXPLODED_R2 and math.isfinite(self.mae))
 
 
 @dataclass(frozen=True, kw_only=True)

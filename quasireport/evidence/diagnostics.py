@@ -118,6 +118,7 @@ class _Tests:
         self.plain_basis = self.basis = basis
         self.plain_residuals = self.residuals = self._apart(plain.residuals[tested] / unit)
         self.fitted = model.sample.y[tested] - self.residuals * unit / self.root
+        self.lift = (model.mean.floored(self.fitted) - self.fitted) * self.root / unit
         self.correlation = Correlation.of(self.residuals, dependence, basis.shape[1])
         if dependence:
             self.basis = _new_directions(self.correlation.whiten(basis, dependence))
@@ -160,7 +161,9 @@ class _Tests:
         added = _new_directions(powers / math.sqrt(self.root @ self.root))
         if added.shape[1] == 0:
             return skipped("functional_form", "few_fitted_values")
-        statistic, share = _added_to(self.residuals, added, self.df)
+        # What a floor at zero mends is no pattern in the errors of the equation.
+        lift = self._apart(self.correlation.whiten(self.lift[:, None], self.dependence)[:, 0])
+        statistic, share = _added_to(self.residuals - lift, added, self.df)
         groups, spare = self.dependence.groups, self.df - added.shape[1]
         df = added.shape[1], spare if groups is None else min(spare, int(groups.max()))
         return judged("functional_form", statistic, df, fdtrc(*df, statistic), share, "add_terms")

@@ -44,7 +44,7 @@ class ScoredShortlist(Shortlist):
         if not isinstance(found := self._evidence.validation, Validation):
             return None
         score = found.by_name.get(entry.repeated_by if isinstance(entry.repeated_by, str) else str(entry.number))
-        return score if score and math.isfinite(score.error) else None
+        return score if score and (math.isfinite(score.error) if entry is self.chosen else not score.explodes) else None
 
     @property
     def measure(self) -> str:

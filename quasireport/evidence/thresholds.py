@@ -10,6 +10,8 @@ FEWEST_DF_TO_VALIDATE = 5
 """With fewer residual degrees of freedom, held-out errors say more about the missing row than about the model."""
 LEAST_R2 = 0.005
 """A held-out R², or a gain in it, that is worth a reviewer's time."""
+EXPLODED_R2 = -100
+"""Below it, held-out errors are ten times those of a constant."""
 WILD_PREDICTION = 0.5
 """A prediction is wild when it leaves the response's range by this share of that range."""
 ROUGH_AUC, ROUGH_SHARE = 0.8, {"squared": 0.5, "deviance": 0.5, "absolute": 0.3}

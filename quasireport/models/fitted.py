@@ -20,6 +20,8 @@ from quasireport.sample import Sample
 from quasireport.terms.design import Design
 from quasireport.terms.specification import Specification
 
+_MANY_ROWS = 0.05
+
 
 class Separator(NamedTuple):
     variable: str
@@ -208,6 +210,18 @@ class FittedDesign:
         """In the response's own units."""
         with np.errstate(all="ignore"):
             return self.mean(self.fitted + self.sample.offset)
+
+    @cached_property
+    def held_at_zero(self) -> float:
+        """The share of the rows in which a floor bends a prediction that is otherwise linear, or 0 if they are few."""
+        floored = self.mean.is_linear and self.mean.floor is not None
+        share = self.sample.average((self.fitted <= 0).astype(float)) if floored else 0.0
+        return share if share >= _MANY_ROWS else 0.0
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether a change in the linear predictor is the change in the prediction."""
+        return self.mean.is_linear and not self.held_at_zero
 
     @property
     def residuals(self) -> Floats:

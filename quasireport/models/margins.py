@@ -183,9 +183,9 @@ class Grid:
 
     @cached_property
     def means(self) -> Averages:
-        """The average of what `predict` gives for the rows."""
+        """The average of what `predict` gives for the rows. That of relative odds, in matched sets, is geometric."""
         margin, model = self.margin, self.margin.model
-        if model.mean.is_linear:
+        if model.is_linear or model.sample.dependence.sets is not None:
             return self.average_row
         some, count = margin.rows(len(self.values)), len(self.values)
         means, gradients = np.empty(count), np.empty_like(self.rows)
@@ -196,7 +196,7 @@ class Grid:
             basis = _basis_at(model.design, some, margin.column.name, self.values[batch[0]])
             moved = self.rows[batch] - self.rows[batch[0]]
             eta = (moved @ model.fit.params)[:, None] + (basis @ model.fit.params + some.offset)
-            slopes = model.mean.slope(eta) * shares
+            slopes = np.where(model.mean.floored(eta) == eta, model.mean.slope(eta), 0) * shares
             means[batch], gradients[batch] = model.mean(eta) @ shares, slopes @ basis + slopes.sum(1)[:, None] * moved
         if len(some) < len(model.sample) and (others := margin.rest[1]):
             means = model.mean(self.heights[:, None] + others[0]) @ others[1]
@@ -229,12 +229,12 @@ class Grid:
         return model.fit.estimate((self.rows[-1] - self.rows[0]) / span)
 
     def scale(self, start: int = 0, end: int = -1) -> EffectScale:
-        """Under a root or another power of the response, a difference is that of the two predictions themselves."""
-        scale, rise = self.margin.scale, self.heights[end] - self.heights[start]
-        if scale.compounds or self.margin.model.mean.is_linear or abs(rise) < 1e-8 * abs(self.equation.values[end]):
+        """Under a floor or a power of the response, a difference is that of the two predictions themselves."""
+        model, scale, rise = self.margin.model, self.margin.scale, self.heights[end] - self.heights[start]
+        if scale.compounds or model.is_linear or abs(rise) < 1e-8 * abs(self.equation.values[end]):
             return scale
         with np.errstate(all="ignore"):
-            values = scale.factor * self.means.values if scale.name == "points" else self.average_row.values
+            values = self.average_row.values if model.sample.response.transformed else scale.factor * self.means.values
             factor = float((values[end] - values[start]) / rise)
         return scale._replace(factor=factor) if math.isfinite(factor) and factor else scale
 

@@ -16,7 +16,9 @@ def single_rows(grid: Grid, rows: Ints, *, own_units: bool) -> Floats:
     if not own_units:
         return eta
     # The average of the rows' predictions lies above the prediction for their average.
-    gap = mean.linear_predictor(grid.means.values) - mean.linear_predictor(grid.average_row.values)
+    gap = mean.linear_predictor(grid.means.values) - grid.equation.values
+    fitted = margin.model.fitted[rows]
+    eta += fitted - mean.floored(fitted)  # a row is missed from its floored prediction
     with np.errstate(over="ignore"):
         return mean.response.original(eta + np.interp(x, grid.values, gap))
 

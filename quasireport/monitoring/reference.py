@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from quasireport import saved
@@ -37,6 +37,8 @@ class ReferencePerformance:
     auc: float = math.nan
     """The review's first page leads with this AUC or, having none, with that average miss."""
     reviewed: Reviewed | None = None
+    known_group: tuple[float, ...] = ()
+    """The RMSE, the average miss and the share in a mixed model's own groups. The others are those in new groups."""
     path: str | None = None
     rejected: bool = False
     """Whether the review itself said not to use the model."""
@@ -60,6 +62,7 @@ class ReferencePerformance:
         validation = record.get("evidence", {}).get("validation", {})
         score: Any = next(iter(validation.get("scores", ())), {})
         share, rescaled = score.get("r2"), validation.get("on_model_scale") is not None
+        known = [each for each in validation.get("scores", ()) if each.get("strategy") == "known_group"]
         if not int(record["rows_used"]) > predictor.df_resid:
             raise ValueError("the rows used are too few for the model")
         return cls(
@@ -71,8 +74,21 @@ class ReferencePerformance:
             mae=float(score.get("mae") or math.nan),
             auc=float((validation.get("calibration") or {}).get("auc") or math.nan),
             reviewed=None if share is None else Reviewed(float(share), rescaled),
+            known_group=tuple(float(each[key] or math.nan) for each in known for key in ("rmse", "mae", "r2")),
             path=path,
             rejected=record.get("verdict") == "do_not_use",
+        )
+
+    def with_known_groups(self, share: float) -> "ReferencePerformance":
+        """The promise for rows of which this share belong to groups that the model was fitted to."""
+        if not (self.known_group and self.reviewed):
+            return self
+        rmse, mae, r2 = self.known_group
+        return replace(
+            self,
+            held_out=math.sqrt(share * rmse**2 + (1 - share) * self.rmse**2),
+            mae=share * mae + (1 - share) * self.mae,
+            reviewed=self.reviewed._replace(share=share * r2 + (1 - share) * self.r2),
         )
 
     @property

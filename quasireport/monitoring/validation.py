@@ -52,7 +52,9 @@ def validate(
     reference = model if isinstance(model, ReferencePerformance) else ReferencePerformance.of(model)
     given = checked(ValidateOptions, options)
     with one_blas_thread():
-        return ExternalValidation(reference, read_new_rows(reference, data, checked(FitOptions, given)))
+        rows = read_new_rows(reference, data, checked(FitOptions, given))
+    known = ~rows.predictions["flag"].str.contains("new group: ").to_numpy(bool)
+    return ExternalValidation(reference.with_known_groups(rows.sample.average(known)), rows)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

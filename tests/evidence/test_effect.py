@@ -168,4 +168,4 @@ def test_the_document_and_the_json_lead_with_the_effect():
     assert found["range"][1] == pytest.approx(by_ols("y ~ t + b", table)[0])
     lead = str(report.summary()[0].body)
     assert f"+{estimate:.3f} after adjustment (95% interval {lower:.3f} to {upper:.3f})" in lead
-    assert "None of these may be a consequence of" in report.html() and "subject:adjusters" in report.figures
+    assert "None of these should be a consequence of" in report.html() and "subject:adjusters" in report.figures

@@ -249,6 +249,17 @@ def test_a_saved_model_predicts_and_validates_as_the_fitted_one(tmp_path):
     assert qr.validate(path, table[held & (table.index < 360)].eval("y = y + 3")).verdict != "passed"
 
 
+def test_known_groups_are_held_to_the_promise_for_known_groups(tmp_path):
+    table, (shared, _), noise = grouped(3, 30, 9)
+    table["y"] = 50 + table["x"] + 8 * shared + noise
+    held = table.index % 3 == 0
+    model = qr.fit("y ~ x + (1 | g)", table[~held])
+    qr.Report(model, resampling=qr.Resampling(draws=40, folds=5)).save(path := tmp_path / "model.json")
+    sound, noisy = (qr.validate(path, table.assign(y=table["y"] + more * noise)[held]) for more in (0, 2))
+    assert sound.reference.rmse == pytest.approx(1.1, abs=0.2)
+    assert (sound.verdict, noisy.checks["error"].failed) == ("passed", True)
+
+
 def test_clustered_errors_are_the_sandwich_of_the_groups_scores():
     model = qr.fit(R["intercept"]["formula"], PUPILS, covariance="cluster")
     x, (shared, own) = model.predictor.term_values(PUPILS).to_numpy(), model.variance_components["sd"] ** 2

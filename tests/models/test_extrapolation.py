@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
+from quasireport.models.partial_residuals import single_rows
 from quasireport.saved import to_json
 
 SALES = [100, 150, 180, 300, 350, 590, 700, 1150, 1400, 2200, 2700, 4000]
@@ -46,3 +47,36 @@ def test_a_malformed_response_in_a_saved_file_is_an_error_with_its_cause(tmp_pat
     (path := tmp_path / "model.json").write_text(json.dumps(record), encoding="utf-8")
     with pytest.raises(qr.InputError, match=r"damaged.*(response|power)"):
         qr.load(path)
+
+
+@pytest.fixture(scope="module")
+def cut_off():
+    """A plane that is cut off at zero in a third of the rows."""
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 300))
+    return pd.DataFrame({"x": x, "z": z, "y": np.maximum(1 + 2 * x + z + noise / 3, 0)})
+
+
+LINES = {"family": "gaussian", "transforms": "x", "response_transform": "none", "interactions": False}
+
+
+def test_an_effect_under_a_floor_that_binds_is_that_of_the_predictions(cut_off):
+    model = qr.compete(cut_off, "y", **LINES).choose()
+    grid = model.margins["x"].at([-2.0, 1.0])
+    means = [model.predict(cut_off.assign(x=x))["prediction"].mean() for x in grid.values]
+    np.testing.assert_allclose(grid.means.values, means)
+    assert grid.change().estimate == pytest.approx(means[1] - means[0])
+    # A lone predictor's points are the data, though its line runs below zero.
+    lone = qr.compete(cut_off, "y", ["x"], **LINES).choose().margins["x"].at(np.sort(cut_off["x"]))
+    np.testing.assert_allclose(single_rows(lone, np.arange(300), own_units=True), cut_off["y"], atol=1e-9)
+
+
+def test_a_pattern_that_the_floor_mends_does_not_count_against_the_model(cut_off):
+    floored = qr.compete(cut_off, "y", **LINES).choose()
+    own, plain = (qr.assess(model, quick=True).diagnostics for model in (floored, qr.fit("y ~ x + z", cut_off)))
+    assert own["functional_form"].size < plain["functional_form"].size - 0.05
+
+
+def test_a_study_of_one_effect_has_no_floor_and_does_not_repeat_its_subject(cut_off):
+    contest = qr.compete(cut_off, "y", effect="x", **LINES)
+    assert contest.choose().mean.floor is None
+    assert not contest.options["keep"]

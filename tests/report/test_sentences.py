@@ -156,3 +156,11 @@ def test_eight_curved_predictors_take_at_most_five_pages(review, tmp_path, lang)
         entry.title: pdf.get_destination_page_number(entry) for entry in pdf.outline if not isinstance(entry, list)
     }
     assert [*starts.values()][1] == 1 and next(page for title, page in starts.items() if title.startswith("A ")) <= 5
+
+
+def test_a_rival_that_explodes_is_not_quoted(review, words):
+    x, noise = np.random.default_rng(1).normal(size=(2, 120))
+    table = pd.DataFrame({"x": np.exp(np.append(x[1:], 6.5))}).eval("y = x ** 0.5") * np.exp(np.c_[0 * x, noise / 2])
+    report = review(qr.compete(table, "y", ["x"], response_transform="ln"))
+    assert report.evidence.validation.by_name["linear"].mae > 1e12
+    assert not re.search("×10[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]", words(report))

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from quasireport.evidence import Unavailable, Validation
-from quasireport.evidence.associations import share_at_zero
 from quasireport.evidence.gains import Cutoff
 from quasireport.kinds import announcement
 from quasireport.language import Text, fixed, name, percent, r_squared, see
@@ -77,12 +76,13 @@ class DecisionSection(Section):
         """The best of the models without curves, unless the model under review is that one."""
         if not (listed := self.evidence.shortlist):
             return None
-        rivals = [(found.by_name["straight"].mae, "lines")] if "straight" in found.by_name else []
+        straight = found.by_name.get("straight")
+        rivals = [(straight.mae, "lines")] if straight and not straight.explodes else []
         for entry in listed.entries:
             if "linear" in entry.roles and (score := listed.score(entry)):
                 scaled = entry.model.link or entry.model.sample.response.transformed
                 rivals.append((score.mae, "" if entry is listed.chosen else "scaled_lines" if scaled else "lines"))
-        miss, key = min((rival for rival in rivals if math.isfinite(rival[0])), default=(0, ""))
+        miss, key = min(rivals, default=(0, ""))
         error = self.names.amount(self.model.sample.response.name, miss)
         return self.t(f"accuracy.{key}", error=error) if key else None
 
@@ -219,7 +219,7 @@ class DecisionSection(Section):
         wide, exact = [entry.with_selection for entry in shown], self.model.fit.perfect
         intervals = "usual" if not self.study.searched else "wide" if all(wide) else "mixed" if any(wide) else "narrow"
         averaged = self.study.sample.response.transformed and not self.model.effect_scale.compounds
-        at_zero = share_at_zero(self.model)
+        at_zero = self.model.held_at_zero
         widest = any(len(entry.levels) > 1 and entry.typical and entry.levels_differ for entry in shown)
         tied = [entry.variable for entry in shown if entry.tied]
         note = t.sentences(
@@ -228,7 +228,7 @@ class DecisionSection(Section):
             t("effect.note.importance"),
             t("effect.note.tied", names=self._named(tied)) if tied else None,
             t("effect.note.typical") if any(entry.means for entry in shown) else None,
-            t("effect.note.floored", share=percent(at_zero)) if at_zero >= _MANY_ROWS else None,
+            t("effect.note.floored", share=percent(at_zero)) if at_zero else None,
             t("effect.note.averaged") if averaged else None,
             None if exact else t(f"effect.note.{intervals}"),
             t("effect.note.widest") if widest else None,

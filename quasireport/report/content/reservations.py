@@ -80,10 +80,13 @@ def _without_rows(study: StudyResults, finding: Finding) -> Text | None:
     if refit is None:
         return None
     found = next((entry for entry in study.evidence.associations if entry.variable == refit.most_moved), None)
+    unmoved = study.t("signature.unmoved", **study.rows(finding.rows)) if finding.kind.startswith("rows_") else None
     if not (found and found.typical):
-        return study.t("signature.unmoved", **study.rows(finding.rows)) if finding.kind.startswith("rows_") else None
+        return unmoved
     t, words, step = study.t, AssociationWords(study), found.increment
     before, after = map(words.change, (found.typical.change, refit.changes[found.variable]))
+    if before == after:
+        return unmoved
     name = study.names.brief(found.variable)
     said = t("signature.without", name=name, before=before, after=after, **study.rows(finding.rows))
     return t.sentences(said, t("signature.per", per=words.per(found.variable, step)) if step else None)

@@ -121,7 +121,7 @@ class ValidationSection(Section):
             return t.sentences(overall, wild, on_scale)
         gain, error = _gain(found.curvature_gain, found.curvature_std_error)
         verdict = "pays_absolute" if found.curvature == "pays" and gain.value <= error.value else found.curvature
-        compared = t("validation.curved_chosen", gain=gain, error=error)
+        compared = None if found.by_name["linear"].explodes else t("validation.curved_chosen", gain=gain, error=error)
         return t.sentences(overall, compared, t(f"validation.{verdict}"), wild, on_scale)
 
     @property

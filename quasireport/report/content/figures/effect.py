@@ -46,7 +46,7 @@ class EffectPlots(Section):
         self._unit = study.prediction_unit
         terms = [c.term for c in self.model.design.coefficients if c.variables == (variable,)]
         self.log_x = bool(terms) and all(term and _is_logarithm(term) for term in terms)
-        self.log_y = self.shows_rows and self.margin.scale.compounds
+        self.log_y = self.margin.scale.compounds and (self.shows_rows or self.model.sample.dependence.sets is not None)
         # A negative power or a shifted logarithm would send some partial residuals to infinity.
         self._own_units = self.log_y or response.transform.power in (0.5, 1)
         self._whole_x, self._effect = self.model.sample.is_whole(variable), self.model.effects.get(variable)
@@ -81,7 +81,7 @@ class EffectPlots(Section):
     def has_chord(self) -> bool:
         """Only on plain axes is it straight."""
         bent = self._effect and self._effect.single and self._effect.nonlinearity
-        return bool(bent and self.is_curve and self.model.mean.is_linear and not self.log_x)
+        return bool(bent and self.is_curve and self.model.is_linear and not self.log_x)
 
     @property
     def partners(self) -> list[str]:
