@@ -118,9 +118,9 @@ def test_the_table_of_thresholds_is_the_code():
     in_code = dict(numbers_in(asdict(POLICY) | constants | checks.THRESHOLDS | {"LEVEL": checks.LEVEL}))
     page = (ROOT / "docs" / "thresholds.md").read_text(encoding="utf-8")
     documented = {
-        name.strip("`"): float(value)
-        for values, names in re.findall(r"\| ([\d., ]+) \| (`.+`) \|$", page, re.MULTILINE)
-        for name, value in zip(names.split(", "), values.split(", "), strict=True)
+        name.strip("`"): float(value.replace(",", "")) / (100 if percent else 1)
+        for rule, names in re.findall(r"^\| (.+) \| (`.+`) \|$", page, re.MULTILINE)
+        for name, (value, percent) in zip(names.split(", "), re.findall(r"\*\*([\d.,]+)(%?)\*\*", rule), strict=True)
     }
     assert documented == pytest.approx(in_code, rel=1e-3)
 
