@@ -187,6 +187,7 @@ class DecisionSection(Section):
             "exp": "exp" in functions,
             "ln": "ln" in functions,
             "max": "max" in functions,
+            "min": "min" in functions,
             "indicator": "[" in str(self.equation),
             "levels": self.study.typeset.blocks(self.model),
             "functions": self.study.typeset.functions(self.model),
