@@ -120,7 +120,7 @@ def test_the_table_of_thresholds_is_the_code():
     documented = {
         name.strip("`"): float(value.replace(",", "")) / (100 if percent else 1)
         for rule, names in re.findall(r"^\| (.+) \| (`.+`) \|$", page, re.MULTILINE)
-        for name, (value, percent) in zip(names.split(", "), re.findall(r"\*\*([\d.,]+)(%?)\*\*", rule), strict=True)
+        for name, (value, percent) in zip(names.split(", "), re.findall(r"\*\*(-?[\d.,]+)(%?)\*\*", rule), strict=True)
     }
     assert documented == pytest.approx(in_code, rel=1e-3)
 
