@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -144,22 +145,28 @@ def large() -> None:
     print_table(REPORT_HEADER, rows())
 
 
+def flags(options: dict[str, str]) -> list[str]:
+    return [f"--{name}={value}" for name, value in options.items()]
+
+
+def families() -> None:
+    """A default report in every family, on a wide table and on a long one. Imports, and peak MiB."""
+    cells: dict[str, list[str]] = {}
+    for table in search.generated(2_000, 60, active=10), generated(200_000, PREDICTORS):
+        for name, own, options in in_every_family(table):
+            *_, imports, _, peak = report_row(name, own, "y", *flags(options))
+            cells.setdefault(name, []).append(f"{imports}; {peak}")
+    print_table(["Family", "2,000 × 60", "200,000 × 6"], ([k, *v] for k, v in cells.items()))
+
+
 def python_jobs(table: pd.DataFrame) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each job does only its own feature's work: what it builds on is made beforehand."""
-    compete, random = partial(qr.compete, response="y", progress=False), np.random.default_rng(0)
+    compete = partial(qr.compete, response="y", progress=False)
     table.to_csv("table.csv", index=False)
     yield "Reading a CSV file", lambda: qr.read_table("table.csv")
     yield "The front", lambda: compete(table).front
-    yield "The recommendation", lambda: compete(table).choose()
-    eta = (table["y"] - table["y"].mean()) / table["y"].std()
-    for family, y in {
-        "binomial": (eta + random.logistic(size=len(eta)) > 0).astype(int),
-        "poisson": random.poisson(np.exp(1 + eta / 3)),
-        "negative-binomial": random.negative_binomial(2, 2 / (2 + np.exp(1 + eta / 3))),
-    }.items():
-        yield f"The same, {family}", lambda y=y, family=family: compete(table.assign(y=y), family=family).choose()
-    yield "`fit`", lambda: qr.fit(FORMULAS[0], table).coefficients
-    yield "The same, robust", lambda: qr.fit(FORMULAS[0], table, robust="mm").coefficients
+    yield "The shortlist", lambda: compete(table).shortlist
+    yield "One effect", lambda: qr.assess(compete(table, effect="v1"), quick=True).effect.record()
     yield "`compare`, four formulas", lambda: qr.compare(FORMULAS, table).ranking
     contest, quiet = compete(table), Resampling(progress=False)
     model = contest.choose()
@@ -172,13 +179,19 @@ def python_jobs(table: pd.DataFrame) -> Iterator[tuple[str, Callable[[], object]
     yield "`validate`", lambda: qr.validate(model, new).verdict
 
 
+def family_jobs(table: pd.DataFrame) -> Iterator[tuple[str, Callable[[], object]]]:
+    for name, own, options in in_every_family(table):
+        yield f"{name}: the recommendation", lambda t=own, o=options: qr.compete(t, "y", progress=False, **o).choose()
+        yield f"{name}: `fit`", lambda t=own, o=options: qr.fit(FORMULAS[0], t, **o).coefficients
+
+
 def features() -> None:
     """In Python, after a first call. Seconds, and fit units."""
     cells: dict[str, list[str]] = {}
     for rows in ROWS:
         table = generated(rows, PREDICTORS)
         unit = fit_unit(table, "y")
-        for name, job in python_jobs(table):
+        for name, job in chain(python_jobs(table), family_jobs(table)):
             taken = median_seconds(job, 5 if seconds(job) < 0.1 else 1)
             cells.setdefault(name, []).append(f"{taken:.2g} ({taken / unit:,.0f})")
     print_table(["In Python", *(f"{rows:,} rows" for rows in ROWS)], ([k, *v] for k, v in cells.items()))
@@ -204,7 +217,7 @@ def commands() -> None:
     print_table(["Command", *(f"{rows:,} rows" for rows in ROWS)], ([k, *v] for k, v in cells.items()))
 
 
-PARTS = {part.__name__: part for part in (reports, large, features, commands)}
+PARTS = {part.__name__: part for part in (reports, large, families, features, commands)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

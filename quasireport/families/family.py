@@ -196,8 +196,10 @@ class Family(ABC):
     # Fitting
 
     @abstractmethod
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        """By statsmodels. Every figure that is shown comes from here."""
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
+        """By statsmodels. Every figure that is shown comes from here. `near` is a solution to start from."""
 
     def fit_rotated(self, sample: Sample, rotated: Callable[[], Floats]) -> Fit | None:
         """The same with the usual errors, from the R factor of the columns and the response, if that is enough."""

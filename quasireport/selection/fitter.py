@@ -6,7 +6,7 @@ from functools import partial
 
 from quasireport.arrays import Floats
 from quasireport.families.common.covariance import Covariance
-from quasireport.families.common.fit import Fit, Robustness
+from quasireport.families.common.fit import Fit, Robustness, Solution
 from quasireport.families.family import Family
 from quasireport.models.model import Model
 from quasireport.sample import Sample
@@ -30,13 +30,16 @@ class Fitter:
         if design.formula not in self._models:
             usual = self._covariance.kind == "nonrobust"  # other standard errors need each row's residual
             fit = self._family.plain.fit_rotated(self._rows.weighted, partial(self.rotated, design)) if usual else None
-            self._models[design.formula] = self.scored(self._rows.sample, design, fit)
+            near = self._rows.recalled(self._family, specification)
+            self._models[design.formula] = self.scored(self._rows.sample, design, fit, near)
         return self._models[design.formula]
 
-    def scored(self, sample: Sample, design: Design, fit: Fit | None = None) -> Model:
+    def scored(self, sample: Sample, design: Design, fit: Fit | None = None, near: Solution | None = None) -> Model:
         """Any design of these rows, on the sample's own scale."""
         weights, family = self._rows.robustness, self._family
-        fit = fit or Model.fitted_to(sample.weighted_by(weights), design, self._covariance, family.plain).fit
+        if fit is None:
+            rows, basis = sample.weighted_by(weights), design.basis(sample.columns, len(sample))
+            fit = family.plain.fit(rows, basis, self._covariance, intercept=design.has_intercept, near=near)
         if weights is not None:
             fit = replace(fit, aic=math.nan, bic=math.nan, robustness=Robustness("mm", weights))
         return Model(sample, design, self._covariance, fit, fit.solution.family if fit.solution else family)

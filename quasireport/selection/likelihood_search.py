@@ -80,7 +80,7 @@ class LikelihoodSearch:
         for entrant in entrants:
             if entrant not in known:
                 design = self.design(entrant)
-                fit = self.family.solve(self.rows.sample, self.rows.basis(design), near)
+                fit = self.rows.solution(self.family, design, near)
                 null = fit.null_deviance if self.family.parameters else near.null_deviance
                 level = max((self.candidates.nonlinearity[index] for index in entrant[0] if index >= 0), default=0.0)
                 figures = fit.family.unexplained(fit, null), fit.loss

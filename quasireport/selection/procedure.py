@@ -93,7 +93,11 @@ class Procedure:
         design = Speller(sample).specification(selection.specification)
         covariance = self.covariance
         if covariance is None:
-            covariance, p = selection.family.errors(selection.rows, design)
+            covariance, p = selection.family.errors(selection.rows, selection.design)
             selection = selection.noting("errors", covariance.kind, value=p)
-        model = Model.fitted_to(sample, design, covariance, selection.family)
+        near = selection.rows.recalled(selection.family, selection.design)
+        fit = selection.family.fit(
+            sample, design.basis(sample.columns, len(sample)), covariance, intercept=True, near=near
+        )
+        model = Model(sample, design, covariance, fit, fit.solution.family if fit.solution else selection.family)
         return replace(model, floored=self.floored, choice=Choice(self.rule, selection.trace))

@@ -30,7 +30,7 @@ from quasireport.terms.specification import Specification
 Kept = TypeVar("Kept")
 
 MOST_CELLS_KEPT = 2**25
-_MOST_BASIS_CELLS = 2**22
+_MOST_BASIS_CELLS, _MOST_CELLS_AT_ONCE = 2**22, 2**18
 _SOLUTIONS_KEPT = 12
 _MOST_WHITENED_ROWS = 100_000
 _FEWEST_DESIGNS, _MOST_DESIGNS, _MOST_DESIGN_CELLS = 6, 40, 2**24
@@ -177,7 +177,16 @@ class Rows:
     def solution(self, family: Family, design: Basis, near: Solution | None = None) -> Solution:
         """The family's fit of the design. `near` is another fit to start from."""
         kept = self.memo.get_or_make(family, Memo)
-        return kept.recent(design, lambda: family.solve(self.sample, self.basis(design), near), _SOLUTIONS_KEPT)
+        found = kept.recent(design, lambda: family.solve(self.sample, self.basis(design), near), _SOLUTIONS_KEPT)
+        self.memo[family, design] = found.family, found.params, found.separation
+        return found
+
+    def recalled(self, family: Family, design: Basis) -> Solution | None:
+        """A `solution` of any time before, from its coefficients."""
+        if family.searched_directly or (known := self.memo.get((family, design))) is None:
+            return None
+        fitted, params, separation = known
+        return Solution(self.sample, fitted, params, self.basis(design) @ params + self.sample.offset, separation)
 
     def projection(self, design: Basis) -> Projection:
         """The design's least-squares fit. Its factored columns are kept, as replicates choose much the same designs."""
@@ -223,13 +232,20 @@ class Rows:
             layout.basis(self.sample.slice(rows), len(block), out=block[:, :-1])
             block[:, -1] = self.sample.y[rows] - self.weighted.y_mean
             if at_once:
-                block = np.asfortranarray(self.weigh(block))
+                block = self._weighed_in_place(block)
             elif self.weighted.weights is not None:
                 block *= root[rows, None]
             yield block
 
     def _columns(self, layout: Specification) -> Floats:
-        return self.weigh(layout.basis(self.sample.columns, len(self)))
+        return self._weighed_in_place(layout.basis(self.sample.columns, len(self)))
+
+    def _weighed_in_place(self, matrix: Floats) -> Floats:
+        """A few columns at a time, since whitening makes several copies."""
+        step = max(_MOST_CELLS_AT_ONCE // len(matrix), 1)
+        for start in range(0, matrix.shape[1], step):
+            matrix[:, start : start + step] = self.weigh(matrix[:, start : start + step])
+        return matrix
 
     def factor(self, layout: Specification) -> Floats:
         """The triangular factor of the columns and the response, in one pass."""

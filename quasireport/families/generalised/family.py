@@ -118,8 +118,10 @@ class Generalised(Family):
     def solve(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
         return newton.maximise(sample, self, basis, near)
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        found = newton.maximise(sample, self, basis, tolerance=fine(sample))
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
+        found = newton.maximise(sample, self, basis, near, fine(sample))
         params, matrix = _statsmodels_step(found, basis)
         if not found.separated:  # a step would lead away from Firth's estimate
             found = replace(found, params=params, eta=basis @ params + sample.offset)

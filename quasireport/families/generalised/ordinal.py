@@ -220,11 +220,13 @@ class Ordinal(Generalised):
         family = replace(family, thresholds=tuple(params[width:].tolist()))
         return Solution(sample, family, params[:width], basis @ params[:width], separation), rows, free
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
         """statsmodels' OrderedModel takes no weights and differentiates numerically, so these figures are our own."""
         if not np.allclose(basis @ projected(basis, ones := np.ones(len(basis)), ones), 1):
             raise InputError("The intercept of an ordinal model is one of its thresholds. Keep it in the formula.")
-        found, rows, free = self._maximised(sample, basis, None, fine(sample))
+        found, rows, free = self._maximised(sample, basis, near, fine(sample))
         matrix, lone_row = _covariance(found, rows, free, covariance)
         return self._fit_of(found, matrix[: basis.shape[1], : basis.shape[1]], covariance, lone_row, intercept=True)
 

@@ -102,14 +102,17 @@ class Tweedie(Generalised):
 
     def configured(self, sample: Sample, options: Mapping[str, Any]) -> Self:
         lines = Specification.of_lines(sample.numeric, sample.factors)
-        return self._likeliest(sample, lines.basis(sample.columns, len(sample)))
+        return replace(self, **vars(self._likeliest(sample, lines.basis(sample.columns, len(sample))).family))
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
-        return Generalised.fit(self._likeliest(sample, basis), sample, basis, covariance, intercept=intercept)
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
+        near = self._likeliest(sample, basis, near)
+        return Generalised.fit(newton.family_of(near), sample, basis, covariance, intercept=intercept, near=near)
 
-    def _likeliest(self, sample: Sample, basis: Floats) -> Self:
+    def _likeliest(self, sample: Sample, basis: Floats, near: Solution | None = None) -> Solution:
         """With the power that maximises the profile likelihood, by Newton's method."""
-        found, (least, most) = self.solve(sample, basis), _POWER_RANGE
+        found, (least, most) = near or self.solve(sample, basis), _POWER_RANGE
         for _ in range(_MOST_STEPS):
             # At the likeliest coefficients, holding them leaves the profile's slope as it is.
             power = vars(found.family)["power"]
@@ -119,7 +122,7 @@ class Tweedie(Generalised):
             found = family.solve(sample, basis, replace(found, family=family))
             if abs(family.power - power) < 2 * _STEP:
                 break
-        return replace(family, likeliest_share=family._profile(found)[1] / found.dispersion)
+        return replace(found, family=replace(family, likeliest_share=family._profile(found)[1] / found.dispersion))
 
     def likelihood_loss(self, found: Solution) -> float:
         return self._profile(found)[0]

@@ -75,7 +75,9 @@ class LeastSquares(Linear):
 
     loss = "squared"
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
         # Taking out the mean keeps the digits of a response that sits far from zero.
         origin = sample.y_mean if intercept else 0.0
         model = least_squares_model(sample.y - origin, basis, sample.weights, intercept or None)

@@ -49,7 +49,9 @@ class Robust(Linear):
     }
     loss = "absolute"
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
         fit = _fitted(sample, basis, self.method, None, intercept=intercept)
         if covariance.kind == "nonrobust" or fit.perfect:
             return fit

@@ -92,7 +92,9 @@ class Mixed(LeastSquares):
 
     # Fitting
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
         family, rows = self.of(sample), len(sample)
         if not family.widths:
             fit = super().fit(sample, basis, covariance, intercept=intercept)

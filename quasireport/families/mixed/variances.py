@@ -8,7 +8,7 @@ from the innermost. So one pass over the rows is enough, and Newton's method the
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -39,14 +39,14 @@ class Level(NamedTuple):
 
     def sums(self, matrix: Floats) -> Floats:
         """Zᵀ times the matrix within each group, as (group, column of Z, column of the matrix)."""
-        rows, width = self.columns.shape
-        places = self.codes[:, None] * width + np.arange(width)
-        spread = csc_array((self.columns.ravel(), places.ravel(), np.arange(rows + 1) * width))
-        return (spread @ matrix).reshape(-1, width, matrix.shape[1])
+        count = int(self.codes.max()) + 1
+        sums = [[np.bincount(self.codes, z * column, count) for z in self.columns.T] for column in matrix.T]
+        return np.reshape(sums, (matrix.shape[1], self.columns.shape[1], count)).T
 
     def spread(self, effects: Floats) -> Floats:
         """Z times the effects of each row's group, which are shaped as the sums are."""
-        return np.einsum("iq,iqm->im", self.columns, effects[self.codes])
+        parts = (effects[:, q].T.take(self.codes, axis=1) * z for q, z in enumerate(self.columns.T))
+        return reduce(np.add, parts).T
 
 
 class Variances(NamedTuple):

@@ -107,12 +107,14 @@ class PartialLikelihood(Family):
         prior = _prior(self.sets(found.sample), columns) if found.separated else 0.0
         return self.likelihood(found).information(columns) + prior
 
-    def fit(self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool) -> Fit:
+    def fit(
+        self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
+    ) -> Fit:
         if not intercept:
             raise InputError(f"The {self.name} family has no intercept to remove. Drop the 0 or -1 from the formula.")
         columns, sets = basis[:, 1:], self.sets(sample)
         self.require_information(sample, columns)
-        found = self.solve(sample, basis, tolerance=fine(sample))
+        found = self.solve(sample, basis, near, fine(sample))
         if columns.size and not found.separated and (model := self.proportional_hazards(sample, columns)):
             slopes = found.params[1:]
             bread = np.linalg.inv(-model.hessian(slopes))

@@ -135,11 +135,12 @@ class Lengths:
             enter(self._proposals(start, band))
         else:
             enter(self._proposals(on(first := working_at(rows, family, start.design), start.specification), band))
-            lender = lending(rows, first) if rows.pilots is None else rows
+            # A sample of a long table is enough to tell which few predictors lead.
+            lender = rows.thinned.borrowing() if rows.thinned is not rows else lending(rows, first)
         # Working rows misjudge models far from their own fit, so the short ones are sought again near theirs.
         for length in [] if family.searched_directly else [n for n in band if n < own and n.bit_count() == 1]:
             if length in best:
-                near = on(working_rows(lender, rows.solution(family, best[length].design)), best[length].design)
+                near = on(working_rows(lender, lender.solution(family, best[length].design)), best[length].design)
                 enter(self._proposals(near, range(band.start, min(2 * length, band.stop))))
         return {length: leader for length, leader in best.items() if length in band}
 
