@@ -93,6 +93,22 @@ def test_a_ratio_of_two_alike_sizes_is_found(seed):
     assert recommended(table).formula == "np.log(y) ~ np.log(members) + np.log(eligible)"
 
 
+def test_a_true_cap_is_not_said_to_need_a_more_flexible_curve():
+    evidence = qr.assess(qr.compete(table_of(SHAPES["cap"]), "y", ["a", "b"]), quick=True)
+    assert not {finding.kind for finding in evidence.findings} & {"second_term", "turning_point"}
+
+
+def test_a_curve_that_levels_off_is_not_said_to_peak():
+    turning = 0
+    for seed in range(6):
+        table = table_of(lambda t, e: 8 * np.tanh((t.a - 1) / 3.6) + 2 * e, seed=seed)
+        evidence = qr.assess(contest := qr.compete(table, "y", ["a"]), quick=True)
+        turning += bool(contest.choose().effects["a"].turning_points)
+        assert not evidence.associations[0].turns
+        assert "turning_point" not in {finding.kind for finding in evidence.findings}
+    assert turning
+
+
 def test_a_square_comes_with_its_line():
     assert recommended(table_of(lambda t, e: t.a**2 + e), "a").transforms == {"a": "x + x^2"}
 

@@ -15,6 +15,7 @@ from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, r_factor
 from quasireport.curves.nonlinearity import TIE
+from quasireport.curves.pieces import Cap, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.linear.least_squares import LeastSquares
@@ -83,12 +84,13 @@ def run_two_term_tests(rows: Rows, design: Specification, candidates: Candidates
     """Test each numeric predictor that has four values or more and no forced transform, most significant first.
 
     One that the model dropped is tested too, since no single term can see a symmetric peak. One that has several
-    terms already, or interacts, is not.
+    terms already, or interacts, is not. Nor is a cap or a shifted logarithm, which may beat every pair.
     """
     sample, floor = rows.sample, rows.weighted.rounding_rss
     testable = [column for column in sample.numeric if can_take_a_pair(sample, column)]
     settled = {name for pair in design.interactions for name in pair.variables}
     settled |= {name for name, terms in design.curves.items() if len(terms) > 1}
+    settled |= {term.variable for term in design.terms if isinstance(term.transform, Cap | ShiftedLog)}
     pairs_of = {c.name: find_pairs(sample, c, candidates) for c in testable if c.name not in settled}
     terms = dict.fromkeys([*design.terms, *(term for pairs in pairs_of.values() for term in pairs.terms)])
     layout = replace(design, terms=tuple(terms))
