@@ -26,7 +26,7 @@ from quasireport.families.mixed.slopes import paying_slope
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
 from quasireport.formulas.spellings import spelled_options
-from quasireport.kinds import DataKind, adopting, survey
+from quasireport.kinds import DataKind, adopting, detect
 from quasireport.models.choice import Rule
 from quasireport.models.identification import require_independent, require_rows
 from quasireport.options import ContestOptions, VariableOptions, checked, takes
@@ -71,7 +71,7 @@ def compete(
         options, predictors = _about_one_effect(table, options, predictors)
     namespace = callers_namespace() if namespace is None and options["challengers"] else namespace or {}
     named = None if predictors is None else [*map(table.find, predictors)]
-    seen = survey(table, table.find(response), options, named)
+    seen = detect(table, table.find(response), options, named)
 
     def enter(filled: Any, kinds: tuple[DataKind, ...]) -> Contest:
         request = SampleRequest(response=response, predictors=predictors, labels=seen.labels, kinds=kinds)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,41 +15,13 @@ from quasireport.families.common.means import MeanFunction
 from quasireport.families.common.projection import Projection
 from quasireport.families.family import Family
 from quasireport.models.choice import Choice
+from quasireport.models.separation import Separator, find_separators
 from quasireport.options import FitOptions
 from quasireport.sample import Sample
 from quasireport.terms.design import Design
 from quasireport.terms.specification import Specification
 
 _MANY_ROWS = 0.05
-
-
-class Separator(NamedTuple):
-    variable: str
-    level: str | None = None
-    """A level whose rows all have one outcome, or a count of zero."""
-
-    def describe(self) -> str:
-        return f"'{self.variable}'" if self.level is None else f"level '{self.level}' of '{self.variable}'"
-
-
-def find_separators(design: Design, found: Solution) -> tuple[Separator, ...]:
-    """The levels and predictors that separate alone or, if none does, those that do so together."""
-    if found.separation is None:
-        return ()
-    sample, (least, greatest), alone = found.sample, found.family.at_bounds(found.sample), []
-    for factor in design.factors:
-        rows, *ends = (np.bincount(sample.columns[factor.name], w, len(factor.levels)) for w in (None, least, greatest))
-        pure = (rows > 0) & (np.maximum(*ends) == rows)
-        alone += [Separator(factor.name, factor.levels[code]) for code in np.flatnonzero(pure)]
-    for column in design.numeric if not (least.all() or greatest.all()) else ():
-        for x in (sample.columns[column.name], -sample.columns[column.name]):
-            if x[~least].min() >= x[~greatest].max():
-                alone.append(Separator(column.name))
-    if alone:
-        return tuple(dict.fromkeys(alone))
-    sizes = np.abs(design.to_terms @ found.separation) * design.term_values(sample.columns, len(sample)).std(axis=0)
-    moving = [each for each, size in zip(design.coefficients, sizes, strict=True) if size >= 0.05 * sizes.max()]
-    return tuple(map(Separator, dict.fromkeys(name for each in moving for name in each.variables)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,8 +32,7 @@ class FittedDesign:
     design: Design
     covariance: Covariance
     fit: Fit
-    estimator: Family
-    """With its own parameters as they were fitted."""
+    given_family: Family
     floored: bool = False
     """Whether a response that was never negative is never predicted below zero."""
     choice: Choice | None = None
@@ -71,7 +42,12 @@ class FittedDesign:
     @classmethod
     def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family) -> Self:
         fit = family.fit(sample, design.basis(sample.columns, len(sample)), covariance, intercept=design.has_intercept)
-        return cls(sample, design, covariance, fit, fit.solution.family if fit.solution else family)
+        return cls(sample, design, covariance, fit, family)
+
+    @property
+    def estimator(self) -> Family:
+        """The family, with its own parameters as they were fitted."""
+        return self.fit.solution.family if self.fit.solution else self.given_family
 
     @property
     def family(self) -> str:

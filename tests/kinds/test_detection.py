@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.kinds import survey
+from quasireport.kinds import detect
 from quasireport.options import ContestOptions, checked
 from quasireport.sample import Table
 
 
 def looked_at(frame, response, **options):
-    return survey(Table(frame), response, checked(ContestOptions, {}) | options)
+    return detect(Table(frame), response, checked(ContestOptions, {}) | options)
 
 
 def seen(frame, response, **options):

@@ -24,7 +24,7 @@ _BY_FAMILY: dict[str | None, KindName] = {"fractional": "proportion", "ordinal":
 _OTHER_ROLES = ("weights", "frequencies", "sampling_weights", "exposure")
 
 
-class Survey(NamedTuple):
+class Detected(NamedTuple):
     kinds: tuple[DataKind, ...] = ()
     labels: tuple[str, ...] = ()
     """Columns of numbers that only label subjects, schools and the like."""
@@ -32,13 +32,13 @@ class Survey(NamedTuple):
     """Those that label a few regions or sites, and so make a factor."""
 
 
-def survey(
+def detect(
     table: Table,
     response: str,
     options: Mapping[str, Any],
     predictors: Collection[str] | None = None,
     factors: Collection[str] = (),
-) -> Survey:
+) -> Detected:
     """`predictors` are those that the analyst named, if any, and `factors` the columns that are declared categorical.
 
     Kinds that the options allow for come back as adopted. The table's other columns are looked at even where they are
@@ -50,7 +50,7 @@ def survey(
         table.filtered(), response, {table.find(name) for name in taken if name and table.has(name)}
     )
     if len(y.levels) < 2:
-        return Survey(declared)
+        return Detected(declared)
     settled = options.get("family") or any(not kind.of_rows for kind in declared)
     outcome = None if settled else _outcome(y, others, options, predictors)
     others = [column for column in others if not outcome or column.name != outcome.column]
@@ -80,7 +80,7 @@ def survey(
     ]
     if predictors is not None:  # nothing needs to be excluded
         found = [replace(kind, accept={**kind.accept, "exclude": []}) if kind.accept else kind for kind in found]
-    return Survey(
+    return Detected(
         tuple(sorted((*declared, *found), key=lambda kind: kind.of_rows)),
         tuple(code.name for code in labels if not code.is_place and code.name not in units),
         (*(code.name for code in labels if code.is_place), *units),
@@ -96,7 +96,7 @@ def formula_kinds(sample: Sample, options: Mapping[str, Any]) -> tuple[DataKind,
         values[sample.rows - 1] = sample.observed
         table = table.with_column(response.name, values)
     try:
-        kinds = survey(table, response.name, options, sample.predictors, [f.name for f in sample.factors]).kinds
+        kinds = detect(table, response.name, options, sample.predictors, [f.name for f in sample.factors]).kinds
     except LateEntryError as error:
         return (error.kind,)
     # Dates that several rows share, as those of sales do, are too common a reason to fail a formula.
