@@ -16,12 +16,15 @@ from quasireport.contest import Contest
 from quasireport.errors import InputError
 from quasireport.evidence import export
 from quasireport.evidence.associations import Association, WithoutRows, find_associations, shifts_without
+from quasireport.evidence.contrasts import Contrast, choose_contrasts
 from quasireport.evidence.cross_validation import Validation, cross_validate
 from quasireport.evidence.decisive import find_decisive_rows
 from quasireport.evidence.description import Description, describe_rows
 from quasireport.evidence.diagnostics import Diagnostics, diagnose
 from quasireport.evidence.effect import SubjectEffect
 from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
+from quasireport.evidence.groups import WithinBetween, within_and_between
+from quasireport.evidence.importance import Ties, find_ties
 from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
 from quasireport.evidence.left_out import left_out_tests
 from quasireport.evidence.levels import AdjustedLevels, adjust_levels
@@ -29,7 +32,7 @@ from quasireport.evidence.resampler import Resampler, Resampling
 from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
 from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
 from quasireport.evidence.shortlist import ScoredShortlist
-from quasireport.evidence.stability import Stability, measure_stability
+from quasireport.evidence.stability import PredictorStability, Stability, measure_stability
 from quasireport.families.common.calibration import Calibration
 from quasireport.families.common.projection import Projection
 from quasireport.models.effects import Part
@@ -158,16 +161,17 @@ class Evidence:
     @_part
     def associations(self) -> tuple[Association, ...]:
         """How the response goes with each predictor of the model, the largest over the middle of the data first."""
-        return find_associations(self.model, self.stability)
+        return find_associations(self.model, self._ties, self._contrasts, self._drawn)
+
+    def association(self, variable: str) -> Association:
+        return next(entry for entry in self.associations if entry.variable == variable)
 
     @cached_property
     def effect(self) -> SubjectEffect | None:
         """That of the `subject`, if the study has one."""
         if self.subject is None:
             return None
-        drawn = {e.variable: e for e in self.stability.predictors} if isinstance(self.stability, Stability) else {}
-        found = next(entry for entry in self.associations if entry.variable == self.subject)
-        return SubjectEffect(self.model, found, self.shortlist, drawn.get(self.subject))
+        return SubjectEffect(self.model, self.association(self.subject), self.shortlist, self._drawn.get(self.subject))
 
     @_part
     def term_tests(self) -> tuple[TermTest, ...]:
@@ -178,6 +182,11 @@ class Evidence:
     def adjusted_levels(self) -> tuple[AdjustedLevels, ...]:
         """Each factor's adjusted means, and their differences."""
         return tuple(adjust_levels(self.model, self.associations))
+
+    @_part
+    def within_between(self) -> tuple[WithinBetween, ...]:
+        """In a mixed model, each predictor's effect within its groups and among them."""
+        return within_and_between(self.model)
 
     @_part
     def description(self) -> Description:
@@ -205,6 +214,18 @@ class Evidence:
     def to_dict(self) -> dict[str, Any]:
         """For strict JSON: a figure with no meaning is None, and a model is its formula."""
         return export.record(self)
+
+    @_part
+    def _ties(self) -> Ties:
+        return find_ties(self.model)
+
+    @_part
+    def _contrasts(self) -> dict[str, Contrast]:
+        return choose_contrasts(self.model, self._ties)
+
+    @property
+    def _drawn(self) -> dict[str, PredictorStability]:
+        return {e.variable: e for e in self.stability.predictors} if isinstance(self.stability, Stability) else {}
 
     @cached_property
     def _checked(self) -> Model:
@@ -259,7 +280,9 @@ class ContestEvidence(Evidence):
         """The whole choice, repeated on bootstrap replicates."""
         if self.quick:
             return Unavailable("quick")
-        return measure_stability(self._resampler) if self._no_curves is None else self._no_curves
+        if self._no_curves is not None:
+            return self._no_curves
+        return measure_stability(self._resampler, {name: own.grid.values for name, own in self._contrasts.items()})
 
     @_part
     def two_term_tests(self) -> tuple[TwoTermTest, ...] | Unavailable:

@@ -1,7 +1,7 @@
 """Each predictor's association with the response, the most important first."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -10,9 +10,17 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.curves.pieces import Cap, Knot, LogKnot
-from quasireport.evidence.contrasts import Contrast, LevelPairs, choose_contrasts, common_levels, rounded
-from quasireport.evidence.importance import find_ties, measure_importance
-from quasireport.evidence.stability import PredictorStability, Stability
+from quasireport.evidence.contrasts import (
+    NEVER_MEET,
+    Contrast,
+    Given,
+    LevelPairs,
+    common_levels,
+    given_values,
+    rounded,
+)
+from quasireport.evidence.importance import Ties, measure_importance
+from quasireport.evidence.stability import PredictorStability
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.projection import Spanning
 from quasireport.models.effects import Effect
@@ -21,7 +29,6 @@ from quasireport.models.model import Model
 from quasireport.models.peaks import turn_interval
 from quasireport.models.scales import Change, Increment
 from quasireport.sample import Factor
-from quasireport.unavailable import Unavailable
 
 # A smooth curve is told between these quantiles, and a turn beyond the outer two concerns few rows.
 _CUTS = [0.05, 0.35, 0.65, 0.95]
@@ -53,7 +60,7 @@ class Association:
     """The one contrast that stands for the effect. None for levels that never meet, or beside a term of other rows."""
     increment: Increment | None = None
     """If there is one, the typical change is that for each such step."""
-    given: dict[str, float | str] = field(default_factory=dict)
+    given: Given = field(default_factory=dict)
     """Other predictors that are set for the contrast, to keep it where the rows are."""
     means: tuple[float, float] | None = None
     """Where effects are ratios, the average prediction at the contrast's two ends."""
@@ -89,9 +96,9 @@ class WithoutRows(NamedTuple):
     """The predictor whose effect moves by the most standard errors, if that is more than one."""
 
 
-def find_associations(model: Model, stability: Stability | Unavailable) -> tuple[Association, ...]:
-    contrasts = choose_contrasts(model, ties := find_ties(model))
-    drawn = {entry.variable: entry for entry in stability.predictors} if isinstance(stability, Stability) else {}
+def find_associations(
+    model: Model, ties: Ties, contrasts: Mapping[str, Contrast], drawn: Mapping[str, PredictorStability]
+) -> tuple[Association, ...]:
     associations = []
     for name, importance in measure_importance(model, ties).items():
         found, margin = Association(variable=name, importance=importance, tied=ties[name]), model.margins[name]
@@ -146,7 +153,7 @@ def _with_contrast(found: Association, model: Model, contrast: Contrast) -> Asso
         found,
         typical=_shift(grid, per=per),
         increment=per,
-        given={name: model.margins[name].shown(value) for name, value in margin.given.items()},
+        given=given_values(model, margin),
         means=None if model.estimator.additive_errors else tuple(grid.means.values.tolist()),
         shares={level: shares.tolist() for level, shares in grid.level_shares.items()},
         contrast=(grid.rows[1] - grid.rows[0]) * (grid.scale().factor / margin.scale.factor / steps),
@@ -167,11 +174,11 @@ def _with_selection(found: Association, contrast: Contrast, drawn: PredictorStab
 
 
 def _with_levels(found: Association, pairs: LevelPairs, factor: Factor) -> Association:
-    every, common = pairs.margin.at(range(len(factor.levels))), common_levels(pairs.margin)
-    levels, apart = [], Change(math.nan, math.nan, math.nan, "unclear")
+    every, common = pairs.margin.at(pairs.margin.levels), common_levels(pairs.margin)
+    levels = []
     for code, level in enumerate(factor.levels[1:], 1):
         grid = pairs.grid(0, code) if pairs.ranges else None
-        change = grid.change() if grid else apart if pairs.ranges else every.change(0, code)
+        change = grid.change() if grid else NEVER_MEET if pairs.ranges else every.change(0, code)
         levels.append(Shift(factor.reference, level, change))
     differ = not every.p_alike(common) > 0.05
     return replace(found, levels=tuple(levels), p=every.p_alike(), levels_differ=differ)

@@ -53,7 +53,7 @@ def _held(sample: Sample, design: Basis, names: Collection[str]) -> tuple[Sample
 def without(model: Model, names: Collection[str]) -> Model:
     """Fitted again without these predictors. They stay in the design as constants, so any formula can do without."""
     held, basis, kept = _held(model.sample, model.design, names)
-    for covariance in (model.covariance, Covariance("HC1")):  # HC3 needs every row's coefficient to have company
+    for covariance in (model.covariance, Covariance("HC1")):  # HC3 fails if one row alone decides a coefficient
         fit = model.estimator.fit(model.sample, basis[:, kept], covariance, intercept=model.design.has_intercept)
         if not fit.lone_row:
             break

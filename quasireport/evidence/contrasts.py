@@ -1,5 +1,6 @@
 """The one contrast that stands for a predictor's effect: which two values it compares, and among which rows."""
 
+import math
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -13,16 +14,22 @@ from quasireport.evidence.importance import Ties
 from quasireport.language import within
 from quasireport.models.margins import Grid, Margin
 from quasireport.models.model import Model
-from quasireport.models.scales import Increment
+from quasireport.models.scales import Change, Increment
 from quasireport.sample import Factor, Sample
 from quasireport.selection.policy import POLICY
 
-# A curve is searched at so many quantiles, first without a tenth of them at each end, and then with ever more.
+# A curve is evaluated at so many quantiles. Those in the tails are left out at first, and then ever fewer of them.
 _QUANTILES, _TAILS = 200, (20, 10, 2, 0)
-# The two ends of that range serve if they show this share of the curve's rise or fall within it.
+# The ends of that range are compared if they differ by this share of the curve's whole range of heights within it.
 _TELLING = 2 / 3
-# Where a level's rows lie along a number.
+# The quantiles of a number between which a level's rows are taken to lie.
 _USUAL = [0.025, 0.975]
+
+NEVER_MEET = Change(math.nan, math.nan, math.nan, "unclear")
+"""Between two levels that share no value of a number that is tied to their factor."""
+
+Given = dict[str, float | str]
+"""Other predictors, each set to one value or level."""
 
 
 class Contrast(NamedTuple):
@@ -39,6 +46,10 @@ def choose_contrasts(model: Model, ties: Ties) -> dict[str, Contrast]:
         for name, margin in (model.margins.items() if model.design.rowwise else ())
     }
     return {name: contrast for name, contrast in found.items() if contrast}
+
+
+def given_values(model: Model, margin: Margin) -> Given:
+    return {name: model.margins[name].shown(value) for name, value in margin.given.items()}
 
 
 def common_levels(margin: Margin) -> Ints:

@@ -153,7 +153,7 @@ class _RowDeletion:
             df = self.plain.df_resid - size
             p = fdtrc(size, df, np.maximum(self.plain.rss / deleted.rss - 1, 0) * df / size)
             p[~(deleted.estimable & (deleted.distance > COOKS_LIMIT))] = 1
-            # A row joins a smaller group only if it adds to the case against it.
+            # A larger group replaces a smaller one only if its p-value is far smaller.
             if p.min() < least:
                 least, found = p.min() * LEVEL, groups[p.argmin()]
         return found
@@ -256,6 +256,6 @@ def _changed_predictors(model: Model, other: Model) -> tuple[str, ...]:
 
 
 def _bends(model: Model) -> dict[str, float]:
-    # No one term has a bend of 1, so it stands for a pair.
+    # A curve of several terms gets a bend of 1, which no single term has.
     bends = {name: effect.single.bend if effect.single else 1.0 for name, effect in model.effects.items()}
     return bends | {factor.name: 0.0 for factor in model.design.factors}

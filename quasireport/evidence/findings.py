@@ -1,7 +1,7 @@
 """From every part of the evidence to one short ranked list."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, cast, get_args
 
@@ -13,7 +13,7 @@ from quasireport.evidence.associations import Association
 from quasireport.evidence.cross_validation import Score, Validation, leave_one_out
 from quasireport.evidence.diagnostics import Diagnostics
 from quasireport.evidence.effect import SubjectEffect
-from quasireport.evidence.groups import within_and_between
+from quasireport.evidence.groups import WithinBetween
 from quasireport.evidence.influence import Decides, DecisiveRows, Influence
 from quasireport.evidence.shapes import SecondTerm
 from quasireport.evidence.shortlist import ScoredShortlist
@@ -177,7 +177,7 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     model, contest = evidence.model, evidence.contest
     front = evidence.shortlist.front if evidence.shortlist else None
     found = [*_of_sample(model.sample), *_of_fit(model, front), *_of_diagnostics(evidence.diagnostics)]
-    found += [*kind_findings(model), *_of_groups(model)]
+    found += [*kind_findings(model), *_of_groups(model, evidence.within_between)]
     found += dependence_findings(model, evidence.diagnostics.shared_trend)
     found += _of_second_terms(evidence.second_terms)
     if evidence.parts:
@@ -203,6 +203,10 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     return tuple(replace(finding, variants=variants_for(model, contest)) for finding in found)
 
 
+def _graded(share: float, limits: Mapping[str, float]) -> Severity | None:
+    return next((grade for grade in get_args(Severity) if share >= limits.get(grade, math.inf)), None)
+
+
 def _about_effect(found: Sequence[Finding], effect: SubjectEffect) -> Iterator[Finding]:
     """The findings as they bear on the effect, and those that only such a study has."""
     subject, (measure, share) = (effect.variable,), effect.overlap
@@ -211,7 +215,7 @@ def _about_effect(found: Sequence[Finding], effect: SubjectEffect) -> Iterator[F
             yield replace(finding, severity="note") if _spares(finding, effect) else finding
         elif effect.variable in finding.variables and not effect.margin.levels:
             yield replace(finding, variables=subject)
-    if severity := next((grade for grade in get_args(Severity)[:2] if share >= POOR_OVERLAP[measure][grade]), None):
+    if severity := _graded(share, POOR_OVERLAP[measure]):
         yield Finding("poor_overlap" if effect.margin.levels else "subject_determined", severity, subject, value=share)
     if dissenting := effect.dissenting:
         yield Finding("effect_depends_on_model", "caution", subject, value=dissenting[0])
@@ -231,9 +235,8 @@ def kind_findings(model: Model) -> Iterator[Finding]:
     for kind in model.kinds:
         if not kind.adopted:
             severity: Severity = "serious" if kind.column and kind.kind != "series" else "caution"
-            yield Finding(
-                cast(Kind, f"looks_{kind.kind}"), severity, (kind.column,) if kind.column else (), source=kind
-            )
+            variables = (kind.column,) if kind.column else ()
+            yield Finding(cast(Kind, f"looks_{kind.kind}"), severity, variables, source=kind)
 
 
 def _of_sample(sample: Sample) -> Iterator[Finding]:
@@ -248,10 +251,8 @@ def _of_sample(sample: Sample) -> Iterator[Finding]:
     design = (preparation.sampling_weights_name, "zero_weight")
     unsampled = [entry for entry in sample.removed if (entry.column, entry.reason) == design]
     share = 1 - sample.size / (sample.rows_read - preparation.rows_removed - sum(entry.count for entry in unsampled))
-    if severity := next((grade for grade in get_args(Severity) if share >= REMOVED_SHARE[grade]), None):
-        costliest = sorted(
-            (entry for entry in sample.removed if entry not in unsampled), key=lambda entry: -entry.count
-        )
+    if severity := _graded(share, REMOVED_SHARE):
+        costliest = sorted((e for e in sample.removed if e not in unsampled), key=lambda entry: -entry.count)
         variables = tuple(dict.fromkeys(entry.column for entry in costliest if 2 * entry.count >= costliest[0].count))
         yield Finding("rows_removed", severity, variables[:3], value=share)
 
@@ -295,8 +296,8 @@ def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Fin
         yield Finding("level_in_one_group", "note", names)
 
 
-def _of_groups(model: Model) -> Iterator[Finding]:
-    if differing := dict.fromkeys(entry.variable for entry in within_and_between(model) if entry.differs):
+def _of_groups(model: Model, tests: Sequence[WithinBetween]) -> Iterator[Finding]:
+    if differing := dict.fromkeys(entry.variable for entry in tests if entry.differs):
         yield Finding("within_between", "caution", tuple(differing))
     if model.estimator.levels and (name := paying_slope(model.sample)) and name in model.margins:
         yield Finding("slope_varies", "caution", (name,))
@@ -358,13 +359,13 @@ def _of_validation(validation: Validation, shortlist: ScoredShortlist | None) ->
     if validation.curved == "chosen" and validation.curvature != "pays":
         severity: Severity = "caution" if validation.curvature == "does_not_pay" else "note"
         yield Finding("curvature_does_not_pay", severity, value=validation.curvature_gain)
-    better = [score for score in validation.scores if _worthwhile(score.gain, score.gain_std_error)]
     top = shortlist.with_role("most_accurate") if shortlist else None
     score = shortlist.score(top) if shortlist and top and "challenger" not in top.roles else None
     if score and _worthwhile(score.gain, score.gain_std_error):
         yield Finding("curvature_left_out", "note", value=score.gain, source=score)
-    if challengers := [score for score in better if score.strategy == "challenger"]:
-        best = max(challengers, key=lambda score: score.gain)
+    challengers = (score for score in validation.scores if score.strategy == "challenger")
+    if better := [score for score in challengers if _worthwhile(score.gain, score.gain_std_error)]:
+        best = max(better, key=lambda score: score.gain)
         yield Finding("challenger_wins", "caution", value=best.gain, formula=best.formula, source=best)
 
 
@@ -394,7 +395,6 @@ def variants_for(model: Model, contest: Contest | None) -> tuple[str, ...]:
         "one_term": rule and (asked is False if rule.recommends else not asked),
         "ceiling": rule and rule.max_nonlinearity is not None and rule.max_nonlinearity < 1,
     }
-    forecast = (
-        ["forecast"] if model.sample.table.preparation.calendar and model.sample.dependence.groups is None else []
-    )
+    is_series = model.sample.table.preparation.calendar and model.sample.dependence.groups is None
+    forecast = ["forecast"] if is_series else []
     return *forecast, *model.estimator.variants, *(name for name, holds in applies.items() if holds)

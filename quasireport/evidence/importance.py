@@ -17,7 +17,7 @@ Ties = dict[str, tuple[str, ...]]
 
 # Two predictors are tied if one explains this share of the other, as at a correlation of about 0.8.
 _TIED_R2 = 0.6
-# The χ² at which an effect is just clear. Smaller losses say nothing of which tied predictor matters more.
+# The χ² of an effect that is just significant. Smaller losses say nothing of which tied predictor matters more.
 _CLEAR = 4.0
 
 

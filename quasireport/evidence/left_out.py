@@ -15,7 +15,7 @@ from quasireport.terms.interaction import Interaction, MainEffect
 from quasireport.terms.specification import Specification
 from quasireport.terms.spelling import Speller
 
-# A treatment has few values, and one that is crossed with others has fewer. Past so many terms it is no experiment.
+# The most values of a treatment, and of one that is crossed with another. A table with more terms is no experiment.
 _MOST_VALUES, _MOST_CROSSED, _MOST_TERMS = 12, 4, 10
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quasireport.evidence.associations import Association
-from quasireport.evidence.contrasts import LevelPairs
+from quasireport.evidence.contrasts import NEVER_MEET, Given, LevelPairs, given_values
 from quasireport.models.margins import Margin
 from quasireport.models.model import Model
 from quasireport.models.scales import Change
@@ -16,7 +16,6 @@ from quasireport.sample import Factor
 
 # More than a few levels are compared with the reference alone, and more than many are left to the coefficients.
 _FEW_LEVELS, _MANY_LEVELS = 8, 30
-Given = dict[str, float | str]
 
 
 class LevelMean(NamedTuple):
@@ -60,19 +59,15 @@ def adjust_levels(model: Model, associations: Sequence[Association]) -> Iterator
                     yield from (_adjusted(model, each, tied) for each in within.values())
 
 
-def _given(model: Model, margin: Margin) -> Given:
-    return {name: model.margins[name].shown(value) for name, value in margin.given.items()}
-
-
 def _adjusted(model: Model, margin: Margin, tied: tuple[str, ...]) -> AdjustedLevels:
     values, pairs, sample = margin.levels, LevelPairs(model, margin, tied), model.sample
     grid, count, differences = margin.at(values), len(values), []
     for start, end in combinations(range(count), 2) if count <= _FEW_LEVELS else ((0, end) for end in range(1, count)):
         own, places = (pairs.grid(start, end), (0, 1)) if pairs.ranges else (grid, (start, end))
-        change = own.change(*places, among=count) if own else Change(math.nan, math.nan, math.nan, "unclear")
+        change = own.change(*places, among=count) if own else NEVER_MEET
         p = own.difference(*places, among=count).p if own else math.nan
         ends = margin.shown(values[start]), margin.shown(values[end])
-        differences.append(LevelDifference(*ends, _given(model, (own or grid).margin), change, p))
+        differences.append(LevelDifference(*ends, given_values(model, (own or grid).margin), change, p))
     counted = np.ones(len(sample)) if sample.frequencies is None else sample.frequencies
     for name, value in margin.given.items():
         counted = counted * (sample.columns[name] == value)
@@ -80,4 +75,4 @@ def _adjusted(model: Model, margin: Margin, tied: tuple[str, ...]) -> AdjustedLe
         LevelMean(margin.shown(value), round(counted[margin.observed == value].sum()), *figures)
         for value, figures in zip(values, [] if pairs.ranges else grid.band.T.tolist(), strict=False)
     ]
-    return AdjustedLevels(margin.column.name, _given(model, margin), tuple(means), tuple(differences))
+    return AdjustedLevels(margin.column.name, given_values(model, margin), tuple(means), tuple(differences))

@@ -19,8 +19,6 @@ from scipy.special import ndtri, stdtrit
 
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
-from quasireport.evidence.contrasts import choose_contrasts
-from quasireport.evidence.importance import find_ties
 from quasireport.evidence.resampler import Plan, Resampler, complete_rows, generator
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.common.fit import Estimate
@@ -78,7 +76,8 @@ def shapes_of(design: Specification, params: Floats, rows: Rows, grids: Mapping[
 class Bootstrap:
     """A replicate may choose another scale or family. Its terms are refitted with the model's own, for its slopes."""
 
-    def __init__(self, resampler: Resampler) -> None:
+    def __init__(self, resampler: Resampler, ends: Mapping[str, Floats] | None = None) -> None:
+        """`ends` are the two values of each predictor's contrast. The default is its middle half."""
         # New rows remember no other work, which could otherwise change the pilots.
         procedure, rows, response = resampler.procedure, resampler.rows.borrowing(), resampler.model.sample.response
         self.procedure, self.response, self.units = procedure, response, resampler.units
@@ -90,9 +89,9 @@ class Bootstrap:
         fit = procedure.family.estimate(scaled, flexible.design)
         self.original = rows if fit.family.searched_directly else lending(rows, working_rows(rows, fit))
         self.simulate = fit.family.simulator(fit, Projection.of(scaled.sample, flexible.design), resampler.ties)
-        numeric, contrasts = resampler.sample.numeric, choose_contrasts(resampler.model, find_ties(resampler.model))
+        numeric = resampler.sample.numeric
         self.ends = {column.name: np.array(resampler.sample.middle(column.name)) for column in numeric}
-        self.ends |= {name: contrast.grid.values for name, contrast in contrasts.items()}
+        self.ends |= ends or {}
         self.grids = {c.name: np.append(np.linspace(c.low, c.high, _POINTS), self.ends[c.name]) for c in numeric}
         self.truth = shapes_of(flexible.specification, fit.params, scaled, self.grids)
         """The flexible model's, which is what each replicate estimates."""
@@ -195,13 +194,13 @@ class Stability:
         return pd.Index([entry.variable for entry in self.predictors], name="variable")
 
 
-def measure_stability(resampler: Resampler) -> Stability | Unavailable:
+def measure_stability(resampler: Resampler, ends: Mapping[str, Floats]) -> Stability | Unavailable:
     model, design, sample = resampler.model, resampler.model.design, resampler.sample
     assert isinstance(design, Specification)
     too_few = Unavailable("too_few_rows" if resampler.unit == "rows" else "too_few_groups")
     if resampler.units.max() + 1 < FEWEST_UNITS:
         return too_few
-    bootstrap = Bootstrap(resampler)
+    bootstrap = Bootstrap(resampler, ends)
     attempts = resampler.run(bootstrap.draw, range(resampler.options.draws), "draws")
     draws = [draw for draw in attempts if draw is not None]
     if len(draws) < len(attempts) / 2:

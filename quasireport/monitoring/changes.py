@@ -1,4 +1,4 @@
-"""Why a promise was broken: new ground, a shift of level, a changed effect, or more scatter."""
+"""Why new rows fall short of the review: extrapolation, a shift of level, a changed effect, or more scatter."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -95,14 +95,11 @@ def changes(found: "ExternalValidation") -> Iterator[Signal]:
         names, clearest = tuple(dict.fromkeys(e.variable for e in changed)), min(changed, key=lambda entry: entry.p)
         # Matched sets predict no outcome, so their effects stay as the table has them.
         sizes = ["slopes.level" if clearest.level else "slopes.range"] * (sample.dependence.sets is None)
-        says, effect = (
-            ["slopes.title", *sizes, *["slopes.points"] * found.is_rate, "slopes.body"],
-            _effect(found, clearest),
-        )
-        yield Signal("slopes", severity, len(changed), names, says, effect | about)
+        says = ["slopes.title", *sizes, *["slopes.points"] * found.is_rate, "slopes.body"]
+        yield Signal("slopes", severity, len(changed), names, says, _effect(found, clearest) | about)
     if scatter and scattered:
-        alone = not (failed & {"bias", "slopes"} or np.isnan(found.times_the_promise))
-        yield Signal("error", severity, found.times_the_promise if alone else scatter.size)
+        alone = not (failed & {"bias", "slopes"} or np.isnan(found.error_ratio))
+        yield Signal("error", severity, found.error_ratio if alone else scatter.size)
     if failed == {"coverage"}:
         yield Signal("coverage", severity, found.coverage)
 
@@ -121,7 +118,7 @@ def _effect(found: "ExternalValidation", entry: SlopeChange) -> dict[str, object
 
 
 def _new_ground(found: "ExternalValidation") -> Signal | None:
-    """The rows outside the fitted ranges, if the others keep the promise or are too few to say."""
+    """The rows outside the fitted ranges, if the others pass the checks or are too few to say."""
     sample, reference = found.sample, found.reference
     beyond = {c.name: (sample.columns[c.name] < c.low) | (sample.columns[c.name] > c.high) for c in sample.numeric}
     outside = np.any([np.zeros(len(sample), dtype=bool), *beyond.values()], axis=0)

@@ -68,9 +68,7 @@ def _refitted(reference: ReferencePerformance, sample: Sample, basis: Floats) ->
     if len(sample) < basis.shape[1] + _FEWEST_DF or not basis.size or np.ptp(sample.y) == 0:
         return []
     predictor, clusters = reference.predictor, sample.dependence.clusters
-    kinds = (
-        ["nonrobust", "cluster"] if clusters is not None else ["nonrobust", *["HC3"] * predictor.family.row_sandwich]
-    )
+    kinds = ["nonrobust", *(["cluster"] if clusters is not None else ["HC3"] * predictor.family.row_sandwich)]
     sample, intercept = replace(sample, dependence=Dependence(groups=clusters)), predictor.design.has_intercept
     try:
         fits = [predictor.family.fit(sample, basis, Covariance(kind), intercept=intercept) for kind in kinds]

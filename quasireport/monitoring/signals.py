@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from quasireport.evidence.findings import Severity
 from quasireport.language import Language, Text, fixed, percent
 
 
@@ -11,7 +12,7 @@ class Signal(NamedTuple):
     """The locales word each kind under `monitoring.signal`."""
 
     kind: str
-    severity: Literal["serious", "caution", "note"]
+    severity: Severity
     value: float = math.nan
     variables: tuple[str, ...] = ()
     says: Sequence[str] = ()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from scipy.special import logit
 
 from quasireport import saved
 from quasireport.arrays import Floats
-from quasireport.evidence.findings import ModelVerdict, verdict_of
+from quasireport.evidence.findings import ModelVerdict, Severity, verdict_of
 from quasireport.families.common.calibration import Calibration
 from quasireport.models.model import Model
 from quasireport.models.prediction import Predictor
@@ -31,10 +31,10 @@ from quasireport.threads import one_blas_thread
 from quasireport.version import __version__
 
 FIGURES = ("rows_used", "rmse", "mae", "bias", "r2", "coverage")
-# To condemn a model takes stronger evidence than to doubt it, and errors or a rate's odds this many times off.
-_PLAIN, _FAR_ERROR, _FAR_ODDS = 0.001, 1.5, 2.0
+# A failed check is serious only below this p-value, and with errors or a rate's odds this many times off.
+_SERIOUS_P, _FAR_ERROR, _FAR_ODDS = 0.001, 1.5, 2.0
+# The share of unpredictable rows that is a caution, and the `error_ratio` that is noted though no check fails.
 _BEYOND_REACH, _LARGER = 0.1, 1.3
-_SEVERITIES = ("serious", "caution", "note")
 
 
 @takes(ValidateOptions)
@@ -117,15 +117,15 @@ class ExternalValidation:
         return self.reference.predictor.family.probability
 
     @property
-    def promises_a_miss(self) -> bool:
+    def quotes_mae(self) -> bool:
         """Whether the review led with its average miss."""
         return not (math.isnan(self.coverage) or math.isnan(self.reference.mae))
 
     @property
-    def times_the_promise(self) -> float:
-        """The error that the verdict quotes, over the promised one."""
+    def error_ratio(self) -> float:
+        """The error that the verdict quotes, over that of the review."""
         reference = self.reference
-        error, promised = (self.mae, reference.mae) if self.promises_a_miss else (self.rmse, reference.rmse)
+        error, promised = (self.mae, reference.mae) if self.quotes_mae else (self.rmse, reference.rmse)
         return error / (promised or math.nan)
 
     @property
@@ -204,7 +204,7 @@ class ExternalValidation:
             return {}
         errors = ErrorSummary.of(reference.predictor, sample, fitted=False)
         error = check_error(reference, errors, len(sample))
-        found = {"error": error._replace(failed=False) if self.times_the_promise <= 1 else error}
+        found = {"error": error._replace(failed=False) if self.error_ratio <= 1 else error}
         # A matched set's errors add up to zero under any model.
         return found | ({"bias": check_bias(reference, errors, sample)} if sample.dependence.sets is None else {})
 
@@ -219,7 +219,7 @@ class ExternalValidation:
             changed = sum(entry.changed for entry in self.slope_changes)
             found.append(PerformanceCheck("slopes", changed, min(min(tested) * len(tested), 1.0), changed > 0))
         return {
-            check.name: check._replace(grave=check.failed and check.p < _PLAIN and self._is_far_off(check))
+            check.name: check._replace(grave=check.failed and check.p < _SERIOUS_P and self._is_far_off(check))
             for check in found
             if not math.isnan(check.p)
         }
@@ -228,18 +228,18 @@ class ExternalValidation:
         """By the figures that the reader is shown, whatever scale the tests are on."""
         if self.is_rate and check.name == "bias" and abs(np.subtract(*logit(self.means))) >= math.log(_FAR_ODDS):
             return True
-        times = self.times_the_promise
+        times = self.error_ratio
         return (check.size * (check.name == "error") if math.isnan(times) else times) >= _FAR_ERROR
 
     @cached_property
     def findings(self) -> tuple[Signal, ...]:
         """The most serious first."""
-        return tuple(sorted(self._signals(), key=lambda signal: _SEVERITIES.index(signal.severity)))
+        return tuple(sorted(self._signals(), key=lambda signal: get_args(Severity).index(signal.severity)))
 
     def _signals(self) -> Iterator[Signal]:
         reference, rows, count = self.reference, self.new_rows, self.rows_used
         yield from (causes := [*changes(self)])
-        if not causes and (times := self.times_the_promise) > _LARGER:
+        if not causes and (times := self.error_ratio) > _LARGER:
             # Chance may explain twice the promised error, but nobody could plan on it any more.
             yield Signal("larger", "caution" if times >= 2 else "note", times)
         if off_scale := count - self.on_scale.size:

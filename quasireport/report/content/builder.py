@@ -12,11 +12,8 @@ from markupsafe import Markup
 from quasireport.language import Language, Text, join, link, see
 from quasireport.report.content.blocks import Block, Callout, Cell, Fact, FigureBlock, TableBlock
 from quasireport.report.content.mathematics import Equation
-from quasireport.report.content.names import Names
 from quasireport.report.content.tree import Document, DocumentSection, Layout
-from quasireport.report.options import DocumentSettings
 from quasireport.report.templating import environment, naming_faults
-from quasireport.sample import Sample
 
 # A template can only return a string, so each block or value stands in it as its position in a list.
 _PLACE = re.compile("\0([0-9]+)\0")
@@ -25,21 +22,6 @@ _LAYOUTS: dict[str, Layout] = {
     **dict.fromkeys(("data", "reference", "reproduction"), "appendix"),
 }
 _TITLES = ("section", "ranking.section", "monitoring.section")
-
-
-def cover_of(t: Language, options: DocumentSettings, sample: Sample, title_key: str, **names: str) -> Document:
-    """A document that has no sections yet."""
-    data = t("cover.data", file=sample.reading.name) if sample.reading else ""
-    return Document(
-        title=join([options.title or t(title_key, response=str(Names(sample, t)(sample.response.name)), **names)]),
-        byline=join([options.author or "", t.show(options.date), data], " · "),
-        purpose=join([options.purpose or ""]),
-        author=options.author or "",
-        t=t,
-        paper=options.paper,
-        date=options.date,
-        templates=options.templates,
-    )
 
 
 def document_of(variables: Mapping[str, Any], keys: Iterable[str], folder: str = "sections/") -> Document:

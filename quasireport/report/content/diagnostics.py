@@ -131,7 +131,7 @@ class DiagnosticsSection(Section):
             return levels[name][value] if name in levels else self.study.at(name, value)
 
         rows = [[*self._row(row), *(cell(name, row) for name in shown)] for row in named]
-        header = ("row", "observed", "fitted", *map(self.names.brief, shown))
+        header = self.headers("row", "observed", "fitted", *map(self.names.brief, shown))
         note = self.t("influence.named_some") if len(shown) < len(sample.predictors) else None
         return self.tabulated("named-rows", "influence.named", header, rows, note)
 

@@ -8,16 +8,20 @@ from quasireport.language import Interval, Text, fixed, join, p_value, see, sign
 from quasireport.report.content.associations import AssociationWords
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
 from quasireport.report.content.calculator import Calculator, calculator_of
+from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.figures.curves import EffectFigures
 from quasireport.report.content.levels import LevelTables
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.study import Section, available
-from quasireport.report.content.subject import first_page
 
 _NAMED_ROWS, _COEFFICIENTS_ON_A_PAGE = 40, 24
 
 
 class EffectsSection(Section):
+    def __init__(self, first_page: DecisionSection) -> None:
+        super().__init__(first_page.study)
+        self._first_page = first_page
+
     def _estimate(self, estimate: Estimate) -> list[Cell]:
         """With its standard error. An effect's interval is given once, with its sentence."""
         return [significant(estimate.estimate), None if self.model.fit.perfect else significant(estimate.std_error)]
@@ -28,7 +32,7 @@ class EffectsSection(Section):
 
     @property
     def figure(self) -> FigureBlock | None:
-        first = first_page(self.study).figure if self.study.has("decision") else None
+        first = self._first_page.figure if self.study.has("decision") else None
         return EffectFigures(self.study).further([plot.key for plot in first.plots] if first else [])
 
     @property

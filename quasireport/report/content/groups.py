@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from quasireport.evidence.groups import within_and_between
 from quasireport.families.mixed.effects import LevelEffects
 from quasireport.language import Text, fixed, join, p_value, percent, significant, with_interval
 from quasireport.report.content.blocks import Cell, FigureBlock, TableBlock
@@ -86,7 +85,7 @@ class GroupsSection(Section):
     @property
     def within_between(self) -> TableBlock:
         rows: list[list[Cell]] = []
-        for found in within_and_between(self.model):
+        for found in self.evidence.within_between:
             name = join([self.names.brief(found.variable), *filter(None, [found.level])], ": ")
             cells = (cell for own in (found.within, found.between) for cell in with_interval(own.estimate, *own[-2:]))
             rows.append([name, self._groups(found.groups), *cells, p_value(found.p)])

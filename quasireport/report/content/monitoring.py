@@ -21,11 +21,10 @@ from quasireport.language import (
 from quasireport.monitoring import ExternalValidation
 from quasireport.monitoring.reference import COVERAGE
 from quasireport.report.content.blocks import VERDICT_TONES, Callout, Cell, Fact, FigureBlock, TableBlock
-from quasireport.report.content.builder import cover_of
 from quasireport.report.content.figures.actual import actual_figure
 from quasireport.report.content.names import Names
 from quasireport.report.content.script import command_line
-from quasireport.report.content.study import Worded
+from quasireport.report.content.study import Worded, cover_of
 from quasireport.report.options import DocumentSettings
 from quasireport.version import __version__
 
@@ -44,7 +43,7 @@ class MonitoringContent(Worded):
         t, found, reference = self.t, self._found, self._reference
         if not math.isnan(self._auc):
             key, actual, promised = "auc", self._auc, reference.auc
-        elif found.promises_a_miss:
+        elif found.quotes_mae:
             key, actual, promised = "miss", found.mae, reference.mae
         else:
             key, actual, promised = "accuracy", found.rmse, reference.rmse
@@ -65,7 +64,7 @@ class MonitoringContent(Worded):
         means = [percent(mean, 1) for mean in found.means] if found.is_rate else estimates(*found.means)
         figures = {
             "auc": (percent(reference.auc), percent(self._auc)),
-            "miss": (significant(reference.mae), significant(found.mae if found.promises_a_miss else math.nan)),
+            "miss": (significant(reference.mae), significant(found.mae if found.quotes_mae else math.nan)),
             "error": (significant(reference.rmse), significant(found.rmse)),
             "bias": (means[1], means[0]),
             f"share_{reference.loss}": (r_squared(reference.r2), r_squared(found.explained)),
@@ -74,7 +73,7 @@ class MonitoringContent(Worded):
         rows: list[list[Cell]] = []
         for key, (promised, actual) in figures.items():
             # The check of the errors stands beside the figure that the verdict quotes.
-            check = found.checks.get({"miss": "error", "error": ""}.get(key, key) if found.promises_a_miss else key)
+            check = found.checks.get({"miss": "error", "error": ""}.get(key, key) if found.quotes_mae else key)
             if math.isnan(actual.value) or (key == "bias" and not check):
                 continue
             label = t(f"monitoring.figure.{'rate' if key == 'bias' and found.is_rate else key}")

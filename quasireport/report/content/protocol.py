@@ -42,7 +42,8 @@ class DataSection(Section):
                 rows.append(["", t("common.more", n=more), *[""] * (len(found.groups) + 4)])
         groups = [(names.level(self.evidence.subject or "", level), n) for level, n in found.groups.items()]
         heads = [t("description.group", name=h, rows=n) for h, n in [(t("description.all"), sample.size), *groups]]
-        header = ("column", "terms.level", *heads, "description.median", "description.range", "description.missing")
+        overall = ("description.median", "description.range", "description.missing")
+        header = self.headers("column", "terms.level", *heads, *overall)
         note = t.sentences(
             t("description.note"), None if sample.sampling_weights is None else t("description.weighted")
         )

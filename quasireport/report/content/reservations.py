@@ -79,7 +79,7 @@ def _without_rows(study: StudyResults, finding: Finding) -> Text | None:
     refit = next((refit for refit in study.evidence.without_rows if refit.rows == finding.rows), None)
     if refit is None:
         return None
-    found = next((entry for entry in study.evidence.associations if entry.variable == refit.most_moved), None)
+    found = None if refit.most_moved is None else study.evidence.association(refit.most_moved)
     unmoved = study.t("signature.unmoved", **study.rows(finding.rows)) if finding.kind.startswith("rows_") else None
     if not (found and found.typical):
         return unmoved

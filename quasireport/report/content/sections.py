@@ -4,16 +4,16 @@ from typing import Any
 
 from quasireport.evidence import Evidence
 from quasireport.ranking import FormulaComparison
-from quasireport.report.content.builder import cover_of
 from quasireport.report.content.comparison import ComparisonSection
+from quasireport.report.content.decision import DecisionSection
 from quasireport.report.content.diagnostics import DiagnosticsSection
 from quasireport.report.content.effects import EffectsSection
 from quasireport.report.content.groups import GroupsSection
 from quasireport.report.content.methods import MethodsSection
 from quasireport.report.content.protocol import DataSection
 from quasireport.report.content.reproduction import ReproductionSection
-from quasireport.report.content.study import StudyResults
-from quasireport.report.content.subject import first_page
+from quasireport.report.content.study import StudyResults, cover_of
+from quasireport.report.content.subject import SubjectSection
 from quasireport.report.content.terms import TermsSection
 from quasireport.report.content.validation import ValidationSection
 from quasireport.report.options import DocumentSettings
@@ -26,6 +26,7 @@ def sections_of(
     study = StudyResults(evidence, options, in_comparison=comparison is not None)
     title = "ranking.cover" if comparison else "subject.cover" if evidence.subject else f"cover.{study.source}"
     cover = cover_of(study.t, options, study.sample, title, subject=str(study.names(evidence.subject or "")))
+    first_page = SubjectSection(study, evidence.effect) if evidence.effect else DecisionSection(study)
     return {
         "t": study.t,
         "options": options,
@@ -33,10 +34,10 @@ def sections_of(
         "contest": study.contest,
         "evidence": evidence,
         "cover": cover,
-        "decision": first_page(study),
+        "decision": first_page,
         "comparison": (rivals := ComparisonSection(study)),
         "route": rivals,
-        "effects": EffectsSection(study),
+        "effects": EffectsSection(first_page),
         "terms": TermsSection(study),
         "methods": MethodsSection(study),
         "groups": GroupsSection(study),

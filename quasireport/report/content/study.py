@@ -9,13 +9,15 @@ from quasireport.curves.term import Term
 from quasireport.curves.transforms import Exponential
 from quasireport.evidence import Evidence, Influence, Plan, Stability, Unavailable, Validation
 from quasireport.evidence.findings import LISTED_ROWS, variants_for
-from quasireport.language import Language, Number, Text, as_typed, name, percent, significant, within
+from quasireport.language import Language, Number, Text, as_typed, join, name, percent, significant, within
 from quasireport.models.model import Model
 from quasireport.report.content.blocks import Cell, TableBlock
 from quasireport.report.content.equation import Typesetter
 from quasireport.report.content.mathematics import as_text
 from quasireport.report.content.names import Names, RowNames
+from quasireport.report.content.tree import Document
 from quasireport.report.options import DocumentSettings
+from quasireport.sample import Sample
 
 _Part = TypeVar("_Part")
 _FINDINGS_ON_PAGE_ONE, _EFFECTS_ON_PAGE_ONE = 3, 6
@@ -207,6 +209,21 @@ class StudyResults:
         if len(steps) > limit + 1:
             steps[limit:] = [self.t("common.more", n=len(steps) - limit)]
         return self.t.clauses(steps)
+
+
+def cover_of(t: Language, options: DocumentSettings, sample: Sample, title_key: str, **names: str) -> Document:
+    """A document that has no sections yet."""
+    data = t("cover.data", file=sample.reading.name) if sample.reading else ""
+    return Document(
+        title=join([options.title or t(title_key, response=str(Names(sample, t)(sample.response.name)), **names)]),
+        byline=join([options.author or "", t.show(options.date), data], " · "),
+        purpose=join([options.purpose or ""]),
+        author=options.author or "",
+        t=t,
+        paper=options.paper,
+        date=options.date,
+        templates=options.templates,
+    )
 
 
 class Worded:

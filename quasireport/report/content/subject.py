@@ -198,8 +198,3 @@ class SubjectSection(DecisionSection):
             canvas.finish(across, self._say(f"axis.{key}"), categories=names)
 
         return Plot(f"subject:{key}", self.t, draw, size, self.dependence)
-
-
-def first_page(study: StudyResults) -> DecisionSection:
-    effect = study.evidence.effect
-    return SubjectSection(study, effect) if effect else DecisionSection(study)

@@ -2,7 +2,7 @@
 
 import math
 
-from quasireport.evidence.levels import Given
+from quasireport.evidence.contrasts import Given
 from quasireport.language import Text, fixed, join, p_value, with_interval
 from quasireport.models.term_tests import TermTest
 from quasireport.report.content.associations import AssociationWords

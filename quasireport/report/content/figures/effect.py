@@ -41,7 +41,7 @@ class EffectPlots(Section):
     def __init__(self, study: StudyResults, variable: str) -> None:
         super().__init__(study)
         self.variable, self.margin, response = variable, self.model.margins[variable], self.model.sample.response
-        self.found = next(entry for entry in self.evidence.associations if entry.variable == variable)
+        self.found = self.evidence.association(variable)
         self.shows_rows = self.model.estimator.additive_errors
         self._unit = study.prediction_unit
         terms = [c.term for c in self.model.design.coefficients if c.variables == (variable,)]
