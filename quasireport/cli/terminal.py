@@ -8,19 +8,19 @@ from quasireport.cli.text import tell
 from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.evidence import assess
+from quasireport.evidence.checks.trends import find_shared_trend
 from quasireport.evidence.findings import dependence_findings, kind_findings, unproven_searches
-from quasireport.evidence.trends import find_shared_trend
 from quasireport.kinds import announcement
 from quasireport.language import Language, spoken
 from quasireport.models.model import Model
 from quasireport.ranking import FormulaComparison
-from quasireport.report.content.associations import AssociationWords
-from quasireport.report.content.blocks import TableBlock
-from quasireport.report.content.model_tables import degrees_table, slopes_table
-from quasireport.report.content.notations import plain_text
-from quasireport.report.content.shortlist import ShortlistWords
-from quasireport.report.content.study import StudyResults
+from quasireport.report.layout.blocks import TableBlock
+from quasireport.report.mathematics.notations import plain_text
 from quasireport.report.options import parse_options
+from quasireport.report.wording.associations import AssociationWords
+from quasireport.report.wording.model_tables import degrees_table, slopes_table
+from quasireport.report.wording.shortlist import ShortlistWords
+from quasireport.report.wording.study import StudyResults
 from quasireport.sample import Sample
 from quasireport.saved import to_json
 
@@ -103,7 +103,7 @@ def show_contest(contest: Contest, model: Model) -> None:
 
 def show_effect(source: Contest | Model, model: Model | None = None) -> None:
     if effect := (study := _study(source, model)).evidence.effect:
-        from quasireport.report.content.subject import SubjectSection  # it loads matplotlib
+        from quasireport.report.sections.subject import SubjectSection  # it loads matplotlib
 
         section = SubjectSection(study, effect)
         show_table(table := section.estimates, study.t)

@@ -15,24 +15,24 @@ from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.errors import InputError
 from quasireport.evidence import export
-from quasireport.evidence.associations import Association, WithoutRows, find_associations, shifts_without
-from quasireport.evidence.contrasts import Contrast, choose_contrasts
-from quasireport.evidence.cross_validation import Validation, cross_validate
-from quasireport.evidence.decisive import find_decisive_rows
+from quasireport.evidence.checks.decisive import find_decisive_rows
+from quasireport.evidence.checks.diagnostics import Diagnostics, diagnose
+from quasireport.evidence.checks.influence import DecisiveRows, Influence, measure_rows, summarise_influence
 from quasireport.evidence.description import Description, describe_rows
-from quasireport.evidence.diagnostics import Diagnostics, diagnose
-from quasireport.evidence.effect import SubjectEffect
+from quasireport.evidence.effects.associations import Association, WithoutRows, find_associations, shifts_without
+from quasireport.evidence.effects.contrasts import Contrast, choose_contrasts
+from quasireport.evidence.effects.groups import WithinBetween, within_and_between
+from quasireport.evidence.effects.importance import Ties, find_ties
+from quasireport.evidence.effects.left_out import left_out_tests
+from quasireport.evidence.effects.levels import AdjustedLevels, adjust_levels
+from quasireport.evidence.effects.shapes import SecondTerm, grade_second_terms, slopes_by_part
+from quasireport.evidence.effects.subject import SubjectEffect
 from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
-from quasireport.evidence.groups import WithinBetween, within_and_between
-from quasireport.evidence.importance import Ties, find_ties
-from quasireport.evidence.influence import DecisiveRows, Influence, measure_rows, summarise_influence
-from quasireport.evidence.left_out import left_out_tests
-from quasireport.evidence.levels import AdjustedLevels, adjust_levels
-from quasireport.evidence.resampler import Resampler, Resampling
+from quasireport.evidence.resampling.cross_validation import Validation, cross_validate
+from quasireport.evidence.resampling.resampler import Resampler, Resampling
+from quasireport.evidence.resampling.stability import PredictorStability, Stability, measure_stability
 from quasireport.evidence.rivals import NearTies, Rivals, Winner, find_degrees
-from quasireport.evidence.shapes import SecondTerm, grade_second_terms, slopes_by_part
 from quasireport.evidence.shortlist import ScoredShortlist
-from quasireport.evidence.stability import PredictorStability, Stability, measure_stability
 from quasireport.families.common.calibration import Calibration
 from quasireport.families.common.projection import Projection
 from quasireport.models.effects import Part

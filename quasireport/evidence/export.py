@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from quasireport.evidence.cross_validation import Validation
-from quasireport.evidence.influence import Influence
-from quasireport.evidence.levels import LevelMean
-from quasireport.evidence.stability import Stability
+from quasireport.evidence.checks.influence import Influence
+from quasireport.evidence.effects.levels import LevelMean
+from quasireport.evidence.resampling.cross_validation import Validation
+from quasireport.evidence.resampling.stability import Stability
 from quasireport.families.common.fit import Estimate, JointTest
 from quasireport.models.effects import Part
 from quasireport.models.model import Model

@@ -9,15 +9,16 @@ import numpy as np
 
 from quasireport.contest import Contest
 from quasireport.contest.front import Front
-from quasireport.evidence.associations import Association
-from quasireport.evidence.cross_validation import Score, Validation, leave_one_out
-from quasireport.evidence.diagnostics import Diagnostics
-from quasireport.evidence.effect import SubjectEffect
-from quasireport.evidence.groups import WithinBetween
-from quasireport.evidence.influence import Decides, DecisiveRows, Influence
-from quasireport.evidence.shapes import SecondTerm
+from quasireport.evidence.checks.diagnostics import Diagnostics
+from quasireport.evidence.checks.influence import Decides, DecisiveRows, Influence
+from quasireport.evidence.checks.trends import SharedTrend
+from quasireport.evidence.effects.associations import Association
+from quasireport.evidence.effects.groups import WithinBetween
+from quasireport.evidence.effects.shapes import SecondTerm
+from quasireport.evidence.effects.subject import SubjectEffect
+from quasireport.evidence.resampling.cross_validation import Score, Validation, leave_one_out
+from quasireport.evidence.resampling.stability import Stability
 from quasireport.evidence.shortlist import ScoredShortlist
-from quasireport.evidence.stability import Stability
 from quasireport.evidence.thresholds import (
     DOWN_WEIGHTED_SHARE,
     ENOUGH_GROUPS,
@@ -30,7 +31,6 @@ from quasireport.evidence.thresholds import (
     SERIOUS_SIZE,
     SHAPE_AGREEMENT,
 )
-from quasireport.evidence.trends import SharedTrend
 from quasireport.families.common.checks import LEVEL, Diagnostic
 from quasireport.families.mixed.slopes import paying_slope
 from quasireport.kinds import DataKind

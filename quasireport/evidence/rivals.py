@@ -15,8 +15,8 @@ from quasireport.contest.shortlist import AcrossScales, Shortlist
 from quasireport.curves.nonlinearity import TIE
 from quasireport.curves.transforms import Power
 from quasireport.errors import InputError
-from quasireport.evidence.cross_validation import Score, cross_validate
-from quasireport.evidence.resampler import Resampler, Resampling
+from quasireport.evidence.resampling.cross_validation import Score, cross_validate
+from quasireport.evidence.resampling.resampler import Resampler, Resampling
 from quasireport.evidence.thresholds import FARTHEST_TIE
 from quasireport.limits import MAX_DEGREE
 from quasireport.models.choice import Choice, Criterion

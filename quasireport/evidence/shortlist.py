@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from quasireport.contest.shortlist import Entry, Shortlist
-from quasireport.evidence.cross_validation import Score, Validation
+from quasireport.evidence.resampling.cross_validation import Score, Validation
 from quasireport.selection.procedure import Procedure
 from quasireport.selection.thinning import LARGE
 

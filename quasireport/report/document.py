@@ -19,14 +19,14 @@ from quasireport.models.model import Model
 from quasireport.monitoring import ExternalValidation
 from quasireport.options import AssessOptions, DocumentOptions, ReportOptions, checked, only, takes
 from quasireport.ranking import FormulaComparison
-from quasireport.report.content.blocks import Callout
-from quasireport.report.content.builder import document_of
-from quasireport.report.content.monitoring import MonitoringContent
-from quasireport.report.content.ranking import RankingSection
-from quasireport.report.content.reservations import callouts_of
-from quasireport.report.content.sections import sections_of
-from quasireport.report.content.tree import Document
+from quasireport.report.layout.blocks import Callout
+from quasireport.report.layout.builder import document_of
+from quasireport.report.layout.tree import Document
 from quasireport.report.options import DocumentSettings, check_format, parse_options
+from quasireport.report.sections.monitoring import MonitoringContent
+from quasireport.report.sections.ranking import RankingSection
+from quasireport.report.sections.review import sections_of
+from quasireport.report.wording.reservations import callouts_of
 from quasireport.saved import to_json
 from quasireport.threads import one_blas_thread
 

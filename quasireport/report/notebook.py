@@ -7,11 +7,11 @@ from quasireport.contest import Contest
 from quasireport.evidence import assess
 from quasireport.language import Language
 from quasireport.models.model import Model
-from quasireport.report.content.builder import document_of
-from quasireport.report.content.figures import degrees
-from quasireport.report.content.sections import sections_of
+from quasireport.report.figures import degrees
+from quasireport.report.layout.builder import document_of
 from quasireport.report.options import parse_options
 from quasireport.report.plots.plot import side_by_side
+from quasireport.report.sections.review import sections_of
 from quasireport.report.writers import html
 
 if TYPE_CHECKING:

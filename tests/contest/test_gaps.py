@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.evidence.folds import Fold, predict_held_out
-from quasireport.evidence.resampler import Resampler
+from quasireport.evidence.resampling.folds import Fold, predict_held_out
+from quasireport.evidence.resampling.resampler import Resampler
 
 
 @pytest.fixture

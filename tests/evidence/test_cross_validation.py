@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import quasireport as qr
 from quasireport.evidence import Resampling, assess
-from quasireport.evidence.folds import make_folds, predict_held_out
+from quasireport.evidence.resampling.folds import make_folds, predict_held_out
 
 
 def folds_of(contest, **options):

@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 from scipy.special import expit
 
 import quasireport as qr
-from quasireport.evidence.confounding import e_value, robustness_value
+from quasireport.evidence.effects.confounding import e_value, robustness_value
 
 
 def study(rows=400, seed=0, drive=1.0):

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import quasireport as qr
-from quasireport.evidence.gains import measure_gains
+from quasireport.evidence.resampling.gains import measure_gains
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import statsmodels.api as sm
 
 import quasireport as qr
 from quasireport.evidence import assess
-from quasireport.evidence.associations import shifts_without
+from quasireport.evidence.effects.associations import shifts_without
 from quasireport.families.common.projection import Projection
 
 PARABOLA = pd.DataFrame({"x": [-1, 0, 0, 1, 4], "y": [0, -2, -1, 0, -10]})

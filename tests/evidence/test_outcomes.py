@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn import metrics
 
 import quasireport as qr
-from quasireport.evidence.folds import make_folds
+from quasireport.evidence.resampling.folds import make_folds
 from quasireport.families.common.projection import Projection
 
 FROZEN = Path(__file__).parents[1] / "families"

@@ -7,7 +7,7 @@ import pytest
 
 import quasireport as qr
 from quasireport.evidence import Resampling, assess
-from quasireport.evidence.resampler import run_tasks
+from quasireport.evidence.resampling.resampler import run_tasks
 from quasireport.selection.rows import Rows
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import quasireport as qr
 from quasireport.evidence import Resampling, assess
-from quasireport.evidence.stability import Bootstrap
+from quasireport.evidence.resampling.stability import Bootstrap
 
 FEW = Resampling(draws=40)
 CURVES = {"x": lambda x: x, "ln": np.log, "x^2": np.square}

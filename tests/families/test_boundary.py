@@ -21,7 +21,7 @@ MAY_NAME_A_FAMILY = {
     "kinds/adoption.py": "a kind has the ordinal family's name",
     "tables/typed.py": "SPSS's ordinal measure is no family",
     "symbols.py": "SciPy's gamma distribution is no family",
-    "evidence/confounding.py": "a propensity score is a logistic regression",
+    "evidence/effects/confounding.py": "a propensity score is a logistic regression",
     "saved/migration.py": "older formats left it out",
     "comparison/degrees.py": "degrees are compared by least squares",
     "selection/procedure.py": "every search is by least squares",
@@ -31,11 +31,11 @@ MAY_NAME_A_FAMILY = {
 MAY_ASK_IF_ROBUST = {
     "kinds/adoption.py": "whoever asks for a robust fit has least squares in mind",
     "saved/writing.py": "it lists the down-weighted rows",
-    "report/content/effects.py": "it lists the down-weighted rows",
+    "report/sections/effects.py": "it lists the down-weighted rows",
     "cli/terminal.py": "it lists the down-weighted rows",
     "monitoring/validation.py": "a robust fit's intervals claim nothing of outliers",
-    "report/content/monitoring.py": "it says so",
-    "evidence/decisive.py": "rows that a robust fit has already ignored are no finding",
+    "report/sections/monitoring.py": "it says so",
+    "evidence/checks/decisive.py": "rows that a robust fit has already ignored are no finding",
 }
 
 

@@ -10,7 +10,7 @@ import pytest
 from scipy.special import logsumexp
 
 import quasireport as qr
-from quasireport.evidence.folds import make_folds
+from quasireport.evidence.resampling.folds import make_folds
 from quasireport.families.partial.matched_sets import MatchedSets
 from quasireport.saved import to_json
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from statsmodels.datasets import grunfeld
 
 import quasireport as qr
-from quasireport.report.content.script import refit_script
+from quasireport.report.wording.script import refit_script
 
 HERE = Path(__file__).parent
 FROM_R = json.loads((HERE / "r_sandwich.json").read_text())

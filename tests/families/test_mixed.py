@@ -12,7 +12,7 @@ from scipy import signal, stats
 
 import quasireport as qr
 from quasireport.evidence import assess
-from quasireport.evidence.groups import within_and_between
+from quasireport.evidence.effects.groups import within_and_between
 from quasireport.families.mixed.slopes import paying_slope
 from quasireport.saved import to_json
 

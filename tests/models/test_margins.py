@@ -7,8 +7,8 @@ import statsmodels.formula.api as smf
 
 import quasireport as qr
 from quasireport.models.partial_residuals import grouped_rows, single_rows
-from quasireport.report.content.figures.effect import EffectPlots
-from quasireport.report.content.study import StudyResults
+from quasireport.report.figures.effect import EffectPlots
+from quasireport.report.wording.study import StudyResults
 
 RESPONSES = {
     "amount": {},

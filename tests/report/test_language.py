@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quasireport import unavailable
-from quasireport.evidence import cross_validation, findings, resampler, shapes, stability
+from quasireport.evidence import findings
+from quasireport.evidence.effects import shapes
+from quasireport.evidence.resampling import cross_validation, resampler, stability
 from quasireport.families.common import checks
 from quasireport.families.family import EffectScaleName
 from quasireport.language import Language, estimates, fixed, p_value, percent, r_squared, significant, within

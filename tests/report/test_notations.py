@@ -11,10 +11,10 @@ import xlsxwriter
 
 import quasireport as qr
 from quasireport.language import Language, significant
-from quasireport.report.content import notations
-from quasireport.report.content.equation import Typesetter
-from quasireport.report.content.mathematics import Atom, Equation, Group, as_text, call, condition, power, product, row
-from quasireport.report.content.names import Names
+from quasireport.report.mathematics import notations
+from quasireport.report.mathematics.nodes import Atom, Equation, Group, as_text, call, condition, power, product, row
+from quasireport.report.wording.equation import Typesetter
+from quasireport.report.wording.names import Names
 
 FUNCTIONS = {"ln": np.log, "exp": np.exp, "sqrt": np.sqrt, "max": np.maximum}
 LONG = "a_name_too_long_for_an_equation"

@@ -9,9 +9,9 @@ import pytest
 import quasireport as qr
 from quasireport.families.registry import FAMILIES
 from quasireport.language import Language
-from quasireport.report.content.methods import family_key
-from quasireport.report.content.sections import sections_of
 from quasireport.report.options import parse_options
+from quasireport.report.sections.methods import family_key
+from quasireport.report.sections.review import sections_of
 
 DATA = pd.read_csv(Path(__file__).parents[1] / "evidence" / "unbalanced.csv").eval(
     "share = visits / (visits + 3)\ntries = visits + 3\nrating = ill + ended + 1\namount = visits * w\nset = g"

@@ -15,9 +15,9 @@ import pypdf
 import pytest
 
 from quasireport.language import Language, join, link, see
-from quasireport.report.content import blocks
-from quasireport.report.content.tree import Document, DocumentSection
 from quasireport.report.document import write_document
+from quasireport.report.layout import blocks
+from quasireport.report.layout.tree import Document, DocumentSection
 from quasireport.report.plots.plot import Plot
 
 t = Language("en")

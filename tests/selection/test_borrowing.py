@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.evidence.stability import Bootstrap
+from quasireport.evidence.resampling.stability import Bootstrap
 from quasireport.selection import working
 
 

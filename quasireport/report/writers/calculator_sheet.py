@@ -8,7 +8,7 @@ from typing import Any
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from quasireport.language import Language
-from quasireport.report.content.calculator import Calculator, written
+from quasireport.report.wording.calculator import Calculator, written
 from quasireport.symbols import Symbol
 
 _FIRST_ROW = 3

@@ -4,9 +4,9 @@ from html import escape
 from typing import Any
 
 from quasireport.language import Span
-from quasireport.report.content import notations
-from quasireport.report.content.mathematics import Atom, Math
-from quasireport.report.content.tree import Document
+from quasireport.report.layout.tree import Document
+from quasireport.report.mathematics import notations
+from quasireport.report.mathematics.nodes import Atom, Math
 from quasireport.report.writers.macros import render
 from quasireport.version import __version__
 

@@ -8,9 +8,9 @@ import jinja2
 from markupsafe import Markup
 
 from quasireport.language import Span
-from quasireport.report.content.blocks import Block
-from quasireport.report.content.mathematics import Atom, Group, Math, displayed
-from quasireport.report.content.tree import Document
+from quasireport.report.layout.blocks import Block
+from quasireport.report.layout.tree import Document
+from quasireport.report.mathematics.nodes import Atom, Group, Math, displayed
 from quasireport.report.templating import environment, handed, naming_faults
 
 

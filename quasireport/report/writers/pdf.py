@@ -8,8 +8,8 @@ from markupsafe import Markup
 from quasireport.errors import InputError
 from quasireport.language import Span
 from quasireport.report import fonts
-from quasireport.report.content.mathematics import Atom, Math
-from quasireport.report.content.tree import Document
+from quasireport.report.layout.tree import Document
+from quasireport.report.mathematics.nodes import Atom, Math
 from quasireport.report.writers.macros import render
 
 # Text enters only as string literals, in which Typst sees no markup.

@@ -9,9 +9,9 @@ from typing import Any
 import xlsxwriter
 
 from quasireport.language import Interval, Number, Text
-from quasireport.report.content.blocks import Cell, TableBlock
-from quasireport.report.content.calculator import Calculator
-from quasireport.report.content.tree import Document
+from quasireport.report.layout.blocks import Cell, TableBlock
+from quasireport.report.layout.tree import Document
+from quasireport.report.wording.calculator import Calculator
 from quasireport.report.writers import calculator_sheet
 from quasireport.report.writers.macros import render
 

@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 from quasireport.arrays import Floats
 from quasireport.language import Span, Text, join, printable
-from quasireport.report.content.blocks import Block, Cell, Fact, FigureBlock, TableBlock
-from quasireport.report.content.tree import Document, DocumentSection
+from quasireport.report.layout.blocks import Block, Cell, Fact, FigureBlock, TableBlock
+from quasireport.report.layout.tree import Document, DocumentSection
 from quasireport.report.plots.canvas import BLUE, text_width
 from quasireport.report.writers.docx.omml import equation_lines
 from quasireport.report.writers.docx.package import add_field, element, empty_file, to_bytes

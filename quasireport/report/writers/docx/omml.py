@@ -6,7 +6,7 @@ from typing import Any
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from quasireport.report.content.mathematics import Atom, Equation, Math, as_text, displayed, row
+from quasireport.report.mathematics.nodes import Atom, Equation, Math, as_text, displayed, row
 
 _NORMAL_TEXT = "<m:rPr><m:nor/></m:rPr>"
 _ATOMS = {

@@ -17,7 +17,7 @@ from docx.shared import Mm
 
 from quasireport.errors import InputError
 from quasireport.language import printable
-from quasireport.report.content.tree import Document
+from quasireport.report.layout.tree import Document
 
 _PAPERS = {"a4": (210, 297), "letter": (215.9, 279.4)}
 _MARGIN = 18

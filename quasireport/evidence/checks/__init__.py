@@ -1,0 +1,1 @@
+"""Whether the model's assumptions hold, and which rows decide it."""

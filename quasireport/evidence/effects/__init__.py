@@ -1,0 +1,1 @@
+"""What the model says of each predictor, and of the one that a study is about."""

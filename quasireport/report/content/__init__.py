@@ -1,1 +1,0 @@
-"""What the document says: one class a section, whose sentences, tables and plots the templates arrange."""

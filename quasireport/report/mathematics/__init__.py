@@ -1,0 +1,1 @@
+"""Mathematics as a tree, and the notations in which it is written."""
