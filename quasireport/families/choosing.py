@@ -55,7 +55,7 @@ def for_fitting(sample: Sample, options: FitOptions, own: Sequence[RandomTerm] =
             "for so many rows, pass --frequencies. If they are the weights of a survey or a case-control study, pass "
             "--sampling-weights."
         )
-    # A likelihood would count weights as rows, so their unit must not say how many there are.
+    # A likelihood would take the total of the weights for the number of rows, so they are scaled to a mean of 1.
     mean = np.average(precisions, weights=sample.multiplicity)
     return sample if options["covariance"] == "nonrobust" else replace(sample, weights=sample.row_weights / mean)
 
@@ -73,7 +73,7 @@ def family_request(options: FitOptions) -> dict[str, Any]:
         raise InputError(
             f"The {request['family']} family takes no {flags}. Drop it, or pass --family {takers[0].name}."
         )
-    # The rows choose between the two counts.
+    # Between the Poisson and the negative binomial, the data decide later.
     return request if request["family"] or takers[0] in _COUNTS else request | {"family": takers[0].name}
 
 
@@ -110,7 +110,7 @@ def with_computed_outcome(sample: Sample, request: Mapping[str, Any]) -> Sample:
 
 
 def _family(sample: Sample, options: FitOptions) -> Family:
-    """A count whose distribution was not named stands as a Poisson."""
+    """For a count whose distribution was not named, the Poisson stands in until `best_family` has chosen."""
     usual = Binomial if sample.response.outcomes else LeastSquares if sample.exposure is None else Poisson
     name = (request := family_request(options))["family"] or usual.name
     return family_named(name, options["robust"] if name == LeastSquares.name else None, _given(request))
@@ -149,7 +149,7 @@ def family_and_errors(sample: Sample, options: FitOptions) -> tuple[Family, Cova
 
 
 def open_families(family: Family, sample: Sample, options: ContestOptions, *, may_count: bool) -> tuple[Family, ...]:
-    """Those that a contest's rows choose among. `family` is the one that a formula would get."""
+    """The families that a contest may choose among. `family` is the one that a formula would get."""
     if family in _COUNTS and not options["family"]:
         return _COUNTS
     asked = any(options.get(name) not in (None, (), []) for name in _SETTLE_THE_FAMILY)

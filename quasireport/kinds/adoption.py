@@ -17,7 +17,7 @@ def adopting(
 ) -> Result:
     """Call `run` with the options of the kinds that are certain, and with all the kinds, marked as adopted or not.
 
-    A kind that cannot be fitted, as with the analyst's other options, is left unadopted. The model then does not pass.
+    A kind that cannot be fitted, as with the analyst's other options, is left unadopted, and fails the model.
     """
     errors = []
     for attempt in _attempts([kind for kind in kinds if _is_open(kind, options)]):

@@ -42,7 +42,7 @@ class Fitter:
             fit = family.plain.fit(rows, basis, self._covariance, intercept=design.has_intercept, near=near)
         if weights is not None:
             fit = replace(fit, aic=math.nan, bic=math.nan, robustness=Robustness("mm", weights))
-        return Model(sample, design, self._covariance, fit, fit.solution.family if fit.solution else family)
+        return Model(sample, design, self._covariance, fit, family)
 
     def rotated(self, design: Specification) -> Floats:
         """The design and the response from the contest's own factor, or from a new pass if it has other terms."""

@@ -10,7 +10,7 @@ import numpy as np
 from quasireport.arrays import Bools, Floats, Ints
 from quasireport.curves.term import Term
 from quasireport.curves.transforms import IDENTITY
-from quasireport.sample.sample import Columns, Factor, Numeric
+from quasireport.sample.sample import Columns, Factor, Numeric, Sample
 from quasireport.terms.design import Coefficient, Sweep
 from quasireport.terms.interaction import Interaction, MainEffect, columns_of, products, variable_of, width_of
 
@@ -150,6 +150,11 @@ class Specification:
             on_branch = term.transform.reaches(x[beyond] + term.shift, term.low + term.shift)
             bad[beyond] |= ~(np.isfinite(term.shape(x[beyond])) & on_branch)
         return found
+
+
+def straight_basis(sample: Sample) -> Floats:
+    """Of the model that has every predictor as it is."""
+    return Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
 
 
 @dataclass(frozen=True, eq=False)

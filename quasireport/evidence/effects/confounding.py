@@ -61,7 +61,7 @@ def without(model: Model, names: Collection[str]) -> Model:
     fit = replace(fit, params=places @ fit.params, covariance=places @ fit.covariance @ places.T)
     if fit.sensitivities is not None:
         fit = replace(fit, sensitivities=places @ fit.sensitivities @ places.T)
-    return Model(held, model.design, covariance, fit, fit.solution.family if fit.solution else model.estimator)
+    return Model(held, model.design, covariance, fit, model.estimator)
 
 
 def find_overlap(grid: Grid) -> Overlap:

@@ -59,7 +59,7 @@ def with_serial_errors(fit: Fit, working: Sample, basis: Floats) -> Fit:
     errors = np.bincount(times, residuals) / roots
     found, spread = Autoregression.of(errors), _spread(errors, shared)
     meat = found.products(scaled := shared * spread[:, None])
-    # The fit has taken the trace from the errors' sum of squares.
+    # Fitting lowers the expected sum of squared residuals by the trace of bread @ meat.
     variance = (errors @ errors) / max(float(spread @ spread - np.vdot(bread, meat)), 1e-9)
     matrix = variance * bread @ meat @ bread
 

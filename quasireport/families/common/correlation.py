@@ -29,7 +29,7 @@ class Correlation:
             found = cls(float(np.clip(serial + min(coefficients, 4) * (1 + serial) / len(residuals), 0, _HIGHEST)))
         for clusters in _clusterings(dependence):
             left = found.whiten(residuals[:, None], dependence)[:, 0]
-            found = replace(found, intraclass=(*found.intraclass, _intraclass(left, clusters)))
+            found = replace(found, intraclass=(*found.intraclass, intraclass_correlation(left, clusters)))
         return found
 
     def whiten(self, matrix: Floats, dependence: Dependence) -> Floats:
@@ -54,7 +54,7 @@ def _clusterings(dependence: Dependence) -> list[Ints]:
     return [dependence.times, dependence.blocks]
 
 
-def _intraclass(residuals: Floats, clusters: Ints) -> float:
+def intraclass_correlation(residuals: Floats, clusters: Ints) -> float:
     """From the one-way analysis of variance."""
     sizes, rows = np.bincount(clusters), len(clusters)
     means, count = np.bincount(clusters, residuals) / sizes.clip(min=1), np.count_nonzero(sizes)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from quasireport.arrays import Floats, Ints
-from quasireport.families.common.correlation import Correlation
+from quasireport.families.common.correlation import intraclass_correlation
 from quasireport.families.common.fit import Solution
 from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
@@ -49,7 +49,7 @@ class ParametricBootstrap:
         independent = cls(fit.sample, family.fitted_law(fit), family.draw)
         if (clusters := dependence.clusters) is None:
             return independent
-        seen = Correlation.of(family.pearson(fit), Dependence(clusters), len(fit.params)).intraclass[0]
+        seen = intraclass_correlation(family.pearson(fit), clusters)
         # Cutting normal scores into outcomes weakens their correlation, by about this share.
         scores = np.random.default_rng(0).standard_normal(len(clusters))
         residuals = family.pearson(fit, independent._at(scores))

@@ -55,7 +55,7 @@ class _Scale(NamedTuple):
         return eta + (mean - self.expected(eta)) / self.slope(mean).clip(min=1e-6)
 
 
-class _Levels(NamedTuple):
+class _LevelDistribution(NamedTuple):
     """As much of SciPy's interface to a distribution as the residuals and the bootstrap need."""
 
     scores: Floats
@@ -146,9 +146,9 @@ class Ordinal(Generalised):
         if not sample.response.derived:
             levels = sample.table.levels(sample.response.name)
             names = [levels.names[code] for code in levels.codes[sample.rows[first] - 1]]
-        return replace(self, labels=tuple(names), scores=tuple(scores.tolist()))._on(sample)[0]
+        return replace(self, labels=tuple(names), scores=tuple(scores.tolist()))._for_rows(sample)[0]
 
-    def _on(self, sample: Sample) -> tuple[Self, Ints]:
+    def _for_rows(self, sample: Sample) -> tuple[Self, Ints]:
         """The family for rows that may lack some of its levels, and their codes."""
         codes = np.searchsorted(self.scores, sample.y)
         present = np.bincount(codes, minlength=len(self.scores)) > 0
@@ -190,8 +190,8 @@ class Ordinal(Generalised):
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return -2 * cumulative.log_chances(np.array(self.thresholds), np.searchsorted(self.scores, y), eta)
 
-    def law(self, mean: Floats, excess: Floats | float = 0.0) -> _Levels:
-        return _Levels(np.array(self.scores), np.array(self.thresholds), self.link.of(mean))
+    def law(self, mean: Floats, excess: Floats | float = 0.0) -> _LevelDistribution:
+        return _LevelDistribution(np.array(self.scores), np.array(self.thresholds), self.link.of(mean))
 
     # Fitting
 
@@ -202,7 +202,7 @@ class Ordinal(Generalised):
         self, sample: Sample, basis: Floats, near: Solution | None, tolerance: float
     ) -> tuple[Solution, cumulative.RatedRows, Ints]:
         """The fit, the rows whose likelihood it maximises, and which of their parameters are free."""
-        family, codes = self._on(sample)
+        family, codes = self._for_rows(sample)
         rows, width = cumulative.RatedRows(codes, sample.row_weights, basis), basis.shape[1]
         middle, null = family.thresholds.index(0), cumulative.null_thresholds(codes, rows.weights)
         free = np.delete(np.arange(width + len(family.thresholds)), width + middle)
@@ -237,7 +237,7 @@ class Ordinal(Generalised):
         from statsmodels.miscmodels.ordinal_model import OrderedModel, OrderedResults, OrderedResultsWrapper
 
         found, rows, free = self._maximised(sample, basis, None, fine(sample))
-        model = OrderedModel(self._on(sample)[1], basis, distr="logit", hasconst=False)
+        model = OrderedModel(self._for_rows(sample)[1], basis, distr="logit", hasconst=False)
         gaps, steps = np.diff(self.thresholds), np.eye(len(self.thresholds))
         of_thresholds = np.vstack([steps[0], np.diff(steps, axis=0) / gaps[:, None]])
         gradient = block_diag(np.eye(basis.shape[1]), of_thresholds)[:, free]

@@ -1,27 +1,22 @@
 """Counts: Poisson regression, and the negative binomial that widens it. Each is checked against the other."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import chdtrc, digamma, gammaln, ndtr, xlogy, zeta
+from scipy.special import chdtrc, digamma, gammaln, xlogy, zeta
 
 from quasireport.arrays import Bools, Floats, Ints
-from quasireport.errors import InputError
 from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, allowed_for, judged, skipped
 from quasireport.families.common.fit import Solution
-from quasireport.families.common.means import LOG
 from quasireport.families.family import CheckedFit
-from quasireport.families.generalised.family import Generalised, softplus
+from quasireport.families.generalised.family import softplus
+from quasireport.families.generalised.from_zero import FromZero
 from quasireport.families.generalised.newton import family_of
-from quasireport.sample import Response, Sample, Table
-from quasireport.sample.dependence import Dependence
-from quasireport.sample.outcomes import listed_rows, not_counts
-from quasireport.sample.roles import read_numbers
-from quasireport.sample.sample import Companion, Outcome
-from quasireport.terms.specification import Specification
+from quasireport.sample import Sample
+from quasireport.sample.outcomes import not_counts
+from quasireport.terms.specification import straight_basis
 
 # Beyond these, a negative binomial cannot be told from a column of zeros with a spike, or from a Poisson.
 _THETA_RANGE = (1e-4, 1e6)
@@ -34,21 +29,16 @@ _OUTLIER_LEVEL = 1e-4
 
 
 @dataclass(frozen=True)
-class Count(Generalised):
+class Count(FromZero):
     """What the two share: whole numbers from zero, with η = ln μ."""
 
     variants = ("likelihood", "count")
-    link = LOG
     effect_scale = "rate_ratio"
-    outcome_options = needed_to_predict = ("exposure",)
     support = "a count, a whole number from 0"
     remedy = (
         "For a rate, give the count and its --exposure; for an amount with zeros, pass --family tweedie; "
         "for a measurement, pass --family gaussian."
     )
-
-    def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
-        return with_exposure(super().read_outcome(table, response, options), table, options["exposure"])
 
     def supports(self, outcomes: Floats) -> Bools:
         return ~not_counts(outcomes)
@@ -60,7 +50,7 @@ class Count(Generalised):
         suspects, others = np.flatnonzero(suspect), np.flatnonzero(~suspect)
         if not len(suspects):
             return suspects
-        lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
+        lines = straight_basis(sample)
         found = NegativeBinomial().solve(sample.take(others), lines[others])
         # A fit that leaves out the largest counts understates them, so none is expected to be below the average.
         means = self.mean(lines @ found.params + sample.offset)[suspects].clip(sample.y[others].mean(), 1e12)
@@ -84,10 +74,9 @@ class Count(Generalised):
         return nbinom(mean / ratio, 1 / (1 + ratio))
 
     def checks(self, fit: CheckedFit) -> list[Diagnostic]:
-        zeros = check_zeros(fit.solution, self.law(self.mean(fit.solution.eta)).pmf(0), fit.dependence)
-        return [self._spread(fit), zeros, *super().checks(fit)]
+        return [self._overdispersion_check(fit), *super().checks(fit)]
 
-    def _spread(self, fit: CheckedFit) -> Diagnostic:
+    def _overdispersion_check(self, fit: CheckedFit) -> Diagnostic:
         if len(fit.basis) - fit.basis.shape[1] < FEWEST_DF:
             return skipped("overdispersion", "too_few_rows")
         poisson = Poisson().solve(fit.solution.sample, fit.basis)
@@ -95,8 +84,8 @@ class Count(Generalised):
         entry = judged("overdispersion", statistic, (1,), p, poisson.dispersion, "use_negative_binomial")
         return fit.if_usual_errors(entry) if isinstance(self, Poisson) else allowed_for(entry, "none")
 
-    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
-        return zero_shares(sample, self.law(self.mean(eta)).pmf(0))
+    def zero_chances(self, sample: Sample, eta: Floats, dispersion: float) -> Floats:
+        return self.law(self.mean(eta)).pmf(0)
 
 
 @dataclass(frozen=True)
@@ -180,34 +169,6 @@ class NegativeBinomial(Count):
 
     def for_statsmodels(self, families: Any) -> Any:
         return families.NegativeBinomial(alpha=1 / self.theta)
-
-
-def with_exposure(outcome: Outcome, table: Table, column: str | None) -> Outcome:
-    """A row with no exposure and an outcome of zero says nothing, and is removed as if its exposure were missing."""
-    if not column:
-        return outcome
-    exposure = read_numbers(table, name := table.find(column), "exposure")
-    if (bad := (exposure < 0) | ((exposure == 0) & (outcome.observed > 0))).any():
-        raise InputError(
-            f"The exposure '{name}' must be above zero, and is {exposure[bad][0]:g} "
-            f"({listed_rows(table.row_numbers[bad])}). Correct it, or remove those rows."
-        )
-    return outcome._replace(companions={"exposure": Companion(name, np.where(exposure == 0, np.nan, exposure))})
-
-
-def check_zeros(found: Solution, chances: Floats, dependence: Dependence) -> Diagnostic:
-    """The variance ignores that the model was fitted, so the test errs towards silence."""
-    sample = found.sample
-    weights = sample.row_weights / sample.precisions if found.family.free_dispersion else sample.row_weights
-    scores = weights * ((sample.y == 0) - chances)
-    excess = float(scores.sum())
-    z = excess / math.sqrt(dependence.design_effect(scores) * weights @ (chances * (1 - chances)) + 0.25)
-    return judged("zeros", z * z, (1,), float(2 * ndtr(-abs(z))), excess / weights.sum(), "model_zeros_apart")
-
-
-def zero_shares(sample: Sample, chances: Floats) -> dict[str, float]:
-    shares = {"zeros": sample.y == 0, "expected_zeros": chances}
-    return {name: float(np.average(share, weights=sample.weights)) for name, share in shares.items()}
 
 
 def overdispersion(poisson: Solution, basis: Floats) -> tuple[Solution, float, float]:

@@ -117,9 +117,8 @@ class Trials(Proportion):
                 "make the count with --derive."
             )
         trials = np.where(trials == 0, np.nan, trials)
-        return Outcome(
-            response, events / np.where(known & (trials > 0), trials, 1), {"trials": Companion(name, trials)}
-        )
+        shares = events / np.where(known & (trials > 0), trials, 1)
+        return Outcome(response, shares, {"trials": Companion(name, trials)})
 
     def new_outcomes(self, table: Table, response: Response, companions: Mapping[str, str]) -> tuple[Floats, Any]:
         events, strays = table.numbers(table.find(response.name))
@@ -156,7 +155,7 @@ class Trials(Proportion):
         """Overdispersion multiplies the usual covariance, which few rows estimate better than a sandwich. But one
         factor will not do if the rows with many trials, which decide the fit, have more than their share of it."""
         sample = found.sample
-        if not self._spread(found).p < LEVEL:
+        if not self._overdispersion_check(found).p < LEVEL:
             return Covariance()
         squares = sample.precisions * self.pearson(found) ** 2
         uneven = np.average(squares, weights=sample.weights) > THRESHOLDS["overdispersion"] * sample.average(squares)
@@ -166,10 +165,10 @@ class Trials(Proportion):
         return super().prediction_errors(sample, eta, dispersions / sample.precisions)
 
     def checks(self, fit: CheckedFit) -> list[Diagnostic]:
-        spread = fit.if_usual_errors(self._spread(fit.solution))
+        spread = fit.if_usual_errors(self._overdispersion_check(fit.solution))
         return [spread, check_rarer_outcome(fit.solution), *super().checks(fit)]
 
-    def _spread(self, found: Solution) -> Diagnostic:
+    def _overdispersion_check(self, found: Solution) -> Diagnostic:
         """Pearson's χ² with Farrington's correction, by which it holds for few trials too. One trial adds nothing."""
         sample, mean = found.sample, self.mean(found.eta).clip(1e-12, 1 - 1e-12)
         squares = (sample.y - mean) * (sample.precisions * (sample.y - mean) - (1 - 2 * mean)) / self.variance(mean)

@@ -13,15 +13,14 @@ from quasireport.arrays import Bools, Floats
 from quasireport.families.common.checks import FEWEST_DF, LEVEL, Diagnostic, judged, skipped
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.common.fit import Fit, Solution
-from quasireport.families.common.means import LOG
 from quasireport.families.family import CheckedFit
 from quasireport.families.generalised import newton
 from quasireport.families.generalised.family import Generalised
-from quasireport.families.generalised.poisson import Poisson, check_zeros, with_exposure, zero_shares
-from quasireport.sample import Response, Sample, Table
+from quasireport.families.generalised.from_zero import FromZero
+from quasireport.families.generalised.poisson import Poisson
+from quasireport.sample import Sample
 from quasireport.sample.dependence import Dependence
-from quasireport.sample.sample import Outcome
-from quasireport.terms.specification import Specification
+from quasireport.terms.specification import straight_basis
 
 # At 1 the amounts would lie on a lattice, and at 2 there could be no zeros.
 _POWER_RANGE = (1.05, 1.95)
@@ -53,7 +52,7 @@ class _Amounts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tweedie(Generalised):
+class Tweedie(FromZero):
     """The variance is φ μᵖ, and η = ln μ. A search holds the power p, and each model that is shown has its own."""
 
     power: float = 1.5
@@ -62,15 +61,10 @@ class Tweedie(Generalised):
 
     name = "tweedie"
     variants = ("likelihood", "amount")
-    link = LOG
     effect_scale = "percent"
-    outcome_options = needed_to_predict = ("exposure",)
     support = "an amount from zero"
     free_dispersion = True
     parameters = 2
-
-    def read_outcome(self, table: Table, response: Response, options: Mapping[str, Any]) -> Outcome:
-        return with_exposure(super().read_outcome(table, response, options), table, options["exposure"])
 
     def supports(self, outcomes: Floats) -> Bools:
         return outcomes >= 0
@@ -101,8 +95,7 @@ class Tweedie(Generalised):
         return families.Tweedie(families.links.Log(), self.power)
 
     def configured(self, sample: Sample, options: Mapping[str, Any]) -> Self:
-        lines = Specification.of_lines(sample.numeric, sample.factors)
-        return replace(self, **vars(self._likeliest(sample, lines.basis(sample.columns, len(sample))).family))
+        return replace(self, **vars(self._likeliest(sample, straight_basis(sample)).family))
 
     def fit(
         self, sample: Sample, basis: Floats, covariance: Covariance, *, intercept: bool, near: Solution | None = None
@@ -153,7 +146,7 @@ class Tweedie(Generalised):
         return super().excess_variance(mean, self.likeliest_share * dispersion)
 
     def law(self, mean: Floats, excess: Floats | float = 0.0) -> _Amounts:
-        mean = np.maximum(mean, 1e-100)  # as no exposure gives
+        mean = np.maximum(mean, 1e-100)  # an exposure of zero gives a mean of zero
         relative_variance = np.maximum((self.variance(mean) + excess) / mean**2, 1e-15)
         positive = -np.expm1(-1 / ((2 - self.power) * relative_variance))
         spread = np.maximum((1 + relative_variance) * positive - 1, 1e-15)
@@ -164,8 +157,7 @@ class Tweedie(Generalised):
 
     def checks(self, fit: CheckedFit) -> list[Diagnostic]:
         power = fit.if_usual_errors(self._power_test(fit.solution, fit.dependence), "distrust_prediction_intervals")
-        zeros = check_zeros(fit.solution, 1 - self.fitted_law(fit.solution).positive, fit.dependence)
-        return [power, zeros, *super().checks(fit)]
+        return [power, *super().checks(fit)]
 
     def _power_test(self, found: Solution, dependence: Dependence) -> Diagnostic:
         """Park's test: under the right power, squared Pearson residuals have no trend in ln μ."""
@@ -189,10 +181,9 @@ class Tweedie(Generalised):
         trend = newton.iterate(rows, Poisson(), np.column_stack([np.ones(len(eta)), eta])).params[1]
         return judged("variance_power", statistic, (1,), chdtrc(1, statistic), trend, "use_hc3")
 
-    def calibration_figures(self, sample: Sample, eta: Floats, dispersion: float) -> dict[str, float]:
+    def zero_chances(self, sample: Sample, eta: Floats, dispersion: float) -> Floats:
         mean = self.mean(eta)
-        law = self.law(mean, self.excess_variance(mean, dispersion / sample.precisions))
-        return zero_shares(sample, 1 - law.positive)
+        return 1 - self.law(mean, self.excess_variance(mean, dispersion / sample.precisions)).positive
 
 
 @lru_cache(maxsize=64)

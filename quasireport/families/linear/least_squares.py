@@ -80,9 +80,9 @@ class LeastSquares(Linear):
     ) -> Fit:
         # Taking out the mean keeps the digits of a response that sits far from zero.
         origin = sample.y_mean if intercept else 0.0
-        model = least_squares_model(sample.y - origin, basis, sample.weights, intercept or None)
+        model = _statsmodels_model(sample.y - origin, basis, sample.weights, intercept or None)
         with np.errstate(divide="ignore", invalid="ignore"):
-            fit = _kept(sample, result := model.fit(), origin)
+            fit = _fit_of(sample, result := model.fit(), origin)
             if covariance.kind == "nonrobust":
                 return fit
             if covariance.kind == "AR1":
@@ -103,7 +103,7 @@ class LeastSquares(Linear):
         model.normalized_cov_params = inverse @ inverse.T
         with np.errstate(divide="ignore", invalid="ignore"):
             result = OLSResults(model, inverse @ factor[:width, -1], model.normalized_cov_params)
-            return _kept(sample, result, sample.y_mean)
+            return _fit_of(sample, result, sample.y_mean)
 
     def errors(self, rows: SolvedRows, design: Basis) -> tuple[Covariance, float]:
         """HC3 where the variance is not constant, and the usual ones elsewhere."""
@@ -126,7 +126,7 @@ class LeastSquares(Linear):
         return Solution(rows.sample, self, found.params, found.columns.basis @ found.params)
 
     def statsmodels_result(self, sample: Sample, basis: Floats, fit: Fit, covariance: Covariance) -> Any:
-        model = least_squares_model(sample.y, basis, sample.weights, fit.centred)
+        model = _statsmodels_model(sample.y, basis, sample.weights, fit.centred)
         # statsmodels would take frequencies and sampling weights for precisions, and count the lines as rows.
         model.nobs, model.df_resid = float(sample.size), fit.df_resid
         result = model.fit(use_t=True, **covariance.arguments(sample))
@@ -150,13 +150,13 @@ class LeastSquares(Linear):
         return Residuals(found.eta, plain.residuals / np.sqrt(counts), external)
 
 
-def least_squares_model(y: Floats, basis: Any, weights: Floats | None, constant: bool | None) -> Any:
+def _statsmodels_model(y: Floats, basis: Any, weights: Floats | None, constant: bool | None) -> Any:
     from statsmodels.regression.linear_model import OLS, WLS
 
     return OLS(y, basis, hasconst=constant) if weights is None else WLS(y, basis, weights, hasconst=constant)
 
 
-def _kept(sample: Sample, result: Any, origin: float) -> Fit:
+def _fit_of(sample: Sample, result: Any, origin: float) -> Fit:
     """What depends on the number of rows is counted here, since statsmodels takes every weight for a precision."""
     rss, width, centred = float(result.ssr), round(result.df_model) + result.model.k_constant, result.model.k_constant
     perfect, rows, spare = rss <= sample.rounding_rss, sample.effective_size, np.float64(sample.size - width)

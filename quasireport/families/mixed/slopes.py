@@ -7,7 +7,7 @@ import numpy as np
 
 from quasireport.families.mixed.family import Mixed
 from quasireport.sample import Sample
-from quasireport.terms.specification import Specification
+from quasireport.terms.specification import straight_basis
 
 # Each trial is a fit, so only the predictors that vary most within the groups are tried.
 _MOST_TRIED = 8
@@ -27,12 +27,11 @@ def paying_slope(sample: Sample) -> str | None:
         within[name] = 1 - float(np.bincount(outer.codes, x) ** 2 @ (1 / sizes)) / len(sample)
     tried = [name for name in sorted(within, key=within.__getitem__)[-_MOST_TRIED:] if within[name] > _LEAST_WITHIN]
     # A curve that all groups share would pass for slopes that differ, so each predictor may also bend.
-    lines = Specification.of_lines(sample.numeric, sample.factors).basis(sample.columns, len(sample))
-    basis = np.column_stack([lines, *(standard[name] ** 2 for name in tried)])
+    basis = np.column_stack([straight_basis(sample), *(standard[name] ** 2 for name in tried)])
+    # A random slope adds two parameters: its variance, and its correlation with the intercept.
     losses: dict[str | None, float] = {None: Mixed().solve(sample, basis).loss - 2 * math.log(len(sample))}
     for name in tried:
         sloped = replace(outer, values=np.column_stack([outer.values, standard[name]]))
-        losses[name] = (
-            Mixed().solve(replace(sample, dependence=replace(sample.dependence, random=(*inner, sloped))), basis).loss
-        )
+        dependence = replace(sample.dependence, random=(*inner, sloped))
+        losses[name] = Mixed().solve(replace(sample, dependence=dependence), basis).loss
     return min(losses, key=losses.__getitem__)

@@ -10,7 +10,7 @@ from scipy.special import chdtrc, log_ndtr
 from quasireport.arrays import Floats, Ints
 from quasireport.families.common.calibration import Bin, SurvivalCurve
 from quasireport.families.common.checks import LEVEL, Diagnostic, judged, skipped
-from quasireport.families.common.correlation import Correlation
+from quasireport.families.common.correlation import intraclass_correlation
 from quasireport.families.common.fit import Solution
 from quasireport.families.common.simulation import correlated_scores
 from quasireport.families.partial.risk_sets import Hazards, RiskSets
@@ -131,8 +131,7 @@ class CensoredBootstrap:
     def of(cls, fit: Solution, hazards: Hazards, dependence: Dependence) -> "CensoredBootstrap":
         sample, sets, clusters, correlation = fit.sample, hazards.sets, np.arange(len(fit.eta)), 0.0
         if dependence.clusters is not None:
-            clusters, residuals = dependence.clusters, sets.observed - hazards.expected
-            seen = Correlation.of(residuals, Dependence(clusters), len(fit.params)).intraclass[0]
+            seen = intraclass_correlation(sets.observed - hazards.expected, clusters := dependence.clusters)
             # Martingale residuals keep about this share of the scores' correlation: the less, the fewer the events.
             correlation = min(seen / (0.85 * math.sqrt(sets.observed.mean())), _HIGHEST_CORRELATION)
         censoring = RiskSets(sample.y, 1 - sets.observed, sample.row_weights)
