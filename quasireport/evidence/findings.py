@@ -24,6 +24,7 @@ from quasireport.evidence.thresholds import (
     ENOUGH_GROUPS,
     FEWEST_DF_TO_VALIDATE,
     HONEST_R2,
+    IDENTITY_R2,
     LEAST_R2,
     POOR_OVERLAP,
     REMOVED_SHARE,
@@ -180,6 +181,11 @@ def rank_findings(evidence: "Evidence") -> tuple[Finding, ...]:
     found += [*kind_findings(model), *_of_groups(model, evidence.within_between)]
     found += dependence_findings(model, evidence.diagnostics.shared_trend)
     found += _of_second_terms(evidence.second_terms)
+    # Several predictors may restate the response together, as in a difference or a ratio. Whoever names them knows.
+    unnamed = contest and contest.procedures.request.predictors is None and len(model.margins) > 1
+    if unnamed and model.r2 > IDENTITY_R2 and not {"restates_response", "perfect_fit"} & {f.kind for f in found}:
+        names = tuple(entry.variable for entry in evidence.associations if entry.importance > LEAST_R2)
+        found.append(Finding("restates_response", "caution", names, value=model.r2))
     if evidence.parts:
         steepest = max(model.effects[name].nonlinearity for name in evidence.parts)
         found.append(Finding("steep_curve", "note", tuple(evidence.parts), value=steepest))

@@ -59,6 +59,8 @@ STEADY_TREND = 0.7
 # Severity
 
 SERIOUS_SIZE: dict[Check, float] = {"functional_form": 0.25, "autocorrelation": 0.5, "overdispersion": 2.0}
+IDENTITY_R2 = 0.9999
+"""Above it, several predictors may be what the response was computed from."""
 HONEST_R2 = 0.99
 """Up to this R², one honest predictor may explain the response, as a fish's length does its weight."""
 DOWN_WEIGHTED_SHARE = 0.05

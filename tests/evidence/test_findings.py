@@ -92,6 +92,14 @@ def test_a_close_but_noisy_predictor_does_not_condemn_the_model(generated, kinds
     assert kinds(quick(table))["restates_response"] == "caution"
 
 
+def test_a_ratio_of_two_predictors_restates_the_response(kinds):
+    made, tried, other = np.exp(np.random.default_rng(0).normal(size=(3, 80)) / 3)
+    table = pd.DataFrame({"y": (100 * made / tried).round(1), "a": made, "b": tried, "c": other})
+    (found,) = (each for each in quick(table).findings if each.kind == "restates_response")
+    assert sorted(found.variables) == ["a", "b"]
+    assert "restates_response" not in kinds(qr.assess(qr.compete(table, "y", ["a", "b"]), quick=True))
+
+
 def test_down_weighted_rows_are_named(generated):
     table = generated(60)
     table.loc[[4, 9], "y"] += 30
