@@ -9,7 +9,7 @@ from quasireport.comparison.degrees import DegreeComparison
 from quasireport.contest import Contest
 from quasireport.evidence import assess
 from quasireport.evidence.checks.trends import find_shared_trend
-from quasireport.evidence.findings import dependence_findings, kind_findings, unproven_searches
+from quasireport.evidence.grading import dependence_findings, kind_findings, unproven_searches
 from quasireport.kinds import announcement
 from quasireport.language import Language, spoken
 from quasireport.models.model import Model
@@ -181,7 +181,7 @@ def show_model(model: Model, mark: str = "") -> None:
     if not model.estimator.additive_errors:
         show_table(AssociationWords(study).table("in-words", study.evidence.associations), t)
         return
-    show_table(slopes_table(study, model, model.effects), t)
+    show_table(slopes_table(study, model), t)
     if model.effects and model.sample.response.transformed:
         say(t("terminal.slopes_scale", response=model.design.response_name))
     for name, reason in model.no_curve.items():

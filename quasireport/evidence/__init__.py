@@ -2,18 +2,14 @@
 
 from quasireport.evidence.assessment import Evidence, assess
 from quasireport.evidence.checks.influence import DecisiveRows, Influence
-from quasireport.evidence.effects.shapes import slopes_by_part
 from quasireport.evidence.findings import Finding
 from quasireport.evidence.resampling.cross_validation import Score, Validation
 from quasireport.evidence.resampling.resampler import Plan, Resampling
 from quasireport.evidence.resampling.stability import Stability
-from quasireport.evidence.rivals import Winner
-from quasireport.evidence.thresholds import STEEP
 from quasireport.families.common.checks import Diagnostic
 from quasireport.unavailable import Unavailable
 
 __all__ = [
-    "STEEP",
     "DecisiveRows",
     "Diagnostic",
     "Evidence",
@@ -25,7 +21,5 @@ __all__ = [
     "Stability",
     "Unavailable",
     "Validation",
-    "Winner",
     "assess",
-    "slopes_by_part",
 ]

@@ -27,7 +27,8 @@ from quasireport.evidence.effects.left_out import left_out_tests
 from quasireport.evidence.effects.levels import AdjustedLevels, adjust_levels
 from quasireport.evidence.effects.shapes import SecondTerm, grade_second_terms, slopes_by_part
 from quasireport.evidence.effects.subject import SubjectEffect
-from quasireport.evidence.findings import Finding, ModelVerdict, rank_findings, verdict_of
+from quasireport.evidence.findings import Finding, ModelVerdict, verdict_of
+from quasireport.evidence.grading import rank_findings
 from quasireport.evidence.resampling.cross_validation import Validation, cross_validate
 from quasireport.evidence.resampling.resampler import Resampler, Resampling
 from quasireport.evidence.resampling.stability import PredictorStability, Stability, measure_stability

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Bools, Floats
 from quasireport.errors import InputError
 from quasireport.formulas.helpers import FactorExpression
 from quasireport.models.prediction import Predictor
@@ -53,18 +53,14 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
     predictions = predictor.predict(table.frame, level=COVERAGE).set_axis(pd.Index(table.row_numbers, name="row"))
     kept = np.isin(table.row_numbers, prepared.filtered().row_numbers)
     predicted, known, name = predictions["prediction"].notna().to_numpy(), np.isfinite(actual), predictor.response.name
-    removed, unreachable = Counter[str](), []
+    removed = Counter[str]()
     sampling_name = table.preparation.sampling_weights_name
     for column in filter(None, (table.preparation.frequencies_name, sampling_name)):
         usable = np.nan_to_num(read_weights(table, column), posinf=0) > 0
         removed[f"no usable weight: {column}"] += table.count(kept & ~usable)
         kept &= usable
-    counts = pd.Series(1 if table.frequencies is None else table.frequencies, predictions.index, dtype=np.int64)
-    for flag, count in counts[kept & known & ~predicted].groupby(predictions["flag"]).sum().items():
-        reasons = [reason for reason in str(flag).split("; ") if not reason.startswith(_NOTES)]
-        removed.update(dict.fromkeys(reasons, count))
-        unreachable += [] if any(reason.startswith(_GAPS) for reason in reasons) else [flag]
-    beyond_reach = kept & known & predictions["flag"].isin(unreachable).to_numpy()
+    flagged, beyond_reach = _unpredicted(table, predictions["flag"], kept & known & ~predicted)
+    removed.update(flagged)
     stray = "unseen level" if predictor.response.outcomes else "not a number"
     gaps = {"missing value": np.isnan(actual) & ~strays, "infinite value": np.isinf(actual), stray: strays}
     for reason, rows in gaps.items():
@@ -88,10 +84,9 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
             f"{FEWEST_ROWS}. " + (f"Removed: {causes}." if causes else "Add rows.")
         )
     with np.errstate(over="ignore"):
-        if (absurd := np.abs(actual - predictions["prediction"].to_numpy())[used] > 1e70).any():
-            raise InputError(
-                f"The error in row {used[absurd][0] + 1} is too large to square. Correct or drop that row."
-            )
+        absurd = used[np.abs(actual - predictions["prediction"].to_numpy())[used] > 1e70]
+    if len(absurd):
+        raise InputError(f"The error in row {absurd[0] + 1} is too large to square. Correct or drop that row.")
     columns, weights = predictor.inputs(table)
     dependence, untied = _dependence(reference, table, used + 1, options)
     untied += unweighed
@@ -124,6 +119,17 @@ def read_new_rows(reference: ReferencePerformance, data: Any, options: FitOption
     return NewRows(
         predictor.family.prepared(sample), scored, dict(+removed), table.count(beyond_reach), outside, untied
     )
+
+
+def _unpredicted(table: Table, flags: pd.Series, rows: Bools) -> tuple[Counter[str], Bools]:
+    """How many of these rows each reason cost, and those of them that lack no value."""
+    removed, unreachable = Counter[str](), []
+    counts = pd.Series(1 if table.frequencies is None else table.frequencies, flags.index, dtype=np.int64)
+    for flag, count in counts[rows].groupby(flags).sum().items():
+        reasons = [reason for reason in str(flag).split("; ") if not reason.startswith(_NOTES)]
+        removed.update(dict.fromkeys(reasons, count))
+        unreachable += [] if any(reason.startswith(_GAPS) for reason in reasons) else [flag]
+    return removed, rows & flags.isin(unreachable).to_numpy()
 
 
 def _inherited_weights(

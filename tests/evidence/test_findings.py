@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import quasireport as qr
-from quasireport.evidence import Finding, Resampling, assess, slopes_by_part
+from quasireport.evidence import Finding, Resampling, assess
+from quasireport.evidence.effects.shapes import slopes_by_part
 from quasireport.evidence.findings import Kind
 
 

@@ -28,7 +28,7 @@ def _stop(words: ShortlistWords, entry: Entry, *, in_full: bool) -> Stop:
     figures.pop("aicc", None)  # the others fill a line
     blocks = [Block("equation", (study.typeset.equation(model), None))] if in_full else []
     blocks.append(Block("headline", ([fact for fact in figures.values() if fact.value is not None],)))
-    if in_full and (slopes := slopes_table(study, model, model.effects)):
+    if in_full and (slopes := slopes_table(study, model)):
         # An effect has one interval in a document, and it is not the usual one, which is this table's last column.
         slopes = replace(slopes, header=slopes.header[:-1], rows=[row[:-1] for row in slopes.rows])
         blocks.append(Block("table", (slopes, False)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from quasireport.comparison import CRITERIA, Comparison
 from quasireport.comparison.degrees import DegreeComparison
-from quasireport.evidence import STEEP
+from quasireport.evidence.thresholds import STEEP
 from quasireport.language import Number, Text, fixed, join, r_squared, significant, span, with_interval
 from quasireport.models.model import Model
 from quasireport.report.layout.blocks import Cell, TableBlock
@@ -19,11 +19,11 @@ Column = tuple[Text, Sequence[Cell]]
 
 _FORMATS: dict[str, Callable[[float], Number]] = {
     **dict.fromkeys(("r2", "adj_r2"), partial(r_squared, decimals=4)),
-    **dict.fromkeys(("nonlinearity", "arc_nonlinearity", "weight"), partial(fixed, decimals=3)),
+    **dict.fromkeys(("nonlinearity", "weight"), partial(fixed, decimals=3)),
     "loo_error": partial(significant, digits=4),
 }
 _HEADERS = {"nonlinearity": "column.l", "loo_error": "column.loo"}
-_ON_ANY_SCALE = ("nonlinearity", "arc_nonlinearity", "aic_original")
+_ON_ANY_SCALE = ("nonlinearity", "aic_original")
 
 
 def column(header: Text, figure: str, values: Iterable[float]) -> Column:
@@ -68,12 +68,11 @@ def degrees_table(study: StudyResults, found: DegreeComparison, *, marked: bool)
     return models_table("degrees", t("degrees.title"), columns, note, degree - 1 if same else None)
 
 
-def slopes_table(study: StudyResults, model: Model, names: Iterable[str]) -> TableBlock:
-    """k for each of these predictors, or for each monotone piece of its curve."""
+def slopes_table(study: StudyResults, model: Model) -> TableBlock:
+    """k for each numeric predictor, or for each monotone piece of its curve."""
     t = study.t
     rows: list[list[Cell]] = []
-    for name in names:
-        effect = model.effects[name]
+    for name, effect in model.effects.items():
         for piece in effect.pieces:
             slope = with_interval(piece.slope.estimate, piece.slope.lower, piece.slope.upper)
             part = t.show(span(piece.low, piece.high)) if len(effect.pieces) > 1 else ""

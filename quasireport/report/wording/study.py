@@ -199,7 +199,7 @@ class StudyResults:
             self._terms[model] = terms
         return self._terms[model]
 
-    def changes(self, before: Model, after: Model, limit: int = 6) -> Text:
+    def changes(self, before: Model, after: Model, limit: int) -> Text:
         """What turns one model of the contest into another."""
         old, new = self.terms_of(before), self.terms_of(after)
         changed = (name for name in self.sample.predictors if old[name] != new[name])
