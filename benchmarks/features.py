@@ -200,9 +200,11 @@ def features() -> None:
 def commands() -> None:
     """From a cold start. Seconds, and imports."""
     jobs = {
+        "demo": ["-o", "demo.html"],
         "compete": ["table.csv", "-y", "y"],
         "fit": ["table.csv", FORMULAS[0]],
         "compare": ["table.csv", *FORMULAS],
+        "degrees": ["table.csv", "-y", "y", "-x", "v0"],
         "report": ["table.csv", "-y", "y", "-o", "out.html", "-o", "out.json"],
         "predict": ["out.json", "new.csv", "-o", "out.csv"],
         "validate": ["out.json", "new.csv"],

@@ -1,6 +1,7 @@
 """The command line. It imports nothing heavy until a command runs, so that help is instant."""
 
 import contextvars
+import ctypes
 import gc
 import os
 import sys
@@ -8,12 +9,21 @@ import sys
 from quasireport.cli.text import discard_output, prepare_streams, tell
 from quasireport.errors import InputError
 
+_M_ARENA_MAX = -8
+
+
+def _share_one_heap() -> None:
+    """glibc would give each worker a heap of its own, whose freed matrices no other worker can use."""
+    if sys.platform == "linux" and (configure := getattr(ctypes.CDLL(None), "mallopt", None)):
+        configure(_M_ARENA_MAX, 1)
+
 
 def main() -> None:
     # Threads slow the many small matrix products down, and resampling brings its own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and documents make many objects and little garbage, which Python would look for far too often.
     gc.set_threshold(100_000)
+    _share_one_heap()
     prepare_streams()
     from quasireport.cli.commands import app
 

@@ -40,8 +40,11 @@ class FittedDesign:
     """The keywords of `fit`, if that made the model."""
 
     @classmethod
-    def fitted_to(cls, sample: Sample, design: Design, covariance: Covariance, family: Family) -> Self:
-        fit = family.fit(sample, design.basis(sample.columns, len(sample)), covariance, intercept=design.has_intercept)
+    def fitted_to(
+        cls, sample: Sample, design: Design, covariance: Covariance, family: Family, near: Solution | None = None
+    ) -> Self:
+        basis = design.basis(sample.columns, len(sample))
+        fit = family.fit(sample, basis, covariance, intercept=design.has_intercept, near=near)
         return cls(sample, design, covariance, fit, family)
 
     @property

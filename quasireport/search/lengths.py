@@ -11,7 +11,6 @@ from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from quasireport.arrays import Floats, Ints
 
@@ -29,13 +28,52 @@ Picks = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
+class OptionColumns:
+    """Each option's columns, and their arrangement for scoring, which every search among them shares."""
+
+    each: list[list[int]]
+    response: int
+    """The number of the response's column, which is the last."""
+
+    @cached_property
+    def by_width(self) -> list[tuple[Ints, Ints]]:
+        """Options of about one width are scored together: their numbers, and their columns and then the response.
+
+        A narrower factor is filled up by repeating its columns.
+        """
+        widths = [n if n <= _WIDEST_CURVE else 2 ** (n - 1).bit_length() for n in map(len, self.each)]
+        groups = []
+        for width in sorted({*widths}):
+            options = np.flatnonzero(np.array(widths) == width)
+            columns = [[*(self.each[option] * 2)[:width], self.response] for option in options]
+            groups.append((options, np.array(columns, dtype=np.int64)))
+        return groups
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, Ints, list[Ints]]:
+        """Curves share most of their columns, so each pair of them is worked out once.
+
+        These are the pairs' two columns, and for each width the pairs that fill its blocks.
+        """
+        count, narrow = self.response + 1, [c.T for _, c in self.by_width if c.shape[1] <= _WIDEST_CURVE + 1]
+        codes = [np.minimum(own, own[:, None]) * count + np.maximum(own, own[:, None]) for own in narrow]
+        pairs = np.unique(np.concatenate([each.ravel() for each in codes]))
+        return *np.divmod(pairs, count), [pairs.searchsorted(each) for each in codes]
+
+    @cached_property
+    def widths(self) -> Ints:
+        return np.array([*map(len, self.each)])
+
+
+@dataclass(frozen=True, eq=False)
 class LengthSearch:
     """O options of G predictors. A predictor's options are adjacent, and the first is to leave it out."""
 
     correlations: Floats
-    """Of the columns and, last, the response."""
-    columns: list[list[int]]
-    """(O,) Of each option."""
+    """Of the columns. A last row and column stand for the response, and are not read."""
+    response: Floats
+    """Its correlations with the columns and itself."""
+    columns: OptionColumns
     first_options: Ints
     """(G,)"""
     terms: Ints
@@ -75,12 +113,12 @@ class LengthSearch:
 
     def _worth(self, picks: Picks) -> list[float]:
         """For each predictor, what the score would lose without it, for each of its terms."""
-        used = [column for option in picks for column in self.columns[option]]
+        used = [column for option in picks for column in self.columns.each[option]]
         inverse = np.linalg.inv(self.correlations[np.ix_(used, used)] + _SMALLEST_PIVOT * np.eye(len(used)))
-        slopes, worth, stop = inverse @ self.correlations[used, -1], [], 0
-        rss = max(1 - slopes @ self.correlations[used, -1], _SMALLEST_RSS)
+        slopes, worth, stop = inverse @ self.response[used], [], 0
+        rss = max(1 - slopes @ self.response[used], _SMALLEST_RSS)
         for option, absent in zip(picks, self.first_options, strict=True):
-            own = slice(stop, stop := stop + len(self.columns[option]))
+            own = slice(stop, stop := stop + len(self.columns.each[option]))
             lost = slopes[own] @ np.linalg.solve(inverse[own, own], slopes[own]) if option != absent else 0.0
             saved = self.penalties[option] - self.penalties[absent]
             loss = self.rows * np.log1p(np.abs(lost) / rss) - saved
@@ -89,56 +127,37 @@ class LengthSearch:
 
     @cached_property
     def _owners(self) -> Ints:
-        return np.searchsorted(self.first_options, np.arange(len(self.columns)), "right") - 1
+        return np.searchsorted(self.first_options, np.arange(len(self.terms)), "right") - 1
 
     @cached_property
-    def _by_width(self) -> list[tuple[Ints, Ints]]:
-        """Options of about one width are scored together: their numbers, and their columns and then the response.
+    def _pair_correlations(self) -> Floats:
+        return self._between(*self.columns.pairs[:2])
 
-        A narrower factor is filled up by repeating its columns.
-        """
-        widths = [n if n <= _WIDEST_CURVE else 2 ** (n - 1).bit_length() for n in map(len, self.columns)]
-        groups, last = [], len(self.correlations) - 1
-        for width in sorted({*widths}):
-            options = np.flatnonzero(np.array(widths) == width)
-            columns = [[*(self.columns[option] * 2)[:width], last] for option in options]
-            groups.append((options, np.array(columns, dtype=np.int64)))
-        return groups
-
-    @cached_property
-    def _pairs(self) -> tuple[Ints, Ints, Floats, list[Ints]]:
-        """Curves share most of their columns, so each pair of them is worked out once.
-
-        These are the pairs' two columns and their correlation, and for each width the pairs that fill its blocks.
-        """
-        count, narrow = len(self.correlations), [c.T for _, c in self._by_width if c.shape[1] <= _WIDEST_CURVE + 1]
-        codes = [np.minimum(own, own[:, None]) * count + np.maximum(own, own[:, None]) for own in narrow]
-        pairs = np.unique(np.concatenate([each.ravel() for each in codes]))
-        return *np.divmod(pairs, count), self.correlations.take(pairs), [pairs.searchsorted(each) for each in codes]
-
-    @cached_property
-    def _widths(self) -> Ints:
-        return np.array([*map(len, self.columns)])
+    def _between(self, first: Ints, second: Ints) -> Floats:
+        last = len(self.response) - 1
+        among = np.where(second == last, self.response[first], self.correlations[first, second])
+        return np.where(first == last, self.response[second], among)
 
     def _around(self, base: Picks) -> list[tuple[int, float, Picks]]:
         """For each length, the best model that adds at most one predictor to `base`."""
-        picks, used = np.array(base, np.int64), [column for option in base for column in self.columns[option]]
-        factor = np.linalg.cholesky(self.correlations[np.ix_(used, used)] + _SMALLEST_RSS * np.eye(len(used)))
-        explained = solve_triangular(factor, self.correlations[used], lower=True, check_finite=False).T
+        picks, used = np.array(base, np.int64), [column for option in base for column in self.columns.each[option]]
+        rows = self.correlations[used]
+        rows[:, -1] = self.response[used]
+        explained = rows.T @ np.linalg.inv(np.linalg.cholesky(rows[:, used] + _SMALLEST_RSS * np.eye(len(used)))).T
         own = self.penalties[picks]
         paid = np.where(lacking := np.isinf(own), 0.0, own).sum()
         others = np.where(lacking.sum() > lacking, np.inf, paid)  # only one predictor that must be kept can come back
         scores = self.penalties + np.where(picks == self.first_options, others, np.inf)[self._owners]
-        scores += self.size_penalties.take(len(used) + 1 + self._widths, mode="clip")
-        first, second, correlations, places = self._pairs
+        scores += self.size_penalties.take(len(used) + 1 + self.columns.widths, mode="clip")
+        (first, second, places), correlations = self.columns.pairs, self._pair_correlations
         pairs = correlations - np.einsum("pk,pk->p", explained.take(first, axis=0), explained.take(second, axis=0))
-        for (options, columns), place in zip_longest(self._by_width, places):
+        for (options, columns), place in zip_longest(self.columns.by_width, places):
             if place is not None:
                 left = _left_by_curves(pairs.take(place))
             else:
                 allowed = np.isfinite(scores[options])
                 options, columns, along = options[allowed], columns[allowed], explained[columns[allowed]]
-                blocks = self.correlations[columns[:, :, None], columns[:, None]]
+                blocks = self._between(columns[:, :, None], columns[:, None])
                 left = _left_by_factors(blocks - along @ along.swapaxes(1, 2))
             scores[options] += self.rows * np.log(np.maximum(left, _SMALLEST_RSS))
         found = []

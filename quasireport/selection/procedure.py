@@ -96,8 +96,5 @@ class Procedure:
             covariance, p = selection.family.errors(selection.rows, selection.design)
             selection = selection.noting("errors", covariance.kind, value=p)
         near = selection.rows.recalled(selection.family, selection.design)
-        fit = selection.family.fit(
-            sample, design.basis(sample.columns, len(sample)), covariance, intercept=True, near=near
-        )
-        model = Model(sample, design, covariance, fit, fit.solution.family if fit.solution else selection.family)
+        model = Model.fitted_to(sample, design, covariance, selection.family, near)
         return replace(model, floored=self.floored, choice=Choice(self.rule, selection.trace))

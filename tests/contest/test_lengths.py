@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 from patsy import ModelDesc
 
 import quasireport as qr
-from quasireport.search.lengths import LengthSearch
+from quasireport.search.lengths import LengthSearch, OptionColumns
 
 
 def table(seed=0, rows=300):
@@ -40,7 +40,10 @@ def test_the_search_finds_what_enumeration_does(seed):
         used = [column for pick in picks for column in columns[pick]]
         score = 60 * np.log(1 - sm.OLS(y, np.c_[np.ones(60), x[:, used]]).fit().rsquared) + penalties[[*picks]].sum()
         expected[len(used)] = min(expected.get(len(used), np.inf), score)
-    search = LengthSearch(np.corrcoef(np.c_[x, y].T), columns, firsts, terms, penalties, np.zeros(1), 60)
+    correlations = np.corrcoef(np.c_[x, y].T)
+    search = LengthSearch(
+        correlations, correlations[-1], OptionColumns(columns, x.shape[1]), firsts, terms, penalties, np.zeros(1), 60
+    )
     assert [score for score, _ in search.best(range(1, 9), tuple(firsts)).values()] == pytest.approx(
         [expected[k] for k in range(1, 9)]
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from quasireport.arrays import Ints
 from quasireport.errors import InputError
 from quasireport.models.choice import Step
-from quasireport.search.lengths import LengthSearch
+from quasireport.search.lengths import LengthSearch, OptionColumns
 from quasireport.selection.procedure import HASTY, Effort, Selection, Stage
 from quasireport.selection.rows import Rows
 from quasireport.selection.scoring import aicc_corrections
@@ -47,23 +47,27 @@ class CurvesOfEachLength(Curves):
         penalties, terms = search.penalties, search.terms
         brief = replace(selection, effort=Effort(min(selection.effort.budget or _MOST_NODES, _MOST_NODES)))
         seed = firsts.copy()
-        for option, parts in enumerate(self._parts):  # of those within `near`, each predictor's longest
-            group = firsts.searchsorted(option, "right") - 1
-            if len(parts) > terms[seed[group]] and all(part in near.spans for part in parts):
-                seed[group] = option
+        absent = np.ones(self.candidates.layout.width, dtype=bool)
+        absent[self.candidates.layout.columns_for(*near.spans.keys() & self.candidates.layout.spans.keys()) - 1] = False
+        for options, columns in self._arranged.by_width:  # of those within `near`, each predictor's longest
+            for option in options[~absent[columns[:, :-1]].any(axis=1)]:
+                group = firsts.searchsorted(option, "right") - 1
+                seed[group] = option if terms[option] > terms[seed[group]] else seed[group]
         for length, (_, found) in search.best(lengths, tuple(seed.tolist())).items():
             picks, proven = np.array(found), False
             if selection.effort.proofs and length <= SHORT:
                 picks, proven = self._prove(search, picks, brief)
             yield self.chosen(selection, picks, penalties, proven=proven or None)
 
+    @cached_property
+    def _arranged(self) -> OptionColumns:
+        return OptionColumns(self._columns, self.candidates.layout.width - 1)
+
     def _search(self, rows: Rows) -> LengthSearch:
         (start, response), firsts = self._start(rows), self._stepwise.first_options
-        correlations = start.correlations.copy()
-        correlations[-1] = correlations[:, -1] = response
         sizes = aicc_corrections(rows.sample.effective_size, self.candidates.layout.width)
-        terms = np.array([*map(len, self._parts)])
-        return LengthSearch(correlations, self._columns, firsts, terms, self.penalties(rows), sizes, rows.count)
+        terms, penalties = np.array([*map(len, self._parts)]), self.penalties(rows)
+        return LengthSearch(start.correlations, response, self._arranged, firsts, terms, penalties, sizes, rows.count)
 
     def _prove(self, search: LengthSearch, picks: Ints, selection: Selection) -> tuple[Ints, bool]:
         """The exact search can only cap the number of columns, so the parts that have several stay as they are.
@@ -71,7 +75,7 @@ class CurvesOfEachLength(Curves):
         What every term pays is the same for all models of one length, and is refunded. The best model under the cap
         then mostly reaches it, and if it does, it is the best of that length.
         """
-        widths, present = np.array([*map(len, self._columns)]), search.terms > 0
+        widths, present = self._arranged.widths, search.terms > 0
         penalties = search.penalties - search.penalties[present].min() * present
         for group, absent in enumerate(search.first_options[: len(self.candidates.factors)]):
             if widths[absent + 1] > 1 and picks[group] == absent:
@@ -79,7 +83,7 @@ class CurvesOfEachLength(Curves):
             elif widths[absent + 1] > 1:
                 penalties[absent] = np.inf
         sizes = np.append(search.size_penalties[: widths[picks].sum() + 2], np.inf)
-        best, ranking = self._proved(search.correlations, search.correlations[-1], penalties, sizes, selection, picks)
+        best, ranking = self._proved(search.correlations, search.response, penalties, sizes, selection, picks)
         return (best, ranking.exact) if search.terms[best].sum() == search.terms[picks].sum() else (picks, False)
 
 
