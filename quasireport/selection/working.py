@@ -21,7 +21,10 @@ from quasireport.selection.rows import MOST_CELLS_KEPT, Memo, Rows
 from quasireport.terms.design import Basis
 from quasireport.terms.specification import Specification
 
-_ROUNDS = 5
+# Rounds after the second mostly confirm it, and are left out of a costly search that is in a hurry.
+_ROUNDS, _HASTY_ROUNDS = 5, 2
+# Rows times the square of the numeric predictors, at which all curves' cross-products take a twentieth of a second.
+_COSTLY = 2_000_000
 # Cross-products of fewer multiplications are as quick to make as to borrow.
 _LEAST_WORK_TO_BORROW = 10_000_000
 # Two fits have much the same information if their linear predictors differ by at most this standard deviation.
@@ -148,7 +151,8 @@ class Reweighted:
         if self.start and design != selection.design:
             selection = replace(selection, design=design).noting("straight", "start")
         best, best_fit, tried = None if self.start else selection, fit, {design}
-        for _ in range(self.rounds):
+        hurried = len(rows) * len(rows.sample.numeric) ** 2 >= _COSTLY and not selection.effort.proofs
+        for _ in range(min(self.rounds, _HASTY_ROUNDS) if hurried else self.rounds):
             working = working_at(rows, family, design, self.policy)
             proposal = replace(selection, rows=working, effort=HASTY, family=LeastSquares()).through(self.stages)
             design = proposal.design
