@@ -15,7 +15,6 @@ from scipy.special import fdtrc
 
 from quasireport.arrays import Floats, r_factor
 from quasireport.curves.nonlinearity import TIE
-from quasireport.curves.pieces import Cap, ShiftedLog
 from quasireport.curves.term import Term
 from quasireport.families.common.covariance import Covariance
 from quasireport.families.linear.least_squares import LeastSquares
@@ -84,13 +83,12 @@ def run_two_term_tests(rows: Rows, design: Specification, candidates: Candidates
     """Test each numeric predictor that has four values or more and no forced transform, most significant first.
 
     One that the model dropped is tested too, since no single term can see a symmetric peak. One that has several
-    terms already, or interacts, is not. Nor is a cap or a shifted logarithm, which may beat every pair.
+    terms already, or interacts, is not.
     """
     sample, floor = rows.sample, rows.weighted.rounding_rss
     testable = [column for column in sample.numeric if can_take_a_pair(sample, column)]
     settled = {name for pair in design.interactions for name in pair.variables}
     settled |= {name for name, terms in design.curves.items() if len(terms) > 1}
-    settled |= {term.variable for term in design.terms if isinstance(term.transform, Cap | ShiftedLog)}
     pairs_of = {c.name: find_pairs(sample, c, candidates) for c in testable if c.name not in settled}
     terms = dict.fromkeys([*design.terms, *(term for pairs in pairs_of.values() for term in pairs.terms)])
     layout = replace(design, terms=tuple(terms))
@@ -109,6 +107,9 @@ def run_two_term_tests(rows: Rows, design: Specification, candidates: Candidates
             continue
         own = r_factor(rest[:, [*others, *(place[term] for term in pool), -1]])[len(others) :, len(others) :]
         rss, one = _residual_sums(own, pairs), _residual_sums(own, [(index,) for index in range(singles)])
+        # The model's own term may be none of the pool's, as a cap is not, and the pair must beat it too.
+        if present := [place[term] for term in design.curves.get(name, ()) if term not in pool]:
+            one = np.append(one, r_factor(rest[:, [*others, *present, -1]])[-1, -1] ** 2)
         best = int(rss.argmin())
         if not math.isfinite(rss[best]) or one.min() <= floor:
             continue
