@@ -34,6 +34,16 @@ def variances_of(rows: Floats, covariance: Floats) -> Floats:
     return np.einsum("ij,ij->i", rows @ covariance, rows).clip(min=0)
 
 
+def ratio(numerators: Floats, denominators: Floats, clusters: Ints | None = None) -> tuple[float, float]:
+    """The ratio of two sums over rows, and its standard error when the clusters, or else the rows, are independent."""
+    with np.errstate(all="ignore"):
+        value = numerators.sum() / denominators.sum()
+        excess = (numerators - value * denominators) / denominators.sum()
+        if clusters is not None:
+            excess = np.bincount(clusters, excess)[np.bincount(clusters) > 0]
+        return float(value), float(np.sqrt(excess @ excess * len(excess) / (len(excess) - 1)))
+
+
 def sums_by(codes: Ints, matrix: Floats) -> Floats:
     """A row for each code from 0, with the sums of the rows that have it."""
     return np.array([np.bincount(codes, column) for column in matrix.T], float).reshape(-1, codes.max() + 1).T

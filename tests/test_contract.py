@@ -331,7 +331,7 @@ def test_the_spreadsheet_formula_gives_it_when_pasted_beside_the_table(tmp_path)
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "csv", "--outdir", tmp_path, path], check=True)
     if not path.with_suffix(".csv").exists():
         pytest.skip("needs LibreOffice Calc")
-    computed = pd.read_csv(path.with_suffix(".csv"))
+    computed = pd.read_csv(path.with_suffix(".csv"), encoding_errors="replace")  # its encoding is the system's
     for case in CASES:
         assert computed[str(case)].to_numpy() == pytest.approx(reviewed(case).predictions, rel=1e-7), case
 

@@ -22,7 +22,7 @@ from quasireport.families.choosing import (
     read_outcome,
 )
 from quasireport.families.counts import best_family
-from quasireport.families.mixed.slopes import paying_slope
+from quasireport.families.mixed.slopes import best_random_slope
 from quasireport.formulas.fitting import callers_namespace
 from quasireport.formulas.parsing import parse
 from quasireport.formulas.spellings import spelled_options
@@ -79,7 +79,7 @@ def compete(
         if filled is options:
             return _contest(table, request, options, namespace)
         contest = _contest(own := prepare(data, filled := checked(ContestOptions, filled)), request, filled, namespace)
-        if filled["random"] == options["random"] or not (slope := paying_slope(contest.sample)):
+        if filled["random"] == options["random"] or not (slope := best_random_slope(contest.sample)):
             return contest
         sloped = {"random_slope": [slope]}
         kinds = tuple(replace(k, accept={**k.accept, **sloped}) if "random" in k.accept else k for k in kinds)

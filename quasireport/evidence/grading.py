@@ -33,7 +33,7 @@ from quasireport.evidence.thresholds import (
     SHAPE_AGREEMENT,
 )
 from quasireport.families.common.checks import LEVEL, Diagnostic
-from quasireport.families.mixed.slopes import paying_slope
+from quasireport.families.mixed.slopes import best_random_slope
 from quasireport.models.model import Model
 from quasireport.sample import Sample
 
@@ -187,7 +187,7 @@ def dependence_findings(model: Model, trend: SharedTrend | None) -> Iterator[Fin
 def _of_groups(model: Model, tests: Sequence[WithinBetween]) -> Iterator[Finding]:
     if differing := dict.fromkeys(entry.variable for entry in tests if entry.differs):
         yield Finding("within_between", "caution", tuple(differing))
-    if model.estimator.levels and (name := paying_slope(model.sample)) and name in model.margins:
+    if model.estimator.levels and (name := best_random_slope(model.sample)) and name in model.margins:
         yield Finding("slope_varies", "caution", (name,))
 
 

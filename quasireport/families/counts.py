@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats
+from quasireport.arrays import Floats, ratio
 from quasireport.families.common.checks import LEVEL
 from quasireport.families.common.fit import Solution
-from quasireport.families.common.projection import Projection, paired, ratio, root_weights
+from quasireport.families.common.projection import Projection, root_weights
 from quasireport.families.family import Family
 from quasireport.families.generalised.newton import family_of
 from quasireport.families.generalised.poisson import Count, NegativeBinomial, Poisson, overdispersion
@@ -75,7 +75,7 @@ def _predicts_better_as_count(sample: Sample, rules: CountRules) -> Count | None
     rows, root = trial.sample, root_weights(trial.sample)
     plain = Projection.on(rows, trial.basis, intercept=True)
     normal = rows.effective_size * math.log(2 * math.pi * math.e * max(plain.rss / rows.effective_size, 1e-300))
-    theirs, ours = paired(plain.loo_residuals**2, (root * (rows.y - trial.means)) ** 2)
+    theirs, ours = _paired(plain.loo_residuals**2, (root * (rows.y - trial.means)) ** 2)
     better = normal - trial.loss > rules.count_lead and not _clearly_worse(ours, theirs, rules)
     return trial.distribution if better else None
 
@@ -126,6 +126,12 @@ def _predicts_as_well(wider: Solution, poisson: Solution, lines: Floats, rules: 
     y, weights = poisson.sample.y, poisson.sample.row_weights
     ours, theirs = (weights * Poisson().deviances(y, np.log(_left_out_means(fit, lines))) for fit in fits)
     return not _clearly_worse(ours, theirs, rules)
+
+
+def _paired(base: Floats, rival: Floats) -> tuple[Floats, Floats]:
+    """Two fits' leave-one-out losses on the rows that `base` can predict. Where `rival` cannot, infinity."""
+    judged = ~np.isnan(base)
+    return base[judged], np.where(np.isnan(rival), np.inf, rival)[judged]
 
 
 def _clearly_worse(losses: Floats, rival: Floats, rules: CountRules) -> bool:

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats, variances_of
-from quasireport.families.common.projection import ratio
+from quasireport.arrays import Floats, ratio, variances_of
 from quasireport.models.prediction import Predictor
 from quasireport.sample import Factor, Sample
 from quasireport.terms.design import predictor_names

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import fdtrc, stdtr
 
-from quasireport.arrays import Bools
-from quasireport.families.common.projection import ratio
+from quasireport.arrays import Bools, ratio
 from quasireport.models.training import ErrorSummary
 from quasireport.monitoring.reference import COVERAGE, ReferencePerformance
 from quasireport.sample import Sample

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quasireport.arrays import Floats, Ints
+from quasireport.arrays import Floats, Ints, ratio
 from quasireport.families.common.means import MeanFunction
-from quasireport.families.common.projection import ratio, root_weights
+from quasireport.families.common.projection import root_weights
 from quasireport.selection.rows import Rows
 from quasireport.terms.design import Basis
 

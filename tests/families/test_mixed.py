@@ -13,7 +13,7 @@ from scipy import signal, stats
 import quasireport as qr
 from quasireport.evidence import assess
 from quasireport.evidence.effects.groups import within_and_between
-from quasireport.families.mixed.slopes import paying_slope
+from quasireport.families.mixed.slopes import best_random_slope
 from quasireport.saved import to_json
 
 HERE = Path(__file__).parent
@@ -231,7 +231,7 @@ def test_formulas_with_other_random_effects_are_ranked_by_maximum_likelihood():
 def test_a_slope_pays_if_it_varies(spread):
     table, (shared, slopes), noise = grouped(2)
     table["y"] = 3 * np.log(table["x"]) + spread * slopes * table["x"] + shared + noise
-    assert paying_slope(qr.compete(table, "y", random="g").sample) == ("x" if spread else None)
+    assert best_random_slope(qr.compete(table, "y", random="g").sample) == ("x" if spread else None)
 
 
 def test_a_saved_model_predicts_and_validates_as_the_fitted_one(tmp_path):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from quasireport.arrays import Bools, Floats, Ints
+from quasireport.arrays import Bools, Floats, Ints, ratio
 from quasireport.curves.transforms import IDENTITY
 from quasireport.evidence.resampling.folds import Fold, HeldOut, Listed, make_folds, predict_held_out
 from quasireport.evidence.resampling.gains import Cutoff, measure_gains
@@ -25,7 +25,6 @@ from quasireport.evidence.thresholds import (
 )
 from quasireport.families.common.calibration import Calibration
 from quasireport.families.common.means import LOGIT
-from quasireport.families.common.projection import ratio
 from quasireport.models.model import Model
 from quasireport.sample import Response, Sample
 from quasireport.unavailable import Unavailable

@@ -224,19 +224,3 @@ def gram_of(sample: Sample, columns: Floats) -> Floats:
 
 def root_weights(sample: Sample) -> Floats:
     return np.ones(len(sample)) if sample.weights is None else np.sqrt(sample.weights)
-
-
-def paired(base: Floats, rival: Floats) -> tuple[Floats, Floats]:
-    """Two fits' leave-one-out losses on the rows that `base` can predict. Where `rival` cannot, infinity."""
-    judged = ~np.isnan(base)
-    return base[judged], np.where(np.isnan(rival), np.inf, rival)[judged]
-
-
-def ratio(numerators: Floats, denominators: Floats, clusters: Ints | None = None) -> tuple[float, float]:
-    """The ratio of two sums over rows, and its standard error when the clusters, or else the rows, are independent."""
-    with np.errstate(all="ignore"):
-        value = numerators.sum() / denominators.sum()
-        excess = (numerators - value * denominators) / denominators.sum()
-        if clusters is not None:
-            excess = np.bincount(clusters, excess)[np.bincount(clusters) > 0]
-        return float(value), float(np.sqrt(excess @ excess * len(excess) / (len(excess) - 1)))

@@ -16,7 +16,7 @@ _FEWEST_GROUPS = 8
 _LEAST_WITHIN = 0.05
 
 
-def paying_slope(sample: Sample) -> str | None:
+def best_random_slope(sample: Sample) -> str | None:
     """The predictor, if any, whose random slope in the outermost groups lowers BIC most."""
     *inner, outer = sample.dependence.random
     if outer.term.slopes or not _FEWEST_GROUPS <= len(outer) <= len(sample) / 3:
