@@ -18,7 +18,7 @@ class Moments(NamedTuple):
     sd: float
 
 
-class Count(NamedTuple):
+class LevelCount(NamedTuple):
     """The share is weighted by any sampling weights, as means are, and the rows are not."""
 
     rows: int
@@ -34,7 +34,7 @@ class Described(NamedTuple):
     moments: tuple[Moments, ...] = ()
     quantiles: tuple[float, ...] = ()
     """The least value, the median and the greatest."""
-    counts: dict[str, tuple[Count, ...]] | None = None
+    counts: dict[str, tuple[LevelCount, ...]] | None = None
 
 
 class Description(NamedTuple):
@@ -70,10 +70,10 @@ def describe_rows(sample: Sample, subject: str | None) -> Description:
             moments = tuple(_moments(x, w, n.sum()) for w, n in zip(weights, rows, strict=True))
             median = np.median(x) if sample.multiplicity is None else sample.quantiles(x, [0.5])[0]
             return Described(name, missing, moments, (float(x.min()), float(median), float(x.max())))
-        counts: dict[str, tuple[Count, ...]] = {}
+        counts: dict[str, tuple[LevelCount, ...]] = {}
         for value, level in levels[name].items():
             pairs, own = zip(weights, rows, strict=True), x == value
-            counts[level] = tuple(Count(round(n[own].sum()), float(w[own].sum() / w.sum())) for w, n in pairs)
+            counts[level] = tuple(LevelCount(round(n[own].sum()), float(w[own].sum() / w.sum())) for w, n in pairs)
         return Described(name, missing, counts=counts)
 
     sizes = {level: round(n.sum()) for level, n in zip(by.values(), rows[1:], strict=True)}
