@@ -38,7 +38,7 @@ def test_a_contest_is_written_in_its_own_words(response, lang, tmp_path):
 def test_page_one_names_the_event_and_gives_rs_odds_ratio(tmp_path):
     text = text_of(qr.Report(qr.fit("lapsed ~ region + age + np.log(value)", CLAIMS), quick=True), tmp_path)
     assert "Probability of “yes”" in text
-    assert f"with {2 ** R['binomial']['coefficients'][4]:.2f} times the odds" in text and "for each doubling" in text
+    assert f"or {2 ** R['binomial']['coefficients'][4]:.2f} times the odds" in text and "for each doubling" in text
 
 
 def test_a_separating_level_is_named(tmp_path):
