@@ -151,12 +151,13 @@ def flags(options: dict[str, str]) -> list[str]:
 
 def families() -> None:
     """A default report in every family, on a wide table and on a long one. Imports, and peak MiB."""
-    cells: dict[str, list[str]] = {}
-    for table in search.generated(2_000, 60, active=10), generated(200_000, PREDICTORS):
-        for name, own, options in in_every_family(table):
-            *_, imports, _, peak = report_row(name, own, "y", *flags(options))
-            cells.setdefault(name, []).append(f"{imports}; {peak}")
-    print_table(["Family", "2,000 × 60", "200,000 × 6"], ([k, *v] for k, v in cells.items()))
+
+    def cells(name: str, table: pd.DataFrame, options: dict[str, str]) -> tuple[str, str]:
+        return report_row(name, table, "y", *flags(options))[3::2]
+
+    tables = search.generated(2_000, 60, active=10), generated(200_000, PREDICTORS)
+    rows = ((wide[0], *cells(*wide), *cells(*long)) for wide, long in zip(*map(in_every_family, tables), strict=True))
+    print_table(["Family", "2,000 × 60: imports", "Peak MiB", "200,000 × 6: imports", "Peak MiB"], rows)
 
 
 def python_jobs(table: pd.DataFrame) -> Iterator[tuple[str, Callable[[], object]]]:

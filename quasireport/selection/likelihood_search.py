@@ -7,6 +7,7 @@ search is repeated until the best one stands. That is no proof, since the workin
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from quasireport.models.model import Model
 from quasireport.selection.exact_search import ExactSearch, Query
 from quasireport.selection.procedure import Effort
 from quasireport.selection.rows import Rows
-from quasireport.selection.working import working_at
+from quasireport.selection.working import working_rows
 from quasireport.terms.candidates import Candidates
 from quasireport.terms.specification import Specification
 from quasireport.threads import one_blas_thread
@@ -131,7 +132,9 @@ class LikelihoodSearch:
         while every is None and centre not in visited and len(visited) < rounds:
             visited.add(centre)
             fit = self.fit(centre)
-            ranking = propose(ExactSearch(working_at(self.rows, self.family, self.design(centre)), self.candidates))
+            key = self.candidates, self.family, centre  # every criterion starts from the same rows
+            working = self.rows.memo.get_or_make(key, partial(working_rows, self.rows, fit))
+            ranking = propose(ExactSearch(working, self.candidates))
             blocks = ranking.blocks[:, : len(self.candidates.factors)].tolist()
             found |= self.results(zip(map(tuple, ranking.choices.tolist()), map(tuple, blocks), strict=True), fit)
             centre = next((each for each in order(found)[centres] if each not in visited), centre)

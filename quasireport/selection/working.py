@@ -114,9 +114,14 @@ def working_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:
 
 
 def working_at(rows: Rows, family: Family, design: Basis, policy: Policy = POLICY) -> Rows:
-    """Those of this design's fit, which every search from it shares."""
-    key = family, design, policy.largest_residual
-    return rows.memo.get_or_make(key, lambda: working_rows(rows, rows.solution(family, design), policy))
+    """Those of this design's fit. The latest are kept with their cross-products, which the search by length needs."""
+    kept, key = rows.memo.get_or_make("working", Memo), (family, design, policy.largest_residual)
+    most = 1 if _is_costly(rows) else 3 * _ROUNDS
+    return kept.recent(key, lambda: working_rows(rows, rows.solution(family, design), policy), most)
+
+
+def _is_costly(rows: Rows) -> bool:
+    return len(rows) * len(rows.sample.numeric) ** 2 >= _COSTLY
 
 
 def lending(rows: Rows, working: Rows) -> Rows:
@@ -151,7 +156,7 @@ class Reweighted:
         if self.start and design != selection.design:
             selection = replace(selection, design=design).noting("straight", "start")
         best, best_fit, tried = None if self.start else selection, fit, {design}
-        hurried = len(rows) * len(rows.sample.numeric) ** 2 >= _COSTLY and not selection.effort.proofs
+        hurried = _is_costly(rows) and not selection.effort.proofs
         for _ in range(min(self.rounds, _HASTY_ROUNDS) if hurried else self.rounds):
             working = working_at(rows, family, design, self.policy)
             proposal = replace(selection, rows=working, effort=HASTY, family=LeastSquares()).through(self.stages)
