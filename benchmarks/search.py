@@ -68,7 +68,7 @@ def problem_of(contest: Contest) -> search.Problem:
 
 def front_row(name: str, table: pd.DataFrame, response: str, transforms: str) -> tuple:
     def compete() -> Contest:
-        return qr.compete(table, response, transforms=transforms, progress=False)
+        return qr.compete(table, response, family="gaussian", transforms=transforms, progress=False)
 
     units, taken = in_units(lambda: compete().front, table, response)
     contest = compete()
@@ -96,7 +96,7 @@ def choices(data: Path) -> None:
 
     def units(table: pd.DataFrame, response: str, rule: dict) -> str:
         def choose() -> object:
-            return qr.compete(table, response, transforms="powers", progress=False, **rule).choose()
+            return qr.compete(table, response, family="gaussian", transforms="powers", progress=False, **rule).choose()
 
         return f"{in_units(choose, table, response)[0]:,.0f}"
 
