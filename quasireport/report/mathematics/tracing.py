@@ -33,7 +33,7 @@ def _written(number: Callable[[float], Math], operation: str, left: Any, right: 
             return right
     left, right = (number(each) if isinstance(each, float) else each for each in (left, right))
     match operation:
-        case "add" if isinstance(right, Group):  # a line may break before such a term
+        case "add" if isinstance(left, Group) and isinstance(right, Group):  # a line may break between long terms
             return Group("sum", (left, row(Atom("operator", "+"), right)))
         case "add":
             return row(left, Atom("operator", "+"), right)
