@@ -7,9 +7,11 @@ import pytest
 import statsmodels.formula.api as smf
 
 import quasireport as qr
+from quasireport.families.registry import FAMILIES
 from quasireport.saved import to_json
 
 FORMAT_1 = Path(__file__).parent / "frozen" / "format-1.json"
+FORMAT_3 = sorted(FORMAT_1.with_name("format-3").glob("*.json"))
 
 
 def round_trip(model, folder, **options):
@@ -50,6 +52,19 @@ def test_files_of_format_2_still_predict_what_statsmodels_does(plots, kind):
     else:
         fitted = smf.ols(f"crop ~ {terms}", table) if kind == "formula" else smf.logit(f"good ~ {terms}", table)
         np.testing.assert_allclose(predicted["prediction"], fitted.fit().predict(table), rtol=1e-6)
+
+
+@pytest.mark.parametrize("path", FORMAT_3, ids=lambda path: path.stem)
+def test_files_of_format_3_still_predict_what_their_fits_did(path):
+    new, recorded = (pd.read_csv(path.with_name(name)) for name in ("new-rows.csv", "predictions.csv"))
+    recorded = recorded[recorded.pop("model") == path.stem]
+    np.testing.assert_allclose(qr.load(path).predict(new[:4])[recorded.columns], recorded, rtol=1e-8)
+    assert json.loads(path.read_bytes())["format"] == 3
+    assert qr.validate(path, new).rows_used == len(new)
+
+
+def test_every_family_has_a_frozen_file():
+    assert {type(qr.load(path).family) for path in FORMAT_3} >= {type(family) for family in FAMILIES}
 
 
 @pytest.mark.parametrize(
