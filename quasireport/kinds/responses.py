@@ -23,7 +23,8 @@ def find_ordinal(response: ColumnView) -> DataKind | None:
     if highest - lowest >= steps + 1 or highest > _LONG_SCALE:
         return None
     if RATING.within(name):
-        return DataKind("ordinal", None, steps <= _SHORT_SCALE, accept)
+        # A longer scale, such as marks out of ten, is often taken as a measurement, however few of its steps occur.
+        return DataKind("ordinal", None, bool(highest <= _SHORT_SCALE and steps <= _SHORT_SCALE), accept)
     # Whole numbers from zero are likelier a count, which the choice of a family looks into.
     counted = lowest != 1 or COUNT.within(name) or DURATION.within(name)
     return None if counted or steps > _SHORT_SCALE else DataKind("ordinal", None, False, accept)

@@ -141,6 +141,7 @@ def test_what_the_response_shows_by_itself(rng):
         "v1": (rng.beta(4, 1, 300), [("proportion", None, True)]),
         "metres": (rng.uniform(0.2, 0.5, 300), []),
         "rating": (rng.integers(1, 6, 300), [("ordinal", None, True)]),
+        "quality": (rng.integers(4, 10, 300), [("ordinal", None, False)]),
         "q7": (rng.integers(1, 6, 300), [("ordinal", None, False)]),
         "bedrooms": (rng.integers(1, 6, 300), []),
         "v2": (rng.choice(["never", "often", "sometimes"], 300), [("ordinal", None, True)]),
