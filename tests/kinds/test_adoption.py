@@ -73,6 +73,14 @@ def test_a_formula_does_not_pass_until_its_kind_is_accepted_or_denied(kind):
     assert doubts(qr.compare([formula, f"{formula} + I(x**2)"], data).best)
 
 
+def test_a_model_whose_kind_is_in_doubt_is_not_called_usable():
+    data, options = drawn("proportion")
+    models = (qr.fit(f"{data.columns[-1]} ~ x", data, **own) for own in ({}, options))
+    doubted, accepted = (str(qr.Report(model, quick=True).summary()[0].title) for model in models)
+    assert "not ready to sign" in doubted
+    assert "passed" in accepted
+
+
 def test_a_formula_follows_the_order_of_a_worded_response():
     data, options = drawn("ordinal")
     expected = qr.fit("visits ~ x", data, **options).coefficients

@@ -16,7 +16,7 @@ from quasireport.report.layout.blocks import VERDICT_TONES, Callout, Fact, Figur
 from quasireport.report.mathematics.nodes import Equation, leaves
 from quasireport.report.wording.associations import AssociationWords
 from quasireport.report.wording.levels import LevelTables
-from quasireport.report.wording.reservations import callouts_of
+from quasireport.report.wording.reservations import awaits_the_analyst, callouts_of
 from quasireport.report.wording.study import Section
 
 # An equation of about two lines, with its legend, fits on the page. A longer one opens the section on effects.
@@ -38,6 +38,8 @@ class DecisionSection(Section):
         key: str = verdict
         if verdict == "passed":
             key = "untested" if not self.study.validation else "rough" if rough else key
+        elif verdict == "reservations" and awaits_the_analyst(self.study):
+            key = "open"
         title = t(f"decision.verdict.{key}", n=self.study.reservations)
         validation = self.evidence.validation
         accuracy = self._fit(validation) if isinstance(validation, Unavailable) else self._accuracy(validation)

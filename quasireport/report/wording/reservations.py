@@ -60,15 +60,29 @@ def callouts_of(study: StudyResults) -> list[Callout]:
     t, callouts = study.t, []
     for finding in study.evidence.findings:
         title, body = finding.words(t, study.names.list(finding.variables), study.row_list(finding.rows))
-        of_kind = finding.kind.startswith("looks_")
+        of_kind = _is_of_kind(finding)
         evidence = _listing(_EVIDENCE, finding) or ("table:named-rows" if finding.rows else "table:checks")
-        doubt = "analysis" if of_kind else _listing(_IN_DOUBT, finding) or ("rows" if finding.rows else "caution")
-        signature = t(f"signature.{'serious' if finding.severity == 'serious' else doubt}")
+        signature = t(f"signature.{'serious' if finding.severity == 'serious' else _in_doubt(finding)}")
         said = [_without_rows(study, finding), body, None if finding.severity == "note" else strong(signature)]
         callouts.append(
             Callout(finding.severity, title, t.sentences(*said, see("section:data" if of_kind else evidence)))
         )
     return callouts
+
+
+def awaits_the_analyst(study: StudyResults) -> bool:
+    """Whether a caution stops a signature whatever the model is used for, so that it cannot be called usable."""
+    return any(found.severity == "caution" and _in_doubt(found) == "analysis" for found in study.evidence.findings)
+
+
+def _is_of_kind(finding: Finding) -> bool:
+    return finding.kind.startswith("looks_")
+
+
+def _in_doubt(finding: Finding) -> str:
+    if _is_of_kind(finding):
+        return "analysis"
+    return _listing(_IN_DOUBT, finding) or ("rows" if finding.rows else "caution")
 
 
 def _listing(table: dict[str, tuple[Kind, ...]], finding: Finding) -> str | None:
