@@ -269,8 +269,13 @@ class Rows:
         along = self.y @ q
         return np.block([[r, along[:, None]], [np.zeros(r.shape[1]), np.linalg.norm(self.y - q @ along)]])
 
-    def products(self, curves: CandidateCurves) -> tuple[Floats, Floats]:
-        """The cross-products of the candidate curves' columns, and those of the response with them and with itself."""
+    def gram(self, curves: CandidateCurves) -> Floats:
+        """The cross-products of the candidate curves' columns."""
+        Rows.products(self, curves)  # whose pass over the rows gives these too
+        return self.shared[curves, "products"]
+
+    def products(self, curves: CandidateCurves) -> Floats:
+        """Those of the response with them, and with itself."""
         layout, key = curves.layout, (curves, "products")
 
         def of_response() -> Floats:
@@ -284,11 +289,10 @@ class Rows:
             self.shared[key] = whole[:-1, :-1]
             return whole[-1]
 
-        products = self.memo.get_or_make(key, of_response)
-        return self.shared[key], products
+        return self.memo.get_or_make(key, of_response)
 
     def kept_with_products(self, curves: CandidateCurves) -> Memo:
-        """For what follows from those cross-products alone."""
+        """For what follows from the `gram` alone."""
         return self.shared
 
 

@@ -65,17 +65,22 @@ class WorkingRows(Rows):
         factor[-1, -1] = math.sqrt(factor[-1, -1] ** 2 + self._slack)
         return factor
 
-    def products(self, offered: CandidateCurves) -> tuple[Floats, Floats]:
-        (rows, slack), layout, source = self._products_from(offered), offered.layout, self._source
+    def gram(self, curves: CandidateCurves) -> Floats:
+        rows, columns = self._products_from(curves)[0], self._unweighted(curves.layout)
+        return Rows.gram(rows, curves) if columns is None else gram_of(rows.sample, columns)
+
+    def products(self, curves: CandidateCurves) -> Floats:
+        (rows, slack), columns = self._products_from(curves), self._unweighted(curves.layout)
+        along = Rows.products(rows, curves)[:-1] if columns is None else (rows.y * root_weights(rows.sample)) @ columns
+        return np.append(along, rows.y @ rows.y + slack)
+
+    def _unweighted(self, layout: Specification) -> Floats | None:
+        """Every round and replicate weighs the same columns anew, so they are kept once, unless they are too many."""
         if len(self) * layout.width > MOST_CELLS_KEPT:
-            gram, products = Rows.products(rows, offered)
-            return gram, np.append(products[:-1], products[-1] + slack)
-        # Every round and replicate weighs the same columns anew, so they are kept once, unweighted.
-        columns = source.shared.get_or_make(
-            (layout, "columns"), partial(layout.basis, source.sample.columns, len(self))
+            return None
+        return self._source.shared.get_or_make(
+            (layout, "columns"), partial(layout.basis, self.sample.columns, len(self))
         )
-        gram = rows.shared.get_or_make((offered, "products"), partial(gram_of, rows.sample, columns))
-        return gram, np.append((rows.y * root_weights(rows.sample)) @ columns, rows.y @ rows.y + slack)
 
     def kept_with_products(self, curves: CandidateCurves) -> Memo:
         return self._products_from(curves)[0].shared

@@ -93,7 +93,8 @@ class FurtherBends:
     def __call__(self, selection: Selection) -> Selection:
         design, layout, rows = selection.specification, self.candidates.layout, selection.rows
         offered = [term for term in self._offered if term not in design.spans]
-        gram, products = rows.products(self.candidates)
+        kept, products = rows.kept_with_products(self.candidates), rows.products(self.candidates)
+        gram = kept.get_or_make((self.candidates, "gram"), lambda: rows.gram(self.candidates))
         whole = np.block([[gram, products[:-1, None]], [products]])
         held, free = [0, *layout.columns_for(*design.factors, *design.terms)], [*layout.columns_for(*offered), -1]
         left, variation = _beside(whole, held, free), _beside(whole, [0], free).diagonal()

@@ -119,10 +119,11 @@ class Curves:
         """With the response's correlations."""
 
         def made() -> tuple[Start, Floats]:
-            gram, products = rows.products(self.candidates)
-            make = partial(self._stepwise.start, gram, self._stepwise.first_options + 1)
-            start = rows.kept_with_products(self.candidates).get_or_make((self.candidates, "start"), make)
-            return start, start.correlations_with(products)
+            kept, straightest = rows.kept_with_products(self.candidates), self._stepwise.first_options + 1
+            start = kept.get_or_make(
+                (self.candidates, "first"), lambda: self._stepwise.start(rows.gram(self.candidates), straightest)
+            )
+            return start, start.correlations_with(rows.products(self.candidates))
 
         return rows.memo.get_or_make((self.candidates, "start"), made)
 
