@@ -73,6 +73,7 @@ class Term:
 
     def shape(self, x: Floats, out: Floats | None = None) -> Floats:
         """The term as it is fitted: moved and stretched to run from −½ to ½, whatever the unit of x."""
-        values = self.transform.increment(x + self.shift if self.shift else x, *self.shifted_range)
+        shift = self.shift
+        values = self.transform.increment(x + shift if shift else x, self.low + shift, self.high + shift)
         values *= 1 / self.scale
         return np.subtract(values, 0.5, out=values if out is None else out)

@@ -30,7 +30,8 @@ class ColumnView:
         if dtype.kind in "fiubMmc" or dtype == "category":
             return dtype.kind in "fiub"
         # Most text shows at a glance that it is no column of numbers.
-        first = [level_name(cell) for cell in self.table.series(self.name).array[:_GLANCE] if not pd.isna(cell)]
+        cells = np.asarray(self.table.series(self.name).array[:_GLANCE], dtype=object)
+        first = [*map(level_name, cells[pd.notna(cells)])]
         digits = sum(text.lstrip("-+.")[:1].isdecimal() for text in first)
         return 2 * digits > len(first) and self.table.numbers(self.name)[1] is None
 
@@ -50,7 +51,7 @@ class ColumnView:
     def whole(self) -> bool:
         if not self.numeric or not len(self.present):
             return False
-        return all((part == np.floor(part)).all() for part in (self.present[:_GLANCE], self.present))
+        return self.present[0].is_integer() and bool((self.present == np.floor(self.present)).all())
 
     @cached_property
     def counts(self) -> bool:

@@ -46,7 +46,7 @@ def _gapless_order(column: ColumnView) -> str | None:
 
 def _is_dated(column: ColumnView) -> bool:
     """The first cells rule most text out, which saves reading the others."""
-    return any(has_date_form(str(cell)) for cell in column.table.series(column.name).head(_GLANCE))
+    return any(has_date_form(str(cell)) for cell in column.table.series(column.name).array[:_GLANCE])
 
 
 def _is_series(days: np.ndarray, column: ColumnView) -> bool:

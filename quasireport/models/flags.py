@@ -42,7 +42,7 @@ class Flags:
         self.refused |= rows
 
     def texts(self) -> Any:
-        return pd.Series(self._texts).array.take(self._codes)
+        return pd.Index(self._texts).array.take(self._codes)
 
 
 def finite_values(column: Numeric, values: Floats, strays: Bools | None, flags: Flags) -> Floats:

@@ -102,12 +102,12 @@ class Predictor:
             groups = self._groups(table, flags)
             basis = list(self.design.basis(columns, len(table)).T) if groups else []
             values = self.outputs(eta, spread, table, flags, level, groups, basis)
-        result = pd.DataFrame({name: np.where(flags.refused, np.nan, x) for name, x in values.items()}, copy=False)
-        result.insert(3, "flag", flags.texts())
+        figures = [(name, np.where(flags.refused, np.nan, x)) for name, x in values.items()]
+        result = dict([*figures[:3], ("flag", flags.texts()), *figures[3:]])
         if self.response.outcomes:
             predicted = "probability" if self.family.probability else "relative odds"
             result["interval"] = f"for the {predicted} of {self.response.outcomes.event}"
-        return result.set_axis(table.frame.index)
+        return pd.DataFrame(result, table.frame.index, copy=False)
 
     def outputs(
         self,

@@ -122,8 +122,8 @@ def _identifier(table: Table, name: str) -> LeftOut | None:
         if (count := len(pd.unique(values))) < 3 or (np.floor(values) != values).any():
             return None
         return LeftOut(name, "row_number" if count == len(values) else "identifier")
-    texts = Counter[str]()
-    for cell, times in Counter(table.series(name)[:: max(1, len(table) // 2000)].dropna().tolist()).items():
+    texts, some = Counter[str](), table.series(name).array[:: max(1, len(table) // 2000)]
+    for cell, times in Counter(np.asarray(some, dtype=object)[~some.isna()].tolist()).items():
         if (text := level_name(cell)) not in ("", *MARKERS):
             texts[text] += times
     count, cells, whole = len(texts), texts.total(), sum(texts[text] for text in texts if text.isdecimal())

@@ -148,7 +148,7 @@ class Table:
         """The column as floats, NaN where there is no number; and which cells hold something else, if any."""
         column = self.series(name)
         if column.dtype.kind in "fiub":
-            return column.to_numpy(dtype=np.float64, na_value=np.nan), None
+            return column.to_numpy(np.float64), None
         if column.dtype.kind in "Mmc":
             return np.full(len(column), np.nan), column.notna().to_numpy()
         values, strays = parse_numbers(column.astype(object) if column.dtype == "category" else column)

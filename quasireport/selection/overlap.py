@@ -23,10 +23,12 @@ def find_collinear(sample: Sample, listed: Collection[str], policy: Policy) -> t
     some, names = thinned(sample, _ROWS_RANKED), sorted(column.name for column in sample.numeric)
     if len(names) < 2:
         return frozenset(), frozenset()
-    columns = [some.columns[name] for name in names]
+    every = np.array([*(some.columns[name] for name in names), some.y])
+    columns = every[:-1]
     with np.errstate(invalid="ignore", divide="ignore"):
-        ranks = np.abs(np.corrcoef([np.searchsorted(np.sort(x), x) for x in columns])) - np.eye(len(names))
-        linear = np.nan_to_num(np.corrcoef([x / np.ptp(x) for x in (*columns, some.y)]))
+        ranks = np.abs(np.corrcoef([*map(np.searchsorted, np.sort(columns), columns)])) - np.eye(len(names))
+        linear = np.corrcoef(every / np.ptp(every, axis=1, keepdims=True))
+    linear[np.isnan(linear)] = 0
     logged = {
         names[one]
         for one, other in np.argwhere((ranks > _IN_STEP) & policy.bar_logarithms).tolist()
@@ -35,8 +37,8 @@ def find_collinear(sample: Sample, listed: Collection[str], policy: Policy) -> t
     np.fill_diagonal(linear, 1 + 1e-9)  # a ridge, so that an exact dependence does not stop the inversion
     rest = np.flatnonzero([name not in logged for name in names])
     while True:
-        inverse = np.linalg.inv(linear[np.ix_(rest, rest)])
-        repeating = (ranks[np.ix_(rest, rest)] > policy.collinear_correlation).any(axis=1)
+        inverse = np.linalg.inv(linear[rest[:, None], rest])
+        repeating = (ranks[rest[:, None], rest] > policy.collinear_correlation).any(axis=1)
         repeating |= inverse.diagonal() * policy.collinear_tolerance > 1
         if not repeating.any():
             return frozenset(names).difference(names[index] for index in rest), frozenset(logged)

@@ -330,6 +330,8 @@ def parse_numbers(column: pd.Series) -> tuple[Floats, Bools]:
     A cell like 1,234 is stray unless another cell of the column shows which mark is the decimal one.
     """
     cells = ColumnCells(column)
+    if cells.stored is None and not matches(cells.words, r"(?is:.*(\p{Nd}|inf).*)").any():
+        return np.full(len(column), np.nan), ~cells.missing
     values = cells.numbers("," if cells.decimal_marks == {","} else ".")
     if cells.has_text and len(cells.decimal_marks) != 1:
         values[cells.by_row(cells.two_ways) & cells.matching(".*[,，].*")] = np.nan

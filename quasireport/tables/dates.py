@@ -129,6 +129,8 @@ def dates_of_numbers(values: Any) -> pd.DatetimeIndex | None:
 
 
 def has_date_form(text: str) -> bool:
+    if not any(map(str.isnumeric, text)):
+        return False
     fields = _fields(re.sub(_TIME, " ", re.sub(r"(\d)t\d{6}", r"\1 00:00", text.lower())))
     return any(_parts(fields, order) for order in DATE_ORDERS)
 

@@ -134,11 +134,11 @@ class _Tests:
     def unequal_variance(self) -> Diagnostic:
         if (test := breusch_pagan(self.unweighted, self.errors)) is None:
             return skipped("unequal_variance", "no_predictor")
-        sample = self.model.sample
-        grows = self.fitted[test.loud].mean() > self.fitted[test.quiet].mean()
+        sample, (quiet, loud, ratio) = self.model.sample, test.thirds()
+        grows = self.fitted[loud].mean() > self.fitted[quiet].mean()
         loggable = grows and not sample.response.transformed and 0 < 3 * sample.y.min() < sample.y.max()
         remedy: Remedy = "transform_response" if loggable else "use_hc3"
-        found = judged("unequal_variance", test.statistic, (test.df,), test.p, test.ratio, remedy)
+        found = judged("unequal_variance", test.statistic, (test.df,), test.p, ratio, remedy)
         if self.model.covariance.kind == "nonrobust":
             return found
         return allowed_for(found, "distrust_prediction_intervals")

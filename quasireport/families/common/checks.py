@@ -156,11 +156,18 @@ class VarianceTest(NamedTuple):
     statistic: float
     df: int
     p: float
-    quiet: Bools
-    loud: Bools
-    """The thirds of the rows where the test expects the least spread and the most."""
-    ratio: float
-    """Of the spread in those two."""
+    squares: Floats
+    expected: Floats
+    """The squared residuals as the predictors explain them."""
+
+    def thirds(self) -> tuple[Bools, Bools, float]:
+        """The rows where the test expects the least spread and the most, and the ratio of the spread in those two."""
+        squares, expected = self.squares, self.expected
+        # Rows that the test cannot tell apart stay together, whatever rounding says.
+        low, high = np.quantile(expected, [1 / 3, 2 / 3]) + np.array([1e-9, -1e-9]) * np.ptp(expected)
+        quiet, loud = (expected <= low, expected >= high) if low < high else (expected < high, expected > low)
+        quiet, loud = (quiet if quiet.any() else ~loud), (loud if loud.any() else ~quiet)
+        return quiet, loud, math.sqrt(squares[loud].mean() / max(squares[quiet].mean(), 1e-12 * squares.mean()))
 
 
 def breusch_pagan(basis: Floats, residuals: Floats, multiplicity: Floats | None = None) -> VarianceTest | None:
@@ -174,9 +181,4 @@ def breusch_pagan(basis: Floats, residuals: Floats, multiplicity: Floats | None 
     squares = (residuals / np.abs(residuals).max()) ** 2
     expected = columns.vectors @ (squares @ columns.vectors)
     statistic, df = float(expected @ expected / max(squares.var(), 1e-30)), round(columns.leverage.sum())
-    # Rows that the test cannot tell apart stay together, whatever rounding says.
-    low, high = np.quantile(expected, [1 / 3, 2 / 3]) + np.array([1e-9, -1e-9]) * np.ptp(expected)
-    quiet, loud = (expected <= low, expected >= high) if low < high else (expected < high, expected > low)
-    quiet, loud = (quiet if quiet.any() else ~loud), (loud if loud.any() else ~quiet)
-    ratio = math.sqrt(squares[loud].mean() / max(squares[quiet].mean(), 1e-12 * squares.mean()))
-    return VarianceTest(statistic, df, float(chdtrc(df, statistic)), quiet, loud, ratio)
+    return VarianceTest(statistic, df, float(chdtrc(df, statistic)), squares, expected)

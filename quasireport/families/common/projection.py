@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg.lapack import dtrtri, dtrtrs
 
 from quasireport.arrays import Bools, Floats, Ints, r_factor, weighted_gram
 from quasireport.sample import Sample
@@ -156,7 +156,7 @@ class Projection:
     @cached_property
     def params(self) -> Floats:
         params = np.empty(len(self._coordinates))
-        params[self.columns.order] = solve_triangular(self.columns.triangle, self._coordinates, check_finite=False)
+        params[self.columns.order] = dtrtrs(self.columns.triangle, self._coordinates)[0]
         params[0] += self._origin
         return params
 

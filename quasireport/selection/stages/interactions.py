@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, compress
 
 import numpy as np
 
@@ -98,23 +98,22 @@ def _candidates(
     every = [Interaction(*pair) for pair in combinations(sorted(centred, key=lambda p: isinstance(p, Term)), 2)]
     columns = {p: products(centred[p.first], centred[p.second]) for p in every if p.width <= policy.interaction_columns}
     sturdy: dict[Interaction, bool] = rows.shared.get_or_make(("sturdy", policy), dict)
-    if new := [pair for pair in columns if pair not in sturdy]:
-        shares = policy.share_of_few_rows(np.vstack([columns[pair].T for pair in new]).T)
-        edges = list(accumulate((pair.width for pair in new[:-1]), initial=0))
+    if new := {pair: block.T for pair, block in columns.items() if pair not in sturdy}:
+        shares = policy.share_of_few_rows(np.concatenate([*new.values()]).T)
+        edges = list(accumulate(map(len, new.values()), initial=0))[:-1]
         sturdy |= dict(zip(new, np.maximum.reduceat(shares, edges) < policy.leverage_limit, strict=True))
-    pairs = [pair for pair in columns if sturdy[pair]]
-    return pairs, [rows.weigh(columns[pair]) for pair in pairs], len(every)
+    kept = [(pair, block) for pair, block in columns.items() if sturdy[pair]]
+    return [pair for pair, _ in kept], [rows.weigh(block) for _, block in kept], len(every)
 
 
 def _shares_left(fit: Projection, candidates: list[Floats]) -> Floats:
     """The share of the RSS that is left with each set of columns added. 1 if the model determines some of them."""
-    columns, shares, start = np.vstack([block.T for block in candidates]).T, [], 0
-    along, slopes = fit.columns.coordinates(columns), fit.residuals @ columns
-    for block in candidates:
-        own, start = slice(start, start + block.shape[1]), start + block.shape[1]
-        whole = block.T @ block
-        left = whole - along[:, own].T @ along[:, own]
-        sizes, axes = (left[0], np.ones((1, 1))) if len(left) == 1 else np.linalg.eigh(left)
-        gain = ((slopes[own] @ axes) ** 2 / sizes).sum() if sizes[0] > 1e-8 * whole.trace() else 0.0
-        shares.append(max(1 - gain / fit.rss, 1e-12))
-    return np.array(shares)
+    widths, gains = np.array([block.shape[1] for block in candidates]), np.zeros(len(candidates))
+    for width in set(widths.tolist()):
+        blocks = np.array([block.T for block in compress(candidates, widths == width)])
+        along = fit.columns.coordinates(blocks.reshape(-1, blocks.shape[2]).T).T.reshape(len(blocks), width, -1)
+        whole = blocks @ blocks.mT
+        sizes, axes = np.linalg.eigh(whole - along @ along.mT)
+        sizes[sizes[:, 0] <= 1e-8 * whole.trace(axis1=1, axis2=2)] = np.inf
+        gains[widths == width] = (((blocks @ fit.residuals)[:, None] @ axes)[:, 0] ** 2 / sizes).sum(axis=1)
+    return np.maximum(1 - gains / fit.rss, 1e-12)

@@ -88,7 +88,7 @@ class BestScale:
         if fit.rss <= _PERFECT * (small.y @ small.y):
             return penalty - 1e12
         # Each row's share of the RSS is what deleting it would remove.
-        rss = max(fit.rss - policy.winsorised_excess(np.nan_to_num(fit.residuals * fit.loo_residuals)), 1e-6 * fit.rss)
+        rss = max(fit.rss - policy.winsorised_excess(np.fmax(fit.residuals * fit.loo_residuals, 0)), 1e-6 * fit.rss)
         jacobian = 0.0
         if response.transformed:
             # A zero has no finite slope under a root, so it takes that of a value near it.
