@@ -30,6 +30,8 @@ _LEAST_WORK_TO_BORROW = 10_000_000
 # Two fits have much the same information if their linear predictors differ by at most this standard deviation.
 # Most of such a difference averages out over the rows.
 _NEAR = 1.0
+# The same for random effects, whose relative standard deviations may differ by this share.
+_NEAR_SHARE = 0.5
 
 
 class Pilot(NamedTuple):
@@ -118,11 +120,22 @@ def working_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:
     return rows.with_shared(errors) if (errors := found.family.shared_errors) else WorkingRows(rows, found, policy)
 
 
+def searched_rows(rows: Rows, found: Solution, policy: Policy = POLICY) -> Rows:
+    """Working rows that only propose. A costly mixed model's are whitened as a pilot was, if that is near enough."""
+    if (errors := found.family.shared_errors) is None or rows.pilots is None or not _is_costly(rows):
+        return working_rows(rows, found, policy)
+    alike = partial(np.allclose, rtol=_NEAR_SHARE)
+    near = (pilot for pilot in rows.pilots if all(map(alike, pilot.factors, errors.factors)))
+    if (pilot := next(near, None)) is None:
+        rows.pilots.append(pilot := errors)
+    return rows.with_shared(pilot)
+
+
 def working_at(rows: Rows, family: Family, design: Basis, policy: Policy = POLICY) -> Rows:
     """Those of this design's fit. The latest are kept with their cross-products, which the search by length needs."""
     kept, key = rows.memo.get_or_make("working", Memo), (family, design, policy.largest_residual)
     most = 1 if _is_costly(rows) else 3 * _ROUNDS
-    return kept.recent(key, lambda: working_rows(rows, rows.solution(family, design), policy), most)
+    return kept.recent(key, lambda: searched_rows(rows, rows.solution(family, design), policy), most)
 
 
 def _is_costly(rows: Rows) -> bool:
@@ -132,7 +145,7 @@ def _is_costly(rows: Rows) -> bool:
 def lending(rows: Rows, working: Rows) -> Rows:
     """The rows with one more pilot, for the searches near it that need not be exact."""
     rows = copy(rows)
-    rows.pilots = [*(rows.pilots or ()), *([working.pilot] if isinstance(working, WorkingRows) else ())]
+    rows.pilots = [*(rows.pilots or ()), working.pilot if isinstance(working, WorkingRows) else working.correlation]
     return rows
 
 

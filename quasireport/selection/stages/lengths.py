@@ -17,7 +17,7 @@ from quasireport.selection.rows import Rows
 from quasireport.selection.scoring import aicc_corrections
 from quasireport.selection.stages.curves import Curves
 from quasireport.selection.stages.interactions import Interactions
-from quasireport.selection.working import lending, working_at, working_rows
+from quasireport.selection.working import lending, searched_rows, working_at
 from quasireport.terms.specification import Specification
 
 BEYOND = 3
@@ -144,7 +144,7 @@ class Lengths:
         # Working rows misjudge models far from their own fit, so the short ones are sought again near theirs.
         for length in [] if family.searched_directly else [n for n in band if n < own and n.bit_count() == 1]:
             if length in best:
-                near = on(working_rows(lender, lender.solution(family, best[length].design)), best[length].design)
+                near = on(searched_rows(lender, lender.solution(family, best[length].design)), best[length].design)
                 enter(self._proposals(near, range(band.start, min(2 * length, band.stop))))
         return {length: leader for length, leader in best.items() if length in band}
 
