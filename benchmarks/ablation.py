@@ -31,6 +31,7 @@ from quasireport.selection.policy import POLICY, Policy
 # A rule is off at zero, apart from these.
 OFF = {
     "likelihood_column_penalty": POLICY.column_penalty,
+    "likelihood_rare_level_penalty": POLICY.rare_level_penalty,
     "piece_rows": 1,
     "most_interactions": 99,
     "interaction_columns": 99,

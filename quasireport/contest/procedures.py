@@ -195,7 +195,10 @@ class Procedures:
 
     @cached_property
     def candidate_curves(self) -> CandidateCurves:
-        return find_candidate_curves(self.sample, self.candidates, self._listed, self.options["two_terms"], self.policy)
+        options, policy = self.options, self.policy
+        found = find_candidate_curves(self.sample, self.candidates, self._listed, options["two_terms"], policy)
+        # The price of a tail guards predictions, and would bias an effect that is truly straight.
+        return found.under_log_link(policy) if self.family.logs_the_mean and not options["effect"] else found
 
     @cached_property
     def _required(self) -> frozenset[str]:
@@ -206,7 +209,7 @@ class Procedures:
     def _search_policy(self) -> Policy:
         policy = self.policy
         if not self.family.additive_errors:
-            return replace(policy.without_shares(), column_penalty=policy.likelihood_column_penalty)
+            return policy.for_likelihood()
         return policy.without_shares() if self.options["effect"] else policy
 
     @cached_property

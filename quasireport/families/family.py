@@ -114,6 +114,8 @@ class Family(ABC):
     variants: ClassVar[tuple[str, ...]] = ()
     """The locales' tables `[as.NAME]` that reword the document for this family. A later one overrides an earlier."""
     link: ClassVar[Link | None] = None
+    logs_the_mean: ClassVar[bool] = False
+    """Whether the linear predictor is the logarithm of the response's mean, which nothing then bounds."""
     additive_errors: ClassVar[bool] = False
     """Whether the response is the linear predictor plus an error. It may then be transformed, each row has a residual
     on the equation's scale, and a search by least squares is exact. Other families are searched on working rows."""

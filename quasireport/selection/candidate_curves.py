@@ -80,6 +80,8 @@ class CandidateCurves:
     skewness: dict[str, float]
     order: dict[str, int]
     """Each predictor's place in the table."""
+    beside_log: frozenset[str] = frozenset()
+    """Predictors whose curves pay what they would beside ln y, whatever the response's scale."""
 
     @cached_property
     def layout(self) -> Specification:
@@ -90,7 +92,15 @@ class CandidateCurves:
     @cached_property
     def straight(self) -> "CandidateCurves":
         """Only the curves that have no penalty, whose cross-products cost far less than those of all."""
-        return replace(self, curves={name: tuple(c for c in own if not c.penalty) for name, own in self.curves.items()})
+        free = {
+            name: tuple(c for c in own if not c.penalty or (c.natural and name in self.beside_log))
+            for name, own in self.curves.items()
+        }
+        return replace(self, curves=free)
+
+    def under_log_link(self, policy: Policy) -> "CandidateCurves":
+        """A line in a long-tailed predictor sends the mean far off, as it does beside ln y. Others stay as usual."""
+        return replace(self, beside_log=frozenset(n for n, skew in self.skewness.items() if skew > policy.long_tail))
 
 
 def find_candidate_curves(

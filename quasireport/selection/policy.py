@@ -26,7 +26,11 @@ class Policy(CountRules):
     enough_rows: float = 5_000
     """Past this many rows anything is significant, so the BIC unit grows in proportion to n."""
     rare_level_rows: int = 5
-    """A factor pays one BIC unit for each level with fewer rows, whose coefficient fits little but their errors."""
+    """A level with fewer rows is rare. Its coefficient fits little but their errors."""
+    rare_level_penalty: float = 1.0
+    """A factor pays this many BIC units for each rare level."""
+    likelihood_rare_level_penalty: float = 0.3
+    """The same for a yes/no response or a count, where the effects of a factor left out would pass for dispersion."""
     gap_penalty: float = 0.05
     """What a predictor pays for each row that its missing values would cost the model."""
     least_gap: float = 0.01
@@ -74,7 +78,7 @@ class Policy(CountRules):
     least_range: float = 1.2
     """A power or a logarithm needs this ratio of max to min. On a narrower range, as of years, it is a line."""
     long_tail: float = 1.0
-    """A predictor with zeros and a greater skewness may take ln(x + its typical value) in the place of ln x."""
+    """A greater skewness is a long tail. With zeros, ln(x + its typical value) may then stand in for ln x."""
     piece_rows: int = 8
     """Each piece of a broken line, and each side of a jump, needs this many rows."""
     knot_spacing: float = 0.16
@@ -136,6 +140,10 @@ class Policy(CountRules):
     def without_shares(self) -> "Policy":
         """For a search in which a small term may matter: one that adjusts an effect, or one on working rows."""
         return replace(self, predictor_share=0, further_share=0)
+
+    def for_likelihood(self) -> "Policy":
+        column, rare = self.likelihood_column_penalty, self.likelihood_rare_level_penalty
+        return replace(self.without_shares(), column_penalty=column, rare_level_penalty=rare)
 
     def rows_for_shares(self, rows: float, r2: float, predictors: int) -> float:
         """What turns a share of the RSS into a penalty: n, or less where all effects are small.

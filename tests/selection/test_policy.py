@@ -116,6 +116,13 @@ def long_tailed(zeros, seed):
     return pd.DataFrame({"a": a, "y": np.exp(np.sqrt(a) + random.normal(size=80))})
 
 
+def small_sites(seed):
+    """Ten sites of four rows each, whose rates really differ."""
+    random, site = np.random.default_rng(seed), np.arange(40) % 10
+    counts = random.poisson(np.exp(1 + 0.7 * random.normal(size=10))[site])
+    return pd.DataFrame({"b": np.array([*"ABCDEFGHIJ"])[site], "y": counts})
+
+
 def far_corner(seed):
     """A slight product on the scale of ln y, where the largest rows decide the error in y."""
     return random_table(150, "ab", lambda t, r: np.exp((t.a + t.b) / 2 + t.a * t.b / 50 + r.normal(0, 0.5, 150)), seed)
@@ -146,6 +153,8 @@ RULES = {
     "predictor_share": (0, lambda: idle(2000, 12), LINE),
     "enough_rows": (INF, lambda: bent(14_000, np.log, 12), LINE),
     "rare_level_rows": (0, lambda: idle(100, 5, b=["rare"] * 3 + ["usual"] * 97), LINE),
+    "rare_level_penalty": (0, lambda: idle(100, 5, b=["rare"] * 3 + ["usual"] * 97), LINE),
+    "likelihood_rare_level_penalty": (1, lambda: small_sites(seed=0), "y ~ C(b, Treatment('A'))"),
     "collinear_correlation": (INF, lambda: idle(200, 6, b=twin), LINE),
     "collinear_share": (0, lambda: idle(200, 6, b=twin), LINE),
     "collinear_tolerance": (0, sum_of_others, LINES),
@@ -223,6 +232,15 @@ def test_the_bootstraps_truth_has_a_real_curve_that_is_too_weak_to_recommend(rul
         procedure, selection = recommendation(FLEXIBLE[rule](), policy)
         assert selection.design.straight
         assert procedure.rival(selection, "flexible").design.straight == straight
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative-binomial", "gamma", "tweedie"])
+def test_a_log_link_leaves_no_long_tail_straight_and_bends_no_other_predictor(family):
+    random = np.random.default_rng(1)
+    table = uniform(100, "b").assign(a=random.lognormal(0, 0.8, 100))
+    counts = random.poisson(np.exp(0.6 * np.sqrt(table.a) + 0.2 * table.b) * random.gamma(3, 1 / 3, 100))
+    model = qr.compete(table.assign(y=counts + (family == "gamma")), "y", family=family, progress=False).choose()
+    assert model.formula == "y ~ b + np.log(a)"
 
 
 def test_every_rule_has_a_table():

@@ -24,6 +24,7 @@ from quasireport.sample.sample import Companion, Outcome
 @dataclass(frozen=True)
 class FromZero(Generalised):
     link = LOG
+    logs_the_mean = True
     outcome_options = needed_to_predict = ("exposure",)
 
     @abstractmethod

@@ -19,6 +19,7 @@ class Gamma(Generalised):
     name = "gamma"
     variants = ("likelihood",)
     link = LOG
+    logs_the_mean = True
     effect_scale = "percent"
     support = "an amount above zero"
     free_dispersion = True

@@ -86,8 +86,9 @@ class Curves:
         for name, curves in self.candidates.curves.items():
             skewness = min(max(self.candidates.skewness[name], 0), _MOST_SKEWNESS)
             tail = self.policy.tail_penalty * skewness * any(curve.natural for curve in curves)
-            usual += [0.0, *(c.penalty for c in curves)]
-            beside_log += [0.0, *(0.0 if c.natural else c.penalty + (tail and tail * c.growth) for c in curves)]
+            logged = [0.0 if c.natural else c.penalty + (tail and tail * c.growth) for c in curves]
+            usual += [0.0, *(logged if name in self.candidates.beside_log else (c.penalty for c in curves))]
+            beside_log += [0.0, *logged]
         if self.stiffness == np.inf:
             return dict.fromkeys((False, True), np.where(usual, np.inf, 0.0))
         return {False: self.stiffness * np.array(usual), True: self.stiffness * np.array(beside_log)}
@@ -96,7 +97,8 @@ class Curves:
         """The penalty for having the predictor at all, in whatever form."""
         name, policy = variable_of(part), self.policy
         penalty = policy.column_penalty * width_of(part) + math.log(max(count / policy.large_sample_rows, 1))
-        penalty = max(penalty, least) + policy.bic_unit(count) * self.candidates.rare_levels.get(name, 0)
+        rare = policy.rare_level_penalty * self.candidates.rare_levels.get(name, 0)
+        penalty = max(penalty, least) + policy.bic_unit(count) * rare
         if name in self.candidates.collinear and name not in self.keep:
             penalty += np.inf if name in self.candidates.logarithms else policy.collinear_share * count
         return penalty + policy.gap_penalty * self.gaps.get(name, 0) * count
@@ -129,9 +131,9 @@ class Curves:
 
     def _first_picks(self, rows: Rows) -> Ints:
         """Lines or, beside ln y, logarithms. A descent changes one curve at a time, and could miss a power law."""
-        picks = self._stepwise.first_options + 1
-        if rows.sample.response.transform.power == 0 and self.stiffness < np.inf:
-            for group, curves in enumerate(self.candidates.curves.values(), len(self.candidates.factors)):
+        picks, logged = self._stepwise.first_options + 1, rows.sample.response.transform.power == 0
+        for group, (name, curves) in enumerate(self.candidates.curves.items(), len(self.candidates.factors)):
+            if (logged or name in self.candidates.beside_log) and self.stiffness < np.inf:
                 picks[group] += next((index for index, curve in enumerate(curves) if curve.natural), 0)
         return picks
 
