@@ -1,5 +1,6 @@
 """Which columns label subjects, schools, firms and the like, and whether their rows belong together."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ _MOST_PLACES = 12
 _ROUGH = 0.8
 # A code is set beside only so many other columns, so that the work grows no faster than the table.
 _MOST_COMPARED = 40
+_NUMERAL = re.compile(r"[IVX]+|[^\W\d]*[ _-]?\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +82,15 @@ class Code:
         calendar_years = levels[0] > 1800 and levels[-1] < 2100
         return self.density > 0.7 and (self.in_runs or sizes.max() < 4 * sizes.mean()) and not calendar_years
 
-    @cached_property
+    @property
     def has_traits(self) -> bool:
-        """Whether another column is constant within the groups, and is not just the code's square or its bands."""
+        return bool(self.traits)
+
+    @cached_property
+    def traits(self) -> list[ColumnView]:
+        """The other columns that are constant within the groups, and are not just the code's square or its bands."""
         constant = (other for other in self.others if other.is_constant_within(self.column) and len(other.levels) > 1)
-        return any(_chance_of_constancy(other, self.column) < 1e-4 and not self._follows(other) for other in constant)
+        return [c for c in constant if _chance_of_constancy(c, self.column) < 1e-4 and not self._follows(c)]
 
     def _follows(self, other: ColumnView) -> bool:
         """Whether the other column is the code under another name, or rises and falls with it in a few steps."""
@@ -134,6 +140,28 @@ class Code:
         if self.mean_size < 2 or CALENDAR.within(self.name):
             return False
         return self._is_unnamed_number() if self.column.numeric else self._is_unnamed_text()
+
+    @property
+    def may_be_group(self) -> bool:
+        """Whether it is laid out as blocks or batches are, though too few to be told from treatments for sure."""
+        if self.mean_size < 2 or CALENDAR.within(self.name):
+            return False
+        if self.named and self.balanced and self.mean_size < _MOST_PLACES and self.agrees(0.01, 0.3):
+            return True
+        if self.column.numeric:
+            numbered = self.column.levels[0] == self.density == 1
+        else:
+            numbered = all(_NUMERAL.fullmatch(str(level)) for level in self.column.levels)
+        if numbered and self.in_runs and self.balanced and self.count < _MANY and self.agrees(0.001, 0.1):
+            return not self.column.numeric or self.agreement.roughness > 2 * _ROUGH
+        # Several predictors were measured once for each level, so they have fewer observations than rows.
+        measured = [trait for trait in self.traits if trait.numeric and len(trait.levels) > self.count / 2]
+        return (self.named or not self.column.numeric) and self.count >= _FEWEST_UNNAMED and len(measured) > 1
+
+    def gathers(self, groups: "Code") -> bool:
+        """Whether it numbers off larger units that hold these groups, as districts hold schools."""
+        numbered = _MANY <= self.count < groups.count and self.column.levels[0] == 1 and self.serial and self.in_runs
+        return numbered and self.column.is_constant_within(groups.column) and self.agreement.roughness > _ROUGH
 
     def _is_unit(self) -> bool:
         by_design = self.mean_size >= 1.9 and (self.has_traits or (self.in_runs and self.balanced))

@@ -37,7 +37,8 @@ def find_groups(codes: Sequence[Code], *, measured: bool) -> list[DataKind]:
     """
     groups = [code for code in codes if code.is_group and _has_company(code)]
     if not groups:
-        return []
+        option = "random" if measured else "groups"
+        return [DataKind("grouped", code.name, False, {option: code.name}) for code in codes if code.may_be_group][:1]
     # Of two crossed codes, one with few levels can stay a factor.
     main = max(groups, key=lambda code: (code.named, code.count >= 10, round(code.agreement.correlation, 2)))
     nested = [code for code in groups if code.count != main.count and _are_nested(code, main)]

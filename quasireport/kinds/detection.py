@@ -73,10 +73,11 @@ def detect(
     named = [*(predictors or ()), *(table.find(name) for name in options.get("keep", ()) if table.has(name))]
     found = [_beside(kind, table, named, factors) for kind in (outcome, *rows) if kind]
     # To deny the groups is to say that an unnamed column, which only looked like a code, is a quantity.
+    groups = [] if options.get("independent") else [code for code in codes if code.is_group]
     labels = [
         code
         for code in codes
-        if code.column.numeric and (code.named or (not options.get("independent") and code.is_group))
+        if code.column.numeric and (code.named or code in groups or any(map(code.gathers, groups)))
     ]
     if predictors is not None:  # nothing needs to be excluded
         found = [replace(kind, accept={**kind.accept, "exclude": []}) if kind.accept else kind for kind in found]
@@ -100,7 +101,9 @@ def formula_kinds(sample: Sample, options: Mapping[str, Any]) -> tuple[DataKind,
     except LateEntryError as error:
         return (error.kind,)
     # Dates that several rows share, as those of sales do, are too common a reason to fail a formula.
-    return tuple(k for k in kinds if k.kind != "series" or k.adopted or table.series(str(k.column)).is_unique)
+    return tuple(
+        k for k in kinds if k.kind != "series" or k.adopted or not k.certain or table.series(str(k.column)).is_unique
+    )
 
 
 def with_worded_scale(table: Table, response: str, options: Any) -> Any:

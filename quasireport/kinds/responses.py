@@ -48,7 +48,8 @@ def find_proportion(response: ColumnView) -> DataKind | None:
 def _percentage(response: ColumnView) -> DataKind | None:
     """One that crowds up to 100. To fit it as a share changes the response's unit, which is the analyst's to do."""
     y, name = response.values, response.name
-    if y.max() < 100 or len(response.levels) <= _LONG_SCALE or np.count_nonzero(y > 95) < max(5, 0.1 * len(y)):
+    crowded = np.count_nonzero(y > 95) >= max(5, 0.1 * len(y)) or response.sizes[-1] >= max(5, response.sizes.max())
+    if y.max() < 100 or len(response.levels) <= _LONG_SCALE or not crowded:
         return None
     derive = f"share={in_expression(name)}/100"
     accept = {"derive": derive, "response": "share", "exclude": [name], "family": "fractional"}
@@ -60,7 +61,7 @@ def find_amount(response: ColumnView) -> DataKind | None:
     if not response.numeric or y.min() != 0 or np.count_nonzero(y == 0) < max(5, _FEWEST_ZEROS * len(y)):
         return None
     positive, money = y[y > 0], MONEY.within(response.name)
-    if len(response.levels) <= _LONG_SCALE:
+    if len(response.levels) <= min(_LONG_SCALE, max(5, len(positive) / 2)):  # the steps of a scale, which repeat
         return None
     # Whole numbers are a count, unless they start far from 1 or are mostly round, as sums of money are.
     few_small = np.mean(positive <= 3) < 0.1
@@ -70,4 +71,5 @@ def find_amount(response: ColumnView) -> DataKind | None:
         return None
     # A logarithmic link suits amounts with a long tail. Others may be a straight line that is cut off at zero.
     variation = positive.std() / positive.mean()
-    return DataKind("amount", None, bool(variation > (0.8 if money else 1.2)), {"family": "tweedie"})
+    certain = bool(variation > (0.8 if money else 1.2)) and len(response.levels) > _LONG_SCALE
+    return DataKind("amount", None, certain, {"family": "tweedie"})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from quasireport.kinds.columns import ColumnView
-from quasireport.kinds.kind import DataKind
+from quasireport.kinds.kind import DataKind, in_expression
 from quasireport.kinds.words import CALENDAR, Vocabulary
 from quasireport.sample.calendar import days_of
 from quasireport.tables.dates import has_date_form
@@ -31,6 +31,25 @@ def find_series(others: Sequence[ColumnView]) -> DataKind | None:
             days, accept = days_of(column.table, column.name, order), accept | {"date_order": order}
         if days is not None and _is_series(days[column.rows], column):
             return DataKind("series", column.name, True, accept)
+    return _split_dates([c for c in others if CALENDAR.within(c.name) and not _ATTRIBUTE.within(c.name) and c.counts])
+
+
+def _split_dates(columns: Sequence[ColumnView]) -> DataKind | None:
+    """Whole years that give each row its own date, alone or with a quarter or a month. The analyst must join them."""
+    for year in (column for column in columns if 1500 < column.levels[0] < column.levels[-1] < 2200):
+        months = {"1": np.ones(len(year.values))}
+        for part in (column for column in columns if column.levels[0] == 1):
+            if part.levels[-1] == 4:
+                months[f"3*{in_expression(part.name)}-2"] = 3 * part.values - 2
+            elif part.levels[-1] == 12:
+                months[in_expression(part.name)] = part.values
+        for text, month in months.items():
+            times = 12 * year.values + month
+            steps = np.diff(np.sort(times))
+            if len(times) >= _FEWEST_DATES and steps.min() > 0 and np.mean(steps == steps.min()) >= _IN_ORDER:
+                name = "joined_date" if year.table.has("date") else "date"
+                accept = {"derive": f"{name}=100*{in_expression(year.name)}+{text}", "time": name}
+                return DataKind("series", year.name, False, accept)
     return None
 
 

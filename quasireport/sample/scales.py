@@ -1,13 +1,17 @@
-"""The order of levels that are worded as a scale: agreement, frequency, low to high, or numbered steps."""
+"""The order of levels that are worded as a scale: agreement, frequency, low to high, numbered steps or bands."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
 
 # Each scale runs from its low end to its high end. Words between two slashes share a step.
 _SCALES = (
     "never / almost never, hardly ever / rarely, seldom / occasionally / sometimes, some of the time / regularly / "
     "often, frequently / usually, most of the time / almost always / always, all of the time",
+    "none, never, non / light, rare, rarely, occasional, occasionally / some, moderate / regular, regularly / "
+    "frequent, frequently / heavy",
     "never / yearly, annually / quarterly / monthly / weekly / daily",
     "none, no, absent, not, not at all, normal / minimal, trace, not very, notvery / "
     "slight, slightly, a little, little / mild, minor / "
@@ -21,6 +25,9 @@ _SCALES = (
     "worse, worsened, decreased, less, negative / neutral, same, unchanged, no change / "
     "better, improved, increased, more, positive",
     "too little, too low / about right / too much, too high",
+    "none / primary, elementary / less than high school, lt high school, some high school / "
+    "secondary, high school / some college / junior college, associate / tertiary, college, university, bachelor / "
+    "master, graduate / doctor, doctorate, phd",
     "difficult, hard / neutral / easy",
     "никогда / редко / иногда / часто / всегда",
     "нет / низкий, низкая, низкое, легкая, плохо / средний, средняя, среднее, умеренная, удовлетворительно / "
@@ -46,6 +53,11 @@ _MIDDLE = re.compile(
 )
 _NEGATED = re.compile(r"(?:not (?:at all |too |very )?|dis|un|in|не ?)(.+)")
 _NUMBERED = re.compile(r"(\d{1,2})(?:\s*[-_.:=)]\s*|\s+)(?:[<>]=?\s*)?[^\W\d]\D*")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_RANGE = re.compile(r"\d[^\W\d]? ?(?:[-–~〜]|to|до) ?\W?\d")
+_BELOW = re.compile(r"[<≤]|under|less|below|up to|до |менее|未満|以下")
+_ABOVE = re.compile(r"[>≥+]|over|more|above|более|以上")
+_SHORTEST_STEM = 4
 
 
 def scale_order(levels: Sequence[str]) -> list[str] | None:
@@ -58,7 +70,21 @@ def scale_order(levels: Sequence[str]) -> list[str] | None:
     for steps in (*_STEPS, _opposites([word for word, _ in parts])):
         if (order := _order([_place(word, shift, steps) for word, shift in parts])) is not None:
             return [levels[at] for at in order]
-    return [levels[at] for at in order] if (order := _order(numbers)) else None
+    return [levels[at] for at in order] if (order := _order(numbers) or _order(_bands(texts))) else None
+
+
+def _bands(texts: Sequence[str]) -> list[float | None]:
+    """The places of bands such as 'under 20', '20-39' and '40+'. Each must start where the last one ends."""
+    spans = []
+    for text in texts:
+        ends = [float(number.replace(",", "")) for number in _NUMBER.findall(text)]
+        if len(ends) == 1:
+            ends = [-inf, *ends] if _BELOW.search(text) else [*ends, inf] if _ABOVE.search(text) else ends * 2
+        elif len(ends) != 2 or ends[0] >= ends[1] or not _RANGE.search(text):
+            return [None]
+        spans.append(ends)
+    joined = all(0 <= after[0] - before[1] <= 1 for before, after in pairwise(sorted(spans)))
+    return [low + high if joined and any(a < b for a, b in spans) else None for low, high in spans]
 
 
 def _order(places: Sequence[float | None]) -> list[int] | None:
@@ -85,6 +111,9 @@ def _opposites(words: Sequence[str]) -> dict[str, int]:
 
 def _place(word: str, shift: float, steps: dict[str, int]) -> float | None:
     step = steps.get("neutral" if word not in steps and _MIDDLE.fullmatch(word) else word)
+    if step is None and len(word) >= _SHORTEST_STEM:  # cut short, as 'occas' is
+        fitting = {place for whole, place in steps.items() if whole.startswith(word) and " " not in whole}
+        step = fitting.pop() if len(fitting) == 1 else None
     if step is None:
         return None
     return step + (shift if 2 * step >= max(steps.values()) else -shift)

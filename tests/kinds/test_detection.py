@@ -147,6 +147,8 @@ def test_what_the_response_shows_by_itself(rng):
         "v2": (rng.choice(["never", "often", "sometimes"], 300), [("ordinal", None, True)]),
         "v3": (pd.Categorical(rng.choice([*"cab"], 300), [*"cab"], ordered=True), [("ordinal", None, True)]),
         "v4": (spent, [("amount", None, True)]),
+        "v5": (np.r_[np.zeros(292), spent[spent > 0][:8]], [("amount", None, False)]),
+        "v6": (np.minimum(rng.normal(65, 20, 300), 100).clip(1), [("proportion", None, False)]),
         "cost": (np.ceil(spent), [("amount", None, True)]),
         "claims": (rng.negative_binomial(0.5, 0.1, 300), []),
     }
@@ -214,6 +216,28 @@ def test_nested_groups_come_outer_first(rng):
     frame["y"] += 2 * rng.normal(size=24)[frame["school"]]
     assert [kind.accept for kind in looked_at(frame, "y").kinds] == [{"random": ["school", "pupil"]}] * 2
     assert looked_at(frame.assign(y=frame["y"] > 0), "y").kinds[0].accept == {"groups": "school"}
+
+
+def test_a_few_numbered_blocks_are_doubted_and_named_treatments_are_not(rng):
+    frame = panel(rng, 0, groups=6)
+    frame["y"] += np.repeat([3, -2, 4, -3, 0, 2], 6)
+    for labels in ([1, 2, 3, 4, 5, 6], ["I", "II", "III", "IV", "V", "VI"]):
+        assert seen(frame.assign(v1=np.repeat(labels, 6)), "y") == [("grouped", "v1", False)]
+    frame["v1"] = np.repeat([*"ABCDEF"], 6)
+    assert seen(frame, "y") == []
+    assert seen(frame.rename(columns={"v1": "site"}), "y") == [("grouped", "site", False)]
+
+
+def test_predictors_that_were_measured_once_for_each_level_raise_a_doubt(rng):
+    frame = panel(rng, 0, groups=10).assign(v1=np.repeat([*"ABCDEFGHIJ"], 6))
+    frame[["a", "b"]] = np.repeat(rng.normal(size=(10, 2)), 6, axis=0)
+    assert seen(frame, "y") == [("grouped", "v1", False)]
+
+
+def test_numbers_that_gather_groups_are_labels_too(rng):
+    frame = panel(rng, 2, "school", groups=120)
+    frame["v1"] = np.sort(np.r_[1:31, rng.integers(1, 31, 90)])[frame["school"] - 1]
+    assert looked_at(frame, "y").labels == ("school", "v1")
 
 
 def test_a_split_plot_has_two_levels(rng):

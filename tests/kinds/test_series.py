@@ -86,6 +86,20 @@ def test_a_panel_has_both_its_groups_and_its_dates(stores, covariance):
     assert model.slopes.at["trend", "slope"] == pytest.approx(3, rel=0.1)
 
 
+@pytest.mark.parametrize(("part", "steps"), [("month", 12), ("quarter", 4), ("period", 1)])
+def test_years_and_their_parts_are_doubted_and_the_advice_gives_a_trend(part, steps):
+    at = np.arange(48)
+    table = pd.DataFrame({"year": 1970 + at // steps, part: 1 + at % steps, "y": at + errors(48, 0.5)})
+    (kind,) = qr.compete(table, "y").choose().kinds
+    assert (kind.kind, kind.column, kind.adopted) == ("series", "year", False)
+    model = qr.compete(table, "y", **kind.accept).choose()
+    assert (seen(model), model.covariance.kind) == ([("series", "date", True)], "AR1")
+    assert model.predict(pd.DataFrame({"year": [1970 + 48 // steps], part: [1]}))["prediction"].item() == pytest.approx(
+        48, abs=2
+    )
+    assert seen(qr.compete(table.assign(year=1970 + at // 2 % 9), "y").choose()) == []
+
+
 def test_dates_of_birth_and_dates_in_no_order_are_no_series():
     rng = np.random.default_rng(0)
     dates = pd.Timestamp("1950") + pd.to_timedelta(rng.integers(0, 400, 300), "D")
