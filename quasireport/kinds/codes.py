@@ -82,15 +82,11 @@ class Code:
         calendar_years = levels[0] > 1800 and levels[-1] < 2100
         return self.density > 0.7 and (self.in_runs or sizes.max() < 4 * sizes.mean()) and not calendar_years
 
-    @property
-    def has_traits(self) -> bool:
-        return bool(self.traits)
-
     @cached_property
-    def traits(self) -> list[ColumnView]:
-        """The other columns that are constant within the groups, and are not just the code's square or its bands."""
+    def has_traits(self) -> bool:
+        """Whether another column is constant within the groups, and is not just the code's square or its bands."""
         constant = (other for other in self.others if other.is_constant_within(self.column) and len(other.levels) > 1)
-        return [c for c in constant if _chance_of_constancy(c, self.column) < 1e-4 and not self._follows(c)]
+        return any(_chance_of_constancy(other, self.column) < 1e-4 and not self._follows(other) for other in constant)
 
     def _follows(self, other: ColumnView) -> bool:
         """Whether the other column is the code under another name, or rises and falls with it in a few steps."""
@@ -155,8 +151,9 @@ class Code:
         if numbered and self.in_runs and self.balanced and self.count < _MANY and self.agrees(0.001, 0.1):
             return not self.column.numeric or self.agreement.roughness > 2 * _ROUGH
         # Several predictors were measured once for each level, so they have fewer observations than rows.
-        measured = [trait for trait in self.traits if trait.numeric and len(trait.levels) > self.count / 2]
-        return (self.named or not self.column.numeric) and self.count >= _FEWEST_UNNAMED and len(measured) > 1
+        varied = (other for other in self.others if other.numeric and len(other.levels) > self.count / 2)
+        label = self.count >= _FEWEST_UNNAMED and (self.named or not self.column.numeric)
+        return label and sum(other.is_constant_within(self.column) for other in varied) > 1
 
     def gathers(self, groups: "Code") -> bool:
         """Whether it numbers off larger units that hold these groups, as districts hold schools."""

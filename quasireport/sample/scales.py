@@ -17,7 +17,8 @@ _SCALES = (
     "slight, slightly, a little, little / mild, minor / "
     "some, somewhat / moderate, moderately / quite a bit, marked, much, a lot / very, very much / "
     "severe, major, serious, heavy / a great deal, extreme, extremely, critical",
-    "terrible, awful / bad, poor / fair / average, ok, okay, satisfactory / good / great / excellent / outstanding",
+    "terrible, awful / bad, poor / fair / average, ok, okay, satisfactory, medium, neutral / good / "
+    "great, better / excellent / outstanding, best",
     "none / lowest / low, lo, lower, small, short, light, weak / below average / "
     "medium, med, mid, middle, moderate, average, normal, intermediate / above average / "
     "high, hi, higher, upper, large, big, long, heavy, strong / highest",

@@ -18,6 +18,7 @@ SCALES = [
     ["Poor", "Fair", "Good", "Very good", "Excellent"],
     ["Much worse", "Worse", "No change", "Better", "Much better"],
     ["Too Little", "About Right", "Too Much"],
+    ["Bad", "Medium", "Good", "Best"],
     ["Never", "Occas", "Regul", "Heavy"],
     ["Primary", "Secondary", "Bachelor", "PhD"],
     ["0", "1-9", "10-19", "20+"],
