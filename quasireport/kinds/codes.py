@@ -148,12 +148,9 @@ class Code:
             numbered = self.column.levels[0] == self.density == 1
         else:
             numbered = all(_NUMERAL.fullmatch(str(level)) for level in self.column.levels)
-        if numbered and self.in_runs and self.balanced and self.count < _MANY and self.agrees(0.001, 0.1):
-            return not self.column.numeric or self.agreement.roughness > 2 * _ROUGH
-        # Several predictors were measured once for each level, so they have fewer observations than rows.
-        varied = (other for other in self.others if other.numeric and len(other.levels) > self.count / 2)
-        label = self.count >= _FEWEST_UNNAMED and (self.named or not self.column.numeric)
-        return label and sum(other.is_constant_within(self.column) for other in varied) > 1
+        if not (numbered and self.in_runs and self.balanced and self.count < _MANY and self.agrees(0.001, 0.1)):
+            return False
+        return not self.column.numeric or self.agreement.roughness > 2 * _ROUGH
 
     def gathers(self, groups: "Code") -> bool:
         """Whether it numbers off larger units that hold these groups, as districts hold schools."""

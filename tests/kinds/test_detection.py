@@ -228,12 +228,6 @@ def test_a_few_numbered_blocks_are_doubted_and_named_treatments_are_not(rng):
     assert seen(frame.rename(columns={"v1": "site"}), "y") == [("grouped", "site", False)]
 
 
-def test_predictors_that_were_measured_once_for_each_level_raise_a_doubt(rng):
-    frame = panel(rng, 0, groups=10).assign(v1=np.repeat([*"ABCDEFGHIJ"], 6))
-    frame[["a", "b"]] = np.repeat(rng.normal(size=(10, 2)), 6, axis=0)
-    assert seen(frame, "y") == [("grouped", "v1", False)]
-
-
 def test_numbers_that_gather_groups_are_labels_too(rng):
     frame = panel(rng, 2, "school", groups=120)
     frame["v1"] = np.sort(np.r_[1:31, rng.integers(1, 31, 90)])[frame["school"] - 1]
