@@ -109,11 +109,13 @@ class Procedures:
         terms = rule.terms or rule.max_terms
         return (OfLength(self.lengths, terms, exactly=bool(rule.terms)),) if terms else ()
 
-    @cached_property
+    @property
     def _unscreened(self) -> "Procedures":
         """A screen serves the paper's rules. The recommendation is the same with it and without it."""
-        if self.screen is None:
-            return self
+        return self if self.screen is None else self._without_screen  # to cache `self` would leave it to the collector
+
+    @cached_property
+    def _without_screen(self) -> "Procedures":
         options = self.options | {"screen": False}
         return replace(self, options=options, candidates=find_candidates(self.sample, self.catalogue, None))
 

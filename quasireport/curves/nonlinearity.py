@@ -43,10 +43,10 @@ _FINE_FRACTIONS = np.union1d(graded_fractions(512), np.linspace(0, 1, 2049))
 
 def fine_grid(low: float, high: float) -> Floats:
     """Distinct points of [low, high], close enough to show the shape of any reasonable curve."""
-    return np.unique(_between(low, high, _FINE_FRACTIONS))
+    return np.unique(between(low, high))
 
 
-def _between(low: float, high: float, fractions: Floats) -> Floats:
+def between(low: float, high: float, fractions: Floats = _FINE_FRACTIONS) -> Floats:
     points = np.minimum(low + (high - low) * fractions, high)
     points[-1] = high
     return points
@@ -82,7 +82,7 @@ def area_by_quadrature(curve: Curve, low: float, high: float) -> Area:
 
 def arc_nonlinearity(curve: Curve, low: float, high: float) -> float:
     """(ℓ − √2) / (2 − √2), where ℓ is the length of the monotone curve rescaled to the unit square."""
-    x = _between(low, high, _ARC_FRACTIONS)
+    x = between(low, high, _ARC_FRACTIONS)
     y = curve(x)
     steps = (x[1:] - x[:-1]) / (high - low) + 1j * ((y[1:] - y[:-1]) / (y[-1] - y[0]))
     # A polyline falls short of the curve by the square of its step, so two step sizes give the limit.

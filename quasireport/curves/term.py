@@ -1,12 +1,13 @@
 """A transform applied to one predictor over its observed range."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from quasireport.arrays import Floats
-from quasireport.curves.nonlinearity import Area, arc_nonlinearity, fine_grid
+from quasireport.curves.nonlinearity import Area, arc_nonlinearity, between
 from quasireport.curves.transforms import IDENTITY, Transform
 
 
@@ -33,7 +34,7 @@ class Term:
 
     @classmethod
     def of_any_shape(cls, variable: str, transform: Transform, low: float, high: float, shift: float) -> "Term":
-        spread = np.ptp(transform(fine_grid(low + shift, high + shift)))
+        spread = np.ptp(transform(between(low + shift, high + shift)))
         return cls(variable, transform, low, high, shift, float(spread))
 
     @cached_property
@@ -73,7 +74,18 @@ class Term:
 
     def shape(self, x: Floats, out: Floats | None = None) -> Floats:
         """The term as it is fitted: moved and stretched to run from −½ to ½, whatever the unit of x."""
-        shift = self.shift
-        values = self.transform.increment(x + shift if shift else x, self.low + shift, self.high + shift)
+        values = self.increment(x)
         values *= 1 / self.scale
         return np.subtract(values, 0.5, out=values if out is None else out)
+
+    def increment(self, x: Floats) -> Floats:
+        shift = self.shift
+        return self.transform.increment(x + shift if shift else x, self.low + shift, self.high + shift)
+
+
+def shapes(terms: Sequence[Term], x: Floats) -> Floats:
+    """The shapes of several terms of one predictor, as rows."""
+    values = np.array([term.increment(x) for term in terms])
+    values *= np.array([1 / term.scale for term in terms])[:, None]
+    values -= 0.5
+    return values

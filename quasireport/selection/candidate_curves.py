@@ -14,7 +14,7 @@ import numpy as np
 
 from quasireport.arrays import Floats
 from quasireport.curves.pieces import AboveZero, Cap, Knot, LogKnot, ShiftedLog
-from quasireport.curves.term import Term
+from quasireport.curves.term import Term, shapes
 from quasireport.curves.transforms import IDENTITY, LN, Power, RepeatedPower, Transform
 from quasireport.sample import Factor, Numeric, Sample
 from quasireport.selection.overlap import find_collinear, with_own_zeros
@@ -53,7 +53,8 @@ class Curve(NamedTuple):
     def growth(self) -> float:
         """The power of x that the curve follows in the upper tail, from 0 for a logarithm to 1 for a line."""
         power = 0.0
-        for transform in (term.transform for term in self.terms):
+        for term in self.terms:
+            transform = term.transform
             power = max(power, transform.power if type(transform) is Power else _GROWTH.get(type(transform), 1.0))
             if power >= 1:
                 return 1.0
@@ -112,7 +113,7 @@ def find_candidate_curves(
     calendar = sample.table.preparation.calendar
     for column, index in zip(sample.numeric, candidates.straightest, strict=True):
         x, straightest = _quantiles(sample, column), candidates.terms[index]
-        skewness[column.name] = _skewness(x) if np.count_nonzero(np.diff(x)) >= _FEWEST_STEPS else 0.0
+        skewness[column.name] = _skewness(x) if _steps(x) >= _FEWEST_STEPS else 0.0
         if column.name in listed:
             offered = _listed_curves(sample, column, candidates, policy, with_pairs=bool(two_terms))
         else:
@@ -124,7 +125,7 @@ def find_candidate_curves(
         several = two_terms is not False and column.name not in collinear
         curves = [c for c in offered if (several if c.terms[1:] else c.terms[0] != straightest)]
         terms = [*dict.fromkeys([straightest, *(term for curve in curves for term in curve.terms)])]
-        shares = policy.share_of_few_rows(np.array([term.shape(x) for term in terms]).T)
+        shares = policy.share_of_few_rows(shapes(terms, x).T)
         # A curve is barred if a few rows would decide it, unless they would decide the straight line as much.
         fragile = set(compress(terms, shares > max(policy.leverage_limit, shares[0] + 1e-9)))
         curves = [c for c in curves if fragile.isdisjoint(c.terms)] if fragile else curves
@@ -139,8 +140,13 @@ def find_candidate_curves(
     return CandidateCurves(dict(sorted(found.items())), factors, collinear, logarithms, rare, skewness, order)
 
 
+def _steps(x: Floats) -> int:
+    """From one value to the next. Here and below, `x` holds a column's quantiles, in order."""
+    return int(np.count_nonzero(x[1:] != x[:-1]))
+
+
 def _skewness(x: Floats) -> float:
-    scaled = (x - x.mean()) / (np.ptp(x) or 1.0)
+    scaled = (x - x.sum() / len(x)) / (x[-1] - x[0] or 1.0)
     return float((scaled * scaled) @ scaled * math.sqrt(len(x)) / max(scaled @ scaled, 1e-100) ** 1.5)
 
 
@@ -153,13 +159,10 @@ def _can_be_continued(curve: Curve) -> bool:
 
 def _quantiles(sample: Sample, column: Numeric) -> Floats:
     """The column in order, each row as often as it counts. A long one is represented by evenly spaced ranks."""
-    x, shares = (
-        sample.columns[column.name],
-        np.linspace(0, 1, min(max(len(sample), sample.effective_size), _MOST_QUANTILES)),
-    )
+    x, count = sample.columns[column.name], min(max(len(sample), sample.effective_size), _MOST_QUANTILES)
     if sample.multiplicity is not None:
-        return np.array(sample.quantiles(x, shares.tolist()))
-    return np.sort(x)[(shares * (len(x) - 1)).round().astype(np.int64)]
+        return np.array(sample.quantiles(x, np.linspace(0, 1, count).tolist()))
+    return np.sort(x)[(np.arange(count) * ((len(x) - 1) / max(count - 1, 1))).round().astype(np.int64)]
 
 
 def _single(term: Term, policy: Policy) -> Curve:
@@ -168,9 +171,9 @@ def _single(term: Term, policy: Policy) -> Curve:
 
 
 def _bend(curve: Curve, x: Floats) -> Floats:
-    """What the second term adds to the first, as a column."""
-    first, second = (values - values.mean() for values in (term.shape(x) for term in curve.terms))
-    return (second - first * (first @ second) / (first @ first))[:, None]
+    """What the second term adds to the first."""
+    first, second = (values - values.sum() / len(x) for values in shapes(curve.terms, x))
+    return second - first * (first @ second) / (first @ first)
 
 
 def _listed_curves(
@@ -187,8 +190,7 @@ def _listed_curves(
 def _usual_curves(
     sample: Sample, column: Numeric, candidates: Candidates, x: Floats, policy: Policy, *, may_jump: bool
 ) -> Iterator[Curve]:
-    """`x` holds the column's quantiles."""
-    shift, values = shift_of(sample, column.name), int(np.count_nonzero(np.diff(x))) + 1
+    shift, values = shift_of(sample, column.name), _steps(x) + 1
     if values < 3:
         return
     low, high = column.low + shift, column.high + shift
@@ -207,7 +209,8 @@ def _usual_curves(
     if log and values > 3:
         log_square = Term.of_any_shape(column.name, RepeatedPower(0.0), column.low, column.high, shift)
         quadratics.append(Curve((log, log_square), policy.quadratic_penalty))
-    yield from (curve for curve in quadratics if policy.share_of_few_rows(_bend(curve, x)) < policy.leverage_limit)
+    bends = np.array([_bend(curve, x) for curve in quadratics]).reshape(-1, len(x))
+    yield from compress(quadratics, policy.share_of_few_rows(bends.T) < policy.leverage_limit)
 
     if column.low == 0 and not shift:
         zeros = int(np.searchsorted(x, 0, "right"))
@@ -225,8 +228,8 @@ def _usual_curves(
             if root := singles.get(Power(0.5)):
                 yield Curve((root, jump), policy.jump_penalty + policy.power_penalty)
 
-    places = np.unique(x[(_KNOT_QUANTILES * (len(x) - 1)).round().astype(np.int64)]) if values > 3 else x[:0]
-    below, through = np.searchsorted(x, places).tolist(), np.searchsorted(x, places, "right").tolist()
+    places = sorted({*x[(_KNOT_QUANTILES * (len(x) - 1)).round().astype(np.int64)].tolist()}) if values > 3 else []
+    below, through = x.searchsorted(places).tolist(), x.searchsorted(places, "right").tolist()
 
     def piece(transform: Transform, rise: float, by: float = 0.0) -> Term:
         return Term(column.name, transform, column.low, column.high, by, rise)
@@ -240,19 +243,22 @@ def _usual_curves(
         yield Curve((piece(Cap(at), at - column.low),), policy.cap_penalty)
         yield Curve((line, knot), policy.knot_penalty)
         if log:
-            yield Curve((log, term(LogKnot(at + shift), shift)), policy.knot_penalty)
+            yield Curve(
+                (log, piece(LogKnot(at + shift), float(np.log(high) - np.log(at + shift)), shift)), policy.knot_penalty
+            )
     for (first, left, start), (second, right, end) in combinations(knots, 2):
         spacing = max((end - start) / len(x), (right - left) / (places[-1] - places[0]))
         if spacing >= policy.knot_spacing and end - start >= policy.piece_rows:
             yield Curve((line, first, second), 2 * policy.knot_penalty)
 
 
-def _rounded(places: Floats, x: Floats) -> Iterator[float]:
-    """The knots with as few digits as will do, since a reader takes every digit to matter. `x` is in order."""
-    gaps = np.diff(places, prepend=x[0], append=x[-1])
-    for place, gap in zip(places.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=True):
-        shorter = (float(f"{place:.{digits}g}") for digits in range(1, 18))
-        yield next(each for each in shorter if abs(each - place) <= _KNOT_LEEWAY * gap)
+def _rounded(places: list[float], x: Floats) -> Iterator[float]:
+    """The knots with as few digits as will do, since a reader takes every digit to matter."""
+    for before, place, after in zip([float(x[0]), *places], places, [*places[1:], float(x[-1])], strict=False):
+        digits, leeway = 1, _KNOT_LEEWAY * min(place - before, after - place)
+        while abs((shorter := float(f"{place:.{digits}g}")) - place) > leeway:
+            digits += 1
+        yield shorter
 
 
 def _square(column: Numeric) -> Term:

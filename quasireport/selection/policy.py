@@ -160,10 +160,10 @@ class Policy(CountRules):
         """For each column, the share of its sum of squares that its most extreme rows hold."""
         few = max(self._few_of(len(columns)), 1 + (len(columns) >= self.two_rows_from))
         squares = columns - columns.sum(axis=0) / len(columns)
-        squares *= squares
-        totals = np.maximum(squares.sum(axis=0), 1e-300)
-        squares.partition(-few, axis=0)
-        return squares[-few:].sum(axis=0) / totals
+        squares *= -squares  # NumPy finds the few least several times faster than the few greatest
+        totals = np.minimum(squares.sum(axis=0), -1e-300)
+        squares.partition(few - 1, axis=0)
+        return squares[:few].sum(axis=0) / totals
 
     def winsorised_excess(self, losses: Floats) -> float:
         """What the sum of the losses falls by when the few largest count as the next largest."""
