@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from quasireport.arrays import Floats, Ints
 
@@ -143,7 +144,8 @@ class LengthSearch:
         picks, used = np.array(base, np.int64), [column for option in base for column in self.columns.each[option]]
         rows = self.correlations[used]
         rows[:, -1] = self.response[used]
-        explained = rows.T @ np.linalg.inv(np.linalg.cholesky(rows[:, used] + _SMALLEST_RSS * np.eye(len(used)))).T
+        root = np.linalg.cholesky(rows[:, used] + _SMALLEST_RSS * np.eye(len(used)))
+        explained = np.ascontiguousarray(solve_triangular(root, rows, lower=True, check_finite=False).T)
         own = self.penalties[picks]
         paid = np.where(lacking := np.isinf(own), 0.0, own).sum()
         others = np.where(lacking.sum() > lacking, np.inf, paid)  # only one predictor that must be kept can come back
