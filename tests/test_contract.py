@@ -68,7 +68,7 @@ def table():
 
 def new_rows():
     """The last two lie outside the fitted ranges, one of them far enough to reach a floor at zero."""
-    rows = table()[:COPIED_ROWS].assign(ward="new")  # a mixed model's equation is that of a new group
+    rows = table()[:COPIED_ROWS].assign(ward="—")  # a mixed model's equation is that of a new group
     rows.loc[rows.index[-2:], ["dose", "year"]] = [[30, 2026], [0.01, 1985]]
     return rows
 
@@ -331,7 +331,7 @@ def test_the_spreadsheet_formula_gives_it_when_pasted_beside_the_table(tmp_path)
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "csv", "--outdir", tmp_path, path], check=True)
     if not path.with_suffix(".csv").exists():
         pytest.skip("needs LibreOffice Calc")
-    computed = pd.read_csv(path.with_suffix(".csv"))
+    computed = pd.read_csv(path.with_suffix(".csv"), encoding_errors="replace")  # its encoding is the system's
     for case in CASES:
         assert computed[str(case)].to_numpy() == pytest.approx(reviewed(case).predictions, rel=1e-7), case
 
