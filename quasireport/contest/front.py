@@ -128,6 +128,9 @@ class Front:
 
     @property
     def has_cloud(self) -> bool:
+        """Mixed models are ranked by their likelihood, so that worse ones could lie above the front in R²."""
+        if self.rows.sample.dependence.random:
+            return False
         return self._candidates.models > len(self.models) and self._search.affordable(1, exact=self.exact) > 0
 
     def cloud(self, limit: int, seed: int) -> pd.DataFrame:
