@@ -167,10 +167,11 @@ def _with_selection(found: Association, contrast: Contrast, drawn: PredictorStab
     if not (found.typical and drawn and drawn.middle) or found.given or np.isnan(drawn.middle_interval).any():
         return found
     lower, upper = np.array(drawn.middle_interval) * np.ptp(grid.values) / (per.between(*grid.values) if per else 1)
-    usual, wide = found.typical.change, grid.scale().change(0, lower, upper, elasticity=bool(per and per.is_elasticity))
-    direction = "unclear" if wide.direction == "unclear" else usual.direction
-    typical = found.typical._replace(change=wide._replace(estimate=usual.estimate, direction=direction))
-    return replace(found, typical=typical, with_selection=True, sign_uncertain=direction != usual.direction)
+    wide = grid.scale().change((lower + upper) / 2, lower, upper, elasticity=bool(per and per.is_elasticity))
+    usual = found.typical.change
+    typical = found.typical._replace(change=wide._replace(estimate=usual.estimate))
+    uncertain = wide.direction == "unclear" != usual.direction
+    return replace(found, typical=typical, with_selection=True, sign_uncertain=uncertain)
 
 
 def _with_levels(found: Association, pairs: LevelPairs, factor: Factor) -> Association:

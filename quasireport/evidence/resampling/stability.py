@@ -4,13 +4,15 @@ The whole procedure runs on each replicate. The family simulates its outcomes fr
 may depend on the outcomes, so rows that have them get random weights instead: the Bayesian bootstrap.
 
 Each replicate misses the flexible model's slope by some error, which includes the bias of a rule that prefers straight
-lines. The model's own slope less those errors gives the basic bootstrap interval. It always holds the usual one.
+lines. The model's own slope less those errors gives the basic bootstrap interval. It holds the usual one,
+except under separation, where a standard error says little of how small an effect could be.
 """
 
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -20,6 +22,7 @@ from scipy.special import ndtri, stdtrit
 from quasireport.arrays import Floats
 from quasireport.errors import InputError
 from quasireport.evidence.resampling.resampler import Plan, Resampler, complete_rows, generator
+from quasireport.evidence.resampling.skew import skew_of, towards_zero
 from quasireport.evidence.thresholds import FEWEST_UNITS, LEAST_WIDTH, WIDTH_FOR_FEW_ROWS
 from quasireport.families.common.fit import Estimate
 from quasireport.families.common.projection import Projection
@@ -95,6 +98,12 @@ class Bootstrap:
         self.grids = {c.name: np.append(np.linspace(c.low, c.high, _POINTS), self.ends[c.name]) for c in numeric}
         self.truth = shapes_of(flexible.specification, fit.params, scaled, self.grids)
         """The flexible model's, which is what each replicate estimates."""
+        self.skews: dict[str, float] = {}
+        """Of the flexible model's likelihood, in which a predictor that another could replace has little."""
+        for name in self.truth.keys() & resampler.model.effects.keys():
+            sweep = flexible.specification.sweep(name, scaled.sample.columns, scaled.sample.multiplicity)
+            contrast = np.diff(sweep.basis(self.ends[name]), axis=0)[0]
+            self.skews[name] = skew_of(fit, scaled.basis(flexible.design), sweep.columns, contrast)
 
     def rows(self, index: int) -> Rows:
         random, sample = generator(self.seed, "draw", index), self.original.sample
@@ -237,7 +246,8 @@ def _predictor(
     slope = effect.slope if effect else None
     # Terms that were chosen under another link make a curve that no analysis would report under this one.
     alike = [shape for shape, draw in zip(shapes, draws, strict=True) if draw.same_family] or shapes
-    whole = _interval(resampler, slope, [shape.slope - truth.slope for shape in alike])
+    interval = partial(_interval, resampler, bootstrap.skews.get(name, 0.0))
+    whole = interval(slope, [shape.slope - truth.slope for shape in alike])
     return PredictorStability(
         variable=name,
         transform=own.transform,
@@ -248,11 +258,11 @@ def _predictor(
         lower=math.nan if effect and not slope else whole[0],
         upper=math.nan if effect and not slope else whole[1],
         middle=middle,
-        middle_interval=_interval(resampler, middle, [shape.middle_slope - truth.middle_slope for shape in alike]),
+        middle_interval=interval(middle, [shape.middle_slope - truth.middle_slope for shape in alike]),
     )
 
 
-def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float]) -> tuple[float, float]:
+def _interval(resampler: Resampler, skew: float, usual: Estimate | None, errors: list[float]) -> tuple[float, float]:
     """`usual` is None for a predictor that was dropped, whose slope is then taken to be zero."""
     middle = np.median(errors)
     # The few draws that take some far curve make long tails, so the tails go no further than the body suggests.
@@ -265,5 +275,7 @@ def _interval(resampler: Resampler, usual: Estimate | None, errors: list[float])
     shrinking = math.sqrt(resampler.rows.sample.effective_size / resampler.sample.effective_size)
     floor = LEAST_WIDTH + WIDTH_FOR_FEW_ROWS / resampler.model.fit.df_resid
     estimate, least = (usual.estimate, floor * (usual.upper - usual.estimate)) if usual else (0.0, 0.0)
-    ends = [estimate - least, estimate + least, *(estimate - shrinking * (middle + widening * reach))]
+    margins, drawn = [estimate - least, estimate + least], estimate - shrinking * (middle + widening * reach)
+    ends = [towards_zero(estimate, end, skew) for end in (*margins, *drawn)]
+    ends += [] if resampler.model.solution.separated else margins
     return float(min(ends)), float(max(ends))
