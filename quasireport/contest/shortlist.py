@@ -67,9 +67,7 @@ class AcrossScales(Comparison):
         sample = model.sample
         if not math.isnan(sample.log_jacobian):
             return sample.log_jacobian
-        moved = sample.observed + sample.response.shift
-        slopes = sample.response.transform.derivative(np.maximum(moved, moved[moved > 0].min() / 4))
-        return sample.total(np.log(np.abs(slopes)))
+        return sample.total(sample.response.log_slopes(sample.observed))
 
 
 class Shortlist:

@@ -48,6 +48,11 @@ class Response:
         """Values on the model's scale, taken back to the column's own."""
         return self.transform.inverse(values) - self.shift if self.transformed else values
 
+    def log_slopes(self, observed: Floats) -> Floats:
+        """Of the transform, in size. A zero has no finite slope under a root, so it takes that of a value near it."""
+        moved = observed + self.shift
+        return np.log(np.abs(self.transform.derivative(np.maximum(moved, moved[moved > 0].min() / 4))))
+
 
 class Companion(NamedTuple):
     """A column without which an outcome means nothing, such as the exposure of a count."""

@@ -91,10 +91,7 @@ class BestScale:
         rss = max(fit.rss - policy.winsorised_excess(np.fmax(fit.residuals * fit.loo_residuals, 0)), 1e-6 * fit.rss)
         jacobian = 0.0
         if response.transformed:
-            # A zero has no finite slope under a root, so it takes that of a value near it.
-            moved = small.sample.observed + response.shift
-            slopes = response.transform.derivative(np.maximum(moved, moved[moved > 0].min() / 4))
-            jacobian = float(np.average(np.log(slopes), weights=small.multiplicity))
+            jacobian = float(np.average(response.log_slopes(small.sample.observed), weights=small.multiplicity))
         return rows.count * (math.log(rss) - 2 * jacobian) + penalty
 
 
