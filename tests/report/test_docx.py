@@ -40,6 +40,11 @@ def test_headings_and_captions_are_those_of_the_page(steam_report, steam_file):
         assert len(file.element.xpath(f"//w:fldSimple[starts-with(@w:instr, 'SEQ {kind}')]")) == len(labels)
 
 
+def test_only_the_appendices_start_a_page_so_that_a_long_first_page_leaves_none_blank(steam_file):
+    breaks = [p.text for p in docx.Document(steam_file).paragraphs if p.paragraph_format.page_break_before]
+    assert [heading.split("\u2002")[0] for heading in breaks] == ["A"]
+
+
 def test_tables_repeat_their_headers(steam_file):
     tables = [table for table in docx.Document(steam_file).tables if table.style.name == "Table"]
     assert all(table._tbl.xpath("w:tr[1]/w:trPr/w:tblHeader") for table in tables)

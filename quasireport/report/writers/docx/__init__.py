@@ -39,7 +39,8 @@ def write(document: Document) -> bytes:
     before = None
     for section in document.sections:
         layouts = (before.layout, section.layout) if before else ()
-        body.section(section, new_page="one_page" in layouts or layouts.count("appendix") == 1)
+        # Word cannot shrink page one to fit, so a break after it could leave its last lines alone on a page.
+        body.section(section, new_page="one_page" in layouts[1:] or layouts.count("appendix") == 1)
         before = section
     return to_bytes(body.file)
 
