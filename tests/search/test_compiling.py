@@ -36,6 +36,12 @@ def doubler():
     return compiling.entry_point(double)
 
 
+def test_the_cache_is_kept_outside_the_source_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert not Path(doubler().stats.cache_path).is_relative_to(Path(__file__).parent)
+
+
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
 @pytest.mark.parametrize("length", [0, 40])
 def test_a_truncated_cache_is_written_again(monkeypatch, tmp_path, pattern, length):

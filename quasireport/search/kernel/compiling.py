@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core import types
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typing.templates import infer_global
@@ -113,8 +113,19 @@ class _EntryCompiler(Compiler):
                 gc.enable()
 
 
+class _OutsideThePackage(CompileResultCacheImpl):
+    """Makes the package's own folder the last place for the cache.
+
+    pip would leave the files there when it uninstalls, and Python would import what remains as an empty package.
+    """
+
+    _locator_classes = sorted(CompileResultCacheImpl._locator_classes, key=lambda each: "InTree" in each.__name__)
+
+
 class _OptionalCache(FunctionCache):
     """The cache only saves time, so a damaged file or a full disk must not stop the search."""
+
+    _impl_class = _OutsideThePackage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
